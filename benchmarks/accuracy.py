@@ -26,9 +26,11 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from diagnostat import run_study
-from diagnostat.study.candidates import DEFAULT_MODELS
-from diagnostat.tables.design import fit_design
-from diagnostat.validation.metrics import Predictions, differences, measures
+from diagnostat.models.registry import DEFAULT_MODELS
+from diagnostat.tables.design.terms import fit_design
+from diagnostat.validation.binary import binary_measures
+from diagnostat.validation.measures import differences
+from diagnostat.validation.predictions import Predictions
 
 PEERS = ("scikit-learn logistic", "scikit-learn forest", "CatBoost")
 Results = dict[str, Predictions]
@@ -61,7 +63,7 @@ def one_seed(table: pd.DataFrame, groups: dict | None, seed: int) -> Results:
             risks[name][test] = peer.predict_proba(X[test])[:, 1]
     for name, each in risks.items():
         log_odds = logit(each.clip(1e-6, 1 - 1e-6))
-        results[name] = replace(results["ensemble"], log_odds=log_odds[None])
+        results[name] = replace(results["ensemble"], scores=log_odds[None])
     return results
 
 
@@ -85,7 +87,7 @@ def measured(seeds: list[Results]) -> tuple[Predictions, dict[str, dict]]:
         )
         for name, first in seeds[0].items()
     }
-    return stacked["ensemble"], {name: measures(each) for name, each in stacked.items()}
+    return stacked["ensemble"], {name: binary_measures(each) for name, each in stacked.items()}
 
 
 def with_interval(gap, scale: float, digits: int) -> str:
@@ -103,11 +105,11 @@ def arrhythmia(path: Path, seeds: range, with_grpreg: bool, memory: Memory) -> N
         runs.append(run := memory.cache(one_seed)(table, groups, seed))
         for name, options in in_r.items() if with_grpreg else ():
             log_odds = memory.cache(grpreg)(table, run["ensemble"].folds[0], *options)
-            run[name] = replace(run["ensemble"], log_odds=log_odds[None])
+            run[name] = replace(run["ensemble"], scores=log_odds[None])
     sample, by_model = measured(runs)
     rows = []
     for name, each in by_model.items():
-        by_seed = [100 * measures(run[name])["accuracy"].value for run in runs]
+        by_seed = [100 * binary_measures(run[name])["accuracy"].value for run in runs]
         accuracy = f"{np.mean(by_seed):.1f} ({min(by_seed):.1f} to {max(by_seed):.1f})"
         rows.append([name, accuracy, *(f"{each[key].value:.4f}" for key in ("auc", "log_loss"))])
     print_table(["Model", "Accuracy, % (range over seeds)", "AUC", "Log loss"], rows)

@@ -37,7 +37,7 @@ def replicate(signal, number):
     )
 
     def truth(name):
-        log_odds = result.model.log_odds(new_X, name)
+        log_odds = result.model.scores(new_X, name)
         called = result.model.labels(expit(log_odds), name) == result.model.classes_[1]
         return pd.Series(
             {

@@ -19,7 +19,7 @@ from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from diagnostat import HybridClassifier, MahalanobisClassifier, regress
-from diagnostat.linear.unpenalised import fit_logistic
+from diagnostat.linear.unpenalized.logistic import fit_logistic
 from diagnostat.runtime.threads import single_threaded_blas
 
 CIRRHOSIS = Path(__file__).parent.parent / "examples" / "cirrhosis.csv"

@@ -120,7 +120,7 @@ def assert_same_study(result, local):
     assert result.notes == local.notes
     assert result.validation.chosen == local.validation.chosen
     for name, expected in local.validation.predictions.items():
-        assert np.array_equal(result.validation.predictions[name].log_odds, expected.log_odds)
+        assert np.array_equal(result.validation.predictions[name].scores, expected.scores)
 
 
 def test_everything_listens_on_loopback_only(cluster):

@@ -1,10 +1,20 @@
-"""Sentences for the user that a report can show in another language."""
+"""Sentences for the user, which can be shown in another language and by any front end.
+
+English templates stand in the code, and the gettext files in `locales/` translate them. A template
+names an option by its keyword in backticks, as in "Give `patient_id`." Each front end spells that
+its own way.
+"""
 
 import re
 import string
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+LANGUAGES = ("en", "zh")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_OPTION = re.compile(r"`(\w+)`")
 
 
 class _Filler(string.Formatter):
@@ -30,6 +40,30 @@ class Note(str):
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
         return (self.template,), self.values
+
+
+def translate(text: Any, lang: str = "en", spell: Callable[[str], str] | None = None) -> Any:
+    """A `Note` in a language, with each option's keyword as `spell` writes it.
+
+    Anything else, such as the user's own text, is returned as it is.
+    """
+    if not isinstance(text, Note):
+        return text
+    template = catalogue(lang).get(text.template, text.template)
+    if spell is not None:
+        template = _OPTION.sub(lambda found: spell(found[1]), template)
+    return fill(template, {key: translate(each, lang, spell) for key, each in text.values.items()})
+
+
+@cache
+def catalogue(lang: str) -> dict[str, str]:
+    """Each English template's translation."""
+    if lang == "en":
+        return {}
+    import polib
+
+    paths = sorted((Path(__file__).parent / "locales" / lang).glob("*.po"))
+    return {entry.msgid: entry.msgstr for path in paths for entry in polib.pofile(path)}
 
 
 def visible(text: str) -> str:

@@ -116,7 +116,7 @@ def test_logistic_form_members_make_one_equation():
     model = CombinedClassifier([*straight, AdditiveClassifier()]).fit(frame, y)
     assert model.weights_[2] > 0.4 and not hasattr(model, "coef_")
     assert_allclose(
-        model.equation_.log_odds(frame.to_numpy()), model.decision_function(frame.iloc[:, ::-1])
+        model.equation_.scores(frame.to_numpy()), model.decision_function(frame.iloc[:, ::-1])
     )
     for other in (
         CombinedClassifier(straight, scale="probability"),

@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
 from diagnostat import DataError, DataWarning, HybridClassifier, MahalanobisClassifier
-from diagnostat.linear.unpenalised import fit_logistic
+from diagnostat.linear.unpenalized.logistic import fit_logistic
 
 pytestmark = pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression
 from stationarity import Judge
 
 from diagnostat import DataError, DataWarning, penalized_path
-from diagnostat.linear.penalties import FAMILIES, PENALTIES
+from diagnostat.linear.penalized.penalties import FAMILIES, PENALTIES
 
 every_model = pytest.mark.parametrize(
     ("family", "penalty"), [(family, penalty) for family in FAMILIES for penalty in PENALTIES]

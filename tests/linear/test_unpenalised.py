@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.datasets import load_iris
 
 from diagnostat.errors import DataError
-from diagnostat.linear.unpenalised import aliased_columns, fit_logistic, separating_columns
+from diagnostat.linear.unpenalized.logistic import aliased_columns, fit_logistic, separating_columns
 
 
 def ordinary(n=300, p=5, seed=0):

@@ -1,11 +1,9 @@
-import ast
 import html
 import itertools
 import json
 import os
 import re
 import shutil
-import string
 import subprocess
 import zipfile
 from html.parser import HTMLParser
@@ -240,33 +238,6 @@ def test_a_study_that_finds_nothing_has_a_report(tmp_path):
     text = Page(tmp_path / "report.html").text
     assert "Nothing predicts ill" in text and "nan" not in text.split() and "Nomogram" not in text
     assert zipfile.is_zipfile(tmp_path / "report.docx")
-
-
-def templates():
-    for path in SOURCE.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if (
-                isinstance(node, ast.Call)
-                and node.args
-                and ast.unparse(node.func) in ("say", "self.say", "self", "Note")
-            ):
-                first = node.args[0]
-                assert not isinstance(first, ast.JoinedStr), f"{path}:{node.lineno} has no template"
-                if isinstance(first, ast.Constant):
-                    yield first.value
-
-
-def test_every_sentence_has_a_translation_with_the_same_values():
-    def fields(template):
-        return {
-            (name, spec)
-            for _, name, spec, _ in string.Formatter().parse(template)
-            if name and spec != "plural"
-        }
-
-    chinese = json.loads((SOURCE / "report" / "assets" / "zh.json").read_text(encoding="utf-8"))
-    assert set(templates()) == set(chinese)
-    assert [english for english, text in chinese.items() if fields(english) != fields(text)] == []
 
 
 def test_the_chinese_report_has_no_english_sentence(awkward):

@@ -21,7 +21,7 @@ def test_a_sign_seen_only_in_cases_has_a_finite_odds_ratio(sign):
     kept = study(table, keep="sign")
     for found, name in [*((result, name) for name in CONCAVE), (kept, "lasso")]:
         with_it, without = (
-            found.model.log_odds(found.model.read(t).values, name) for t in (table, other)
+            found.model.scores(found.model.read(t).values, name) for t in (table, other)
         )
         assert 0 <= (with_it - without).max() < np.log(200)  # Firth's is about 50
         assert any("'sign', every patient has the same outcome" in note for note in found.notes)

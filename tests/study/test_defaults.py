@@ -11,10 +11,10 @@ from studies import study, ward
 
 from diagnostat import AdditiveClassifier
 from diagnostat.combination.weights import fit_weights
-from diagnostat.linear.curves import with_curves
-from diagnostat.study.blends import fit_blend
-from diagnostat.study.training import new_training
-from diagnostat.tables.features import numeric_design
+from diagnostat.equation.curves import with_curves
+from diagnostat.models.blends import fit_blend
+from diagnostat.models.training import new_training
+from diagnostat.tables.design.features import numeric_design
 
 MODELS = ["lasso", "additive", "combination", "forest", "catboost", "ensemble"]
 

@@ -9,8 +9,8 @@ from studies import EVERY_KIND, noise, study, ward
 
 from diagnostat import DataError, load_model, save_model
 from diagnostat.combination.weights import cross_fitted
+from diagnostat.models.training import Fitted
 from diagnostat.study.procedure import choose
-from diagnostat.study.training import Fitted
 from diagnostat.validation.folds import as_splits
 
 

@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 from studies import noise, study, ward
 
 from diagnostat import DataError
-from diagnostat.study.candidates import checked_models
-from diagnostat.study.forest import Forest
-from diagnostat.tables.features import numeric_design
+from diagnostat.models.forest import Forest
+from diagnostat.models.registry import checked_models
+from diagnostat.tables.design.features import numeric_design
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_a_flipped_bit_never_gives_a_wrong_risk(tmp_path):
             loaded = load_model(path)
         except DataError:
             continue
-        assert_array_equal(loaded.log_odds(values), model.log_odds(values))
+        assert_array_equal(loaded.scores(values), model.scores(values))
 
 
 def test_a_newer_file_says_to_upgrade(saved, tmp_path):

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from diagnostat import DataError
 from diagnostat.tables.cohort import as_frame, prepare_cohort
-from diagnostat.tables.groups import group_numbers, read_groups
+from diagnostat.tables.design.groups import group_numbers, read_groups
 from diagnostat.tables.source import TableFile
 
 N = 60

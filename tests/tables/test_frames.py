@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from diagnostat import SMOTE, DataError, MahalanobisClassifier, relative_importance
-from diagnostat.tables.features import matrix_and_design
+from diagnostat.tables.design.features import matrix_and_design
 
 ROWS = 120
 Y = np.arange(ROWS) % 3 == 0

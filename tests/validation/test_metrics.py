@@ -9,10 +9,12 @@ from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
 from diagnostat.validation import curves
+from diagnostat.validation.binary import binary_measures
 from diagnostat.validation.calibration import recalibration
 from diagnostat.validation.confusion import confusion
 from diagnostat.validation.folds import assign_folds, hold_out
-from diagnostat.validation.metrics import Predictions, differences, estimates, measures
+from diagnostat.validation.measures import differences, estimates
+from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import riley_sample_size
 
 
@@ -23,7 +25,7 @@ def sample(seed, n_rows=300):
 
 
 def judged(predictions):
-    return estimates(predictions, measures(predictions)) | confusion(predictions).measures
+    return estimates(predictions, binary_measures(predictions)) | confusion(predictions).measures
 
 
 def table(found):
@@ -33,7 +35,9 @@ def table(found):
 @pytest.mark.parametrize("prevalence", [None, 0.05])
 def test_estimates_equal_scikit_learn_and_statsmodels(prevalence):
     y, log_odds = sample(0)
-    found = judged(predictions := Predictions.of_one_fit(y, log_odds, 0.4, None, prevalence))
+    found = judged(
+        predictions := Predictions.of_one_fit(y, log_odds, {"threshold": 0.4}, None, prevalence)
+    )
     risk, weight = expit(log_odds), predictions.weight
     called, weighted = risk >= 0.4, {"sample_weight": weight}
     assert np.average(y, weights=weight) == pytest.approx(prevalence or y.mean())
@@ -61,7 +65,7 @@ def test_estimates_equal_scikit_learn_and_statsmodels(prevalence):
 @pytest.mark.parametrize("prevalence", [None, 0.1])
 def test_variances_match_the_spread_over_fresh_samples(prevalence):
     runs = [
-        judged(Predictions.of_one_fit(*sample(seed, 500), 0.4, None, prevalence))
+        judged(Predictions.of_one_fit(*sample(seed, 500), {"threshold": 0.4}, None, prevalence))
         for seed in range(250)
     ]
     for name in runs[0]:
@@ -75,20 +79,20 @@ def test_variances_match_the_spread_over_fresh_samples(prevalence):
 def test_a_proportion_has_wilsons_interval_even_at_one():
     y, log_odds = sample(1)
     for threshold in (0.4, 1e-9):
-        found = judged(Predictions.of_one_fit(y, log_odds, threshold))["sensitivity"]
+        found = judged(Predictions.of_one_fit(y, log_odds, {"threshold": threshold}))["sensitivity"]
         expected = proportion_confint(found.estimate * y.sum(), y.sum(), method="wilson")
         assert_allclose([found.lower, found.upper], expected, atol=5e-4)
 
 
 def test_a_patient_counts_once_however_often_repeated():
     y, log_odds = sample(2)
-    once = Predictions.of_one_fit(y, log_odds, 0.4)
+    once = Predictions.of_one_fit(y, log_odds, {"threshold": 0.4})
     tiled = {
         key: np.tile(getattr(once, key), (6, 1)) for key in ("log_odds", "thresholds", "folds")
     }
     assert_allclose(table(judged(replace(once, **tiled))), table(judged(once)), atol=1e-6)
     rows = np.arange(300).repeat(3)
-    visits = Predictions.of_one_fit(y[rows], log_odds[rows], 0.4, patients=rows)
+    visits = Predictions.of_one_fit(y[rows], log_odds[rows], {"threshold": 0.4}, patients=rows)
     assert_allclose(table(judged(visits)), table(judged(once)), atol=1e-6)
 
 
@@ -97,7 +101,7 @@ def test_variation_between_repeats_widens_intervals():
     rng = np.random.default_rng(0)
     folds = np.array([assign_folds(y, 10, rng) for _ in range(3)])
     refits = Predictions(
-        y, log_odds + 0.4 * rng.normal(size=(3, 300)), np.full((3, 300), 0.4), folds
+        y, log_odds + 0.4 * rng.normal(size=(3, 300)), {"threshold": np.full((3, 300), 0.4)}, folds
     )
     fixed, trained = judged(refits), judged(replace(refits, cross_validated=True))
     assert all(
@@ -113,16 +117,16 @@ def test_thresholds_that_differ_between_folds_add_their_own_variance(repeats):
     log_odds = np.tile(logit(rng.random(n_rows) * np.where(y, 1, 0.5)), (repeats, 1))
     folds = rng.choice(20, (repeats, n_rows), p=np.repeat([0.03, 0.07], 10))
     cuts = np.array([0.3, 0.5])[(folds + np.arange(repeats)[:, None]) % 2]
-    varied = Predictions(y, log_odds, cuts, folds, cross_validated=True)
+    varied = Predictions(y, log_odds, {"threshold": cuts}, folds, cross_validated=True)
     found = confusion(varied).measures
     assert found["sensitivity"].variance == pytest.approx(0.1**2, rel=0.2)
     assert found["specificity"].variance == pytest.approx(0.2**2, rel=0.2)
     assert found["positive_likelihood_ratio"].variance > 1
 
-    steady = replace(varied, thresholds=np.full(cuts.shape, 0.4))
+    steady = replace(varied, cutoffs={"threshold": np.full(cuts.shape, 0.4)})
     assert judged(steady)["sensitivity"].variance < 2e-4
     assert judged(steady)["auc"] == judged(varied)["auc"]
-    gap = differences(steady, measures(varied), measures(steady))["sensitivity"]
+    gap = differences(steady, binary_measures(varied), binary_measures(steady))["sensitivity"]
     assert gap.variance == pytest.approx(0.1**2, rel=0.2)
 
     twice = np.arange(n_rows).repeat(2)
@@ -135,17 +139,19 @@ def test_a_model_with_no_predictors_scores_one_half_and_has_no_slope():
     folds = assign_folds(y, 10, np.random.default_rng(0))
     log_odds = np.array([logit(y[folds != fold].mean()) for fold in folds])
     assert metrics.roc_auc_score(y, log_odds) < 0.49  # what pooling the folds would report
-    predictions = Predictions(y, log_odds[None], np.full((1, 103), 0.5), folds[None])
+    predictions = Predictions(y, log_odds[None], {"threshold": np.full((1, 103), 0.5)}, folds[None])
     found = judged(predictions)
     assert found["auc"].estimate == 0.5 and np.isnan(found["calibration_slope"].estimate)
     assert curves.smoothed_calibration(predictions) is None
-    same = differences(predictions, measures(predictions), measures(predictions))["auc"]
+    same = differences(predictions, binary_measures(predictions), binary_measures(predictions))[
+        "auc"
+    ]
     assert (same.estimate, same.lower, same.upper) == (0, 0, 0)
 
 
 def test_curves_agree_with_their_summaries():
     y, log_odds = sample(5, 4000)
-    predictions = Predictions.of_one_fit(y, log_odds, 0.5)
+    predictions = Predictions.of_one_fit(y, log_odds, {"threshold": 0.5})
     roc, precision = curves.roc_curve(predictions), curves.precision_recall_curve(predictions)
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(metrics.roc_auc_score(y, log_odds), abs=2e-3)
     assert precision.y.mean() == pytest.approx(
@@ -174,7 +180,7 @@ def test_net_benefit_matches_dcurves(cirrhosis):
         (5 - 1.6 * cirrhosis["albumin"]).to_numpy(),
     )
     for prevalence, expected in by_prevalence.items():
-        predictions = Predictions.of_one_fit(y, log_odds, 0.5, None, prevalence)
+        predictions = Predictions.of_one_fit(y, log_odds, {"threshold": 0.5}, None, prevalence)
         assert_allclose(curves.net_benefit(predictions).y[[9, 24, 49, 69]], expected[0], atol=1e-9)
         assert_allclose(
             curves.treat_all_benefit(predictions).y[[9, 24, 49, 69]], expected[1], atol=1e-9

@@ -14,8 +14,9 @@ import typer
 
 import diagnostat
 from diagnostat.cli import commands
+from diagnostat.cli.terminal import flag
 from diagnostat.errors import DataError
-from diagnostat.messages import visible
+from diagnostat.messages import translate, visible
 
 BAD_INPUT, SYSTEM_FAILURE = 2, 1
 
@@ -55,7 +56,7 @@ def run(arguments: Sequence[str]) -> int:
         message = getattr(error, "format_message", error.__str__)()
         return _fail(f"{message.rstrip('.')}. See --help.".replace("?.", "?"), BAD_INPUT)
     except DataError as error:
-        return _fail(str(error), BAD_INPUT)
+        return _fail(translate(error.message, spell=flag), BAD_INPUT)
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         return _fail(

@@ -8,7 +8,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Table
 
-from diagnostat.messages import visible
+from diagnostat.messages import translate, visible
+
+
+def flag(keyword: str) -> str:
+    """An option as the command line spells it."""
+    return "--" + {"n_jobs": "jobs", "random_state": "seed"}.get(keyword, keyword).replace("_", "-")
 
 
 def console(stderr: bool = False) -> Console:
@@ -36,7 +41,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_notes(notes: Iterable[str]) -> None:
-    print_lines(f"Note: {note}" for note in notes)
+    print_lines(f"Note: {translate(note, spell=flag)}" for note in notes)
 
 
 def print_table(

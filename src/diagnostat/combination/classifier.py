@@ -12,11 +12,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_array, check_is_fitted, has_fit_parameter, validate_data
 
 from diagnostat.combination.weights import SCALES, WEIGHTINGS, combine, fit_weights
+from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, listing, require_choice
-from diagnostat.linear.equation import Equation
-from diagnostat.linear.estimators import LogitClassifierMixin
-from diagnostat.linear.problem import row_weights
-from diagnostat.tables.features import binary_target, numeric_design
+from diagnostat.linear.penalized.estimators import LogitClassifierMixin
+from diagnostat.linear.penalized.problem import row_weights
+from diagnostat.tables.design.features import binary_target, numeric_design
 from diagnostat.validation.folds import estimator_splits
 
 _SUREST = 1e-6  # a member's risk of 0 or 1 would outweigh every other on the logit scale

@@ -14,8 +14,8 @@ from diagnostat.discriminant.hybrid import HybridRule, fit_hybrid
 from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
 from diagnostat.errors import DataWarning, listing
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.tables.cells import level_name
-from diagnostat.tables.features import binary_target, features, fit_features, numeric_design
+from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
+from diagnostat.tables.typing.cells import level_name
 
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):

@@ -8,8 +8,8 @@ import numpy as np
 
 from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
 from diagnostat.errors import DataError, require_choice
-from diagnostat.linear.aliasing import aliased_columns, is_saturated, standardise
-from diagnostat.linear.unpenalised import fit_logistic
+from diagnostat.linear.unpenalized.aliasing import aliased_columns, is_saturated, standardise
+from diagnostat.linear.unpenalized.logistic import fit_logistic
 
 # A median is often one row's own value, and rounding must not move that row across it.
 _TIE = 1e-9

@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from diagnostat.errors import DataError, require_choice
-from diagnostat.linear.aliasing import aliased_columns, is_saturated
+from diagnostat.linear.unpenalized.aliasing import aliased_columns, is_saturated
 
 _SINGULAR = 1e-10  # a variance this small, relative to the largest, counts as zero
 _LEAST_SHRINKAGE = 0.01

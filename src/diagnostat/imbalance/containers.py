@@ -9,8 +9,8 @@ from scipy.sparse import issparse
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.imbalance.steps import Resampled
-from diagnostat.tables.frames import refuse_numbers_as_text
-from diagnostat.tables.variables import is_numeric, level_codes
+from diagnostat.tables.typing.frames import refuse_numbers_as_text
+from diagnostat.tables.typing.variables import is_numeric, level_codes
 
 
 def as_table(X: Any) -> pd.DataFrame | np.ndarray:

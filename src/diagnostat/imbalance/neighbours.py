@@ -8,7 +8,8 @@ from diagnostat.errors import DataError
 from diagnostat.imbalance.kernels.search import BATCH, Rows, search
 from diagnostat.imbalance.kernels.tree import build_tree
 from diagnostat.imbalance.metric import Metric
-from diagnostat.runtime.threads import Progress, single_threaded_blas, thread_count, thread_map
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import single_threaded_blas, thread_count, thread_map
 
 # Work is counted in cells compared, were nothing skipped.
 _THREADS_FROM = 4e7

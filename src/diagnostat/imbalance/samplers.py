@@ -18,8 +18,8 @@ from diagnostat.errors import DataError, DataWarning, require_choice
 from diagnostat.imbalance import steps
 from diagnostat.imbalance.containers import as_table, from_cells, to_cells
 from diagnostat.imbalance.steps import ENN_NEIGHBOURS, SMOTE_NEIGHBOURS, Resampled
-from diagnostat.tables.features import require_variation, target
-from diagnostat.tables.variables import level_name
+from diagnostat.tables.design.features import require_variation, target
+from diagnostat.tables.typing.variables import level_name
 from diagnostat.validation.folds import as_generator
 
 

@@ -9,7 +9,7 @@ from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.imbalance.metric import Metric, fit_metric
 from diagnostat.imbalance.neighbours import nearest_neighbours
 from diagnostat.messages import Note
-from diagnostat.runtime.threads import Progress
+from diagnostat.runtime.progress import Progress
 
 SMOTE_NEIGHBOURS = 5
 ENN_NEIGHBOURS = 3

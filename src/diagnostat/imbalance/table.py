@@ -7,11 +7,11 @@ import pandas as pd
 
 from diagnostat.errors import DataError, require_choice
 from diagnostat.imbalance import steps
-from diagnostat.runtime.threads import Progress
+from diagnostat.runtime.progress import Progress
 from diagnostat.tables.cohort import Cohort, Names, prepare_cohort
-from diagnostat.tables.design import fit_design
+from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.reading import Table, TableLike, open_table
-from diagnostat.tables.variables import level_codes
+from diagnostat.tables.typing.variables import level_codes
 
 METHODS = ("smoteenn", "smote", "enn")
 MARK = "synthetic"

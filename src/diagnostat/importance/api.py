@@ -12,7 +12,8 @@ from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import Settings
 from diagnostat.importance.work import Worker
 from diagnostat.runtime.cluster import on_cluster
-from diagnostat.runtime.threads import Progress, thread_map
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import thread_map
 from diagnostat.tables.cohort import Cohort, Names, as_names
 from diagnostat.validation.folds import as_generator
 

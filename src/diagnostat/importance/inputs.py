@@ -10,11 +10,11 @@ import pandas as pd
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.importance.players import arrange, find_players
 from diagnostat.importance.problem import Problem, standardise_matrix, standardise_rows
-from diagnostat.tables.design import fit_design
-from diagnostat.tables.frames import frame_variable
+from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
+from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.reading import read_table
-from diagnostat.tables.suspects import is_diagnosis_with_codes
-from diagnostat.tables.variables import Variable, encode, is_numeric, level_codes, numbers
+from diagnostat.tables.typing.frames import frame_variable
+from diagnostat.tables.typing.variables import Variable, encode, is_numeric, level_codes, numbers
 
 MAX_COLUMNS = 5000
 FAMILIES = ("gaussian", "binomial")

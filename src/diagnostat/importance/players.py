@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostat.errors import DataError, require_choice
 from diagnostat.importance.games import Layout
-from diagnostat.tables.variables import is_numeric
+from diagnostat.tables.typing.variables import is_numeric
 
 
 def find_players(names: list[str], groups: Any, keep: Sequence[str]) -> dict[Hashable, list[str]]:

@@ -110,7 +110,7 @@ def _crowded(problem: Problem, n_rows: int) -> bool:
 def _separating(problem: Problem, game: LogisticGame) -> list:
     if np.abs(game.fit(np.arange(game.n_players))[1] @ game.columns).max() < _EXTREME_LOGIT:
         return []
-    from diagnostat.linear.unpenalised import separating_columns
+    from diagnostat.linear.unpenalized.logistic import separating_columns
 
     columns = separating_columns(game.columns[1:].T, (game.signs > 0).astype(float))
     return problem.owners(np.array(columns, dtype=int))

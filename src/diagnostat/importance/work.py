@@ -7,7 +7,8 @@ from typing import Any
 from joblib import delayed
 
 from diagnostat.runtime.cluster import run_tasks
-from diagnostat.runtime.threads import Map, Progress, single_threaded_blas
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import Map, single_threaded_blas
 
 # Tasks are cut to suit threads. In bundles they are worth the trip to a cluster.
 _FEWEST_BUNDLES, _LARGEST_BUNDLE = 32, 20

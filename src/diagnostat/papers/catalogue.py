@@ -7,7 +7,8 @@ from pathlib import Path
 from diagnostat.errors import DataError, require_choice
 from diagnostat.papers.result import Reproduction
 from diagnostat.papers.settings import Settings
-from diagnostat.runtime.threads import Progress, thread_count
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import thread_count
 
 _MODULES = {
     "simulation": "simulation.experiment",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from diagnostat.runtime.threads import Progress
+from diagnostat.runtime.progress import Progress
 
 
 @dataclass(frozen=True)

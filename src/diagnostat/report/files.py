@@ -4,10 +4,12 @@ import re
 from pathlib import Path
 
 import diagnostat
+from diagnostat.fitted.storage import save_model
 from diagnostat.report.content import Figure, Report, Section
 from diagnostat.report.figures.canvas import save_figures
-from diagnostat.report.html import to_html
 from diagnostat.report.language import Say
+from diagnostat.report.render.html import to_html
+from diagnostat.report.render.word import write_word
 from diagnostat.report.sections.data import data
 from diagnostat.report.sections.external import external_sections
 from diagnostat.report.sections.methods import methods
@@ -16,13 +18,11 @@ from diagnostat.report.sections.performance import performance
 from diagnostat.report.sections.readable import readable
 from diagnostat.report.sections.verdict import verdict
 from diagnostat.report.summary import Result, counts, title
-from diagnostat.report.word import write_word
 from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.runtime.threads import thread_count
 from diagnostat.study.export import results_json, validation_json
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
-from diagnostat.study.storage import save_model
 
 # Figures that one study has and the next may not. Left behind, they would pass for its own.
 _OUR_FIGURE = re.compile(

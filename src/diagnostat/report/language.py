@@ -1,20 +1,13 @@
-"""The report's words and numbers, in English or Chinese.
+"""The report's words and numbers, in English or Chinese."""
 
-English templates stand in the code. `assets/zh.json` maps each to its translation.
-"""
-
-import json
 import math
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from diagnostat.errors import first_few, require_choice
-from diagnostat.messages import Note, fill
+from diagnostat.messages import LANGUAGES, Note, translate
 from diagnostat.validation.intervals import Estimate
 
-LANGUAGES = ("en", "zh")
 UNDEFINED = "–"
 MEASURES = {
     "auc": Note("AUC"),
@@ -37,15 +30,14 @@ class Say:
 
     def __init__(self, lang: str = "en") -> None:
         require_choice("language", lang, LANGUAGES)
-        self.lang, self._catalogue = lang, _catalogue(lang)
+        self.lang = lang
 
     def __call__(self, template: str, /, **values: Any) -> str:
-        filled = {key: self.note(value) for key, value in values.items()}
-        return fill(self._catalogue.get(template, template), filled)
+        return self.note(Note(template, **values))
 
     def note(self, text: Any) -> Any:
         """A `Note` translated; anything else, such as the user's own text, as it is."""
-        return self(text.template, **text.values) if isinstance(text, Note) else text
+        return translate(text, self.lang)
 
     def estimate(self, value: Estimate, spec: str = "z.3f") -> str:
         if not (math.isfinite(value.lower) and math.isfinite(value.upper)):
@@ -75,10 +67,3 @@ def quantity(value: float, digits: int = 4) -> str:
     if not math.isfinite(value):
         return UNDEFINED
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:z.{digits}g}"
-
-
-@cache
-def _catalogue(lang: str) -> dict[str, str]:
-    if lang == "en":
-        return {}
-    return json.loads((files(__package__) / "assets" / f"{lang}.json").read_text(encoding="utf-8"))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from diagnostat.equation.effects import Explanation
 from diagnostat.errors import DataError, require_choice
-from diagnostat.explain.equations import Explanation
 from diagnostat.report.figures import effects, forest, importance, nomogram, paths, performance
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.language import Say, quantity
@@ -17,7 +17,7 @@ from diagnostat.study.external import ExternalScore, ExternalValidation
 from diagnostat.study.nested import RECOMMENDED
 from diagnostat.study.result import StudyResult
 from diagnostat.validation import curves
-from diagnostat.validation.metrics import Predictions
+from diagnostat.validation.predictions import Predictions
 
 Validated = StudyResult | ExternalValidation
 

@@ -6,8 +6,8 @@ from rich.cells import cell_len, set_cell_size
 
 from diagnostat.messages import visible
 from diagnostat.report.content import Bullets, Paragraph, Report, Section, Table
-from diagnostat.report.html import to_html
 from diagnostat.report.language import MEASURES, Say
+from diagnostat.report.render.html import to_html
 from diagnostat.report.sections.verdict import backwards, verdict
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult

@@ -13,7 +13,6 @@ from threadpoolctl import ThreadpoolController
 
 from diagnostat.errors import DataError
 
-Progress = Callable[[int, int], None]  # called with (steps done, steps in all)
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _lock = threading.Lock()

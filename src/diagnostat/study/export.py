@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import diagnostat
-from diagnostat.linear.equation import Equation
+from diagnostat.equation.equation import Equation
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
 from diagnostat.validation.intervals import Estimate

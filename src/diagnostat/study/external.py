@@ -6,27 +6,23 @@ from importlib import import_module
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.study.baseline import Characteristic, characteristics
-from diagnostat.study.extras import read_score, read_strata
-from diagnostat.study.model import DiagnosticModel
+from diagnostat.study.analyses.characteristics import Characteristic, characteristics
+from diagnostat.study.analyses.subgroups import Strata, by_stratum
+from diagnostat.study.columns import read_score, read_strata
 from diagnostat.study.plan import require_share
 from diagnostat.study.prediction import value_notes
-from diagnostat.study.strata import Strata, by_stratum
 from diagnostat.tables.cohort import Names, as_names
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.patients import find_patients
 from diagnostat.tables.reading import TableLike
-from diagnostat.tables.sorting import sort_columns
+from diagnostat.tables.roles.assignment import sort_columns
+from diagnostat.tables.roles.patients import find_patients
+from diagnostat.validation.binary import binary_measures, within_fold_auc
 from diagnostat.validation.confusion import Confusion, confusion
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.metrics import (
-    Predictions,
-    differences,
-    estimates,
-    measures,
-    within_fold_auc,
-)
+from diagnostat.validation.measures import differences, estimates
+from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.roc import auc, compare_auc
 
 
@@ -98,8 +94,10 @@ def validate_model(
     predictors = [variable.name for variable in saved.variables]
     identifiers = sort_columns(opened, rows, [described.name, *predictors], (), opened.names, ())
     _, patients, said = find_patients(opened, rows, patient_id, identifiers.identifiers)
-    threshold, log_odds = saved.thresholds[name], saved.log_odds(values, name)
-    predictions = Predictions.of_one_fit(y, log_odds, threshold, patients, prevalence)
+    threshold, log_odds = saved.thresholds[name], saved.scores(values, name)
+    predictions = Predictions.of_one_fit(
+        y, log_odds, {"threshold": threshold}, patients, prevalence
+    )
     scores = [
         _compare(column, read_score(opened, column, rows), predictions)
         for column in opened.require(as_names(compare))
@@ -116,7 +114,7 @@ def validate_model(
         name,
         threshold,
         predictions,
-        estimates(predictions, measures(predictions)) | {"auc": _auc(predictions)},
+        estimates(predictions, binary_measures(predictions)) | {"auc": _auc(predictions)},
         confusion(predictions),
         characteristics(tuple(saved.variables[j] for j in used), values[:, used], y),
         next(iter(scores), None),
@@ -129,7 +127,7 @@ def _auc(predictions: Predictions) -> Estimate:
     """By DeLong, unless patients repeat or that would give an interval of no width."""
     by_influence = estimates(predictions, {"auc": within_fold_auc(predictions)})["auc"]
     if predictions.patients is None and by_influence.variance > 1e-20:
-        return auc(predictions.y, predictions.log_odds[0])
+        return auc(predictions.y, predictions.scores[0])
     return by_influence
 
 
@@ -138,9 +136,9 @@ def _compare(column: str, score: np.ndarray, predictions: Predictions) -> Extern
     ours = predictions.subset(rows)
     if len(np.unique(ours.y)) < 2:
         raise DataError(f"Too few rows of each class have a score in {column!r}. Fill more in.")
-    theirs = replace(ours, log_odds=score[None, rows])
+    theirs = replace(ours, scores=score[None, rows])
     if ours.patients is None:
-        gain = compare_auc(ours.y, ours.log_odds[0], score[rows])
+        gain = compare_auc(ours.y, ours.scores[0], score[rows])
     else:
         first, second = ({"auc": within_fold_auc(each)} for each in (ours, theirs))
         gain = differences(ours, first, second)["auc"]

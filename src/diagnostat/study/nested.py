@@ -10,14 +10,14 @@ from joblib import delayed
 
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
+from diagnostat.models.registry import has_trees
+from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.study.candidates import has_trees
-from diagnostat.study.permutation import permutation_losses, permuted_models
+from diagnostat.study.analyses.permutation import permutation_losses, permuted_models
 from diagnostat.study.plan import Recipe, Scheme
-from diagnostat.study.procedure import Procedure
-from diagnostat.study.tasks import Runner, fit_rows
+from diagnostat.study.procedure import Procedure, fit_rows
 from diagnostat.tables.cohort import Cohort
-from diagnostat.validation.metrics import Predictions
+from diagnostat.validation.predictions import Predictions
 
 RECOMMENDED = "recommended"  # the model chosen inside each fold
 _TREE_LIBRARIES = ("sklearn.ensemble", "catboost")
@@ -95,7 +95,9 @@ def _gathered(
     tested = np.flatnonzero(folds[0] >= 0)
     predictions = {}
     for number, name in enumerate(names):
-        whole = Predictions(cohort.y, log_odds[number], thresholds[number], folds, cohort.patients)
+        whole = Predictions(
+            cohort.y, log_odds[number], {"threshold": thresholds[number]}, folds, cohort.patients
+        )
         prevalence = None if name in final.arms else recipe.prevalence
         predictions[name] = replace(
             whole.subset(tested),
@@ -120,7 +122,7 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
         raise DataError(f"In fold {fold} of repeat {repeat}: {error}") from None
     values, y, rules = cohort.values[held_out], cohort.y[held_out], procedure.rules | procedure.arms
     with single_threaded_blas():
-        log_odds = {name: rule.model.log_odds(values) for name, rule in rules.items()}
+        log_odds = {name: rule.model.scores(values) for name, rule in rules.items()}
         permuted = {
             name: permutation_losses(procedure.fitted[name].model, values, y, seed)
             for name in (permuted_models(recipe) if repeat == 1 else ())

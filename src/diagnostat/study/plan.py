@@ -12,7 +12,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import Table
-from diagnostat.tables.variables import level_codes
+from diagnostat.tables.typing.variables import level_codes
 from diagnostat.validation.folds import assign_folds, class_counts, hold_out
 
 FEWEST_PER_CLASS = 3  # one to hold out, and two for the inner folds

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from diagnostat.equation.effects import Explanation, explain_rows
 from diagnostat.errors import listing
-from diagnostat.explain.equations import Explanation, explain_rows
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.study.model import DiagnosticModel
 from diagnostat.tables.reading import TableLike
 
 
@@ -36,7 +36,7 @@ def predict_table(
     """
     equation, needed = saved.equation(model) if explain else None, saved.used(model)
     new = saved.read(table, needed if used_only else None)
-    risks, values = expit(saved.log_odds(new.values, model)), new.values[:, needed]
+    risks, values = expit(saved.scores(new.values, model)), new.values[:, needed]
     names = [saved.variables[j].name for j in needed]
     far = saved.far_outside(new.values)[:, needed]
     added = {

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from diagnostat.linear.equation import Equation
+from diagnostat.equation.equation import Equation
 from diagnostat.messages import Note
+from diagnostat.models.recalibration import corrected
+from diagnostat.models.registry import Rank, fit_candidates, plain, rank
+from diagnostat.models.training import Fitted, Rule, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.study.arms import arm_rules
-from diagnostat.study.candidates import Rank, fit_candidates, plain, rank
-from diagnostat.study.recalibration import corrected
-from diagnostat.study.training import Fitted, Rule, Training
+from diagnostat.study.analyses.resampling import arm_rules
+from diagnostat.study.plan import Recipe
+from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.calibration import SUREST_LOG_ODDS, prevalence_shift
 from diagnostat.validation.intervals import by_patient, sampling_variance
 from diagnostat.validation.thresholds import best_cutoff, threshold_for_sensitivity
@@ -34,6 +36,13 @@ class Procedure:
     @property
     def notes(self) -> list[Note]:
         return list(dict.fromkeys(note for each in self.fitted.values() for note in each.notes))
+
+
+def fit_rows(cohort: Cohort, recipe: Recipe, rows: np.ndarray, seed: list[int]) -> Procedure:
+    """Run the procedure on these rows of the cohort. It sees no others."""
+    patients = None if cohort.patients is None else cohort.patients[rows]
+    values, y = cohort.values[rows], cohort.y[rows]
+    return run_procedure(new_training(recipe, cohort.variables, values, y, patients, seed))
 
 
 def run_procedure(training: Training) -> Procedure:
@@ -92,7 +101,7 @@ def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
         threshold = 0.5 if recipe.sensitivity is None else 0.0
     else:
         # Patients whom the model cannot tell apart must not be split by the folds' jitter.
-        alike = np.unique(fitted.model.log_odds(training.values).round(10), return_inverse=True)[1]
+        alike = np.unique(fitted.model.scores(training.values).round(10), return_inverse=True)[1]
         risks = expit(shift + np.bincount(alike, fitted.inner) / np.bincount(alike))[alike]
         if recipe.sensitivity is None:
             threshold = best_cutoff(training.y == 1, risks).threshold

@@ -9,27 +9,29 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr, expit
 
-from diagnostat.explain.equations import effects, odds_ratios
-from diagnostat.explain.nomogram import Nomogram, nomogram
+from diagnostat.equation.effects import effects, odds_ratios
+from diagnostat.equation.nomogram import Nomogram, nomogram
+from diagnostat.fitted.model import DiagnosticModel, rounded_ranges
 from diagnostat.importance import Importance
-from diagnostat.study.arms import Arm, judged_arms
-from diagnostat.study.baseline import Characteristic, characteristics
-from diagnostat.study.candidates import YARDSTICKS
-from diagnostat.study.comparison import ScoreComparison
-from diagnostat.study.flags import flag_rows
-from diagnostat.study.model import DiagnosticModel, rounded_ranges
+from diagnostat.models.registry import YARDSTICKS
+from diagnostat.models.training import TunedPath
+from diagnostat.study.analyses.characteristics import Characteristic, characteristics
+from diagnostat.study.analyses.existing_score import ScoreComparison
+from diagnostat.study.analyses.flagged_rows import flag_rows
+from diagnostat.study.analyses.permutation import permutation_table
+from diagnostat.study.analyses.resampling import Arm, judged_arms
+from diagnostat.study.analyses.subgroups import Strata
 from diagnostat.study.nested import RECOMMENDED, HeldOut
-from diagnostat.study.permutation import permutation_table
 from diagnostat.study.plan import Recipe, Scheme, count_terms
 from diagnostat.study.procedure import Procedure
-from diagnostat.study.strata import Strata
-from diagnostat.study.training import TunedPath
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
 from diagnostat.tables.source import Marks
+from diagnostat.validation.binary import binary_measures
 from diagnostat.validation.confusion import Confusion, confusion
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.metrics import Predictions, differences, estimates, measures
+from diagnostat.validation.measures import differences, estimates
+from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
 
@@ -222,20 +224,20 @@ class StudyResult:
     @cached_property
     def _performance(self) -> dict[str, Performance]:
         cohort, predictions = self.cohort, self.validation.predictions
-        baseline, found = measures(predictions["logistic"]), {}
+        baseline, found = binary_measures(predictions["logistic"]), {}
         for name in (*self.recipe.models, RECOMMENDED):
             fit = self.model.resolve(name)
             own = Predictions.of_one_fit(
                 cohort.y,
                 self.apparent[fit],
-                self.model.thresholds[fit],
+                {"threshold": self.model.thresholds[fit]},
                 cohort.patients,
                 self.recipe.prevalence,
             )
-            measured = measures(predictions[name])
+            measured = binary_measures(predictions[name])
             found[name] = Performance(
                 estimates(predictions[name], measured),
-                estimates(own, measures(own)),
+                estimates(own, binary_measures(own)),
                 differences(predictions["logistic"], measured, baseline),
             )
         return found

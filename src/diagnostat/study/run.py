@@ -11,20 +11,21 @@ from diagnostat.combination.weights import SCALES, WEIGHTINGS
 from diagnostat.errors import DataError, require_choice
 from diagnostat.importance import Importance, Settings, cohort_importance
 from diagnostat.messages import Note
-from diagnostat.runtime.threads import Progress, thread_count
+from diagnostat.models.registry import DEFAULT_MODELS, checked_models, has_trees
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.tasks import Runner
+from diagnostat.runtime.threads import thread_count
 from diagnostat.study import plan
-from diagnostat.study.candidates import DEFAULT_MODELS, checked_models, has_trees
-from diagnostat.study.comparison import compare_score, require_usable_score
-from diagnostat.study.extras import read_score, read_strata
-from diagnostat.study.flags import wild_values
+from diagnostat.study.analyses.existing_score import compare_score, require_usable_score
+from diagnostat.study.analyses.flagged_rows import wild_values
+from diagnostat.study.analyses.stability import selection_frequencies, usual_bootstraps
+from diagnostat.study.analyses.subgroups import Strata, by_stratum
+from diagnostat.study.columns import read_score, read_strata
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.procedure import Procedure
 from diagnostat.study.result import StudyResult
-from diagnostat.study.stability import selection_frequencies, usual_bootstraps
-from diagnostat.study.strata import Strata, by_stratum
-from diagnostat.study.tasks import Runner
 from diagnostat.tables.cohort import Cohort, Names, as_names, prepare_cohort
-from diagnostat.tables.groups import group_numbers, read_groups
+from diagnostat.tables.design.groups import group_numbers, read_groups
 from diagnostat.tables.reading import Table, TableLike, open_table
 
 _IMPORTANCE_SECONDS = 4
@@ -134,7 +135,7 @@ def run_study(
     run = Runner(jobs, processes, progress, n_fits)
     run.count(0)
     final, held_out = fit_and_validate(cohort, recipe, scheme, seed, run)
-    apparent = {name: rule.model.log_odds(cohort.values) for name, rule in final.rules.items()}
+    apparent = {name: rule.model.scores(cohort.values) for name, rule in final.rules.items()}
     selection, n_refits = selection_frequencies(cohort, recipe, bootstraps, seed, run)
     shares, notes = _importance(cohort, final, seed, jobs) if importance else (None, [])
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *names)}

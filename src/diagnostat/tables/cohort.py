@@ -8,13 +8,13 @@ import pandas as pd
 
 from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
+from diagnostat.tables.checks.suspects import likely_leaks
 from diagnostat.tables.files.typed import from_frame
 from diagnostat.tables.outcome import Outcome, read_outcome
-from diagnostat.tables.patients import find_patients
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
-from diagnostat.tables.sorting import sort_columns
-from diagnostat.tables.suspects import likely_leaks
-from diagnostat.tables.variables import Variable, encode_column
+from diagnostat.tables.roles.assignment import sort_columns
+from diagnostat.tables.roles.patients import find_patients
+from diagnostat.tables.typing.variables import Variable, encode_column
 
 
 @dataclass(frozen=True)

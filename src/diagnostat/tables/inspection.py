@@ -8,10 +8,10 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.outcome import read_outcome
-from diagnostat.tables.patients import find_patients
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
-from diagnostat.tables.sorting import sort_columns
-from diagnostat.tables.variables import encode_column, infer_variable, is_numeric
+from diagnostat.tables.roles.assignment import sort_columns
+from diagnostat.tables.roles.patients import find_patients
+from diagnostat.tables.typing.variables import encode_column, infer_variable, is_numeric
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike, open_table
 from diagnostat.tables.source import Marks
-from diagnostat.tables.variables import Variable, encode_column
+from diagnostat.tables.typing.variables import Variable, encode_column
 
 
 @dataclass(frozen=True)

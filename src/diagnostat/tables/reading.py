@@ -12,15 +12,15 @@ import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
-from diagnostat.tables.cells import label_key, level_name
-from diagnostat.tables.columns import Column, type_column
 from diagnostat.tables.files.delimited import read_delimited
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.files.typed import STATISTICAL, from_frame, read_parquet, read_statistical
 from diagnostat.tables.files.workbook import read_workbook
 from diagnostat.tables.limits import require_within
-from diagnostat.tables.roles import is_unnamed, named_as_identifier
+from diagnostat.tables.roles.names import is_unnamed, named_as_identifier
 from diagnostat.tables.source import Marks, TableFile
+from diagnostat.tables.typing.cells import label_key, level_name
+from diagnostat.tables.typing.columns import Column, type_column
 
 TableLike: TypeAlias = pd.DataFrame | TableFile | str | Path  # a Polars frame works too
 Names = str | Sequence[str] | None

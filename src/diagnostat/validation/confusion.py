@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostat.validation import intervals
+from diagnostat.validation.binary import threshold_measures
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.metrics import Measure, Predictions, estimates, threshold_measures
+from diagnostat.validation.measures import Measure, estimates
+from diagnostat.validation.predictions import Predictions
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from diagnostat.validation.binary import is_near_constant
 from diagnostat.validation.calibration import calibration_fit
 from diagnostat.validation.intervals import Z
-from diagnostat.validation.metrics import Predictions, is_near_constant
+from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import positives
 
 _GRID = np.linspace(0, 1, 201)
@@ -25,7 +26,7 @@ def roc_curve(predictions: Predictions) -> Curve:
     """Sensitivity by false positive rate, averaged over folds as the AUC is."""
     case, heights, pairs = predictions.y == 1, [], []
     for repeat, rows in predictions.each_fold():
-        _, found, alarms = positives(case[rows], predictions.log_odds[repeat, rows])
+        _, found, alarms = positives(case[rows], predictions.scores[repeat, rows])
         if found[0] and alarms[0]:
             rates = np.append(alarms, 0)[::-1] / alarms[0], np.append(found, 0)[::-1] / found[0]
             heights.append(np.interp(_GRID, *rates))
@@ -38,7 +39,7 @@ def precision_recall_curve(predictions: Predictions) -> Curve:
     """Precision at the highest threshold that reaches each recall, averaged over repeats."""
     case, recalls, heights = predictions.y == 1, _GRID[1:], []
     case_weight, control_weight = predictions.weight[case][0], predictions.weight[~case][0]
-    for log_odds in predictions.log_odds:
+    for log_odds in predictions.scores:
         _, found, alarms = (counts[::-1] for counts in positives(case, log_odds))
         first = np.searchsorted(found, recalls * found[-1] * (1 - 1e-12))
         hits = found[first] * case_weight
@@ -76,7 +77,7 @@ def smoothed_calibration(predictions: Predictions) -> Curve | None:
     """
     if is_near_constant(predictions):
         return None
-    log_odds, repeats = predictions.log_odds.ravel(), len(predictions.log_odds)
+    log_odds, repeats = predictions.scores.ravel(), len(predictions.scores)
     low, high = np.quantile(log_odds, [0.01, 0.99])
     grid = logit(np.linspace(expit(np.clip(low, -20, 20)), expit(np.clip(high, -20, 20)), 60))
     y, weight = np.tile(predictions.y, repeats), np.tile(predictions.weight, repeats)
@@ -95,7 +96,7 @@ def smoothed_calibration(predictions: Predictions) -> Curve | None:
 
 def binned_calibration(predictions: Predictions) -> Curve:
     """Observed by mean predicted risk in up to ten equal groups, each of at least 20 rows."""
-    repeats, count = len(predictions.log_odds), int(np.clip(len(predictions.y) // 20, 1, 10))
+    repeats, count = len(predictions.scores), int(np.clip(len(predictions.y) // 20, 1, 10))
     risks = predictions.risks.ravel()
     edges = np.quantile(risks, np.linspace(0, 1, count + 1)[1:-1])
     bins = np.searchsorted(edges[: 0 if is_near_constant(predictions) else None], risks)

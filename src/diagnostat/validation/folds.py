@@ -23,18 +23,20 @@ def assign_folds(
     y: np.ndarray, n_folds: int, rng: np.random.Generator, patients: np.ndarray | None = None
 ) -> np.ndarray:
     """Each row's fold. All folds hold both classes if `n_folds <= min(class_counts(...))`."""
-    return _deal(y, rng, patients) % n_folds
+    return _stratified_places(y, rng, patients) % n_folds
 
 
 def hold_out(
     y: np.ndarray, share: float, rng: np.random.Generator, patients: np.ndarray | None = None
 ) -> np.ndarray:
     """Whether each row is in a stratified sample of this share of the patients."""
-    places = _deal(y, rng, patients)
+    places = _stratified_places(y, rng, patients)
     return np.floor((places + 1) * share + 0.5) > np.floor(places * share + 0.5)
 
 
-def _deal(y: np.ndarray, rng: np.random.Generator, patients: np.ndarray | None) -> np.ndarray:
+def _stratified_places(
+    y: np.ndarray, rng: np.random.Generator, patients: np.ndarray | None
+) -> np.ndarray:
     """Each row's patient's place in a random order in which each class is one unbroken run."""
     numbers = np.arange(len(y)) if patients is None else pd.factorize(patients)[0]
     share = np.bincount(numbers, weights=y) / np.bincount(numbers)

@@ -16,6 +16,29 @@ class Cutoff:
     tied: tuple[float, ...]  # every threshold that is as good, this one included
 
 
+@dataclass(frozen=True)
+class Decision:
+    """How the user wants risks to be cut into positive and negative."""
+
+    threshold: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+
+    def cutoffs(
+        self, events: np.ndarray, risks: np.ndarray, weight: np.ndarray | None = None
+    ) -> dict[str, float]:
+        """The `threshold`, from out-of-fold risks. `weight` is each row's, as for censoring."""
+        if self.threshold is not None:
+            return {"threshold": self.threshold}
+        if np.ptp(risks) == 0:  # it can only call everyone, or the commoner class
+            return {"threshold": 0.5 if self.sensitivity is None else 0.0}
+        if self.sensitivity is None:
+            threshold = best_cutoff(events, risks).threshold
+        else:
+            threshold = threshold_for_sensitivity(events, risks, self.sensitivity)
+        return {"threshold": threshold if threshold > risks.min() else 0.0}
+
+
 def youden_threshold(y: Any, score: Any, event: object = None) -> Cutoff:
     """The cut-off with the greatest sensitivity plus specificity, midway between two scores.
 

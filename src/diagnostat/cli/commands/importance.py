@@ -86,7 +86,7 @@ def command(
     from diagnostat.runtime.cluster import use_cluster
     from diagnostat.runtime.output import require_writable_folder
     from diagnostat.tables.cohort import prepare_cohort
-    from diagnostat.tables.groups import read_groups
+    from diagnostat.tables.design.groups import read_groups
     from diagnostat.tables.reading import open_table
 
     settings = Settings(

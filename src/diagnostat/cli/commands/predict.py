@@ -14,7 +14,7 @@ from diagnostat.messages import visible
 from diagnostat.tables.source import TableFile
 
 if TYPE_CHECKING:
-    from diagnostat.explain.equations import Explanation
+    from diagnostat.equation.effects import Explanation
 
 _DRAWN_UNASKED = 10
 
@@ -36,9 +36,9 @@ def command(
     lang: options.Language = "en",
 ) -> None:
     """Add a risk to each row of a table of new patients."""
+    from diagnostat.fitted.storage import load_model
     from diagnostat.runtime.output import require_apart, staged_folder, write_csv
     from diagnostat.study.prediction import predict_table
-    from diagnostat.study.storage import load_model
 
     if waterfall is not None and out is None:
         raise DataError("--waterfall draws figures beside the output. Give --out too.")

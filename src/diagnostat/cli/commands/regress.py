@@ -12,7 +12,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.tables.source import TableFile
 
 if TYPE_CHECKING:
-    from diagnostat.explain.result import Regression
+    from diagnostat.regression.result import Regression
 
 _FILES = ("coefficients.csv", "joint_tests.csv", "regression.txt", "forest.png", "forest.svg")
 
@@ -61,7 +61,7 @@ def command(
     jobs: options.Jobs = -1,
 ) -> None:
     """Fit and explain a linear or logistic model that was specified in advance."""
-    from diagnostat.explain.regression import regress
+    from diagnostat.regression.analysis import regress
     from diagnostat.runtime.output import require_apart, require_writable_folder
 
     if out is not None:

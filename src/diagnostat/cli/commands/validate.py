@@ -25,11 +25,11 @@ def command(
     lang: options.Language = "en",
 ) -> None:
     """Judge a saved model on new patients whose outcomes are known."""
+    from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_validation
     from diagnostat.report.summary import as_text
     from diagnostat.runtime.output import require_writable_folder
     from diagnostat.study.external import validate_model
-    from diagnostat.study.storage import load_model
 
     require_writable_folder(out)
     result = validate_model(

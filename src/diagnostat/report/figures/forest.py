@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from diagnostat.explain.wording import number, ratio
+from diagnostat.regression.wording import number, ratio
 from diagnostat.report.figures.canvas import COLOURS, GREY, short
 
 if TYPE_CHECKING:
-    from diagnostat.explain.result import Regression
+    from diagnostat.regression.result import Regression
 
 MOST_ROWS = 40
 _WIDEST_RATIO = 1e3  # intervals past this end in an arrow, so that the others stay legible

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 from scipy.special import logit
 
-from diagnostat.explain.nomogram import Nomogram
+from diagnostat.equation.nomogram import Nomogram
 from diagnostat.report.figures.canvas import short
 from diagnostat.report.language import Say, quantity
 

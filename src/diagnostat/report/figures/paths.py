@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from diagnostat.models.training import TunedPath
 from diagnostat.report.figures.canvas import COLOURS, GREY, short
 from diagnostat.report.language import Say
-from diagnostat.study.training import TunedPath
 
 _NAMED = 4
 

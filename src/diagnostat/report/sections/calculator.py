@@ -2,9 +2,9 @@
 
 import math
 
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.content import Calculator
 from diagnostat.report.language import Say, quantity
-from diagnostat.study.model import DiagnosticModel
 
 
 def calculator(model: DiagnosticModel, say: Say) -> Calculator:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from diagnostat.messages import Note
 from diagnostat.report.content import Block, Bullets, Heading, Paragraph, Section, Table
 from diagnostat.report.language import Say, quantity
-from diagnostat.study.baseline import Characteristic
+from diagnostat.study.analyses.characteristics import Characteristic
 from diagnostat.study.result import StudyResult
 from diagnostat.tables.outcome import Outcome
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from diagnostat.messages import Note
+from diagnostat.models.registry import TREE_FOLDS, plain
 from diagnostat.report.content import Paragraph, Section
 from diagnostat.report.language import Say, quantity
 from diagnostat.report.sections.tripod import tripod
-from diagnostat.study.candidates import TREE_FOLDS, plain
 from diagnostat.study.result import StudyResult
 
 _NAMES = {

@@ -7,8 +7,8 @@ from diagnostat.report import plots
 from diagnostat.report.content import Block, Figure, Paragraph, Section, Table
 from diagnostat.report.figures.performance import SQUARE
 from diagnostat.report.language import MEASURES, Say
+from diagnostat.study.analyses.subgroups import Strata
 from diagnostat.study.result import StudyResult
-from diagnostat.study.strata import Strata
 from diagnostat.tables.outcome import Outcome
 from diagnostat.validation.confusion import Confusion
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from diagnostat.explain.wording import ratio
-from diagnostat.linear.equation import Equation
+from diagnostat.equation.equation import Equation
+from diagnostat.regression.wording import ratio
 from diagnostat.report import plots
 from diagnostat.report.content import Block, Figure, Formula, Heading, Paragraph, Section, Table
 from diagnostat.report.figures.canvas import panels

@@ -11,7 +11,7 @@ from diagnostat.report.content import Block, Figure, Heading, Paragraph, Table
 from diagnostat.report.figures.canvas import panels
 from diagnostat.report.figures.performance import draw_calibration, draw_precision_recall
 from diagnostat.report.language import MEASURES, Say
-from diagnostat.study.arms import Arm
+from diagnostat.study.analyses.resampling import Arm
 from diagnostat.study.result import StudyResult
 from diagnostat.validation.curves import precision_recall_curve, smoothed_calibration
 
@@ -86,7 +86,7 @@ def _draw(result: StudyResult, name: str, say: Say, ax: Axes) -> None:
     draw_precision_recall({n: precision_recall_curve(p) for n, p in shown.items()}, left, say)
     recalibrated = result.validation.predictions[name]
     shown[say("Resampled and recalibrated")] = replace(
-        recalibrated, log_odds=recalibrated.sample_log_odds(), prevalence=None
+        recalibrated, scores=recalibrated.sample_log_odds(), prevalence=None
     )
     smooth = {n: curve for n, p in shown.items() if (curve := smoothed_calibration(p))}
     draw_calibration(smooth, None, right, say)

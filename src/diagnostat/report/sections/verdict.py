@@ -1,9 +1,9 @@
 """The study's conclusions, in a few sentences."""
 
 from diagnostat.messages import Note
+from diagnostat.models.registry import YARDSTICKS
 from diagnostat.report.content import Paragraph, Section
 from diagnostat.report.language import Say
-from diagnostat.study.candidates import YARDSTICKS
 from diagnostat.study.nested import RECOMMENDED
 from diagnostat.study.result import StudyResult
 

@@ -17,12 +17,12 @@ import pandas as pd
 
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
-from diagnostat.tables.cells import MISSING_MARKS, is_value
 from diagnostat.tables.files.layout import HEAD_ROWS, decimals_proved, find_header, trim
 from diagnostat.tables.files.rows import BLOCK, EvenRows, mended_rows, rows_in_place
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.limits import LIMITS, require_shape, require_within
 from diagnostat.tables.source import TableFile
+from diagnostat.tables.typing.cells import MISSING_MARKS, is_value
 
 _ENCODINGS = (
     "utf-8",

@@ -11,7 +11,8 @@ import pandas as pd
 
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
-from diagnostat.tables.cells import (
+from diagnostat.tables.files.sheet import Sheet
+from diagnostat.tables.typing.cells import (
     MEASUREMENT_MARKS,
     MISSING_MARKS,
     decimal_marks,
@@ -21,7 +22,6 @@ from diagnostat.tables.cells import (
     narrow,
     tidy,
 )
-from diagnostat.tables.files.sheet import Sheet
 
 HEAD_ROWS = 200  # how far down the header is looked for
 _FOOTER_ROWS = 20

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from diagnostat.tables.cells import level_name
+from diagnostat.tables.typing.cells import level_name
 
 
 @dataclass(frozen=True)

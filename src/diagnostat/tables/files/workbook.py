@@ -18,11 +18,11 @@ from python_calamine import (
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
-from diagnostat.tables.cells import level_name, matching
 from diagnostat.tables.files.layout import HEAD_ROWS, decimals_proved, find_header, trim
 from diagnostat.tables.files.sheet import Sheet, as_text
 from diagnostat.tables.limits import require_within
 from diagnostat.tables.source import TableFile
+from diagnostat.tables.typing.cells import level_name, matching
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>""")
 

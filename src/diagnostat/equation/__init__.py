@@ -1,0 +1,1 @@
+"""A model as one equation: its terms, effects and points."""

@@ -1,0 +1,93 @@
+"""A linear predictor over a design's terms: the readable form of a model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.families.family import with_intercept
+from diagnostat.tables.design.terms import Design, Term
+
+
+@dataclass(frozen=True, repr=False)
+class Equation:
+    """`intercept + sum of coef * term`, in original units. Only non-zero terms are kept.
+
+    Grades have an intercept for each cut, and survival has one for each horizon. Several diagnoses
+    have an intercept and a column of `coef` for each class.
+    """
+
+    design: Design
+    intercept: float | np.ndarray  # of the family's `shape`
+    coef: np.ndarray  # (n_terms, *index_shape)
+
+    @classmethod
+    def of(cls, design: Design, intercept: float | np.ndarray, coef: np.ndarray) -> "Equation":
+        used = np.flatnonzero(coef.any(axis=1) if coef.ndim > 1 else coef)
+        intercept = np.asarray(intercept, dtype=float) if np.ndim(intercept) else float(intercept)
+        return cls(design.with_terms([design.terms[j] for j in used]), intercept, coef[used])
+
+    @classmethod
+    def weighted_sum(cls, equations: Sequence["Equation"], weights: np.ndarray) -> "Equation":
+        """One equation from several that share their variables and imputation."""
+        totals: dict[Term, Any] = defaultdict(float)
+        for equation, weight in zip(equations, weights, strict=True):
+            for term, value in zip(equation.design.terms, equation.coef, strict=True):
+                totals[term] += weight * value
+        terms = sorted(totals, key=Term.order)
+        intercept = weights @ np.array([equation.intercept for equation in equations])
+        coef = np.array([totals[term] for term in terms], dtype=float)
+        coef = coef.reshape(len(terms), *equations[0].coef.shape[1:])
+        return cls.of(equations[0].design.with_terms(terms), intercept, coef)
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.coef)
+
+    @property
+    def has_curves(self) -> bool:
+        return any(term.is_curve for term in self.design.terms)
+
+    @property
+    def used(self) -> list[int]:
+        """The positions of the variables that have a term."""
+        return np.unique(self.design.owners).tolist()
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """The linear predictor, from cells as `encode` gives them."""
+        return with_intercept(self.intercept, self.design.matrix(values) @ self.coef)
+
+    def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
+        """One variable's part of the linear predictor, at these values of it. NaN is a blank."""
+        blanks = np.isnan(cells)
+        cells = np.where(blanks, self.design.fills[variable], cells)
+        total = np.zeros((len(cells), *self.coef.shape[1:]))
+        for term, value in zip(self.design.terms, self.coef, strict=True):
+            if term.variable == variable:
+                total += np.multiply.outer(term.column(cells, blanks), value)
+        return total
+
+    def for_score(self, position: int) -> "Equation":
+        """The equation of one of several scores: a class, a cut or a horizon."""
+        if not isinstance(self.intercept, np.ndarray):
+            return self
+        coef = self.coef[:, position] if self.coef.ndim > 1 else self.coef
+        return Equation.of(self.design, self.intercept[position], coef)
+
+    def to_series(self) -> pd.Series:
+        """The coefficients by name. With several scores, each is a list of one per score."""
+        names = ["(intercept)", *self.design.names]
+        values = [np.asarray(self.intercept).tolist(), *self.coef.tolist()]
+        return pd.Series(values, index=names, name="coefficient")
+
+    def __repr__(self) -> str:
+        if isinstance(self.intercept, np.ndarray):
+            return "\n".join(repr(self.for_score(k)) for k in range(len(self.intercept)))
+        terms = (
+            f"{'-' if value < 0 else '+'} {abs(value):.6g} * {name}"
+            for name, value in zip(self.design.names, self.coef, strict=True)
+        )
+        return " ".join([f"{self.intercept:.6g}", *terms])

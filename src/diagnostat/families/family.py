@@ -1,0 +1,123 @@
+"""All that a study needs to know about a kind of outcome."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from diagnostat.tables.outcome import Outcome
+from diagnostat.validation.measures import Measure
+from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.thresholds import Decision
+
+Intercept = float | np.ndarray  # of the family's `shape`
+
+
+def with_intercept(intercept: Intercept, index: np.ndarray) -> np.ndarray:
+    """Scores, from the part of them that varies between patients."""
+    return index + intercept if index.ndim > 1 else np.add.outer(index, intercept)
+
+
+class Likelihood(Protocol):
+    """The negative log-likelihood of a linear model, summed over rows.
+
+    Its parameters are `n_intercepts` intercepts, and then the coefficients, flattened from
+    (n_columns, *index_shape).
+    """
+
+    @property
+    def n_intercepts(self) -> int: ...
+
+    def start(self) -> np.ndarray:
+        """The best parameters with every coefficient at zero."""
+
+    def loss(self, parameters: np.ndarray) -> float: ...
+
+    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss's gradient and Hessian."""
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A model gives each patient *scores*, which are an intercept plus an *index*.
+
+    Scores have the shape (n_rows, *shape), and are all that is needed for a prediction:
+
+    binomial: the log odds. gaussian: the mean. multinomial: a logit for each class.
+    ordinal: for each cut, the log odds of a grade above it.
+    cox: for each horizon, the log cumulative hazard.
+
+    The index has the shape (n_rows, *index_shape). It is one number, except for multinomial.
+    """
+
+    outcome: Outcome
+
+    name: ClassVar[str]
+    headline: ClassVar[str]  # the measure that says whether anything predicts
+    chance: ClassVar[float]  # its value when nothing does
+    loss_name: ClassVar[str]  # the measure that `loss` is judged by; lower is better
+    worst_loss: ClassVar[float] = np.inf  # in tuning, so that one wild value cannot decide
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return ()
+
+    @property
+    def index_shape(self) -> tuple[int, ...]:
+        return ()
+
+    @property
+    @abstractmethod
+    def strata_labels(self) -> tuple[str, ...]:
+        """A name for each of `strata`."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        """(n_rows,): whole numbers from 0. Every fold needs some patients of each."""
+
+    @abstractmethod
+    def loss(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """(n_rows,): each row's share of the negative log-likelihood."""
+
+    @abstractmethod
+    def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """(n_rows, *index_shape): minus the gradient of the summed loss in each row's index."""
+
+    @abstractmethod
+    def intercept(self, y: np.ndarray, index: np.ndarray | None = None) -> Intercept:
+        """The intercept that best fits these rows, given their index or with no predictors."""
+
+    @abstractmethod
+    def likelihood(
+        self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
+    ) -> Likelihood:
+        """`X` has no intercept column."""
+
+    @abstractmethod
+    def response(self, scores: np.ndarray) -> np.ndarray:
+        """The risk, the mean, each class's probability, or the risk at each horizon."""
+
+    @abstractmethod
+    def recalibration(self, y: np.ndarray, scores: np.ndarray) -> tuple[Intercept, float]:
+        """An intercept, and a slope of at least 0, that make these scores fit the outcomes."""
+
+    @abstractmethod
+    def measures(self, predictions: Predictions) -> dict[str, Measure]:
+        """They include `headline` and `loss_name`."""
+
+    def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:
+        """What is learnt from out-of-fold scores beside the model, such as a `threshold`."""
+        return {}
+
+    def dichotomies(self, predictions: Predictions) -> dict[str, Predictions]:
+        """The predictions as yes/no questions, by label: each class, cut or horizon."""
+        return {}
+
+    @abstractmethod
+    def columns(self, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """`response` for a table, by the suffix of its column's name: "" or ":LABEL"."""
+
+    @abstractmethod
+    def predicted(self, scores: np.ndarray, cutoffs: dict[str, float]) -> dict[str, np.ndarray]:
+        """The columns that `predict` adds. One of them is `predicted`."""

@@ -1,0 +1,1 @@
+"""Fitted models, ready for new patients, and their file."""

@@ -1,0 +1,212 @@
+"""Each kind of fitted model, to and from the `parts` of a model file."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from diagnostat.discriminant.hybrid import HybridRule
+from diagnostat.discriminant.mahalanobis import MahalanobisRule
+from diagnostat.equation.equation import Equation
+from diagnostat.models.blends import Blend
+from diagnostat.models.boosting import Boosted
+from diagnostat.models.discriminants import Discriminant
+from diagnostat.models.forest import Forest
+from diagnostat.models.recalibration import Recalibrated
+from diagnostat.models.training import Model
+from diagnostat.tables.design.terms import Design, Term
+from diagnostat.tables.typing.variables import Variable
+
+Part = dict[str, Any]
+_FOREST_ARRAYS = ("roots", "term", "value", "left", "right")
+_RULE_ARRAYS = ("centroids", "scaling", "axes", "precisions")
+_RULE_NUMBERS = ("other_precision", "prior_log_odds", "shrinkage")
+_HYBRID_FIELDS = ("first", "intercept", "logistic_method", "logistic_rows")
+_CATBOOST_NEEDS = ("params", "class_params")  # its other metadata tell of the training run
+
+
+class PartWriter:
+    """A part refers only to earlier ones, and a model that several share is written once."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.parts: list[Part] = []
+        self.files: dict[str, bytes] = {}
+        self._scratch, self._places = scratch, dict[int, int]()
+
+    def add(self, model: Model) -> int:
+        if id(model) not in self._places:
+            self.parts.append(self._describe(model))
+            self._places[id(model)] = len(self.parts) - 1
+        return self._places[id(model)]
+
+    def _describe(self, model: Model) -> Part:
+        match model:
+            case Equation(design, intercept, coef):
+                return {
+                    "kind": "equation",
+                    **_design(design),
+                    "intercept": intercept,
+                    "coef": coef.tolist(),
+                }
+            case Blend(members, weights, scale):
+                places = [self.add(member) for member in members]
+                return {
+                    "kind": "blend",
+                    "members": places,
+                    "weights": weights.tolist(),
+                    "scale": scale,
+                }
+            case Recalibrated(inner, intercept, slope):
+                return {
+                    "kind": "recalibrated",
+                    "of": self.add(inner),
+                    "intercept": intercept,
+                    "slope": slope,
+                }
+            case Forest(design):
+                return {"kind": "forest", **_design(design), **self._arrays(model, _FOREST_ARRAYS)}
+            case Boosted(design, booster, offset):
+                return {
+                    "kind": "catboost",
+                    **_design(design),
+                    "file": self._booster(booster),
+                    "offset": offset,
+                }
+            case Discriminant(design, MahalanobisRule() as rule):
+                return {"kind": "discriminant", **_design(design), **self._rule(rule)}
+            case Discriminant(design, HybridRule() as hybrid):
+                return {
+                    "kind": "hybrid",
+                    **_design(design),
+                    **self._rule(hybrid.discriminant),
+                    **self._arrays(hybrid, ("coef", "cutoffs")),
+                    **{name: getattr(hybrid, name) for name in _HYBRID_FIELDS},
+                }
+        raise TypeError(f"A {type(model).__name__} cannot be saved.")
+
+    def _rule(self, rule: MahalanobisRule) -> Part:
+        return self._arrays(rule, _RULE_ARRAYS) | {
+            n: float(getattr(rule, n)) for n in _RULE_NUMBERS
+        }
+
+    def _arrays(self, holder: object, names: tuple[str, ...]) -> Part:
+        stored = {}
+        for name in names:
+            buffer = io.BytesIO()
+            np.save(buffer, getattr(holder, name), allow_pickle=False)
+            stored[name] = self._file(buffer.getvalue(), "npy")
+        return stored
+
+    def _booster(self, booster: Any) -> str:
+        bare, path = booster.copy(), self._scratch / "booster.cbm"
+        metadata = bare.get_metadata()
+        for key in set(metadata.keys()) - set(_CATBOOST_NEEDS):
+            del metadata[key]
+        bare.save_model(str(path))
+        return self._file(path.read_bytes(), "cbm")
+
+    def _file(self, content: bytes, suffix: str) -> str:
+        name = f"data/{len(self.files)}.{suffix}"
+        self.files[name] = content
+        return name
+
+
+def _design(design: Design) -> Part:
+    terms = [
+        [
+            term.variable,
+            term.level,
+            *(x if math.isfinite(x) else None for x in (term.low, term.high)),
+        ]
+        for term in design.terms
+    ]
+    return {"fills": design.fills.tolist(), "terms": terms}
+
+
+class PartReader:
+    """Raises ValueError, TypeError or LookupError if a part is not as it was written."""
+
+    def __init__(self, variables: tuple[Variable, ...], files: dict[str, bytes]) -> None:
+        self._variables, self._files = variables, files
+
+    def read(self, parts: list[Part]) -> list[Model]:
+        models: list[Model] = []
+        for part in parts:
+            models.append(model := self._model(part, models))
+            if not np.isfinite(model.scores(np.full((1, len(self._variables)), np.nan))).all():
+                raise ValueError("a model gives no risk")
+        return models
+
+    def _model(self, part: Part, earlier: list[Model]) -> Model:
+        match part["kind"]:
+            case "equation":
+                return Equation(
+                    self._design(part), part["intercept"], np.array(part["coef"], float)
+                )
+            case "blend":
+                members = tuple(earlier[place] for place in part["members"])
+                return Blend(members, np.array(part["weights"], float), part["scale"])
+            case "recalibrated":
+                return Recalibrated(earlier[part["of"]], part["intercept"], part["slope"])
+            case "forest":
+                return _sound(Forest(self._design(part), **self._arrays(part, _FOREST_ARRAYS)))
+            case "catboost":
+                return Boosted(
+                    self._design(part), _booster(self._files[part["file"]]), part["offset"]
+                )
+            case "discriminant":
+                return Discriminant(self._design(part), self._rule(part))
+            case "hybrid":
+                fields = {n: part[n] for n in _HYBRID_FIELDS} | self._arrays(
+                    part, ("coef", "cutoffs")
+                )
+                return Discriminant(
+                    self._design(part), HybridRule(discriminant=self._rule(part), **fields)
+                )
+        raise ValueError(f"it has a part of the unknown kind {part['kind']!r}")
+
+    def _design(self, part: Part) -> Design:
+        terms = tuple(
+            Term(
+                variable,
+                level,
+                -math.inf if low is None else low,
+                math.inf if high is None else high,
+            )
+            for variable, level, low, high in part["terms"]
+        )
+        return Design(self._variables, np.array(part["fills"], float), terms)
+
+    def _rule(self, part: Part) -> MahalanobisRule:
+        return MahalanobisRule(
+            **self._arrays(part, _RULE_ARRAYS), **{n: part[n] for n in _RULE_NUMBERS}
+        )
+
+    def _arrays(self, part: Part, names: tuple[str, ...]) -> Part:
+        return {n: np.load(io.BytesIO(self._files[part[n]]), allow_pickle=False) for n in names}
+
+
+def _booster(content: bytes) -> Any:
+    from catboost import CatBoost, CatBoostError
+
+    try:
+        return CatBoost().load_model(blob=content)
+    except CatBoostError:
+        raise ValueError("CatBoost cannot read its part") from None
+
+
+def _sound(forest: Forest) -> Forest:
+    """Compiled code follows these numbers without checking them."""
+    count, forks = len(forest.term), np.flatnonzero(forest.term >= 0)
+    indices = (forest.roots, forest.term, forest.left, forest.right)
+    if not (
+        all(each.dtype == np.int32 and each.ndim == 1 for each in indices)
+        and forest.value.shape == forest.left.shape == forest.right.shape == (count,)
+        and 0 <= forest.roots.min() <= forest.roots.max() < count
+        and forest.term.max() < len(forest.design.terms)
+        and all(np.all((forks < side[forks]) & (side[forks] < count)) for side in indices[2:])
+    ):
+        raise ValueError("its forest is malformed")
+    return forest

@@ -1,0 +1,1 @@
+"""Penalised paths, their tuning and their estimators."""

@@ -1,0 +1,238 @@
+"""scikit-learn estimators on the penalised path."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+
+from diagnostat.equation.equation import Equation
+from diagnostat.errors import DataError, DataWarning, listing, require_choice
+from diagnostat.linear.penalized.grid import default_lambdas, refined_grid, solve_at
+from diagnostat.linear.penalized.path import collect_path, numeric_target, term_labels
+from diagnostat.linear.penalized.penalties import Groups, GroupWeights
+from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, Problem, penalized_problem
+from diagnostat.linear.penalized.solver import Solver
+from diagnostat.linear.penalized.tuning import (
+    CV_RULES,
+    INFORMATION_CRITERIA,
+    cross_validate,
+    information_choice,
+)
+from diagnostat.linear.unpenalized.logistic import separates_alone
+from diagnostat.runtime.threads import single_threaded_blas, thread_count
+from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
+from diagnostat.tables.design.terms import Design
+from diagnostat.validation.folds import estimator_splits
+
+
+class LogitClassifierMixin(ClassifierMixin):
+    """Risks and labels for a two-class estimator whose `decision_function` gives log odds."""
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        log_odds = self.decision_function(X)
+        return np.column_stack([expit(-log_odds), expit(log_odds)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+class PenalizedModel(BaseEstimator):
+    """A penalised regression with one lambda, given or tuned. See `penalized_path` for the model.
+
+    Parameters
+    ----------
+    lam : lambda, or None to tune it.
+    cv : a number of folds, a scikit-learn splitter, or (train, test) pairs.
+    criterion : "min" or "1se" by cross-validation; or "aic", "bic" or "ebic".
+    random_state : the seed of the folds.
+    n_jobs : threads for the folds; None is every core. Results do not depend on it.
+
+    Attributes
+    ----------
+    lam_, coef_, intercept_ : the fit, in original units.
+    equation_ : its non-zero terms, by name.
+    path_ : the path as far as it was needed.
+    tuning_ : a row per lambda, with its `criterion` and, by cross-validation, `standard_error`.
+    out_of_fold_ : (n_rows,), each training row's linear predictor (log odds, for a classifier)
+        from the fold that held it out, at the lambda that the other folds choose. NaN for a row
+        that no fold held out, and None without cross-validation.
+    """
+
+    def __init__(
+        self,
+        penalty: str = "lasso",
+        *,
+        groups: Groups = None,
+        group_weights: GroupWeights = None,
+        gamma: float | None = None,
+        alpha: float = 1.0,
+        lam: float | None = None,
+        cv: Any = 10,
+        criterion: str = "min",
+        n_lambdas: int = 100,
+        lambda_min_ratio: float | None = None,
+        tol: float = TOLERANCE,
+        max_steps: int = MAX_STEPS,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.penalty = penalty
+        self.groups = groups
+        self.group_weights = group_weights
+        self.gamma = gamma
+        self.alpha = alpha
+        self.lam = lam
+        self.cv = cv
+        self.criterion = criterion
+        self.n_lambdas = n_lambdas
+        self.lambda_min_ratio = lambda_min_ratio
+        self.tol = tol
+        self.max_steps = max_steps
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(
+        self,
+        matrix: np.ndarray,
+        design: Design | None,
+        y: np.ndarray,
+        family: str,
+        sample_weight: Any,
+        patients: Any,
+    ) -> tuple[float, np.ndarray]:
+        require_choice("criterion", self.criterion, (*CV_RULES, *INFORMATION_CRITERIA))
+        problem = penalized_problem(
+            matrix,
+            y,
+            family,
+            self.penalty,
+            groups=term_labels(self.groups, design),
+            group_weights=self.group_weights,
+            gamma=self.gamma,
+            alpha=self.alpha,
+            sample_weight=sample_weight,
+            tol=self.tol,
+            max_steps=self.max_steps,
+            names=None if design is None else design.names,
+        )
+        self.out_of_fold_: np.ndarray | None = None
+        self.tuning_: pd.DataFrame | None = None
+        with single_threaded_blas():
+            if self.lam is None:
+                chosen = self._tune(problem, matrix, design, patients)
+            else:
+                chosen = self._reach(Solver(problem), design)
+        if self.path_.constant:
+            _warn(f"Constant columns get a coefficient of 0: {listing(self.path_.constant)}.")
+        self.lam_ = float(self.path_.lambdas[chosen])
+        intercept, coef = self.path_.intercepts[chosen], self.path_.coefs[chosen].copy()
+        if problem.binomial and problem.shape.levels_off:
+            used, counted = np.flatnonzero(coef), problem.weight > 0
+            if (alone := used[separates_alone(matrix[np.ix_(counted, used)], y[counted])]).size:
+                _warn(
+                    f"The classes are separated by {listing(problem.column_names(alone))}, so the "
+                    "size of its coefficient is arbitrary. Use a lasso, or alpha below 1."
+                )
+        self.equation_ = Equation.of(design or numeric_design(len(coef)), intercept, coef)
+        return float(intercept), coef
+
+    def _reach(self, solver: Solver, design: Design | None) -> int:
+        if not np.isscalar(self.lam):
+            raise DataError("lam must be one number or None. For several, use penalized_path.")
+        grid = refined_grid(self.lam, solver.lambda_max)[0]
+        steps = solve_at(solver, grid, tighten_last=True)
+        self.path_ = collect_path(solver, steps, design)
+        if self.path_.stopped:
+            _warn(f"{self.path_.stopped} The fit is that of lambda {self.path_.lambdas[-1]:.4g}.")
+        return len(self.path_.lambdas) - 1
+
+    def _tune(
+        self, problem: Problem, matrix: np.ndarray, design: Design | None, patients: Any
+    ) -> int:
+        solver = Solver(problem)
+        lambdas = default_lambdas(solver, self.n_lambdas, self.lambda_min_ratio)
+        # Where the penalty levels off, a tighter fit would inflate a separating coefficient
+        # beyond anything that the folds had tried.
+        if not (problem.binomial and problem.shape.levels_off):
+            solver.tighten()
+        if self.criterion in INFORMATION_CRITERIA:
+            steps = solve_at(solver, lambdas)
+            self.path_ = collect_path(solver, steps, design)
+            steps = steps[steps < solver.converged]
+            chosen, values = information_choice(solver, steps, self.criterion)
+            columns, reach = {"criterion": values}, "The path"
+        else:
+            splits = estimator_splits(
+                self.cv,
+                problem.y,
+                problem.weight,
+                binary=problem.binomial,
+                random_state=self.random_state,
+                patients=patients,
+            )
+            search = cross_validate(solver, lambdas, splits, thread_count(self.n_jobs))
+            steps, chosen = search.steps, search.choice(self.criterion)
+            self.path_ = replace(collect_path(solver, steps, design), stopped=search.stopped)
+            columns = {"criterion": search.losses, "standard_error": search.standard_errors}
+            self.out_of_fold_ = search.out_of_fold(matrix)
+            reach = "All folds"
+        self.n_lambdas_reached_ = len(steps)
+        self.tuning_ = pd.DataFrame(columns, index=pd.Index(solver.lambdas[steps], name="lambda"))
+        # At the default grid's end with more rows than columns, the fit is all but unpenalised.
+        cut_short = self.path_.stopped or lambdas[-1] > 2e-4 * lambdas[0]
+        if chosen == len(steps) - 1 and cut_short:
+            cause = self.path_.stopped or "Lower lambda_min_ratio to go further."
+            _warn(
+                f"{reach} reached {len(steps)} of {len(lambdas)} lambdas, and the choice is the "
+                f"last of them, so a smaller one might be better. {cause}"
+            )
+        return chosen
+
+
+class PenalizedClassifier(LogitClassifierMixin, PenalizedModel):
+    __doc__ = f"Two-class logistic regression. {PenalizedModel.__doc__}"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+        """Fit. Rows with the same value in `patients` stay in the same fold."""
+        matrix, self._design = fit_features(self, X)
+        self.classes_, events = binary_target(y, len(matrix))
+        intercept, coef = self._fit(
+            matrix, self._design, events, "binomial", sample_weight, patients
+        )
+        self.intercept_, self.coef_ = np.array([intercept]), coef[None]
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log odds of `classes_[1]`."""
+        return features(self, X, getattr(self, "_design", None)) @ self.coef_[0] + self.intercept_
+
+
+class PenalizedRegressor(RegressorMixin, PenalizedModel):
+    __doc__ = f"Least squares. {PenalizedModel.__doc__}"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+        """Fit. Rows with the same value in `patients` stay in the same fold."""
+        matrix, self._design = fit_features(self, X)
+        y = numeric_target(y, len(matrix))
+        self.intercept_, self.coef_ = self._fit(
+            matrix, self._design, y, "gaussian", sample_weight, patients
+        )
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return features(self, X, getattr(self, "_design", None)) @ self.coef_ + self.intercept_
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=4)

@@ -1,0 +1,109 @@
+"""The penalties by name, and how columns are grouped and weighted under them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.errors import DataError, listing, require_choice
+from diagnostat.linear.penalized.kernels.state import BRIDGE, COMPOSITE, NORM, Shape
+
+PENALTIES = (
+    "lasso",
+    "mcp",
+    "scad",
+    "group_lasso",
+    "group_mcp",
+    "group_scad",
+    "composite_mcp",
+    "group_bridge",
+)
+FAMILIES = ("gaussian", "binomial")
+_NEVER = 1e150  # a radius that no coefficient reaches
+# The default gamma, and the open interval that it must lie in.
+_GAMMA = {"mcp": (3.0, 1.0, np.inf), "scad": (3.7, 2.0, np.inf), "bridge": (0.5, 0.0, 1.0)}
+
+Groups: TypeAlias = Sequence[Any] | Mapping[str, Any] | np.ndarray | pd.Series | None
+GroupWeights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
+
+
+def penalty_shape(family: str, penalty: str, gamma: float | None, alpha: float) -> Shape:
+    require_choice("family", family, FAMILIES)
+    require_choice("penalty", penalty, PENALTIES)
+    if not (isinstance(alpha, Real) and 0 < alpha <= 1):
+        raise DataError(f"alpha is {alpha!r}. Give a share above 0 and at most 1 (no ridge).")
+    curve = penalty.split("_")[-1]
+    default, low, high = _GAMMA.get(curve, (0.0, -np.inf, np.inf))
+    low = 0.0 if penalty == "composite_mcp" else low
+    gamma = default if gamma is None else gamma
+    if not (isinstance(gamma, Real) and low < gamma < high):
+        raise DataError(f"gamma is {gamma!r}. For {penalty}, give one in ({low:g}, {high:g}).")
+    scale = 4.0 if family == "binomial" else 1.0  # one over the loss's greatest curvature
+    onset, knee = {"mcp": (0.0, scale * gamma), "scad": (scale, scale * gamma)}.get(
+        curve, (_NEVER, 2 * _NEVER)
+    )
+    kind = {"composite_mcp": COMPOSITE, "group_bridge": BRIDGE}.get(penalty, NORM)
+    ridge, levels_off = (1.0 - alpha) / scale, bool(alpha == 1 and knee < _NEVER)
+    return Shape(kind, onset, float(knee), float(gamma), float(alpha), ridge, levels_off)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Columns sorted into the solver's groups. The unpenalised ones form the first group."""
+
+    order: np.ndarray  # (n_columns,), original positions
+    bounds: np.ndarray  # (n_groups + 1,), into `order`
+    weights: np.ndarray  # (n_groups,); NaN stands for the default, which depends on the rows
+
+
+def group_columns(n_columns: int, penalty: str, labels: Any, weights: GroupWeights) -> Grouping:
+    """Under lasso, MCP and SCAD each column stands alone, with its label's weight."""
+    numbers, names = _number_groups(n_columns, labels)
+    by_column = _weights_by_group(names, weights)[numbers]
+    if "_" not in penalty:
+        numbers = np.arange(n_columns)
+    numbers = np.where(by_column == 0, -1, numbers)
+    order = np.argsort(numbers, kind="stable")
+    starts = np.flatnonzero(np.diff(numbers[order], prepend=-2))
+    return Grouping(order, np.append(starts, n_columns), by_column[order[starts]])
+
+
+def _number_groups(n_columns: int, labels: Any) -> tuple[np.ndarray, Any]:
+    if labels is None:
+        return np.arange(n_columns), range(n_columns)
+    if not (isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"):
+        labels = np.fromiter(labels, dtype=object)
+    if labels.shape != (n_columns,):
+        raise DataError(f"groups has {len(labels)} labels for {n_columns} columns. Give one each.")
+    numbers, names = pd.factorize(labels, sort=True)
+    if numbers.min() < 0:
+        raise DataError(f"groups has no label for column {numbers.argmin() + 1}. Give it one.")
+    return numbers, names
+
+
+def _weights_by_group(names: Any, weights: GroupWeights) -> np.ndarray:
+    values = np.full(len(names), np.nan)
+    if weights is None:
+        return values
+    if isinstance(weights, Mapping | pd.Series):
+        position = {name: number for number, name in enumerate(names)}
+        unknown = [name for name in dict(weights) if name not in position]
+        if unknown:
+            raise DataError(
+                f"group_weights names {listing(unknown)}, but the groups are {listing(names)}."
+            )
+        given = np.array(list(dict(weights).values()), dtype=float)
+        values[[position[name] for name in dict(weights)]] = given
+    else:
+        values = given = np.array(weights, dtype=float)
+        if given.shape != (len(names),):
+            raise DataError(
+                f"group_weights has {given.size} values for {len(names)} groups. Give one for "
+                "each, in sorted label order, or a mapping."
+            )
+    if not np.all(np.isfinite(given) & (given >= 0)):
+        raise DataError("group_weights must be finite and at least 0, which means unpenalised.")
+    return values

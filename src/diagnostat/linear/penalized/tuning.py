@@ -1,0 +1,120 @@
+"""Choose lambda by cross-validation or by an information criterion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import methodcaller
+
+import numpy as np
+from scipy.special import gammaln
+
+from diagnostat.linear.penalized.grid import refined_grid, sample_size, stop_message
+from diagnostat.linear.penalized.solver import Solver
+from diagnostat.runtime.threads import thread_map
+from diagnostat.validation.folds import Split, choices_by_other_folds, first_minimum
+
+CV_RULES = ("min", "1se")
+INFORMATION_CRITERIA = ("aic", "bic", "ebic")
+_CLEAR_RISE, _PATIENCE = 1.05, 4  # this far above the least loss, this many times running
+_CELLS_PER_STRIDE = 400_000  # lambdas times cells between looks at the loss; affects speed only
+_CELLS_FOR_THREADS = 20_000  # below this, handing work to a thread costs more than doing it
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """A path on all rows and in every fold, as far as all of them went."""
+
+    solver: Solver
+    folds: Sequence[Solver]
+    steps: np.ndarray  # (n_reached,), each lambda's place in the solvers' grid
+    fold_losses: np.ndarray  # (n_folds, n_reached), mean held-out loss
+    fold_weights: np.ndarray  # (n_folds,), summing to 1
+    stopped: str | None  # set if a fit, rather than the rising loss, ended the search
+
+    @property
+    def losses(self) -> np.ndarray:
+        return self.fold_weights @ self.fold_losses
+
+    @property
+    def standard_errors(self) -> np.ndarray:
+        spread = self.fold_weights @ (self.fold_losses - self.losses) ** 2
+        return np.sqrt(spread / max(len(self.folds) - 1, 1))
+
+    def choice(self, rule: str = "min") -> int:
+        """The lambda of least loss, or the largest within one standard error of it."""
+        best = first_minimum(self.losses)
+        if rule == "min":
+            return best
+        return int(np.argmax(self.losses <= self.losses[best] + self.standard_errors[best]))
+
+    def out_of_fold(self, X: np.ndarray) -> np.ndarray:
+        """Each row's linear predictor from the fold that held it out; NaN if none did.
+
+        A fold uses the lambda that the other folds choose. Several folds give their mean.
+        """
+        total, count = np.zeros((2, len(X)))
+        choices = choices_by_other_folds(self.fold_losses, self.fold_weights)
+        for fold, choice in zip(self.folds, choices, strict=True):
+            (intercept,), (coef,) = fold.coefficients([self.steps[choice]])
+            rows, used = fold.log.held_out, np.flatnonzero(coef)
+            total[rows] += intercept + X[np.ix_(rows, used)] @ coef[used]
+            count[rows] += 1
+        return total / np.where(count, count, np.nan)
+
+
+def cross_validate(
+    solver: Solver, lambdas: np.ndarray, splits: Sequence[Split], n_jobs: int | None = 1
+) -> CrossValidation:
+    """Advance all folds together, and stop once their held-out loss has clearly turned up.
+
+    Each fold standardises its own training rows. `lambdas` must decrease.
+    """
+    problem = solver.problem
+    weights = np.array([problem.weight[held_out].sum() for _, held_out in splits])
+    weights /= weights.sum()
+    with thread_map(n_jobs if problem.z.size >= _CELLS_FOR_THREADS else 1) as run:
+        folds = list(run(lambda split: Solver(problem, *split), splits))
+        solvers = [solver, *folds]
+        # A fold may select at a larger lambda than all rows do, so the grid starts above them all.
+        top = max(lambdas[0], *(each.lambda_max * (1 + 1e-9) for each in solvers))
+        grid, steps = refined_grid([top, *lambdas], top)
+        steps = steps[1:]
+        for each in solvers:
+            each.set_lambdas(grid)
+        stride = int(np.clip(_CELLS_PER_STRIDE // problem.z.size, 2, 25))
+        for until in range(stride, len(grid) + stride, stride):
+            list(run(methodcaller("advance", until), solvers))
+            slowest = min(solvers, key=lambda each: each.converged)
+            fold_losses = np.array([fold.log.held_out_loss[: slowest.converged] for fold in folds])
+            turn = _turning_point(weights @ fold_losses)
+            stopped = None if turn else stop_message(slowest, steps)
+            if turn or stopped:
+                break
+    steps = steps[steps < (turn or slowest.converged)]
+    if not steps.size:  # only the fit that selects nothing is shared by all
+        steps = np.zeros(1, dtype=np.intp)
+    return CrossValidation(solver, folds, steps, fold_losses[:, steps], weights, stopped)
+
+
+def _turning_point(losses: np.ndarray) -> int | None:
+    """How many lambdas it took for the loss to rise clearly and stay up, if it has."""
+    risen = losses > _CLEAR_RISE * np.minimum.accumulate(losses)
+    run = np.flatnonzero(np.convolve(np.append(False, risen), np.ones(_PATIENCE)) == _PATIENCE)
+    return int(run[0]) if run.size else None
+
+
+def information_choice(solver: Solver, steps: np.ndarray, criterion: str) -> tuple[int, np.ndarray]:
+    """The best of `steps`, and each one's criterion, counting non-zero coefficients as parameters.
+
+    A fit with more than half as many coefficients as rows scores infinity: near saturation
+    the likelihood outruns any such count.
+    """
+    problem, n = solver.problem, sample_size(solver.problem)
+    loss, size = solver.log.loss[steps], solver.log.size[steps]
+    with np.errstate(divide="ignore"):
+        deviance = 2 * n * loss if problem.binomial else n * np.log(2 * loss)
+    values = deviance + (size + 1) * (2 if criterion == "aic" else np.log(n))
+    if criterion == "ebic":
+        p = np.count_nonzero(problem.spread)
+        values += 2 * (gammaln(p + 1) - gammaln(size + 1) - gammaln(p - size + 1))
+    values[size > max(n / 2, size[0])] = np.inf
+    return int(np.argmin(values)), values

@@ -1,0 +1,1 @@
+"""Fits by maximum likelihood, or by Firth's method."""

@@ -1,0 +1,1 @@
+"""The study's candidate models, one to a file."""

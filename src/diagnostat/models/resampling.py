@@ -1,0 +1,47 @@
+"""SMOTE-ENN for a study: each set of training rows is resampled on its own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from diagnostat.errors import DataError
+from diagnostat.imbalance.steps import Resampled, smote_enn
+from diagnostat.messages import Note
+from diagnostat.models.training import Training
+
+
+def resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
+    """Training with synthetic rows appended; what became of all its rows; and any notes."""
+    categorical = np.array([bool(variable.levels) for variable in training.design.variables])
+    values, y, members, results = [training.values], [training.y], [], []
+    notes: dict[bool, Note] = {}
+    for fold, rows in enumerate([training.rows, *(train for train, _ in training.splits)]):
+        try:
+            result = smote_enn(
+                training.values[rows],
+                categorical,
+                training.y[rows],
+                seed=training.seed,
+                n_jobs=1,
+                labels=training.recipe.labels,
+            )
+        except DataError as error:
+            raise DataError(_placed(str(error), fold)) from None
+        for note in result.notes:
+            notes.setdefault(fold > 0, _placed(note, fold))
+        made, first = result.synthetic, sum(map(len, y))
+        members.append(np.append(rows[result.source[~made]], first + np.arange(made.sum())))
+        values.append(result.cells[made])
+        y.append(result.y[made].astype(float))
+        results.append(result)
+    splits = [(rows, held) for rows, (_, held) in zip(members[1:], training.splits, strict=True)]
+    larger = replace(
+        training, values=np.vstack(values), y=np.hstack(y), rows=members[0], splits=splits
+    )
+    return replace(larger, is_resampled=True), results[0], list(notes.values())
+
+
+def _placed(note: str, fold: int) -> Note:
+    if fold:
+        return Note("SMOTE-ENN, in inner fold {fold}: {note}", fold=fold, note=note)
+    return Note("SMOTE-ENN: {note}", note=note)

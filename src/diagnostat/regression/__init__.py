@@ -1,0 +1,1 @@
+"""Models that were specified in advance, with their inference."""

@@ -1,0 +1,157 @@
+"""The columns of a model specified in advance: dummies, transforms, splines and products."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from diagnostat.errors import DataError
+from diagnostat.regression.formula import Formula, Mention
+from diagnostat.tables.typing.variables import Variable
+
+TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "sqrt": np.sqrt,
+}
+_MOST_COLUMNS = 1000
+# The quantile of a spline's first knot, by its number of terms, as in R's rms.
+_OUTER_KNOT = {2: 0.1, 3: 0.05, 4: 0.05, 5: 0.05, 6: 0.025}
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One variable in one form. A spline is a category whose levels are its knots."""
+
+    variable: Variable
+    position: int  # of the variable's cells
+    function: str = ""
+    knots: tuple[float, ...] = ()  # the first is the reference
+
+    @property
+    def name(self) -> str:
+        return str(Mention(self.variable.name, self.function))
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.variable.levels or tuple(f"{knot:.10g}" for knot in self.knots)
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) - 1 if self.levels else 1
+
+    def part_name(self, part: int) -> str:
+        if self.levels in ((), ("0", "1")):
+            return self.name
+        return f"{self.name}={self.levels[part + 1]}"
+
+    def columns(self, cells: np.ndarray) -> np.ndarray:
+        """(n_rows, width); NaN where the cell is."""
+        blank = np.isnan(cells)[:, None]
+        if self.variable.levels:
+            return np.where(blank, np.nan, cells[:, None] == np.arange(1, self.width + 1))
+        if self.knots:
+            return np.where(blank, np.nan, self._spline(np.nan_to_num(cells)))
+        return (TRANSFORMS[self.function](cells) if self.function else cells)[:, None]
+
+    def _spline(self, cells: np.ndarray) -> np.ndarray:
+        """A natural cubic spline whose coefficients are its heights above the reference knot."""
+        from formulaic.transforms import natural_cubic_spline
+
+        low, *inner, high = knots = sorted(self.knots)
+        basis = natural_cubic_spline(cells, knots=inner, lower_bound=low, upper_bound=high)
+        heights = list(basis.values())
+        return np.column_stack([heights[knots.index(knot)] for knot in self.knots[1:]])
+
+
+@dataclass(frozen=True)
+class Column:
+    """One coefficient: the product of one part of each factor of its term."""
+
+    factors: tuple[Factor, ...]
+    parts: tuple[int, ...]
+
+    @property
+    def term(self) -> str:
+        return ":".join(factor.name for factor in self.factors)
+
+    @property
+    def name(self) -> str:
+        return ":".join(map(Factor.part_name, self.factors, self.parts))
+
+    @property
+    def positions(self) -> list[int]:
+        return [factor.position for factor in self.factors]
+
+    @property
+    def is_straight(self) -> bool:
+        return len(self.factors) == 1 and not self.factors[0].function
+
+
+def model_columns(
+    formula: Formula, variables: Sequence[Variable], values: np.ndarray
+) -> list[Column]:
+    positions = {variable.name: position for position, variable in enumerate(variables)}
+    columns: list[Column] = []
+    for term in formula.terms:
+        factors = tuple(_factor(each, variables, positions[each.column], values) for each in term)
+        if len(columns) + math.prod(factor.width for factor in factors) > _MOST_COLUMNS:
+            raise DataError(
+                f"The model has more than the limit of {_MOST_COLUMNS} coefficients. Choose fewer "
+                "with --predictors, or let a study's penalised models choose."
+            )
+        parts = product(*(range(factor.width) for factor in factors))
+        columns += [Column(factors, part) for part in parts]
+    return columns
+
+
+def model_matrix(columns: Sequence[Column], values: np.ndarray) -> np.ndarray:
+    """(n_rows, n_columns), from cells as `encode` gives them."""
+    factors = {factor for column in columns for factor in column.factors}
+    blocks = {factor: factor.columns(values[:, factor.position]) for factor in factors}
+    matrix = np.empty((len(values), len(columns)), order="F")
+    for target, column in zip(matrix.T, columns, strict=True):
+        target[:] = blocks[column.factors[0]][:, column.parts[0]]
+        for factor, part in zip(column.factors[1:], column.parts[1:], strict=True):
+            target *= blocks[factor][:, part]
+    return matrix
+
+
+def by_term(columns: Sequence[Column], among: Collection[int]) -> dict[str, list[int]]:
+    """The positions in `among` that each term owns."""
+    terms: dict[str, list[int]] = {}
+    for position in among:
+        terms.setdefault(columns[position].term, []).append(position)
+    return terms
+
+
+def _factor(
+    mention: Mention, variables: Sequence[Variable], position: int, values: np.ndarray
+) -> Factor:
+    variable, function = variables[position], mention.function
+    if not function:
+        return Factor(variable, position)
+    if variable.levels:
+        raise DataError(f"Column {variable.name!r} is a category, so it has no {function}().")
+    cells = values[:, position]
+    cells = cells[~np.isnan(cells)]
+    if function != "spline":
+        if cells.min() < 0 or (cells.min() == 0 and function != "sqrt"):
+            raise DataError(
+                f"Column {variable.name!r} goes down to {cells.min():g}, which has no "
+                f"{function}. Use spline() or the column as it is."
+            )
+        return Factor(variable, position, function)
+    outer = _OUTER_KNOT[mention.df]
+    quantiles = np.linspace(outer, 1 - outer, mention.df + 1)
+    knots = np.unique(np.quantile(cells, quantiles, method="nearest")).tolist()
+    if len(knots) <= mention.df:
+        raise DataError(
+            f"Column {variable.name!r} has too many ties for a spline of {mention.df} terms. "
+            "Use fewer terms, or make it a category."
+        )
+    middle = knots.pop(mention.df // 2)
+    return Factor(variable, position, function, (middle, *knots))

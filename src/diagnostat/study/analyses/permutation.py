@@ -1,0 +1,56 @@
+"""How much a tree model leans on each variable: the held-out loss when its column is shuffled."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.models.registry import Rank, rank
+from diagnostat.models.training import Model
+from diagnostat.study.plan import Recipe
+from diagnostat.validation.intervals import symmetric
+from diagnostat.validation.predictions import Predictions
+
+MOST_VARIABLES = 500  # the work grows with their square
+_SHUFFLED_ROWS = 200  # small folds are shuffled several times, up to this many rows
+_CELLS_PER_CALL = 2_000_000
+
+
+def permuted_models(recipe: Recipe) -> list[str]:
+    if len(recipe.groups) > MOST_VARIABLES:
+        return []
+    return [name for name in recipe.models if rank(name) == Rank.TREES]
+
+
+def permutation_losses(
+    model: Model, values: np.ndarray, y: np.ndarray, seed: list[int]
+) -> np.ndarray:
+    """(n_variables, n_rows): each row's rise in log loss when one variable is shuffled."""
+    rng, (n_rows, n_variables) = np.random.default_rng([*seed, 0]), values.shape
+    rounds = max(_SHUFFLED_ROWS // n_rows, 1)
+    order = np.concatenate([rng.permutation(n_rows) for _ in range(rounds)])
+    stacked, losses = np.tile(values, (rounds, 1)), []
+    for batch in np.array_split(
+        np.arange(n_variables), min(1 + n_variables * stacked.size // _CELLS_PER_CALL, n_variables)
+    ):
+        copies = np.tile(stacked, (len(batch), 1, 1))
+        copies[np.arange(len(batch)), :, batch] = values[np.ix_(order, batch)].T
+        log_odds = model.scores(copies.reshape(-1, n_variables)).reshape(-1, rounds, n_rows)
+        losses.append(np.logaddexp(0, log_odds * (1 - 2 * y)).mean(axis=1))
+    return np.vstack(losses) - np.logaddexp(0, model.scores(values) * (1 - 2 * y))
+
+
+def permutation_table(
+    losses: np.ndarray, predictions: Predictions, names: list[str]
+) -> pd.DataFrame:
+    """`estimate`, `lower` and `upper` of the mean rise for each variable, the largest first."""
+    sample = replace(predictions, prevalence=None)
+    rows = [
+        symmetric(
+            rises.mean(), sample.variance((rises - rises.mean())[None] / len(rises))
+        ).to_dict()
+        for rises in losses
+    ]
+    return pd.DataFrame(rows, names, dtype=float).sort_values(
+        "estimate", ascending=False, kind="stable"
+    )

@@ -1,0 +1,1 @@
+"""Faults of a table that would give a plausible wrong answer."""

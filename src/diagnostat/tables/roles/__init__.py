@@ -1,0 +1,1 @@
+"""Which columns are predictors, and which rows are one patient."""

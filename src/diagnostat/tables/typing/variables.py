@@ -1,0 +1,128 @@
+"""Typed predictors, and a table's cells as numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.errors import DataError, listing
+from diagnostat.tables.limits import require_within
+from diagnostat.tables.typing.cells import level_name, matching
+
+_ABSENT = (
+    *("0", "false", "no", "none", "absent", "negative", "never", "normal", "-"),
+    *("否", "无", "無", "阴性", "陰性", "正常"),
+)
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    levels: tuple[str, ...] = ()  # empty for a numeric variable; the first is the reference
+    unit: str = ""  # what followed every number in the training table, such as "%"
+
+    @property
+    def kind(self) -> str:
+        return {0: "numeric", 2: "binary"}.get(len(self.levels), "categorical")
+
+
+def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position (-1 if missing) among the observed levels, and those levels."""
+    codes, cells = pd.factorize(column)
+    merged, names = pd.factorize(np.array([level_name(cell) for cell in cells], dtype=object))
+    return np.append(merged, -1)[codes], list(names)
+
+
+def is_numeric(column: pd.Series) -> bool:
+    dtype = column.infer_objects().dtype if column.dtype == object else column.dtype
+    return pd.api.types.is_any_real_numeric_dtype(dtype)
+
+
+def infer_variable(name: str, column: pd.Series, categorical: bool = False) -> Variable:
+    """Type a column. Text, true/false and 0/1 columns have levels; other numbers are numeric."""
+    if is_numeric(column) and not categorical:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        categorical = bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
+        if not categorical:
+            return Variable(name)
+    levels = _ordered_levels(column)
+    require_within(f"Column {name!r}", len(levels), "levels")
+    return Variable(name, levels)
+
+
+def _ordered_levels(column: pd.Series) -> tuple[str, ...]:
+    """Observed levels. The reference means "absent" if one does, else it is the commonest."""
+    codes, levels = level_codes(column)
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        return tuple(name for name in map(level_name, column.cat.categories) if name in levels)
+    counts = dict(zip(levels, np.bincount(codes[codes >= 0]), strict=True))
+    levels.sort(key=_natural_order)
+    reference = min(
+        levels, key=lambda name: (name.casefold() not in _ABSENT, -counts[name]), default=None
+    )
+    return tuple(sorted(levels, key=lambda name: name != reference))
+
+
+def _natural_order(level: str) -> tuple[float, str]:
+    try:
+        return (float(level), level) if level[-1:].isdigit() else (np.inf, level)
+    except ValueError:
+        return np.inf, level
+
+
+def encode(table: pd.DataFrame, variables: Sequence[Variable]) -> np.ndarray:
+    """Cells as (n_rows, n_variables) floats: the number, or the level's position; NaN if missing.
+
+    Columns are matched by name. An absent column or an unknown level is an error.
+    """
+    table = table.rename(columns=str)
+    absent = [variable.name for variable in variables if variable.name not in table.columns]
+    if absent:
+        raise DataError(f"The table has no column {listing(absent)}, which the model needs.")
+    values = np.empty((len(table), len(variables)), order="F")
+    for position, variable in enumerate(variables):
+        column = table[variable.name]
+        if isinstance(column, pd.DataFrame):
+            raise DataError(f"Several columns are named {variable.name!r}. Rename all but one.")
+        values[:, position] = encode_column(column, variable)
+    return values
+
+
+def encode_column(
+    column: pd.Series, variable: Variable, rows: Sequence[int] | None = None
+) -> np.ndarray:
+    """One column of `encode`. `rows` numbers the cells for a message."""
+    if not variable.levels:
+        return numbers(column, variable.name)
+    codes, levels = level_codes(column)
+    known = {level: position for position, level in enumerate(variable.levels)}
+    require_within(f"Column {variable.name!r}", len(levels), "levels")
+    spelt = [level if level in known else matching(level, known) for level in levels]
+    if None in spelt:
+        unseen = [level for level, found in zip(levels, spelt, strict=True) if found is None]
+        first = int(np.argmax(codes == spelt.index(None)))
+        raise DataError(
+            f"Column {variable.name!r} has the level {listing(unseen)} (first in row "
+            f"{first + 1 if rows is None else rows[first]}), which the model was not trained on. "
+            f"Recode it as one of {listing(variable.levels)}, or leave it blank."
+        )
+    return np.array([*(known[str(level)] for level in spelt), np.nan])[codes]
+
+
+def numbers(column: pd.Series, name: str) -> np.ndarray:
+    """A numeric column's cells as floats. Text and infinities are errors."""
+    if column.dtype.kind in "mM":
+        raise DataError(f"Column {name!r} must hold numbers, but it holds dates. Correct it.")
+    if column.dtype.kind in "iuf":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        if not np.isinf(values).any():
+            return values
+    values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    bad = np.flatnonzero(~np.isfinite(values) & column.notna().to_numpy())
+    if bad.size:
+        raise DataError(
+            f"Column {name!r} must hold finite numbers, but row {bad[0] + 1} has "
+            f"{str(column.iloc[bad[0]])!r}. Correct that cell or leave it blank."
+        )
+    return values

@@ -1,0 +1,53 @@
+"""A measure with each row's influence on it, from which its interval follows."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostat.validation import intervals
+from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.predictions import Predictions
+
+
+class Measure(NamedTuple):
+    """To first order, its error is the sum over rows of `influence`, averaged over repeats."""
+
+    value: float
+    influence: np.ndarray  # (n_repeats, n_rows)
+    interval: Callable[[float, float], Estimate]  # from the value and its variance
+    at_threshold: bool = False
+
+
+def estimates(predictions: Predictions, measured: dict[str, Measure]) -> dict[str, Estimate]:
+    return {
+        name: each.interval(
+            each.value, predictions.variance(each.influence, at_threshold=each.at_threshold)
+        )
+        for name, each in measured.items()
+    }
+
+
+def differences(
+    predictions: Predictions, measured: dict[str, Measure], baseline: dict[str, Measure]
+) -> dict[str, Estimate]:
+    """Each measure less the baseline's, on the same rows and folds."""
+    return {
+        name: intervals.symmetric(
+            each.value - baseline[name].value,
+            predictions.variance(
+                each.influence - baseline[name].influence,
+                paired=True,
+                at_threshold=each.at_threshold,
+            ),
+        )
+        for name, each in measured.items()
+    }
+
+
+def weighted_mean(values: np.ndarray, weight: np.ndarray) -> Measure:
+    total = weight.sum()
+    if total == 0:
+        return Measure(np.nan, np.full(values.shape, np.nan), intervals.positive)
+    mean = float(np.sum(values * weight) / total)
+    return Measure(mean, (values - mean) * weight * (len(values) / total), intervals.positive)
