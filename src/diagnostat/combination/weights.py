@@ -1,14 +1,16 @@
-"""Weights, at least 0 and summing to 1, from members' out-of-fold log odds."""
+"""Weights, at least 0 and summing to 1, from members' out-of-fold scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 from scipy.special import expit, logsumexp
 
+from diagnostat.combination.criteria import TINY, FamilyLoss, TwoClassError, weighted_sum
 from diagnostat.errors import DataError, require_choice
+from diagnostat.families.family import Family
+from diagnostat.messages import Note
 from diagnostat.validation.folds import Split
 
 WEIGHTINGS = (
@@ -20,14 +22,20 @@ WEIGHTINGS = (
     "recursive_equal",
 )
 SCALES = ("logit", "probability")
-_TINY = 1e-150
+_FOLD_GAIN = 1e-8  # a fold's weights are never quoted, so need fewer digits
 
 
 def combine(log_odds: np.ndarray, weights: np.ndarray, scale: str) -> np.ndarray:
-    """The combination's log odds, from the members' (n_rows, n_members)."""
-    require_choice("scale", scale, SCALES)
+    """The combination's log odds, from the members' (n_rows, n_members).
+
+    On the logit scale, the members may give any family's scores, (n_rows, *shape, n_members).
+
+    >>> combine(np.array([[0.0, 2.0]]), np.array([0.75, 0.25]), "logit")
+    array([0.5])
+    """
+    require_choice(Note("scale"), scale, SCALES)
     if scale == "logit":
-        return log_odds @ weights
+        return weighted_sum(np.asarray(log_odds), weights)
     log_risk = logsumexp(-np.logaddexp(0, -log_odds), axis=1, b=weights)
     return log_risk - logsumexp(-np.logaddexp(0, log_odds), axis=1, b=weights)
 
@@ -39,20 +47,33 @@ def fit_weights(
     scale: str = "logit",
     sample_weight: np.ndarray | None = None,
     start: np.ndarray | None = None,
+    *,
+    family: Family | None = None,
 ) -> np.ndarray:
     """Weights for members' (n_rows, n_members) out-of-fold log odds of an outcome coded 0 and 1.
 
     The options are `CombinedClassifier`'s. `start` only speeds up a search with one optimum.
+    With another `family`, give its scores, (n_rows, *shape, n_members), and its outcome.
+
+    >>> log_odds = np.array([[-2.0, 1.0], [2.0, -1.0], [1.0, 0.0]])
+    >>> fit_weights(log_odds, np.array([0, 1, 1]))
+    array([1., 0.])
     """
     log_odds, y = np.asarray(log_odds, dtype=float), np.asarray(y)
+    if family is not None and not family.outcome.is_binary:
+        _check_general(weighting, scale, sample_weight)
+        equal = np.full(log_odds.shape[-1], 1 / log_odds.shape[-1])
+        if weighting == "equal":
+            return equal
+        return _descend(FamilyLoss(family, log_odds, y), equal if start is None else start)
     if log_odds.ndim != 2 or y.shape != log_odds.shape[:1] or not np.isfinite(log_odds).all():
         raise DataError(
             "Give finite log odds, with a row for each outcome and a column per member."
         )
     if not np.all((y == 0) | (y == 1)):
         raise DataError("y must be 0 or 1. Code the event, whose log odds these are, as 1.")
-    require_choice("weighting", weighting, WEIGHTINGS)
-    require_choice("scale", scale, SCALES)
+    require_choice(Note("weighting"), weighting, WEIGHTINGS)
+    require_choice(Note("scale"), scale, SCALES)
     count = log_odds.shape[1]
     equal = np.full(count, 1 / count)
     if weighting == "equal":
@@ -60,12 +81,12 @@ def fit_weights(
     margins = log_odds * (2 * y - 1)[:, None]
     share = np.ones(len(y)) if sample_weight is None else sample_weight
     criterion = weighting if weighting in ("log_loss", "absolute_error") else "squared_error"
-    error = _Error(
+    error = TwoClassError(
         margins if scale == "logit" else expit(margins), share / share.sum(), criterion, scale
     )
     alone = np.array([error(vertex) for vertex in np.eye(count)])
     if weighting == "inverse_variance":
-        precision = 1 / np.maximum(alone, _TINY)
+        precision = 1 / np.maximum(alone, TINY)
         return precision / precision.sum()
     if weighting == "recursive_equal":
         return _recursive_equal(error, alone)
@@ -78,65 +99,55 @@ def fit_weights(
 
 
 def cross_fitted(
-    log_odds: np.ndarray, y: np.ndarray, splits: Sequence[Split], weighting: str, scale: str
+    scores: np.ndarray,
+    y: np.ndarray,
+    splits: Sequence[Split],
+    weighting: str,
+    scale: str,
+    *,
+    family: Family | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The weights from all rows, and each row's log odds under weights from the other folds.
+    """The weights from all rows, and each row's scores under weights from the other folds.
 
     Scored on the rows that set its weights, a combination could never lose to a member.
     """
-    weights, combined = fit_weights(log_odds, y, weighting, scale), np.empty(len(y))
-    for train, held_out in splits:
-        fold = fit_weights(log_odds[train], y[train], weighting, scale, start=weights)
-        combined[held_out] = combine(log_odds[held_out], fold, scale)
+    weights = fit_weights(scores, y, weighting, scale, family=family)
+    if weighting == "equal":
+        folds = [weights] * len(splits)
+    elif family is None or family.outcome.is_binary:
+        folds = [
+            fit_weights(scores[train], y[train], weighting, scale, start=weights)
+            for train, _ in splits
+        ]
+    else:
+        hessian = FamilyLoss(family, scores, y).quadratic(weights)[1]
+        folds = [
+            _descend(FamilyLoss(family, scores[train], y[train], hessian), weights, _FOLD_GAIN)
+            for train, _ in splits
+        ]
+    combined = np.empty(scores.shape[:-1])
+    for (_, held_out), fold in zip(splits, folds, strict=True):
+        combined[held_out] = combine(scores[held_out], fold, scale)
     return weights, combined
 
 
-@dataclass(frozen=True)
-class _Error:
-    """A combination's mean error, as a function of its weights."""
-
-    members: np.ndarray  # (n_rows, n_members): the log odds, or the risk, of the observed class
-    share: np.ndarray  # (n_rows,), summing to 1
-    criterion: str
-    scale: str
-
-    def __call__(self, weights: np.ndarray) -> float:
-        score = self.members @ weights
-        if self.criterion == "log_loss":
-            logit = self.scale == "logit"
-            rows = np.logaddexp(0, -score) if logit else -np.log(np.maximum(score, _TINY))
-        else:
-            miss = expit(-score) if self.scale == "logit" else 1 - score
-            rows = miss if self.criterion == "absolute_error" else miss**2
-        return float(self.share @ rows)
-
-    def quadratic(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient, and a positive stand-in for the Hessian."""
-        score = self.members @ weights
-        if self.scale == "probability" and self.criterion == "log_loss":
-            slope = -1 / np.maximum(score, 1e-8)
-            bend = slope**2
-        elif self.scale == "probability":
-            slope, bend = 2 * (score - 1), np.full(len(score), 2.0)
-        else:
-            miss = expit(-score)
-            variance = miss * (1 - miss)
-            slope, bend = {
-                "log_loss": (-miss, variance),
-                "squared_error": (-2 * miss * variance, 2 * variance**2),
-                "absolute_error": (-variance, variance * np.abs(1 - 2 * miss)),
-            }[self.criterion]
-        weighted = self.members.T * self.share
-        return weighted @ slope, (weighted * bend) @ self.members
+def _check_general(weighting: str, scale: str, sample_weight: np.ndarray | None) -> None:
+    if weighting not in ("log_loss", "equal") or scale != "logit" or sample_weight is not None:
+        raise DataError(
+            "Unless the outcome has two classes, `weighting` must be 'log_loss' or 'equal', "
+            "`scale` must be 'logit', and rows cannot be weighted."
+        )
 
 
-def _descend(error: _Error, weights: np.ndarray) -> np.ndarray:
-    """Newton steps on the simplex."""
+def _descend(
+    error: TwoClassError | FamilyLoss, weights: np.ndarray, least_gain: float = 1e-13
+) -> np.ndarray:
+    """Newton steps on the simplex, while they promise this share of the error."""
     value = error(weights)
     for _ in range(500):
         gradient, hessian = error.quadratic(weights)
         step = _simplex_minimum(gradient, hessian, weights) - weights
-        if -gradient @ step <= 1e-13 * value:
+        if -gradient @ step <= least_gain * abs(value):
             break
         while (lower := error(weights + step)) > value and np.abs(step).max() > 1e-12:
             step /= 2
@@ -150,7 +161,7 @@ def _descend(error: _Error, weights: np.ndarray) -> np.ndarray:
 def _simplex_minimum(gradient: np.ndarray, hessian: np.ndarray, at: np.ndarray) -> np.ndarray:
     """On the simplex the quadratic is `|A w|²`, so a non-negative fit of it, rescaled, is exact."""
     size = len(at)
-    unit = max(np.trace(hessian) / size, np.abs(gradient).max(), _TINY)
+    unit = max(np.trace(hessian) / size, np.abs(gradient).max(), TINY)
     root = cholesky(hessian / unit + 1e-9 * np.eye(size), check_finite=False)
     target = root @ at - solve_triangular(root, gradient / unit, trans="T", check_finite=False)
     offsets = root - target[:, None]
@@ -161,7 +172,7 @@ def _simplex_minimum(gradient: np.ndarray, hessian: np.ndarray, at: np.ndarray) 
     return solution / solution.sum()
 
 
-def _recursive_equal(error: _Error, errors: np.ndarray) -> np.ndarray:
+def _recursive_equal(error: TwoClassError, errors: np.ndarray) -> np.ndarray:
     """Replace the worst member by the average of all, until the average stops improving."""
     members = np.eye(len(errors))
     best = members.mean(axis=0)

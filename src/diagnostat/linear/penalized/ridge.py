@@ -1,4 +1,4 @@
-"""Ridge logistic regression as a penalised problem, however many columns there are."""
+"""Ridge regression as a penalised problem, however many columns there are."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ RIDGE_LAMBDAS = np.geomspace(1e3, 1e-3, 32)
 
 
 def ridge_problem(
-    X: np.ndarray, y: np.ndarray, free: np.ndarray, weight: np.ndarray
+    X: np.ndarray, y: np.ndarray, free: np.ndarray, weight: np.ndarray, family: str = "binomial"
 ) -> tuple[Problem, np.ndarray]:
     """The problem on principal components, and the matrix from its coefficients to X's.
 
@@ -30,7 +30,7 @@ def ridge_problem(
     problem = penalized_problem(
         X @ to_columns,
         y,
-        "binomial",
+        family,
         "lasso",
         group_weights=weights,
         alpha=_LASSO_SHARE,

@@ -7,6 +7,7 @@ from operator import methodcaller
 import numpy as np
 from scipy.special import gammaln
 
+from diagnostat.families.family import Intercept
 from diagnostat.linear.penalized.grid import refined_grid, sample_size, stop_message
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.runtime.threads import thread_map
@@ -36,15 +37,25 @@ class CrossValidation:
 
     @property
     def standard_errors(self) -> np.ndarray:
-        spread = self.fold_weights @ (self.fold_losses - self.losses) ** 2
-        return np.sqrt(spread / max(len(self.folds) - 1, 1))
+        return _standard_errors(self.fold_losses, self.fold_weights)
 
     def choice(self, rule: str = "min") -> int:
         """The lambda of least loss, or the largest within one standard error of it."""
-        best = first_minimum(self.losses)
-        if rule == "min":
-            return best
-        return int(np.argmax(self.losses <= self.losses[best] + self.standard_errors[best]))
+        return _choice(self.fold_losses, self.fold_weights, rule)
+
+    def fold_fits(self, rule: str = "min") -> list[tuple[Intercept, np.ndarray]]:
+        """Each fold's intercept and coefficients, at the lambda that the other folds choose."""
+        losses, weights = self.fold_losses, self.fold_weights
+        if rule == "min" or len(self.folds) == 1:
+            choices = choices_by_other_folds(losses, weights)
+        else:
+            others = ~np.eye(len(weights), dtype=bool)
+            choices = [_choice(losses[k], weights[k] / weights[k].sum(), rule) for k in others]
+        fits = [
+            fold.coefficients([self.steps[choice]])
+            for fold, choice in zip(self.folds, choices, strict=True)
+        ]
+        return [(intercepts[0], coefs[0]) for intercepts, coefs in fits]
 
     def out_of_fold(self, X: np.ndarray) -> np.ndarray:
         """Each row's linear predictor from the fold that held it out; NaN if none did.
@@ -52,13 +63,24 @@ class CrossValidation:
         A fold uses the lambda that the other folds choose. Several folds give their mean.
         """
         total, count = np.zeros((2, len(X)))
-        choices = choices_by_other_folds(self.fold_losses, self.fold_weights)
-        for fold, choice in zip(self.folds, choices, strict=True):
-            (intercept,), (coef,) = fold.coefficients([self.steps[choice]])
+        for fold, (intercept, coef) in zip(self.folds, self.fold_fits(), strict=True):
             rows, used = fold.log.held_out, np.flatnonzero(coef)
             total[rows] += intercept + X[np.ix_(rows, used)] @ coef[used]
             count[rows] += 1
         return total / np.where(count, count, np.nan)
+
+
+def _standard_errors(fold_losses: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    spread = weights @ (fold_losses - weights @ fold_losses) ** 2
+    return np.sqrt(spread / max(len(weights) - 1, 1))
+
+
+def _choice(fold_losses: np.ndarray, weights: np.ndarray, rule: str) -> int:
+    losses = weights @ fold_losses
+    best = first_minimum(losses)
+    if rule == "min":
+        return best
+    return int(np.argmax(losses <= losses[best] + _standard_errors(fold_losses, weights)[best]))
 
 
 def cross_validate(
