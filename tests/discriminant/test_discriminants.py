@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.datasets import load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
 from diagnostat import DataError, DataWarning, HybridClassifier, MahalanobisClassifier
+from diagnostat.discriminant.mahalanobis import fit_mahalanobis
 from diagnostat.linear.unpenalized.logistic import fit_logistic
 
 pytestmark = pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
@@ -78,6 +81,37 @@ def test_pooled_is_linear_discriminant_analysis():
     peer = LinearDiscriminantAnalysis(solver="lsqr").fit(X, y)  # divides by n, not n - 2
     found = MahalanobisClassifier().fit(X, y).decision_function(X)
     assert_allclose(found * 200 / 198, peer.decision_function(X), atol=1e-10)
+
+
+@pytest.mark.parametrize("priors", ["equal", "observed"])
+def test_several_classes_agree_with_scikit_learns_lda(priors):
+    X, y = load_wine(return_X_y=True)
+    peer = LinearDiscriminantAnalysis(solver="lsqr").fit(X, y)  # divides by n, not n - 3
+    logits = (peer.decision_function(X) - np.log(peer.priors_)) * 175 / 178
+    logits += np.log(peer.priors_) * (priors == "observed")
+    model = MahalanobisClassifier(priors=priors).fit(X, np.array(["a", "b", "c"])[y])
+    assert_allclose(model.predict_proba(X), softmax(logits, axis=1), atol=1e-9)
+    assert list(model.predict(X)) == ["abc"[code] for code in logits.argmax(axis=1)]
+
+
+def test_several_covariances_are_qda_without_the_determinants():
+    X, y = load_wine(return_X_y=True)
+    peer = QuadraticDiscriminantAnalysis(tol=1e-9).fit(X, y)
+    own = [np.cov(X[y == label].T) for label in range(3)]
+    # Whichever divisor the peer's covariances have, ours have n - 1.
+    scales = np.array([spread.sum() for spread in peer.scalings_]) / list(map(np.trace, own))
+    constants = np.log(peer.priors_) - [np.log(spread).sum() / 2 for spread in peer.scalings_]
+    logits = (peer.decision_function(X) - constants) * scales + np.log(peer.priors_)
+    found = fit_mahalanobis(X, y, "per_class", priors="observed").log_odds(X)
+    assert_allclose(found, logits - logits[:, :1], atol=1e-7)
+
+
+def test_an_absent_class_and_a_hybrid_of_three_are_refused():
+    X, y = load_wine(return_X_y=True)
+    with pytest.raises(DataError, match="59, 71, 48, 0 rows"):
+        fit_mahalanobis(X, y, n_classes=4)
+    with pytest.raises(DataError, match="Only binary"):
+        HybridClassifier().fit(X, y)
 
 
 def test_observed_priors_add_their_log_odds():

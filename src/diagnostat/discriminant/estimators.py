@@ -6,15 +6,24 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
 
 from diagnostat.discriminant.hybrid import HybridRule, fit_hybrid
 from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
 from diagnostat.errors import DataWarning, listing
+from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
+from diagnostat.tables.design.features import (
+    binary_target,
+    features,
+    fit_features,
+    numeric_design,
+    require_variation,
+    target,
+)
 from diagnostat.tables.typing.cells import level_name
 
 
@@ -26,32 +35,25 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
     shrinkage: str | float
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Log odds of `classes_[1]`."""
+        """Log odds of `classes_[1]` or, with more classes, of each against the first."""
         matrix = self._matrix(X)
         return self.rule_.log_odds(matrix)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         log_odds = self.decision_function(X)
+        if log_odds.ndim > 1:
+            return softmax(log_odds, axis=1)
         return np.column_stack([expit(-log_odds), _risk(log_odds)])
 
     def predict(self, X: Any) -> np.ndarray:
         return self._labels(self.decision_function(X))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _training_data(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        matrix, self.design_ = fit_features(self, X)
-        self.classes_, codes = binary_target(y, len(matrix))
-        return matrix, codes
-
     def _matrix(self, X: Any) -> np.ndarray:
         return features(self, X, getattr(self, "design_", None))
 
     def _labels(self, log_odds: np.ndarray) -> np.ndarray:
-        return self.classes_[(log_odds > 0).astype(np.intp)]
+        chosen = log_odds.argmax(axis=1) if log_odds.ndim > 1 else log_odds > 0
+        return self.classes_[chosen.astype(np.intp)]
 
     def _describe(self, rule: MahalanobisRule, matrix: np.ndarray, codes: np.ndarray) -> list[str]:
         """Set the discriminant's public attributes, and say how it departed from its definition."""
@@ -59,22 +61,30 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
         names = np.array((self.design_ or numeric_design(matrix.shape[1])).names)
         used, notes = rule.scaling > 0, []
         if not used.all():
+            left_out = listing(names[~used])
             notes.append(
-                f"The discriminant leaves out {listing(names[~used])}: constant or aliased."
+                Note("The discriminant leaves out {names}: constant or aliased.", names=left_out)
             )
         if rule.shrinkage and self.shrinkage == "auto":
-            flat = np.array([np.ptp(matrix[codes == code], axis=0) == 0 for code in (0, 1)]) & used
+            spans = [np.ptp(matrix[codes == code], axis=0) for code in range(len(self.classes_))]
+            flat = (np.array(spans) == 0) & used
             if self.covariance == "pooled":
                 flat &= flat.all(axis=0)
-            causes = [
-                f"{listing(names[constant])} is constant in class {level_name(label)!r}"
+            notes += [
+                Note(
+                    "{names} is constant in class {label!r}, so the covariance was shrunk.",
+                    names=listing(names[constant]),
+                    label=level_name(label),
+                )
                 for label, constant in zip(self.classes_, flat, strict=True)
                 if constant.any()
             ]
-            cause = " and ".join(causes) or "the rows are too few or the columns collinear"
             notes.append(
-                f"The covariance is singular or nearly so, as {cause}. It was shrunk by "
-                f"{rule.shrinkage:.3g} towards its pooled diagonal."
+                Note(
+                    "The covariance is singular or rests on few rows. It was shrunk by "
+                    "{share:.3g} towards its pooled diagonal.",
+                    share=rule.shrinkage,
+                )
             )
         return notes
 
@@ -86,7 +96,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
 
 
 class MahalanobisClassifier(_RuleClassifier):
-    """Assign each row to the class with the nearer centroid, by Mahalanobis distance.
+    """Assign each row to the class with the nearest centroid, by Mahalanobis distance.
 
     The log odds are half the difference of the squared distances. With the pooled covariance
     that is linear discriminant analysis. With one per class it is not quadratic discriminant
@@ -99,12 +109,19 @@ class MahalanobisClassifier(_RuleClassifier):
         The weight on the diagonal matrix of pooled variances. "auto" is 0 unless a covariance
         is singular or has under two rows per column, and then Ledoit and Wolf's.
     priors : "equal" or "observed"
-        With "equal", probabilities are for a population in which half have the event.
+        With "equal", probabilities are for a population whose classes are equally common.
         "observed" adds the training rows' log odds, which moves the labels too.
 
     Attributes
     ----------
     classes_, centroids_, shrinkage_, notes_, and the plain-array `rule_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> MahalanobisClassifier().fit(X, y).score(X, y)
+    0.98
     """
 
     def __init__(
@@ -115,12 +132,16 @@ class MahalanobisClassifier(_RuleClassifier):
         self.priors = priors
 
     def fit(self, X: Any, y: Any) -> Self:
-        matrix, codes = self._training_data(X, y)
+        matrix, self.design_ = fit_features(self, X)
+        y = target(y, len(matrix))
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        require_variation(self.classes_)
         self.rule_ = fit_mahalanobis(matrix, codes, self.covariance, self.shrinkage, self.priors)
         return self._finish(self._describe(self.rule_, matrix, codes))
 
     def distances(self, X: Any) -> np.ndarray:
-        """(n_rows, 2), to the centroid of each of `classes_`."""
+        """(n_rows, n_classes), to the centroid of each of `classes_`."""
         matrix = self._matrix(X)
         return self.rule_.distances(matrix)
 
@@ -128,8 +149,8 @@ class MahalanobisClassifier(_RuleClassifier):
 class HybridClassifier(_RuleClassifier):
     """Logistic regression and the Mahalanobis discriminant, one correcting the other.
 
-    A row's probability is that of the method that decided it. Cut-offs are learnt in `fit`, so
-    a prediction never depends on the other rows in its batch.
+    For two classes. A row's probability is that of the method that decided it. Cut-offs are
+    learnt in `fit`, so a prediction never depends on the other rows in its batch.
 
     Parameters
     ----------
@@ -151,6 +172,14 @@ class HybridClassifier(_RuleClassifier):
     ----------
     classes_, cutoffs_, intercept_, coef_, logistic_method_, centroids_, shrinkage_, notes_, and
     the plain-array `rule_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> rows = HybridClassifier().fit(X[50:], y[50:]).decisions(X[50:])
+    >>> int((rows["decided_by"] == "logistic").sum())
+    50
     """
 
     def __init__(
@@ -173,7 +202,8 @@ class HybridClassifier(_RuleClassifier):
         self.soft_labels = soft_labels
 
     def fit(self, X: Any, y: Any) -> Self:
-        matrix, codes = self._training_data(X, y)
+        matrix, self.design_ = fit_features(self, X)
+        self.classes_, codes = binary_target(y, len(matrix))
         with single_threaded_blas():  # NumPy's and SciPy's thread pools would take turns spinning
             rule: HybridRule = fit_hybrid(matrix, codes, **self.get_params())
         self.rule_, self.cutoffs_, self.logistic_method_ = rule, rule.cutoffs, rule.logistic_method
@@ -181,17 +211,22 @@ class HybridClassifier(_RuleClassifier):
         notes = self._describe(rule.discriminant, matrix, codes)
         if self.first == "discriminant" and rule.logistic_rows != self.logistic_rows:
             notes.append(
-                "The far rows are too few or of one class, so the logistic model uses all rows."
+                Note("The far rows are too few or of one class; the logistic model uses all rows.")
             )
         if rule.logistic_method == "Firth":
             notes.append(
-                "The classes are separated, so the logistic model is fitted by Firth's method."
+                Note("The classes are separated, so the logistic model uses Firth's method.")
             )
         if rule.logistic_method == "ridge":
             notes.append(
-                "The columns outnumber the rows, so the logistic model has a ridge penalty."
+                Note("The columns outnumber the rows, so the logistic model has a ridge penalty.")
             )
         return self._finish(notes)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
     def decisions(self, X: Any) -> pd.DataFrame:
         """For each row: the result, which method decided, each one's opinion, and why."""

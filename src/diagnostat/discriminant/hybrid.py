@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import DataError, option, require_choice
 from diagnostat.linear.unpenalized.aliasing import aliased_columns, is_saturated, standardise
 from diagnostat.linear.unpenalized.logistic import fit_logistic
 
@@ -95,20 +95,23 @@ def fit_hybrid(
 def _check_options(
     first: str, cutoff: str | float, logistic_rows: str, soft_labels: Sequence[float] | None
 ) -> None:
-    require_choice("first method", first, ("logistic", "discriminant"))
-    require_choice("logistic_rows", logistic_rows, ("far", "all"))
+    require_choice(option("first"), first, ("logistic", "discriminant"))
+    require_choice(option("logistic_rows"), logistic_rows, ("far", "all"))
     if isinstance(cutoff, str):
-        require_choice("cutoff", cutoff, ("median", "mean"))
+        require_choice(option("cutoff"), cutoff, ("median", "mean"))
     elif not (isinstance(cutoff, Real) and 0 <= cutoff <= 1):
-        raise DataError(f"The cutoff is {cutoff!r}. Give 'median', 'mean' or a quantile in 0 to 1.")
+        raise DataError(
+            "`cutoff` is {value!r}. Give 'median', 'mean' or a quantile from 0 to 1.", value=cutoff
+        )
     if soft_labels is not None and not (
         np.shape(soft_labels) == (2,)
         and all(isinstance(label, Real) for label in soft_labels)
         and 0 < soft_labels[0] < 0.5 < soft_labels[1] < 1
     ):
         raise DataError(
-            f"The soft labels are {soft_labels!r}. Give a probability for each of the sorted "
-            "classes, the first below 0.5 and the second above it, as in (0.3, 0.8)."
+            "`soft_labels` is {value!r}. Give a probability for each of the sorted "
+            "classes, the first below 0.5 and the second above it, as in (0.3, 0.8).",
+            value=soft_labels,
         )
 
 

@@ -1,11 +1,11 @@
-"""Assign a row to the class with the nearer centroid, by Mahalanobis distance."""
+"""Assign a row to the class with the nearest centroid, by Mahalanobis distance."""
 
 from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
 
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import DataError, option, require_choice
 from diagnostat.linear.unpenalized.aliasing import aliased_columns, is_saturated
 
 _SINGULAR = 1e-10  # a variance this small, relative to the largest, counts as zero
@@ -16,23 +16,23 @@ _BLOCK = 2048  # rows at a time, to stay in the processor's cache
 
 @dataclass(frozen=True)
 class MahalanobisRule:
-    """A fitted discriminant, as plain arrays. Class 1 is the event.
+    """A fitted discriminant, as plain arrays. Of two classes, class 1 is the event.
 
     The covariances are those of the columns times `scaling`, kept as eigenvectors so that a
     wide table needs no square matrix. There is one if pooled, and otherwise one per class.
     """
 
-    centroids: np.ndarray  # (2, n_columns), original units
+    centroids: np.ndarray  # (n_classes, n_columns), original units
     scaling: np.ndarray  # (n_columns,), 1 / within-class SD; 0 for a column that is left out
     axes: np.ndarray  # (n_covariances, n_columns, n_axes), orthonormal or zero
     precisions: np.ndarray  # (n_covariances, n_axes), 1 / variance along each axis
     other_precision: float  # in the directions that the axes leave; 0 if they leave none
-    prior_log_odds: float
+    prior_log_odds: float | list[float]  # against class 0: the event's, or each of several classes'
     shrinkage: float  # the weight on the diagonal matrix of within-class variances
 
     def distances(self, X: np.ndarray) -> np.ndarray:
-        """(n_rows, 2), to each class's centroid."""
-        squares = np.empty((len(X), 2))
+        """(n_rows, n_classes), to each class's centroid."""
+        squares = np.empty((len(X), len(self.centroids)))
         for start in range(0, len(X), _BLOCK):
             rows = slice(start, start + _BLOCK)
             for label, centroid in enumerate(self.centroids):
@@ -44,17 +44,24 @@ class MahalanobisRule:
         return np.sqrt(np.maximum(squares, 0.0))
 
     def log_odds(self, X: np.ndarray) -> np.ndarray:
+        """(n_rows,), of the event; or (n_rows, n_classes), of each class against class 0."""
         if len(self.axes) > 1:
             return self.log_odds_at(self.distances(X))
-        gap = (self.centroids[1] - self.centroids[0]) * self.scaling  # the squares cancel
-        along = gap @ self.axes[0] * (self.precisions[0] - self.other_precision)
-        coef = (self.axes[0] @ along + gap * self.other_precision) * self.scaling
-        return X @ coef + (self.prior_log_odds - self.centroids.mean(axis=0) @ coef)
+        gaps = (self.centroids - self.centroids[0]) * self.scaling  # the squares cancel
+        along = gaps @ self.axes[0] * (self.precisions[0] - self.other_precision)
+        coefs = (along @ self.axes[0].T + gaps * self.other_precision) * self.scaling
+        middles = np.einsum("ij,ij->i", self.centroids + self.centroids[0], coefs) / 2
+        return X @ coefs[self._scored].T + (self.prior_log_odds - middles[self._scored])
 
     def log_odds_at(self, distances: np.ndarray) -> np.ndarray:
-        """With equal priors, positive exactly where the event's centroid is the nearer."""
-        to_other, to_event = distances.T
-        return (to_other - to_event) * (to_other + to_event) / 2 + self.prior_log_odds
+        """With equal priors, positive exactly where a centroid is nearer than class 0's."""
+        to_first = distances[:, :1]
+        halves = (to_first - distances) * (to_first + distances) / 2
+        return halves[:, self._scored] + self.prior_log_odds
+
+    @property
+    def _scored(self) -> int | slice:
+        return 1 if len(self.centroids) == 2 else slice(None)
 
 
 def fit_mahalanobis(
@@ -63,21 +70,27 @@ def fit_mahalanobis(
     covariance: str = "pooled",
     shrinkage: str | float = "auto",
     priors: str = "equal",
+    n_classes: int = 2,
 ) -> MahalanobisRule:
-    """On a float matrix and a 0/1 outcome. The options are `MahalanobisClassifier`'s."""
-    require_choice("covariance", covariance, ("pooled", "per_class"))
-    require_choice("priors", priors, ("equal", "observed"))
+    """On a float matrix and classes numbered from 0. The options are `MahalanobisClassifier`'s.
+
+    `n_classes` is the least number of classes, so that an absent last class is noticed.
+    """
+    require_choice(option("covariance"), covariance, ("pooled", "per_class"))
+    require_choice(option("priors"), priors, ("equal", "observed"))
     if isinstance(shrinkage, str):
-        require_choice("shrinkage", shrinkage, ("auto", "ledoit_wolf"))
+        require_choice(option("shrinkage"), shrinkage, ("auto", "ledoit_wolf"))
     elif not (isinstance(shrinkage, Real) and 0 <= shrinkage <= 1):
-        raise DataError(f"The shrinkage is {shrinkage!r}. Give 'auto' or a number from 0 to 1.")
-    residuals = [X[y == label].astype(float, copy=False) for label in (0, 1)]
-    sizes = list(map(len, residuals))
-    if min(sizes) < (1 if covariance == "pooled" else 2) or len(X) < 3:
         raise DataError(
-            f"The classes have {sizes[0]} and {sizes[1]} rows, too few for a {covariance} "
-            "covariance. Add rows."
+            "`shrinkage` is {value!r}. Give 'auto' or a number from 0 to 1.", value=shrinkage
         )
+    sizes = np.bincount(y.astype(np.intp), minlength=n_classes)
+    if min(sizes) < (1 if covariance == "pooled" else 2) or len(X) <= len(sizes):
+        raise DataError(
+            "The classes have {sizes} rows, too few to estimate a covariance. Add rows.",
+            sizes=", ".join(map(str, sizes)),
+        )
+    residuals = [X[y == label].astype(float, copy=False) for label in range(len(sizes))]
     centroids = np.array([_centre(rows) for rows in residuals])
     scaling = _scaling(residuals, centroids)
     for rows in residuals:
@@ -90,13 +103,14 @@ def fit_mahalanobis(
             used[list(aliased)] = False
             axes, spectra, singular = _covariances(residuals, used, pooled)
     share = _shrinkage(shrinkage, singular, residuals, used, pooled)
+    prior = np.log(sizes / sizes[0]) if priors == "observed" else np.zeros(len(sizes))
     return MahalanobisRule(
         centroids=centroids,
         scaling=scaling * used,
         axes=axes,
         precisions=1 / ((1 - share) * spectra + share),
         other_precision=1 / share if (len(X) if pooled else min(sizes)) < used.sum() else 0.0,
-        prior_log_odds=float(np.log(sizes[1] / sizes[0])) if priors == "observed" else 0.0,
+        prior_log_odds=float(prior[1]) if len(sizes) == 2 else prior.tolist(),
         shrinkage=share,
     )
 
@@ -111,11 +125,11 @@ def _centre(rows: np.ndarray) -> np.ndarray:
 
 
 def _scaling(residuals: list[np.ndarray], centroids: np.ndarray) -> np.ndarray:
-    """A column constant within both classes takes its scale from the gap between them."""
+    """A column constant within every class takes its scale from the gaps between them."""
     squares = sum(np.einsum("ij,ij->j", rows, rows) for rows in residuals)
-    within = np.sqrt(squares / (sum(map(len, residuals)) - 2))
+    within = np.sqrt(squares / (sum(map(len, residuals)) - len(residuals)))
     rounding = 8 * np.spacing(np.abs(centroids).max(axis=0))
-    scales = np.where(within > rounding, within, np.abs(centroids[1] - centroids[0]) / 2)
+    scales = np.where(within > rounding, within, np.ptp(centroids, axis=0) / 2)
     return np.divide(1.0, scales, out=np.zeros(len(scales)), where=scales > rounding)
 
 
@@ -142,10 +156,10 @@ def _covariances(
 def _shrinkage(
     asked: str | float, singular: bool, residuals: list[np.ndarray], used: np.ndarray, pooled: bool
 ) -> float:
-    """One weight for both classes, so that their distances stay comparable."""
+    """One weight for all classes, so that their distances stay comparable."""
     if not isinstance(asked, str):
         if singular and asked < _SINGULAR:
-            raise DataError("The covariance is singular. Give shrinkage='auto', or one above 0.")
+            raise DataError("The covariance is singular. Give `shrinkage` as 'auto', or above 0.")
         return float(asked)
     sizes = list(map(len, residuals))
     scarce = (sum(sizes) if pooled else min(sizes)) < _ROWS_PER_COLUMN * used.sum()

@@ -18,7 +18,7 @@ CLEANED = ("majority", "all")
 _FEW_LEFT = 0.1  # of a class
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Resampled:
     """The real rows that remain, in their first order, and then the synthetic rows."""
 
@@ -35,13 +35,6 @@ class Resampled:
     def synthetic(self) -> np.ndarray:
         return self.source != self.partner
 
-    def __repr__(self) -> str:
-        steps = [
-            f"{step}: " + ", ".join(map("{} of class {!r}".format, counts, self.labels))
-            for step, counts in self.counts.items()
-        ]
-        return "\n".join([*steps, *self.notes])
-
 
 def smote_enn(
     cells: np.ndarray,
@@ -50,7 +43,7 @@ def smote_enn(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
-    labels: Sequence[str] = ("0", "1"),
+    labels: Sequence[str] | None = None,
     additions: Sequence[int] | None = None,
     k_neighbors: int = SMOTE_NEIGHBOURS,
     n_neighbors: int = ENN_NEIGHBOURS,
@@ -62,6 +55,10 @@ def smote_enn(
 
     The arguments are those of `begin`, `smote` and `enn`. `counts` in the result has the steps
     "input", "SMOTE" and "ENN".
+
+    >>> cells = np.random.default_rng(0).normal(size=(60, 2)) + 9 * (np.arange(60) >= 45)[:, None]
+    >>> smote_enn(cells, np.zeros(2, bool), np.arange(60) >= 45).counts["ENN"]
+    (45, 45)
     """
     rows, classes = classes_to_clean(begin(cells, categorical, y, labels), clean)
     rows = smote(rows, additions, k_neighbors, seed=seed, n_jobs=n_jobs, progress=progress)
@@ -69,19 +66,19 @@ def smote_enn(
 
 
 def begin(
-    cells: np.ndarray, categorical: np.ndarray, y: np.ndarray, labels: Sequence[str] = ("0", "1")
+    cells: np.ndarray, categorical: np.ndarray, y: np.ndarray, labels: Sequence[str] | None = None
 ) -> Resampled:
     """Rows ready for the steps.
 
     `cells` holds finite numbers and level codes, `categorical` a bool for each column, and `y`
-    each row's position in `labels`.
+    each row's position in `labels`, which by default are those numbers.
     """
     cells, y = np.ascontiguousarray(cells, dtype=np.float64), np.asarray(y).astype(np.intp)
+    labels = labels or [str(code) for code in range(max(y.max() + 1, 2))]
     counts = _count(y, labels)
     if 0 in counts:
         raise DataError(
-            f"The outcome does not vary: class {labels[counts.index(0)]!r} has no rows. "
-            "Add rows of that class."
+            "Class {label!r} has no rows. Add rows of that class.", label=labels[counts.index(0)]
         )
     metric = fit_metric(cells, np.asarray(categorical, dtype=bool))
     rows = np.arange(len(y))
@@ -94,7 +91,7 @@ def classes_to_clean(rows: Resampled, clean: str) -> tuple[Resampled, list[int]]
     Oversamplers append their rows, so of equal classes the one that ends first was the majority.
     Unlike the labels' order, that holds whatever the classes are called.
     """
-    require_choice("class to clean", clean, CLEANED)
+    require_choice(Note("class to clean"), clean, CLEANED)
     if clean == "all":
         return rows, list(range(len(rows.labels)))
     counts = np.bincount(rows.y)
@@ -136,8 +133,9 @@ def smote(
             continue
         if count == 1:
             raise DataError(
-                f"Class {label!r} has 1 row, and SMOTE draws between two. Add rows of that class, "
-                "or do not resample."
+                "Class {label!r} has 1 row, and SMOTE draws between two. Add rows of that class, "
+                "or do not resample.",
+                label=label,
             )
         if count <= k:
             notes.append(
@@ -212,8 +210,9 @@ def _check_remainder(labels: Sequence[str], before: Sequence[int], y: np.ndarray
     classes = list(zip(labels, before, _count(y, labels), strict=True))
     if emptied := [label for label, _, left in classes if left == 0]:
         raise DataError(
-            f"Cleaning with ENN would remove every row of class {listing(emptied)}, as each has "
-            "neighbours of another class. Use SMOTE alone or fewer columns, or do not resample."
+            "Cleaning with ENN would remove every row of class {labels}, as each has "
+            "neighbours of another class. Use SMOTE alone or fewer columns, or do not resample.",
+            labels=listing(emptied),
         )
     return [
         Note(
