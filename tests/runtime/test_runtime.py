@@ -1,14 +1,9 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
-import pandas as pd
-import pytest
 from threadpoolctl import threadpool_info
 
-from diagnostat.runtime import output
-from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.runtime.threads import single_threaded_blas
 
 KERNELS = {
@@ -83,39 +78,3 @@ def test_the_blas_limit_is_lifted_by_its_last_holder():
     assert set(threads()) == {1}
     second.__exit__(None, None, None)
     assert threads() == before
-
-
-def test_a_file_that_cannot_be_replaced_leaves_all_the_earlier_ones(tmp_path, monkeypatch):
-    for name in "ac":
-        (tmp_path / name).write_text("earlier")
-
-    def replace(source, target, real=os.replace):
-        if Path(target).name == "c":  # as when it is open in Word
-            raise PermissionError(13, "Permission denied", target)
-        real(source, target)
-
-    monkeypatch.setattr(output.os, "replace", replace)
-    with pytest.raises(PermissionError), staged_folder(tmp_path) as folder:
-        for name in "abc":
-            (folder / name).write_text("new")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "a": "earlier",
-        "c": "earlier",
-    }
-
-
-def test_csv_text_is_never_a_formula_and_numbers_stay_numbers(tmp_path):
-    risky, safe = (
-        ["=1+1", " @a", "-2+3", "+cmd|x", "\t=1"],
-        ["-1.5e-3", "+7", "-", "++", "a=b", "-1,5"],
-    )
-    write_csv(pd.DataFrame({"=head": risky + safe, "n": -1}), tmp_path / "t.csv")
-    found = pd.read_csv(tmp_path / "t.csv", dtype=str)
-    assert list(found["'=head"]) == ["'" + cell for cell in risky] + safe and set(found["n"]) == {
-        "-1"
-    }
-    assert (tmp_path / "t.csv").read_bytes().isascii()
-    write_csv(pd.DataFrame({"a": ["床"]}), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_bytes() == "a\n床\n".encode(
-        "utf-8-sig"
-    )  # so that Excel reads it

@@ -70,8 +70,8 @@ def test_an_unsettled_outcome_still_shows_the_table(cli, examples):
     assert (code, "antenna" in output, "--event" in error) == (2, True, True)
 
 
-def test_a_terminal_that_cannot_show_chinese(cli, text_file, monkeypatch):
-    screen = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+def test_redirected_output_keeps_chinese_under_any_locale(cli, text_file, monkeypatch):
+    screen = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
     monkeypatch.setattr(sys, "stdout", screen)
     assert cli("inspect", text_file("性别,n\n男,1.5\n女,2.5\n"))[0] == 0
-    assert rb"\u7537" in screen.buffer.getvalue()
+    assert "男".encode() in screen.buffer.getvalue()

@@ -1,22 +1,28 @@
 """Find the commands, run one, and turn a user's mistake into one line and an exit code."""
 
+import _thread
 import gc
+import inspect
 import io
 import logging
 import pkgutil
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import diagnostat
-from diagnostat.cli import commands
-from diagnostat.cli.terminal import flag
+from diagnostat.cli import commands, options
+from diagnostat.cli.terminal import language, print_notes, print_questions, shown
 from diagnostat.errors import DataError
-from diagnostat.messages import translate, visible
+from diagnostat.messages import Note
+from diagnostat.runtime.interrupts import STOPS
 
 BAD_INPUT, SYSTEM_FAILURE = 2, 1
 
@@ -40,14 +46,37 @@ def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+        command = import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name.replace("_", "-"))(_with_language(command))
     return app
+
+
+def _with_language(command: Callable[..., None]) -> Callable[..., None]:
+    """Every command takes --lang, even one that needs it only for errors and notes."""
+    own = inspect.signature(command, eval_str=True).parameters
+    lang = inspect.Parameter(
+        "lang", inspect.Parameter.KEYWORD_ONLY, default="en", annotation=options.Language
+    )
+
+    @wraps(command)
+    def in_language(**arguments: Any) -> None:
+        language.set((arguments["lang"] if "lang" in own else arguments.pop("lang")) or "en")
+        command(**arguments)
+
+    parameters = [*own.values(), *[lang] * ("lang" not in own)]
+    in_language.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    in_language.__annotations__ = {each.name: each.annotation for each in parameters}
+    return in_language
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit code."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may not be able to show every name
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a file gets UTF-8, whatever the locale
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    before = language.set("en")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -56,37 +85,73 @@ def run(arguments: Sequence[str]) -> int:
         message = getattr(error, "format_message", error.__str__)()
         return _fail(f"{message.rstrip('.')}. See --help.".replace("?.", "?"), BAD_INPUT)
     except DataError as error:
-        return _fail(translate(error.message, spell=flag), BAD_INPUT)
+        if not error.questions:
+            return _fail(error.message, BAD_INPUT)
+        print_questions(error.questions, stderr=True)
+        return BAD_INPUT
     except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
-        return _fail(
-            f"{error.strerror or error}{where}. Check the path, its permissions and the free "
-            "space, and close the file in other programs.",
-            SYSTEM_FAILURE,
+        advice = Note(
+            "{cause}. Check the path, its permissions and the free space, and close the file in "
+            "other programs.",
+            cause=f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
         )
+        return _fail(advice, SYSTEM_FAILURE)
     except MemoryError:
-        return _fail("Out of memory. Use fewer --jobs or fewer columns.", SYSTEM_FAILURE)
+        return _fail(Note("Out of memory. Use fewer `n_jobs` or fewer columns."), SYSTEM_FAILURE)
+    finally:
+        language.reset(before)
     return code or 0
 
 
 def main() -> None:
     logging.getLogger("diagnostat").addHandler(_StandardError())
-    code = run(sys.argv[1:])
+    stop = _Stop()
+    try:
+        code = run(sys.argv[1:])
+    except BaseException:  # a library may turn an interruption into an error of its own
+        if not stop.number:
+            raise
+    finally:
+        for number in STOPS:  # nothing is left to clean up
+            signal.signal(number, signal.SIG_DFL)
     gc.freeze()  # or Python spends its exit collecting the numerical libraries' objects
-    sys.exit(code)
+    sys.exit(128 + stop.number if stop.number else code)
+
+
+class _Stop:
+    """Makes Ctrl-C and SIGTERM unwind the command, so that it removes what it had begun."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        sys.unraisablehook = self._raise_again
+        for number in STOPS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._raise)
+
+    def _raise(self, number: int, frame: object) -> None:
+        self.number = number
+        raise KeyboardInterrupt
+
+    def _raise_again(self, lost: "sys.UnraisableHookArgs") -> None:
+        """Python prints and drops what is raised in a callback from C, as LLVM makes many."""
+        if not self.number:
+            sys.__unraisablehook__(lost)
+        elif lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, _thread.interrupt_main, [self.number]).start()
 
 
 class _StandardError(logging.Handler):
     """Looks `sys.stderr` up for each message, since a progress bar replaces it while it runs."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)
+        print(shown(record.getMessage() if record.args else record.msg), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"Note: {visible(str(message))}", file=sys.stderr)
+    said = next(iter(getattr(message, "args", ())), None)
+    print_notes([said if isinstance(said, Note) else str(message)], stderr=True)
 
 
 def _fail(message: str, code: int) -> int:
-    print("Error:", visible(" ".join(message.splitlines())), file=sys.stderr)
+    print(shown(Note("Error: {message}", message=message), newline=" "), file=sys.stderr)
     return code

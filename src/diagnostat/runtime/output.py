@@ -1,74 +1,100 @@
-"""Write results so that a failure leaves the earlier ones whole, and text stays text."""
+"""Write results so that no file is ever lost, no two runs mix, and text stays text."""
 
+import logging
 import os
 import re
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-import pandas as pd
+from filelock import FileLock, SoftFileLock
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, listing
+from diagnostat.messages import Note
+from diagnostat.runtime.interrupts import uninterrupted, unwinding_on_sigterm
+from diagnostat.runtime.ledger import LEDGER, Run, sort_runs, write_runs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Location = str | os.PathLike[str]
+EARLIER = "earlier_runs"
+_SCRATCH = ".diagnostat-writing-"
+_LOCK_SECONDS = 60
 # What a spreadsheet would run as a formula. Signed numbers and bare signs (a "++" grade) are safe.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![+-]*$|[\d.,]+(?:[eE][+-]?\d+)?$))")
+_log = logging.getLogger(__name__)
 
 
 def require_writable_folder(folder: Path) -> None:
     """Refuse, before any long work, a folder that results could not be written to."""
-    nearest = _nearest_existing(folder)
-    if not nearest.is_dir():
-        raise DataError(f"{str(nearest)!r} is a file, not a folder. Choose another --out.")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise DataError(f"The folder {str(nearest)!r} is not writable. Choose another --out.")
+    with uninterrupted():
+        _new_scratch(folder).rmdir()
 
 
 def require_apart(sources: Iterable[Location | None], targets: Iterable[Path | None]) -> None:
-    """Refuse to write over an input."""
-    existing = [source for source in sources if source is not None and os.path.exists(source)]
-    for target in targets:
-        if target is not None and target.exists() and any(map(target.samefile, existing)):
-            raise DataError(f"{str(target)!r} is the input file. Choose another --out.")
+    """Refuse, before any long work, a target that is an input or another file of the user's."""
+    inputs = [source for source in sources if source is not None and os.path.exists(source)]
+    taken = [target for target in targets if target is not None and os.path.lexists(target)]
+    for target in taken:
+        if target.exists() and any(map(target.samefile, inputs)):
+            raise DataError("{path!r} is the input file. Choose another `out`.", path=str(target))
+    for folder in dict.fromkeys(target.parent for target in taken):
+        names = [target.name for target in taken if target.parent == folder]
+        if clashes := _not_ours(folder, names, sort_runs(folder, names)[0]):
+            raise DataError(
+                "Writing would replace {paths}, which diagnostat did not write or which has been "
+                "changed since. Move it, or choose another `out`.",
+                paths=listing(folder / name for name in clashes),
+            )
 
 
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` together, once all are written.
 
-    Other files in `folder` are left alone. If a move fails, the earlier files are put back.
+    An earlier run that has a file of the same name moves, whole, to a dated folder in
+    `earlier_runs`. No other file is touched. If the user's own file is in the way, or one is open
+    in another program, the results go to a new subfolder, which a `DataError` names.
     """
-    require_writable_folder(folder)
-    scratch = Path(tempfile.mkdtemp(prefix=".diagnostat-", dir=_nearest_existing(folder)))
-    new, old = scratch / "new", scratch / "old"
-    try:
-        new.mkdir()
-        old.mkdir()
-        yield new
+    if any(part.startswith(_SCRATCH) for part in folder.parts):  # part of a larger run
         folder.mkdir(parents=True, exist_ok=True)
-        _swap_in(new, folder, old)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        yield folder
+        return
+    with unwinding_on_sigterm(), ExitStack() as stack:
+        with uninterrupted():
+            scratch = _new_scratch(folder)
+            stack.callback(_remove, scratch)
+            stack.enter_context(FileLock(scratch / "in_use"))
+            (scratch / "new").mkdir()
+        _remove_abandoned(scratch)
+        yield scratch / "new"
+        with uninterrupted(), stack.pop_all():
+            folder.mkdir(parents=True, exist_ok=True)
+            _publish(scratch, folder)
 
 
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` once it is written."""
+    """Yield a scratch path that becomes `path`, as in `staged_folder`. Files beside it go too."""
+    require_apart([], [path])
     with staged_folder(path.parent) as folder:
         yield folder / path.name
 
 
-def write_csv(table: pd.DataFrame, path: Path | TextIO) -> None:
+def write_csv(table: "pd.DataFrame", path: Path | TextIO) -> None:
     """Write UTF-8 CSV for a spreadsheet. Text that it would run gets a leading apostrophe.
 
     A file that is not plain ASCII gets a byte order mark, without which Excel garbles it.
     """
     inert, is_ascii = table.rename(columns=_as_text), "".join(map(str, table.columns)).isascii()
     for position, dtype in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
+        if dtype.kind not in "biuf":
             column = table.iloc[:, position]
             texts = [cell for cell in column.unique().tolist() if isinstance(cell, str)]
             is_ascii = is_ascii and "".join(texts).isascii()
@@ -83,29 +109,107 @@ def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _nearest_existing(folder: Path) -> Path:
+def _new_scratch(folder: Path) -> Path:
+    """Not `mkdtemp`: on Windows it retries a forbidden folder, and its files stay private."""
     folder = folder.absolute()
-    return next(path for path in (folder, *folder.parents) if path.exists())
-
-
-def _swap_in(new: Path, folder: Path, old: Path) -> None:
-    names = sorted(path.relative_to(new) for path in new.rglob("*") if path.is_file())
-    for name in names:
-        if (folder / name).is_dir():
-            raise DataError(f"{str(folder / name)!r} is a folder. Move it or choose another --out.")
-    moved: list[tuple[Path, Path]] = []
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise DataError(
+            "{path!r} is a file, not a folder. Choose another `out`.", path=str(nearest)
+        )
+    scratch = nearest / (_SCRATCH + secrets.token_hex(4))
     try:
-        for number, name in enumerate(names):
-            target, backup = folder / name, old / str(number)
-            target.parent.mkdir(exist_ok=True)
-            if target.exists():
-                shutil.copy2(target, backup)
-            os.replace(new / name, target)
-            moved.append((target, backup))
-    except BaseException:
-        for target, backup in moved:
-            if backup.exists():
-                os.replace(backup, target)
-            else:
-                target.unlink()
-        raise
+        scratch.mkdir()
+    except OSError:
+        raise DataError(
+            "The folder {path!r} is not writable. Choose another `out`.", path=str(nearest)
+        ) from None
+    return scratch
+
+
+def _remove(scratch: Path) -> None:
+    with uninterrupted():
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _remove_abandoned(own: Path) -> None:
+    """What a power cut or SIGKILL left behind. A live run locks its folder before filling it."""
+    for new in list(own.parent.glob(_SCRATCH + "*/new")):
+        if new.parent != own:
+            with suppress(OSError):
+                with FileLock(new.parent / "in_use", blocking=False):
+                    shutil.rmtree(new)
+                _remove(new.parent)
+
+
+def _not_ours(folder: Path, names: Collection[str], leaving: list[Run]) -> list[str]:
+    freed = {name.casefold() for run in leaving for name in run.present(folder)}
+    return [n for n in names if os.path.lexists(folder / n) and n.casefold() not in freed]
+
+
+def _publish(scratch: Path, folder: Path) -> None:
+    new = scratch / "new"
+    try:
+        with SoftFileLock(folder / ".diagnostat.lock", timeout=_LOCK_SECONDS):
+            _swap_in(scratch, folder)
+    except OSError as error:
+        kept = _unused(folder / time.strftime("new_run_%Y-%m-%d_%H%M%S"))
+        os.replace(new, kept)
+        raise DataError(
+            "The results are complete, but were saved in {kept!r}, because {path!r} is your own "
+            "file or is open in another program. Nothing else was changed.",
+            kept=str(kept),
+            path=str(error.filename or folder),
+        ) from error
+
+
+def _swap_in(scratch: Path, folder: Path) -> None:
+    new = scratch / "new"
+    names = sorted(path.relative_to(new).as_posix() for path in new.rglob("*") if path.is_file())
+    leaving, staying = sort_runs(folder, names)
+    places = {name: name for name in names}
+    for name in _not_ours(folder, names, leaving):
+        if "/" not in name:
+            raise FileExistsError(0, "", str(folder / name))
+        places[name] = _unused(folder / name).relative_to(folder).as_posix()  # only a figure
+    run = Run({places[name]: digest for name, digest in Run.of(new, names).files.items()})
+    if not names or (leaving == [run] and len(list(run.unchanged(folder))) == len(names)):
+        return  # the same results are there already
+    old = [name for each in leaving for name in each.present(folder)]
+    written = min((os.path.getmtime(folder / name) for name in old), default=None)
+    archive = _unused(folder / EARLIER / time.strftime("%Y-%m-%d_%H%M%S", time.localtime(written)))
+    write_runs([*staying, run], scratch / "ledger")
+    # In this order, even a power cut leaves no files of two runs side by side.
+    _move_all(
+        [(folder / name, archive / name) for name in old]
+        + [(folder / LEDGER, scratch / LEDGER)] * (folder / LEDGER).exists()
+        + [(scratch / "ledger", folder / LEDGER)]
+        + [(new / name, folder / place) for name, place in places.items()]
+    )
+    for emptied in {(folder / name).parent for name in old} - {folder}:
+        with suppress(OSError):
+            emptied.rmdir()
+    if old:
+        _log.warning(Note("The earlier results were moved to {path}.", path=str(archive)))
+
+
+def _move_all(moves: list[tuple[Path, Path]]) -> None:
+    """Make every move, or none."""
+    with ExitStack() as undo:
+        for source, target in moves:
+            for parent in reversed([each for each in target.parents if not each.exists()]):
+                parent.mkdir()
+                undo.callback(parent.rmdir)
+            undo.callback(_move_back, source, target)
+            os.replace(source, target)
+        undo.pop_all()
+
+
+def _move_back(source: Path, target: Path) -> None:
+    if not os.path.lexists(source):
+        os.replace(target, source)
+
+
+def _unused(path: Path) -> Path:
+    others = (path.with_stem(f"{path.stem}_{number}") for number in count(2))
+    return next(p for p in others if not os.path.lexists(p)) if os.path.lexists(path) else path

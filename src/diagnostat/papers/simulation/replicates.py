@@ -15,7 +15,7 @@ from diagnostat.papers.pairs import FOLDS, Scored, fit_models, scores
 from diagnostat.papers.settings import Settings
 from diagnostat.papers.simulation.designs import DESIGNS, SIZES
 from diagnostat.runtime.cluster import run_tasks
-from diagnostat.runtime.output import require_writable_folder, staged_file
+from diagnostat.runtime.output import require_writable_folder
 from diagnostat.runtime.threads import single_threaded_blas
 
 TEST_ROWS = 2000
@@ -77,8 +77,8 @@ def run_replicates(count: int, settings: Settings) -> pd.DataFrame:
     results = run_tasks(tasks, settings.n_jobs, processes=True)
     for replicate, columns in zip(missing, results, strict=True):
         if folder is not None:
-            with staged_file(replicate.file(folder)) as scratch:
-                scratch.write_text(json.dumps(columns))
+            folder.mkdir(parents=True, exist_ok=True)
+            replicate.file(folder).write_text(json.dumps(columns))
         done[replicate] = columns
         report(len(done), len(wanted))
     return _stack({each: done[each] for each in wanted})

@@ -47,6 +47,8 @@ def tidy(text: str) -> str:
     """Without invisible characters and stray spaces, and with accents composed."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    if text.startswith("'") and re.match(r"'\s*[=@+-]", text):
+        text = text[1:]  # the apostrophe keeps a spreadsheet from running +ve as a formula
     return " ".join(text.split())
 
 

@@ -1,0 +1,115 @@
+"""Which files of a folder we wrote, and in which run. A hidden file there keeps the record."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+LEDGER = ".diagnostat.json"
+_MODEL, _VALIDATION = "model.zip", "validation.json"
+
+# Release 0.1.0 kept no record. Its runs are known by one file's name and text, and hold the rest.
+_FIGURES = r"(roc|calibration|decision_curve|odds_ratios|(permutation_)?importance"
+_FIGURES += r"|(paths|effects|nomogram|resampling)_\d+)\.(png|svg)"
+_PARTS = r"_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
+_UNRECORDED = (
+    (
+        "results.json",
+        r'(?s)"version": "0\.1\.0".*"set_aside"',
+        rf"report\.(html|docx)|model\.zip|(held_out|flagged_rows)\.csv|figures/{_FIGURES}",
+    ),
+    (
+        _VALIDATION,
+        r'(?s)"version": "0\.1\.0".*"confusion"',
+        rf"validation\.(html|docx)|validation_figures/{_FIGURES}",
+    ),
+    (
+        "regression.txt",
+        r"regression (of|by) .*\nRows used: ",
+        r"(coefficients|joint_tests)\.csv|forest\.(png|svg)",
+    ),
+    ("*_summary.txt", r"\nFiles of this analysis: ", "METHOD" + _PARTS),
+    (
+        "claims.csv",
+        r"^\W?claim,paper,ours,verdict\n",
+        r"summary\.txt|((test_)?accuracy|models|weightings|tests(_by_setting)?|replicates|folds"
+        r"|results|counts|midges|errors|coefficients|odds_ratios)\.csv",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """Files that were written together: each one's name in the folder, and its SHA-256."""
+
+    files: dict[str, str]
+
+    @classmethod
+    def of(cls, folder: Path, names: Collection[str]) -> "Run":
+        return cls({name: _digest(folder / name) for name in names})
+
+    def present(self, folder: Path) -> list[str]:
+        return [name for name in self.files if (folder / name).is_file()]
+
+    def unchanged(self, folder: Path) -> Iterator[str]:
+        return (name for name in self.present(folder) if _digest(folder / name) == self.files[name])
+
+
+def read_runs(folder: Path) -> list[Run]:
+    """The runs that still have a file in the folder."""
+    try:
+        stored = json.loads((folder / LEDGER).read_bytes())["runs"]
+        runs = [Run({name: each[name] for name in each if _stays_inside(name)}) for each in stored]
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+        runs = []  # without a record, every file is taken for the user's
+    known = {name for run in runs for name in run.files}
+    return [run for run in (*runs, *_unrecorded(folder, known)) if run.present(folder)]
+
+
+def write_runs(runs: Collection[Run], path: Path) -> None:
+    path.write_text(json.dumps({"runs": [run.files for run in runs]}, indent=1), encoding="utf-8")
+
+
+def sort_runs(folder: Path, names: Collection[str]) -> tuple[list[Run], list[Run]]:
+    """The runs that must make way for new files of these names, and the runs that stay.
+
+    A run with nothing left as we wrote it is in neither: its files have become the user's.
+    """
+    runs, wanted = read_runs(folder), {name.casefold() for name in names}
+    if _MODEL in wanted and (folder / _MODEL).exists():
+        wanted.add(_VALIDATION)  # beside a new model, it would pass for that model's
+    in_the_way = [run for run in runs if wanted.intersection(map(str.casefold, run.files))]
+    leaving = [run for run in in_the_way if any(run.unchanged(folder))]
+    return leaving, [run for run in runs if run not in in_the_way]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stays_inside(name: str) -> bool:
+    path = PureWindowsPath(name)  # knows both kinds of slash
+    return not path.anchor and ".." not in path.parts
+
+
+def _unrecorded(folder: Path, known: Collection[str]) -> Iterator[Run]:
+    for pattern, text, rest in _UNRECORDED:
+        for path in folder.glob(pattern):
+            if path.name in known or not path.is_file():
+                continue
+            with path.open(encoding="utf-8", errors="replace") as file:
+                if not re.search(text, file.read(1 << 20)):
+                    continue
+            member = re.compile(rest.replace("METHOD", re.escape(path.stem.rpartition("_")[0])))
+            names = [
+                name
+                for each in (*folder.iterdir(), *folder.glob("*figures/*"))
+                if member.fullmatch(name := each.relative_to(folder).as_posix())
+                and name not in known
+                and each.is_file()
+                and (each.suffix != ".png" or each.with_suffix(".svg").exists())
+            ]
+            yield Run.of(folder, [path.name, *names])
