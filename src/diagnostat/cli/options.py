@@ -2,14 +2,18 @@
 
 import csv
 import inspect
-from collections.abc import Callable
+import io
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from diagnostat.tables.source import TableFile
+from diagnostat.errors import DataError
+from diagnostat.tables.answers import KEYWORDS, AnsweredFile, merge_options
 
 
 def option(metavar: str, text: str) -> Any:
@@ -25,9 +29,18 @@ Event = Annotated[
 Predictors = Annotated[
     str | None, typer.Option(metavar="A,B", help="Use only these columns as predictors.")
 ]
-Exclude = Annotated[str | None, typer.Option(metavar="A,B", help="Columns to leave out.")]
+Family = Annotated[
+    str | None,
+    option("KIND", "The outcome's kind: binomial, gaussian, multinomial, ordinal or cox."),
+]
+Order = Annotated[str | None, option("LOW,MID,HIGH", "The outcome's grades, from the lowest.")]
+Time = Annotated[str | None, option("COL", "The follow-up time, for a survival outcome.")]
+Horizon = Annotated[str | None, option("T", "The time to give risks for, or several: 12,36,60.")]
+# These may be given again and again, so that the options of several answers can be pasted.
+Exclude = Annotated[list[str] | None, typer.Option(metavar="A,B", help="Columns to leave out.")]
 Categorical = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Numeric columns that are codes for categories.")
+    list[str] | None,
+    typer.Option(metavar="A,B", help="Numeric columns that are codes for categories."),
 ]
 Groups = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A column,group file of related variables.")
@@ -57,11 +70,43 @@ Subgroup = Annotated[str | None, option("A,B", "Columns to give results by.")]
 Language = Annotated[Literal["en", "zh"], typer.Option(help="The report's language.")]
 
 
-def split(names: str | None) -> list[str] | None:
-    """The names in `a,b`. Quote one that holds a comma, as in a CSV file."""
+def split(names: str | Sequence[str] | None) -> list[str] | None:
+    """The names in `a,b`, or in several such. Quote one that holds a comma, as in a CSV file."""
     if names is None:
         return None
-    return [name.strip() for name in next(csv.reader([names], skipinitialspace=True)) if name]
+    lines = csv.reader([names] if isinstance(names, str) else names, skipinitialspace=True)
+    return [name.strip() for line in lines for name in line if name]
+
+
+def horizons(text: str | None) -> list[float] | None:
+    try:
+        return [float(each) for each in split(text) or ()] or None
+    except ValueError:
+        raise DataError("`horizon` is {value!r}. Give a time above 0.", value=text) from None
+
+
+def as_flags(options: Mapping[str, Any]) -> str:
+    """A choice's options, to paste into a command line.
+
+    >>> as_flags({"missing": ["age=999", "bmi=-1"], "valid": ["serum K=..9"], "horizon": 5})
+    '--missing age=999,bmi=-1 --valid "serum K=..9" --horizon 5'
+    """
+    words = []
+    for keyword, value in options.items():
+        flag = "--" + keyword.replace("_", "-")
+        if isinstance(value, list | tuple):
+            line = io.StringIO()
+            csv.writer(line, lineterminator="").writerow(value)
+            value = line.getvalue()
+        words += [flag] if value is True else [flag, _quoted(str(value))]
+    return " ".join(words)
+
+
+def _quoted(text: str) -> str:
+    """Double quotes where they will do, since the shells of Windows take those too."""
+    if re.fullmatch(r"[\w.,:=/+-]+", text):
+        return text
+    return shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"'
 
 
 def _reading_options(
@@ -81,11 +126,12 @@ def _reading_options(
         str | None, typer.Option(metavar="MARK", help="The decimal mark: . or ,")
     ] = None,
     missing: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(metavar="A,B", help="More marks for a missing value, as MARK or COL=MARK."),
     ] = None,
     not_missing: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Usual marks, such as NA, to keep as values.")
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Usual marks, such as NA, to keep as values."),
     ] = None,
     censored: Annotated[
         str | None,
@@ -94,8 +140,32 @@ def _reading_options(
     short_rows: Annotated[
         bool, typer.Option("--short-rows", help="Fill rows that end early with blanks.")
     ] = False,
+    accept: Annotated[
+        list[str] | None, option("A,B", "Columns that are right as they are.")
+    ] = None,
+    recode: Annotated[
+        list[str] | None, option("COL=OLD:NEW", "Read one value as another: protein=-:0.")
+    ] = None,
+    numeric: Annotated[
+        list[str] | None, option("A,B", "Columns of numbers in which other text is missing.")
+    ] = None,
+    convert: Annotated[
+        list[str] | None, option("COL=RULE", 'Convert a unit: "temp=(x-32)/1.8 if x>60".')
+    ] = None,
+    valid: Annotated[
+        list[str] | None, option("COL=LOW..HIGH", "Values outside this range are missing.")
+    ] = None,
+    fill: Annotated[
+        list[str] | None, option("COL=VALUE", 'What a blank means: "packs=0 if smoker=no".')
+    ] = None,
+    counts: Annotated[
+        str | None, option("COL", "The column that says how many patients a row stands for.")
+    ] = None,
+    join_rows: Annotated[
+        str | None, option("COL", "Join the rows that share this identifier into one.")
+    ] = None,
 ) -> None:
-    """The options of `TableFile`, as the command line spells them."""
+    """The options of `TableFile`, and the `Answers`, as the command line spells them."""
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
@@ -105,8 +175,10 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_options(file: Path, **arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in reading}
-        given |= {name: split(given[name]) for name in ("missing", "not_missing")}
-        command(file=TableFile(file, **given), **arguments)
+        given = {key: split(v) if isinstance(v, list) else v for key, v in given.items()}
+        marks = ("missing", "not_missing", "censored")
+        answers = merge_options({key: given.pop(key) for key in KEYWORDS if key not in marks})
+        command(file=AnsweredFile(file, **given, answers=answers), **arguments)
 
     parameters = [
         parameter.replace(

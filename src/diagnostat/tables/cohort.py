@@ -1,20 +1,39 @@
 """A table sorted into outcome, predictors and patients, as every analysis needs it."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, listing
+from diagnostat.errors import DataError, Question, ask, listing
 from diagnostat.messages import Note
+from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import Answers, cell_answers
+from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.checks.suspects import likely_leaks
 from diagnostat.tables.files.typed import from_frame
-from diagnostat.tables.outcome import Outcome, read_outcome
+from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.assignment import sort_columns
 from diagnostat.tables.roles.patients import find_patients
-from diagnostat.tables.typing.variables import Variable, encode_column
+from diagnostat.tables.roles.target import Horizons, Request, read_target
+from diagnostat.tables.typing.variables import Variable, encode_column, level_codes
+
+
+@dataclass(frozen=True)
+class Flow:
+    """How a table's rows became a cohort's, for a flow diagram."""
+
+    in_file: int = 0
+    read: int = 0  # differs from `in_file` once rows are joined, or repeated by their counts
+    left_out: dict[str, int] = field(default_factory=dict)  # the reason, a Note -> rows
+
+    @property
+    def used(self) -> int:
+        return self.read - sum(self.left_out.values())
 
 
 @dataclass(frozen=True)
@@ -24,17 +43,27 @@ class Cohort:
     outcome: Outcome
     variables: tuple[Variable, ...]
     values: np.ndarray  # (n_rows, n_variables), as `encode` gives them
-    y: np.ndarray  # (n_rows,), 0/1 or the continuous outcome
-    rows: np.ndarray  # (n_rows,), each row's position in the table, from 0
+    y: np.ndarray  # as `Outcome` describes
+    rows: np.ndarray  # (n_rows,), each row's position in the table, from 0; `counts` repeats them
     patients: np.ndarray | None  # (n_rows,), numbered from 0; None if every row is a patient
     set_aside: dict[str, str]  # column -> why it is no predictor
     notes: tuple[str, ...]  # sentences that every output must show
-    patient_column: str | None = None  # where `patients` came from, whether named or inferred
-    leaks: tuple[str, ...] = ()  # variables that predict the outcome almost perfectly
+    patient_column: str | None = None  # where `patients` came from, if from a column
+    leaks: tuple[str, ...] = ()  # variables that give the outcome away, and were accepted
+    answers: dict[str, Any] = field(default_factory=dict)  # the user's, to repeat the analysis
+    cell_answers: dict[str, Any] = field(default_factory=dict)  # to apply to new patients
+    decisions: tuple[str, ...] = ()  # a sentence per answer, for the Methods; not in `notes`
+    cautions: tuple[str, ...] = ()  # for a model to carry; also in `notes`
+    flow: Flow = field(default_factory=Flow)
+    row_numbers: np.ndarray | None = None  # (n_rows,), as a spreadsheet and our errors number them
+    strata: np.ndarray | None = None  # (n_rows,), the matched set from 0; -1 if it is blank
 
     @property
     def set_aside_notes(self) -> list[str]:
-        return [f"Set aside {name!r}: {why}." for name, why in self.set_aside.items()]
+        return [
+            Note("Set aside {name!r}: {why}.", name=name, why=why)
+            for name, why in self.set_aside.items()
+        ]
 
 
 def as_frame(table: TableLike) -> pd.DataFrame:
@@ -54,34 +83,66 @@ def prepare_cohort(
     outcome: str,
     event: object = None,
     *,
+    family: str | None = None,
+    order: Names = None,
+    time: str | None = None,
+    horizon: Horizons = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
     patient_id: str | None = None,
+    strata: str | None = None,
     allow_continuous: bool = False,
+    analysis: str = "study",
+    reserved: Names = None,
+    development: np.ndarray | None = None,
+    questions: Iterable[Question] = (),
+    **answers: Unpack[Answers],
 ) -> Cohort:
-    """Type a table's columns and give each its role.
+    """Type a table's columns and give each its role, or stop with all of its questions.
 
     Without `patient_id`, an identifier that repeats ties rows together; "" makes each row its
-    own patient.
+    own patient. `order` implies the ordinal `family`, and `time` the Cox one. `strata` names the
+    column of matched sets.
+
+    An analysis gives its name as `analysis`, so that questions offer the choices that it takes.
+    It may name `reserved` columns, which are no predictors; mark the `development` rows of the
+    table, which are then the only ones looked at; and add `questions` of its own.
+
+    >>> table = pd.DataFrame({"age": [61, 48, 999, 55], "ill": ["yes", "no", "yes", "no"]})
+    >>> prepare_cohort(table, "ill", "yes", missing="age=999").values.ravel().tolist()
+    [61.0, 48.0, nan, 55.0]
     """
-    table = open_table(table)
-    (outcome,), patient = table.require([str(outcome)]), table.require(as_names(patient_id or None))
-    chosen, excluded, coded = (
-        table.require(as_names(n)) for n in (predictors, exclude, categorical)
+    table = open_answered(table, answers)
+    chosen, excluded, coded, patient, timed, held = (
+        table.require(as_names(names or None))
+        for names in (predictors, exclude, categorical, patient_id, time, reserved)
     )
-    described, y, said = read_outcome(
-        table, outcome, event, allow_continuous and outcome not in coded
-    )
-    rows = np.flatnonzero(~np.isnan(y))
-    notes = [*table.sheet.notes, *said]
-    if left_out := len(table) - len(rows):
+    (outcome,) = table.require([str(outcome)])
+    rows, left_out = table.patient_rows(), {}
+    read = len(rows)
+    if development is not None:
+        rows = rows[np.asarray(development, dtype=bool)[rows]]
+        left_out[Note("kept for validation")] = read - len(rows)
+    allowed = allow_continuous and outcome not in coded
+    request = Request(outcome, event, family, order, next(iter(timed), None), horizon, allowed)
+    target = read_target(table, rows, request, ANALYSES[analysis])
+    known = ~np.isnan(target.y.reshape(len(rows), -1)[:, 0])
+    rows, y = rows[known], target.y[known]
+    notes = [*table.sheet.notes, *target.notes, *target.cautions]
+    if unknown := int(np.sum(~known)):
+        left_out[Note("no outcome")] = unknown
         notes.append(
-            Note("{count} rows have no outcome and were left out.", count=left_out)
-            if left_out > 1
+            Note("{count} rows have no outcome and were left out.", count=unknown)
+            if unknown > 1
             else Note("1 row has no outcome and was left out.")
         )
-    columns = sort_columns(table, rows, [outcome, *patient], chosen, excluded, coded)
+    matched = table.require(as_names(strata))
+    held += matched + [
+        table.answers[key] for key in ("counts", "join_rows") if key in table.answers
+    ]
+    columns = sort_columns(table, rows, [outcome, *patient, *timed, *held], chosen, excluded, coded)
+    ask([*target.questions, *questions])
     if columns.problems:
         raise DataError(columns.problem)
     source, patients, said = find_patients(table, rows, patient_id, columns.identifiers)
@@ -94,7 +155,9 @@ def prepare_cohort(
     values = np.empty((len(rows), len(variables)), order="F")
     for position, variable in enumerate(variables):
         values[:, position] = encode_column(columns.cells[variable.name], variable)
-    leaks = likely_leaks(values, variables, y[rows], described.is_binary)
+    leaks = []
+    if target.outcome.family in ("binomial", "gaussian"):
+        leaks = likely_leaks(values, variables, y, target.outcome.is_binary)
     if leaks:
         notes.append(
             Note(
@@ -103,16 +166,24 @@ def prepare_cohort(
                 columns=listing(leaks, 20),
             )
         )
-    notes += said
     return Cohort(
-        described,
-        variables,
-        values,
-        y[rows],
-        rows,
-        patients,
-        columns.set_aside,
-        tuple(notes),
-        source,
-        tuple(leaks),
+        outcome=target.outcome,
+        variables=variables,
+        values=values,
+        y=y,
+        rows=rows,
+        patients=patients,
+        set_aside=columns.set_aside,
+        notes=(*notes, *said),
+        patient_column=source,
+        leaks=tuple(leaks),
+        answers=table.answers,
+        cell_answers=cell_answers(table.answers),
+        decisions=table.decisions,
+        cautions=target.cautions,
+        flow=Flow(len(table), read, left_out),
+        row_numbers=table.sheet.cells.index.to_numpy()[rows],
+        strata=level_codes(table.column(matched[0], "text").cells.iloc[rows])[0]
+        if matched
+        else None,
     )

@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, ask
+from diagnostat.tables.answered import open_answered
+from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.cohort import prepare_cohort
-from diagnostat.tables.outcome import read_outcome
-from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
+from diagnostat.tables.reading import Names, Table, TableLike, as_names
 from diagnostat.tables.roles.assignment import sort_columns
 from diagnostat.tables.roles.patients import find_patients
+from diagnostat.tables.roles.target import Request, read_target
 from diagnostat.tables.typing.variables import encode_column, infer_variable, is_numeric
 
 
@@ -46,7 +48,7 @@ def inspect_table(
     patient_id: str | None = None,
 ) -> Inspection:
     """Describe every column as an analysis with the same options would take it."""
-    opened = open_table(table)
+    opened = open_answered(table)
     chosen, excluded, coded, target, patient = (
         opened.require(as_names(names or None))
         for names in (predictors, exclude, categorical, outcome, patient_id)
@@ -54,9 +56,10 @@ def inspect_table(
     rows, problems = np.arange(len(opened)), {}
     if target:
         try:
-            rows = rows[
-                ~np.isnan(read_outcome(opened, target[0], event, target[0] not in coded)[1])
-            ]
+            request = Request(target[0], event, allow_continuous=target[0] not in coded)
+            read = read_target(opened, rows, request, ANALYSES["study"])
+            ask(read.questions)
+            rows = rows[~np.isnan(read.y)]
         except DataError as error:
             problems[target[0]] = str(error)
     found = sort_columns(opened, rows, target + patient, chosen, excluded, coded)

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
-from diagnostat.tables.checks.suspects import is_diagnosis_with_codes, missing_code_notes
 from diagnostat.tables.reading import Table
-from diagnostat.tables.typing.cells import label_key, level_name, matching
-from diagnostat.tables.typing.variables import is_numeric, level_codes, numbers
+from diagnostat.tables.typing.cells import label_key, level_name
+from diagnostat.tables.typing.variables import Variable, encode_column, level_codes, numbers
+
+FAMILIES = ("binomial", "gaussian", "multinomial", "ordinal", "cox")
 
 
 @dataclass(frozen=True)
@@ -43,84 +44,101 @@ class Outcome:
         return self.family == "binomial"
 
 
-def read_outcome(
-    table: Table, name: str, event: object = None, allow_continuous: bool = False
-) -> tuple[Outcome, np.ndarray, tuple[str, ...]]:
-    """`encode_outcome` for a table's column, with the notes on how it was read."""
-    column = table.column(name, "categorical")
-    if allow_continuous and event is None and column.cells.nunique() > 3:
-        column = table.column(name)
-    # Where codes have value labels, a code names its label.
-    labels = {level_name(code): text for code, text in table.sheet.labels.get(name, {}).items()}
-    if labels and event is None and set(table.column(name, levels=labels).cells.dropna()) == {0, 1}:
-        event = 1
-    if event is not None and matching(level_name(event), labels.values()) is None:
-        event = labels.get(level_name(event), event)
-    cells = column.cells
-    outcome, y = encode_outcome(name, cells, event, allow_continuous, cells.index)
-    return outcome, y, (*column.notes, *missing_code_notes(name, y))
+def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
+    """`y` for every row of a table, such as one of new patients; NaN where it is missing."""
+    (name,) = table.require([outcome.name])
+    if outcome.family == "gaussian":
+        return numbers(table.column(name, "numeric").cells, name)
+    labels = outcome.classes or (str(outcome.non_event), str(outcome.event))
+    cells = table.column(name, "categorical", labels).cells
+    y = encode_column(cells, Variable(name, labels), cells.index)
+    if outcome.time is None:
+        return y
+    times = follow_up_times(table, table.require([outcome.time])[0])
+    if (negative := times < 0).any():
+        raise DataError(
+            "The follow-up time {name!r} is negative in row {row}. Correct that cell.",
+            name=outcome.time,
+            row=cells.index[negative.argmax()],
+        )
+    both = np.column_stack([times, y])
+    both[np.isnan(both).any(axis=1)] = np.nan
+    return both
+
+
+def follow_up_times(table: Table, name: str) -> np.ndarray:
+    try:
+        dated = table.column(name).is_date
+    except DataError:
+        dated = False
+    if dated:
+        raise DataError(
+            "`time` must be a length of follow-up, but {name!r} holds dates. Add a column with "
+            "the days from entry to the event or the last contact.",
+            name=name,
+        )
+    return numbers(table.column(name, "numeric").cells, name)
 
 
 def encode_outcome(
-    name: str,
-    column: pd.Series,
-    event: object = None,
-    allow_continuous: bool = False,
-    rows: Sequence[int] | None = None,
+    name: str, column: pd.Series, event: object = None
 ) -> tuple[Outcome, np.ndarray]:
-    """The outcome, and its values: 1 for the event, 0 otherwise, NaN if missing.
-
-    Only 0/1 and true/false go without `event`: guessing it from the labels' order would
-    invert every odds ratio in silence. `rows` numbers the cells for a message.
-    """
-    if allow_continuous and event is None and _is_continuous(column):
-        return Outcome(name), numbers(column, name)
+    """A two-class outcome, and its values: 1 for the event, 0 otherwise, NaN if missing."""
     codes, labels = level_codes(column)
-    if len(labels) < 2:
-        found = f"every row is {labels[0]!r}" if labels else "it is empty"
-        raise DataError(
-            f"Outcome {name!r} does not vary: {found}. Add rows of the other class or choose "
-            "another column."
-        )
+    require_two_labels(name, labels)
     if len(labels) > 2:
-        rarest = int(np.bincount(codes[codes >= 0]).argmin())
-        first = int(np.argmax(codes == rarest))
         raise DataError(
-            f"Outcome {name!r} has {len(labels)} values ({listing(labels, 5)}); a diagnosis "
-            f"needs two. The rarest, {labels[rarest]!r}, is first in row "
-            f"{first + 1 if rows is None else rows[first]}. Recode it, leave such rows out with "
-            f"--missing {f'{name}={labels[rarest]}'!r}, or choose another column."
+            "Outcome {name!r} has {count} values ({labels}), but two are needed here. Recode it.",
+            name=name,
+            count=len(labels),
+            labels=listing(labels, 5),
         )
-    position = _event_position(name, labels, event)
+    position = event_position(name, labels, event)
+    if position is None:
+        raise DataError(
+            "Outcome {name!r} has the labels {labels}. Say which one is the event with `event`.",
+            name=name,
+            labels=listing(sorted(labels)),
+        )
     outcome = Outcome(name, labels[position], labels[1 - position])
     return outcome, np.where(codes < 0, np.nan, codes == position)
 
 
-def _is_continuous(column: pd.Series) -> bool:
-    """Three whole numbers over many rows, such as 0, 1 and 9, are a diagnosis and a third label."""
-    if not is_numeric(column):
-        return False
-    values = pd.unique(column.dropna().to_numpy(dtype=float))
-    codes = len(values) == 3 and len(column) >= 10 and not any(value % 1 for value in values)
-    return len(values) > 2 and not codes and not is_diagnosis_with_codes(values)
+def require_two_labels(name: str, labels: Sequence[str]) -> None:
+    if not labels:
+        raise DataError("Outcome {name!r} is empty. Choose another column.", name=name)
+    if len(labels) == 1:
+        raise DataError(
+            "Outcome {name!r} does not vary: every row is {label!r}. Add rows of the other class "
+            "or choose another column.",
+            name=name,
+            label=labels[0],
+        )
 
 
-def _event_position(name: str, labels: list[str], event: object) -> int:
+def event_position(name: str, labels: Sequence[str], event: object) -> int | None:
+    """Which label is the event. Only 0/1 and true/false go without `event`.
+
+    Guessing it from the labels' order would invert every odds ratio in silence.
+    """
     folded = list(map(label_key, labels))
     if event is None:
         for absent, present in (("0", "1"), ("false", "true")):
             if set(folded) == {absent, present}:
                 return folded.index(present)
+        return None
+    if len(set(folded)) == 1 < len(folded):
         raise DataError(
-            f"Outcome {name!r} has the labels {listing(sorted(labels))}. Say which one is the "
-            "event with --event (event= in Python)."
+            "Outcome {name!r} spells one label two ways: {labels}. Fix it.",
+            name=name,
+            labels=listing(labels),
         )
-    if folded[0] == folded[1]:
-        raise DataError(f"Outcome {name!r} spells one label two ways: {listing(labels)}. Fix it.")
     wanted = label_key(level_name(event))
     if wanted not in folded:
         raise DataError(
-            f"Outcome {name!r} has no label {level_name(event)!r}. Give --event one of "
-            f"{listing(sorted(labels))}."
+            "Outcome {name!r} has no label {label!r}. Give `event` one of {labels}.",
+            name=name,
+            label=level_name(event),
+            labels=listing(sorted(labels)),
         )
     return folded.index(wanted)

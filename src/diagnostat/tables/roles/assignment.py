@@ -57,7 +57,7 @@ def sort_columns(
     coded: Collection[str],
 ) -> SortedColumns:
     """Type the candidate predictors on `rows`. Naming a column overrules a guess about it."""
-    if len(rows) < len(table):
+    if not np.array_equal(rows, np.arange(len(table))):
         table = replace(table, sheet=replace(table.sheet, cells=table.sheet.cells.iloc[rows]))
     result, names, asked = SortedColumns(), table.names, {*chosen, *coded}
     wanted = dict.fromkeys(n for n in chosen or names if n not in reserved and n not in excluded)

@@ -10,6 +10,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.tables.limits import require_within
 from diagnostat.tables.typing.cells import level_name, matching
 
+OTHER = "(other)"  # the level that stands for every label without a level of its own
 _ABSENT = (
     *("0", "false", "no", "none", "absent", "negative", "never", "normal", "-"),
     *("否", "无", "無", "阴性", "陰性", "正常"),
@@ -57,14 +58,14 @@ def _ordered_levels(column: pd.Series) -> tuple[str, ...]:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
         return tuple(name for name in map(level_name, column.cat.categories) if name in levels)
     counts = dict(zip(levels, np.bincount(codes[codes >= 0]), strict=True))
-    levels.sort(key=_natural_order)
+    levels.sort(key=natural_order)
     reference = min(
         levels, key=lambda name: (name.casefold() not in _ABSENT, -counts[name]), default=None
     )
     return tuple(sorted(levels, key=lambda name: name != reference))
 
 
-def _natural_order(level: str) -> tuple[float, str]:
+def natural_order(level: str) -> tuple[float, str]:
     try:
         return (float(level), level) if level[-1:].isdigit() else (np.inf, level)
     except ValueError:
@@ -99,6 +100,8 @@ def encode_column(
     known = {level: position for position, level in enumerate(variable.levels)}
     require_within(f"Column {variable.name!r}", len(levels), "levels")
     spelt = [level if level in known else matching(level, known) for level in levels]
+    if OTHER in known:
+        spelt = [OTHER if level is None else level for level in spelt]
     if None in spelt:
         unseen = [level for level, found in zip(levels, spelt, strict=True) if found is None]
         first = int(np.argmax(codes == spelt.index(None)))

@@ -1,0 +1,229 @@
+"""Questions about the outcome itself."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from diagnostat.errors import Choice, DataError, Question, first_few, listing
+from diagnostat.messages import Note
+from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
+from diagnostat.tables.typing.columns import FEW
+
+SMALLEST_CLASS = 5
+_FEWEST_AT_HORIZON = 5  # events before it, and patients followed beyond it
+_UNKNOWN = {*MEASUREMENT_MARKS, "-1", "-9", "-99", "7", "8", "9", "77", "88", "98", "99", "999"}
+# Words for grades, from the lowest.
+_GRADES = (
+    *("none", "no", "absent", "normal", "无", "正常", "阴性", "-", "minimal", "low", "mild", "轻"),
+    *("轻度", "低", "低危", "early", "早期", "+", "mid", "medium", "middle", "intermediate"),
+    *("moderate", "中", "中度", "中危", "中期", "++", "high", "severe", "重", "重度", "高", "高危"),
+    *("late", "晚期", "+++", "critical", "危重", "i", "ii", "iii", "iv", "v"),
+)
+
+
+def are_numbers(labels: Iterable[str]) -> bool:
+    return all(map(decimal_marks, labels))
+
+
+def may_be_codes(distinct: np.ndarray, n_rows: int) -> bool:
+    """A few whole numbers over many rows may stand for diagnoses as well as for amounts."""
+    few = len(distinct) <= FEW and n_rows > 3 * len(distinct) and not np.any(distinct % 1)
+    return len(distinct) < 3 or few or is_diagnosis_with_codes(distinct)
+
+
+def _tally(sizes: Mapping[str, int]) -> str:
+    return first_few([f"{label!r} ({size})" for label, size in sizes.items()], 10)
+
+
+def _event_choice(label: str) -> Choice:
+    return Choice(Note("{label!r} is the event", label=label), {"event": label})
+
+
+def which_event(name: str, sizes: Mapping[str, int]) -> Question:
+    message = Note(
+        "Outcome {name!r} has the labels {labels}. Which one is the event?",
+        name=name,
+        labels=_tally(sizes),
+    )
+    return Question("event", (name,), message, tuple(map(_event_choice, reversed(list(sizes)))))
+
+
+def several_labels(
+    name: str,
+    sizes: Mapping[str, int],
+    first_rows: Mapping[str, int],
+    event: str | None,
+    family: str | None,
+    analysis: Analysis,
+) -> Question:
+    """Classes, grades, an amount, one against the rest, or a code for a missing outcome."""
+    labels, rarest = list(sizes), min(sizes, key=sizes.__getitem__)
+    unknown = [label for label in labels if label.casefold() in _UNKNOWN and label != event]
+    if len(labels) > 3 and are_numbers(labels) and np.all(np.diff(np.array(labels, float)) == 1):
+        unknown = []  # the upper end of a scale
+    marks = unknown if 0 < len(unknown) <= len(labels) - 2 else [rarest]
+    left_out = Choice(
+        Note("{labels} means that the outcome is not known", labels=listing(marks)),
+        {"missing": [f"{name}={mark}" for mark in marks]},
+    )
+    choices = [left_out] if marks == unknown else []
+    if family == "cox":
+        censored = [label for label in labels if label_key(label) in ("0", "censored", "alive")]
+        events = [label for label in labels if label not in censored]
+        if len(censored) == 1:
+            first = event if event in events else events[0]
+            merged = [f"{name}={label}:{first}" for label in events if label != first]
+            label = Note("Any of {labels} is the event", labels=listing(events))
+            choices.append(Choice(label, {"recode": merged, "event": first}))
+        choices += [
+            Choice(
+                Note("{label!r} is the event; the others end follow-up without it", label=label),
+                {"event": label, "accept": [name]},
+            )
+            for label in ([event] if event else events)
+        ]
+        message = Note(
+            "The status {name!r} has {count} values: {labels}. Survival needs an event and "
+            "censoring. Competing events are not modelled, and treating them as censoring makes "
+            "risks too high. What do the values mean?",
+            name=name,
+            count=len(labels),
+            labels=_tally(sizes),
+        )
+        return Question("competing_events", (name,), message, tuple(choices))
+    if family is None:
+        choices += _kinds(name, labels, event, analysis)
+    choices += [
+        Choice(
+            Note("{label!r} is the event, against all the rest", label=label),
+            {"event": label, "accept": [name]},
+        )
+        for label in ([event] if event else labels[:FEW])
+    ]
+    if (
+        marks != unknown
+        and rarest != event
+        and (len(labels) == 3 or sizes[rarest] < SMALLEST_CLASS)
+    ):
+        choices.append(left_out)
+    message = Note(
+        "Outcome {name!r} has {count} values: {labels}. The rarest, {rarest!r}, is first in row "
+        "{row}. What do they mean?",
+        name=name,
+        count=len(labels),
+        labels=_tally(sizes),
+        rarest=rarest,
+        row=int(first_rows[rarest]),
+    )
+    return Question("outcome_labels", (name,), message, tuple(choices))
+
+
+def _kinds(name: str, labels: list[str], event: str | None, analysis: Analysis) -> list[Choice]:
+    choices = []
+    if "multinomial" in analysis.families:
+        choices.append(Choice(Note("They are diagnoses, in no order"), {"family": "multinomial"}))
+    if "ordinal" in analysis.families:
+        if all(label_key(label) in _GRADES for label in labels):
+            labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
+        label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))
+        choices.append(Choice(label, {"order": labels}))
+    if are_numbers(labels) and event is None:
+        if "gaussian" in analysis.families:
+            choices.append(Choice(Note("It is an amount"), {"family": "gaussian"}))
+        elif analysis.takes_amounts:
+            choices.append(Choice(Note("It is an amount"), {"accept": [name]}))
+    return choices
+
+
+def small_classes(name: str, sizes: Mapping[str, int], ordered: bool) -> list[Question]:
+    small = {label: size for label, size in sizes.items() if size < SMALLEST_CLASS}
+    if not small:
+        return []
+    labels = list(sizes)
+    large = [label for label in labels if label not in small]
+    choices = []
+    if len(large) > 1:
+        missing = [f"{name}={label}" for label in small]
+        choices.append(Choice(Note("Leave these patients out"), {"missing": missing}))
+    if len(large) > 1 and ordered:
+        nearest = {
+            label: min(large, key=lambda other: abs(labels.index(other) - labels.index(label)))
+            for label in small
+        }
+        merged = [f"{name}={label}:{nearest[label]}" for label in small]
+        choices.append(Choice(Note("Merge each with the nearest grade"), {"recode": merged}))
+    elif large and not ordered and sum(small.values()) >= SMALLEST_CLASS:
+        merged = [f"{name}={label}:other" for label in small]
+        choices.append(Choice(Note("Merge them into one class"), {"recode": merged}))
+    message = Note(
+        "Outcome {name!r} has too few patients in {labels}. Each class needs at least {least}.",
+        name=name,
+        labels=_tally(small),
+        least=SMALLEST_CLASS,
+    )
+    if not choices:
+        raise DataError(message)
+    return [Question("small_class", (name,), message, tuple(choices))]
+
+
+def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> list[Question]:
+    if not (negative := times < 0).any():
+        return []
+    message = Note(
+        "The follow-up time {name!r} is negative in {count} row{count:plural}, first in row {row}. "
+        "Correct it in the file, or leave such rows out.",
+        name=name,
+        count=int(negative.sum()),
+        row=int(row_numbers[int(negative.argmax())]),
+    )
+    choice = Choice(Note("Leave these patients out"), {"valid": [f"{name}=0.."]})
+    return [Question("negative_time", (name,), message, (choice,))]
+
+
+def usual_horizon(times: np.ndarray, events: np.ndarray) -> float:
+    """A round time with events before it and patients followed beyond it."""
+    times, events = times[times > 0], events[times > 0]
+    if not np.any(events == 1):
+        return 1.0
+    middle = float(np.median(times[events == 1]))
+    for digits in (1, 2, 3):
+        rounded = float(f"{middle:.{digits}g}")
+        if min(_seen(times, events, rounded)) >= _FEWEST_AT_HORIZON:
+            break
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def _seen(times: np.ndarray, events: np.ndarray, horizon: float) -> tuple[int, int]:
+    """The events by a horizon, and the patients known to be free of it then."""
+    happened = (events == 1) & (times <= horizon)
+    return int(happened.sum()), int(np.sum((times >= horizon) & ~happened))
+
+
+def unseen_horizons(outcome: Outcome, y: np.ndarray, accepted: bool) -> list[Question]:
+    times, events = y[~np.isnan(y[:, 0])].T
+    usual = usual_horizon(times, events)
+    least = 1 if accepted else min(_FEWEST_AT_HORIZON, max(1, min(_seen(times, events, usual))))
+    seen = {horizon: _seen(times, events, horizon) for horizon in outcome.horizons}
+    unseen = [horizon for horizon in seen if min(seen[horizon]) < least]
+    if not unseen:
+        return []
+    name, (before, beyond) = str(outcome.time), seen[unseen[0]]
+    message = Note(
+        "The horizon {horizon:g} is outside the follow-up that {name!r} covers: {before} events "
+        "come before it, and {beyond} patients are followed that long. The longest follow-up is "
+        "{longest:g}. Is `horizon` in the same unit?",
+        horizon=unseen[0],
+        name=name,
+        before=before,
+        beyond=beyond,
+        longest=times.max(),
+    )
+    others = [horizon for horizon in seen if horizon not in unseen] or [usual]
+    label = Note("Give risks at {times}", times=", ".join(f"{each:g}" for each in others))
+    choices = [Choice(label, {"horizon": others if len(others) > 1 else others[0]})]
+    if all(min(counts) for counts in seen.values()):
+        choices.append(Choice(Note("Keep it, though few patients inform it"), {"accept": [name]}))
+    return [Question("horizon", (name,), message, tuple(choices))]

@@ -1,0 +1,238 @@
+"""Decide what kind of outcome a column holds, or ask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from diagnostat.errors import Choice, DataError, Question, listing, require_choice
+from diagnostat.messages import Note
+from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.checks import outcomes
+from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.outcome import (
+    FAMILIES,
+    Outcome,
+    event_position,
+    follow_up_times,
+    require_two_labels,
+)
+from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.typing.cells import label_key, level_name, matching
+from diagnostat.tables.typing.variables import (
+    OTHER,
+    is_numeric,
+    level_codes,
+    natural_order,
+    numbers,
+)
+
+Horizons = float | Sequence[float] | None
+MOST_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user said of the outcome."""
+
+    name: str
+    event: object = None
+    family: str | None = None
+    order: Names = None
+    time: str | None = None
+    horizon: Horizons = None
+    allow_continuous: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    """While there are questions, `outcome` and `y` are a guess that lets the other checks run."""
+
+    outcome: Outcome
+    y: np.ndarray  # for the rows asked for; NaN where it is missing
+    notes: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    cautions: tuple[str, ...] = ()
+
+
+def read_target(
+    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Analysis
+) -> Target:
+    family = _family(request)
+    if family and analysis.families:
+        require_choice(Note("family"), family, analysis.families)
+    name, accepted = request.name, request.name in table.answers.get("accept", ())
+    open_to_numbers = family == "gaussian" or (family is None and request.event is None)
+    if open_to_numbers and (found := _as_number(table, rows, request, analysis)):
+        return found
+    column = table.column(name, "categorical")
+    codes, labels = level_codes(column.cells.iloc[rows])
+    # Where codes have value labels, a code names its label.
+    named = {level_name(code): text for code, text in table.sheet.labels.get(name, {}).items()}
+    event = request.event
+    if named and event is None and family in (None, "binomial", "cox"):
+        event = 1 if set(table.column(name, levels=named).cells.dropna()) == {0, 1} else None
+    if event is not None and matching(level_name(event), named.values()) is None:
+        event = named.get(level_name(event), event)
+    if family == "cox" and [label_key(label) for label in labels] in (["1"], ["true"]):
+        labels.append("0" if labels == ["1"] else "false")  # nobody was censored
+    require_two_labels(name, labels)
+    sizes = dict(zip(labels, np.bincount(codes + 1, minlength=len(labels) + 1)[1:], strict=True))
+    declared = [*named.values(), *map(level_name, getattr(column.cells.dtype, "categories", ()))]
+    ranked = sorted(labels, key=natural_order)
+    if named or getattr(column.cells.dtype, "ordered", False):
+        ranked.sort(key=lambda label: declared.index(label) if label in declared else len(declared))
+    elif family == "ordinal" and not request.order and not outcomes.are_numbers(labels):
+        raise DataError(
+            "Give the grades of {name!r} from the lowest with `order`. They are {labels}.",
+            name=name,
+            labels=listing(ranked, MOST_CLASSES),
+        )
+    if request.order:
+        ranked = _in_order(name, labels, request.order, named)
+    sizes = {label: int(sizes[label]) for label in ranked}
+    questions: list[Question] = []
+    if len(labels) > 2 and (family in ("multinomial", "ordinal") or not accepted or event is None):
+        if family in ("multinomial", "ordinal"):
+            _require_few(name, labels)
+            questions += outcomes.small_classes(name, sizes, family == "ordinal")
+        else:
+            _require_few(name, labels)
+            chosen = event_position(name, labels, event)
+            first = {
+                label: column.cells.index[rows[np.argmax(codes == labels.index(label))]]
+                for label in labels
+            }
+            questions.append(
+                outcomes.several_labels(
+                    name, sizes, first, None if chosen is None else labels[chosen], family, analysis
+                )
+            )
+        outcome = Outcome(name, classes=tuple(ranked), ordered=family == "ordinal")
+        y = np.array([*map(ranked.index, labels), np.nan])[codes]
+        return Target(outcome, y, column.notes, tuple(questions))
+    position = event_position(name, labels, ranked[-1] if family == "ordinal" else event)
+    if position is None:
+        questions.append(outcomes.which_event(name, sizes))
+        position = labels.index(ranked[-1])
+    outcome = Outcome(name, labels[position], labels[1 - position] if len(labels) == 2 else OTHER)
+    y = np.where(codes < 0, np.nan, codes == position)
+    target = Target(outcome, y, column.notes, tuple(questions))
+    return _with_time(table, rows, request, target, analysis) if family == "cox" else target
+
+
+def _family(request: Request) -> str | None:
+    family = request.family
+    if family is not None:
+        require_choice(Note("family"), family, FAMILIES)
+    if request.time and (family or "cox") != "cox":
+        raise DataError(
+            "`time` is for a survival outcome, but `family` is {family!r}.", family=family
+        )
+    if request.order and (request.time or (family or "ordinal") != "ordinal"):
+        raise DataError("`order` is for grades. Leave it out, or leave out `family` and `time`.")
+    if not request.time and (family == "cox" or request.horizon is not None):
+        raise DataError("A survival outcome needs its follow-up time. Name that column in `time`.")
+    family = "cox" if request.time else "ordinal" if request.order else family
+    if family == "gaussian" and request.event is not None:
+        raise DataError("A numeric outcome has no event. Leave out `event`.")
+    return family
+
+
+def _as_number(
+    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Analysis
+) -> Target | None:
+    """The outcome as an amount, or None if it holds labels."""
+    name, demanded = request.name, request.family == "gaussian"
+    if not demanded and table.column(name, "categorical").cells.nunique() < 3:
+        return None
+    column = table.column(name, "numeric" if demanded else None)
+    if not is_numeric(column.cells):
+        return None
+    y = numbers(column.cells, name)[rows]
+    distinct = np.unique(y[~np.isnan(y)])
+    require_two_labels(name, [level_name(value) for value in distinct[:2]])
+    target = Target(Outcome(name), y, column.notes)
+    accepted = request.allow_continuous and name in table.answers.get("accept", ())
+    if demanded or (accepted and len(distinct) > 2):
+        return target
+    if outcomes.may_be_codes(distinct, len(y)):
+        return None
+    if request.allow_continuous:
+        return target
+    if "gaussian" not in analysis.families:
+        _require_few(name, distinct)
+        return None
+    question = Question(
+        "numeric_outcome",
+        (name,),
+        Note(
+            "Outcome {name!r} has {count} different numbers, from {low:g} to {high:g}. Is it an "
+            "amount? If it should be a diagnosis, choose another column.",
+            name=name,
+            count=len(distinct),
+            low=distinct[0],
+            high=distinct[-1],
+        ),
+        (Choice(Note("It is an amount"), {"family": "gaussian"}),),
+    )
+    return replace(target, questions=(question,))
+
+
+def _require_few(name: str, labels: Any) -> None:
+    if len(labels) > MOST_CLASSES:
+        raise DataError(
+            "Outcome {name!r} has {count} values, too many to be diagnoses or grades. Recode it, "
+            "or choose another column.",
+            name=name,
+            count=len(labels),
+        )
+
+
+def _in_order(name: str, labels: list[str], order: Names, named: dict[str, str]) -> list[str]:
+    """The observed labels in the user's order, which may name grades that nobody has."""
+    given = order.split(",") if isinstance(order, str) else map(level_name, order or ())
+    found = (
+        matching(each.strip(), labels) or matching(named.get(each.strip(), ""), labels)
+        for each in given
+    )
+    ranked = as_names([label for label in found if label is not None])
+    if absent := [label for label in labels if label not in ranked]:
+        raise DataError(
+            "Outcome {name!r} has {labels}, which `order` does not list. Add it, or give it in "
+            "`missing`.",
+            name=name,
+            labels=listing(absent),
+        )
+    return ranked
+
+
+def _with_time(
+    table: AnsweredTable, rows: np.ndarray, request: Request, target: Target, analysis: Analysis
+) -> Target:
+    name = str(request.time)
+    try:
+        given = [] if request.horizon is None else np.ravel(request.horizon).astype(float).tolist()
+    except (TypeError, ValueError):
+        given = [np.nan]
+    if not all(0 < each < np.inf for each in given):
+        raise DataError("`horizon` is {value!r}. Give a time above 0.", value=request.horizon)
+    y = np.column_stack([follow_up_times(table, name)[rows], target.y])
+    y[np.isnan(y).any(axis=1)] = np.nan
+    if not np.any((y[:, 1] == 1) & (y[:, 0] >= 0)):
+        raise DataError("No patient with the event has a follow-up time in {name!r}.", name=name)
+    outcome = replace(target.outcome, time=name, horizons=tuple(dict.fromkeys(given)))
+    questions = outcomes.negative_times(name, y[:, 0], table.sheet.cells.index[rows])
+    if not target.questions:
+        questions += outcomes.unseen_horizons(outcome, y, name in table.answers.get("accept", ()))
+    cautions: tuple[str, ...] = ()
+    if outcome.non_event == OTHER and analysis.predicts:
+        cautions = (
+            Note(
+                "Outcomes other than {event!r} were treated as censoring. If they are competing "
+                "events, the risks are too high.",
+                event=outcome.event,
+            ),
+        )
+    return Target(outcome, y, target.notes, (*target.questions, *questions), cautions)
