@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from diagnostat.errors import DataError, listing
 from diagnostat.tables.design.terms import Design, Term, fit_design
-from diagnostat.tables.typing.frames import frame_variable
-from diagnostat.tables.typing.variables import Variable, encode, level_name
+from diagnostat.tables.typing.frames import encode_frame, is_plain, read_frame
+from diagnostat.tables.typing.variables import Variable, level_name
 
 
 def numeric_design(names: list[str] | int) -> Design:
@@ -65,29 +65,21 @@ def cells(estimator: BaseEstimator, X: Any, design: Design | None) -> np.ndarray
 def _cells_and_design(X: Any) -> tuple[np.ndarray, Design | None]:
     if not isinstance(X, pd.DataFrame):
         return _cells_for(X, None), None
-    if X.empty:
-        raise DataError(f"X has the shape {X.shape}. Give at least one row and one column.")
-    names = [str(name) for name in X.columns]
-    if _is_plain(X):
-        return _complete(X.to_numpy(dtype=float, na_value=np.nan), names), numeric_design(names)
-    variables = [frame_variable(str(name), column) for name, column in X.items()]
-    values = _complete(encode(X, variables), names)
-    return values, fit_design(values, variables)
+    variables, values = read_frame(X)
+    names = [variable.name for variable in variables]
+    _complete(values, names)
+    return values, numeric_design(names) if is_plain(X) else fit_design(values, variables)
 
 
 def _cells_for(X: Any, design: Design | None) -> np.ndarray:
     if design is not None and isinstance(X, pd.DataFrame):
         names = [variable.name for variable in design.variables]
-        if list(X.columns) == names and _is_plain(X) and not _has_levels(design):
+        if list(X.columns) == names and is_plain(X) and not _has_levels(design):
             return _complete(X.to_numpy(dtype=float, na_value=np.nan), names)
-        return _complete(encode(X, design.variables), names)
+        return _complete(encode_frame(X, design.variables), names)
     if design is not None and _has_levels(design):
         raise DataError("The model was fitted on a frame with categories. Give it a frame.")
     return check_array(X, dtype=np.float64, input_name="X")
-
-
-def _is_plain(frame: pd.DataFrame) -> bool:
-    return all(map(pd.api.types.is_any_real_numeric_dtype, set(frame.dtypes)))
 
 
 def _has_levels(design: Design) -> bool:
@@ -106,8 +98,10 @@ def binary_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     require_variation(classes)
     if type_of_target(y) != "binary":
         raise DataError(
-            f"Only binary classification is supported, but the outcome has {len(classes)} "
-            f"classes ({listing(classes, 5)}). Recode it."
+            "Only binary classification is supported, but the outcome has {count} classes "
+            "({classes}). Recode it.",
+            count=len(classes),
+            classes=listing(classes, 5),
         )
     return classes, codes.astype(float)
 
@@ -115,8 +109,8 @@ def binary_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 def require_variation(classes: np.ndarray) -> None:
     if len(classes) == 1:
         raise DataError(
-            f"The outcome does not vary: it has one class, {level_name(classes[0])!r}. Add rows "
-            "of the other class."
+            "The outcome does not vary: it has one class, {label!r}. Add rows of the other class.",
+            label=level_name(classes[0]),
         )
 
 
@@ -126,10 +120,14 @@ def target(y: Any, n_rows: int) -> np.ndarray:
         raise DataError("Fitting requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
     if len(y) != n_rows:
-        raise DataError(f"X has {n_rows} rows but y has {len(y)}. Give one outcome per row.")
+        raise DataError(
+            "X has {rows} rows but y has {count}. Give one outcome per row.",
+            rows=n_rows,
+            count=len(y),
+        )
     bad = ~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)
     if bad.any():
-        raise DataError(f"y is NaN or infinity in row {bad.argmax() + 1}. Remove that row.")
+        raise DataError("y is NaN or infinity in row {row}. Remove that row.", row=bad.argmax() + 1)
     return y
 
 
@@ -137,7 +135,8 @@ def _complete(values: np.ndarray, names: list[str]) -> np.ndarray:
     finite = np.isfinite(values).all(axis=0)
     if not finite.all():
         raise DataError(
-            f"Column {listing(np.array(names)[~finite])} has missing (NaN) or infinite values. "
-            "Put an imputer before the estimator, or use run_study, which imputes."
+            "Column {names} has missing (NaN) or infinite values. Put an imputer before the "
+            "estimator, or use run_study, which imputes.",
+            names=listing(np.array(names)[~finite]),
         )
     return values
