@@ -40,6 +40,26 @@ class Optimum(NamedTuple):
         return root @ root.T
 
 
+class Restricted:
+    """An objective whose parameters are confined to `origin + directions @ moves`."""
+
+    def __init__(self, objective: Objective, origin: np.ndarray, directions: np.ndarray) -> None:
+        self._objective, self._origin, self._directions = objective, origin, directions
+
+    def unrestricted(self, moves: np.ndarray) -> np.ndarray:
+        return self._origin + self._directions @ moves
+
+    def start(self) -> np.ndarray:
+        return np.zeros(self._directions.shape[1])
+
+    def loss(self, parameters: np.ndarray) -> float:
+        return self._objective.loss(self.unrestricted(parameters))
+
+    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradient, hessian = self._objective.derivatives(self.unrestricted(parameters))
+        return gradient @ self._directions, self._directions.T @ hessian @ self._directions
+
+
 def minimise(
     objective: Objective,
     start: np.ndarray | None = None,

@@ -87,8 +87,8 @@ def test_a_proportion_has_wilsons_interval_even_at_one():
 def test_a_patient_counts_once_however_often_repeated():
     y, log_odds = sample(2)
     once = Predictions.of_one_fit(y, log_odds, {"threshold": 0.4})
-    tiled = {
-        key: np.tile(getattr(once, key), (6, 1)) for key in ("log_odds", "thresholds", "folds")
+    tiled = {key: np.tile(getattr(once, key), (6, 1)) for key in ("scores", "folds")} | {
+        "cutoffs": {"threshold": np.full((6, 300), 0.4)}
     }
     assert_allclose(table(judged(replace(once, **tiled))), table(judged(once)), atol=1e-6)
     rows = np.arange(300).repeat(3)

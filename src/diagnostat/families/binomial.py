@@ -6,8 +6,8 @@ from scipy.special import expit, logit
 
 from diagnostat.families.family import Family, Likelihood
 from diagnostat.families.linear_likelihood import LinearLikelihood
-from diagnostat.validation.binary import binary_measures
-from diagnostat.validation.calibration import SUREST_LOG_ODDS, recalibration
+from diagnostat.validation.binary import risk_measures
+from diagnostat.validation.calibration import LEAST_RISK, SUREST_LOG_ODDS, log_loss, recalibration
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
@@ -26,30 +26,37 @@ class Binomial(Family):
 
     def loss(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """`y` may be a risk, as when one model is fitted to another."""
-        return np.log1p(np.exp(-np.abs(scores))) + scores * ((scores > 0) - y)
+        return log_loss(y, scores)
 
     def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return y - expit(scores)
 
+    def curvature(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(-np.abs(scores))
+        return odds / (1 + odds) ** 2
+
     def intercept(self, y: np.ndarray, index: np.ndarray | None = None) -> float:
         if index is None:
             return float(logit(y.mean()))
-        reach = np.abs(index).max() + np.log(len(y)) + 1
+        reach = np.abs(index).max() + abs(logit(y.mean())) + 1
         return float(brentq(lambda added: expit(index + added).mean() - y.mean(), -reach, reach))
 
     def likelihood(
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
-        return LinearLikelihood(self, lambda scores: expit(scores) * expit(-scores), X, y, weight)
+        return LinearLikelihood(self, X, y, weight)
 
     def response(self, scores: np.ndarray) -> np.ndarray:
         return expit(scores)
+
+    def link(self, response: np.ndarray) -> np.ndarray:
+        return logit(np.clip(response, LEAST_RISK, 1 - LEAST_RISK))
 
     def recalibration(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
         return recalibration(y, scores)
 
     def measures(self, predictions: Predictions) -> dict[str, Measure]:
-        return binary_measures(predictions)
+        return risk_measures(predictions)
 
     def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:
         return decision.cutoffs(y == 1, expit(scores))

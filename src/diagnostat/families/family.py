@@ -6,7 +6,9 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
+from diagnostat.newton import Objective, minimise
 from diagnostat.tables.outcome import Outcome
+from diagnostat.validation.calibration import NEAR_CONSTANT
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
@@ -19,23 +21,29 @@ def with_intercept(intercept: Intercept, index: np.ndarray) -> np.ndarray:
     return index + intercept if index.ndim > 1 else np.add.outer(index, intercept)
 
 
-class Likelihood(Protocol):
+def fitted_slope(objective: Objective, spread: float) -> float:
+    """The last parameter, if positive, as the slope of scores with this standard deviation.
+
+    A normal prior with a standard deviation of 3 keeps it finite under separation.
+    """
+    if not spread > NEAR_CONSTANT:
+        return 0.0
+    precision = np.append(np.zeros(len(objective.start()) - 1), 1 / 3**2)
+    return max(float(minimise(objective, precision=precision).parameters[-1]), 0.0)
+
+
+class Likelihood(Objective, Protocol):
     """The negative log-likelihood of a linear model, summed over rows.
 
     Its parameters are `n_intercepts` intercepts, and then the coefficients, flattened from
-    (n_columns, *index_shape).
+    (n_columns, *index_shape). It starts from the best intercepts for coefficients of zero.
     """
 
     @property
     def n_intercepts(self) -> int: ...
 
-    def start(self) -> np.ndarray:
-        """The best parameters with every coefficient at zero."""
-
-    def loss(self, parameters: np.ndarray) -> float: ...
-
-    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The loss's gradient and Hessian."""
+    def row_gradients(self, parameters: np.ndarray) -> np.ndarray:
+        """(n_rows, n_parameters): each row's part of the gradient, for a robust variance."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,10 @@ class Family(ABC):
         """(n_rows, *index_shape): minus the gradient of the summed loss in each row's index."""
 
     @abstractmethod
+    def curvature(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """(n_rows, *index_shape): the diagonal of its Hessian there. Cox gives a bound on it."""
+
+    @abstractmethod
     def intercept(self, y: np.ndarray, index: np.ndarray | None = None) -> Intercept:
         """The intercept that best fits these rows, given their index or with no predictors."""
 
@@ -97,6 +109,10 @@ class Family(ABC):
     @abstractmethod
     def response(self, scores: np.ndarray) -> np.ndarray:
         """The risk, the mean, each class's probability, or the risk at each horizon."""
+
+    @abstractmethod
+    def link(self, response: np.ndarray) -> np.ndarray:
+        """The scores of a `response`. They stay finite where a probability is 0 or 1."""
 
     @abstractmethod
     def recalibration(self, y: np.ndarray, scores: np.ndarray) -> tuple[Intercept, float]:

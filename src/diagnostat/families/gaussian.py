@@ -30,16 +30,22 @@ class Gaussian(Family):
     def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return y - scores
 
+    def curvature(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        return np.ones(len(y))
+
     def intercept(self, y: np.ndarray, index: np.ndarray | None = None) -> float:
         return float(np.mean(y if index is None else y - index))
 
     def likelihood(
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
-        return LinearLikelihood(self, np.ones_like, X, y, weight)
+        return LinearLikelihood(self, X, y, weight)
 
     def response(self, scores: np.ndarray) -> np.ndarray:
         return scores
+
+    def link(self, response: np.ndarray) -> np.ndarray:
+        return response
 
     def recalibration(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
         varies = scores.var() > 1e-12 * y.var()

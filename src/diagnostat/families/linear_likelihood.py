@@ -1,26 +1,21 @@
 """The likelihood of a family in which each row has one score and its own loss."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from diagnostat.families.family import Family
 
 
 class LinearLikelihood:
-    """`curvature` gives the second derivative of each row's loss, from its score."""
-
     n_intercepts = 1
 
     def __init__(
         self,
         family: Family,
-        curvature: Callable[[np.ndarray], np.ndarray],
         X: np.ndarray,
         y: np.ndarray,
         weight: np.ndarray | None,
     ) -> None:
-        self._family, self._curvature, self._y = family, curvature, y
+        self._family, self._y = family, y
         self._matrix = np.column_stack([np.ones(len(X)), X])
         self._weight = np.ones(len(y)) if weight is None else weight
 
@@ -35,5 +30,10 @@ class LinearLikelihood:
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self._matrix @ parameters
         gradient = -(self._weight * self._family.residuals(self._y, scores)) @ self._matrix
-        scaled = self._matrix * np.sqrt(self._weight * self._curvature(scores))[:, None]
+        curvature = self._weight * self._family.curvature(self._y, scores)
+        scaled = self._matrix * np.sqrt(curvature)[:, None]
         return gradient, scaled.T @ scaled
+
+    def row_gradients(self, parameters: np.ndarray) -> np.ndarray:
+        residuals = self._family.residuals(self._y, self._matrix @ parameters)
+        return self._matrix * -(self._weight * residuals)[:, None]

@@ -1,6 +1,5 @@
 """Measures of the risks of a yes/no outcome."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,85 +9,73 @@ from diagnostat.validation import intervals
 from diagnostat.validation.calibration import (
     NEAR_CONSTANT,
     SUREST_LOG_ODDS,
+    WORST_LOSS,
     calibration_fit,
+    log_loss,
 )
-from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import Measure, weighted_mean
+from diagnostat.validation.concordance import within_fold_auc
+from diagnostat.validation.measures import Measure, patient_count, ratio, undefined, weighted_mean
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import placements
-
-_WORST_LOSS = -np.log(np.finfo(float).eps)  # beyond it, a risk is 0 or 1 to the computer
 
 
 def binary_measures(predictions: Predictions) -> dict[str, Measure]:
+    """Those at a threshold are left out if the predictions have none."""
     margins = np.where(predictions.y == 1, predictions.scores, -predictions.scores)
     weight = np.broadcast_to(predictions.weight, margins.shape)
-    return {
+    measured = {
         "auc": within_fold_auc(predictions),
-        "log_loss": weighted_mean(np.minimum(np.logaddexp(0, -margins), _WORST_LOSS), weight),
+        "log_loss": weighted_mean(np.minimum(log_loss(1.0, margins), WORST_LOSS), weight),
         "brier": weighted_mean(expit(-margins) ** 2, weight),
         "calibration_slope": _calibration(predictions, slope=True),
         "calibration_intercept": _calibration(predictions, slope=False),
-        **threshold_measures(predictions),
     }
+    return measured | (
+        threshold_measures(predictions) if "threshold" in predictions.cutoffs else {}
+    )
+
+
+def risk_measures(predictions: Predictions) -> dict[str, Measure]:
+    """`binary_measures`, with observed over expected events and the net benefit."""
+    measured = binary_measures(predictions)
+    measured["observed_expected"] = observed_expected(predictions, predictions.weight)
+    if "threshold" in predictions.cutoffs:
+        measured["net_benefit"] = _net_benefit(predictions)
+    return measured
 
 
 def threshold_measures(predictions: Predictions) -> dict[str, Measure]:
     case, called = predictions.y == 1, predictions.called
-    everyone, share = np.ones(called.shape, dtype=bool), partial(_share, predictions)
+    everyone, of = np.ones(called.shape, dtype=bool), partial(share, predictions)
     return {
-        "accuracy": share(called == case, everyone),
-        "sensitivity": share(called, everyone & case),
-        "specificity": share(~called, everyone & ~case),
-        "ppv": share(everyone & case, called),
-        "npv": share(everyone & ~case, ~called),
+        "accuracy": of(called == case, everyone),
+        "sensitivity": of(called, everyone & case),
+        "specificity": of(~called, everyone & ~case),
+        "ppv": of(everyone & case, called),
+        "npv": of(everyone & ~case, ~called),
     }
 
 
-def within_fold_auc(predictions: Predictions) -> Measure:
-    """Only pairs from one fold are compared: pooled, a constant model scores under 0.5."""
-    case, log_odds = predictions.y == 1, predictions.scores
-    wins, pairs = np.zeros((2, *log_odds.shape))
-    flat = np.zeros(log_odds.shape, dtype=bool)
-    for repeat, rows in predictions.each_fold():
-        cases = case[rows].sum()
-        if 0 < cases < len(rows):
-            wins[repeat, rows] = placements(case[rows], log_odds[repeat, rows])
-            pairs[repeat, rows] = np.where(case[rows], len(rows) - cases, cases)
-            flat[repeat, rows] = np.ptp(log_odds[repeat, rows]) == 0
-    value, influence, *_ = weighted_mean(wins, pairs)
-    counts = np.array([_patient_count(predictions, rows & (pairs > 0)) for rows in (case, ~case)])
-    if counts.min() < 2:
-        return Measure(value, np.full_like(influence, np.nan), intervals.symmetric)
-    # Each pair is counted from both of its ends, and each end has the pair's whole influence.
-    influence = 2 * influence.mean(axis=0, keepdims=True)
-    if len(log_odds) > 1:
-        # Between repeats, a row should differ by its training, not by who shared its fold.
-        pooled = np.where(flat, 0.5, [placements(case, each) for each in log_odds])
-        pooled /= np.where(case, case.sum(), np.sum(~case))
-        influence = influence + pooled - pooled.mean(axis=0)
-    # A fold that selected nothing scores exactly 0.5, yet other patients might have shown a weak
-    # signal. It widens the upper limit by the variance of a cross-validated AUC on noise.
-    unseen = predictions.cross_validated * flat.mean() * 2 * np.sum(1 / counts) / 12
-
-    def interval(estimate: float, variance: float) -> Estimate:
-        upper = intervals.proportion(estimate, variance + unseen, counts.min()).upper
-        return replace(intervals.proportion(estimate, variance, counts.min()), upper=upper)
-
-    return Measure(value, influence, interval)
+def share(predictions: Predictions, hits: np.ndarray, among: np.ndarray) -> Measure:
+    """The weighted share of `hits` in the rows marked by `among`. Both are (n_repeats, n_rows)."""
+    weight = among * predictions.weight
+    interval = partial(intervals.proportion, count=patient_count(predictions, weight > 0))
+    return weighted_mean(hits, weight)._replace(interval=interval, at_threshold=True)
 
 
-def _share(predictions: Predictions, hits: np.ndarray, among: np.ndarray) -> Measure:
-    interval = partial(intervals.proportion, count=_patient_count(predictions, among))
-    return weighted_mean(hits, among * predictions.weight)._replace(
-        interval=interval, at_threshold=True
+def observed_expected(predictions: Predictions, risk_weight: np.ndarray) -> Measure:
+    """The share of events over the mean risk. A censored patient still has a risk to count."""
+    y, weight, risk_weight, risks = np.broadcast_arrays(
+        predictions.y, predictions.weight, risk_weight, predictions.risks
     )
+    return ratio(weighted_mean(y, weight), weighted_mean(risks, risk_weight))
 
 
-def _patient_count(predictions: Predictions, among: np.ndarray) -> float:
-    """The patients who have a row in `among`, averaged over repeats."""
-    counts = intervals.by_patient(among.astype(float), predictions.patients)
-    return np.count_nonzero(counts) / len(among)
+def _net_benefit(predictions: Predictions) -> Measure:
+    """True positives less false ones, weighted by the odds of each fit's threshold, per patient."""
+    odds = predictions.thresholds / np.maximum(1 - predictions.thresholds, 1e-12)
+    gains = predictions.called * np.where(predictions.y == 1, 1.0, -odds)
+    mean = weighted_mean(gains, np.broadcast_to(predictions.weight, gains.shape))
+    return mean._replace(interval=intervals.symmetric, at_threshold=True)
 
 
 def is_near_constant(predictions: Predictions) -> bool:
@@ -105,7 +92,7 @@ def _calibration(predictions: Predictions, slope: bool) -> Measure:
     weight = np.tile(predictions.weight, len(log_odds))
     if slope:
         if is_near_constant(predictions):
-            return Measure(np.nan, np.full(log_odds.shape, np.nan), intervals.symmetric)
+            return undefined(log_odds.shape)
         coef, influence = calibration_fit(y, np.stack([ones, log_odds.ravel()]), weight=weight)
     else:
         coef, influence = calibration_fit(y, ones[None], log_odds.ravel(), weight)

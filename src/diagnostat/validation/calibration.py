@@ -3,9 +3,46 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from diagnostat.newton import minimise
+
 # A risk of 1e-5. In tuning and calibration, one wild value may not make a row surer than this.
 SUREST_LOG_ODDS = 11.5
 NEAR_CONSTANT = 0.01  # log odds with a smaller standard deviation have no calibration slope
+LEAST_RISK = 1e-5  # what stands for a forest's unanimous vote
+WORST_LOSS = -np.log(np.finfo(float).eps)  # beyond it, a risk is 0 or 1 to the computer
+
+
+def log_loss(y: np.ndarray | float, log_odds: np.ndarray) -> np.ndarray:
+    """Each row's negative log-likelihood, exact far into the tails. `y` may be a risk."""
+    return np.log1p(np.exp(-np.abs(log_odds))) + log_odds * ((log_odds > 0) * 1.0 - y)
+
+
+def has_settled(step: np.ndarray) -> bool:
+    return bool(np.abs(step).max() < 1e-7)
+
+
+class _Calibration:
+    def __init__(
+        self,
+        y: np.ndarray,
+        terms: np.ndarray,
+        offset: np.ndarray | float,
+        weight: np.ndarray | float,
+    ) -> None:
+        self._y, self._terms, self._offset, self._weight = y, terms, offset, weight
+
+    def start(self) -> np.ndarray:
+        return np.zeros(len(self._terms))
+
+    def loss(self, coef: np.ndarray) -> float:
+        return float(np.sum(self._weight * log_loss(self._y, self._offset + coef @ self._terms)))
+
+    def derivatives(self, coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        risk = expit(self._offset + coef @ self._terms)
+        self.residuals = self._weight * (self._y - risk)
+        information = (self._terms * (self._weight * risk * (1 - risk))) @ self._terms.T
+        regular = np.linalg.det(information) > 1e-14 * np.prod(np.diag(information))
+        return -self._terms @ self.residuals, information * regular
 
 
 def calibration_fit(
@@ -18,26 +55,11 @@ def calibration_fit(
 
     NaN where the likelihood has no maximum. `y` may be a soft label.
     """
-
-    def loss(coef: np.ndarray) -> float:
-        linear = offset + coef @ terms
-        return float(np.sum(weight * (np.logaddexp(0, linear) - y * linear)))
-
-    coef = np.zeros(len(terms))
-    value = loss(coef)
-    for _ in range(60):
-        risk = expit(offset + coef @ terms)
-        information = (terms * (weight * risk * (1 - risk))) @ terms.T
-        if not np.linalg.det(information) > 1e-14 * np.prod(np.diag(information)):
-            break
-        influence = np.linalg.inv(information) @ (terms * (weight * (y - risk)))
-        step = influence.sum(axis=1)
-        if np.abs(step).max() < 1e-7:
-            return coef + step, influence
-        while not (lower := loss(coef + step)) <= value * (1 + 1e-12):
-            step /= 2
-        coef, value = coef + step, lower
-    return np.full(len(terms), np.nan), np.full(terms.shape, np.nan)
+    likelihood = _Calibration(y, terms, offset, weight)
+    fit = minimise(likelihood, tolerance=0, settled=has_settled, max_steps=60)
+    if not fit.converged:
+        return np.full(len(terms), np.nan), np.full(terms.shape, np.nan)
+    return fit.parameters, fit.covariance() @ (terms * likelihood.residuals)
 
 
 def recalibration(y: np.ndarray, log_odds: np.ndarray) -> tuple[float, float]:

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostat.validation import intervals
 from diagnostat.validation.binary import threshold_measures
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import Measure, estimates
+from diagnostat.validation.measures import Measure, estimates, ratio
 from diagnostat.validation.predictions import Predictions
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """Counts of rows are averaged over repeats, so they need not be whole."""
+    """Counts of rows are averaged over repeats and weighted for censoring, so need not be whole."""
 
     true_positives: float
     false_negatives: float
@@ -28,24 +27,18 @@ def confusion(predictions: Predictions) -> Confusion:
     measured = threshold_measures(predictions)
     found, cleared = measured["sensitivity"], measured["specificity"]
     measured |= {
-        "positive_likelihood_ratio": _ratio(found, _complement(cleared)),
-        "negative_likelihood_ratio": _ratio(_complement(found), cleared),
+        "positive_likelihood_ratio": ratio(found, _complement(cleared)),
+        "negative_likelihood_ratio": ratio(_complement(found), cleared),
         "f1": _harmonic_mean(found, measured["ppv"]),
         "f1_non_event": _harmonic_mean(cleared, measured["npv"]),
     }
-    tp, fn, fp, tn = (float(cell.sum() / len(called)) for cell in cells)
+    weight = 1.0 if predictions.row_weight is None else predictions.row_weight
+    tp, fn, fp, tn = (float(np.sum(cell * weight) / len(called)) for cell in cells)
     return Confusion(tp, fn, fp, tn, estimates(predictions, measured))
 
 
 def _complement(share: Measure) -> Measure:
     return share._replace(value=1 - share.value, influence=-share.influence)
-
-
-def _ratio(top: Measure, bottom: Measure) -> Measure:
-    below = bottom.value if bottom.value > 1e-12 else np.nan
-    value = top.value / below
-    influence = (top.influence - value * bottom.influence) / below
-    return top._replace(value=value, influence=influence, interval=intervals.positive)
 
 
 def _harmonic_mean(a: Measure, b: Measure) -> Measure:

@@ -1,15 +1,16 @@
 """Performance curves on fixed grids, so that none holds a patient's own risk."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import chdtrc, expit, logit
 
 from diagnostat.validation.binary import is_near_constant
 from diagnostat.validation.calibration import calibration_fit
 from diagnostat.validation.intervals import Z
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.thresholds import positives
+from diagnostat.validation.roc import class_totals
 
 _GRID = np.linspace(0, 1, 201)
 
@@ -22,40 +23,60 @@ class Curve:
     upper: np.ndarray | None = None
 
 
+class ChiSquare(NamedTuple):
+    statistic: float
+    df: int
+    p_value: float
+
+
 def roc_curve(predictions: Predictions) -> Curve:
     """Sensitivity by false positive rate, averaged over folds as the AUC is."""
-    case, heights, pairs = predictions.y == 1, [], []
+    heights, pairs = [], []
     for repeat, rows in predictions.each_fold():
-        _, found, alarms = positives(case[rows], predictions.scores[repeat, rows])
-        if found[0] and alarms[0]:
-            rates = np.append(alarms, 0)[::-1] / alarms[0], np.append(found, 0)[::-1] / found[0]
-            heights.append(np.interp(_GRID, *rates))
-            pairs.append(found[0] * alarms[0])
+        found, alarms = _positives(predictions, repeat, rows)
+        if found[-1] and alarms[-1]:
+            heights.append(np.interp(_GRID, alarms / alarms[-1], found / found[-1]))
+            pairs.append(found[-1] * alarms[-1])
     mean = np.average(heights, axis=0, weights=pairs) if pairs else np.full(len(_GRID), np.nan)
     return Curve(np.append(0, _GRID), np.append(0, mean))
 
 
 def precision_recall_curve(predictions: Predictions) -> Curve:
     """Precision at the highest threshold that reaches each recall, averaged over repeats."""
-    case, recalls, heights = predictions.y == 1, _GRID[1:], []
-    case_weight, control_weight = predictions.weight[case][0], predictions.weight[~case][0]
-    for log_odds in predictions.scores:
-        _, found, alarms = (counts[::-1] for counts in positives(case, log_odds))
+    recalls, heights = _GRID[1:], []
+    for repeat in range(len(predictions.scores)):
+        found, alarms = _positives(predictions, repeat, slice(None), predictions.weight)
         first = np.searchsorted(found, recalls * found[-1] * (1 - 1e-12))
-        hits = found[first] * case_weight
-        heights.append(hits / (hits + alarms[first] * control_weight))
+        heights.append(found[first] / (found[first] + alarms[first]))
     return Curve(recalls, np.mean(heights, axis=0))
+
+
+def _positives(
+    predictions: Predictions,
+    repeat: int,
+    rows: np.ndarray | slice,
+    weight: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cases and the controls that are called as the threshold falls, starting with none."""
+    weight = predictions.row_weight if weight is None else weight
+    _, cases, controls = class_totals(
+        predictions.y[rows] == 1,
+        predictions.scores[repeat, rows],
+        None if weight is None else weight[rows],
+    )
+    return np.append(0, np.cumsum(cases[::-1])), np.append(0, np.cumsum(controls[::-1]))
 
 
 def net_benefit(predictions: Predictions) -> Curve:
     """True positives less false ones, weighted by the threshold's odds, per patient."""
-    shares, thresholds = [], _decision_thresholds(predictions)
-    for label in (1, 0):
-        rows = predictions.y == label
-        risks = np.sort(predictions.risks[:, rows], axis=None)
-        called = 1 - np.searchsorted(risks, thresholds) / len(risks)
-        shares.append(called * predictions.weight[rows].sum() / predictions.weight.sum())
-    return Curve(thresholds, shares[0] - shares[1] * thresholds / (1 - thresholds))
+    thresholds, repeats = _decision_thresholds(predictions), len(predictions.scores)
+    reached = np.searchsorted(thresholds, predictions.risks.ravel(), side="right")
+    shares = predictions.weight / (predictions.weight.sum() * repeats)
+    found, alarms = (
+        np.cumsum(np.bincount(reached, np.tile(shares * rows, repeats), len(thresholds) + 1)[:0:-1])
+        for rows in (predictions.y == 1, predictions.y == 0)
+    )
+    return Curve(thresholds, found[::-1] - alarms[::-1] * thresholds / (1 - thresholds))
 
 
 def treat_all_benefit(predictions: Predictions) -> Curve:
@@ -83,10 +104,10 @@ def smoothed_calibration(predictions: Predictions) -> Curve | None:
     y, weight = np.tile(predictions.y, repeats), np.tile(predictions.weight, repeats)
     knots = np.unique(np.quantile(log_odds, [0.05, 0.35, 0.65, 0.95]))
     for used in (knots, knots[:0]):  # a straight line, where the data cannot bear a spline
-        terms = _natural_spline(np.clip(log_odds, low, high), used)
+        terms = natural_spline(np.clip(log_odds, low, high), used)
         coef, influence = calibration_fit(y, terms, weight=weight)
         if np.isfinite(coef).all():
-            basis = _natural_spline(grid, used)
+            basis = natural_spline(grid, used)
             influence = influence.reshape(len(coef), repeats, -1) * repeats
             variances = [predictions.variance(np.tensordot(at, influence, 1)) for at in basis.T]
             fitted, half = coef @ basis, Z * np.sqrt(variances)
@@ -96,25 +117,53 @@ def smoothed_calibration(predictions: Predictions) -> Curve | None:
 
 def binned_calibration(predictions: Predictions) -> Curve:
     """Observed by mean predicted risk in up to ten equal groups, each of at least 20 rows."""
-    repeats, count = len(predictions.scores), int(np.clip(len(predictions.y) // 20, 1, 10))
-    risks = predictions.risks.ravel()
-    edges = np.quantile(risks, np.linspace(0, 1, count + 1)[1:-1])
-    bins = np.searchsorted(edges[: 0 if is_near_constant(predictions) else None], risks)
-    weight = np.tile(predictions.weight, repeats)
+    _, predicted, observed = _risk_groups(predictions)
+    return Curve(predicted, observed)
+
+
+def hosmer_lemeshow(predictions: Predictions, fitted_here: bool = False) -> ChiSquare:
+    """The test on the groups of `binned_calibration`, with the mean statistic of the repeats.
+
+    It loses two degrees of freedom only if the model was `fitted_here`, to these very rows. It
+    is undefined under censoring, and with fewer than three groups.
+    """
+    statistics, sizes = [], np.empty(0)
+    for scores, folds in zip(predictions.sample_log_odds(), predictions.folds, strict=True):
+        one = Predictions(predictions.y, scores[None], {}, folds[None])
+        sizes, predicted, observed = _risk_groups(one)
+        spread = np.maximum(predicted * (1 - predicted), 1e-300)
+        statistics.append(np.sum(sizes * (observed - predicted) ** 2 / spread))
+    censored = predictions.row_weight is not None and np.any(predictions.row_weight != 1)
+    if censored or len(sizes) < 3:
+        return ChiSquare(np.nan, 0, np.nan)
+    statistic, df = float(np.mean(statistics)), len(sizes) - 2 * fitted_here
+    return ChiSquare(statistic, df, float(chdtrc(df, statistic)))
+
+
+def _risk_groups(predictions: Predictions) -> tuple[np.ndarray, ...]:
+    """Each group's weight, mean risk and share of events."""
+    repeats, known = len(predictions.scores), np.count_nonzero(predictions.weight)
+    count = 1 if is_near_constant(predictions) else int(np.clip(known // 20, 1, 10))
+    y, weight = np.tile(predictions.y, repeats), np.tile(predictions.weight, repeats)
+    return group_means(predictions.risks.ravel(), y, weight, count)
+
+
+def group_means(
+    x: np.ndarray, y: np.ndarray, weight: np.ndarray, count: int
+) -> tuple[np.ndarray, ...]:
+    """The weight, and the means of x and of y, in up to `count` equal groups by x."""
+    bins = np.searchsorted(np.quantile(x, np.linspace(0, 1, count + 1)[1:-1]), x)
     totals = np.bincount(bins, weight)
-    x, y = (
-        np.bincount(bins, weight * values)[totals > 0] / totals[totals > 0]
-        for values in (risks, np.tile(predictions.y, repeats))
-    )
-    return Curve(x, y)
+    filled = totals > 0
+    return totals[filled], *(np.bincount(bins, weight * v)[filled] / totals[filled] for v in (x, y))
 
 
-def _natural_spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """(n_terms, n_points): a constant, the line, and cubics that are straight beyond the knots."""
-    cubes = [np.maximum(x - knot, 0) ** 3 for knot in knots]
-    slopes = [
-        (cube - cubes[-1]) / (knots[-1] - knot)
-        for cube, knot in zip(cubes[:-1], knots[:-1], strict=True)
-    ]
-    bends = [(slope - slopes[-1]) / (knots[-1] - knots[0]) for slope in slopes[:-1]]
-    return np.stack([np.ones(len(x)), x, *bends])
+def natural_spline(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """(n_terms, n_points): a basis, with the constant, of cubics that end straight at the knots."""
+    from scipy.interpolate import CubicSpline
+
+    if len(knots) < 3:
+        return np.stack([np.ones(len(x)), x])
+    spline = CubicSpline(knots, np.eye(len(knots)), axis=1, bc_type="natural")
+    inside = np.clip(x, knots[0], knots[-1])
+    return spline(inside) + spline(inside, 1) * (x - inside)

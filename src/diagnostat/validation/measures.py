@@ -48,6 +48,23 @@ def differences(
 def weighted_mean(values: np.ndarray, weight: np.ndarray) -> Measure:
     total = weight.sum()
     if total == 0:
-        return Measure(np.nan, np.full(values.shape, np.nan), intervals.positive)
+        return undefined(values.shape)
     mean = float(np.sum(values * weight) / total)
     return Measure(mean, (values - mean) * weight * (len(values) / total), intervals.positive)
+
+
+def ratio(top: Measure, bottom: Measure) -> Measure:
+    below = bottom.value if bottom.value > 1e-12 else np.nan
+    value = top.value / below
+    influence = (top.influence - value * bottom.influence) / below
+    return top._replace(value=value, influence=influence, interval=intervals.positive)
+
+
+def undefined(shape: tuple[int, ...]) -> Measure:
+    return Measure(np.nan, np.full(shape, np.nan), intervals.symmetric)
+
+
+def patient_count(predictions: Predictions, among: np.ndarray) -> float:
+    """The patients who have a row in `among`, averaged over repeats."""
+    counts = intervals.by_patient(among.astype(float), predictions.patients)
+    return np.count_nonzero(counts) / len(among)

@@ -1,0 +1,105 @@
+"""Kaplan-Meier estimates: weights that allow for censoring, and the curves of risk groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from diagnostat.validation.curves import Curve
+from diagnostat.validation.intervals import Z
+from diagnostat.validation.predictions import Predictions
+
+_STEPS_PER_TICK = 20
+_LEAST_GROUP = 15
+
+
+@dataclass(frozen=True)
+class RiskGroup:
+    patients: int
+    events: int
+    survival: Curve  # on a regular grid of times; NaN once nobody is left at risk
+    at_risk: np.ndarray  # at each of the ticks
+
+
+@dataclass(frozen=True)
+class RiskGroups:
+    ticks: np.ndarray  # round times from 0, for the axis and the numbers at risk
+    groups: tuple[RiskGroup, ...]  # from the lowest risk; one alone if the risks do not differ
+    log_rank_p: float  # NaN if the rows also trained each other's fits, which voids the test
+
+
+def status_at(y: np.ndarray, horizon: float) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each row had the event by the horizon, and its inverse-probability weight.
+
+    Rows censored earlier weigh 0. A censoring is taken to follow any event at the same time, so
+    the weighted share of events is exactly Kaplan and Meier's.
+    """
+    time, event = y[:, 0], y[:, 1] == 1
+    times, at_risk, events, censored = _life_table(y)
+    followed = np.cumprod(np.append(1.0, 1 - censored / np.maximum(at_risk - events, 1)))
+    chance = followed[np.searchsorted(times, np.minimum(time, horizon))]
+    return event & (time <= horizon), (event | (time >= horizon)) / chance
+
+
+def kaplan_meier(y: np.ndarray, grid: np.ndarray) -> Curve:
+    """Survival at these times, with Greenwood's limits on the log-log scale."""
+    times, at_risk, events, _ = _life_table(y)
+    places = np.searchsorted(times, grid, side="right")
+    survival = np.cumprod(np.append(1.0, 1 - events / at_risk))[places]
+    survival[(grid > times[-1]) & (survival > 0)] = np.nan
+    with np.errstate(divide="ignore", invalid="ignore"):
+        greenwood = np.cumsum(np.append(0.0, events / (at_risk * (at_risk - events))))[places]
+        power = np.exp(-Z * np.sqrt(greenwood) / np.log(survival))
+    return Curve(grid, survival, survival**power, survival ** (1 / power))
+
+
+def risk_groups(predictions: Predictions, count: int = 3) -> RiskGroups:
+    """Curves for thirds of the risk, or halves if patients are few. `y` holds time and status.
+
+    A patient is ranked within their fold of the first repeat, by a fit that did not see them.
+    """
+    y, index, folds = predictions.y, predictions.scores[0, :, 0], predictions.folds[0]
+    count = int(np.clip(len(y) // _LEAST_GROUP, 1, count))
+    labels = np.zeros(len(y), dtype=int)
+    for fold in np.unique(folds):
+        own = index[folds == fold]
+        middle_rank = (
+            sum(np.searchsorted(np.sort(own), own, side) for side in ("left", "right")) / 2
+        )
+        labels[folds == fold] = middle_rank * count // len(own)
+    ticks = _round_times(float(np.quantile(y[:, 0], 0.98)))
+    grid = np.linspace(0, ticks[-1], _STEPS_PER_TICK * (len(ticks) - 1) + 1)
+    members = [y[labels == label] for label in np.unique(labels)]
+    groups = tuple(
+        RiskGroup(
+            len(own), int(own[:, 1].sum()), kaplan_meier(own, grid), np.sum(own[:, :1] >= ticks, 0)
+        )
+        for own in members
+    )
+    return RiskGroups(ticks, groups, np.nan if predictions.cross_validated else log_rank(members))
+
+
+def log_rank(groups: list[np.ndarray]) -> float:
+    """The P value for equal survival in groups, each given by its times and statuses."""
+    times, at_risk, events, _ = _life_table(np.vstack(groups))
+    shares = np.array([len(y) - np.searchsorted(np.sort(y[:, 0]), times) for y in groups]) / at_risk
+    excess = np.array([y[:, 1].sum() for y in groups]) - shares @ events
+    spread = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+    covariance = (np.diag(shares @ spread) - (shares * spread) @ shares.T)[1:, 1:]
+    if not covariance.any():
+        return np.nan
+    statistic = excess[1:] @ np.linalg.pinv(covariance) @ excess[1:]
+    return float(chdtrc(np.linalg.matrix_rank(covariance), statistic))
+
+
+def _life_table(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct times, and at each the numbers at risk, of events and of censorings."""
+    times, place, leaving = np.unique(y[:, 0], return_inverse=True, return_counts=True)
+    events = np.bincount(place, y[:, 1])
+    return times, np.cumsum(leaving[::-1])[::-1], events, leaving - events
+
+
+def _round_times(last: float) -> np.ndarray:
+    steps = 10.0 ** np.floor(np.log10((last or 1.0) / 7)) * np.array([1, 2, 5, 10])
+    step = steps[steps * 7 >= last][0]
+    return step * np.arange(max(last // step, 1) + 1)

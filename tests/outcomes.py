@@ -1,0 +1,31 @@
+"""A small simulated table for each family."""
+
+import numpy as np
+
+from diagnostat.families import family_of
+from diagnostat.tables.outcome import Outcome
+
+_OUTCOMES = (
+    Outcome("y", "1", "0"),
+    Outcome("y"),
+    Outcome("y", classes=tuple("abcd")),
+    Outcome("y", classes=tuple("abcd"), ordered=True),
+    Outcome("y", "1", "0", time="t", horizons=(1.0, 2.0)),
+)
+FAMILIES = {outcome.family: family_of(outcome) for outcome in _OUTCOMES}
+
+
+def simulate(family, n, strength=1.0, seed=0):
+    """Three predictors, of which the first matters. Survival times are tied and censored."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 3))
+    index = strength * X[:, 0]
+    if family.name == "cox":
+        log_time = (np.log(rng.exponential(size=n)) - index) / max(strength, 1)
+        time, end = np.ceil(10 * np.exp(log_time)) / 10, rng.integers(1, 40, n) / 10
+        return X, np.column_stack([np.minimum(time, end), time <= end])
+    latent = index + rng.logistic(size=n)
+    if family.name == "gaussian":
+        return X, latent
+    cuts = [0.5] if family.name == "binomial" else np.array([-1, 0, 1]) * max(strength, 1)
+    return X, np.searchsorted(cuts, latent) * 1.0
