@@ -1,6 +1,5 @@
 """Write a result's files. They replace earlier ones only once all of them are complete."""
 
-import re
 from pathlib import Path
 
 import diagnostat
@@ -24,11 +23,6 @@ from diagnostat.study.export import results_json, validation_json
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
 
-# Figures that one study has and the next may not. Left behind, they would pass for its own.
-_OUR_FIGURE = re.compile(
-    r"((paths|effects|nomogram|resampling)_\d+|odds_ratios|(permutation_)?importance)\.(png|svg)"
-)
-
 
 def write_study(
     result: StudyResult, out: str | Path, lang: str = "en", n_jobs: int | None = 1
@@ -43,12 +37,7 @@ def write_study(
         write_csv(result.held_out, folder / "held_out.csv")
         write_csv(result.flagged_rows, folder / "flagged_rows.csv")
         save_model(result.model, folder / "model.zip")
-        drawn = _write_report(
-            result, sections, say, folder, "report", "figures", thread_count(n_jobs)
-        )
-    for path in (out / "figures").iterdir():
-        if _OUR_FIGURE.fullmatch(path.name) and path.stem not in drawn:
-            path.unlink()
+        _write_report(result, sections, say, folder, "report", "figures", thread_count(n_jobs))
 
 
 def write_validation(result: ExternalValidation, out: str | Path, lang: str = "en") -> None:

@@ -1,67 +1,104 @@
 """ROC, precision-recall, calibration and decision curves. The first one given is emphasised."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
-from diagnostat.report.figures.canvas import COLOURS, GREY, short
-from diagnostat.report.language import Say
+from diagnostat.report.figures.canvas import COLOURS, GREY
+from diagnostat.text.labels import wrapped
+from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
 
-SQUARE = (4.6, 4.3)
+SQUARE = (4.0, 3.9)
+_DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.5, 1.2)))  # for print in one colour
 
 
-def draw_roc(curves: Mapping[str, Curve], ax: Axes, say: Say) -> None:
+def draw_roc(
+    curves: Mapping[str, Curve], ax: Axes, say: Say, aucs: Sequence[str] | None = None
+) -> None:
+    """`aucs` are printed after the curves' names."""
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
-    _draw_lines(curves, ax, "lower right")
-    _unit_square(ax, say("1 − specificity"), say("Sensitivity"))
+    names = wrapped(curves, 34)
+    if aucs is not None:
+        gap = "\n" if len(names) <= 4 else " "
+        names = [
+            name + gap + say("AUC {auc}", auc=auc) for name, auc in zip(names, aucs, strict=True)
+        ]
+    legend = ax.legend(
+        _draw_lines(curves, ax), names, loc="lower right", fontsize=7.5, frameon=True
+    )
+    legend.get_frame().set(linewidth=0, alpha=0.85)
+    _square(ax, say("1 − specificity"), say("Sensitivity"))
 
 
 def draw_precision_recall(curves: Mapping[str, Curve], ax: Axes, say: Say) -> None:
-    _draw_lines(curves, ax, "best")
-    _unit_square(ax, say("Recall"), say("Precision"))
+    ax.legend(_draw_lines(curves, ax), wrapped(curves, 34), loc="best")
+    _square(ax, say("Recall"), say("Precision"))
 
 
-def draw_calibration(smooth: Mapping[str, Curve], groups: Curve | None, ax: Axes, say: Say) -> None:
-    ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
-    for curve, colour in zip(smooth.values(), COLOURS, strict=False):
-        if curve.lower is not None and curve.upper is not None:
-            ax.fill_between(curve.x, curve.lower, curve.upper, color=colour, alpha=0.15, lw=0)
+def draw_calibration(
+    smooth: Mapping[str, Curve], groups: Curve | None, ax: Axes, say: Say, risks: bool = True
+) -> None:
+    """Without `risks`, the axes are in the outcome's own unit."""
+    for curve, colour in zip(smooth.values(), cycle(COLOURS)):
+        if curve.lower is not None and curve.upper is not None and len(smooth) <= 3:
+            ax.fill_between(curve.x, curve.lower, curve.upper, color=colour, alpha=0.13, lw=0)
+    handles, names = _draw_lines(smooth, ax), wrapped(smooth, 30)
     if groups is not None:
-        ax.plot(groups.x, groups.y, "o", color="black", ms=4)
-    _draw_lines(smooth, ax, "upper left")
-    # A rare outcome's risks would huddle in one corner of the unit square.
+        handles += ax.plot(groups.x, groups.y, "o", color="black", ms=3.5, zorder=6)
+        names.append(say("Groups of patients"))
+        if groups.lower is not None and groups.upper is not None:
+            ax.vlines(groups.x, groups.lower, groups.upper, color="black", lw=0.8)
+    handles.append(ax.axline((0, 0), slope=1, color=GREY, lw=0.8, ls=":"))
+    ax.legend(handles, [*names, say("Ideal")], loc="upper left", fontsize=7.5)
     drawn = [*smooth.values(), *([groups] if groups else [])]
-    top = min(1.15 * max((max(each.x.max(), each.y.max()) for each in drawn), default=1), 1.0)
-    _unit_square(ax, say("Predicted risk"), say("Observed proportion"), top if top < 0.6 else 1.0)
+    values = np.concatenate([[], *(np.append(each.x, each.y) for each in drawn)])
+    if risks:  # a rare outcome's would huddle in one corner of the unit square
+        top = 1.15 * values.max(initial=0) or 1.0
+        _square(ax, say("Predicted risk"), say("Observed proportion"), 0, top if top < 0.6 else 1)
+    else:
+        margin = 0.12 * np.ptp(values) or 1.0
+        _square(
+            ax,
+            say("Predicted value"),
+            say("Observed mean"),
+            values.min() - margin,
+            values.max() + margin,
+        )
 
 
 def draw_decision_curve(curves: Mapping[str, Curve], treat_all: Curve, ax: Axes, say: Say) -> None:
     (everyone,) = ax.plot(treat_all.x, treat_all.y, color=GREY, lw=1)
-    nobody = ax.axhline(0, color="black", lw=0.8)
-    defaults = {say("Treat all"): everyone, say("Treat none"): nobody}
-    _draw_lines(curves, ax, "upper right", defaults)
-    top = max(treat_all.y.max(), *(curve.y.max() for curve in curves.values()))
+    handles = [*_draw_lines(curves, ax), everyone, ax.axhline(0, color="black", lw=0.8)]
+    names = [*wrapped(curves, 30), say("Treat all"), say("Treat none")]
+    ax.legend(handles, names, loc="upper right", fontsize=7.5)
+    top = max(treat_all.y.max(), *(curve.y.max() for curve in curves.values()), 1e-6)
     useful = [
         each.x[each.y > 0.01 * top].max(initial=each.x[9]) for each in (treat_all, *curves.values())
     ]
-    ax.set(xlim=(0, min(1.15 * max(useful), 1.0)), ylim=(-0.15 * top, 1.45 * top))
+    ax.set(xlim=(0, min(1.15 * max(useful), 1.0)), ylim=(-0.15 * top, 1.35 * top))
     ax.set(xlabel=say("Threshold risk"), ylabel=say("Net benefit"))
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
 
 
-def _draw_lines(
-    curves: Mapping[str, Curve], ax: Axes, place: Any, others: Mapping[str, Line2D] | None = None
-) -> None:
-    lines = {
-        label: ax.plot(curve.x, curve.y, color=colour, lw=1.1 if k else 2, zorder=5 - k / 10)[0]
-        for k, ((label, curve), colour) in enumerate(zip(curves.items(), COLOURS, strict=False))
-    }
-    if handles := lines | dict(others or {}):
-        ax.legend(handles.values(), [short(label, 44) for label in handles], loc=place, fontsize=8)
+def _draw_lines(curves: Mapping[str, Curve], ax: Axes) -> list[Line2D]:
+    styles: Any = zip(curves.values(), cycle(COLOURS), cycle(_DASHES))
+    return [
+        ax.plot(
+            curve.x, curve.y, color=colour, ls=dashes, lw=1.2 if k else 1.8, zorder=5 - k / 100
+        )[0]
+        for k, (curve, colour, dashes) in enumerate(styles)
+    ]
 
 
-def _unit_square(ax: Axes, x_label: str, y_label: str, top: float = 1.0) -> None:
-    limits = (-0.01 * top, 1.01 * top)
+def _square(ax: Axes, x_label: str, y_label: str, low: float = 0, high: float = 1) -> None:
+    limits = (low - 0.01 * (high - low), high + 0.01 * (high - low))
     ax.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label, aspect="equal")
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(*limits)
+    ticks = [tick for tick in ticks if limits[0] <= tick <= limits[1]]
+    ax.set(xticks=ticks, yticks=ticks)

@@ -1,0 +1,1 @@
+"""Tables and figures that several kinds of report share."""

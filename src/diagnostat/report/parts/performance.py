@@ -1,0 +1,117 @@
+"""How well predictions discriminate, calibrate and serve decisions: the tables and the curves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from diagnostat.report.figures import performance as drawn
+from diagnostat.report.figures.canvas import FULL_WIDTH, panels
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Figure, Table
+from diagnostat.text.labels import wrapped
+from diagnostat.text.language import Interval, Say
+from diagnostat.text.measures import MEASURES
+from diagnostat.validation import curves
+from diagnostat.validation.confusion import Confusion
+from diagnostat.validation.predictions import Predictions
+
+Named = Mapping[str, Predictions]  # yes/no predictions, by the name that a legend gives them
+
+
+def performance_table(
+    columns: Mapping[str, Mapping[str, Interval]],
+    caption: str,
+    say: Say,
+    *,
+    keys: Iterable[str] = MEASURES,
+    first_rows: Sequence[Sequence[str]] = (),
+    note: str = "",
+    name: str = "performance",
+) -> Table:
+    """A column for each cohort, and a row for each of the measures `keys` that any of them has."""
+    rows = [
+        [say.title(key), *(say.measure(key, column.get(key)) for column in columns.values())]
+        for key in keys
+        if any(key in column for column in columns.values())
+    ]
+    note = say.sentences([say("Values in brackets are 95% confidence intervals."), note])
+    return Table(caption, [say("Measure"), *columns], [*first_rows, *rows], note, name=name)
+
+
+def two_by_two(
+    cohorts: Mapping[str, Confusion],
+    caption: str,
+    say: Say,
+    *,
+    note: str = "",
+    name: str = "two_by_two",
+) -> Table:
+    """A row for each cohort or marker, in whole patients."""
+    rows = []
+    for title, each in cohorts.items():
+        cases = numbers.whole_parts([each.true_positives, each.false_negatives])
+        others = numbers.whole_parts([each.false_positives, each.true_negatives])
+        rows.append([title, *map(numbers.count, cases + others)])
+    header = [
+        "",
+        say("True positives"),
+        say("False negatives"),
+        say("False positives"),
+        say("True negatives"),
+    ]
+    over = ["", *[say("With the outcome")] * 2, *[say("Without the outcome")] * 2]
+    return Table(caption, header, rows, note, over=over, name=name)
+
+
+def roc_figure(shown: Named, aucs: Sequence[Interval], caption: str, say: Say) -> Figure:
+    """`aucs` go in the legend, in the order of `shown`."""
+    return Figure("roc", caption, partial(draw_rocs, shown, aucs, say), drawn.SQUARE)
+
+
+def calibration_figure(shown: Named, caption: str, say: Say) -> Figure:
+    key = say(
+        "Curves are smoothed, and bands are 95% confidence intervals. Risks are accurate where a "
+        "curve follows the diagonal."
+    )
+    draw = partial(draw_calibrations, shown, say)
+    return Figure("calibration", say.sentences([caption, key]), draw, drawn.SQUARE)
+
+
+def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figure:
+    """A panel for each group of predictions of the same patients and outcome, as for a cohort."""
+    across = min(len(groups), 2 if len(groups) in (2, 4) else 3)
+
+    def draw(ax: Axes) -> None:
+        axes, titles = panels(ax, len(groups), across), wrapped(groups, 90 // across)
+        for panel, title, shown in zip(axes, titles, groups.values(), strict=True):
+            draw_decisions(shown, say, panel)
+            panel.set_title(title if len(groups) > 1 else "", loc="left")
+
+    key = say(
+        "A model is of use at the thresholds where it lies above both treating all and "
+        "treating none."
+    )
+    height = min(0.9 * FULL_WIDTH / across + 0.2, 3.1) * -(-len(groups) // across)
+    size = (FULL_WIDTH, height) if len(groups) > 1 else (4.2, 3.4)
+    return Figure("decision_curve", say.sentences([caption, key]), draw, size)
+
+
+def draw_rocs(shown: Named, aucs: Sequence[Interval], say: Say, ax: Axes) -> None:
+    lines = {name: curves.roc_curve(each) for name, each in shown.items()}
+    drawn.draw_roc(lines, ax, say, [say.estimate(auc) for auc in aucs])
+
+
+def draw_calibrations(shown: Named, say: Say, ax: Axes) -> None:
+    smooth = {
+        name: curve for name, each in shown.items() if (curve := curves.smoothed_calibration(each))
+    }
+    groups = curves.binned_calibration(*shown.values()) if len(shown) == 1 else None
+    drawn.draw_calibration(smooth, groups, ax, say)
+
+
+def draw_decisions(shown: Named, say: Say, ax: Axes) -> None:
+    benefits = {name: curves.net_benefit(each) for name, each in shown.items()}
+    drawn.draw_decision_curve(
+        benefits, curves.treat_all_benefit(next(iter(shown.values()))), ax, say
+    )

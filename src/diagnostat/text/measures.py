@@ -1,0 +1,40 @@
+"""The name of each measure of performance, and the form in which it is printed."""
+
+from typing import Literal, NamedTuple
+
+from diagnostat.messages import Note
+
+# Three decimals; two decimals; a percentage; a ratio; three significant digits of the user's unit.
+Form = Literal["decimal", "coarse", "percent", "ratio", "unit"]
+
+
+class Shown(NamedTuple):
+    title: str
+    form: Form = "decimal"
+
+
+MEASURES = {
+    "auc": Shown(Note("AUC")),
+    "c_index": Shown(Note("C-index")),
+    "r2": Shown(Note("R²")),
+    "rmse": Shown(Note("Root mean squared error"), "unit"),
+    "mae": Shown(Note("Mean absolute error"), "unit"),
+    "interval_coverage": Shown(Note("Coverage of 90% prediction intervals"), "percent"),
+    "calibration_slope": Shown(Note("Calibration slope"), "coarse"),
+    "calibration_intercept": Shown(Note("Calibration intercept"), "coarse"),
+    "observed_expected": Shown(Note("Observed/expected"), "ratio"),
+    "brier": Shown(Note("Brier score")),
+    "log_loss": Shown(Note("Log loss")),
+    "partial_log_loss": Shown(Note("Partial log loss")),
+    "sensitivity": Shown(Note("Sensitivity"), "percent"),
+    "specificity": Shown(Note("Specificity"), "percent"),
+    "ppv": Shown(Note("Positive predictive value"), "percent"),
+    "npv": Shown(Note("Negative predictive value"), "percent"),
+    "accuracy": Shown(Note("Accuracy"), "percent"),
+    "positive_likelihood_ratio": Shown(Note("Positive likelihood ratio"), "ratio"),
+    "negative_likelihood_ratio": Shown(Note("Negative likelihood ratio"), "ratio"),
+    "youden": Shown(Note("Youden index")),
+    "net_benefit": Shown(Note("Net benefit")),
+    "nri": Shown(Note("Net reclassification improvement")),
+    "idi": Shown(Note("Integrated discrimination improvement")),
+}
