@@ -50,11 +50,11 @@ def shortened(texts: Iterable[object], width: int = 34) -> list[str]:
         if uses > 1:
             alike = [text for text, cut in labels.items() if cut == label != text]
             labels |= {text: _at_difference(text, alike, width) for text in alike}
-    uses_of, numbers = Counter(labels.values()), Counter[str]()
+    uses_of, numbered = Counter(labels.values()), 0
     for text, label in labels.items():
         if uses_of[label] > 1:
-            numbers[label] += 1
-            labels[text] = f"{label} ({numbers[label]})"
+            numbered += 1
+            labels[text] = f"{short(text, width - 5)} ({numbered})"
     return [labels[text] for text in given]
 
 

@@ -44,9 +44,13 @@ def column_widths(table: Table) -> list[float]:
     return [each / sum(widths) for each in widths]
 
 
-def pieces(table: Table, width: int = PAGE_WIDTH, measure: Measure = printed_width) -> list[Table]:
-    """The table, or several with its names repeated, if its numbers would not fit side by side."""
-    least = [need for need, _ in _column_needs(table, measure)]
+def pieces(table: Table, width: int = PAGE_WIDTH, measure: Measure | None = None) -> list[Table]:
+    """The table, or several with its names repeated, if its numbers would not fit side by side.
+
+    With a `measure` of its own, as in a terminal, each number is kept on one line.
+    """
+    needs = enumerate(_column_needs(table, measure or printed_width))
+    least = [best if measure and k >= table.text_columns else low for k, (low, best) in needs]
     names, numbers = range(table.text_columns), range(table.text_columns, len(least))
     for count in range(1, len(numbers) + 1):
         size = -(-len(numbers) // count)

@@ -12,7 +12,7 @@ from diagnostat.text.numbers import MINUS
 from diagnostat.text.tables import pieces
 
 WIDTH = 100
-_WIDEST_NAME, _WIDEST_HEADING = 44, 16
+_NARROWEST_NAME, _WIDEST_NAME, _WIDEST_HEADING = 12, 44, 16
 
 
 def to_text(blocks: Iterable[Block]) -> str:
@@ -57,6 +57,9 @@ def _table(table: Table) -> Iterator[str]:
         )
         for title, *cells in zip(header, *rows, strict=True)
     ]
+    for _ in range(sum(widths) + 2 * len(widths) - 2 - WIDTH):
+        widest = max(range(table.text_columns), key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _NARROWEST_NAME
     for row in (header, *rows):
         for line in zip_longest(*map(wrap, row, widths), fillvalue=""):
             gaps = (
