@@ -1,17 +1,21 @@
-"""The logistic log-likelihood, plain or with Firth's penalty, and Newton's method on it."""
+"""The logistic log-likelihood, plain or with Firth's penalty, and its maximum."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
+from scipy.special import expit
+
+from diagnostat.newton import minimise
+from diagnostat.validation.calibration import log_loss
 
 _CONVERGED = 1e-6  # the last step's largest change in any row's log odds; the error is its square
+_SUREST = 300.0  # log odds; beyond them a row's variance would underflow
 # Firth's curvature couples all pairs of rows. Only those of highest leverage are worth the cost.
 _COUPLED_PER_TERM, _MOST_COUPLED = 6, 600
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """The likelihood at one set of coefficients."""
 
     coef: np.ndarray
@@ -31,21 +35,20 @@ class Likelihood:
     def __init__(
         self, matrix: np.ndarray, y: np.ndarray, weights: np.ndarray | None, firth: bool
     ) -> None:
-        self.matrix, self.firth = matrix, firth
+        self.matrix, self.firth = np.asfortranarray(matrix), firth
         self.signs = 2.0 * y - 1.0
         self.weights = np.ones(len(y)) if weights is None else weights
 
     def at(self, coef: np.ndarray) -> Point:
         margins = self.signs * (self.matrix @ coef)
-        odds = np.exp(-np.minimum(np.abs(margins), 300.0))
-        likelier = 1 / (1 + odds)
-        rarer = odds * likelier
-        value = float(self.weights @ (np.minimum(margins, 0.0) - np.log1p(odds)))
-        misfit, variance = np.where(margins > 0, rarer, likelier), rarer * likelier
+        losses = log_loss(1.0, margins)
+        misfit = expit(-np.minimum(margins, _SUREST))
+        variance = misfit * np.exp(-np.minimum(losses, _SUREST))
+        value = -float(self.weights @ losses)
         if not self.firth:
             return Point(coef, value, margins, misfit, variance)
-        factor, failed = lapack.dpotrf(self._gram(self.weights * variance))
-        penalty = -np.inf if failed else float(np.log(np.diag(factor)).sum())
+        factor, failed = lapack.dpotrf(self._gram(self.weights * variance), overwrite_a=True)
+        penalty = -np.inf if failed else float(np.log(factor.diagonal()).sum())
         return Point(coef, value + penalty, margins, misfit, variance, factor)
 
     def information(self, point: Point) -> np.ndarray:
@@ -53,24 +56,30 @@ class Likelihood:
 
     def leverage(self, point: Point) -> np.ndarray:
         """Each row's, at a point of Firth's likelihood."""
-        return np.square(self._whitened(point)).sum(axis=1)
+        return self._whitened(point)[1]
+
+    def gradient(self, point: Point, leverage: np.ndarray | None = None) -> np.ndarray:
+        """Alone, it costs a quarter of `slopes`."""
+        residuals = self.weights * point.misfit
+        if self.firth:
+            leverage = self.leverage(point) if leverage is None else leverage
+            residuals = residuals + leverage * (point.misfit - 0.5)
+        return (self.signs * residuals) @ self.matrix
 
     def slopes(self, point: Point) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """The gradient, a positive curvature, and what to take off it to near the exact one."""
-        residuals = self.weights * point.misfit
         if point.factor is None:
-            return (self.signs * residuals) @ self.matrix, self.information(point), None
-        whitened = self._whitened(point)
-        leverage = np.einsum("ij,ij->i", whitened, whitened)
+            return self.gradient(point), self.information(point), None
+        whitened, leverage = self._whitened(point)
+        count = min(max(_COUPLED_PER_TERM * len(point.coef), 100), _MOST_COUPLED, len(leverage))
+        rows = leverage.argpartition(-count)[-count:] if count < len(leverage) else slice(None)
         skew = self.signs * (2 * point.misfit - 1)  # 1 - 2p
-        gradient = (self.signs * residuals + leverage * skew / 2) @ self.matrix
-        count = min(max(_COUPLED_PER_TERM * len(gradient), 100), _MOST_COUPLED, len(leverage))
-        rows = np.argpartition(-leverage, count - 1)[:count]
         chosen, skewed = whitened[rows], self.matrix[rows] * skew[rows, None]
-        coupling = -np.square(chosen @ chosen.T)
-        coupling[np.diag_indices(count)] -= coupling.sum(axis=1)
-        excess = skewed.T @ (coupling @ skewed) / 2
-        return gradient, self._gram((self.weights + leverage) * point.variance), excess
+        coupling = chosen @ chosen.T
+        coupling *= coupling
+        coupling.flat[:: count + 1] -= coupling.sum(axis=1)
+        curvature = self._gram((self.weights + leverage) * point.variance)
+        return self.gradient(point, leverage), curvature, skewed.T @ (coupling @ skewed) / -2
 
     def maximise(
         self,
@@ -86,56 +95,68 @@ class Likelihood:
         the residuals it predicts keep their signs and are orthogonal to every column, which by
         Stiemke's lemma rules out separation.
         """
-        point = self.at(start)
-        if directions is not None and not directions.size:
-            return point, True
         exists = self.firth or directions is not None  # so a negligible gain is enough
-        for _ in range(max_steps):
-            step, gain = self._newton_step(point, directions, exists)
-            if step is None:
-                break
-            if np.abs(self.matrix @ step).max() < _CONVERGED:
-                return self.at(point.coef + step), True
-            if exists and gain < 1e-11:
-                last = self.at(point.coef + step)
-                return last if last.value > point.value - 1e-7 else point, True
-            floor = point.value - 1e-7 - 1e-12 * abs(point.value)  # allows for rounding error
-            for _ in range(60):
-                trial = self.at(point.coef + step)
-                if trial.value >= floor:
-                    break
-                step = step / 2
-            else:
-                break
-            point = trial
-            if stop_if_separated and point.margins.min() > 0:
-                break
-        return point, False
+        climb = Climb(self, start, directions)
+        found = minimise(
+            climb,
+            tolerance=1e-11 if exists else 0.0,
+            settled=lambda step: np.abs(self.matrix @ climb.along(step)).max() < _CONVERGED,
+            hopeless=lambda moves: stop_if_separated and climb.at(moves).margins.min() > 0,
+            max_steps=max_steps,
+        )
+        return climb.at(found.parameters), found.converged
 
-    def _newton_step(
-        self, point: Point, directions: np.ndarray | None, damp: bool
-    ) -> tuple[np.ndarray | None, float]:
-        """The step and its expected gain; no step if the curvature is too near singular."""
-        gradient, curvature, excess = self.slopes(point)
-        if directions is not None:
-            gradient, curvature = gradient @ directions, directions.T @ curvature @ directions
-            excess = None if excess is None else directions.T @ excess @ directions
-        if damp:  # where every row is certain the curvature vanishes, but the climb must go on
-            curvature = curvature + 1e-13 * (1 + np.trace(curvature)) * np.eye(len(curvature))
-        # Firth's likelihood is not concave: take off as much of the excess as leaves it so.
-        for share in (0.0,) if excess is None else (1.0, 0.95, 0.8, 0.5, 0.0):
-            matrix = curvature if excess is None else curvature - share * excess
-            factor, failed = lapack.dpotrf(matrix)
-            if not failed and lapack.dpocon(factor, np.trace(matrix))[0] > 1e-14:
-                step = lapack.dpotrs(factor, gradient)[0]
-                return step if directions is None else directions @ step, step @ gradient / 2
-        return None, 0.0
-
-    def _whitened(self, point: Point) -> np.ndarray:
-        whitened = self.matrix @ lapack.dtrtri(point.factor)[0]
+    def _whitened(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
+        """The factor of the hat matrix, and its diagonal."""
+        whitened = blas.dtrmm(1.0, lapack.dtrtri(point.factor)[0], self.matrix, side=1)
         whitened *= np.sqrt(self.weights * point.variance)[:, None]
-        return whitened
+        return whitened, np.einsum("ij,ij->i", whitened, whitened)
 
     def _gram(self, weights: np.ndarray) -> np.ndarray:
         scaled = self.matrix * np.sqrt(weights)[:, None]
         return scaled.T @ scaled
+
+
+class Climb:
+    """A likelihood as `minimise` needs it. The parameters are moves from `origin`, or from 0."""
+
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        origin: np.ndarray | None = None,
+        directions: np.ndarray | None = None,
+    ) -> None:
+        self._likelihood, self._directions = likelihood, directions
+        self._origin = np.zeros(likelihood.matrix.shape[1]) if origin is None else origin
+        self._damp = likelihood.firth or directions is not None
+        self._last: tuple[bytes, Point] | None = None
+
+    def along(self, moves: np.ndarray) -> np.ndarray:
+        return moves if self._directions is None else self._directions @ moves
+
+    def at(self, moves: np.ndarray) -> Point:
+        if self._last is None or self._last[0] != moves.tobytes():
+            self._last = moves.tobytes(), self._likelihood.at(self._origin + self.along(moves))
+        return self._last[1]
+
+    def start(self) -> np.ndarray:
+        return np.zeros((self._origin if self._directions is None else self._directions).shape[-1])
+
+    def loss(self, parameters: np.ndarray) -> float:
+        return -self.at(parameters).value
+
+    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The Hessian is 0, which ends the climb, if it is too near singular."""
+        gradient, curvature, excess = self._likelihood.slopes(self.at(parameters))
+        if (directions := self._directions) is not None:
+            gradient, curvature = gradient @ directions, directions.T @ curvature @ directions
+            excess = None if excess is None else directions.T @ excess @ directions
+        if self._damp:  # where every row is certain the curvature vanishes, but the climb goes on
+            curvature.flat[:: len(curvature) + 1] += 1e-13 * (1 + curvature.trace())
+        # Firth's likelihood is not concave: take off as much of the excess as leaves it so.
+        for share in (0.0,) if excess is None else (1.0, 0.95, 0.8, 0.5, 0.0):
+            hessian = curvature if excess is None else curvature - share * excess
+            factor, failed = lapack.dpotrf(hessian)
+            if not failed and lapack.dpocon(factor, hessian.trace())[0] > 1e-14:
+                return -gradient, hessian
+        return -gradient, np.zeros_like(curvature)

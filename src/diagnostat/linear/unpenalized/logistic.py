@@ -67,13 +67,19 @@ def fit_in_basis(
     weights: np.ndarray | None = None,
     firth: bool = False,
     start: np.ndarray | None = None,
+    separating: tuple[int, ...] | None = None,
 ) -> tuple[Likelihood, Point, tuple[int, ...]]:
     """The likelihood that was maximised in X's basis, its maximum, and the separating columns.
 
-    `start` is one more place from which to seek Firth's maximum.
+    `start` is one more place from which to seek Firth's maximum. Where `firth` is settled, giving
+    `separating`, even as (), saves the search for it.
     """
     require_residual_freedom(X, y, basis, weights)
-    likelihood, point, separating = _plain_fit(X, basis, y, weights)
+    if firth and separating is not None:
+        likelihood = Likelihood(basis.matrix, y, weights, firth=False)
+        point = likelihood.at(_null_coef(likelihood))
+    else:
+        likelihood, point, separating = _plain_fit(X, basis, y, weights)
     if separating or firth:
         plain, likelihood = likelihood, Likelihood(basis.matrix, y, weights, firth=True)
         peak = _higher_peak(likelihood, _null_coef(plain), None)
@@ -81,7 +87,7 @@ def fit_in_basis(
             peak = _higher_peak(likelihood, start, peak)
         # An outlier can give Firth's likelihood a lower peak near zero, where it alone sets a
         # slope. The plain likelihood leads past that.
-        if peak is None or (basis.rank <= _FEW_TERMS and likelihood.leverage(peak).max() > 0.3):
+        if peak is None or (basis.rank <= _FEW_TERMS and _has_outlier(X, likelihood, peak)):
             peak = _higher_peak(
                 likelihood, plain.maximise(point.coef, None, 12, True)[0].coef, peak
             )
@@ -100,8 +106,10 @@ def require_residual_freedom(
     counted = weights is not None and weights.min() >= 2 and not any(basis.aliased.values())
     if is_saturated(X, y, basis.aliased) and not counted:
         raise DataError(
-            f"{X.shape[1]} terms and an intercept fit any outcome of {len(X)} rows exactly. Use "
-            "fewer predictors or a penalised model."
+            "{terms} terms and an intercept fit any outcome of {rows} rows exactly. Use fewer "
+            "predictors or a penalised model.",
+            terms=X.shape[1],
+            rows=len(X),
         )
 
 
@@ -127,6 +135,16 @@ def _null_coef(likelihood: Likelihood) -> np.ndarray:
     coef = np.zeros(likelihood.matrix.shape[1])
     coef[0] = np.log(events / (likelihood.weights @ (likelihood.signs < 0)))
     return coef
+
+
+def _has_outlier(X: np.ndarray, likelihood: Likelihood, peak: Point) -> bool:
+    """Whether a row has more leverage than comes from being one of a few in a yes/no column."""
+    leverage = likelihood.leverage(peak)
+    if not (rows := np.flatnonzero(leverage > 0.3)).size:
+        return False
+    low, high = X.min(axis=0) == X, X.max(axis=0) == X
+    alike = np.where(low[rows], low.sum(axis=0), high.sum(axis=0))[:, (low | high).all(axis=0)]
+    return bool(np.any(leverage[rows] * alike.min(axis=1, initial=len(X)) > 2))
 
 
 def _higher_peak(likelihood: Likelihood, start: np.ndarray, best: Point | None) -> Point | None:
