@@ -18,11 +18,18 @@ class Equation:
 
     Grades have an intercept for each cut, and survival has one for each horizon. Several diagnoses
     have an intercept and a column of `coef` for each class.
+
+    `root` times its transpose is the posterior covariance of the intercepts and then the flattened
+    coefficients. A points score has a `unit`, of which every coefficient is a whole multiple, and
+    `bands`: the totals at which its higher risk groups start.
     """
 
     design: Design
     intercept: float | np.ndarray  # of the family's `shape`
     coef: np.ndarray  # (n_terms, *index_shape)
+    root: np.ndarray | None = None  # (n_parameters, at most 200)
+    unit: float | None = None
+    bands: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, design: Design, intercept: float | np.ndarray, coef: np.ndarray) -> "Equation":

@@ -1,0 +1,142 @@
+"""The terms of the full model, and the shapes that its prior is stated in.
+
+A number's terms are the straight segments between its knots. A *shape* is a combination of one
+variable's terms, such as its trend or a bend, whose size has a prior of its own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from diagnostat.bayes.knots import knots
+from diagnostat.tables.design.terms import FEWEST_BLANKS, Design, Term
+
+INDICATOR_SIZE = 1.6  # not divided by the standard deviation, so that rare levels shrink more
+_WIDEST = 6.0  # a shape's range, which likewise limits one that few patients have
+_RANK_SHARE = 0.5
+
+
+class Kind(IntEnum):
+    MAIN = 0  # a number's trend, a level, or being blank
+    BEND = 1  # the part of a number below or above a knot
+    CODE = 2  # one value of a column of few whole numbers
+
+
+@dataclass(frozen=True)
+class Basis:
+    design: Design  # its terms are in the order of their variables
+    matrix: np.ndarray  # (n_rows, n_terms), less `means`
+    means: np.ndarray
+    shapes: sparse.csc_array  # (n_terms, n_shapes)
+    kinds: np.ndarray  # (n_shapes,)
+    owners: np.ndarray  # (n_shapes,), each one's variable
+
+
+def fit_basis(design: Design, values: np.ndarray, to_the_ends: bool = False) -> Basis:
+    """Only the design's variables and its fills for blanks are used."""
+    numbers = np.flatnonzero([not variable.levels for variable in design.variables])
+    ordered = np.sort(values.T[numbers], axis=1)
+    points, are_codes = knots(ordered, to_the_ends)
+    n_knots = np.count_nonzero(~np.isnan(points), axis=1)
+    n_blanks = np.isnan(values).sum(axis=0)
+    corners = dict(zip(numbers.tolist(), zip(points.tolist(), n_knots, strict=True), strict=True))
+
+    terms: list[Term] = []
+    firsts = np.zeros(len(design.variables), dtype=np.intp)
+    blocks: list[_Block] = []
+    for j, variable in enumerate(design.variables):
+        firsts[j] = len(terms)
+        if variable.levels:
+            present = np.unique(values[~np.isnan(values[:, j]), j]).astype(int).tolist()
+            terms += [Term(j, level) for level in present[1:]]
+            if len(present) > 1:
+                blocks.append(_indicators(j, firsts[j], len(present)))
+        else:
+            at, count = corners[j]
+            terms += [Term(j, None, at[k], at[k + 1]) for k in range(count - 1)]
+        if FEWEST_BLANKS <= n_blanks[j] < len(values):
+            blocks.append(_indicators(j, len(terms), 2))
+            terms.append(Term(j, blank=True))
+
+    design = design.with_terms(terms)
+    matrix = design.matrix(values)
+    means = matrix.mean(axis=0)
+    matrix -= means
+    for count, as_codes in sorted(set(zip(n_knots.tolist(), are_codes.tolist(), strict=True))):
+        if count > 1:
+            alike = (n_knots == count) & (are_codes == as_codes)
+            at, owners = points[alike, :count], numbers[alike]
+            blocks += _curves(matrix, owners, firsts[owners], at, ordered[alike], as_codes)
+    return Basis(design, matrix, means, *_assemble(blocks, len(terms)))
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Shapes of one kind, for several variables that have equally many terms."""
+
+    kind: Kind
+    owners: np.ndarray  # (n_variables,)
+    firsts: np.ndarray  # the position of each one's first term
+    coefs: np.ndarray  # (n_variables, n_shapes, n_terms)
+
+
+def _indicators(owner: int, first: int, n_levels: int) -> _Block:
+    """Of three or more levels, the reference has a shape too, so that its choice changes nothing."""
+    coefs = np.eye(n_levels - 1)
+    if n_levels > 2:
+        coefs = np.vstack([-np.ones(n_levels - 1), coefs]) / np.sqrt(2)
+    return _Block(Kind.MAIN, np.array([owner]), np.array([first]), INDICATOR_SIZE * coefs[None])
+
+
+def _curves(
+    matrix: np.ndarray,
+    owners: np.ndarray,
+    firsts: np.ndarray,
+    at: np.ndarray,
+    ordered: np.ndarray,
+    as_codes: bool,
+) -> Iterator[_Block]:
+    """The trend is midway between the number and its normal score, which tames a skewed one."""
+    widths, count = np.diff(at)[:, None, :], at.shape[1]
+    if as_codes and count == 2:
+        yield _Block(Kind.MAIN, owners, firsts, INDICATOR_SIZE / widths)
+        return
+    segments = matrix.T[firsts[:, None] + np.arange(count - 1)]
+    covariance = segments @ segments.transpose(0, 2, 1) / len(matrix)
+
+    def standardised(slopes: np.ndarray) -> np.ndarray:
+        deviation = np.sqrt(np.abs(np.sum(slopes @ covariance * slopes, axis=2, keepdims=True)))
+        return slopes / np.maximum(deviation, np.sum(slopes * widths, 2, keepdims=True) / _WIDEST)
+
+    below = np.array([(ordered < a).sum(1) + (ordered <= a).sum(1) for a in at.T[:, :, None]]).T
+    ranks = (below + 1) / (2 * (~np.isnan(ordered)).sum(axis=1, keepdims=True) + 2)
+    normal = standardised((np.diff(ndtri(ranks))[:, None, :] + 1e-9) / widths)
+    line = standardised(np.ones_like(widths))
+    trend = standardised(_RANK_SHARE * normal + (1 - _RANK_SHARE) * line)
+    yield _Block(Kind.MAIN, owners, firsts, trend)
+    if count > 2:
+        lower = np.tri(count - 2, count - 1)
+        # Knots share the bends' prior, so that more of them do not make a curve wilder.
+        bends = standardised(trend * np.vstack([lower, 1 - lower])) * np.sqrt(min(3 / len(lower), 1))
+        yield _Block(Kind.BEND, owners, firsts, bends)
+        if as_codes:
+            yield _Block(Kind.CODE, owners, firsts, INDICATOR_SIZE * np.diff(np.eye(count)) / widths)
+
+
+def _assemble(blocks: list[_Block], n_terms: int) -> tuple[sparse.csc_array, np.ndarray, np.ndarray]:
+    data, rows, lengths, kinds, owners = ([np.zeros(0, dtype=np.intp)] for _ in range(5))
+    for block in blocks:
+        n_variables, n_shapes, width = block.coefs.shape
+        data.append(block.coefs.ravel())
+        rows.append((np.repeat(block.firsts, n_shapes)[:, None] + np.arange(width)).ravel())
+        lengths.append(np.full(n_variables * n_shapes, width))
+        kinds.append(np.full(n_variables * n_shapes, block.kind))
+        owners.append(np.repeat(block.owners, n_shapes))
+    starts = np.append(0, np.concatenate(lengths).cumsum())
+    parts = (np.concatenate(data, dtype=float), np.concatenate(rows), starts)
+    shapes = sparse.csc_array(parts, shape=(n_terms, len(starts) - 1))
+    return shapes, np.concatenate(kinds), np.concatenate(owners)

@@ -1,0 +1,159 @@
+"""The full model: every variable, as a broken line or by level, under a prior learnt from the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from diagnostat.bayes.basis import Basis, Kind, fit_basis
+from diagnostat.bayes.prior import Dense, Prior, fit_dense, fit_prior
+from diagnostat.bayes.quadratic import Quadratic
+from diagnostat.bayes.whitening import Whitened
+from diagnostat.equation.equation import Equation
+from diagnostat.families.family import Family, Intercept, with_intercept
+from diagnostat.newton import minimise
+from diagnostat.tables.design.terms import Design
+
+_MOST_PASSES = 8
+_LARGEST_SCALE = 1e3  # beside the noise; beyond it, shrinking changes nothing
+
+
+@dataclass(frozen=True)
+class Sample:
+    family: Family
+    design: Design  # gives the variables, and what stands in for their blanks
+    values: np.ndarray  # (n_rows, n_variables), NaN where blank
+    y: np.ndarray
+    patients: np.ndarray | None = None  # rows with one label are of one patient
+    keep: Sequence[int] = ()  # the positions of variables that every model has
+    groups: Sequence[int] | None = None  # by variable; a group is in or out together
+
+    @property
+    def has_noise_variance(self) -> bool:
+        return self.family.name == "gaussian"
+
+
+@dataclass(frozen=True)
+class Posterior:
+    sample: Sample
+    basis: Basis
+    dense: Dense
+    prior: Prior
+    weight: np.ndarray  # (n_rows,), of each row's loss
+    noise: float  # a numeric outcome's residual variance, or 1
+    coef: np.ndarray  # (n_terms, *index_shape)
+
+    @cached_property
+    def index(self) -> np.ndarray:
+        return self.basis.matrix @ self.coef
+
+    @cached_property
+    def intercept(self) -> Intercept:
+        """For the centred terms."""
+        return self.sample.family.intercept(self.sample.y, self.index)
+
+    @property
+    def scores(self) -> np.ndarray:
+        return with_intercept(self.intercept, self.index)
+
+    @property
+    def equation(self) -> Equation:
+        return Equation.of(self.basis.design, self.intercept - self.basis.means @ self.coef, self.coef)
+
+    def without(self, held_out: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """`coef` as it would be without each set of rows, to first order.
+
+        It allows for the prior having been learnt from those rows too.
+        """
+        if not self.coef.size:
+            return [self.coef for _ in held_out]
+        whitened = Whitened(self.basis, self.prior.response)
+        residuals, curvature = _slopes(self.sample, self.scores, self.weight)
+        steps = np.empty((whitened.matrix.shape[1], len(held_out), residuals.shape[1]))
+        for k, (pull, weight) in enumerate(zip(residuals.T, curvature.T, strict=True)):
+            parts, pulls = [], []
+            centre = weight @ whitened.matrix / weight.sum()
+            for rows in held_out:
+                columns = whitened.matrix[rows] - centre
+                pulls.append(pull[rows] @ columns)
+                columns *= np.sqrt(weight[rows, None])
+                parts.append(columns.T @ columns)
+            total = sum(parts) + np.eye(len(centre))
+            for fold, part in enumerate(parts):
+                factor = cho_factor(total - part, check_finite=False)
+                steps[:, fold, k] = cho_solve(factor, pulls[fold], check_finite=False)
+        moves = whitened.coef(steps.reshape(len(steps), -1)).reshape(-1, *steps.shape[1:])
+        return [self.coef - moves[:, fold].reshape(self.coef.shape) for fold in range(len(held_out))]
+
+
+def fit_full(sample: Sample) -> Posterior:
+    family, y = sample.family, sample.y
+    basis = fit_basis(sample.design, sample.values, to_the_ends=sample.has_noise_variance)
+    weight, dense, noise = _row_weights(sample), Dense(), 1.0
+    coef = np.zeros((len(basis.means), *family.index_shape))
+    if not coef.size or (sample.has_noise_variance and not np.ptp(y)):
+        nothing = np.ones(len(basis.kinds))
+        return Posterior(sample, basis, dense, Prior(nothing, nothing, 0.0), weight, noise, coef)
+
+    # The approximation holds near the fit, so make it again while the scale is still moving.
+    free_noise = max(weight.sum() - 1, 1.0) if sample.has_noise_variance else 0.0
+    for attempt in range(_MOST_PASSES):
+        if not (attempt and free_noise):
+            if not free_noise:
+                coef = _mode(sample, basis, dense.variances(basis), weight, tolerance=0.5)
+            index = basis.matrix @ coef
+            slopes = _slopes(sample, with_intercept(family.intercept(y, index), index), weight)
+            quadratic = Quadratic(basis, index.reshape(len(y), -1), *slopes)
+        before, (dense, length) = dense, fit_dense(quadratic, basis, dense, free_noise)
+        if 1 / 2.5 < dense.scale / before.scale < 1.6 or dense.scale > _LARGEST_SCALE:
+            break
+    if free_noise:
+        noise = max(length / free_noise, 1e-12 * y.var())
+        quadratic.divide_targets(np.sqrt(noise))
+
+    prior = fit_prior(quadratic, basis, dense)
+    kept = np.isin(basis.owners, sample.keep) & (basis.kinds == Kind.MAIN)
+    least = kept * max(dense.scale, Dense().scale) ** 2
+    variances, response = (noise * np.maximum(each, least) for each in prior[:2])
+    coef = _mode(sample, basis, variances, weight / noise, tolerance=1e-4)
+    prior = Prior(variances, response, prior.sparse_share)
+    return Posterior(sample, basis, dense, prior, weight / noise, noise, coef)
+
+
+def _mode(
+    sample: Sample, basis: Basis, variances: np.ndarray, weight: np.ndarray, tolerance: float
+) -> np.ndarray:
+    whitened, shape = Whitened(basis, variances), sample.family.index_shape
+    likelihood = sample.family.likelihood(whitened.matrix, sample.y, weight)
+    start = likelihood.start()
+    precision = (np.arange(len(start)) >= likelihood.n_intercepts).astype(float)
+    found = minimise(likelihood, start, precision, tolerance=tolerance).parameters
+    return whitened.coef(found[likelihood.n_intercepts :].reshape(-1, *shape))
+
+
+def _slopes(sample: Sample, scores: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's weighted residuals and curvature, as (n_rows, n_scores)."""
+    residuals, curvature = (
+        weight[:, None] * each(sample.y, scores).reshape(len(weight), -1)
+        for each in (sample.family.residuals, sample.family.curvature)
+    )
+    # Classes are treated as separate scores, though a rise in one is a fall in the others.
+    n_scores = curvature.shape[1]
+    return residuals, curvature * n_scores / max(n_scores - 1, 1)
+
+
+def _row_weights(sample: Sample) -> np.ndarray:
+    """One over the design effect: a patient's rows count as one as far as their outcomes agree."""
+    family, y = sample.family, sample.y
+    if sample.patients is None:
+        return np.ones(len(y))
+    patients = np.unique(sample.patients, return_inverse=True)[1]
+    sizes = np.bincount(patients)[patients]
+    nothing = with_intercept(family.intercept(y), np.zeros((len(y), *family.index_shape)))
+    residuals = family.residuals(y, nothing).reshape(len(y), -1).T
+    within = sum(np.sum(np.bincount(patients, each) ** 2) - each @ each for each in residuals)
+    most = np.sum(residuals**2 * (sizes - 1))
+    correlation = np.clip(within / most, 0.0, 1.0) if most else 1.0
+    return 1 / (1 + (sizes - 1) * correlation)
