@@ -50,7 +50,9 @@ def tables(family: str, source: str) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "arrhythmia", pd.DataFrame(X).add_prefix("x").assign(outcome=1 - normal)
         return
     if (family, source) in SOURCES:
-        found = {name.split(":")[1]: _load(name, family) for name in SOURCES[family, source].split()}
+        found = {
+            name.split(":")[1]: _load(name, family) for name in SOURCES[family, source].split()
+        }
     else:
         path = Path(source)
         files = sorted(path.glob("*.csv*")) if path.is_dir() else [path]

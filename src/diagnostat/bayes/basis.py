@@ -85,7 +85,7 @@ class _Block:
 
 
 def _indicators(owner: int, first: int, n_levels: int) -> _Block:
-    """Of three or more levels, the reference has a shape too, so that its choice changes nothing."""
+    """Of three or more levels, the reference has a shape too, so that no level is special."""
     coefs = np.eye(n_levels - 1)
     if n_levels > 2:
         coefs = np.vstack([-np.ones(n_levels - 1), coefs]) / np.sqrt(2)
@@ -121,13 +121,19 @@ def _curves(
     if count > 2:
         lower = np.tri(count - 2, count - 1)
         # Knots share the bends' prior, so that more of them do not make a curve wilder.
-        bends = standardised(trend * np.vstack([lower, 1 - lower])) * np.sqrt(min(3 / len(lower), 1))
+        bends = standardised(trend * np.vstack([lower, 1 - lower])) * np.sqrt(
+            min(3 / len(lower), 1)
+        )
         yield _Block(Kind.BEND, owners, firsts, bends)
         if as_codes:
-            yield _Block(Kind.CODE, owners, firsts, INDICATOR_SIZE * np.diff(np.eye(count)) / widths)
+            yield _Block(
+                Kind.CODE, owners, firsts, INDICATOR_SIZE * np.diff(np.eye(count)) / widths
+            )
 
 
-def _assemble(blocks: list[_Block], n_terms: int) -> tuple[sparse.csc_array, np.ndarray, np.ndarray]:
+def _assemble(
+    blocks: list[_Block], n_terms: int
+) -> tuple[sparse.csc_array, np.ndarray, np.ndarray]:
     data, rows, lengths, kinds, owners = ([np.zeros(0, dtype=np.intp)] for _ in range(5))
     for block in blocks:
         n_variables, n_shapes, width = block.coefs.shape

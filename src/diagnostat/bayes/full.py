@@ -1,4 +1,4 @@
-"""The full model: every variable, as a broken line or by level, under a prior learnt from the rows."""
+"""The full model: every variable, as a broken line or by level, under a prior that is learnt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,7 +60,20 @@ class Posterior:
 
     @property
     def equation(self) -> Equation:
-        return Equation.of(self.basis.design, self.intercept - self.basis.means @ self.coef, self.coef)
+        return Equation.of(
+            self.basis.design, self.intercept - self.basis.means @ self.coef, self.coef
+        )
+
+    def held_out_scores(
+        self, held_out: Sequence[np.ndarray], coefs: Sequence[np.ndarray]
+    ) -> np.ndarray:
+        """Every row's scores, from the coefficients that go with its set of rows."""
+        family, y = self.sample.family, self.sample.y
+        scores = np.empty((len(y), *family.shape))
+        for rows, coef in zip(held_out, coefs, strict=True):
+            index, others = self.basis.matrix @ coef, np.delete(np.arange(len(y)), rows)
+            scores[rows] = with_intercept(family.intercept(y[others], index[others]), index[rows])
+        return scores
 
     def without(self, held_out: Sequence[np.ndarray]) -> list[np.ndarray]:
         """`coef` as it would be without each set of rows, to first order.
@@ -85,7 +98,9 @@ class Posterior:
                 factor = cho_factor(total - part, check_finite=False)
                 steps[:, fold, k] = cho_solve(factor, pulls[fold], check_finite=False)
         moves = whitened.coef(steps.reshape(len(steps), -1)).reshape(-1, *steps.shape[1:])
-        return [self.coef - moves[:, fold].reshape(self.coef.shape) for fold in range(len(held_out))]
+        return [
+            self.coef - moves[:, fold].reshape(self.coef.shape) for fold in range(len(held_out))
+        ]
 
 
 def fit_full(sample: Sample) -> Posterior:
@@ -133,7 +148,9 @@ def _mode(
     return whitened.coef(found[likelihood.n_intercepts :].reshape(-1, *shape))
 
 
-def _slopes(sample: Sample, scores: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _slopes(
+    sample: Sample, scores: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's weighted residuals and curvature, as (n_rows, n_scores)."""
     residuals, curvature = (
         weight[:, None] * each(sample.y, scores).reshape(len(weight), -1)

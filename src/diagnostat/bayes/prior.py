@@ -56,7 +56,10 @@ def fit_dense(
     parts = list(zip(quadratic.kernels(straight), quadratic.kernels(bent), strict=True))
     grid = [(scale, bends) for scale in near.scale * _SCALES for bends in _BENDS]
     lengths, volumes = np.array(
-        [quadratic.evidence([s * s * (line + b * b * bend) for line, bend in parts]) for s, b in grid]
+        [
+            quadratic.evidence([s * s * (line + b * b * bend) for line, bend in parts])
+            for s, b in grid
+        ]
     ).T
     scales, bends = np.array(grid).T
     misfit = free_noise * np.log(lengths + 1e-300) if free_noise else lengths

@@ -63,7 +63,7 @@ class Projector:
 
 
 class _Tilted:
-    """A loss, less its tangent at the full model. The outcomes cancel, and the divergence is left."""
+    """A loss, less its tangent at the full model. The outcomes cancel, leaving the divergence."""
 
     def __init__(self, likelihood: Likelihood, tilt: np.ndarray) -> None:
         self._likelihood, self._tilt, self.start = likelihood, tilt, likelihood.start

@@ -6,6 +6,7 @@ import numpy as np
 
 from diagnostat.bayes.items import items
 from diagnostat.bayes.short import Shortener
+from diagnostat.equation.card import band_starts
 from diagnostat.equation.equation import Equation
 
 USUAL_ITEMS = 7
@@ -40,7 +41,8 @@ class Scorer:
         totals = design.matrix(sample.values) @ points
         unit = projector.project(totals[projector.rows, None], projector.residuals(coef)).item()
         equation = Equation.of(design, projector.intercept(unit * totals), unit * points)
-        return replace(equation, unit=abs(unit) or 1.0)
+        totals = np.sign(unit) * totals - np.minimum(np.sign(unit) * points, 0).sum()
+        return replace(equation, unit=abs(unit) or 1.0, bands=band_starts(totals.astype(int)))
 
     def _offer(self, j: int) -> tuple[list, np.ndarray]:
         if j not in self._items:
@@ -60,7 +62,12 @@ class _Search:
     """
 
     def __init__(
-        self, columns: np.ndarray, target: np.ndarray, owners: np.ndarray, groups: np.ndarray, size: int
+        self,
+        columns: np.ndarray,
+        target: np.ndarray,
+        owners: np.ndarray,
+        groups: np.ndarray,
+        size: int,
     ) -> None:
         self._columns, self._products, self._owners = columns, columns @ target, owners
         self._lengths, self._size = np.einsum("ij,ij->i", columns, columns), size

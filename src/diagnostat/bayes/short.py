@@ -13,6 +13,8 @@ from diagnostat.tables.design.terms import Term
 USUAL_SIZE = 8
 _NEGLIGIBLE_SHARE = 0.005  # of the full index's variance
 _NEGLIGIBLE_LOSS = 0.001  # per patient; it matters where the outcome is all but determined
+_ENOUGH_SHARE = 0.95  # a short model that explains less may give way to the full one
+_CLEAR_GAIN = 1.0  # in twice the log-likelihood
 _BEND_SHARE = 0.002  # a bend that gives less of that variance is straightened
 
 
@@ -37,6 +39,10 @@ class Path:
     def explained(self, size: int) -> float:
         """The share of the variance of the full model's index."""
         return float(1 - self.left[size] / self.left[0]) if self.left[0] > 0 else 1.0
+
+    def falls_short(self, size: int) -> bool:
+        """Whether the evidence is clear that the full model predicts better."""
+        return self.explained(size) < _ENOUGH_SHARE and bool(self.left[size] > _CLEAR_GAIN)
 
 
 class Shortener:
@@ -84,18 +90,21 @@ class Shortener:
             left.append(max(left[-1] - gain**2, 0.0))
         has_terms = np.diff(self._bounds) > 0
         steps = [np.flatnonzero(has_terms & (self.groups == self._labels[k])) for k in chosen]
-        return Path([step.tolist() for step in steps], len(self._kept), np.array(left), self._floor(left[0]))
+        return Path(
+            [step.tolist() for step in steps], len(self._kept), np.array(left), self._floor(left[0])
+        )
 
-    def index(self, coef: np.ndarray, size: int | None, rows: np.ndarray) -> np.ndarray:
-        """Of these rows, if the full model had these coefficients. No bend is straightened."""
+    def coef(self, coef: np.ndarray, size: int | None) -> np.ndarray:
+        """Of the full model's terms, if it had these coefficients. No bend is straightened."""
         path = self.path(coef, size or USUAL_SIZE)
         spans = [self._span(j) for j in path.variables(path.size(size))]
+        found = np.zeros(coef.shape)
         if not spans:
-            return np.zeros((len(rows), *coef.shape[1:]))
+            return found
         terms, shapes = np.concatenate(spans), block_diag(*(_shapes(coef[span]) for span in spans))
         columns = self.projector.terms[:, terms] @ shapes
-        found = shapes @ self.projector.project(columns, self.projector.residuals(coef))
-        return self.projector.posterior.basis.matrix[np.ix_(rows, terms)] @ found
+        found[terms] = shapes @ self.projector.project(columns, self.projector.residuals(coef))
+        return found
 
     def equations(self, path: Path, sizes: list[int]) -> dict[int, Equation]:
         """Each variable keeps the shape of its curve, and the projection gives it a new height."""

@@ -28,12 +28,18 @@ class Whitened:
         by_row = solve_triangular(self._root, whitened, lower=True, trans="T", check_finite=False)
         return self._prior @ (self._terms.T @ by_row)
 
+    def whiten(self, coef: np.ndarray) -> np.ndarray:
+        """The coefficients of `matrix` that give the training rows the same index."""
+        return solve_triangular(
+            self._root, self._terms @ coef if self.is_dual else coef, lower=True
+        )
+
     def unseen(self, n_draws: int, rng: np.random.Generator) -> np.ndarray:
         """(n_terms, n_draws): the prior in the directions that no training row tells about."""
         if not self.is_dual:
             return np.zeros((self._terms.shape[1], n_draws))
         draws = self._spread @ rng.standard_normal((self._spread.shape[1], n_draws))
-        return draws - self.coef(solve_triangular(self._root, self._terms @ draws, lower=True))
+        return draws - self.coef(self.whiten(draws))
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:

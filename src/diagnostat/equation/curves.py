@@ -59,15 +59,27 @@ def curve_points(
     """A variable's effect at each level, or at each corner and the ends of `span`.
 
     Effects are on the scale of the linear predictor, against the reference level or the median.
+    A step has a point on each side of its cut. `blank_effect` gives the effect of a blank.
     """
     design = equation.design
     variable, anchor = design.variables[position], design.typical[position]
     if variable.levels:
         points = np.arange(len(variable.levels), dtype=float)
     else:
-        corners = [(term.low, term.high) for term in design.terms if term.variable == position]
+        corners = [
+            (term.low, term.high)
+            if term.cut is None
+            else (np.nextafter(term.cut, -np.inf), term.cut)
+            for term in equation.terms_of(position)
+        ]
         points = np.unique([anchor, *(span or ()), *np.ravel(corners)])
         points = points[np.isfinite(points)]
     effects = equation.effect(position, points) - equation.effect(position, np.array([anchor]))
     index = pd.Index(variable.levels or points, name=variable.name)
     return pd.Series(effects, index=index, name="effect")
+
+
+def blank_effect(equation: Equation, position: int) -> float:
+    """What a blank cell counts as, on the scale of `curve_points`."""
+    blank, anchor = equation.effect(position, np.array([np.nan, equation.design.typical[position]]))
+    return float(blank - anchor)

@@ -1,4 +1,4 @@
-"""What a fitted logistic equation says: its odds ratios, and one patient's contributions."""
+"""What a fitted equation says: each variable's effect, and one patient's contributions."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from diagnostat.equation.contrasts import contrasts
 from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
+from diagnostat.equation.uncertainty import margins
+from diagnostat.families.family import Family
+
+EFFECT_NAMES = {
+    "binomial": "odds_ratio",
+    "multinomial": "odds_ratio",
+    "ordinal": "odds_ratio",
+    "cox": "hazard_ratio",
+    "gaussian": "difference",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,32 +58,42 @@ def effects(equation: Equation, ranges: np.ndarray) -> dict[str, pd.Series]:
     return {str(effect.index.name): effect for effect in found}
 
 
-def odds_ratios(equation: Equation, values: np.ndarray) -> pd.DataFrame:
-    """A row for each level or number that the equation uses, from the training rows' `values`.
+def effect_table(
+    equation: Equation, values: np.ndarray, family: Family | None = None
+) -> pd.DataFrame:
+    """Round contrasts among the training rows' `values`, the strongest variable first.
 
-    `odds_ratio` compares `value` with `reference`: a level with the reference level, or a
-    number's upper quartile with its lower. A straight line also has `per_unit`. A curve may turn,
-    so it has instead a row each for the 5th and the 95th centile against the median.
+    `estimate` compares `value` with `reference`, and is what `EFFECT_NAMES` says. `lower` and
+    `upper` are its 95% interval, or NaN if the equation has none. A straight line also has
+    `per_unit`. Several diagnoses have rows for each `class`, against the first class.
     """
-    design, rows = equation.design, []
-    for j in equation.used:
-        variable, terms = design.variables[j], [t for t in design.terms if t.variable == j]
-        curved = any(term.is_curve for term in terms)
-        tail = 0.05 if curved else 0.25
-        low, middle, high = np.nanquantile(values[:, j], [tail, 0.5, 1 - tail])
-        if variable.levels:
-            pairs = [(float(level), 0.0) for level in range(1, len(variable.levels))]
-        elif curved:
-            corners = [min(t.low for t in terms), max(t.high for t in terms)]
-            points = (low, high) if low < high else np.nan_to_num(corners, neginf=low, posinf=high)
-            pairs = [(point, middle) for point in points if point != middle]
-        else:
-            pairs = [(high if high > low else low + 1, low)]
-        for pair in pairs:
-            gap = np.subtract(*equation.effect(j, np.array(pair)))
-            labels = [variable.levels[int(cell)] for cell in pair] if variable.levels else pair
-            per_unit = np.nan if variable.levels or curved else gap / np.subtract(*pair)
-            with np.errstate(over="ignore"):
-                rows.append([variable.name, *labels, np.exp(gap), np.exp(per_unit), curved])
-    columns = ["variable", "value", "reference", "odds_ratio", "per_unit", "curved"]
-    return pd.DataFrame(rows, columns=columns)
+    name, rows = "binomial" if family is None else family.name, []
+    root = equation.root_parts()[1]
+    strengths = {j: equation.effect(j, values[:, j]).var(axis=0).sum() for j in equation.used}
+    for j in sorted(strengths, key=lambda j: -strengths[j]):
+        for contrast in contrasts(equation, j, values[:, j]):
+            places, (first, second) = equation.columns(j, np.array(contrast.cells))
+            gaps = np.atleast_1d((first - second) @ equation.coef[places])
+            doubts = np.atleast_2d(np.tensordot(first - second, root[places], 1))
+            if len(gaps) > 1:
+                gaps, doubts = gaps[1:] - gaps[0], doubts[1:] - doubts[0]
+            for k, (gap, margin) in enumerate(zip(gaps, margins(doubts), strict=True), 1):
+                per_unit = gap / np.subtract(*contrast.cells) if contrast.is_straight else np.nan
+                found = np.array([gap, gap - margin, gap + margin, per_unit])
+                with np.errstate(over="ignore"):
+                    found = found if name == "gaussian" else np.exp(found)
+                variable = equation.design.variables[j].name
+                rows.append([variable, *contrast.labels, *found, contrast.is_curved, k])
+    columns = ["variable", "value", "reference", "estimate", "lower", "upper", "per_unit", "curved"]
+    table = pd.DataFrame(rows, columns=[*columns, "class"])
+    if family is None or name != "multinomial":
+        return table[columns]
+    return table.assign(**{"class": [family.outcome.classes[k] for k in table["class"]]})
+
+
+def odds_ratios(
+    equation: Equation, values: np.ndarray, family: Family | None = None
+) -> pd.DataFrame:
+    """`effect_table`, with `estimate` named for what it is."""
+    name = EFFECT_NAMES["binomial" if family is None else family.name]
+    return effect_table(equation, values, family).rename(columns={"estimate": name})

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class Equation:
     @property
     def used(self) -> list[int]:
         """The positions of the variables that have a term."""
-        return np.unique(self.design.owners).tolist()
+        return np.unique(self._owners).tolist()
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The linear predictor, from cells as `encode` gives them."""
@@ -69,20 +70,42 @@ class Equation:
 
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
         """One variable's part of the linear predictor, at these values of it. NaN is a blank."""
-        blanks = np.isnan(cells)
+        places, columns = self.columns(variable, cells)
+        return columns @ self.coef[places]
+
+    def columns(self, variable: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of one variable's terms, and their columns at these values of it."""
+        blanks, places = np.isnan(cells), np.flatnonzero(self._owners == variable)
         cells = np.where(blanks, self.design.fills[variable], cells)
-        total = np.zeros((len(cells), *self.coef.shape[1:]))
-        for term, value in zip(self.design.terms, self.coef, strict=True):
-            if term.variable == variable:
-                total += np.multiply.outer(term.column(cells, blanks), value)
-        return total
+        columns = np.array([self.design.terms[k].column(cells, blanks) for k in places], float)
+        return places, columns.reshape(len(places), len(cells)).T
+
+    def terms_of(self, variable: int) -> list[Term]:
+        return [self.design.terms[k] for k in np.flatnonzero(self._owners == variable)]
+
+    @cached_property
+    def _owners(self) -> np.ndarray:
+        return self.design.owners
 
     def for_score(self, position: int) -> "Equation":
         """The equation of one of several scores: a class, a cut or a horizon."""
         if not isinstance(self.intercept, np.ndarray):
             return self
         coef = self.coef[:, position] if self.coef.ndim > 1 else self.coef
-        return Equation.of(self.design, self.intercept[position], coef)
+        found = Equation.of(self.design, self.intercept[position], coef)
+        if self.root is not None:
+            intercepts, coefs = self.root_parts()
+            coefs = coefs[:, position] if self.coef.ndim > 1 else coefs
+            found = replace(found, root=np.vstack([intercepts[position], coefs[coef != 0]]))
+        return replace(found, unit=self.unit, bands=self.bands)
+
+    def root_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """`root`, shaped as `intercept` and as `coef` with a last axis added. NaN if unknown."""
+        count = np.size(self.intercept)
+        root = np.full((count + self.coef.size, 1), np.nan) if self.root is None else self.root
+        width = root.shape[1]
+        intercepts = root[:count].reshape(*np.shape(self.intercept), width)
+        return intercepts, root[count:].reshape(*self.coef.shape, width)
 
     def to_series(self) -> pd.Series:
         """The coefficients by name. With several scores, each is a list of one per score."""

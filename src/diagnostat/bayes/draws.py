@@ -1,0 +1,93 @@
+"""The uncertainty of an equation, from draws of the full model's Laplace posterior.
+
+An exact covariance would give back the values of a patient who is alone in a level. The sampling
+noise of a covariance of draws hides them, and moves an interval's width by a few percent.
+"""
+
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from diagnostat.bayes.projection import Projector
+from diagnostat.bayes.whitening import Whitened
+from diagnostat.equation.equation import Equation
+
+_MOST_COLUMNS = 200  # of a stored root
+_DRAWS, _WIDE_DRAWS = 1000, 100
+_LOOSENING = 2.0  # of the prior's variances, which were themselves estimated
+
+
+class Draws:
+    """Departures from the posterior mean, scaled so that their outer product is the covariance."""
+
+    def __init__(self, projector: Projector) -> None:
+        self._projector, posterior = projector, projector.posterior
+        sample = posterior.sample
+        # The rows are the seed, since noise that a reader could repeat would hide nothing.
+        rng = np.random.default_rng(list(sha256(sample.values.tobytes()).digest()))
+        n_draws = _DRAWS if posterior.coef.size <= 5 * _MOST_COLUMNS else _WIDE_DRAWS
+        variances = _LOOSENING * np.maximum(posterior.prior.response, posterior.prior.variances)
+        whitened = Whitened(posterior.basis, variances)
+        likelihood = sample.family.likelihood(whitened.matrix, sample.y, posterior.weight)
+        n_free = likelihood.n_intercepts
+        peak = np.append(np.ravel(posterior.intercept)[:n_free], whitened.whiten(posterior.coef))
+        hessian = likelihood.derivatives(peak)[1]
+        hessian[np.diag_indices(len(peak))] += np.arange(len(peak)) >= n_free
+        draws = solve_triangular(cholesky(hessian), rng.standard_normal((len(peak), n_draws)))
+        width = n_draws * int(np.prod(sample.family.index_shape))
+        coefs = whitened.coef(draws[n_free:].reshape(-1, width)) + whitened.unseen(width, rng)
+        intercepts = draws[:n_free]
+        if not n_free:
+            weights, deviations = _baseline(
+                sample.y, posterior.index, posterior.weight, sample.family.outcome.horizons
+            )
+            own = deviations[:, None] * rng.standard_normal(n_draws)
+            intercepts = own - weights @ posterior.basis.matrix @ coefs
+        self._intercepts, self._coefs = intercepts / np.sqrt(n_draws), coefs / np.sqrt(n_draws)
+
+    def full(self) -> Equation:
+        posterior = self._projector.posterior
+        coefs = (
+            self._coefs[posterior.coef.reshape(len(self._coefs), -1).any(axis=1)]
+            if posterior.coef.size
+            else self._coefs
+        )
+        return self._with_root(posterior.equation, coefs, posterior.basis.means @ self._coefs)
+
+    def projected(self, equation: Equation) -> Equation:
+        """A smaller equation, with the uncertainty of each draw's least squares on its terms."""
+        projector = self._projector
+        columns = equation.design.matrix(projector.posterior.sample.values[projector.rows])
+        scaled = projector.scaled(columns)
+        lengths = np.linalg.norm(scaled, axis=0) + 1e-100
+        mapping = np.linalg.pinv(scaled / lengths, rtol=1e-6) @ projector.scaled_terms
+        coefs = mapping / lengths[:, None] @ self._coefs
+        share = projector.weight / projector.weight.sum()
+        shift = share @ columns @ coefs - share @ projector.terms @ self._coefs
+        return self._with_root(equation, coefs, shift)
+
+    def _with_root(self, equation: Equation, coefs: np.ndarray, shift: np.ndarray) -> Equation:
+        n_draws = self._intercepts.shape[1]
+        intercepts = self._intercepts - shift.reshape(-1, n_draws)
+        root = np.vstack([intercepts, coefs.reshape(-1, n_draws)])
+        if len(root) <= min(_MOST_COLUMNS, n_draws):
+            return replace(equation, root=np.linalg.qr(root.T, mode="r").T)
+        width = min(n_draws, _MOST_COLUMNS)
+        return replace(equation, root=root[:, :width] * np.sqrt(n_draws / width))
+
+
+def _baseline(
+    y: np.ndarray, index: np.ndarray, weight: np.ndarray, horizons: tuple[float, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """For Breslow's log cumulative hazard at each horizon: minus its slope in each row's index, and
+    its standard error given the index.
+    """
+    time, hazards = y[:, 0], weight * np.exp(index - index.max())
+    times, places = np.unique(time, return_inverse=True)
+    at_risk = np.cumsum(np.bincount(places, hazards)[::-1])[::-1]
+    jumps = np.bincount(places, weight * y[:, 1]) / at_risk * (times <= np.array(horizons)[:, None])
+    totals = np.maximum(jumps.sum(axis=1), 1e-300)
+    squares = np.cumsum(jumps / at_risk, axis=1)
+    return hazards * squares[:, places] / totals[:, None], np.sqrt(squares[:, -1]) / totals

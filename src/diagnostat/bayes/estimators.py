@@ -1,0 +1,224 @@
+"""The full, short and score models as scikit-learn estimators."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from diagnostat.bayes.draws import Draws
+from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.projection import Projector
+from diagnostat.bayes.score import Scorer
+from diagnostat.bayes.short import USUAL_SIZE, Shortener
+from diagnostat.equation.card import ScoreCard, score_card
+from diagnostat.equation.effects import odds_ratios
+from diagnostat.equation.equation import Equation
+from diagnostat.equation.uncertainty import response_interval
+from diagnostat.errors import DataError, require_choice, require_count
+from diagnostat.families import family_of
+from diagnostat.messages import Note
+from diagnostat.tables.design.features import binary_target, require_variation, target
+from diagnostat.tables.design.groups import group_numbers
+from diagnostat.tables.design.terms import fit_design
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.typing.frames import encode_frame, read_frame
+
+
+class _Full(BaseEstimator):
+    def __init__(self, keep: Sequence[str | int] | None = None, groups: Any = None) -> None:
+        self.keep = keep
+        self.groups = groups
+
+    def fit(self, X: Any, y: Any, patients: Any = None) -> Self:
+        """`X` may have blanks and levels. Rows with one label in `patients` are one patient's."""
+        variables, values = read_frame(X if isinstance(X, pd.DataFrame) else _numbers(X))
+        validate_data(self, X, skip_check_array=True)
+        names = [variable.name for variable in variables]
+        outcome, y = self._outcome(y, len(values))
+        if patients is not None:
+            patients = pd.factorize(target(patients, len(values)))[0]
+        self.family_, design = family_of(outcome), fit_design(values, variables)
+        choices = (_positions(self.keep, names), group_numbers(names, self.groups))
+        posterior = fit_full(Sample(self.family_, design, values, y, patients, *choices))
+        self.equation_ = self._equation(Projector(posterior))
+        return self
+
+    def predict_interval(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The 95% interval of the mean, of the second class's risk, or of each of several."""
+        values = self._values(X)
+        return response_interval(self.equation_, self.family_, values)
+
+    def effects(self, X: Any) -> pd.DataFrame:
+        """Odds ratios or differences, with intervals, for round contrasts among these rows."""
+        values = self._values(X)
+        return odds_ratios(self.equation_, values, self.family_)
+
+    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+        return Outcome("y"), target(y, n_rows).astype(float)
+
+    def _equation(self, projector: Projector) -> Equation:
+        return Draws(projector).full()
+
+    def _values(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        variables = self.equation_.design.variables
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            return encode_frame(X, variables)
+        if any(variable.levels for variable in variables) and isinstance(X, pd.DataFrame):
+            return encode_frame(X.rename(columns=str), variables)
+        if any(variable.levels for variable in variables):
+            raise DataError("The model was fitted on a frame with categories. Give it a frame.")
+        values = _numbers(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return values
+
+    def _scores(self, X: Any) -> np.ndarray:
+        values = self._values(X)
+        return self.equation_.scores(values)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class _Short(_Full):
+    def __init__(
+        self, size: int | None = None, keep: Sequence[str | int] | None = None, groups: Any = None
+    ) -> None:
+        super().__init__(keep, groups)
+        self.size = size
+
+    def _equation(self, projector: Projector) -> Equation:
+        if self.size is not None:
+            require_count("size", self.size, 1)
+        return Draws(projector).projected(self._smaller(Shortener(projector)))
+
+    def _smaller(self, shortener: Shortener) -> Equation:
+        path = shortener.path(shortener.projector.posterior.coef, self.size or USUAL_SIZE)
+        size = path.size(self.size)
+        return shortener.equations(path, [size])[size]
+
+
+class _Classifier(ClassifierMixin, _Full):
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self._scores(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        scores = self._scores(X)
+        risks = self.family_.response(scores)
+        return risks if risks.ndim > 1 else np.column_stack([1 - risks, risks])
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+        y = target(y, n_rows)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        require_variation(self.classes_)
+        labels = tuple(map(str, self.classes_))
+        outcome = Outcome("y", *labels[::-1]) if len(labels) == 2 else Outcome("y", classes=labels)  # type: ignore[arg-type]
+        return outcome, codes.astype(float)
+
+
+class _Regressor(RegressorMixin, _Full):
+    def predict(self, X: Any) -> np.ndarray:
+        return self._scores(X)
+
+
+class FullClassifier(_Classifier):
+    """Every variable, as a broken line or by level, shrunk by a prior learnt from the rows.
+
+    The trend of a variable in `keep` is hardly shrunk. The fit is `equation_`.
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> FullClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.93
+    True
+    """
+
+
+class FullRegressor(_Regressor):
+    """`FullClassifier` for a numeric outcome.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> FullRegressor().fit(X, y).effects(X).loc[0, "variable"] in ("bmi", "s5")
+    True
+    """
+
+
+class ShortClassifier(_Short, _Classifier):
+    """The `size` variables that best reproduce `FullClassifier`; by default at most eight.
+
+    Those in `keep` are always among them. A group is in or out together, and counts as one.
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> len(ShortClassifier(size=3).fit(X, y).equation_.used)
+    3
+    """
+
+
+class ShortRegressor(_Short, _Regressor):
+    """`ShortClassifier` for a numeric outcome.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    >>> sorted(set(ShortRegressor(size=2).fit(X, y).effects(X)["variable"]))
+    ['bmi', 's5']
+    """
+
+
+class ScoreClassifier(_Short, _Classifier):
+    """A score of `size` yes/no items in whole points, for two classes; by default at most seven.
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> len(ScoreClassifier(size=4).fit(X, 1 - y).card_.items)
+    4
+    """
+
+    @property
+    def card_(self) -> ScoreCard:
+        return score_card(self.equation_)
+
+    def points(self, X: Any) -> np.ndarray:
+        """Each patient's total."""
+        values = self._values(X)
+        return self.card_.total(values)
+
+    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+        self.classes_, codes = binary_target(y, n_rows)
+        return Outcome("y", str(self.classes_[1]), str(self.classes_[0])), codes
+
+    def _smaller(self, shortener: Shortener) -> Equation:
+        return Scorer(shortener, self.size).equation(shortener.projector.posterior.coef)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def _numbers(X: Any) -> np.ndarray:
+    return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
+
+
+def _positions(keep: Sequence[str | int] | None, names: list[str]) -> list[int]:
+    """Columns by name or by position."""
+    wanted = [] if keep is None else [keep] if isinstance(keep, str) else list(keep)
+    found = [
+        names[k] if isinstance(k, int | np.integer) and 0 <= k < len(names) else str(k)
+        for k in wanted
+    ]
+    for name in found:
+        require_choice(Note("column to keep named"), name, names)
+    return [names.index(name) for name in found]

@@ -1,0 +1,66 @@
+"""The hierarchical additive model of every variable, which `short` and `score` are made from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from diagnostat.bayes.draws import Draws
+from diagnostat.bayes.full import Posterior, Sample, fit_full
+from diagnostat.bayes.projection import Projector
+from diagnostat.bayes.short import Shortener
+from diagnostat.errors import DataError
+from diagnostat.messages import Note
+from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.models.training import Fitted, Training
+
+_INNER_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What the three models share."""
+
+    posterior: Posterior
+    held_out: list[np.ndarray]  # the rows of each inner fold
+    fold_coefs: list[np.ndarray]  # the full model's without them
+
+    @cached_property
+    def shortener(self) -> Shortener:
+        return Shortener(Projector(self.posterior))
+
+    @cached_property
+    def draws(self) -> Draws:
+        return Draws(self.shortener.projector)
+
+
+def reference(training: Training) -> Reference:
+    def fit() -> Reference:
+        if training.is_resampled:
+            raise DataError(
+                "The models full, short and score cannot be fitted to resampled rows, which they "
+                "would count as evidence. Resample another model, such as lasso."
+            )
+        recipe = training.recipe
+        rows = (training.design, training.values, training.y, training.patients)
+        posterior = fit_full(Sample(training.family, *rows, recipe.keep, recipe.groups))
+        held_out = [rows for _, rows in training.with_fewer_folds(_INNER_FOLDS).splits]
+        return Reference(posterior, held_out, posterior.without(held_out))
+
+    return training.once(Reference, fit)
+
+
+def fit_full_model(training: Training) -> Fitted:
+    shared = reference(training)
+    posterior = shared.posterior
+    settings = {
+        "prior_scale": float(posterior.dense.scale),
+        "prior_bends": float(posterior.dense.bends),
+        "sparse_share": posterior.prior.sparse_share,
+    }
+    equation = shared.draws.full() if training.is_final else posterior.equation
+    inner = posterior.held_out_scores(shared.held_out, shared.fold_coefs)
+    return Fitted(equation, inner, settings=settings)
+
+
+FULL = Candidate("full", Note("Full equation"), Complexity.ADDITIVE, fit_full_model)

@@ -1,0 +1,24 @@
+"""A bedside score in whole points."""
+
+import numpy as np
+
+from diagnostat.bayes.score import SCORED_FAMILIES, Scorer
+from diagnostat.messages import Note
+from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.models.full import reference
+from diagnostat.models.training import Fitted, Training
+
+
+def fit_score(training: Training) -> Fitted:
+    shared = reference(training)
+    scorer = Scorer(shared.shortener, training.recipe.size)
+    equation = scorer.equation(shared.posterior.coef)
+    inner = np.empty((len(training.y), *training.family.shape))
+    for rows, coef in zip(shared.held_out, shared.fold_coefs, strict=True):
+        inner[rows] = scorer.equation(coef).scores(training.values[rows])
+    if training.is_final:
+        equation = shared.draws.projected(equation)
+    return Fitted(equation, inner, settings={"items": equation.n_terms})
+
+
+SCORE = Candidate("score", Note("Points score"), Complexity.SCORE, fit_score, SCORED_FAMILIES)

@@ -1,0 +1,39 @@
+"""The few variables that best reproduce the full model."""
+
+from diagnostat.messages import Note
+from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.models.full import reference
+from diagnostat.models.training import Fitted, Training
+
+_LONGEST = 12  # of the sizes whose held-out performance is shown
+
+
+def fit_short(training: Training) -> Fitted:
+    shared, wanted = reference(training), training.recipe.size
+    shortener, posterior = shared.shortener, shared.posterior
+    path = shortener.path(posterior.coef, max(_LONGEST, wanted or 0))
+    size = path.size(wanted)
+    shown = range(1, max(_LONGEST, size) + 1)
+    equations = shortener.equations(path, sorted({size, *map(path.size, shown)}))
+    equation = shared.draws.projected(equations[size]) if training.is_final else equations[size]
+    fold_coefs = [shortener.coef(coef, wanted) for coef in shared.fold_coefs]
+    return Fitted(
+        equation,
+        posterior.held_out_scores(shared.held_out, fold_coefs),
+        settings={"size": size, "explained": path.explained(size)},
+        # Every fold has the same sizes, even one in which some variable does not vary.
+        by_size={
+            each: equations[path.size(each)]
+            for each in shown[: len(set(training.recipe.groups))]
+            if each >= path.n_kept
+        },
+        detail=wanted is None and path.falls_short(size),
+    )
+
+
+def prefers_full(short: Fitted) -> bool:
+    """Whether the longer equation is clearly better. A size that the user chose always stands."""
+    return bool(short.detail)
+
+
+SHORT = Candidate("short", Note("Short equation"), Complexity.SHORT, fit_short)
