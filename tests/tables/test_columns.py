@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from diagnostat import DataError, read_table
+from diagnostat.tables.answered import open_answered
 from diagnostat.tables.cohort import as_frame, prepare_cohort
 
 MEASURED = [f"{n}.5" for n in range(12)]
@@ -11,7 +12,6 @@ MEASURED = [f"{n}.5" for n in range(12)]
 
 @pytest.mark.parametrize("form", ["csv", "xlsx", "one column"])
 def test_none_is_a_level_and_a_blank_is_missing(text_file, workbook, column_file, form):
-    """Hard input 1."""
     grades = ["None", "Mild", "", "Severe"]
     path = {
         "csv": lambda: column_file(grades),
@@ -61,9 +61,9 @@ def test_numbers_as_people_write_them(column_file, cells, separator, expected):
 @pytest.mark.parametrize(("cell", "separator"), [("1,234", ","), ("1,234", ";"), ("1.234", ";")])
 def test_a_mark_with_no_evidence_needs_the_option(column_file, cell, separator):
     path = column_file(["12", cell], separator)
-    with pytest.raises(DataError, match=rf"'x' has '{cell}' in row 3.*--decimal"):
+    with pytest.raises(DataError, match=rf"(?s)'x' has '{cell}' in row 3.*decimal="):
         read_table(path)
-    with pytest.raises(DataError, match="--decimal"):
+    with pytest.raises(DataError, match="decimal="):
         prepare_cohort(as_frame(path), "y", "a")
     for decimal in ".,":
         assert read_table(path, decimal=decimal).x[1] == (1.234 if decimal in cell else 1234)
@@ -77,7 +77,7 @@ def test_other_columns_are_evidence(text_file):
 
 def test_a_list_of_codes_is_not_a_decimal(text_file):
     path = text_file('drugs,bmi\n"1,2",22.5\n2,30.1\n"1,3",19\n')
-    with pytest.raises(DataError, match=r"'drugs' has '1,2' in row 2.*--categorical"):
+    with pytest.raises(DataError, match=r"(?s)'drugs' has '1,2' in row 2.*categorical="):
         read_table(path)
     assert read_table(path, categorical="drugs").drugs.tolist() == ["1,2", "2", "1,3"]
 
@@ -105,7 +105,7 @@ def test_an_identifier_may_mix_numbers_and_text(column_file):
 )
 def test_cells_beyond_a_detection_limit(column_file, rule, expected):
     path = column_file([*MEASURED, "＜0.5", "> 90"])
-    with pytest.raises(DataError, match=r"'x' holds numbers.*'＜0.5' in row 14.*--censored"):
+    with pytest.raises(DataError, match=r"(?s)'x' holds numbers.*'＜0.5' in row 14.*censored="):
         read_table(path)
     assert_array_equal(read_table(path, censored=rule).x[-2:], expected)
 
@@ -158,3 +158,71 @@ def test_spellings_merge_into_the_commonest_and_are_reported(column_file):
 def test_true_and_false_in_any_case(column_file):
     assert read_table(column_file(["TRUE", "false", "True"])).x.tolist() == [True, False, True]
     assert read_table(column_file(["TRUE", "", " false"])).x.tolist() == [True, pd.NA, False]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "last"),
+    [
+        (["1.5", "2.5", "<0.5"], "censored", [0.5, 0.25, np.nan]),
+        (["1", "2", "1,234"], "decimal", [1234, 1.234]),
+        (["1", "2", "1", "-"], "text_among_numbers", [np.nan, 0]),
+        (["1", "2", "8.9e307"], "out_of_scale", [np.nan]),
+    ],
+)
+def test_each_choice_settles_its_question(column_file, cells, kind, last):
+    path = column_file(cells)
+    with pytest.raises(DataError) as stop:
+        read_table(path)
+    (question,) = stop.value.questions
+    assert (question.kind, question.columns) == (kind, ("x",))
+    found = []
+    for options in (choice.options for choice in question.choices[: len(last)]):
+        if "recode" in options:
+            found.append(open_answered(path, options).column("x").cells.iloc[-1])
+        else:
+            found.append(read_table(path, **options).x.iloc[-1])
+    assert_array_equal(found, last)
+
+
+@pytest.mark.parametrize(("scale", "message"), [(1e200, "too large"), (1e-200, "too small")])
+def test_a_column_beyond_arithmetic_is_refused(scale, message):
+    table = pd.DataFrame({"x": np.arange(1, 41) * scale, "y": [0, 1] * 20})
+    for read in (read_table, lambda table: prepare_cohort(table, "y")):
+        with pytest.raises(DataError, match=message):
+            read(table)
+
+
+@pytest.mark.parametrize("categorical", [None, "x"])
+def test_padded_codes_stay_apart_however_far_down(column_file, categorical):
+    cells = ["420"] * 300 + ["042", "0042"] * 100
+    assert read_table(column_file(cells), categorical=categorical).x.tolist() == cells
+
+
+def test_a_stray_zero_makes_no_codes_of_ages(column_file):
+    ages = [*range(30, 70), 45]
+    assert read_table(column_file([*ages[:-1], "045"])).x.tolist() == ages
+
+
+def test_a_missing_code_finds_its_column_and_its_single_precision_value():
+    table = pd.DataFrame({"BMI": np.float32([99.9, 22]), "other": [99.9, 1]})
+    assert read_table(table, missing="bmi=99.9").isna().sum().tolist() == [1, 0]
+
+
+def test_durations_are_hours_and_times_of_day_are_not(column_file):
+    assert read_table(column_file(["2:00:00", "26:30:00"])).x.tolist() == [2, 26.5]
+    assert read_table(column_file(["2:00:00", "23:30:00"])).x.tolist() == ["2:00:00", "23:30:00"]
+
+
+def test_the_quick_look_at_text_agrees_with_the_full_one():
+    pieces = ["a", "B", "b", "男", "Mar", "1", "24", " ", "-", "NA", "／", "N", "A", "'", "+", "."]
+    pieces += ["true", "\u200b", "e\u0301", "(", "<", "５", "\n", ":", "\u3000"]
+    random = np.random.default_rng(0)
+    for _ in range(400):
+        texts = ["".join(random.choice(pieces, random.integers(1, 4))) for _ in range(2)]
+        results = []
+        for dtype in ("str", object):  # only the first can take the quick way
+            try:
+                results.append(read_table(pd.DataFrame({"x": texts}, dtype=dtype)).x)
+            except DataError:
+                results.append(pd.Series())
+        assert results[0].equals(results[1]), texts

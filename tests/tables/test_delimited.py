@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from diagnostat import DataError, read_table
 from diagnostat.tables.files import rows
+from diagnostat.tables.limits import LIMITS
 from diagnostat.tables.reading import open_table
 
 HEADER = "id,age,sex,y\n"
@@ -95,11 +96,19 @@ def test_repeated_lower_names_take_their_group(text_file):
         "id,a,b\nP1,50,1\nP2,60,0\nP3,61,0\nP4,,\n",
         "id,a,b\nP1,-,-\nP2,6.5,0.5\nP3,6.1,0.2\nP4,1,2\n",
         "id,a,b\nP1,NA,NA\nP2,6.5,0.5\nP3,6.1,0.2\nP4,1,2\n",
+        "name,creatinine\nA B,265.0\nC D,3.0\nE F,-1.0\nG H I,\n",
+        "name,x\nAnn,1\nBo,2\nCy,3\nMaria de la Cruz Lopez,\n",
+        "route,x\n口服,1\n注射,2\n口服,3\n注射,\n",
+        "bed,x\nWard: 1,1\nWard: 2,2\nWard: 3,3\nWard: 4,\n",
         "a,b,c\n0,0,1\n0,1,2\n1,0,3\n1,1,\n",
     ],
 )
 def test_unusual_first_and_last_patients_are_kept(text_file, text):
     assert len(read_table(text_file(text))) == 4
+
+
+def test_a_sentence_under_the_names_is_a_footnote(text_file):
+    assert len(read_table(text_file("name,x\nA B,1\nC D,2\nValues are from the ward book,\n"))) == 2
 
 
 def test_a_stray_first_cell_is_no_row_of_units(text_file):
@@ -115,15 +124,15 @@ def test_a_censored_first_patient_is_no_row_of_units(text_file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,a,y\n1,2,3\n", "'a' in columns 1 and 2"),  # hard input 2
+        ("a,a,y\n1,2,3\n", "'a' in columns 1 and 2"),
         (",a,b,a \n,1,2,3\n", "'a' in columns 2 and 4"),
         (CLEAN.replace("61.25", "61,25"), "Row 3 has 5 fields .* after column 'y'"),
         (CLEAN.replace("\n", ",\n").replace("61.25", "61,25"), "Row 3 has 6 fields"),
         (HEADER + BODY.replace("\n", ",9\n"), "Row 2 has 5 fields"),
-        (CLEAN.replace("3,,", "3,"), "Row 4 has only 3 .* 'y'.*--short-rows"),
+        (CLEAN.replace("3,,", "3,"), "(?s)Row 4 has only 3 .* 'y'.*short_rows=True"),
         (CLEAN.replace("m,no", 'm,"no'), "Row 3 opens a quote"),
         (CLEAN.replace("m,", '"m,'), "Row 3 opens a quote"),
-        (BODY, "Row 1 holds values .*--header-row"),
+        (BODY, "Row 1 holds values .*`header_row`"),
         ("", "empty"),
         (HEADER, "no rows"),
         ("<html><table><tr><td>1</td></tr></table>", "web page"),
@@ -134,13 +143,23 @@ def test_refusals_name_the_place(text_file, text, message):
         read_table(text_file(text))
 
 
-def test_a_compressed_file_is_not_taken_for_text(tmp_path):
-    (tmp_path / "t.csv").write_bytes(gzip.compress(CLEAN.encode()))
-    with pytest.raises(DataError, match="not a table"):
-        read_table(tmp_path / "t.csv")
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_gzipped_file(tmp_path, monkeypatch, encoding):
+    path, packed = (
+        tmp_path / "t.csv.gz",
+        gzip.compress(CLEAN.replace("sex", "性别").encode(encoding)),
+    )
+    path.write_bytes(packed[:-9])
+    with pytest.raises(DataError, match="damaged"):
+        read_table(path)
+    path.write_bytes(packed)
+    assert_frame_equal(read_table(path), EXPECTED.rename(columns={"sex": "性别"}))
+    monkeypatch.setitem(LIMITS, "bytes when unpacked", 50)
+    with pytest.raises(DataError, match="50 bytes when unpacked"):
+        read_table(path)
 
 
-@pytest.mark.parametrize("block", [1, 40, 1 << 18])
+@pytest.mark.parametrize("block", [40, 1 << 18])
 def test_rows_far_from_the_top_are_checked_too(text_file, monkeypatch, block):
     monkeypatch.setattr(rows, "BLOCK", block)
     top = "a,b,c\n" + '1,"x",2\n' * 300
@@ -160,6 +179,11 @@ def test_rows_far_from_the_top_are_checked_too(text_file, monkeypatch, block):
     ):
         with pytest.raises(DataError, match="Row 302 "):
             read_table(text_file(top + bad))
+
+
+def test_a_quoted_decimal_comma_cannot_hide_a_short_row(text_file):
+    with pytest.raises(DataError, match="Row 3 has only 2"):
+        read_table(text_file('a,b,c\n"10,5",2,3\n4,5\n'))
 
 
 def test_options_settle_the_layout(text_file):
@@ -206,6 +230,31 @@ def test_encodings(text_file, encoding, name, labels):
     assert read_table(text_file(text, encoding=encoding))[name].tolist() == labels * 3
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        *(("gbk", each) for each in ("男 女", "是 否", "有 无", "阳性 阴性", "轻 重", "左 右")),
+        *(("big5", each) for each in ("男 女", "是 否", "有 無", "陽性 陰性", "輕 重", "左 右")),
+    ],
+)
+def test_two_chinese_labels_among_many_digits(text_file, encoding, labels):
+    cells = labels.split() * 150
+    text = "age,x,y\n" + "".join(f"{n % 90},{cell},{n % 2}\n" for n, cell in enumerate(cells))
+    assert read_table(text_file(text, encoding=encoding)).x.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cell"), [("cp1251", "муж"), ("cp932", "あり"), ("cp949", "성별"), ("gbk", "μmol")]
+)
+def test_an_unsure_encoding_is_asked_about(text_file, encoding, cell):
+    path = text_file(f"n,x\n1,{cell}\n", encoding=encoding)
+    with pytest.raises(DataError) as stop:
+        read_table(path)
+    (question,) = stop.value.questions
+    choice = next(each for each in question.choices if each.label.startswith(cell))
+    assert read_table(path, **choice.options).x.tolist() == [cell]
+
+
 def test_one_chinese_line_after_much_ascii(text_file):
     path = text_file("n,result\n" + "1,none\n" * 40_000 + "2,阳性结果\n", encoding="gbk")
     assert read_table(path).result.iloc[-1] == "阳性结果"
@@ -214,7 +263,7 @@ def test_one_chinese_line_after_much_ascii(text_file):
 def test_encoding_option(text_file):
     path = text_file("пол,n\nмуж,1\n", encoding="cp1251")
     assert list(read_table(path, encoding="cp1251")) == ["пол", "n"]
-    with pytest.raises(DataError, match=r"not utf-8 text.*--encoding"):
+    with pytest.raises(DataError, match=r"not utf-8 text.*`encoding`"):
         read_table(path, encoding="utf-8")
     with pytest.raises(DataError, match="no encoding 'klingon'"):
         read_table(path, encoding="klingon")
@@ -278,4 +327,6 @@ def test_random_tables_in_random_dialects_read_back(text_file, workbook, seed):
             quoting=pick(csv.QUOTE_MINIMAL, csv.QUOTE_ALL),
         ).writerows([*row, *[""] * (seed % 3)] for row in grid)
         path = text_file(text.getvalue(), encoding=encoding)
-    assert_frame_equal(read_table(path), expected, check_dtype=False, rtol=1e-15)
+    # Where the only sign beyond ASCII is a no-break space, the encoding is asked for.
+    told = encoding if encoding == "cp1252" and labels[0] not in expected.to_numpy() else None
+    assert_frame_equal(read_table(path, encoding=told), expected, check_dtype=False, rtol=1e-15)

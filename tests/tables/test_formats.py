@@ -1,8 +1,10 @@
 import datetime
+import io
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -50,6 +52,93 @@ def test_xls():
     assert_frame_equal(read_table(Path(__file__).with_name("four_patients.xls")), EXPECTED)
 
 
+def test_an_xls_may_hold_a_zipped_theme(tmp_path):
+    theme = io.BytesIO()
+    with zipfile.ZipFile(theme, "w") as archive:
+        archive.writestr("theme/theme1.xml", "")
+    path = tmp_path / "t.xls"
+    book = Path(__file__).with_name("four_patients.xls").read_bytes()
+    path.write_bytes(book + theme.getvalue().ljust(512, b"\0"))
+    assert zipfile.is_zipfile(path)
+    assert_frame_equal(read_table(path), EXPECTED)
+
+
+def test_excel_durations_are_hours(workbook):
+    stays = [[datetime.timedelta(hours=hours), "f"] for hours in (2, 26, 50.5)]
+    assert read_table(workbook([["stay", "sex"], *stays])).stay.tolist() == [2, 26, 50.5]
+    assert read_table(workbook([["stay", "sex"], stays[0]])).stay.tolist() == [2]
+
+
+def test_a_formula_with_no_saved_result_is_no_blank(workbook):
+    rows = [["age", "twice"], [50, 100], [60, "=A3*2"], [70, 140], ["Total", "=SUM(B2:B4)"]]
+    path = workbook(other=ROWS, data=rows, summed=[*ROWS, ["Total", "=COUNTA(B2:B5)"]])
+    with pytest.raises(DataError, match="'twice' has a formula in row 3"):
+        read_table(path, sheet="data")
+    assert read_table(path, sheet="data", exclude="twice").age.tolist() == [50, 60, 70]
+    for sheet in ("other", "summed"):
+        assert_frame_equal(read_table(path, sheet=sheet), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("form", "shown", "number", "month"),
+    [
+        ("dta", "%tdnn/dd/CCYY", 21_092, "2017-09"),
+        ("dta", "%tm", 692, "2017-09"),
+        ("dta", "%tcDDmonCCYY_HH:MM", 21_092 * 86_400_000, "2017-09"),
+        ("sav", "MOYR8", 13_726_108_800, "2017-09"),
+        ("xpt", "MONYY7.", 21_092, "2017-09"),
+        ("xpt", "DTDATE9.", 21_092 * 86_400, "2017-09"),
+    ],
+)
+def test_a_date_in_any_format_is_a_date(tmp_path, form, shown, number, month):
+    path = tmp_path / f"t.{form}"
+    WRITERS[form](pd.DataFrame({"x": [number, np.nan]}), path, variable_format={"x": shown})
+    assert read_table(path).x.dt.strftime("%Y-%m").dropna().tolist() == [month]
+
+
+@pytest.mark.parametrize(("form", "shown"), [("sav", "TIME8"), ("xpt", "HHMM5.")])
+def test_a_declared_duration_is_in_hours(tmp_path, form, shown):
+    path, hours = tmp_path / f"t.{form}", pd.DataFrame({"stay": [2.0, 26, 50]})
+    WRITERS[form](hours * 3600, path, variable_format={"stay": shown})
+    assert_frame_equal(read_table(path), hours)
+
+
+def test_spss_nominal_codes_are_categories(tmp_path):
+    codes = np.resize([1, 2, 3, 4], 60)
+    frame = pd.DataFrame({"pain": codes, "grade": codes, "count": codes, "age": range(20, 80)})
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "t.sav",
+        variable_measure={"pain": "nominal", "grade": "ordinal", "age": "nominal"},
+        variable_value_labels={"grade": {1: "none", 2: "mild", 3: "bad", 4: "worst"}},
+    )
+    table = read_table(tmp_path / "t.sav")
+    assert list(table.pain.cat.categories) == list("1234") and not table.pain.cat.ordered
+    assert table.grade.min() == "none" and list(table.select_dtypes("number")) == ["count", "age"]
+
+
+@pytest.mark.parametrize(("encoding", "given"), [("gbk", None), ("latin-1", "latin-1")])
+def test_old_stata_files_state_no_encoding(tmp_path, encoding, given):
+    labels = ["男", "女"] if encoding == "gbk" else ["léger", "sévère"]
+    stored = [label.encode(encoding).decode("latin-1") for label in labels]
+    frame = pd.DataFrame({"text": stored, "code": pd.Categorical(stored), "bmi": [99.9, 22.1]})
+    frame.astype({"bmi": "float32"}).to_stata(tmp_path / "t.dta", version=117, write_index=False)
+    table = read_table(tmp_path / "t.dta", encoding=given, missing="bmi=99.9")
+    assert table.text.tolist() == table.code.tolist() == labels
+    assert_array_equal(table.bmi, [np.nan, 22.1])
+
+
+def test_sas_formats_are_found_whatever_their_width(tmp_path, monkeypatch):
+    path, frame = tmp_path / "t.xpt", pd.DataFrame({"a": [1.0, 2], "b": [2.0, 1]})
+    pyreadstat.write_xport(frame, path, variable_format={"a": "WORKSHOP.", "b": "WORKSHOP5."})
+    (tmp_path / "formats.sas7bcat").write_text("damaged")
+    with pytest.raises(DataError, match=r"formats\.sas7bcat' cannot be read"):
+        read_table(path)
+    catalogue = SimpleNamespace(value_labels={"WORKSHOP.": {1.0: "R", 2.0: "SAS"}})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalogue))
+    assert read_table(path).to_dict("list") == {"a": ["R", "SAS"], "b": ["SAS", "R"]}
+
+
 def test_a_table_away_from_the_corner_with_numbers_as_text(workbook):
     rows = [[], [None, "Title"], *([None, str(age), sex] for age, sex in ROWS), [None, "Total"]]
     assert_frame_equal(read_table(workbook(rows)), EXPECTED)
@@ -81,7 +170,7 @@ def test_sheets(workbook):
     notes = [["Read me"], ["Ages in years"]]
     assert_frame_equal(read_table(workbook(about=notes, data=ROWS, empty=[])), EXPECTED)
     path = workbook(north=ROWS[:4], south=ROWS)
-    with pytest.raises(DataError, match=r"'north', 'south'.*--sheet"):
+    with pytest.raises(DataError, match=r"(?s)'north', 'south'.*sheet='south'"):
         read_table(path)
     for sheet in ("south", "South", 2, "2"):
         assert_frame_equal(read_table(path, sheet=sheet), EXPECTED)
@@ -90,7 +179,6 @@ def test_sheets(workbook):
 
 
 def test_spss_missing_values_and_partial_labels(tmp_path):
-    """Hard input 3."""
     frame = pd.DataFrame(
         {"grade": [1, 2, 3, 99, 1], "pain": [0, 4, 7, 9, 99], "site": ["A", "Z", "B", "A", "Z"]}
     )

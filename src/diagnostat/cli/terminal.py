@@ -1,16 +1,15 @@
 """Progress bars and tables for the terminal. Users' text is never read as markup."""
 
-import shlex
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from diagnostat.cli.options import as_flags
 from diagnostat.errors import Question
 from diagnostat.messages import Note, translate, visible
 from diagnostat.runtime.progress import Tracker
@@ -78,15 +77,6 @@ def print_questions(questions: Sequence[Question], stderr: bool = False) -> None
             screen.print(f"   - {shown(choice.label)}")
             if choice.options:  # never wrapped, so that it can be copied
                 screen.print(f"       {visible(as_flags(choice.options))}", soft_wrap=True)
-
-
-def as_flags(options: Mapping[str, Any]) -> str:
-    words = []
-    for keyword, value in options.items():
-        words.append(flag(keyword))
-        if value is not True:
-            words.append(",".join(map(str, value)) if isinstance(value, list) else str(value))
-    return shlex.join(words)
 
 
 def print_table(

@@ -8,23 +8,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
 from diagnostat.tables.files.delimited import read_delimited
 from diagnostat.tables.files.sheet import Sheet
-from diagnostat.tables.files.typed import STATISTICAL, from_frame, read_parquet, read_statistical
+from diagnostat.tables.files.statistical import STATISTICAL, read_statistical
+from diagnostat.tables.files.typed import from_frame, read_parquet
 from diagnostat.tables.files.workbook import read_workbook
 from diagnostat.tables.limits import require_within
 from diagnostat.tables.roles.names import is_unnamed, named_as_identifier
-from diagnostat.tables.source import Marks, TableFile
+from diagnostat.tables.source import Marks, TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import label_key, level_name
-from diagnostat.tables.typing.columns import Column, type_column
+from diagnostat.tables.typing.columns import Column, are_usable, type_column
+from diagnostat.tables.typing.numbers import leave_out
 
 TableLike: TypeAlias = pd.DataFrame | TableFile | str | Path  # a Polars frame works too
 Names = str | Sequence[str] | None
 _HISTORY = "diagnostat"  # the key in a frame's `attrs` that tells how it was read
+_MOST_NOMINAL = 24  # with more values than this, SPSS itself takes numbers for a scale
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return list(self.sheet.cells.columns)
+        return self.sheet.cells.columns.tolist()
 
     def __len__(self) -> int:
         return len(self.sheet.cells)
@@ -60,7 +64,7 @@ class Table:
         found = [self.find(name) or name for name in names]
         for name in found:
             if name not in self.sheet.cells.columns:
-                require_choice("column", name, self.names)
+                require_choice(Note("column"), name, self.names)
         return list(dict.fromkeys(found))
 
     def raw(self, name: str) -> pd.Series:
@@ -69,30 +73,57 @@ class Table:
             places = self.sheet.positions or range(1, len(self.names) + 1)
             at = [str(n) for n, each in zip(places, self.names, strict=True) if each == name]
             raise DataError(
-                f"The header has {name!r} in columns {', '.join(at[:-1])} and {at[-1]}. Give each "
-                "its own name."
+                "The header has {name!r} in columns {others} and {last}. Give each its own name.",
+                name=name,
+                others=", ".join(at[:-1]),
+                last=at[-1],
             )
         return cells
 
     def column(self, name: str, kind: str | None = None, levels: Collection[str] = ()) -> Column:
         """A column typed as it looks, or as `kind` demands. `levels` are those a model knows."""
-        cells = self.raw(name)
+        return self._typed(name, self.raw(name), kind, levels)
+
+    def _typed(
+        self, name: str, cells: pd.Series, kind: str | None, levels: Collection[str] = ()
+    ) -> Column:
+        options = self._options_for(name)
+        if name in self.sheet.uncomputed:
+            message = Note(
+                "Column {name!r} has a formula in row {row} whose result was never saved. Open the "
+                "workbook in Excel and save it again.",
+                name=name,
+                row=self.sheet.uncomputed[name],
+            )
+            stop_to_ask("formula", [name], message, [leave_out(name)])
         try:
-            column = type_column(name, cells, self.sheet, self.options, kind)
+            column = type_column(name, cells, self.sheet, options, kind)
         except DataError:
             # 1042 beside A1043 is no ambiguity in an identifier, nor is a remark in a margin.
             if kind or not (named_as_identifier(name) or is_unnamed(name)):
                 raise
-            column = type_column(name, cells, self.sheet, self.options, "text")
+            column = type_column(name, cells, self.sheet, options, "text")
         if name in self.history:
             notes, unit = self.history[name]
             column = replace(column, notes=(*notes, *column.notes), unit=unit)
+        return column if kind == "numeric" else self._as_declared(name, column, kind, levels)
+
+    def _as_declared(
+        self, name: str, column: Column, kind: str | None, levels: Collection[str]
+    ) -> Column:
+        """Codes as categories, if the file gives them labels or calls them nominal."""
         labels = {level_name(code): text for code, text in self.sheet.labels.get(name, {}).items()}
-        codes = list(map(level_name, column.cells.dropna().unique())) if labels else []
-        labelled = [code for code in codes if code in labels]
-        if not labelled or kind == "numeric" or (levels and set(labelled) <= set(levels)):
+        measure, is_number = self.sheet.measures.get(name), column.cells.dtype.kind in "iuf"
+        is_nominal = measure == "nominal" and is_number and kind is None
+        if not (labels or is_nominal) or column.is_date:
             return column
-        if kind is None and column.cells.dtype.kind in "iuf" and 2 * len(labelled) < len(codes):
+        codes = list(map(level_name, sorted(column.cells.dropna().unique())))
+        is_nominal = is_nominal and len(codes) <= _MOST_NOMINAL and not set(codes) <= {"0", "1"}
+        is_nominal = is_nominal and not any("." in code for code in codes)
+        labelled = [code for code in codes if code in labels]
+        if not is_nominal and (not labelled or (levels and set(labelled) <= set(levels))):
+            return column
+        if not is_nominal and kind is None and is_number and 2 * len(labelled) < len(codes):
             found = listing(f"{code} = {labels[code]}" for code in labelled)
             note = Note(
                 "{name!r} stays numeric, as few of its values have labels: {found}.",
@@ -101,9 +132,46 @@ class Table:
             )
             return replace(column, notes=(*column.notes, note))
         texts = column.cells.map(level_name, na_action="ignore").astype(object)
+        order = list(dict.fromkeys(labels.get(code, code) for code in codes))
         named = texts.map(lambda code: labels.get(code, code), na_action="ignore")
-        column = type_column(name, named, self.sheet, self.options, "categorical")
-        return replace(column, cells=column.cells.astype("category"))
+        named = named.astype(pd.CategoricalDtype(order, ordered=measure == "ordinal"))
+        return type_column(name, named, self.sheet, self._options_for(name), "categorical")
+
+    @cached_property
+    def _marks(self) -> dict[str | None, dict[str, list[str]]]:
+        """`missing` and `not_missing` by the column that they name, or under None for all."""
+        marks: dict[str | None, dict[str, list[str]]] = {}
+        for keyword in ("missing", "not_missing"):
+            for entry in getattr(self.options, keyword):
+                signs = (sign.start() for sign in re.finditer("=", entry))
+                splits = ((self.find(entry[:at]), entry[at + 1 :]) for at in signs)
+                name, mark = next((each for each in splits if each[0]), (None, entry))
+                marks.setdefault(name, {}).setdefault(keyword, []).append(mark)
+        return marks
+
+    def _options_for(self, name: str) -> TableFile:
+        if not self._marks:
+            return self.options
+        missing, not_missing = (
+            [mark for key in (None, name) for mark in self._marks.get(key, {}).get(keyword, ())]
+            for keyword in ("missing", "not_missing")
+        )
+        return replace(self.options, missing=missing, not_missing=not_missing)
+
+    def plain_numbers(self) -> set[str]:
+        """The columns of numbers that `column` would return as they are, found in bulk."""
+        cells, sheet = self.sheet.cells, self.sheet
+        if None in self._marks or not cells.columns.is_unique:
+            return set()
+        dtypes = cells.dtypes.tolist()
+        kinds = np.array([each.kind if isinstance(each, np.dtype) else "" for each in dtypes])
+        plain, floats = np.isin(kinds, list("iuf")), np.flatnonzero(kinds == "f")
+        if len(cells) < len(floats):
+            plain[floats] = are_usable(cells.iloc[:, floats].to_numpy())
+        else:  # long columns are not worth copying into one array
+            plain[floats] = [are_usable(cells.iloc[:, n].to_numpy()) for n in floats]
+        special = (self._marks, self.history, sheet.labels, sheet.measures, sheet.uncomputed)
+        return set(cells.columns[plain].tolist()).difference(*special)
 
     def written(self) -> pd.DataFrame:
         """Every cell as the file has it; a frame's cells as they are. Rows count from 0."""
@@ -114,20 +182,27 @@ class Table:
         self, categorical: Sequence[str] = (), exclude: Sequence[str] = (), strict: bool = True
     ) -> pd.DataFrame:
         """Every column typed. Unless `strict`, one that cannot be typed is left as it is."""
-        coded, typed, history = self.require(categorical), {}, {}
-        left_out = self.require(exclude)
-        for name in (name for name in self.names if name not in left_out):
+        coded, left_out, history = set(self.require(categorical)), self.require(exclude), {}
+        ready, frame = self.plain_numbers() - coded | set(left_out), self.sheet.cells
+        typed = {}
+        for name in (name for name in self.names if name not in ready):
+            raw = self.raw(name)
             try:
-                column = self.column(name, "categorical" if name in coded else None)
+                column = self._typed(name, raw, "categorical" if name in coded else None)
             except DataError:
                 if strict:
                     raise
-                column = Column(self.raw(name))
+                column = Column(raw)
             cells = column.cells.astype("category") if name in coded else column.cells
-            typed[name] = cells.array
+            if cells is not raw:
+                typed[name] = cells
             if column.notes:
                 history[name] = [list(column.notes), column.unit]
-        frame = pd.DataFrame(typed, copy=False)
+        if typed or left_out:
+            kept = frame.drop(columns=[*typed, *left_out])
+            frame = pd.concat([kept, pd.DataFrame(typed, index=frame.index)], axis=1)
+            frame = frame[[name for name in self.names if name not in left_out]]
+        frame = frame.reset_index(drop=True)
         # What a later analysis of this frame must know, in a form that Parquet can store.
         options = asdict(self.options.marks) | ({} if strict else {"decimal": self.options.decimal})
         frame.attrs[_HISTORY] = {
@@ -181,15 +256,17 @@ def open_table(
 def _read_sheet(source: TableFile, verbatim: bool) -> Sheet:
     path = Path(source)
     if not path.is_file():
-        raise DataError(f"There is no file {str(path)!r}. Check its name and folder.")
-    require_within("The file", path.stat().st_size, "bytes")
+        raise DataError("There is no file {path!r}. Check its name and folder.", path=str(path))
+    require_within(Note("The file"), path.stat().st_size, "bytes")
     with path.open("rb") as file:
         start = file.read(4)
     # Hospital systems name text files .xls, so the content decides where it can.
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return read_workbook(source, verbatim)
     if source.sheet is not None:
-        raise DataError(f"{str(path)!r} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise DataError(
+            "{path!r} is not a workbook, so it has no sheets. Leave out `sheet`.", path=str(path)
+        )
     if path.suffix.lower() in STATISTICAL:
         return read_statistical(source, verbatim)
     if path.suffix.lower() in (".parquet", ".pq"):
@@ -206,7 +283,12 @@ def read_table(
     missing, not_missing, censored and short_rows. Columns named in `categorical` are labels even
     if they look like numbers. An ambiguous column is an error unless `exclude` drops it; an
     analysis that is given the path itself minds only the columns that it uses.
+
+    >>> read_table(pd.DataFrame({"crp": ["<0.5", "4.2", "未查"]}), censored="half").crp.tolist()
+    [0.25, 4.2, nan]
     """
-    if options:
+    if isinstance(path, str | os.PathLike):
         path = replace(path if isinstance(path, TableFile) else TableFile(path), **options)
-    return open_table(path).to_frame(as_names(categorical), as_names(exclude))
+    table = open_table(path)
+    table = replace(table, options=replace(table.options, **options))
+    return table.to_frame(as_names(categorical), as_names(exclude))

@@ -1,11 +1,13 @@
 """A file together with the options for reading it. Imports nothing numerical."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NoReturn
 
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import Choice, DataError, Question, ask, require_choice
+from diagnostat.messages import Note
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,19 @@ class TableFile:
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
-            require_choice("decimal mark", self.decimal, (".", ","))
+            require_choice(Note("decimal mark"), self.decimal, (".", ","))
         if self.censored is not None:
-            require_choice("--censored rule", self.censored, ("limit", "half", "missing"))
+            require_choice(Note("rule for `censored`"), self.censored, ("limit", "half", "missing"))
         if self.separator in ("tab", r"\t"):
             object.__setattr__(self, "separator", "\t")
         if self.separator is not None and not (
             len(self.separator) == 1 and self.separator.isascii() and self.separator not in ' "\r\n'
         ):
-            raise DataError(f"{self.separator!r} is no --separator. Give one sign, or tab.")
+            raise DataError(
+                "{sign!r} is no `separator`. Give one sign, or tab.", sign=self.separator
+            )
         if self.header_row is not None and self.header_row < 0:
-            raise DataError("--header-row counts from 1. Give 0 if the file has no header.")
+            raise DataError("`header_row` counts from 1. Give 0 if the file has no header.")
         for field in ("missing", "not_missing"):
             marks = getattr(self, field) or ()
             marks = [marks] if isinstance(marks, str | int | float) else marks
@@ -56,7 +60,8 @@ class TableFile:
             "".encode(self.encoding or "utf-8")
         except LookupError:
             raise DataError(
-                f"There is no encoding {self.encoding!r}. Try utf-8, utf-16, gbk, big5 or cp1252."
+                "There is no encoding {name!r}. Try utf-8, utf-16, gbk, big5 or cp1252.",
+                name=self.encoding,
             ) from None
 
     @property
@@ -81,3 +86,11 @@ class TableFile:
 
     def __str__(self) -> str:
         return os.fspath(self.path)
+
+
+def stop_to_ask(
+    kind: str, columns: Iterable[str], message: str, choices: Iterable[Choice]
+) -> NoReturn:
+    """Reading cannot go on until this one question is answered."""
+    ask([Question(kind, tuple(columns), message, tuple(choices))])
+    raise AssertionError("`ask` always stops for a question")

@@ -1,123 +1,113 @@
 """CSV and its dialects."""
 
+import codecs
 import csv
+import gzip
 import io
 import re
-import warnings
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
-import chardet
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError
+from diagnostat.errors import Choice, DataError
 from diagnostat.messages import Note
-from diagnostat.tables.files.layout import HEAD_ROWS, decimals_proved, find_header, trim
-from diagnostat.tables.files.rows import BLOCK, EvenRows, mended_rows, rows_in_place
+from diagnostat.tables.files.encoding import detect_encoding, encoding_note
+from diagnostat.tables.files.layout import HEAD_ROWS, Header, decimals_proved, find_header, trim
+from diagnostat.tables.files.rows import BLOCK, Rows, are_full, blank_end, count_bytes, mended_rows
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.limits import LIMITS, require_shape, require_within
-from diagnostat.tables.source import TableFile
+from diagnostat.tables.source import TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import MISSING_MARKS, is_value
 
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "gb18030",
-    "cp950",
-    "cp1252",
-)
-_CODE = re.compile(r"^\s*(?:0\d|\d{16})", re.MULTILINE)  # digits that a float would lose
+_CODE = re.compile(r"\n\s*(?:0\d|\d{16})")  # digits that a float would lose
 
 
 def read_delimited(source: TableFile, verbatim: bool) -> Sheet:
-    encoding = source.encoding or _detect_encoding(source)
-    try:
-        return _read(source, encoding, verbatim)
-    except UnicodeError:
-        raise DataError(
-            f"{str(source)!r} is not {encoding} text throughout. Give its --encoding, or save it "
-            "as CSV UTF-8."
-        ) from None
-
-
-def _read(source: TableFile, encoding: str, verbatim: bool) -> Sheet:
-    with open(source, encoding=encoding) as file:
-        lines = _lines(file)
-        first = _first_lines(lines, source.header_row or 0)
-        separator = source.separator or _detect_separator(first)
-        head = _head(first, separator)
-        require_shape(1, max(map(len, head), default=0))
-        header = find_header(head, source.header_row)
-        require_shape(_count_lines(source) - header.end, len(header.names))
-        body = None
-        if encoding.startswith("utf-8"):
-            body = rows_in_place(Path(source).absolute(), separator, header)
-        body = body or mended_rows(chain(first, lines), separator, header)
-    head = head[header.end :]
+    data, in_place, notes = _as_utf8(source)
+    first = _first_lines(_lines(data), source.header_row or 0)
+    separator = source.separator or _detect_separator(first)
+    head = _head(first, separator)
+    require_shape(1, max(map(len, head), default=0))
+    header = find_header(head, source.header_row)
+    width, head = len(header.names), head[header.end :]
+    breaks, separators = count_bytes(data, b"\n" + separator.encode())
+    require_shape((breaks or data.count(b"\r")) - header.end, width)
     decimals = decimals_proved(head)
-    parse = partial(_parse, body, separator, len(header.names))
-    sheet = trim(_parse_numbers_too(parse, head, source, separator, decimals), header)
-    short = [row for row in body.short if row in sheet.cells.index]
-    if short and not source.short_rows:
-        count = body.short[short[0]]
-        raise DataError(
-            f"Row {short[0]} has only {count} field(s) and ends before column "
-            f"{next(filter(None, header.names[count:]))!r}, so its cells may have shifted. Correct "
-            "it, or give --short-rows if only blanks at the end were left out."
-        )
+    # A small file is searched to its end for codes such as 042.
+    searched = _head(list(_lines(data)), separator)[header.end :] if len(data) < BLOCK else head
+    options = _number_options(searched, source, separator, decimals)
+    parse = partial(_parse, separator, width, options)
+
+    # Take each line for a full row, and then check that it was.
+    last, blanks = breaks + (not data.endswith(b"\n")), blank_end(data, separator)
+    separators -= ("".join(first[: header.end]) + b"".join(blanks).decode()).count(separator)
+    text = Path(source).absolute() if in_place else data
+    rows, cells = Rows(text, header.end, range(header.end + 1, last + 1 - len(blanks))), None
+    countable = width > 1 and options.get("decimal") != separator
+    if countable and rows.numbers and head and len(head[0]) == width:
+        with suppress(pd.errors.ParserError):  # a long row, or an open quote
+            cells = parse(rows)
+    if (
+        cells is None
+        or len(cells) != last - header.end
+        or not are_full(cells := cells[: len(rows.numbers)], separators, separator, b'"' in data)
+    ):
+        rows = mended_rows(list(_lines(data)), separator, header)
+        cells = parse(rows)
+    elif blanks:
+        _restore_whole_numbers(cells)
+    sheet = trim(cells.set_axis(rows.numbers), header)
+    if not source.short_rows:
+        _ask_about_short_rows(rows, sheet, header)
     written = None
     if verbatim:
-        written = parse(dtype=object, na_filter=False).loc[sheet.cells.index]
+        written = rows.parse(separator, width, dtype=object, na_filter=False)[: len(rows.numbers)]
+        written = written.set_axis(rows.numbers).loc[sheet.cells.index]
         written = written[[n - 1 for n in sheet.positions]].set_axis(sheet.cells.columns, axis=1)
-    notes = sheet.notes
-    if not source.encoding and not encoding.lower().startswith("utf"):
-        note = Note(
-            "The text was read as {name}. If it looks wrong, give --encoding.", name=encoding
-        )
-        notes = (note, *notes)
+    notes += sheet.notes
     return replace(sheet, notes=notes, decimals=decimals, separator=separator, written=written)
 
 
-def _detect_encoding(source: TableFile) -> str:
-    with open(source, "rb") as file:
-        blocks = iter(lambda: file.read(BLOCK) + file.readline(BLOCK), b"")
-        lines = (line for b in blocks if not b.isascii() or 0 in b for line in io.BytesIO(b))
-        telling = (
-            line
-            for line in lines
-            if not line.isascii() or (0 in line and 3 * line.count(0) >= len(line))
-        )
-        sample = b"".join(islice(telling, 200))
-    encoding = chardet.detect(sample, compat_names=False, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
+def _as_utf8(source: TableFile) -> tuple[bytes, bool, tuple[str, ...]]:
+    """The file's text, whether the file holds just those bytes, and a note of its encoding."""
+    data = stored = Path(source).read_bytes()
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LIMITS["bytes when unpacked"] + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise DataError("{path!r} is damaged. Compress it again.", path=str(source)) from None
+        require_within(Note("The file"), len(data), "bytes when unpacked")
+    encoding = source.encoding or detect_encoding(data)
+    try:
+        if not codecs.lookup(encoding).name.startswith("utf-8"):
+            data = data.decode(encoding).encode()
+        elif not data.isascii():
+            data.decode()
+    except UnicodeError:
         raise DataError(
-            f"{str(source)!r} is not a table that can be read. Save it as CSV or xlsx, or give its "
-            "--encoding."
-        )
-    return encoding
+            "{path!r} is not {name} text throughout. Give its `encoding`, or save it as CSV UTF-8.",
+            path=str(source),
+            name=encoding,
+        ) from None
+    if 0 in data:
+        data = data.replace(b"\0", b"")  # pandas would end the cell there
+    return data, data is stored, () if source.encoding else encoding_note(encoding)
 
 
-def _count_lines(source: TableFile) -> int:
-    with open(source, "rb") as file:
-        blocks = iter(partial(file.read, BLOCK), b"")
-        return sum(
-            int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(b"\r")
-            for block in blocks
-        )
-
-
-def _lines(file: TextIO) -> Iterator[str]:
+def _lines(data: bytes) -> Iterator[str]:
+    file = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
     while line := file.readline(LIMITS["characters in one line"] + 1):
-        require_within("The file", len(line), "characters in one line")
-        yield line.replace("\0", "")  # pandas would end the cell there
+        if len(line) > LIMITS["characters in one line"]:
+            require_within(Note("The file"), len(line), "characters in one line")
+        yield line
 
 
 def _first_lines(lines: Iterator[str], skipped: int) -> list[str]:
@@ -127,10 +117,8 @@ def _first_lines(lines: Iterator[str], skipped: int) -> list[str]:
         size += len(line)
         if size > BLOCK and count > 20:  # a very wide table
             break
-    if first:
-        first[0] = first[0].lstrip("\ufeff")
-        if re.match(r"\s*<(?:\?xml|!doctype|html|table|meta|head)", first[0], re.IGNORECASE):
-            raise DataError("The file is a web page or XML. Open it in Excel and save it as xlsx.")
+    if first and re.match(r"(?i)\s*<(?:\?xml|!doctype|html|table|meta|head)", first[0]):
+        raise DataError("The file is a web page or XML. Open it in Excel and save it as xlsx.")
     return first
 
 
@@ -158,33 +146,10 @@ def _detect_separator(lines: list[str]) -> str:
     return max(rivals, key=merit)
 
 
-def _parse(body: EvenRows, separator: str, width: int, **options: object) -> pd.DataFrame:
-    if not len(body.numbers):
-        raise DataError("The table has a header but no rows. Export it again.")
-    if isinstance(body.text, io.BytesIO):
-        body.text.seek(0)
-    cells = pd.read_csv(
-        body.text,
-        sep=separator,
-        header=None,
-        names=range(width),
-        skiprows=body.skip,
-        skip_blank_lines=False,
-        keep_default_na=False,
-        compression=None,
-        **options,
-    )
-    return cells.set_axis(body.numbers)
-
-
-def _parse_numbers_too(
-    parse: partial[pd.DataFrame],
-    head: Sequence[Sequence[str]],
-    source: TableFile,
-    separator: str,
-    decimals: frozenset[str],
-) -> pd.DataFrame:
-    """Columns of plain numbers as numbers, for speed. Every other column stays text."""
+def _number_options(
+    head: Sequence[Sequence[str]], source: TableFile, separator: str, decimals: frozenset[str]
+) -> dict[str, Any]:
+    """How pandas may read columns of plain numbers as numbers, for speed. The rest stay text."""
     if source.decimal:
         decimal = source.decimal
     elif len(decimals) == 1:
@@ -192,19 +157,40 @@ def _parse_numbers_too(
     elif not decimals and separator != ";":
         decimal = "."
     else:
-        return parse(dtype=object, na_filter=False)
+        return {"dtype": object, "na_filter": False}
     kept = {mark.rpartition("=")[2] for mark in map(str, source.not_missing)}
-    marks = [mark for mark in MISSING_MARKS if mark not in kept]
     columns = enumerate(zip_longest(*head, fillvalue=""))
-    codes = {n: object for n, cells in columns if _CODE.search("\n".join(cells))}
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        cells = parse(dtype=codes, decimal=decimal, na_values=marks)
+    codes = {n: object for n, cells in columns if _CODE.search("\n" + "\n".join(cells))}
+    marks = [mark for mark in MISSING_MARKS if mark not in kept]
+    return {"dtype": codes or None, "decimal": decimal, "na_values": marks}
+
+
+def _parse(separator: str, width: int, options: dict[str, Any], rows: Rows) -> pd.DataFrame:
+    cells = rows.parse(separator, width, **options)
     # A column that turns to text far down comes back half parsed.
-    mixed = [
-        n
-        for n, dtype in cells.dtypes.items()
-        if dtype == np.dtype(object) and pd.api.types.infer_dtype(cells[n]) != "string"
-    ]
-    if mixed:
-        cells[mixed] = parse(dtype=object, na_values=marks, usecols=mixed)
+    loose = cells.columns[cells.dtypes.to_numpy() == np.dtype(object)]
+    if mixed := [n for n in loose if pd.api.types.infer_dtype(cells[n]) != "string"]:
+        cells[mixed] = rows.parse(separator, width, **options | {"dtype": object}, usecols=mixed)
     return cells
+
+
+def _restore_whole_numbers(cells: pd.DataFrame) -> None:
+    """Blank last lines made pandas take them for floats."""
+    for n in cells.select_dtypes(float):
+        values = cells[n].to_numpy()
+        if values[0].is_integer() and np.all((values == values.round()) & (abs(values) < 2**53)):
+            cells[n] = values.astype(np.int64)
+
+
+def _ask_about_short_rows(rows: Rows, sheet: Sheet, header: Header) -> None:
+    if short := [row for row in rows.short if row in sheet.cells.index]:
+        count = rows.short[short[0]]
+        message = Note(
+            "Row {row} has only {count} field{count:plural} and ends before column {name!r}, so "
+            "its cells may have shifted. If they have, correct the file.",
+            row=short[0],
+            count=count,
+            name=next(filter(None, header.names[count:])),
+        )
+        choice = Choice(Note("Only blanks at the end were left out"), {"short_rows": True})
+        stop_to_ask("short_rows", (), message, [choice])

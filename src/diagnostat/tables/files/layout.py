@@ -9,9 +9,10 @@ from itertools import accumulate, zip_longest
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError
+from diagnostat.errors import Choice, DataError
 from diagnostat.messages import Note
 from diagnostat.tables.files.sheet import Sheet
+from diagnostat.tables.source import stop_to_ask
 from diagnostat.tables.typing.cells import (
     MEASUREMENT_MARKS,
     MISSING_MARKS,
@@ -24,10 +25,11 @@ from diagnostat.tables.typing.cells import (
 )
 
 HEAD_ROWS = 200  # how far down the header is looked for
+_HEAD_COLUMNS = 300  # enough to tell names and units from values
 _FOOTER_ROWS = 20
 _NO_VALUE = frozenset(MISSING_MARKS + MEASUREMENT_MARKS)
 _REMARK = re.compile(r"#\s*\w.*[\s:]|[^:：]+[:：]|```")
-_FOOTNOTE = re.compile(r"[#*†(（注备備共]|```|.*[:：]|\S+ \S+ \S+|\d+ (?:rows|records)")
+_FOOTNOTE = re.compile(r"[#*†(（注备備共]|```|.*[:：]|\d+ (?:rows|records)")
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|median|sd|count"
     r"|[合总總小共] ?[计計]|总和|汇总|平均[值数]?|均值|标准差)\s*(?:[:：]|[(（].*)?",
@@ -49,22 +51,26 @@ class Header:
 
 def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> Header:
     """The column names among a file's first rows."""
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
     if not any(filled):
         raise DataError("The file is empty. Export the table again.")
     if header_row == 0:
         return Header([f"column_{n + 1}" for n in range(max(map(len, rows)))], 0)
     at = _first_wide_row(rows, filled) if header_row is None else header_row - 1
     if at >= len(rows) or not filled[at]:
-        raise DataError(f"Row {at + 1} is empty. Give --header-row the row of column names.")
+        raise DataError(
+            "Row {row} is empty. Give `header_row` the row of column names.", row=at + 1
+        )
     names, end = list(map(tidy, rows[at])), at + 1
     notes = [_title_skipped(at)] if any(filled[:at]) else []
     below = [n for n in range(end, len(rows)) if filled[n]]
-    body = list(zip_longest(*(rows[n] for n in below[1:]), fillvalue=""))
+    body = list(zip_longest(*(rows[n][:_HEAD_COLUMNS] for n in below[1:]), fillvalue=""))
     valued = [n for n, cells in enumerate(body) if _holds_values(cells)]
     if header_row is None:
         _require_names(names, valued, at)
-    if below and _is_subheader(names, second := list(map(tidy, rows[below[0]])), body, valued):
+    under = list(map(tidy, rows[below[0]][:_HEAD_COLUMNS])) if below else []
+    if _is_subheader(names, under, body, valued):
+        second = list(map(tidy, rows[below[0]]))
         end = below[0] + 1
         unnamed = any(low and not high for high, low in zip_longest(names, second))
         if header_row is None and (unnamed or _repeats(names)) and not _only_units(second):
@@ -113,10 +119,17 @@ def _require_names(names: list[str], valued: list[int], at: int) -> None:
     start = int(over[0]) if over and re.fullmatch(r"0|(?:19|20)\d\d", over[0]) else 0
     numbered = len(over) > 2 and over == [str(start + n) for n in range(len(over))]
     if over and all(map(is_value, over)) and not numbered:
-        raise DataError(
-            f"Row {at + 1} holds values such as {over[0]!r} where column names should be. Give "
-            "--header-row the row of names, or 0 if the file has none."
+        message = Note(
+            "Row {row} holds values such as {cell!r} where column names should be. If the names "
+            "are in another row, give it as `header_row`.",
+            row=at + 1,
+            cell=over[0],
         )
+        choices = [
+            Choice(Note("The file has no row of names"), {"header_row": 0}),
+            Choice(Note("These are the names"), {"header_row": at + 1}),
+        ]
+        stop_to_ask("header_row", (), message, choices)
 
 
 def _is_subheader(
@@ -174,13 +187,14 @@ def _one_header(first: int, second: int) -> str:
 
 def decimals_proved(rows: Sequence[Sequence[str]]) -> frozenset[str]:
     """The decimal marks that cells like 12.5 and 12,5 prove, in columns that hold numbers."""
-    proved: set[str] = set()
-    for cells in zip_longest(*rows, fillvalue=""):
-        text = narrow("\n".join(cells))
-        for mark in {".", ","} - proved:
-            telling = (cell for cell in map(str.strip, text.split("\n")) if not may_be_list(cell))
-            if mark in text and mark in map(decimal_marks, telling) and _holds_values(cells):
-                proved.add(mark)
+    whole, proved = narrow("".join(map("".join, rows))), set()
+    for mark in filter(whole.__contains__, ".,"):
+        for cells in zip_longest(*rows, fillvalue=""):
+            if mark in (text := narrow("\n".join(cells))):
+                telling = (c for c in map(str.strip, text.split("\n")) if not may_be_list(c))
+                if mark in map(decimal_marks, telling) and _holds_values(cells):
+                    proved.add(mark)
+                    break
     return frozenset(proved)
 
 
@@ -189,8 +203,8 @@ def trim(cells: pd.DataFrame, header: Header) -> Sheet:
     names = header.names + [""] * (cells.shape[1] - len(header.names))
     notes = list(header.notes)
     footer = 0
-    tail = cells.tail(_FOOTER_ROWS).to_numpy(dtype=object, na_value="")
-    while footer < len(tail) and _is_footer(cells.iloc[: len(cells) - footer], tail[-1 - footer]):
+    left = cells.iloc[:, :_HEAD_COLUMNS]
+    while footer < _FOOTER_ROWS and _ends_in_footer(left.iloc[: len(cells) - footer]):
         footer += 1
     if footer:
         rows = _rows(cells.index[-footer], cells.index[-1])
@@ -206,7 +220,8 @@ def trim(cells: pd.DataFrame, header: Header) -> Sheet:
         )
         cells = cells.drop(index=echoes)
     kept = [n for n, name in enumerate(names) if name or any(map(_text, cells[n].dropna()))]
-    named = cells[kept].set_axis([names[n] or f"Unnamed: {n}" for n in kept], axis=1)
+    cells = cells if len(kept) == len(names) else cells[kept]
+    named = cells.set_axis([names[n] or f"Unnamed: {n}" for n in kept], axis=1)
     return Sheet(named, tuple(notes), positions=tuple(n + 1 for n in kept))
 
 
@@ -219,22 +234,27 @@ def _header_echoes(cells: pd.DataFrame, names: list[str]) -> list[int]:
     named = [n for n, name in enumerate(names) if name]
     if len(named) < 2 or pd.api.types.is_numeric_dtype(cells[named[0]]):
         return []
-    rows = cells.loc[cells[named[0]].isin([names[named[0]]]), named]
+    if not (found := cells[named[0]] == names[named[0]]).any():
+        return []
+    rows = cells.loc[found, named]
     return list(rows.index[(rows.map(_text) == [names[n] for n in named]).all(axis=1)])
 
 
-def _is_footer(cells: pd.DataFrame, last: np.ndarray) -> bool:
+def _ends_in_footer(cells: pd.DataFrame) -> bool:
     """Whether the last row is a total or a footnote. In doubt it is a patient."""
+    if len(cells) < 3 or cells.shape[1] < 2:
+        return False
+    last = cells.iloc[-1].to_numpy(dtype=object, na_value="")
     row = {n: text for n, text in enumerate(map(_text, last)) if text not in _NO_VALUE}
     words = {n: text for n, text in row.items() if not is_value(text)}
-    if not row or len(last) < 2 or len(cells) < 3:
+    if not row:
         return False
     above = cells.iloc[:-1]
     if not words:
         return len(row) < len(last) and _sums_up(above, list(row), last)
     first, label = next(iter(row.items()))
     if len(words) == 1 and _TOTAL.fullmatch(label):
-        recent = list(above[first].tail(HEAD_ROWS).dropna().map(_text))
+        recent = _recent(above[first])
         if _holds_values(recent):
             return True
         # "Total" is also a kind of gastrectomy, and SD someone's initials.
@@ -242,7 +262,21 @@ def _is_footer(cells: pd.DataFrame, last: np.ndarray) -> bool:
             return False
         among_labels = len(set(recent)) < len(recent) / 2
         return not among_labels or len(row) < len(last) or _sums_up(above, list(row)[1:], last)
-    return words == row and 2 * len(row) <= len(last) and all(map(_FOOTNOTE.match, row.values()))
+    sparse = words == row and 2 * len(row) <= len(last)
+    return sparse and all(_is_footnote(text, _recent(above[n])) for n, text in row.items())
+
+
+def _recent(column: pd.Series) -> list[str]:
+    return list(column.tail(HEAD_ROWS).dropna().map(_text))
+
+
+def _is_footnote(text: str, above: list[str]) -> bool:
+    """Whether text is a remark, and not one more name or label like those above it."""
+    if _FOOTNOTE.match(text):
+        return text not in above and 2 * sum(map(bool, map(_FOOTNOTE.match, above))) <= len(above)
+    words, longest = text.split(), max((len(cell.split()) for cell in above), default=0)
+    is_prose = len(words) > longest + 1 and 2 * sum(map(str.islower, words)) >= len(words)
+    return len(words) > 2 and (is_prose or _holds_values(above))
 
 
 def _sums_up(above: pd.DataFrame, columns: list[int], last: np.ndarray) -> bool:

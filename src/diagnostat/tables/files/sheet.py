@@ -19,6 +19,8 @@ class Sheet:
     labels: Mapping[str, Mapping[object, str]] = field(default_factory=dict)  # column, code
     positions: tuple[int, ...] = ()  # each column's place in the file, from 1, if any was dropped
     written: pd.DataFrame | None = None  # a file's cells as text, if they were asked for
+    measures: Mapping[str, str] = field(default_factory=dict)  # SPSS: nominal, ordinal or scale
+    uncomputed: Mapping[str, int] = field(default_factory=dict)  # column -> a bare formula's row
 
 
 def as_text(cells: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What one cell's text means: a blank, a number, a date or a label."""
 
+import datetime
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -42,6 +43,21 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 
+# In cells that each follow a line break: the start of what may be a number, a date or a mark.
+_NO_PLAIN_START = re.compile(rf"\n(?:[^\w(]|[\d\uff00-\uffff]|(?i:{_MONTH})[- ]\d)")
+
+
+def are_plain(texts: list[str]) -> bool:
+    """Whether all are tidy words that no rule would change. Much faster than asking of each."""
+    lines, spaced = "\n" + "\n".join(texts), " ".join(["a", *texts, "a"])
+    return (
+        not _NO_PLAIN_START.search(lines)
+        and "  " not in spaced
+        and spaced.isprintable()
+        and unicodedata.is_normalized("NFC", spaced)
+        and set(MISSING_MARKS).isdisjoint(texts)
+    )
+
 
 def tidy(text: str) -> str:
     """Without invisible characters and stray spaces, and with accents composed."""
@@ -65,6 +81,9 @@ def level_name(cell: object) -> str:
         return str(cell).lower()
     if isinstance(cell, Real) and float(cell).is_integer():
         return str(int(cell))  # type: ignore[call-overload]
+    if isinstance(cell, datetime.timedelta):  # as a spreadsheet shows a duration
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell)
 
 

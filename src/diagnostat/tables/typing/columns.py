@@ -3,71 +3,64 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, first_few, listing
+from diagnostat.errors import Choice, DataError, first_few
 from diagnostat.messages import Note
 from diagnostat.tables.files.sheet import Sheet
-from diagnostat.tables.source import TableFile
+from diagnostat.tables.source import TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import (
     DATE,
-    MEASUREMENT_MARKS,
     MISSING_MARKS,
-    decimal_marks,
+    are_plain,
     is_genotype,
     label_key,
     level_name,
-    may_be_list,
     narrow,
     tidy,
     to_number,
 )
+from diagnostat.tables.typing.distinct import Column, Distinct
+from diagnostat.tables.typing.numbers import FEW, leave_out, read_numbers
 
-FEW = 10  # no more distinct numbers than this may be codes or grades
-# A number with a bound before it, or a unit or a laboratory's arrow after it.
-_QUANTITY = re.compile(
-    r"(?P<bound>[<>]=?|[≤≥])?\s*(?P<number>[+-]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?)"
-    r"\s*(?P<unit>[^\d\s.,/:~↑↓-].*?)?\s*[↑↓]*"
-)
 _STORED_NUMBERS = ("floating", "integer", "mixed-integer-float")
 _CODE = re.compile(r"0\d+|\d{16,}")
-
-
-@dataclass(frozen=True)
-class Column:
-    """Typed cells. Their index numbers rows as the user sees them."""
-
-    cells: pd.Series
-    notes: tuple[str, ...] = ()  # may quote labels, so they are shown only for columns in use
-    unit: str = ""  # what followed every number, such as "%"
-    is_date: bool = False
+_PADDED = re.compile(r"0\d{2,}")
+_DURATION = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d)")
+_LARGEST = 1e100  # beyond this, or below its reciprocal, a variance overflows or vanishes
 
 
 def type_column(
     name: str, cells: pd.Series, sheet: Sheet, options: TableFile, kind: str | None = None
 ) -> Column:
-    """Type cells as they look, or as `kind` demands: "numeric", "categorical" or "text"."""
+    """Type cells as they look, or as `kind` demands: "numeric", "categorical" or "text".
+
+    The marks in `options` are this column's own, without its name.
+    """
     added, removed = (
-        {tidy(str(mark)).removeprefix(f"{name}=") for mark in marks}
-        for marks in (options.missing, options.not_missing)
+        {tidy(str(mark)) for mark in marks} for marks in (options.missing, options.not_missing)
     )
+    if not added and kind != "numeric" and _are_plain_labels(cells):
+        return Column(cells)
     if cells.dtype.kind in "iuf" or pd.api.types.infer_dtype(cells) in _STORED_NUMBERS:
-        return Column(_finite(name, _without(cells, added)))
-    if cells.dtype.kind in "mM":
+        return Column(_usable(name, _without(cells, added), new_rows=kind is not None))
+    if cells.dtype.kind == "m":
+        return _hours(name, _without(cells / pd.Timedelta(hours=1), added))
+    if cells.dtype.kind == "M":
         if kind == "numeric":
-            raise DataError(f"Column {name!r} must hold numbers, but it holds dates. Correct it.")
+            raise DataError(
+                "Column {name!r} must hold numbers, but it holds dates. Correct it.", name=name
+            )
         return Column(cells, is_date=True)
-    distinct = _Distinct(name, cells, set(MISSING_MARKS) - removed, added)
+    distinct = Distinct(name, cells, set(MISSING_MARKS) - removed, added)
     if isinstance(cells.dtype, pd.CategoricalDtype) and kind != "numeric":
         return _declared(distinct)
     if kind == "text":
         return Column(distinct.expand(distinct.texts, "str"))
+    if kind != "categorical" and (hours := _durations(distinct, kind == "numeric")):
+        return _hours(name, distinct.expand(hours, float))
     if kind is None and distinct.share([bool(DATE.fullmatch(t)) for t in distinct.plain]) > 0.5:
         stored = distinct.values
         if all(isinstance(v, datetime.date) and not getattr(v, "tzinfo", None) for v in stored):
@@ -77,48 +70,33 @@ def type_column(
         return Column(distinct.expand(distinct.plain, "str"))
     if kind == "categorical":
         return _labels(distinct, _numbers_as_labels(distinct, sheet, options))
-    return _numbers(distinct, sheet, options, removed, kind == "numeric") or _labels(
-        distinct, distinct.texts
-    )
+    numbers = read_numbers(distinct, sheet, options, removed, kind == "numeric")
+    return numbers or _labels(distinct, distinct.texts)
 
 
-class _Distinct:
-    """A column's distinct cells, less the missing ones, so that each is looked at once."""
+def _are_plain_labels(cells: pd.Series) -> bool:
+    """Whether typing would leave this text as it is, which most columns of text are."""
+    if not (isinstance(cells.dtype, pd.StringDtype) and cells.dtype == "str"):
+        return False
+    found = cells.array.unique().to_numpy(dtype=object, na_value=None).tolist()
+    texts = [text for text in found if text is not None]
+    if not (texts and are_plain(texts)):
+        return False
+    if _too_many(len(texts), len(cells)):
+        return True
+    keys = set(map(label_key, texts))
+    is_marked = not set(MISSING_MARKS).isdisjoint(map(narrow, texts))
+    return len(keys) == len(texts) and not keys <= {"true", "false"} and not is_marked
 
-    def __init__(self, name: str, cells: pd.Series, marks: set[str], added: set[str]) -> None:
-        try:
-            codes, values = pd.factorize(cells)
-        except TypeError:  # lists, as Parquet and frames can hold
-            codes, values = pd.factorize(cells.map(str, na_action="ignore"))
-        found = values.tolist()
-        texts = [tidy(level_name(value)) for value in found]
-        keys = set(map(label_key, added))
-        kept = [
-            n
-            for n, text in enumerate(texts)
-            if narrow(text) not in marks and not (keys and label_key(text) in keys)
-        ]
-        renumbered = np.full(len(texts) + 1, -1)
-        renumbered[kept] = range(len(kept))
-        self.name, self.cells, self.codes = name, cells, renumbered[codes]
-        self._all_kept = len(kept) == len(found)
-        self.values = [found[n] for n in kept]
-        self.texts = [texts[n] for n in kept]
-        self.plain = list(map(narrow, self.texts))
-        self.counts = np.bincount(self.codes + 1, minlength=len(kept) + 1)[1:]
 
-    def share(self, chosen: Sequence[bool] | np.ndarray) -> float:
-        return self.counts[np.asarray(chosen, dtype=bool)].sum() / max(self.counts.sum(), 1)
+def are_usable(values: np.ndarray) -> np.ndarray:
+    """For each column of numbers, whether its size allows arithmetic. Blanks do not count."""
+    largest = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    return (largest == 0) | ((largest > 1 / _LARGEST) & (largest < _LARGEST))
 
-    def expand(self, values: Sequence[object] | np.ndarray, dtype: object) -> pd.Series:
-        if dtype == "str" == self.cells.dtype and self._all_kept and values == self.values:
-            return self.cells
-        taken = pd.Series(values, dtype=dtype).array.take(self.codes, allow_fill=True)
-        return pd.Series(taken, index=self.cells.index)
 
-    def quote(self, position: int) -> str:
-        row = self.cells.index[np.argmax(self.codes == position)]
-        return f"{self.texts[position][:40]!r} in row {row}"
+def _too_many(labels: int, rows: int) -> bool:
+    return labels > max(100, rows / 2)  # identifiers or prose, not labels
 
 
 def _without(cells: pd.Series, marks: set[str]) -> pd.Series:
@@ -126,173 +104,81 @@ def _without(cells: pd.Series, marks: set[str]) -> pd.Series:
         cells = pd.to_numeric(cells)
         if np.all((cells.abs() < 2**53) & (cells == cells.round())):
             cells = cells.astype(int)
-    codes = list(pd.to_numeric(list(marks), errors="coerce")) if marks else []
-    return cells.mask(cells.isin(codes)) if codes else cells
+    if not marks:
+        return cells
+    codes = pd.to_numeric(list(marks), errors="coerce")
+    single = [float(np.float32(code)) for code in codes if abs(code) < 2**24]  # 99.9 as a float
+    return cells.mask(cells.isin([*codes, *single]))
 
 
-def _finite(name: str, cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind == "f":
-        infinite = np.isinf(cells.to_numpy(dtype=float, na_value=np.nan))
-        if infinite.any():
-            raise DataError(
-                f"Column {name!r} is infinite in row {cells.index[infinite.argmax()]}. Correct "
-                "that cell, or give --missing inf."
-            )
-    return cells
+def _usable(name: str, cells: pd.Series, new_rows: bool) -> pd.Series:
+    if cells.dtype.kind != "f" or are_usable(values := cells.to_numpy(float, na_value=np.nan)):
+        return cells
+    if (huge := abs(values) >= _LARGEST).any():
+        message = Note(
+            "Column {name!r} has {value:g} in row {row}, which is too large to compute with. "
+            "Correct that cell, or change the column's unit.",
+            name=name,
+            value=values[huge][0],
+            row=cells.index[huge.argmax()],
+        )
+        marks = [f"{name}={value}" for value in np.unique(values[huge])]
+        blank = Choice(Note("They are missing values"), {"missing": marks})
+        stop_to_ask(
+            "out_of_scale", [name], message, [blank] * (len(marks) <= FEW) + [leave_out(name)]
+        )
+    if new_rows:  # one patient's value may well be next to nothing
+        return cells
+    message = Note(
+        "The values of {name!r} are all below 1e-100, which is too small to compute with. Change "
+        "the column's unit.",
+        name=name,
+    )
+    stop_to_ask("out_of_scale", [name], message, [leave_out(name)])
 
 
-def _are_codes(distinct: _Distinct) -> bool:
-    """Whether digits name things: too long to be exact, or padded with 0s and long or unique."""
+def _durations(distinct: Distinct, demanded: bool) -> list[float]:
+    """Cells like 26:30:00 in hours, unless all could be times of day."""
+    if not all(map(_DURATION.fullmatch, distinct.plain)):
+        return []
+    parts = [_DURATION.findall(text)[0] for text in distinct.plain]
+    hours = [int(f"{sign}1") * (int(h) + int(m) / 60 + int(s) / 3600) for sign, h, m, s in parts]
+    stored = any(isinstance(value, datetime.timedelta) for value in distinct.values)
+    return hours if stored or demanded or any(not 0 <= each <= 24 for each in hours) else []
+
+
+def _hours(name: str, cells: pd.Series) -> Column:
+    return Column(cells, (Note("The durations in {name!r} were read in hours.", name=name),))
+
+
+def _are_codes(distinct: Distinct) -> bool:
+    """Whether digits name things: too long to be exact, or padded with 0s that matter."""
     coded = [text for text in distinct.plain if _CODE.fullmatch(text)]
-    return (
-        bool(coded)
-        and all(map(str.isalnum, distinct.plain))
-        and (max(map(len, coded)) > 4 or distinct.counts.max() == 1)
-    )
-
-
-def _numbers(
-    distinct: _Distinct, sheet: Sheet, options: TableFile, kept: set[str], demanded: bool
-) -> Column | None:
-    """The column as numbers, or None if it holds labels."""
-    name, notes = distinct.name, []
-    stored = np.array([_is_stored_number(value) for value in distinct.values], dtype=bool)
-    parts = [_QUANTITY.fullmatch(text) for text in distinct.plain]
-    digits = [
-        "" if is_stored else part["number"] if part else text
-        for part, text, is_stored in zip(parts, distinct.plain, stored, strict=True)
-    ]
-    marks = list(map(decimal_marks, digits))
-    bounds = np.array([(part and part["bound"]) or "" for part in parts], dtype=object)
-    units = np.array([(part and part["unit"]) or "" for part in parts], dtype=object)
-    quantity = stored | np.array(marks, dtype=bool)
-    bare = quantity & (bounds == "") & (units == "")
-    # Prose that starts with a number, such as an address, has a new "unit" in every cell.
-    exact = bare if len(set(units)) > FEW else quantity & (bounds == "")
-    measured = exact.sum() > FEW and quantity.mean() > 0.5
-    mostly = bare.any() and distinct.share(quantity & (units == "")) >= 0.5
-    if marks and not (demanded or measured or mostly):
-        return None
-
-    decimal = _decimal_mark(distinct, digits, marks, sheet, options)
-    values = np.array([to_number(text, decimal) for text in digits])
-    values[stored] = [float(distinct.values[n]) for n in np.flatnonzero(stored)]
-    unit = ""
-    if quantity.any() and len(set(units[quantity])) == 1 and (unit := units[quantity][0]):
-        notes.append(
-            Note(
-                "The unit {unit!r} was taken off the numbers in {name!r}.",
-                unit=str(unit),
-                name=name,
-            )
-        )
-    readable = np.isfinite(values) & (units == unit)
-    censored = readable & (bounds != "")
-    if censored.any() and options.censored:
-        if options.censored == "half":
-            values[censored & np.isin(bounds, ("<", "<=", "≤"))] /= 2
-        if options.censored == "missing":
-            values[censored] = np.nan
-        count = distinct.counts[censored].sum()
-        rules = {
-            "limit": Note("their limit"),
-            "half": Note("half their limit (the limit, for >)"),
-            "missing": Note("missing"),
-        }
-        notes.append(
-            Note(
-                "In {name!r}, cells beyond a limit of detection ({count} in all) were read as "
-                "{rule}.",
-                name=name,
-                count=count,
-                rule=rules[options.censored],
-            )
-        )
-    elif censored.any():
-        raise DataError(
-            f"Column {name!r} holds numbers, but has {distinct.quote(int(censored.argmax()))}. Say "
-            "how to read such cells with --censored limit, half or missing, or name the column in "
-            "--categorical or --exclude."
-        )
-    # Among grades such as 1 and 2, a dash may well mean zero.
-    if measured or demanded or np.any(values[readable] % 1):
-        blank = np.isin([t.casefold() for t in distinct.plain], list(set(MEASUREMENT_MARKS) - kept))
-        if blank.any():
-            found = listing(np.array(distinct.texts)[blank])
-            notes.append(Note("In {name!r}, {found} was read as missing.", name=name, found=found))
-            readable |= blank
-    if not readable.all():
-        stray = int(readable.argmin())
-        verb = "must hold" if demanded else "holds"
-        raise DataError(
-            f"Column {name!r} {verb} numbers, but has {distinct.quote(stray)}. Correct that cell "
-            "or list it in --missing"
-            + ("." if demanded else ", or name the column in --categorical or --exclude.")
-        )
-    cells = distinct.expand(values, float)
-    whole = len(values) and all(re.fullmatch(r"-?\d{1,15}", text) for text in distinct.plain)
-    return Column(cells.astype(int) if whole and cells.notna().all() else cells, tuple(notes), unit)
-
-
-def _is_stored_number(value: object) -> bool:
-    return not isinstance(value, str | bool) and isinstance(value, Real | Decimal)
-
-
-def _decimal_mark(
-    distinct: _Distinct, digits: list[str], marks: list[str], sheet: Sheet, options: TableFile
-) -> str:
-    """The column's own evidence decides, then the option, then the other columns."""
-    own = Counter(mark for mark in marks if len(mark) == 1)
-    if own["."] > own[","]:
-        return "."
-    if own:
-        commas = [text for text, mark in zip(digits, marks, strict=True) if mark == ","]
-        if options.decimal == "," or not (options.decimal or _may_be_lists(commas, sheet)):
-            return ","
-        raise DataError(
-            f"Column {distinct.name!r} has {distinct.quote(marks.index(','))}, but the table does "
-            "not otherwise keep to decimal commas. Give --decimal , if that is a number, or name "
-            "the column in --categorical or --exclude."
-        )
-    unsure = [n for n, text in enumerate(digits) if marks[n] and ("." in text or "," in text)]
-    if options.decimal or not unsure:
-        return options.decimal or "."
-    points_only = not any("," in digits[n] for n in unsure)
-    # 1.015 is a plain number, unless something shows that this table may mean 1015 by it.
-    if points_only and sheet.separator != ";" and sheet.decimals != {","}:
-        return "."
-    if len(sheet.decimals) == 1 and not (points_only and sheet.separator == ","):
-        return next(iter(sheet.decimals))
-    raise DataError(
-        f"Column {distinct.name!r} has {distinct.quote(unsure[0])}, whose mark could separate "
-        "decimals or thousands. Give the decimal mark with --decimal . or --decimal ,"
-    )
-
-
-def _may_be_lists(commas: list[str], sheet: Sheet) -> bool:
-    """Whether cells like 1,2 could be ticked boxes. Cells like 0,5 and 137,95 could not."""
-    if any(re.match(r"-|0,|[\d. ]{3}|\d+,0", text) for text in commas):
+    if not (coded and all(map(str.isalnum, distinct.plain))):
         return False
-    if all(map(may_be_list, commas)):
-        return sheet.decimals != {","} and (bool(sheet.decimals) or sheet.separator != ";")
-    return "." in sheet.decimals and sheet.separator != ";"
+    if max(map(len, coded)) > 4 or distinct.counts.max() == 1:
+        return True
+    padded = [bool(_PADDED.fullmatch(text)) for text in distinct.plain]
+    clash = len({text.lstrip("0") for text in distinct.plain}) < len(set(distinct.plain))
+    return clash and distinct.share(padded) > 0.1  # 042 beside 0042, and no stray 045 among ages
 
 
-def _numbers_as_labels(distinct: _Distinct, sheet: Sheet, options: TableFile) -> list[str]:
-    """Make 1, 01 and 1.0 one level, as they are in a column that holds only numbers."""
+def _numbers_as_labels(distinct: Distinct, sheet: Sheet, options: TableFile) -> list[str]:
+    """Make 1, 01 and 1.0 one level, as they are among numbers. Codes like 042 stay as written."""
     decimal = options.decimal or ("," if sheet.decimals == {","} else ".")
-    number = re.compile(rf"-?[0-9]{{1,15}}(?:[{decimal}][0-9]+)?")
+    number = re.compile(rf"(?!{_PADDED.pattern}$)-?[0-9]{{1,15}}(?:[{decimal}][0-9]+)?")
     return [
         level_name(to_number(plain, decimal)) if number.fullmatch(plain) else text
         for text, plain in zip(distinct.texts, distinct.plain, strict=True)
     ]
 
 
-def _labels(distinct: _Distinct, texts: list[str]) -> Column:
+def _labels(distinct: Distinct, texts: list[str]) -> Column:
     """Each label in its commonest spelling."""
-    if len(texts) > max(100, distinct.counts.sum() / 2):  # identifiers or prose, not labels
+    if _too_many(len(texts), distinct.counts.sum()):
         return Column(distinct.expand(texts, "str"))
-    keys = texts if any(map(is_genotype, texts)) else list(map(label_key, texts))
+    exact = any(map(is_genotype, texts))
+    keys = [text if exact or _PADDED.fullmatch(text) else label_key(text) for text in texts]
     if keys and set(keys) <= {"true", "false"}:
         cells = distinct.expand([key == "true" for key in keys], "boolean")
         return Column(cells if cells.hasnans else cells.astype(bool))
@@ -301,7 +187,7 @@ def _labels(distinct: _Distinct, texts: list[str]) -> Column:
         spellings.setdefault(key, Counter())[text] += count
     usual = {key: max(sorted(seen), key=seen.__getitem__) for key, seen in spellings.items()}
     merged = [
-        f"{text!r} as {usual[key]!r}"
+        Note("{text!r} as {usual!r}", text=text, usual=usual[key])
         for key, seen in spellings.items()
         for text in seen
         if text != usual[key]
@@ -314,7 +200,7 @@ def _labels(distinct: _Distinct, texts: list[str]) -> Column:
     return Column(distinct.expand([usual[key] for key in keys], "str"), (note,) if merged else ())
 
 
-def _declared(distinct: _Distinct) -> Column:
+def _declared(distinct: Distinct) -> Column:
     """A frame's own categories, tidied, in their own order."""
     column = _labels(distinct, distinct.texts)
     cells = column.cells.map(level_name, na_action="ignore")
