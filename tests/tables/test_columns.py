@@ -199,7 +199,7 @@ def test_padded_codes_stay_apart_however_far_down(column_file, categorical):
 
 
 def test_a_stray_zero_makes_no_codes_of_ages(column_file):
-    ages = [*range(30, 70), 45]
+    ages = [*range(30, 70), 31, 45]
     assert read_table(column_file([*ages[:-1], "045"])).x.tolist() == ages
 
 
