@@ -16,6 +16,7 @@ from diagnostat import read_table
 from diagnostat.tables.cohort import prepare_cohort
 
 SETUP = "import pandas as pd; from diagnostat import read_table"
+GRADES = {"none": "无", "mild": "轻度", "severe": "重度"}
 
 
 def patients(n_rows: int, n_columns: int = 30) -> pd.DataFrame:
@@ -32,6 +33,11 @@ def patients(n_rows: int, n_columns: int = 30) -> pd.DataFrame:
             cells[random.random(n_rows) < 0.05] = np.nan
         table[f"x{position}"] = cells
     return pd.DataFrame(table)
+
+
+def names(count: int) -> list[str]:
+    signs = list("张王李赵刘陈杨黄周吴徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡")
+    return ["".join(each) for each in np.random.default_rng(0).choice(signs, (count, 3))]
 
 
 def compare(label: str, path: Path, peer: str = "read_csv", **options: str) -> list[str]:
@@ -62,6 +68,9 @@ def main(n_rows: int) -> None:
         rows.append(compare(f"{label}, text in quotes", path))
         path.write_text(table.to_csv(index=False) + "\n\n")
         rows.append(compare(f"{label}, blank rows", path))
+        chinese = table.assign(name=names(len(table)), x0=table["x0"].map(GRADES))
+        chinese.to_csv(path, index=False, encoding="gbk")
+        rows.append(compare(f"{label}, GBK with names", path, encoding="gbk"))
         path = path.with_suffix(".xlsx")
         patients(n_rows // 50).to_excel(path, index=False)
         rows.append(compare(f"{n_rows // 50:,} x 30, xlsx", path, "read_excel", engine="calamine"))

@@ -1,8 +1,8 @@
 """Run independent tasks on local cores or, inside `use_cluster`, on a Dask cluster."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from joblib import Parallel
 
 from diagnostat.errors import DataError
+from diagnostat.runtime.interrupts import starting_processes
 
 if TYPE_CHECKING:
     from diagnostat.runtime.dask_backend import Cluster
@@ -24,6 +25,10 @@ def use_cluster(address: str | None) -> Iterator[None]:
 
     Patient data travels to the scheduler and its workers. Results are those of a local run.
     `address` is the scheduler's, such as "tcp://host:8786"; None keeps the work on local cores.
+
+    >>> with use_cluster(None):
+    ...     on_cluster()
+    False
     """
     if address is None:
         yield
@@ -54,15 +59,21 @@ def run_tasks(tasks: Sequence[Any], n_jobs: int = 1, processes: bool = False) ->
 @contextmanager
 def started_tasks(tasks: Sequence[Any], n_jobs: int, processes: bool) -> Iterator[Iterator[Any]]:
     """`run_tasks`, but local workers begin at once. Leaving drops the tasks not yet done."""
-    if (cluster := _cluster.get()) is not None:
-        results = cluster.run(tasks)
-    else:
-        # Without max_nbytes=None, joblib would put patients' data in temporary files.
-        prefer = "processes" if processes else "threads"
-        results = Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes=None)(tasks)
-    try:
+    with ExitStack() as stack:
+        if (cluster := _cluster.get()) is not None:
+            results = cluster.run(tasks)
+            stack.callback(results.close)
+        else:
+            # Without max_nbytes=None, joblib would put patients' data in temporary files.
+            prefer = "processes" if processes else "threads"
+            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes=None)
+            spawns = processes and n_jobs != 1
+            with starting_processes() if spawns else nullcontext():
+                results = parallel(tasks)
+                stack.callback(_drop, results)
         yield results
-    finally:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # after Ctrl-C, joblib's advice on cancelled tasks
-            results.close()
+
+
+def _drop(results: Generator[Any]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # joblib's advice on cancelled tasks
+        results.close()

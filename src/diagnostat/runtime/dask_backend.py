@@ -1,22 +1,24 @@
-"""joblib's Dask backend, made to fail with a message where it would wait for ever."""
+"""Run tasks on Dask, and fail with a message where its client would wait for ever."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
+from itertools import islice
 from typing import Any
+from uuid import uuid4
 
 import cloudpickle
 import dask
 from dask.utils import parse_timedelta
-from distributed import Client, KilledWorker
-from joblib import Parallel, delayed, parallel_config
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, Future, KilledWorker
+from joblib import parallel_config
 
 from diagnostat.errors import DataError
 
@@ -29,47 +31,85 @@ class Cluster:
     client: Client
     address: str
     timeout: float  # seconds to wait for the scheduler, or for a worker while there is none
+    release: str  # of diagnostat here
 
     def run(self, tasks: Sequence[Any]) -> Generator[Any]:
-        # joblib would scatter large arguments, and their only copy could die with a worker.
-        # As bytes inside a partial they stay with the task, which the scheduler can hand to
-        # another worker, and need not unpack.
-        ours = version("diagnostat")
-        calls = (delayed(partial(_on_worker, ours, cloudpickle.dumps(task)))() for task in tasks)
-        return Parallel(backend=_Backend(self), batch_size=1, return_as="generator")(calls)
+        """Results in order. Each task holds the table, so two a thread are sent at a time."""
+        waiting, sent, finished = iter(tasks), deque[Future](), threading.Event()
+        try:
+            while True:
+                finished.clear()
+                room = 2 * self.threads() - sum(not future.done() for future in sent)
+                with self._connected():
+                    for task in islice(waiting, max(room, 0)):
+                        sent.append(self._submit(task))
+                        sent[-1].add_done_callback(lambda _: finished.set())
+                if not sent:
+                    return
+                if not sent[0].done():
+                    finished.wait(_SECONDS_BETWEEN_CHECKS)
+                while sent and sent[0].done():
+                    yield self._result(sent.popleft())
+        finally:
+            for future in sent:
+                future.release()
 
     def threads(self) -> int:
         """Of all workers together, waiting for a first one if there is none."""
         deadline = time.monotonic() + self.timeout
-        while not (threads := sum(self._workers().values())):
+        while True:
+            with self._connected():
+                if self.client.status != "running":
+                    raise CancelledError
+                workers = self.client.nthreads(callback_timeout=self.timeout)
+            if workers:
+                return sum(workers.values())
             if time.monotonic() > deadline:
                 raise DataError(
-                    f"The Dask scheduler at {self.address!r} has had no worker for "
-                    f"{self.timeout:g} seconds. Start one with `dask worker`, or leave out "
-                    "--scheduler."
+                    "The Dask scheduler at {address!r} has had no worker for {seconds:g} seconds. "
+                    'Start one with "dask worker", or leave out `scheduler`.',
+                    address=self.address,
+                    seconds=self.timeout,
                 )
             time.sleep(_SECONDS_BETWEEN_CHECKS)
-        return threads
 
-    def lost(self) -> DataError:
-        return DataError(
-            f"The Dask scheduler at {self.address!r} stopped answering. Restart it and run again, "
-            "or leave out --scheduler."
-        )
+    def _submit(self, task: Any) -> Future:
+        # As bytes inside a partial, the table stays with the task. The scheduler need not unpack
+        # it, and can hand it to another worker if one dies.
+        call = partial(_on_worker, self.release, cloudpickle.dumps(task))
+        return self.client.submit(call, key=f"diagnostat-{uuid4().hex}")
 
-    def _workers(self) -> dict[str, int]:
+    def _result(self, future: Future) -> Any:
+        while True:
+            with self._connected(), suppress(TimeoutError):
+                if (error := future.exception(_SECONDS_BETWEEN_CHECKS)) is None:
+                    return future.result(self.timeout)
+                break
+            self.threads()  # the result died with its worker, and is being made again
+        if isinstance(error, KilledWorker):
+            raise DataError(
+                "One task killed several Dask workers in turn, most likely for lack of memory. "
+                "Give each worker more memory or fewer threads."
+            )
+        raise error
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
         with suppress(*_LOST):
-            if self.client.status == "running":
-                ask = self.client.scheduler.ncores
-                return self.client.sync(ask, callback_timeout=self.timeout)
-        raise self.lost()
+            yield
+            return
+        raise DataError(
+            "The Dask scheduler at {address!r} stopped answering. Restart it and run again, or "
+            "leave out `scheduler`.",
+            address=self.address,
+        )
 
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
     """A cluster that has a worker, and the same diagnostat throughout."""
     if not address.strip():  # Dask would fall back on its settings, or start a cluster of its own
-        raise DataError("--scheduler is empty. Give an address such as tcp://host:8786.")
+        raise DataError("`scheduler` is empty. Give an address such as tcp://host:8786.")
     timeout = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
     with ExitStack() as stack:
         stack.enter_context(_quiet())
@@ -77,12 +117,13 @@ def connect(address: str) -> Iterator[Cluster]:
             client = Client(address, timeout=timeout, set_as_default=False)
         except (*_LOST, ValueError, TypeError) as error:
             raise DataError(
-                f"No Dask scheduler answers at {address!r} ({str(error).rstrip('.')}). Check that "
-                "it is running and that the address reads like tcp://host:8786, or leave out "
-                "--scheduler."
+                "No Dask scheduler answers at {address!r} ({error}). Check that it is running and "
+                "that the address reads like tcp://host:8786, or leave out `scheduler`.",
+                address=address,
+                error=str(error).rstrip("."),
             ) from None
         stack.callback(_close, client)
-        cluster = Cluster(client, address, timeout)
+        cluster = Cluster(client, address, timeout, version("diagnostat"))
         cluster.threads()
         _require_same_version(client)
         yield cluster
@@ -113,7 +154,8 @@ def _require_same_version(client: Client) -> None:
         found |= client.run(version, "diagnostat")
     except PackageNotFoundError:
         raise DataError(
-            f"The Dask scheduler or a worker lacks diagnostat. Install {ours} on all of them."
+            "The Dask scheduler or a worker lacks diagnostat. Install {ours} on all of them.",
+            ours=ours,
         ) from None
     for theirs in found.values():
         _require_version(ours, theirs)
@@ -122,8 +164,10 @@ def _require_same_version(client: Client) -> None:
 def _require_version(ours: str, theirs: str) -> None:
     if theirs != ours:
         raise DataError(
-            f"The Dask cluster runs diagnostat {theirs}, and its results could differ. Install "
-            f"{ours} on the scheduler and every worker."
+            "The Dask cluster runs diagnostat {theirs}, and its results could differ. Install "
+            "{ours} on the scheduler and every worker.",
+            theirs=theirs,
+            ours=ours,
         )
 
 
@@ -132,59 +176,3 @@ def _on_worker(ours: str, task: bytes) -> Any:
     work, arguments, keywords = cloudpickle.loads(task)
     with parallel_config(backend="sequential"):  # or scikit-learn's loops would become Dask tasks
         return work(*arguments, **keywords)
-
-
-class _Backend(DaskDistributedBackend):
-    """joblib hears only of tasks that return, so a failure of the cluster is passed on as one."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__(client=cluster.client)
-        self._cluster = cluster
-        self._unfinished: dict[Future, Callable[[Any], None]] = {}
-        self._ended = threading.Event()
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(self._cluster.threads(), 2)  # given 1, joblib would run the tasks here
-
-    def start_call(self) -> None:
-        super().start_call()
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def stop_call(self) -> None:
-        self._ended.set()
-        super().stop_call()
-
-    def submit(self, func: Any, callback: Any = None) -> Future:
-        future = super().submit(func, callback)
-        self._unfinished[future] = callback
-        future.add_done_callback(self._finish)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, KilledWorker):
-            raise DataError(
-                "One task killed several Dask workers in turn, most likely for lack of memory. "
-                "Give each worker more memory or fewer threads."
-            )
-        if isinstance(out, CancelledError):
-            raise self._cluster.lost()
-        if isinstance(out, BaseException):
-            raise out
-        return super().retrieve_result_callback(out)
-
-    def _finish(self, future: Future) -> None:
-        callback = self._unfinished.pop(future)
-        if (error := future.exception()) is not None:
-            callback(error)
-
-    def _watch(self) -> None:
-        failure = None
-        while not self._ended.wait(_SECONDS_BETWEEN_CHECKS):
-            if failure is None:
-                try:
-                    self._cluster.threads()
-                except DataError as error:
-                    failure = error
-            else:
-                for callback in list(self._unfinished.values()):
-                    callback(failure)

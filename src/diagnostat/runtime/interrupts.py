@@ -46,3 +46,26 @@ def unwinding_on_sigterm() -> Iterator[None]:
     unhandled = signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
     with handling([signal.SIGTERM] * unhandled, leave):
         yield
+
+
+@contextmanager
+def starting_processes() -> Iterator[None]:
+    """Processes started in this block never hear Ctrl-C, so they print no traceback.
+
+    Their parent hears it once they have started, and ends them.
+    """
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    with uninterrupted():
+        for tracker in (resource_tracker, loky_tracker):  # starting one would lift the mask
+            tracker.ensure_running()
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -25,7 +25,9 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return _cores()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise DataError(f"The number of jobs is {n_jobs!r}. Give 1 or more, or -1 for every core.")
+        raise DataError(
+            "The number of jobs is {count!r}. Give 1 or more, or -1 for every core.", count=n_jobs
+        )
     return int(n_jobs) if n_jobs > 0 else max(_cores() + 1 + int(n_jobs), 1)
 
 

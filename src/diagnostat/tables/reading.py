@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ from diagnostat.tables.limits import require_within
 from diagnostat.tables.roles.names import is_unnamed, named_as_identifier
 from diagnostat.tables.source import Marks, TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import label_key, level_name
-from diagnostat.tables.typing.columns import Column, are_usable, type_column
+from diagnostat.tables.typing.columns import Column, are_usable, stay_as_written, type_column
 from diagnostat.tables.typing.numbers import leave_out
 
 TableLike: TypeAlias = pd.DataFrame | TableFile | str | Path  # a Polars frame works too
@@ -160,18 +160,31 @@ class Table:
 
     def plain_numbers(self) -> set[str]:
         """The columns of numbers that `column` would return as they are, found in bulk."""
-        cells, sheet = self.sheet.cells, self.sheet
-        if None in self._marks or not cells.columns.is_unique:
-            return set()
-        dtypes = cells.dtypes.tolist()
+        cells, dtypes = self.sheet.cells, self.sheet.cells.dtypes.tolist()
         kinds = np.array([each.kind if isinstance(each, np.dtype) else "" for each in dtypes])
-        plain, floats = np.isin(kinds, list("iuf")), np.flatnonzero(kinds == "f")
-        if len(cells) < len(floats):
-            plain[floats] = are_usable(cells.iloc[:, floats].to_numpy())
+        plain, floats = np.isin(kinds, list("iuf")), kinds == "f"
+        if len(cells) < floats.sum():
+            plain[floats] = are_usable(cells.loc[:, floats].to_numpy())
         else:  # long columns are not worth copying into one array
-            plain[floats] = [are_usable(cells.iloc[:, n].to_numpy()) for n in floats]
-        special = (self._marks, self.history, sheet.labels, sheet.measures, sheet.uncomputed)
-        return set(cells.columns[plain].tolist()).difference(*special)
+            columns = (cells.iloc[:, n].to_numpy() for n in np.flatnonzero(floats))
+            plain[floats] = list(map(are_usable, columns))
+        return self._with_no_rule(cells.columns[plain])
+
+    def _plain_labels(self) -> set[str]:
+        """Likewise for text, in a table so wide that looking at each column would be slow."""
+        if len(self) > len(self.names):
+            return set()
+        texts, stays = self.sheet.cells.select_dtypes("str"), cache(stay_as_written)
+        columns = texts.to_numpy(dtype=object, na_value=None).T.tolist()
+        plain = [stays(frozenset(cells) - {None}) for cells in columns]
+        return self._with_no_rule(texts.columns[plain])
+
+    def _with_no_rule(self, names: pd.Index) -> set[str]:
+        sheet = self.sheet
+        if None in self._marks or not sheet.cells.columns.is_unique:
+            return set()
+        rules = (self._marks, self.history, sheet.labels, sheet.measures, sheet.uncomputed)
+        return set(names.tolist()).difference(*rules)
 
     def written(self) -> pd.DataFrame:
         """Every cell as the file has it; a frame's cells as they are. Rows count from 0."""
@@ -183,8 +196,8 @@ class Table:
     ) -> pd.DataFrame:
         """Every column typed. Unless `strict`, one that cannot be typed is left as it is."""
         coded, left_out, history = set(self.require(categorical)), self.require(exclude), {}
-        ready, frame = self.plain_numbers() - coded | set(left_out), self.sheet.cells
-        typed = {}
+        ready = (self.plain_numbers() | self._plain_labels()) - coded | set(left_out)
+        frame, typed = self.sheet.cells, {}
         for name in (name for name in self.names if name not in ready):
             raw = self.raw(name)
             try:

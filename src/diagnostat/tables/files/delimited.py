@@ -21,7 +21,7 @@ from diagnostat.errors import Choice, DataError
 from diagnostat.messages import Note
 from diagnostat.tables.files.encoding import detect_encoding, encoding_note
 from diagnostat.tables.files.layout import HEAD_ROWS, Header, decimals_proved, find_header, trim
-from diagnostat.tables.files.rows import BLOCK, Rows, are_full, blank_end, count_bytes, mended_rows
+from diagnostat.tables.files.rows import BLOCK, Rows, are_full, blank_end, count_marks, mended_rows
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.limits import LIMITS, require_shape, require_within
 from diagnostat.tables.source import TableFile, stop_to_ask
@@ -38,7 +38,7 @@ def read_delimited(source: TableFile, verbatim: bool) -> Sheet:
     require_shape(1, max(map(len, head), default=0))
     header = find_header(head, source.header_row)
     width, head = len(header.names), head[header.end :]
-    breaks, separators = count_bytes(data, b"\n" + separator.encode())
+    breaks, separators, spaced = count_marks(data, separator)
     require_shape((breaks or data.count(b"\r")) - header.end, width)
     decimals = decimals_proved(head)
     # A small file is searched to its end for codes such as 042.
@@ -50,21 +50,23 @@ def read_delimited(source: TableFile, verbatim: bool) -> Sheet:
     last, blanks = breaks + (not data.endswith(b"\n")), blank_end(data, separator)
     separators -= ("".join(first[: header.end]) + b"".join(blanks).decode()).count(separator)
     text = Path(source).absolute() if in_place else data
-    rows, cells = Rows(text, header.end, range(header.end + 1, last + 1 - len(blanks))), None
+    rows = Rows(text, header.end, range(header.end + 1, last + 1 - len(blanks)), spaced=spaced)
+    cells = None
     countable = width > 1 and options.get("decimal") != separator
     if countable and rows.numbers and head and len(head[0]) == width:
         with suppress(pd.errors.ParserError):  # a long row, or an open quote
             cells = parse(rows)
+    if cells is not None and blanks:
+        cells = _without_last(cells, len(blanks))
     if (
         cells is None
-        or len(cells) != last - header.end
-        or not are_full(cells := cells[: len(rows.numbers)], separators, separator, b'"' in data)
+        or len(cells) != len(rows.numbers)
+        or not are_full(cells, separators, separator, b'"' in data)
     ):
         rows = mended_rows(list(_lines(data)), separator, header)
         cells = parse(rows)
-    elif blanks:
-        _restore_whole_numbers(cells)
-    sheet = trim(cells.set_axis(rows.numbers), header)
+    cells.index = pd.Index(rows.numbers)
+    sheet = trim(cells, header)
     if not source.short_rows:
         _ask_about_short_rows(rows, sheet, header)
     written = None
@@ -88,7 +90,8 @@ def _as_utf8(source: TableFile) -> tuple[bytes, bool, tuple[str, ...]]:
     encoding = source.encoding or detect_encoding(data)
     try:
         if not codecs.lookup(encoding).name.startswith("utf-8"):
-            data = data.decode(encoding).encode()
+            blocks = (data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
+            data = b"".join(map(str.encode, codecs.iterdecode(blocks, encoding)))
         elif not data.isascii():
             data.decode()
     except UnicodeError:
@@ -159,7 +162,8 @@ def _number_options(
     else:
         return {"dtype": object, "na_filter": False}
     kept = {mark.rpartition("=")[2] for mark in map(str, source.not_missing)}
-    columns = enumerate(zip_longest(*head, fillvalue=""))
+    coded = [row for row in head if _CODE.search("\n" + "\n".join(row))]
+    columns = enumerate(zip_longest(*coded, fillvalue=""))
     codes = {n: object for n, cells in columns if _CODE.search("\n" + "\n".join(cells))}
     marks = [mark for mark in MISSING_MARKS if mark not in kept]
     return {"dtype": codes or None, "decimal": decimal, "na_values": marks}
@@ -174,12 +178,16 @@ def _parse(separator: str, width: int, options: dict[str, Any], rows: Rows) -> p
     return cells
 
 
-def _restore_whole_numbers(cells: pd.DataFrame) -> None:
-    """Blank last lines made pandas take them for floats."""
+def _without_last(cells: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Drop blank last rows, which made pandas take whole numbers for floats."""
+    cells = cells[:-count]
     for n in cells.select_dtypes(float):
         values = cells[n].to_numpy()
-        if values[0].is_integer() and np.all((values == values.round()) & (abs(values) < 2**53)):
+        if all(
+            np.all((part == part.round()) & (abs(part) < 2**53)) for part in (values[:9], values)
+        ):
             cells[n] = values.astype(np.int64)
+    return cells
 
 
 def _ask_about_short_rows(rows: Rows, sheet: Sheet, header: Header) -> None:

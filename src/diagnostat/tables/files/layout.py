@@ -204,7 +204,7 @@ def trim(cells: pd.DataFrame, header: Header) -> Sheet:
     notes = list(header.notes)
     footer = 0
     left = cells.iloc[:, :_HEAD_COLUMNS]
-    while footer < _FOOTER_ROWS and _ends_in_footer(left.iloc[: len(cells) - footer]):
+    while footer < _FOOTER_ROWS and _ends_in_footer(left[:-footer] if footer else left):
         footer += 1
     if footer:
         rows = _rows(cells.index[-footer], cells.index[-1])
@@ -221,8 +221,8 @@ def trim(cells: pd.DataFrame, header: Header) -> Sheet:
         cells = cells.drop(index=echoes)
     kept = [n for n, name in enumerate(names) if name or any(map(_text, cells[n].dropna()))]
     cells = cells if len(kept) == len(names) else cells[kept]
-    named = cells.set_axis([names[n] or f"Unnamed: {n}" for n in kept], axis=1)
-    return Sheet(named, tuple(notes), positions=tuple(n + 1 for n in kept))
+    cells.columns = pd.Index([names[n] or f"Unnamed: {n}" for n in kept])
+    return Sheet(cells, tuple(notes), positions=tuple(n + 1 for n in kept))
 
 
 def _text(cell: object) -> str:

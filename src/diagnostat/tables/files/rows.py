@@ -29,6 +29,7 @@ class Rows:
     skip: int  # lines above the first row
     numbers: np.ndarray | range  # each row's number in the file
     short: dict[int, int] = field(default_factory=dict)  # row -> its fields, where too few
+    spaced: bool = True  # whether a field may start with a space, which takes time to skip
 
     def parse(self, separator: str, width: int, **options: object) -> pd.DataFrame:
         if not len(self.numbers):
@@ -41,7 +42,7 @@ class Rows:
                 names=range(width),
                 skiprows=self.skip,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self.spaced,
                 keep_default_na=False,
                 compression=None,
                 low_memory=len(self.numbers) > _FEW_ROWS,
@@ -49,12 +50,17 @@ class Rows:
             )
 
 
-def count_bytes(data: bytes, signs: bytes) -> list[int]:
-    """Like `bytes.count` for each sign, but several times as fast."""
-    codes = np.frombuffer(data, np.uint8)
-    blocks = (codes[start : start + BLOCK] for start in range(0, len(codes), BLOCK))
-    counts = [[np.count_nonzero(block == sign) for sign in signs] for block in blocks]
-    return np.sum([[0] * len(signs), *counts], axis=0).tolist()
+def count_marks(data: bytes, separator: str) -> tuple[int, int, bool]:
+    """Line ends, separators, and whether a space follows either. `bytes.count` is slower."""
+    codes, breaks, separators, spaced = np.frombuffer(data, np.uint8), 0, 0, False
+    for start in range(0, len(codes), BLOCK):
+        block, following = codes[start : start + BLOCK], codes[start + 1 : start + BLOCK + 1]
+        ends, marks = block == ord("\n"), block == ord(separator)
+        breaks += int(np.count_nonzero(ends))
+        separators += int(np.count_nonzero(marks))
+        if not spaced and data.find(b" ", start, start + BLOCK + 1) >= 0:
+            spaced = bool(np.any((ends | marks)[: len(following)] & (following == ord(" "))))
+    return breaks, separators, spaced
 
 
 def blank_end(data: bytes, separator: str) -> list[bytes]:

@@ -43,19 +43,22 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 
-# In cells that each follow a line break: the start of what may be a number, a date or a mark.
-_NO_PLAIN_START = re.compile(rf"\n(?:[^\w(]|[\d\uff00-\uffff]|(?i:{_MONTH})[- ]\d)")
+# After a line break: the start of what may be a number, a date or a mark.
+_NO_PLAIN_START = re.compile(
+    rf"\n(?:[^\w(]|[\d\uff00-\uffff]|(?=[adfjmnosADFJMNOS])(?i:{_MONTH}[- ]\d|(?:n/?an?|null)\n))"
+)
 
 
 def are_plain(texts: list[str]) -> bool:
     """Whether all are tidy words that no rule would change. Much faster than asking of each."""
-    lines, spaced = "\n" + "\n".join(texts), " ".join(["a", *texts, "a"])
+    lines = "\n" + "\n".join(texts) + "\na"
+    spaced = lines.replace("\n", " ")
     return (
         not _NO_PLAIN_START.search(lines)
         and "  " not in spaced
         and spaced.isprintable()
         and unicodedata.is_normalized("NFC", spaced)
-        and set(MISSING_MARKS).isdisjoint(texts)
+        and lines.count("\n") == len(texts) + 1
     )
 
 

@@ -29,6 +29,7 @@ _STORED_NUMBERS = ("floating", "integer", "mixed-integer-float")
 _CODE = re.compile(r"0\d+|\d{16,}")
 _PADDED = re.compile(r"0\d{2,}")
 _DURATION = re.compile(r"(-?)(\d+):([0-5]\d):([0-5]\d)")
+_SAMPLE = 1000
 _LARGEST = 1e100  # beyond this, or below its reciprocal, a variance overflows or vanishes
 
 
@@ -78,25 +79,26 @@ def _are_plain_labels(cells: pd.Series) -> bool:
     """Whether typing would leave this text as it is, which most columns of text are."""
     if not (isinstance(cells.dtype, pd.StringDtype) and cells.dtype == "str"):
         return False
-    found = cells.array.unique().to_numpy(dtype=object, na_value=None).tolist()
-    texts = [text for text in found if text is not None]
-    if not (texts and are_plain(texts)):
+    texts = cells.dropna().array if cells.hasnans else cells.array
+    if len(texts[:_SAMPLE].unique()) > 0.9 * _SAMPLE:  # names or identifiers
+        return are_plain(texts.to_numpy(dtype=object).tolist())
+    return stay_as_written(frozenset(texts.unique().to_numpy(dtype=object).tolist()))
+
+
+def stay_as_written(labels: frozenset[str]) -> bool:
+    """Whether no label is untidy, a mark, a number, or another's second spelling."""
+    if not (labels and are_plain(list(labels))):
         return False
-    if _too_many(len(texts), len(cells)):
-        return True
-    keys = set(map(label_key, texts))
-    is_marked = not set(MISSING_MARKS).isdisjoint(map(narrow, texts))
-    return len(keys) == len(texts) and not keys <= {"true", "false"} and not is_marked
+    keys = set(map(label_key, labels))
+    is_marked = not set(MISSING_MARKS).isdisjoint(map(narrow, labels))
+    return len(keys) == len(labels) and not keys <= {"true", "false"} and not is_marked
 
 
 def are_usable(values: np.ndarray) -> np.ndarray:
     """For each column of numbers, whether its size allows arithmetic. Blanks do not count."""
-    largest = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    highest, lowest = np.fmax.reduce(values, initial=0), np.fmin.reduce(values, initial=0)
+    largest = np.fmax(highest, -lowest).astype(float)
     return (largest == 0) | ((largest > 1 / _LARGEST) & (largest < _LARGEST))
-
-
-def _too_many(labels: int, rows: int) -> bool:
-    return labels > max(100, rows / 2)  # identifiers or prose, not labels
 
 
 def _without(cells: pd.Series, marks: set[str]) -> pd.Series:
@@ -175,7 +177,7 @@ def _numbers_as_labels(distinct: Distinct, sheet: Sheet, options: TableFile) -> 
 
 def _labels(distinct: Distinct, texts: list[str]) -> Column:
     """Each label in its commonest spelling."""
-    if _too_many(len(texts), distinct.counts.sum()):
+    if len(texts) > max(100, distinct.counts.sum() / 2):  # identifiers or prose, not labels
         return Column(distinct.expand(texts, "str"))
     exact = any(map(is_genotype, texts))
     keys = [text if exact or _PADDED.fullmatch(text) else label_key(text) for text in texts]
