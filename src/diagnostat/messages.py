@@ -55,6 +55,20 @@ def translate(text: Any, lang: str = "en", spell: Callable[[str], str] | None = 
     return fill(template, {key: translate(each, lang, spell) for key, each in text.values.items()})
 
 
+def note_to_data(text: Any) -> Any:
+    """A `Note`, and those within it, as plain JSON values."""
+    if not isinstance(text, Note):
+        return text.item() if hasattr(text, "item") else text  # NumPy's numbers
+    values = {key: note_to_data(each) for key, each in text.values.items()}
+    return {"template": text.template, "values": values}
+
+
+def note_from_data(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return Note(data["template"], **{k: note_from_data(v) for k, v in data["values"].items()})
+
+
 @cache
 def catalogue(lang: str) -> dict[str, str]:
     """Each English template's translation."""

@@ -1,70 +1,129 @@
 """The fitted models of a study, ready for new patients."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Unpack
 
 import numpy as np
-from scipy.special import expit
 
 from diagnostat.equation.effects import Explanation, explain_rows
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import DataError, require_choice
-from diagnostat.models.training import Model
+from diagnostat.errors import DataError, ask, require_choice
+from diagnostat.families import family_of
+from diagnostat.families.family import Family
+from diagnostat.fitted.composite import Model
+from diagnostat.fitted.development import Development, Parent
+from diagnostat.fitted.limits import unit_questions
+from diagnostat.messages import Note
+from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import Answers
 from diagnostat.tables.new_rows import NewRows, read_new_rows
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.reading import TableLike
-from diagnostat.tables.source import Marks
+from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.typing.variables import Variable
 
 _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in memory
 _FAR = 0.25  # of a variable's training range, beyond either end of it
 
 
+@dataclass(frozen=True)
+class NewPatients(NewRows):
+    impossible: np.ndarray  # (n_rows, n_variables), among the variables that the model uses
+    empty: np.ndarray  # (n_rows,): every one of those is blank
+
+    @property
+    def refused(self) -> np.ndarray:
+        """The rows that get no prediction."""
+        return self.empty | self.impossible.any(axis=1)
+
+
 @dataclass(frozen=True, repr=False)
 class DiagnosticModel:
     """Every method takes a frame or a file, matches columns by name, and imputes blanks.
 
-    `model` names one of `models`; by default it is the recommended one.
+    `model` names one of `models`; by default it is the recommended one. A row with an impossible
+    value, or with none of the model's variables, gets NaN.
     """
 
     outcome: Outcome
     variables: tuple[Variable, ...]
     models: dict[str, Model]
-    thresholds: dict[str, float]  # a risk at or above it is called positive
+    cutoffs: dict[str, dict[str, float]]  # by model, as `Family.cutoffs` gives them
     recommended: str
     readable: str  # the recommended model, or else the best choice that is one equation
     ranges: np.ndarray  # (n_variables, 2), of the training rows, rounded outward
+    limits: np.ndarray  # (n_variables, 2): a value beyond them is impossible
+    centiles: np.ndarray  # (n_variables, 7), of the training rows
     prevalence: float | None  # the population's, if risks were shifted to it
-    marks: Marks  # how the training table was told to read marks such as 999 and <0.5
+    answers: dict[str, Any]  # how the training table's cells were read, as for 999 and <0.5
+    cautions: tuple[str, ...] = ()  # to be shown with every prediction
+    development: Development | None = None  # None if it was saved by 0.1.0
+    parent: Parent | None = None
+
+    @cached_property
+    def family(self) -> Family:
+        return family_of(self.outcome)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """By model: a risk at or above it is called positive."""
+        return {n: each["threshold"] for n, each in self.cutoffs.items() if "threshold" in each}
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.array([self.outcome.non_event, self.outcome.event], dtype=object)
+        return np.array(self.family.strata_labels, dtype=object)
 
-    def predict_proba(self, table: TableLike, model: str | None = None) -> np.ndarray:
-        """(n_rows, 2), in the order of `classes_`: the second column is the risk."""
-        log_odds = self.scores(self.read(table).values, model)
-        return np.column_stack([expit(-log_odds), expit(log_odds)])
+    def predict_proba(
+        self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
+    ) -> np.ndarray:
+        """A column for each of `classes_`. With two, the second is the risk (by the horizon)."""
+        if self.outcome.family == "gaussian":
+            raise DataError("The outcome is a number, which has no probabilities. Use predict.")
+        new = self.read(table, model, **answers)
+        risks = self.family.response(self.scores(new.values, model)).reshape(len(new.values), -1)
+        if not self.outcome.classes:
+            risks = np.column_stack([1 - risks[:, 0], risks[:, 0]])
+        return np.where(new.refused[:, None], np.nan, risks)
 
-    def predict(self, table: TableLike, model: str | None = None) -> np.ndarray:
-        """The outcome's labels, at the model's threshold."""
-        return self.labels(self.predict_proba(table, model)[:, 1], model)
+    def predict(
+        self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
+    ) -> np.ndarray:
+        """The number, the likeliest class, or the outcome's label at the model's threshold."""
+        return self.predicted(self.read(table, model, **answers), model)["predicted"]
 
-    def explain(self, table: TableLike, model: str | None = None) -> Explanation:
-        """Each row's log odds, as a baseline plus a contribution from each variable."""
-        return explain_rows(self.equation(model), self.read(table).values)
+    def predicted(self, new: NewPatients, model: str | None = None) -> dict[str, np.ndarray]:
+        """The family's columns for these patients."""
+        columns = self.family.predicted(
+            self.scores(new.values, model), self.cutoffs[self.resolve(model)]
+        )
+        return {name: np.where(new.refused, np.nan, cells) for name, cells in columns.items()}
+
+    def explain(
+        self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
+    ) -> Explanation:
+        """Each row's score, as a baseline plus a contribution from each variable."""
+        self.equation(model)
+        return self.explained(self.read(table, model, **answers), model)
+
+    def explained(self, new: NewPatients, model: str | None = None) -> Explanation:
+        found = explain_rows(self.equation(model), new.values)
+        found.contributions[new.refused] = np.nan
+        return found
 
     def equation(self, model: str | None = None) -> Equation:
         chosen = self.models[name := self.resolve(model)]
         if not isinstance(chosen, Equation):
             raise DataError(
-                f"The model {name!r} is not one equation, so it cannot be explained term by term. "
-                f"Use --model {self.readable} (model= in Python)."
+                "The model {name!r} is not one equation, so it cannot be explained term by term. "
+                "Give `model` {readable}.",
+                name=name,
+                readable=self.readable,
             )
         return chosen
 
     def resolve(self, model: str | None) -> str:
         name = self.recommended if model in (None, "recommended") else str(model)
-        require_choice("model", name, self.models)
+        require_choice(Note("model"), name, self.models)
         return name
 
     def scores(self, values: np.ndarray, model: str | None = None) -> np.ndarray:
@@ -73,43 +132,60 @@ class DiagnosticModel:
         starts = range(0, max(len(values), 1), _ROWS_AT_ONCE)
         return np.concatenate([chosen.scores(values[k : k + _ROWS_AT_ONCE]) for k in starts])
 
-    def labels(self, risks: np.ndarray, model: str | None = None) -> np.ndarray:
-        return self.classes_[(risks >= self.thresholds[self.resolve(model)]).astype(int)]
-
     def used(self, model: str | None = None) -> list[int]:
-        """The positions of the variables that a model's risks depend on."""
+        """The positions of the variables that a model's predictions depend on."""
         chosen = self.models[self.resolve(model)]
         return chosen.used if isinstance(chosen, Equation) else list(range(len(self.variables)))
 
     def read(
-        self, table: TableLike, only: list[int] | None = None, outcome: Outcome | None = None
-    ) -> NewRows:
-        """New rows by the training table's types. Variables outside `only` are left blank."""
-        if only is None:
-            return read_new_rows(table, self.variables, outcome, self.marks)
-        new = read_new_rows(table, [self.variables[j] for j in only], outcome, self.marks)
-        values = np.full((len(new.values), len(self.variables)), np.nan, order="F")
-        values[:, only] = new.values
-        return replace(new, values=values)
+        self,
+        table: TableLike | Table,
+        model: str | None = None,
+        *,
+        outcome: Outcome | None = None,
+        used_only: bool = False,
+        **answers: Unpack[Answers],
+    ) -> NewPatients:
+        """New rows by the training table's types, or a question if a column's unit has changed.
+
+        A variable that the model does not use may be absent. With `used_only` it is not read.
+        """
+        opened = open_answered(table, answers, stored=self.answers, verbatim=True)
+        used, names = self.used(model), [variable.name for variable in self.variables]
+        present = () if used_only else {*opened.names} & {*names}
+        read = [j for j, name in enumerate(names) if j in used or name in present]
+        new = read_new_rows(opened, [self.variables[j] for j in read], outcome)
+        values = np.full((len(new.values), len(names)), np.nan, order="F")
+        values[:, read] = new.values
+        accepted = {opened.find(name) for name in opened.answers.get("accept", ())}
+        judged = [j for j in used if opened.find(names[j]) not in accepted]
+        impossible = np.zeros(values.shape, dtype=bool, order="F")
+        impossible[:, judged] = _outside(values[:, judged], self.limits[judged])
+        ask(unit_questions(self.variables, values, impossible, self.centiles, judged))
+        # Where other columns show that the patient is real, blanks can speak for themselves.
+        empty = np.isnan(values[:, read if self._reads_blanks(model) else used]).all(axis=1)
+        parts = vars(replace(new, values=values))
+        return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
+
+    def _reads_blanks(self, model: str | None) -> bool:
+        chosen = self.models[self.resolve(model)]
+        return isinstance(chosen, Equation) and any(term.blank for term in chosen.design.terms)
 
     @property
     def plausible(self) -> np.ndarray:
-        """(n_variables, 2): past these limits, a value suggests a wrong unit or a slip."""
-        return self.ranges + _FAR * np.diff(self.ranges) * [-1, 1]
+        """(n_variables, 2): past these, a prediction is an extrapolation."""
+        wider = self.ranges + _FAR * np.diff(self.ranges) * [-1, 1]
+        return np.clip(wider, self.limits[:, :1], self.limits[:, 1:])
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        return (values < self.plausible[:, 0]) | (values > self.plausible[:, 1])
+        return _outside(values, self.plausible)
 
     def __repr__(self) -> str:
         return (
-            f"Risk of {self.outcome.name} = {self.outcome.event} from {len(self.variables)} "
-            f"variables. Recommended: {self.recommended}. Models: {', '.join(self.models)}."
+            f"A model of {self.outcome.name} from {len(self.variables)} candidate variables. "
+            f"Recommended: {self.recommended}. Models: {', '.join(self.models)}."
         )
 
 
-def rounded_ranges(values: np.ndarray) -> np.ndarray:
-    """Each column's range, widened to round numbers so that it is no patient's own value."""
-    low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-    digits = 1 - np.floor(np.log10(np.where(high > low, high - low, 1.0) / 2)).astype(int)
-    ends = np.floor(low * 10.0**digits) / 10.0**digits, np.ceil(high * 10.0**digits) / 10.0**digits
-    return np.array([[float(f"{end:.15g}") for end in pair] for pair in zip(*ends, strict=True)])
+def _outside(values: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    return (values < ranges[:, 0]) | (values > ranges[:, 1])

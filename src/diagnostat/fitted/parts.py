@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,11 @@ import numpy as np
 from diagnostat.discriminant.hybrid import HybridRule
 from diagnostat.discriminant.mahalanobis import MahalanobisRule
 from diagnostat.equation.equation import Equation
-from diagnostat.models.blends import Blend
-from diagnostat.models.boosting import Boosted
-from diagnostat.models.discriminants import Discriminant
-from diagnostat.models.forest import Forest
-from diagnostat.models.recalibration import Recalibrated
-from diagnostat.models.training import Model
+from diagnostat.families.family import Intercept
+from diagnostat.fitted.boosted import Boosted
+from diagnostat.fitted.composite import Blend, Model, Recalibrated
+from diagnostat.fitted.discriminant import Discriminant
+from diagnostat.fitted.forest import Forest
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.typing.variables import Variable
 
@@ -47,8 +47,11 @@ class PartWriter:
                 return {
                     "kind": "equation",
                     **_design(design),
-                    "intercept": intercept,
+                    "intercept": _listed(intercept),
                     "coef": coef.tolist(),
+                    "unit": model.unit,
+                    "bands": model.bands,
+                    **({"root": None} if model.root is None else self._arrays(model, ("root",))),
                 }
             case Blend(members, weights, scale):
                 places = [self.add(member) for member in members]
@@ -62,17 +65,23 @@ class PartWriter:
                 return {
                     "kind": "recalibrated",
                     "of": self.add(inner),
-                    "intercept": intercept,
+                    "intercept": _listed(intercept),
                     "slope": slope,
                 }
             case Forest(design):
-                return {"kind": "forest", **_design(design), **self._arrays(model, _FOREST_ARRAYS)}
+                arrays = self._arrays(model, _FOREST_ARRAYS)
+                return {
+                    "kind": "forest",
+                    **_design(design),
+                    **arrays,
+                    "offset": _listed(model.offset),
+                }
             case Boosted(design, booster, offset):
                 return {
                     "kind": "catboost",
                     **_design(design),
                     "file": self._booster(booster),
-                    "offset": offset,
+                    "offset": _listed(offset),
                 }
             case Discriminant(design, MahalanobisRule() as rule):
                 return {"kind": "discriminant", **_design(design), **self._rule(rule)}
@@ -88,7 +97,7 @@ class PartWriter:
 
     def _rule(self, rule: MahalanobisRule) -> Part:
         return self._arrays(rule, _RULE_ARRAYS) | {
-            n: float(getattr(rule, n)) for n in _RULE_NUMBERS
+            n: _listed(getattr(rule, n)) for n in _RULE_NUMBERS
         }
 
     def _arrays(self, holder: object, names: tuple[str, ...]) -> Part:
@@ -113,12 +122,22 @@ class PartWriter:
         return name
 
 
+def _listed(intercept: Intercept | None) -> Any:
+    return np.asarray(intercept).tolist()
+
+
+def _intercept(stored: float | list[float]) -> Intercept:
+    return np.array(stored, dtype=float) if isinstance(stored, list) else float(stored)
+
+
 def _design(design: Design) -> Part:
     terms = [
         [
             term.variable,
             term.level,
             *(x if math.isfinite(x) else None for x in (term.low, term.high)),
+            term.blank,
+            term.cut,
         ]
         for term in design.terms
     ]
@@ -128,8 +147,8 @@ def _design(design: Design) -> Part:
 class PartReader:
     """Raises ValueError, TypeError or LookupError if a part is not as it was written."""
 
-    def __init__(self, variables: tuple[Variable, ...], files: dict[str, bytes]) -> None:
-        self._variables, self._files = variables, files
+    def __init__(self, variables: tuple[Variable, ...], read: Callable[[str], bytes]) -> None:
+        self._variables, self._read = variables, read
 
     def read(self, parts: list[Part]) -> list[Model]:
         models: list[Model] = []
@@ -142,19 +161,27 @@ class PartReader:
     def _model(self, part: Part, earlier: list[Model]) -> Model:
         match part["kind"]:
             case "equation":
-                return Equation(
-                    self._design(part), part["intercept"], np.array(part["coef"], float)
-                )
+                intercept, coef = _intercept(part["intercept"]), np.array(part["coef"], float)
+                root = part["root"] and self._arrays(part, ("root",))["root"]
+                unit, bands = part["unit"], tuple(part["bands"])
+                return Equation(self._design(part), intercept, coef, root, unit, bands)
             case "blend":
                 members = tuple(earlier[place] for place in part["members"])
                 return Blend(members, np.array(part["weights"], float), part["scale"])
             case "recalibrated":
-                return Recalibrated(earlier[part["of"]], part["intercept"], part["slope"])
+                return Recalibrated(
+                    earlier[part["of"]], _intercept(part["intercept"]), part["slope"]
+                )
             case "forest":
-                return _sound(Forest(self._design(part), **self._arrays(part, _FOREST_ARRAYS)))
+                arrays = self._arrays(part, _FOREST_ARRAYS)
+                arrays["value"] = arrays["value"].reshape(len(arrays["term"]), -1)
+                offset = None if part["offset"] is None else _intercept(part["offset"])
+                return _sound(Forest(self._design(part), **arrays, offset=offset))
             case "catboost":
                 return Boosted(
-                    self._design(part), _booster(self._files[part["file"]]), part["offset"]
+                    self._design(part),
+                    _booster(self._read(part["file"])),
+                    _intercept(part["offset"]),
                 )
             case "discriminant":
                 return Discriminant(self._design(part), self._rule(part))
@@ -174,8 +201,10 @@ class PartReader:
                 level,
                 -math.inf if low is None else low,
                 math.inf if high is None else high,
+                blank,
+                cut,
             )
-            for variable, level, low, high in part["terms"]
+            for variable, level, low, high, blank, cut in part["terms"]
         )
         return Design(self._variables, np.array(part["fills"], float), terms)
 
@@ -185,7 +214,7 @@ class PartReader:
         )
 
     def _arrays(self, part: Part, names: tuple[str, ...]) -> Part:
-        return {n: np.load(io.BytesIO(self._files[part[n]]), allow_pickle=False) for n in names}
+        return {n: np.load(io.BytesIO(self._read(part[n])), allow_pickle=False) for n in names}
 
 
 def _booster(content: bytes) -> Any:
@@ -203,7 +232,8 @@ def _sound(forest: Forest) -> Forest:
     indices = (forest.roots, forest.term, forest.left, forest.right)
     if not (
         all(each.dtype == np.int32 and each.ndim == 1 for each in indices)
-        and forest.value.shape == forest.left.shape == forest.right.shape == (count,)
+        and forest.value.shape[1] > 0
+        and forest.left.shape == forest.right.shape == (count,)
         and 0 <= forest.roots.min() <= forest.roots.max() < count
         and forest.term.max() < len(forest.design.terms)
         and all(np.all((forks < side[forks]) & (side[forks] < count)) for side in indices[2:])

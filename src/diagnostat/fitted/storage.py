@@ -1,140 +1,195 @@
 """model.zip: JSON, plain arrays and CatBoost's own format, never a pickle.
 
-docs/model-format.md describes it. Every later release must open what an earlier one wrote, so
-the names here are spelt out rather than taken from the classes.
+docs/reference/model-file.md describes it. Every later release must open what an earlier one
+wrote, so the names here are spelt out rather than taken from the classes.
 """
 
 import hashlib
-import io
 import json
 import tempfile
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import diagnostat
 from diagnostat.errors import DataError
+from diagnostat.fitted.development import Development, Parent, Summary
+from diagnostat.fitted.fingerprint import Fingerprint
+from diagnostat.fitted.migrations import Manifest, migrated
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.parts import PartReader, PartWriter
+from diagnostat.messages import note_from_data, note_to_data
 from diagnostat.runtime.output import staged_file
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.source import Marks
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.validation.intervals import Estimate
 
-FORMAT, FORMAT_VERSION = "diagnostat-model", 1
+FORMAT, FORMAT_VERSION = "diagnostat-model", 2
 MOST_BYTES = 2_000_000_000  # unpacked
+MOST_MANIFEST_BYTES = 200_000_000
 _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
+_OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons")
+_SUMMARY = ("missing", "quartiles", "counts")
+_FINGERPRINT = ("columns", "digest", "distinct", "counters")
+_PARENT = ("digest", "model", "method")
 
 
 def save_model(model: DiagnosticModel, path: str | Path) -> None:
-    """Write a model file. An earlier one is replaced only once this is complete."""
-    with (
-        staged_file(Path(path)) as staged,
-        tempfile.TemporaryDirectory(dir=staged.parent) as scratch,
-    ):
-        writer, outcome = PartWriter(Path(scratch)), model.outcome
-        manifest = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
-            "written_by": diagnostat.__version__,
-            "outcome": {
-                "name": outcome.name,
-                "event": outcome.event,
-                "non_event": outcome.non_event,
-            },
-            "variables": [
-                {"name": each.name, "levels": each.levels, "unit": each.unit, "range": span}
-                for each, span in zip(model.variables, model.ranges.tolist(), strict=True)
-            ],
-            "recommended": model.recommended,
-            "readable": model.readable,
-            "prevalence": model.prevalence,
-            "missing": model.marks.missing,
-            "not_missing": model.marks.not_missing,
-            "censored": model.marks.censored,
-            "models": {
-                name: {"part": writer.add(each), "threshold": model.thresholds[name]}
-                for name, each in model.models.items()
-            },
-            "parts": writer.parts,
-        }
-        members = {_MANIFEST: _json(manifest), **writer.files}
-        members[_CHECKSUMS] = _json(_checksums(members))
-        with zipfile.ZipFile(staged, "w") as archive:
-            for name, content in members.items():  # undated, so that one model gives one file
-                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    """Write a model file. An earlier one of ours is kept, and any other file is left alone."""
+    with staged_file(Path(path)) as staged, zipfile.ZipFile(staged, "w") as archive:
+        members = _members(model)
+        members[_CHECKSUMS] = _json({name: _digest(each) for name, each in members.items()})
+        for name, content in members.items():  # undated, so that one model gives one file
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 3)
+
+
+def model_digest(model: DiagnosticModel) -> str:
+    """The SHA-256 of the model.json that this release writes for it."""
+    return _digest(_members(model)[_MANIFEST])
+
+
+def _members(model: DiagnosticModel) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        writer = PartWriter(Path(scratch))
+        places = {name: writer.add(each) for name, each in model.models.items()}
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": diagnostat.__version__,
+        "outcome": _fields(model.outcome, _OUTCOME),
+        "variables": [
+            _fields(each, ("name", "levels", "unit"))
+            | {"range": span.tolist(), "limits": limits.tolist(), "centiles": centiles.tolist()}
+            for each, span, limits, centiles in zip(
+                model.variables, model.ranges, model.limits, model.centiles, strict=True
+            )
+        ],
+        "recommended": model.recommended,
+        "readable": model.readable,
+        "prevalence": model.prevalence,
+        "answers": model.answers,
+        "cautions": list(map(note_to_data, model.cautions)),
+        "development": model.development and _described(model.development),
+        "parent": model.parent and _fields(model.parent, _PARENT),
+        "models": {name: {"part": places[name], "cutoffs": model.cutoffs[name]} for name in places},
+        "parts": writer.parts,
+    }
+    return {_MANIFEST: _json(manifest), **writer.files}
+
+
+def _described(development: Development) -> Manifest:
+    return {
+        "rows": development.rows,
+        "events": development.events,
+        "performance": {
+            name: {key: each.to_dict() for key, each in measures.items()}
+            for name, measures in development.performance.items()
+        },
+        "summaries": [_fields(each, _SUMMARY) for each in development.summaries],
+        "fingerprints": [_fields(each, _FINGERPRINT) for each in development.fingerprints],
+    }
+
+
+def _fields(record: object, names: tuple[str, ...]) -> Manifest:
+    return {name: getattr(record, name) for name in names}
+
+
+def _arguments(stored: Manifest, names: tuple[str, ...]) -> Manifest:
+    return {n: tuple(stored[n]) if isinstance(stored[n], list) else stored[n] for n in names}
 
 
 def load_model(path: str | Path) -> DiagnosticModel:
     """Open a model.zip. One that is cut short, altered or from a newer release is refused."""
     path = Path(path)
     if not path.is_file():
-        raise DataError(f"There is no file {str(path)!r}. Give the model.zip that a study wrote.")
+        raise DataError(
+            "There is no file {path!r}. Give the model.zip that a study wrote.", path=str(path)
+        )
     try:
-        members = _unpack(path.read_bytes())
-        manifest = json.loads(members[_MANIFEST])
-        if manifest["format"] != FORMAT:
-            raise ValueError("it is of another format")
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise DataError(
-                f"{str(path)!r} has format version {manifest['format_version']}, from a newer "
-                f"diagnostat; this one reads up to {FORMAT_VERSION}. Upgrade diagnostat."
-            )
-        if json.loads(members.pop(_CHECKSUMS)) != _checksums(members):
-            raise ValueError("its content has changed since it was saved")
-        return _build(manifest, members)
+        with zipfile.ZipFile(path) as archive:
+            return _load(archive, path)
     except DataError:
         raise
     except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        LookupError,
-        TypeError,
-        ValueError,
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
+        *(RuntimeError, LookupError, TypeError, ValueError, AttributeError, StopIteration),
     ) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise DataError(
-            f"{str(path)!r} is damaged or is not a diagnostat model ({cause}). Copy it again, or "
-            "rerun the study."
+            "{path!r} is damaged or is not a diagnostat model ({cause}). Copy it again, or rerun "
+            "the study.",
+            path=str(path),
+            cause=f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip("."),
         ) from None
 
 
-def _unpack(content: bytes) -> dict[str, bytes]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-            raise ValueError(f"it unpacks to over {MOST_BYTES:,} bytes")
-        return {name: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
+    """Nothing large is held in memory until the file has proved to be whole."""
+    sizes = {each.filename: each.file_size for each in archive.infolist() if not each.is_dir()}
+    if sum(sizes.values()) > MOST_BYTES:
+        raise ValueError(f"it unpacks to over {MOST_BYTES:,} bytes")
+    if max(sizes[_MANIFEST], sizes[_CHECKSUMS]) > MOST_MANIFEST_BYTES:
+        raise ValueError(f"its JSON unpacks to over {MOST_MANIFEST_BYTES:,} bytes")
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is of another format")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise DataError(
+            "{path!r} has format version {version}, from a newer diagnostat; this one reads up to "
+            "{known}. Upgrade diagnostat.",
+            path=str(path),
+            version=manifest["format_version"],
+            known=FORMAT_VERSION,
+        )
+    checksums = json.loads(archive.read(_CHECKSUMS))
+    if checksums.keys() != sizes.keys() - {_CHECKSUMS} or any(
+        hashlib.file_digest(archive.open(name), "sha256").hexdigest() != checksums[name]  # type: ignore[call-overload]
+        for name in checksums
+    ):
+        raise ValueError("its content has changed since it was saved")
+    return _build(migrated(manifest), archive)
 
 
-def _build(manifest: dict[str, Any], members: dict[str, bytes]) -> DiagnosticModel:
-    entries, outcome = manifest["variables"], manifest["outcome"]
-    variables = tuple(
-        Variable(each["name"], tuple(each["levels"]), each["unit"]) for each in entries
-    )
-    parts, models = PartReader(variables, members).read(manifest["parts"]), manifest["models"]
+def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
+    entries, models, parent = manifest["variables"], manifest["models"], manifest["parent"]
+    variables = tuple(Variable(**_arguments(each, ("name", "levels", "unit"))) for each in entries)
+    parts = PartReader(variables, archive.read).read(manifest["parts"])
     if not {manifest["recommended"], manifest["readable"]} <= models.keys():
         raise ValueError("it lacks the model that it recommends")
     return DiagnosticModel(
-        Outcome(outcome["name"], outcome["event"], outcome["non_event"]),
-        variables,
-        {name: parts[each["part"]] for name, each in models.items()},
-        {name: float(each["threshold"]) for name, each in models.items()},
-        manifest["recommended"],
-        manifest["readable"],
-        np.array([each["range"] for each in entries], dtype=float),
-        manifest["prevalence"],
-        Marks(tuple(manifest["missing"]), tuple(manifest["not_missing"]), manifest["censored"]),
+        outcome=Outcome(**_arguments(manifest["outcome"], _OUTCOME)),
+        variables=variables,
+        models={name: parts[each["part"]] for name, each in models.items()},
+        cutoffs={name: dict(each["cutoffs"]) for name, each in models.items()},
+        recommended=manifest["recommended"],
+        readable=manifest["readable"],
+        ranges=np.array([each["range"] for each in entries], dtype=float),
+        limits=np.array([each["limits"] for each in entries], dtype=float),
+        centiles=np.array([each["centiles"] for each in entries], dtype=float),
+        prevalence=manifest["prevalence"],
+        answers=manifest["answers"],
+        cautions=tuple(map(note_from_data, manifest["cautions"])),
+        development=manifest["development"] and _development(manifest["development"]),
+        parent=parent and Parent(**_arguments(parent, _PARENT)),
     )
 
 
-def _checksums(members: dict[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(content).hexdigest() for name, content in members.items()}
+def _development(stored: Manifest) -> Development:
+    return Development(
+        stored["rows"],
+        stored["events"],
+        {
+            name: {key: Estimate.from_dict(each) for key, each in measures.items()}
+            for name, measures in stored["performance"].items()
+        },
+        tuple(Summary(**_arguments(each, _SUMMARY)) for each in stored["summaries"]),
+        tuple(Fingerprint(**_arguments(each, _FINGERPRINT)) for each in stored["fingerprints"]),
+    )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _json(content: object) -> bytes:

@@ -55,12 +55,12 @@ def held_out_penalty(problem: Problem, worker: Worker, rng: np.random.Generator)
 
 
 def _folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    from diagnostat.validation.folds import assign_folds, class_counts
+    from diagnostat.validation.folds import assign_folds, stratum_counts
 
     y = problem.sample()[0][:, -1]
     two_valued = len(np.unique(y)) == 2
     strata = (y > 0).astype(float) if two_valued else np.zeros(len(y))
-    counts = class_counts(strata, problem.patients)
+    counts = stratum_counts(strata, problem.patients)
     most = min(counts) if two_valued else counts[0]
     if most < 3:
         raise DataError(

@@ -1,4 +1,4 @@
-"""Keep coefficients finite where some patients all share one outcome.
+"""Keep logistic coefficients finite where some patients all share one outcome.
 
 A penalty that levels off, or none, would let such a coefficient grow until the solver's tolerance
 stopped it. Each such set of patients is therefore joined by one imaginary patient, who has their
@@ -7,12 +7,14 @@ mean predictors and the whole sample's mean outcome. In a 2 x 2 table that is cl
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from diagnostat.errors import listing
 from diagnostat.messages import Note
 from diagnostat.models.training import Training
+from diagnostat.tables.design.terms import FEWEST_BLANKS
 from diagnostat.validation.folds import Split
 
 
@@ -31,12 +33,11 @@ class Anchored:
 def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anchored:
     """Anchor the variables at these positions. `X` has a row for each of the training's."""
     rows, variables = training.rows, training.design.variables
+    if training.family.name != "binomial":
+        return Anchored(X, training.y, np.ones(len(X)), rows, training.splits, ())
     events, means, names = training.y[rows] == 1, [], []
     for j in positions:
-        cells = training.values[rows, j]
-        for members in (
-            _pure_levels(cells, events) if variables[j].levels else _pure_end(cells, events)
-        ):
+        for members in training.once((anchored, j), partial(_pure_sets, training, j)):
             means.append(X[rows[members]].mean(axis=0))
             names.append(variables[j].name)
     note = Note(
@@ -53,6 +54,15 @@ def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anc
         [(np.append(train, added), held_out) for train, held_out in training.splits],
         (note,) if means else (),
     )
+
+
+def _pure_sets(training: Training, j: int) -> list[np.ndarray]:
+    """The sets of training rows that one variable picks out, and that share an outcome."""
+    design, events = training.design, training.y[training.rows] == 1
+    blanks = np.isnan(cells := training.values[training.rows, j])
+    cells = np.where(blanks, design.fills[j], cells)
+    found = _pure_levels(cells, events) if design.variables[j].levels else _pure_end(cells, events)
+    return found + (_pure_levels(blanks, events) if blanks.sum() >= FEWEST_BLANKS else [])
 
 
 def _pure_levels(cells: np.ndarray, events: np.ndarray) -> list[np.ndarray]:

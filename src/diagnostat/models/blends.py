@@ -1,33 +1,26 @@
-"""Models made of other models."""
+"""Weighted averages of other candidates."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from diagnostat.combination.weights import combine, cross_fitted, fit_weights
 from diagnostat.equation.equation import Equation
-from diagnostat.models.boosting import Boosted
-from diagnostat.models.forest import Forest
-from diagnostat.models.recalibration import Recalibrated
-from diagnostat.models.training import Fitted, Model, Training
+from diagnostat.fitted.boosted import Boosted
+from diagnostat.fitted.composite import Blend, Model, Recalibrated
+from diagnostat.fitted.forest import Forest
+from diagnostat.models.training import Fitted, Training
 
 _HALF_TRUSTED_ROWS = 400  # weights fitted to this many rows count as much as equal shares
 
 
-@dataclass(frozen=True)
-class Blend:
-    members: tuple[Model, ...]
-    weights: np.ndarray  # (n_members,), positive and summing to 1
-    scale: str
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        columns = np.column_stack([member.scores(values) for member in self.members])
-        return combine(columns, self.weights, self.scale)
+def fit_members(training: Training, members: Sequence[str]) -> Fitted:
+    return fit_blend(training, {name: training.fit(name) for name in members})
 
 
 def fit_blend(training: Training, members: Mapping[str, Fitted]) -> Fitted:
-    """On the logit scale, equations combine into one equation."""
+    """On the scale of the scores, equations combine into one equation."""
     fitted = _blend(training, members, None)
     if not any(member.uncalibrated for member in members.values()):
         return fitted
@@ -39,20 +32,22 @@ def fit_blend(training: Training, members: Mapping[str, Fitted]) -> Fitted:
 
 def _blend(training: Training, members: Mapping[str, Fitted], weights: np.ndarray | None) -> Fitted:
     recipe, settings = training.recipe, {}
-    log_odds = np.column_stack([member.inner for member in members.values()])
-    if weights is None:
-        trees = np.array([_is_trees(member.model) for member in members.values()])
-        if trees.any() and recipe.weighting == "log_loss":
-            settings["shrinkage"] = share = _HALF_TRUSTED_ROWS / (
-                _HALF_TRUSTED_ROWS + len(log_odds)
-            )
-            weights, inner = _shrunken(training, log_odds, trees, share)
-        else:
-            weights, inner = cross_fitted(
-                log_odds, training.y, training.splits, recipe.weighting, recipe.scale
-            )
+    scores = np.stack([member.inner for member in members.values()], axis=-1)
+    trees = np.array([_is_trees(member.model) for member in members.values()])
+    if weights is not None:
+        inner = combine(scores, weights, recipe.scale)
+    elif trees.any() and recipe.weighting == "log_loss":
+        settings["shrinkage"] = share = _HALF_TRUSTED_ROWS / (_HALF_TRUSTED_ROWS + len(scores))
+        weights, inner = _shrunken(training, scores, trees, share)
     else:
-        inner = combine(log_odds, weights, recipe.scale)
+        weights, inner = cross_fitted(
+            scores,
+            training.y,
+            training.splits,
+            recipe.weighting,
+            recipe.scale,
+            family=recipe.family,
+        )
     models = [each.model for each, weight in zip(members.values(), weights, strict=True) if weight]
     equations = [model for model in models if isinstance(model, Equation)]
     model: Model = Blend(tuple(models), weights[weights > 0], recipe.scale)
@@ -63,24 +58,24 @@ def _blend(training: Training, members: Mapping[str, Fitted], weights: np.ndarra
 
 
 def _shrunken(
-    training: Training, log_odds: np.ndarray, trees: np.ndarray, share: float
+    training: Training, scores: np.ndarray, trees: np.ndarray, share: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cross-fitted weights, moved this share of the way toward equal parts.
 
     Each tree model is one part, and the best blend of all other members is one more.
     """
-    y, scale = training.y, training.recipe.scale
+    scale = training.recipe.scale
+
+    def best(members: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return fit_weights(members[rows], training.y[rows], scale=scale, family=training.family)
 
     def weigh(rows: np.ndarray) -> np.ndarray:
         parts = trees.astype(float)
         if not trees.all():
-            parts[~trees] = fit_weights(log_odds[np.ix_(rows, ~trees)], y[rows], scale=scale)
-        best = fit_weights(log_odds[rows], y[rows], scale=scale)
-        return (1 - share) * best + share * parts / parts.sum()
+            parts[~trees] = best(scores[..., ~trees], rows)
+        return (1 - share) * best(scores, rows) + share * parts / parts.sum()
 
-    inner = np.empty(len(y))
-    for train, held_out in training.splits:
-        inner[held_out] = combine(log_odds[held_out], weigh(train), scale)
+    inner = training.out_of_fold(lambda train, held: combine(scores[held], weigh(train), scale))
     return weigh(training.rows), inner
 
 

@@ -1,43 +1,32 @@
 """CatBoost, with its tree count chosen in the inner folds."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-import pandas as pd
-from scipy.special import logit
 
-from diagnostat.models.penalized import fit_intercept
+from diagnostat.families.family import with_intercept
+from diagnostat.fitted.boosted import Boosted, as_pool
+from diagnostat.messages import Note
+from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.tables.design.terms import Design
+from diagnostat.models.trees import TREE_FOLDS, has_classes, null_residuals
 from diagnostat.validation.folds import choices_by_other_folds, first_minimum
 
 _PERIOD = 10  # the tree counts that are compared are multiples of this
 
 
-@dataclass(frozen=True)
-class Boosted:
-    design: Design
-    booster: Any  # a catboost.CatBoost
-    offset: float  # the log odds that boosting started from
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        pool = _pool(self.design, self.design.impute(values))
-        return self.offset + self.booster.predict(pool, thread_count=1)
-
-
 def fit_catboost(training: Training) -> Fitted:
     from catboost import CatBoost
 
-    design, values, y = training.design, training.values, training.y
-    if not all(np.ptp(values[train], axis=0).any() for train, _ in training.splits):
-        return fit_intercept(training)  # CatBoost refuses rows that are all alike
-    n_rows = training.recipe.n_rows
-    depth, rate, most = (4, 0.04, 400) if n_rows <= 5_000 else (6, 0.1, 450)
+    training = training.with_fewer_folds(TREE_FOLDS)
+    design, values, y, family = training.design, training.values, training.y, training.family
+    if not all(np.ptp(training.matrix[train], axis=0).any() for train, _ in training.splits):
+        return training.fit("intercept")  # CatBoost refuses rows that are all alike
+    depth, rate, most = (4, 0.04, 400) if training.recipe.n_rows <= 5_000 else (6, 0.1, 450)
     # Each split sees about 2 sqrt(p) columns: about as accurate, and far faster on wide tables.
     column_share = min(2 / values.shape[1] ** 0.5, 1.0)
+    classes = has_classes(family)
     settings = {
-        "loss_function": "Logloss",
+        "loss_function": ("MultiClass" if family.shape else "Logloss") if classes else "RMSE",
         "depth": depth,
         "learning_rate": rate,
         "rsm": column_share,
@@ -50,37 +39,37 @@ def fit_catboost(training: Training) -> Fitted:
     }
 
     def boost(rows: np.ndarray, trees: int) -> Boosted:
-        offset = float(logit(y[rows].mean()))
-        pool = _pool(design, values[rows], label=y[rows], baseline=np.full(len(rows), offset))
+        offset = family.intercept(y[rows])
+        if classes:
+            start = with_intercept(offset, np.zeros((len(rows), *family.index_shape)))
+            pool = as_pool(design, values[rows], label=y[rows], baseline=start)
+        else:
+            pool = as_pool(design, values[rows], label=null_residuals(family, y[rows]))
         return Boosted(design, CatBoost({**settings, "iterations": trees}).fit(pool), offset)
 
     staged, losses = [], []
     for train, held_out in training.splits:
-        model, pool = boost(train, most), _pool(design, values[held_out])
+        model, pool = boost(train, most), as_pool(design, values[held_out])
         stages = model.booster.staged_predict(pool, eval_period=_PERIOD, thread_count=1)
-        staged.append(model.offset + np.array(list(stages)))
-        losses.append(np.logaddexp(0, staged[-1] * (1 - 2 * y[held_out])).mean(axis=1))
+        staged.append([with_intercept(model.offset, index) for index in stages])
+        losses.append([family.loss(y[held_out], scores).mean() for scores in staged[-1]])
     sizes = np.array([len(held_out) for _, held_out in training.splits])
-    inner, choices = np.empty(training.n_real), choices_by_other_folds(np.array(losses), sizes)
-    for (_, held_out), log_odds, choice in zip(training.splits, staged, choices, strict=True):
-        inner[held_out] = log_odds[choice]
+    choices = zip(staged, choices_by_other_folds(np.array(losses), sizes), strict=True)
+    chosen = (stages[choice] for stages, choice in choices)
     trees = _PERIOD * (first_minimum(sizes @ np.array(losses)) + 1)
-    chosen = {
-        "trees": trees,
-        "most_trees": most,
-        "depth": depth,
-        "learning_rate": rate,
-        "column_share": column_share,
-    }
-    return Fitted(boost(training.rows, trees), inner, settings=chosen)
+    fitted = Fitted(
+        boost(training.rows, trees),
+        training.out_of_fold(lambda *_: next(chosen)),
+        settings={
+            "trees": trees,
+            "most_trees": most,
+            "depth": depth,
+            "learning_rate": rate,
+            "column_share": column_share,
+        },
+    )
+    # Only a number's residuals are on the scale of its scores.
+    return fitted if classes or family.name == "gaussian" else recalibrated(training, fitted)
 
 
-def _pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> Any:
-    """CatBoost gets level codes as categories. Two levels need no such handling."""
-    from catboost import Pool
-
-    coded = [j for j, variable in enumerate(design.variables) if len(variable.levels) > 2]
-    if not coded:
-        return Pool(np.array(values, dtype=np.float32), thread_count=1, **targets)
-    frame = pd.DataFrame(values).astype(dict.fromkeys(coded, int))
-    return Pool(frame, cat_features=coded, thread_count=1, **targets)
+CATBOOST = Candidate("catboost", Note("CatBoost"), Complexity.TREES, fit_catboost)

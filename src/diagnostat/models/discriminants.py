@@ -1,33 +1,39 @@
 """The discriminant and its hybrids as study models."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from diagnostat.discriminant.hybrid import HybridRule, fit_hybrid
-from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
+from diagnostat.discriminant.hybrid import fit_hybrid
+from diagnostat.discriminant.mahalanobis import fit_mahalanobis
+from diagnostat.fitted.discriminant import Discriminant
+from diagnostat.messages import Note
+from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.training import Fitted, Training
-from diagnostat.tables.design.terms import Design
-
-
-@dataclass(frozen=True)
-class Discriminant:
-    design: Design
-    rule: MahalanobisRule | HybridRule
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        return self.rule.log_odds(self.design.matrix(values))
 
 
 def fit_discriminant(training: Training, first: str | None) -> Fitted:
     """A hybrid if `first` names its first method. Observed priors make the outputs risks."""
-    X, y, inner = training.matrix, training.y, np.empty(training.n_real)
+    X, y = training.matrix, training.y
 
-    def fit(rows: np.ndarray) -> MahalanobisRule | HybridRule:
+    def fit(rows: np.ndarray) -> Discriminant:
         if first is None:
-            return fit_mahalanobis(X[rows], y[rows], priors="observed")
-        return fit_hybrid(X[rows], y[rows], first, priors="observed")
+            return Discriminant(
+                training.design, fit_mahalanobis(X[rows], y[rows], priors="observed")
+            )
+        return Discriminant(training.design, fit_hybrid(X[rows], y[rows], first, priors="observed"))
 
-    for train, held_out in training.splits:
-        inner[held_out] = fit(train).log_odds(X[held_out])
-    return Fitted(Discriminant(training.design, fit(training.rows)), inner)
+    inner = training.out_of_fold(lambda train, held: fit(train).scores(training.values[held]))
+    return Fitted(fit(training.rows), inner)
+
+
+DISCRIMINANTS = [
+    Candidate(
+        name, title, Complexity.DISCRIMINANT, partial(fit_discriminant, first=first), families
+    )
+    for name, title, first, families in (
+        ("discriminant", Note("Mahalanobis discriminant"), None, ("binomial", "multinomial")),
+        ("hybrid_logistic", Note("Hybrid, logistic first"), "logistic", ("binomial",)),
+        ("hybrid_discriminant", Note("Hybrid, discriminant first"), "discriminant", ("binomial",)),
+    )
+]

@@ -7,10 +7,23 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.imbalance.steps import Resampled, smote_enn
 from diagnostat.messages import Note
-from diagnostat.models.training import Training
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.recalibration import recalibrated
+from diagnostat.models.training import Fitted, Training
+from diagnostat.models.trees import TREE_FOLDS
 
 
-def resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
+def fit_resampled(training: Training, name: str) -> Fitted:
+    """The named candidate on resampled rows, then recalibrated on the real ones."""
+    trees = training.recipe.candidates[name].complexity == Complexity.TREES
+    source = training.with_fewer_folds(TREE_FOLDS) if trees else training
+    larger, outcome, notes = source.once(_resampled, lambda: _resampled(source))
+    raw = larger.fit(name)
+    raw = replace(raw, notes=(*notes, *raw.notes), class_counts=outcome.counts)
+    return replace(recalibrated(training, raw), uncalibrated=raw)
+
+
+def _resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
     """Training with synthetic rows appended; what became of all its rows; and any notes."""
     categorical = np.array([bool(variable.levels) for variable in training.design.variables])
     values, y, members, results = [training.values], [training.y], [], []
@@ -18,15 +31,15 @@ def resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
     for fold, rows in enumerate([training.rows, *(train for train, _ in training.splits)]):
         try:
             result = smote_enn(
-                training.values[rows],
+                training.design.impute(training.values[rows]),
                 categorical,
                 training.y[rows],
                 seed=training.seed,
                 n_jobs=1,
-                labels=training.recipe.labels,
+                labels=training.family.strata_labels,
             )
         except DataError as error:
-            raise DataError(_placed(str(error), fold)) from None
+            raise DataError(_placed(error.message, fold)) from None
         for note in result.notes:
             notes.setdefault(fold > 0, _placed(note, fold))
         made, first = result.synthetic, sum(map(len, y))

@@ -1,31 +1,79 @@
 """The rows that a procedure may learn from, and what a candidate makes of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, TypeVar
 
 import numpy as np
 
+from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
+from diagnostat.families.family import Family
+from diagnostat.fitted.composite import Model
 from diagnostat.messages import Note
-from diagnostat.study.plan import Recipe
 from diagnostat.tables.design.terms import Design, fit_design
 from diagnostat.tables.typing.variables import Variable
-from diagnostat.validation.folds import Split, as_splits, assign_folds, class_counts
+from diagnostat.validation.folds import Split, as_splits, assign_folds, stratum_counts
+from diagnostat.validation.thresholds import Decision
+
+T = TypeVar("T")
 
 
-class Model(Protocol):
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        """From cells as `encode` gives them, blanks included."""
-        ...
+@dataclass(frozen=True)
+class Recipe:
+    """The procedure: all that is done to training rows to reach a recommended model."""
+
+    family: Family
+    candidates: Mapping[str, Any]  # each `Candidate` that `models` are, or are made of
+    models: tuple[str, ...]
+    choice: str  # "default" (short or full), "compared" (by inner loss) or "specified" (plain)
+    plain: str  # the name of the family's unpenalised regression
+    groups: tuple[int, ...]  # by variable
+    keep: tuple[int, ...]  # the positions of unpenalised variables
+    n_rows: int  # of the whole table, which sets the trees' size in every fold alike
+    inner_folds: int
+    ridge: bool  # whether the plain model has too many columns to be fitted unpenalised
+    decision: Decision
+    weighting: str = "log_loss"
+    scale: str = "logit"
+    size: int | None = None  # variables in `short`, and items in `score`
+    lambda_rule: str = "min"
+    once: tuple[str, ...] = ()  # challengers, for which one repeat of the outer folds is enough
+
+    def without(self, names: Collection[str]) -> "Recipe":
+        return replace(self, models=tuple(name for name in self.models if name not in names))
+
+    @property
+    def prevalence(self) -> float | None:
+        return self.decision.prevalence
 
 
-class Rule(NamedTuple):
-    """A model, and the risk from which it calls a patient positive."""
+@dataclass(frozen=True)
+class TunedPath:
+    """How a penalised model's lambda was chosen."""
 
+    lambdas: np.ndarray  # (n_lambdas,)
+    names: list[str]  # the terms that are ever non-zero
+    coefs: np.ndarray  # (n_lambdas, n_names), per standard deviation; over classes, their norm
+    losses: np.ndarray  # (n_lambdas,), by inner cross-validation
+    standard_errors: np.ndarray
+    chosen: int
+    stopped: str | None
+
+
+@dataclass(frozen=True)
+class Fitted:
     model: Model
-    threshold: float
+    inner: np.ndarray  # (n_real, *family.shape), scores from fits that did not see the row
+    notes: tuple[Note, ...] = ()
+    settings: Mapping[str, float | str] = field(default_factory=dict)  # what was tuned or chosen
+    weights: dict[str, float] = field(default_factory=dict)  # of a combination's members
+    path: TunedPath | None = None
+    by_size: dict[int, Equation] = field(default_factory=dict)  # with so many variables instead
+    class_counts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by resampling step
+    uncalibrated: "Fitted | None" = None  # a resampled model as it came from its resampled rows
+    detail: Any = None  # for candidates that build on this one; dropped once all are fitted
 
 
 @dataclass(frozen=True)
@@ -37,13 +85,18 @@ class Training:
 
     recipe: Recipe
     design: Design
-    values: np.ndarray  # (n_rows, n_variables), imputed
+    values: np.ndarray  # (n_rows, n_variables), NaN where blank
     y: np.ndarray
     patients: np.ndarray | None
     rows: np.ndarray
     splits: list[Split]
     seed: int
+    is_final: bool = False  # whether this is the fit that is published
     is_resampled: bool = False
+
+    @property
+    def family(self) -> Family:
+        return self.recipe.family
 
     @property
     def n_real(self) -> int:
@@ -58,6 +111,26 @@ class Training:
     def matrix(self) -> np.ndarray:
         return self.design.matrix(self.values)
 
+    def fit(self, name: str) -> Fitted:
+        """A candidate on these rows. One that several others build on is fitted once."""
+        return self.once(name, lambda: self.recipe.candidates[name].fit(self))
+
+    def once(self, key: object, work: Callable[[], T]) -> T:
+        if key not in self._done:
+            self._done[key] = work()
+        return self._done[key]
+
+    @cached_property
+    def _done(self) -> dict[object, Any]:
+        return {}
+
+    def out_of_fold(self, predict: Callable[[np.ndarray, np.ndarray], Any]) -> np.ndarray:
+        """Every real row's scores, from `predict(training rows, held-out rows)` in each split."""
+        scores = np.empty((self.n_real, *self.family.shape))
+        for train, held_out in self.splits:
+            scores[held_out] = predict(train, held_out)
+        return scores
+
     def with_fewer_folds(self, most: int) -> "Training":
         """Merge the inner folds, for a candidate that is slow to fit."""
         if len(self.splits) <= most:
@@ -65,7 +138,7 @@ class Training:
         folds = np.empty(self.n_real, dtype=np.intp)
         for number, (_, held_out) in enumerate(self.splits):
             folds[held_out] = number % most
-        return replace(self, splits=as_splits(folds))
+        return self.once(most, lambda: replace(self, splits=as_splits(folds)))
 
 
 def new_training(
@@ -75,37 +148,14 @@ def new_training(
     y: np.ndarray,
     patients: np.ndarray | None,
     seed: list[int],
+    is_final: bool = False,
 ) -> Training:
     """Learn the imputation and draw the inner folds."""
-    rng, design = np.random.default_rng(seed), fit_design(values, variables)
-    n_folds = min(recipe.inner_folds, *class_counts(y, patients))
-    if n_folds < 2:
+    rng, strata = np.random.default_rng(seed), recipe.family.strata(y)
+    design = fit_design(values, variables, blank_terms=recipe.choice != "specified")
+    counts = stratum_counts(strata, patients, len(recipe.family.strata_labels))
+    if (n_folds := min(recipe.inner_folds, *counts)) < 2:
         raise DataError("One class has a single patient, too few to tune on. Collect more.")
-    splits = as_splits(assign_folds(y, n_folds, rng, patients))
+    splits = as_splits(assign_folds(strata, n_folds, rng, patients))
     rows, model_seed = np.arange(len(y)), int(rng.integers(2**31))
-    return Training(recipe, design, design.impute(values), y, patients, rows, splits, model_seed)
-
-
-@dataclass(frozen=True)
-class TunedPath:
-    """How a penalised model's lambda was chosen."""
-
-    lambdas: np.ndarray  # (n_lambdas,)
-    names: list[str]  # the terms that are ever non-zero
-    coefs: np.ndarray  # (n_lambdas, n_names), per standard deviation
-    losses: np.ndarray  # (n_lambdas,), by inner cross-validation
-    standard_errors: np.ndarray
-    chosen: int
-    stopped: str | None
-
-
-@dataclass(frozen=True)
-class Fitted:
-    model: Model
-    inner: np.ndarray  # (n_real,), log odds from fits that did not see the row
-    notes: tuple[Note, ...] = ()
-    settings: Mapping[str, float | str] = field(default_factory=dict)  # what was tuned or chosen
-    weights: dict[str, float] = field(default_factory=dict)  # of a combination's members
-    path: TunedPath | None = None
-    class_counts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by resampling step
-    uncalibrated: "Fitted | None" = None  # a resampled model as it came from its resampled rows
+    return Training(recipe, design, values, y, patients, rows, splits, model_seed, is_final)

@@ -1,5 +1,6 @@
 """Write a result's files. They replace earlier ones only once all of them are complete."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import diagnostat
@@ -21,6 +22,7 @@ from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.runtime.threads import thread_count
 from diagnostat.study.export import results_json, validation_json
 from diagnostat.study.external import ExternalValidation
+from diagnostat.study.plan_file import plan_toml
 from diagnostat.study.result import StudyResult
 
 
@@ -34,6 +36,7 @@ def write_study(
     ]
     with staged_folder(out) as folder:
         (folder / "results.json").write_text(results_json(result), encoding="utf-8")
+        (folder / "study.toml").write_text(plan_toml(replace(result.plan, lang=lang)), "utf-8")
         write_csv(result.held_out, folder / "held_out.csv")
         write_csv(result.flagged_rows, folder / "flagged_rows.csv")
         save_model(result.model, folder / "model.zip")

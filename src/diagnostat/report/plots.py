@@ -51,7 +51,7 @@ def _own(result: Validated, say: Say) -> dict[str, Predictions]:
 
 def _compared(result: Validated, say: Say, ranking: bool = False) -> dict[str, Predictions]:
     """With an existing score beside them, all are on the rows that have one."""
-    score = result.comparison
+    score = next(iter(result.comparisons), None)
     if score is None or (isinstance(score, ExternalScore) and not ranking):
         return _own(result, say)
     shown = {name: each.subset(score.rows) for name, each in _own(result, say).items()}

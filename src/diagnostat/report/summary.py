@@ -37,7 +37,7 @@ def external_verdict(result: ExternalValidation, say: Say) -> Section:
             **figures,
         )
     ]
-    if score := result.comparison:
+    if score := next(iter(result.comparisons), None):
         sentences += [
             say(
                 "On the {rows:,} rows that have it, the existing score {column} has an AUC of "

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, option
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.variables import level_codes, numbers
 
-MOST_STRATA = 50
+MOST_LEVELS = 50
 
 
 def read_score(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
     return numbers(table.column(name, "numeric").cells.iloc[rows], name)
 
 
-def read_strata(
-    table: Table, name: str, rows: np.ndarray, patients: np.ndarray | None, option: str
+def read_levels(
+    table: Table, name: str, rows: np.ndarray, patients: np.ndarray | None, keyword: str
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's position (-1 if blank) among a column's sorted levels. Dates count by year."""
     column = table.column(name)
@@ -23,16 +23,26 @@ def read_strata(
     if column.is_date:
         years = cells.astype("str").str.extract(r"(?<!\d)((?:19|20)\d\d)", expand=False)
         if (years.isna() & cells.notna()).any():
-            raise DataError(f"Some dates in {name!r} have no four-digit year. Write it in full.")
+            raise DataError(
+                "Some dates in {name!r} have no four-digit year. Write it in full.", name=name
+            )
         cells = years
     codes, levels = level_codes(cells)
-    if not 2 <= len(levels) <= MOST_STRATA:
+    if not 2 <= len(levels) <= MOST_LEVELS:
         raise DataError(
-            f"{option} needs 2 to {MOST_STRATA} groups, but {name!r} has {len(levels)}. Add a "
-            "column that names each row's group."
+            "{option} needs 2 to {most} groups, but {name!r} has {count}. Add a column that names "
+            "each row's group.",
+            option=option(keyword),
+            most=MOST_LEVELS,
+            name=name,
+            count=len(levels),
         )
     if len(levels) > (len(rows) if patients is None else len(np.unique(patients))) / 2:
-        raise DataError(f"{name!r} tells single patients apart. Give {option} a column of groups.")
+        raise DataError(
+            "{name!r} tells single patients apart. Give {option} a column of groups.",
+            name=name,
+            option=option(keyword),
+        )
     sizes = pd.to_numeric(pd.Series(levels), errors="coerce")
     order = np.argsort(sizes if sizes.notna().all() else levels, kind="stable")
     return np.append(np.argsort(order), -1)[codes], tuple(levels[k] for k in order)

@@ -1,7 +1,7 @@
 """A study's results as JSON. It holds summaries only, never a patient's row."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,18 @@ from diagnostat.validation.intervals import Estimate
 
 
 def results_json(result: StudyResult) -> str:
-    cohort, scheme, comparison = result.cohort, result.scheme, result.comparison
+    cohort, scheme, size = result.cohort, result.scheme, result.sample_size
+    compared = [
+        {"column": c.column, "rows": len(c.rows), "held_out": c.performance, "gains": c.gains}
+        for c in result.comparisons
+    ]
     return to_json(
         {
             "version": diagnostat.__version__,
+            "family": result.family.name,
             "outcome": cohort.outcome.name,
+            "classes": cohort.outcome.classes,
+            "horizons": cohort.outcome.horizons,
             "event": cohort.outcome.event,
             "rows": result.rows,
             "events": result.events,
@@ -28,22 +35,25 @@ def results_json(result: StudyResult) -> str:
             "set_aside": cohort.set_aside,
             "recommended": result.recommended,
             "readable": result.final.readable,
-            "threshold": result.model.thresholds[result.recommended],
+            "threshold": result.model.thresholds.get(result.recommended),
+            "cutoffs": result.model.cutoffs[result.recommended],
             "prevalence": result.recipe.prevalence,
             "predicts": result.predicts,
             "better_than_logistic": result.better_than_logistic,
+            "better_than_recommended": result.better_than_recommended,
             "validation": {
                 "kind": scheme.kind,
                 "folds": scheme.n_folds,
                 "repeats": scheme.repeats,
                 "inner_folds": result.final.inner_folds,
-                "bootstraps": result.n_refits,
-                "seed": result.seed,
+                "bootstraps": result.stability.n_refits,
+                "seed": result.plan.seed,
             },
             "procedure": {
                 **vars(result.procedure),
                 "chosen_in_folds": dict(result.validation.chosen.most_common()),
-                "confusion": vars(result.confusion),
+                "confusion": result.confusion,
+                "zones": result.zones,
             },
             "models": {name: _model(result, name) for name in result.models},
             "resampling": {
@@ -53,40 +63,41 @@ def results_json(result: StudyResult) -> str:
                 }
                 for name, arms in result.resampling.items()
             },
-            "sample_size": {**asdict(result.sample_size), "needed": result.sample_size.needed},
+            "sample_size": size and {**asdict(size), "needed": size.needed},
+            "by_size": result.by_size,
+            "instability": result.stability.instability,
             "importance": result.importance and result.importance.table.to_dict("index"),
-            "compare": comparison
-            and {
-                "column": comparison.column,
-                "rows": len(comparison.risks.y),
-                "held_out": comparison.performance,
-                "gains": comparison.gains,
-            },
-            "subgroups": {each.column: list(map(vars, each.strata)) for each in result.strata},
+            "compare": next(iter(compared), None),
+            "compared": compared,
+            "subgroups": {each.column: each.strata for each in result.strata},
+            "answers": result.cohort.answers,
             "notes": result.notes,
         }
     )
 
 
 def validation_json(result: ExternalValidation) -> str:
-    score = result.comparison
+    compared = [
+        {"column": each.column, "auc": each.auc, "gain": each.gain, "p": each.gain.p_value}
+        for each in result.comparisons
+    ]
     return to_json(
         {
             "version": diagnostat.__version__,
+            "family": result.family.name,
             "model": result.model,
+            "is_development": result.is_development,
+            "development": result.development_performance,
             "rows": result.rows,
             "events": result.events,
             "threshold": result.threshold,
             "performance": result.performance,
-            "confusion": vars(result.confusion),
-            "compare": score
-            and {
-                "column": score.column,
-                "auc": score.auc,
-                "gain": score.gain,
-                "p": score.gain.p_value,
-            },
-            "subgroups": {each.column: list(map(vars, each.strata)) for each in result.strata},
+            "confusion": result.confusion,
+            "zones": result.zones,
+            "compare": next(iter(compared), None),
+            "compared": compared,
+            "subgroups": {each.column: each.strata for each in result.strata},
+            "answers": result.cohort.answers,
             "notes": result.notes,
         }
     )
@@ -97,12 +108,13 @@ def _model(result: StudyResult, name: str) -> dict[str, Any]:
     entry = {
         **vars(result.models[name]),
         "inner_log_loss": result.final.inner_losses[name],
-        "threshold": rule.threshold,
+        "threshold": rule.cutoffs.get("threshold"),
         "settings": fitted.settings,
     }
     if isinstance(rule.model, Equation):
         entry["terms"] = rule.model.n_terms
         entry["equation"] = rule.model.to_series().to_dict()
+    if isinstance(rule.model, Equation) and not result.family.index_shape:
         entry["effects"] = {key: list(each.items()) for key, each in result.effects(name).items()}
         entry["odds_ratios"] = result.odds_ratios(name).to_dict("records")
     optional = {
@@ -125,9 +137,11 @@ def to_json(content: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, Estimate):
         return value.to_dict()
+    if is_dataclass(value):
+        return _plain(vars(value))
     if isinstance(value, dict):
         return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | np.ndarray):
         return [_plain(each) for each in value]
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not np.isfinite(value) else value

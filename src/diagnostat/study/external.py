@@ -1,25 +1,27 @@
 """External validation: a saved model on patients that it has never seen."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
+from typing import Unpack
 
 import numpy as np
 
-from diagnostat.errors import DataError
+from diagnostat.errors import require_share
+from diagnostat.families.family import Family
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.study.analyses.characteristics import Characteristic, characteristics
-from diagnostat.study.analyses.subgroups import Strata, by_stratum
-from diagnostat.study.columns import read_score, read_strata
-from diagnostat.study.plan import require_share
-from diagnostat.study.prediction import value_notes
-from diagnostat.tables.cohort import Names, as_names
+from diagnostat.study.analyses.existing_score import as_scores, require_usable_score
+from diagnostat.study.analyses.subgroups import Strata, by_stratum, count_events
+from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
+from diagnostat.study.columns import read_levels, read_score
+from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
+from diagnostat.study.plan import require_options_for
+from diagnostat.tables.answers import Answers
+from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.reading import TableLike
-from diagnostat.tables.roles.assignment import sort_columns
-from diagnostat.tables.roles.patients import find_patients
-from diagnostat.validation.binary import binary_measures, within_fold_auc
-from diagnostat.validation.confusion import Confusion, confusion
+from diagnostat.tables.reading import Names, TableLike, as_names
+from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import differences, estimates
 from diagnostat.validation.predictions import Predictions
@@ -30,31 +32,56 @@ from diagnostat.validation.roc import auc, compare_auc
 class ExternalScore:
     column: str
     rows: np.ndarray  # those that have a score
-    ranking: Predictions  # the score in place of log odds
-    auc: Estimate
-    gain: Estimate  # the model's AUC less the score's
+    ranking: Predictions  # the score itself, standardised
+    auc: Estimate  # or the concordance, for survival
+    gain: Estimate  # the model's less the score's
 
 
 @dataclass(frozen=True, repr=False)
 class ExternalValidation:
-    outcome: Outcome
+    saved: DiagnosticModel  # its `development` has the figures to set beside these
     model: str
-    threshold: float
+    cohort: Cohort
+    is_development: bool  # these are the patients that it was built on, so figures are apparent
+    cutoffs: dict[str, float]
     predictions: Predictions
     performance: dict[str, Estimate]
-    confusion: Confusion
-    characteristics: list[Characteristic]
-    comparison: ExternalScore | None
+    comparisons: list[ExternalScore]
     strata: list[Strata]
     notes: tuple[str, ...]
 
     @property
-    def rows(self) -> int:
-        return len(self.predictions.y)
+    def outcome(self) -> Outcome:
+        return self.cohort.outcome
 
     @property
-    def events(self) -> int:
-        return int(self.predictions.y.sum())
+    def family(self) -> Family:
+        return self.saved.family
+
+    @property
+    def rows(self) -> int:
+        return len(self.cohort.y)
+
+    @property
+    def events(self) -> int | None:
+        return count_events(self.family, self.cohort.y)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.cutoffs.get("threshold")
+
+    @property
+    def development_performance(self) -> dict[str, Estimate]:
+        """Held out when the model was built. Empty if its file does not hold them."""
+        return self.saved.development.performance[self.model] if self.saved.development else {}
+
+    @cached_property
+    def confusion(self) -> Confusion | None:
+        return confusion_at_threshold(self.family, self.predictions)
+
+    @cached_property
+    def zones(self) -> Zones | None:
+        return zones(self.family, self.predictions)
 
     def __repr__(self) -> str:
         return import_module("diagnostat.report.summary").as_text(self)
@@ -69,93 +96,107 @@ def validate_model(
     *,
     model: str | None = None,
     outcome: str | None = None,
+    time: str | None = None,
     used_only: bool = False,
     patient_id: str | None = None,
+    threshold: float | None = None,
     prevalence: float | None = None,
-    compare: str | None = None,
+    compare: Names = None,
     subgroup: Names = None,
+    **answers: Unpack[Answers],
 ) -> ExternalValidation:
     """Judge a fitted model, unchanged, on new patients whose outcomes are known.
 
-    `outcome` names the outcome's column if it differs from the training table's. `prevalence` is
-    the population's, if these patients are a case-control sample. `used_only` is as in
-    `predict_table`, and the rest are as in `run_study`.
+    `outcome` and `time` name those columns if they differ from the training table's. `threshold`
+    replaces the saved one. `prevalence` is the population's, if these patients are a case-control
+    sample. `used_only` is as in `predict_table`, and the rest are as in `run_study`.
     """
-    require_share("prevalence", prevalence)
-    name = saved.resolve(model)
-    used = saved.used(name)
-    described = replace(saved.outcome, name=outcome or saved.outcome.name)
-    new = saved.read(table, used if used_only else None, described)
-    assert new.y is not None
-    rows = np.flatnonzero(~np.isnan(new.y))
-    y, values, opened = new.y[rows], new.values[rows], new.table
-    if len(np.unique(y)) < 2:
-        raise DataError(f"Outcome {described.name!r} does not vary here. Add rows of each class.")
-    predictors = [variable.name for variable in saved.variables]
-    identifiers = sort_columns(opened, rows, [described.name, *predictors], (), opened.names, ())
-    _, patients, said = find_patients(opened, rows, patient_id, identifiers.identifiers)
-    threshold, log_odds = saved.thresholds[name], saved.scores(values, name)
-    predictions = Predictions.of_one_fit(
-        y, log_odds, {"threshold": threshold}, patients, prevalence
+    shares = {"threshold": threshold, "prevalence": prevalence}
+    for keyword, share in shares.items():
+        require_share(keyword, share)
+    require_options_for(saved.outcome.family, shares | {"compare": compare})
+    name, described = saved.resolve(model), renamed(saved.outcome, outcome, time)
+    new = read_cohort(
+        saved, table, name, described, patient_id=patient_id, used_only=used_only, **answers
     )
-    scores = [
-        _compare(column, read_score(opened, column, rows), predictions)
-        for column in opened.require(as_names(compare))
-    ]
-    strata = [
-        Strata(
-            column,
-            by_stratum(predictions, *read_strata(opened, column, rows, patients, "--subgroup")),
-        )
-        for column in opened.require(as_names(subgroup))
-    ]
+    return judge(saved, name, new, threshold, prevalence, compare, subgroup)
+
+
+def judge(
+    saved: DiagnosticModel,
+    name: str,
+    new: NewCohort,
+    threshold: float | None = None,
+    prevalence: float | None = None,
+    compare: Names = None,
+    subgroup: Names = None,
+) -> ExternalValidation:
+    cohort, table, family = new.cohort, new.table, saved.family
+    cutoffs = saved.cutoffs[name] if threshold is None else {"threshold": threshold}
+    scores = saved.scores(cohort.values, name)
+    predictions = Predictions.of_one_fit(cohort.y, scores, cutoffs, cohort.patients, prevalence)
+    performance = estimates(predictions, family.measures(predictions))
+    levels = {
+        column: read_levels(table, column, cohort.rows, cohort.patients, "subgroup")
+        for column in table.require(as_names(subgroup))
+    }
     return ExternalValidation(
-        described,
-        name,
-        threshold,
-        predictions,
-        estimates(predictions, binary_measures(predictions)) | {"auc": _auc(predictions)},
-        confusion(predictions),
-        characteristics(tuple(saved.variables[j] for j in used), values[:, used], y),
-        next(iter(scores), None),
-        strata,
-        (*new.notes, *said, *_notes(saved, values, used, len(opened) - len(rows), prevalence)),
+        saved=saved,
+        model=name,
+        cohort=cohort,
+        is_development=new.is_development,
+        cutoffs=cutoffs,
+        predictions=predictions,
+        performance=performance | {family.headline: _headline(family, predictions)},
+        comparisons=[
+            _compare(family, column, read_score(table, column, cohort.rows), predictions)
+            for column in table.require(as_names(compare))
+        ],
+        strata=[
+            Strata(key, by_stratum(family, predictions, *each)) for key, each in levels.items()
+        ],
+        notes=(*_notes(saved, new, prevalence), *cohort.notes),
     )
 
 
-def _auc(predictions: Predictions) -> Estimate:
-    """By DeLong, unless patients repeat or that would give an interval of no width."""
-    by_influence = estimates(predictions, {"auc": within_fold_auc(predictions)})["auc"]
-    if predictions.patients is None and by_influence.variance > 1e-20:
+def _by_delong(family: Family, predictions: Predictions) -> bool:
+    return family.name == "binomial" and predictions.patients is None
+
+
+def _headline(family: Family, predictions: Predictions) -> Estimate:
+    """An AUC is DeLong's, unless patients repeat or that would give an interval of no width."""
+    key = family.headline
+    by_influence = estimates(predictions, {key: family.measures(predictions)[key]})[key]
+    if _by_delong(family, predictions) and by_influence.variance > 1e-20:
         return auc(predictions.y, predictions.scores[0])
     return by_influence
 
 
-def _compare(column: str, score: np.ndarray, predictions: Predictions) -> ExternalScore:
-    rows = np.flatnonzero(~np.isnan(score))
+def _compare(
+    family: Family, column: str, score: np.ndarray, predictions: Predictions
+) -> ExternalScore:
+    require_usable_score(family, column, score, predictions.y, [np.ones(len(score), dtype=bool)])
+    rows, key = np.flatnonzero(~np.isnan(score)), family.headline
     ours = predictions.subset(rows)
-    if len(np.unique(ours.y)) < 2:
-        raise DataError(f"Too few rows of each class have a score in {column!r}. Fill more in.")
-    theirs = replace(ours, scores=score[None, rows])
-    if ours.patients is None:
+    # An existing prediction of a number is judged in its own units.
+    theirs = replace(ours, scores=(score if key == "r2" else as_scores(family, score))[None, rows])
+    if _by_delong(family, ours):
         gain = compare_auc(ours.y, ours.scores[0], score[rows])
     else:
-        first, second = ({"auc": within_fold_auc(each)} for each in (ours, theirs))
-        gain = differences(ours, first, second)["auc"]
-    return ExternalScore(column, rows, theirs, _auc(theirs), gain)
+        first, second = ({key: family.measures(each)[key]} for each in (ours, theirs))
+        gain = differences(ours, first, second)[key]
+    return ExternalScore(column, rows, theirs, _headline(family, theirs), gain)
 
 
-def _notes(
-    saved: DiagnosticModel,
-    values: np.ndarray,
-    used: list[int],
-    left_out: int,
-    prevalence: float | None,
-) -> list[Note]:
+def _notes(saved: DiagnosticModel, new: NewCohort, prevalence: float | None) -> list[Note]:
     notes = []
-    if left_out:
-        notes.append(Note("Left out, with no outcome: {count} row{count:plural}.", count=left_out))
-    notes += value_notes(saved, values, used)
+    if new.is_development:
+        notes.append(
+            Note(
+                "These are the same patients that the model was trained on, so this is no "
+                "external validation. The figures are apparent ones, and too good."
+            )
+        )
     if prevalence is not None:
         notes.append(
             Note("Patients are reweighted to a prevalence of {value:g}.", value=prevalence)
@@ -164,7 +205,7 @@ def _notes(
         notes.append(
             Note(
                 "The model's risks are for a prevalence of {value:g}. If these patients are a "
-                "case-control sample too, give --prevalence.",
+                "case-control sample too, give `prevalence`.",
                 value=saved.prevalence,
             )
         )

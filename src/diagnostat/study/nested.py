@@ -11,11 +11,13 @@ from joblib import delayed
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
+from diagnostat.models.training import Recipe
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.permutation import permutation_losses, permuted_models
-from diagnostat.study.plan import Recipe, Scheme
+from diagnostat.study.analyses.resampling import ARMS
 from diagnostat.study.procedure import Procedure, fit_rows
+from diagnostat.study.scheme import Scheme
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.predictions import Predictions
 
@@ -27,8 +29,8 @@ _REHEARSED_PER_CLASS = 100
 
 @dataclass(frozen=True)
 class _FoldResult:
-    log_odds: dict[str, np.ndarray]
-    thresholds: dict[str, float]
+    scores: dict[str, np.ndarray]
+    cutoffs: dict[str, dict[str, float]]
     recommended: str
     notes: list[Note]
     permuted: dict[str, np.ndarray]
@@ -37,8 +39,9 @@ class _FoldResult:
 @dataclass(frozen=True)
 class HeldOut:
     rows: np.ndarray  # the cohort's rows that were held out: all, unless there was a single split
-    predictions: dict[str, Predictions]  # by model, under RECOMMENDED, and by "model/arm"
-    permuted: dict[str, np.ndarray]  # (n_variables, n_rows): rises in log loss, in repeat 1
+    # By model, under RECOMMENDED, and by "model/label". A challenger may have one repeat only.
+    predictions: dict[str, Predictions]
+    permuted: dict[str, np.ndarray]  # (n_variables, n_rows): rises in the loss, in repeat 1
     chosen: Counter[str]  # in how many folds each model was recommended
     notes: list[Note]
 
@@ -53,18 +56,23 @@ def fit_and_validate(
     is the final fit. On a large one it is a rehearsal, and the final fit joins the folds.
     """
     fold_tasks = [
-        delayed(_run_fold)(cohort, recipe, scheme.folds[r] == fold, [seed, r + 1, fold + 1])
-        for r, fold in scheme.places
+        delayed(_run_fold)(
+            cohort,
+            recipe.without(recipe.once) if repeat else recipe,
+            scheme.folds[repeat] == fold,
+            [seed, repeat + 1, fold + 1],
+        )
+        for repeat, fold in scheme.places
     ]
-    rows = np.arange(len(cohort.y))
+    whole = (cohort, recipe, np.arange(len(cohort.y)), [seed], True)
     libraries = _TREE_LIBRARIES if has_trees(recipe.models) else ()
-    if run.shares_local_cores and len(rows) > _MOST_ROWS_TO_FIT_FIRST:
+    if run.shares_local_cores and len(cohort.y) > _MOST_ROWS_TO_FIT_FIRST:
         with run.starting_workers(libraries):
             _rehearse(cohort, recipe, seed)
-        final, *results = run([delayed(fit_rows)(cohort, recipe, rows, [seed]), *fold_tasks])
+        final, *results = run([delayed(fit_rows)(*whole), *fold_tasks])
     else:
         with run.starting_workers(libraries):
-            final = fit_rows(cohort, recipe, rows, [seed])
+            final = fit_rows(*whole)
         run.count()
         results = run(fold_tasks)
     return final, _gathered(cohort, recipe, scheme, final, results)
@@ -72,7 +80,8 @@ def fit_and_validate(
 
 def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
     """Fit a few rows, only to compile. If they are too few, that is no fault of the table."""
-    few = [np.flatnonzero(cohort.y == label)[:_REHEARSED_PER_CLASS] for label in (0, 1)]
+    strata = recipe.family.strata(cohort.y)
+    few = [np.flatnonzero(strata == k)[:_REHEARSED_PER_CLASS] for k in np.unique(strata)]
     with suppress(DataError):
         fit_rows(cohort, recipe, np.concatenate(few), [seed])
 
@@ -80,34 +89,36 @@ def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
 def _gathered(
     cohort: Cohort, recipe: Recipe, scheme: Scheme, final: Procedure, results: list[_FoldResult]
 ) -> HeldOut:
-    folds = scheme.folds
-    names = [*final.rules, RECOMMENDED, *final.arms]
-    log_odds, thresholds = np.zeros((2, len(names), *folds.shape))
-    permuted = {name: np.zeros(cohort.values.shape[::-1]) for name in results[0].permuted}
-    for (repeat, fold), result in zip(scheme.places, results, strict=True):
-        rows = folds[repeat] == fold
-        for number, name in enumerate(names):
-            source = result.recommended if name == RECOMMENDED else name
-            log_odds[number, repeat, rows] = result.log_odds[source]
-            thresholds[number, repeat, rows] = result.thresholds[source]
-        for name, losses in result.permuted.items():
-            permuted[name][:, rows] = losses
-    tested = np.flatnonzero(folds[0] >= 0)
-    predictions = {}
-    for number, name in enumerate(names):
-        whole = Predictions(
-            cohort.y, log_odds[number], {"threshold": thresholds[number]}, folds, cohort.patients
-        )
-        prevalence = None if name in final.arms else recipe.prevalence
-        predictions[name] = replace(
-            whole.subset(tested),
+    tested = np.flatnonzero(scheme.folds[0] >= 0)
+    placed = [
+        (repeat, scheme.folds[repeat] == fold, result)
+        for (repeat, fold), result in zip(scheme.places, results, strict=True)
+    ]
+
+    def gather(name: str) -> Predictions:
+        folds = scheme.folds[: 1 if name in recipe.once else None]
+        scores = np.zeros((*folds.shape, *recipe.family.shape))
+        cutoffs = {key: np.zeros(folds.shape) for key in results[0].cutoffs[name]}
+        for repeat, rows, result in placed:
+            if repeat < len(folds):
+                scores[repeat, rows] = result.scores[name]
+                for key, value in result.cutoffs[name].items():
+                    cutoffs[key][repeat, rows] = value
+        return replace(
+            Predictions(cohort.y, scores, cutoffs, folds, cohort.patients).subset(tested),
             cross_validated=len(scheme.places) > 1 and name != "intercept",
-            prevalence=prevalence,
+            prevalence=None if name.partition("/")[2] in ARMS else recipe.prevalence,
             sampled_share=None,
         )
+
+    shared = [name for name in final.variants if all(name in each.scores for each in results)]
+    permuted = {name: np.zeros(cohort.values.shape[::-1]) for name in results[0].permuted}
+    for _, rows, result in placed:
+        for name, losses in result.permuted.items():
+            permuted[name][:, rows] = losses
     return HeldOut(
         tested,
-        predictions,
+        {name: gather(name) for name in (*final.rules, RECOMMENDED, *shared)},
         {name: losses[:, tested] for name, losses in permuted.items()},
         Counter(result.recommended for result in results),
         _fold_notes(results, final.notes),
@@ -119,16 +130,23 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
     try:
         procedure = fit_rows(cohort, recipe, np.flatnonzero(~held_out), seed)
     except DataError as error:
-        raise DataError(f"In fold {fold} of repeat {repeat}: {error}") from None
-    values, y, rules = cohort.values[held_out], cohort.y[held_out], procedure.rules | procedure.arms
+        raise DataError(
+            "In fold {fold} of repeat {repeat}: {note}",
+            fold=fold,
+            repeat=repeat,
+            note=error.message,
+        ) from None
+    values, y = cohort.values[held_out], cohort.y[held_out]
+    rules = procedure.rules | procedure.variants
     with single_threaded_blas():
-        log_odds = {name: rule.model.scores(values) for name, rule in rules.items()}
+        scores = {name: rule.model.scores(values) for name, rule in rules.items()}
         permuted = {
-            name: permutation_losses(procedure.fitted[name].model, values, y, seed)
+            name: permutation_losses(recipe.family, procedure.fitted[name].model, values, y, seed)
             for name in (permuted_models(recipe) if repeat == 1 else ())
         }
-    thresholds = {name: rule.threshold for name, rule in rules.items()}
-    return _FoldResult(log_odds, thresholds, procedure.recommended, procedure.notes, permuted)
+    cutoffs, chosen = {name: rule.cutoffs for name, rule in rules.items()}, procedure.recommended
+    scores[RECOMMENDED], cutoffs[RECOMMENDED] = scores[chosen], cutoffs[chosen]
+    return _FoldResult(scores, cutoffs, chosen, procedure.notes, permuted)
 
 
 def _fold_notes(results: Sequence[_FoldResult], known: Sequence[Note]) -> list[Note]:

@@ -1,15 +1,16 @@
-"""Risks for new patients, beside the columns that they came with."""
+"""Predictions for new patients, beside the columns that they came with."""
 
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from diagnostat.equation.effects import Explanation, explain_rows
+from diagnostat.equation.effects import Explanation
 from diagnostat.errors import listing
-from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.messages import Note
+from diagnostat.fitted.model import DiagnosticModel, NewPatients
+from diagnostat.messages import Note, translate
+from diagnostat.tables.answers import Answers
 from diagnostat.tables.reading import TableLike
 
 
@@ -27,43 +28,72 @@ def predict_table(
     *,
     explain: bool = False,
     used_only: bool = False,
+    lang: str = "en",
+    **answers: Unpack[Answers],
 ) -> Predicted:
-    """Adds `risk`, `predicted`, and the variables that were `imputed` or `out_of_range`.
+    """Adds `risk` and `predicted`, and the variables that were `imputed` or `out_of_range`.
 
-    `explain` adds `baseline` and a `contribution:` column per variable, which sum to the log odds.
+    A row with an impossible value, or with no predictor, gets no prediction but a `reason`.
+    `explain` adds `baseline` and a `contribution:` column per variable, which sum to the score.
     An input column with one of those names is kept, with `input_` before it.
-    With `used_only`, the table may lack the candidate predictors that this model does not use.
+    With `used_only`, candidate predictors that this model does not use are not even read.
     """
-    equation, needed = saved.equation(model) if explain else None, saved.used(model)
-    new = saved.read(table, needed if used_only else None)
-    risks, values = expit(saved.scores(new.values, model)), new.values[:, needed]
-    names = [saved.variables[j].name for j in needed]
-    far = saved.far_outside(new.values)[:, needed]
-    added = {
-        "risk": risks,
-        "predicted": saved.labels(risks, model),
-        "imputed": _named(np.isnan(values), names),
-        "out_of_range": _named(far, names),
+    if explain:
+        saved.equation(model)
+    new, used = saved.read(table, model, used_only=used_only, **answers), saved.used(model)
+    names = [saved.variables[j].name for j in used]
+    added = saved.predicted(new, model)
+    if (rule_in := saved.cutoffs[saved.resolve(model)].get("rule_in")) is not None:
+        added["zone"] = _zones(added["risk"], saved.thresholds[saved.resolve(model)], rule_in, lang)
+    added |= {
+        "imputed": _named(np.isnan(new.values[:, used]) & ~new.refused[:, None], names),
+        "out_of_range": _named(saved.far_outside(new.values)[:, used], names),
+        "reason": _reasons(new, used, names, lang),
     }
-    explanation = None if equation is None else explain_rows(equation, new.values)
+    explanation = saved.explained(new, model) if explain else None
     if explanation is not None:
-        added["baseline"] = np.full(len(risks), explanation.baseline)
+        added["baseline"] = np.where(new.refused, np.nan, explanation.baseline)
         added |= dict(explanation.contributions.add_prefix("contribution:").items())
-    carried, notes = new.cells, list(new.notes)
-    for name in added.keys() & set(carried.columns):
+    carried, notes = new.cells, [*saved.cautions, *new.notes]
+    for name in sorted(added.keys() & set(carried.columns)):
         renamed = f"input_{name}"
         while renamed in carried.columns:
             renamed = f"input_{renamed}"
         carried = carried.rename(columns={name: renamed})
-        notes.append(f"The table's own column {name!r} is kept as {renamed!r}.")
-    notes += value_notes(saved, new.values, needed)
+        notes.append(
+            Note("The table's own column {name!r} is kept as {new!r}.", name=name, new=renamed)
+        )
+    if refused := int(new.refused.sum()):
+        notes.append(
+            Note(
+                "No prediction was made for {count} row{count:plural}. The column 'reason' says "
+                "why.",
+                count=refused,
+            )
+        )
+    notes += value_notes(saved, new.values[~new.refused], used)
     return Predicted(pd.concat([carried, pd.DataFrame(added)], axis=1), explanation, notes)
 
 
+def _zones(risks: np.ndarray, rule_out: float, rule_in: float, lang: str) -> np.ndarray:
+    labels = (Note("rule out"), Note("uncertain"), Note("rule in"), "")
+    zones = np.where(np.isnan(risks), 3, np.digitize(risks, [rule_out, rule_in]))
+    return np.array([translate(label, lang) for label in labels], dtype=object)[zones]
+
+
+def _reasons(new: NewPatients, used: list[int], names: list[str], lang: str) -> np.ndarray:
+    reasons = _named(new.impossible[:, used], names)
+    for found in set(reasons[new.refused]) - {""}:
+        note = Note("Impossible value, or another unit: {names}", names=found)
+        reasons[reasons == found] = translate(note, lang)
+    reasons[new.empty] = translate(Note("Every predictor is blank"), lang)
+    return reasons
+
+
 def value_notes(saved: DiagnosticModel, values: np.ndarray, used: list[int]) -> list[Note]:
-    """What in the new rows makes the model's risks less trustworthy."""
+    """What in the new rows makes the model's predictions less trustworthy."""
     notes, names = [], np.array([saved.variables[j].name for j in used], dtype=object)
-    blank = np.isnan(values)[:, used].mean(axis=0) > 0.5
+    blank = np.isnan(values)[:, used].sum(axis=0) > len(values) / 2
     if blank.any():
         notes.append(
             Note(

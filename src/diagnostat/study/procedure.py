@@ -1,29 +1,27 @@
 """The one procedure that is run on all rows, and again in every outer fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from diagnostat.equation.equation import Equation
+from diagnostat.fitted.composite import Rule, corrected
 from diagnostat.messages import Note
-from diagnostat.models.recalibration import corrected
-from diagnostat.models.registry import Rank, fit_candidates, plain, rank
-from diagnostat.models.training import Fitted, Rule, Training, new_training
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.registry import complexity, unresampled
+from diagnostat.models.training import Fitted, Recipe, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.resampling import arm_rules
-from diagnostat.study.plan import Recipe
 from diagnostat.tables.cohort import Cohort
-from diagnostat.validation.calibration import SUREST_LOG_ODDS, prevalence_shift
+from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import by_patient, sampling_variance
-from diagnostat.validation.thresholds import best_cutoff, threshold_for_sensitivity
 
 
 @dataclass(frozen=True)
 class Procedure:
     fitted: dict[str, Fitted]
     rules: dict[str, Rule]  # by model, with risks for the population if its prevalence is given
-    arms: dict[str, Rule]  # under "model/arm", for each resampled model
+    variants: dict[str, Rule]  # under "model/label": resampling's arms, and each size
     inner_folds: int
     inner_losses: dict[str, float]
     recommended: str
@@ -38,29 +36,40 @@ class Procedure:
         return list(dict.fromkeys(note for each in self.fitted.values() for note in each.notes))
 
 
-def fit_rows(cohort: Cohort, recipe: Recipe, rows: np.ndarray, seed: list[int]) -> Procedure:
+def fit_rows(
+    cohort: Cohort, recipe: Recipe, rows: np.ndarray, seed: list[int], is_final: bool = False
+) -> Procedure:
     """Run the procedure on these rows of the cohort. It sees no others."""
     patients = None if cohort.patients is None else cohort.patients[rows]
     values, y = cohort.values[rows], cohort.y[rows]
-    return run_procedure(new_training(recipe, cohort.variables, values, y, patients, seed))
+    training = new_training(recipe, cohort.variables, values, y, patients, seed, is_final)
+    with single_threaded_blas():
+        return run_procedure(training)
 
 
 def run_procedure(training: Training) -> Procedure:
-    with single_threaded_blas():
-        fitted = fit_candidates(training)
-        shift = prevalence_shift(training.y, training.recipe.prevalence)
-        rules = {name: _rule(training, each, shift) for name, each in fitted.items()}
-    signs = 2 * training.y - 1
+    recipe, family = training.recipe, training.family
+    fitted = {name: training.fit(name) for name in recipe.models}
+    shift = prevalence_shift(training.y, recipe.prevalence)
+    rules = {name: _rule(training, each, shift) for name, each in fitted.items()}
     losses = {
-        name: np.minimum(np.logaddexp(0, -signs * each.inner), SUREST_LOG_ODDS)
+        name: np.minimum(family.loss(training.y, each.inner), family.worst_loss)
         for name, each in fitted.items()
     }
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
-    recommended = choose(fitted, losses, training.patients)
+    if recipe.choice == "specified":
+        recommended = recipe.plain
+    else:
+        recommended = choose(fitted, losses, training.patients)
+    sizes = {
+        f"{name}/{size}": Rule(corrected(equation, shift), rules[name].cutoffs)
+        for name, each in fitted.items()
+        for size, equation in each.by_size.items()
+    }
     return Procedure(
-        fitted,
+        {name: replace(each, detail=None) for name, each in fitted.items()},
         rules,
-        arm_rules(training.y, fitted),
+        arm_rules(family, training.y, fitted) | sizes,
         len(training.splits),
         {name: float(rows.mean()) for name, rows in losses.items()},
         recommended,
@@ -71,20 +80,21 @@ def run_procedure(training: Training) -> Procedure:
 def choose(
     fitted: dict[str, Fitted], losses: dict[str, np.ndarray], patients: np.ndarray | None
 ) -> str:
-    """The simplest model whose inner log loss is within one standard error of the best."""
+    """The simplest model whose inner loss is within one standard error of the best."""
     best = min((losses[name] for name in fitted), key=np.mean)
+    unit = np.abs(best).mean() or 1.0  # a squared error has the outcome's units
 
     def is_close(name: str) -> bool:
-        gap = losses[name] - best
+        gap = (losses[name] - best) / unit
         influence = by_patient((gap - gap.mean())[None] / len(gap), patients)
         return bool(gap.mean() <= np.sqrt(sampling_variance(influence)) + 1e-12)
 
-    def complexity(name: str) -> tuple[Rank, int, bool, float]:
-        model, kind = fitted[name].model, rank(name)
-        terms = model.n_terms if kind == Rank.STRAIGHT and isinstance(model, Equation) else 0
-        return kind, terms, name != plain(name), round(losses[name].mean(), 9)
+    def simplicity(name: str) -> tuple[Complexity, int, bool, float]:
+        model, kind = fitted[name].model, complexity(name)
+        terms = model.n_terms if kind == Complexity.STRAIGHT and isinstance(model, Equation) else 0
+        return kind, terms, name != unresampled(name), round(losses[name].mean() / unit, 9)
 
-    chosen = min(filter(is_close, fitted), key=complexity)
+    chosen = min(filter(is_close, fitted), key=simplicity)
     return "intercept" if _is_constant(fitted[chosen]) else chosen
 
 
@@ -93,19 +103,15 @@ def _is_constant(fitted: Fitted) -> bool:
 
 
 def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
-    """The user's threshold; or from the inner risks, one for their sensitivity, or Youden's."""
-    recipe = training.recipe
-    if recipe.threshold is not None:
-        threshold = recipe.threshold
-    elif _is_constant(fitted):  # it can only call everyone, or the commoner class
-        threshold = 0.5 if recipe.sensitivity is None else 0.0
-    else:
+    decision, scores = training.recipe.decision, fitted.inner
+    if _is_constant(fitted):
+        scores = fitted.model.scores(training.values)
+    elif True:
         # Patients whom the model cannot tell apart must not be split by the folds' jitter.
-        alike = np.unique(fitted.model.scores(training.values).round(10), return_inverse=True)[1]
-        risks = expit(shift + np.bincount(alike, fitted.inner) / np.bincount(alike))[alike]
-        if recipe.sensitivity is None:
-            threshold = best_cutoff(training.y == 1, risks).threshold
-        else:
-            threshold = threshold_for_sensitivity(training.y == 1, risks, recipe.sensitivity)
-        threshold = threshold if threshold > risks.min() else 0.0
-    return Rule(corrected(fitted.model, shift) if shift else fitted.model, threshold)
+        own = fitted.model.scores(training.values).reshape(len(scores), -1)[:, 0]
+        alike = np.unique(own.round(10), return_inverse=True)[1]
+        totals = np.zeros((alike.max() + 1, *scores.shape[1:]))
+        np.add.at(totals, alike, scores)
+        scores = (totals.T / np.bincount(alike)).T[alike]
+    cutoffs = training.family.cutoffs(training.y, scores + shift, decision)
+    return Rule(corrected(fitted.model, shift) if shift else fitted.model, cutoffs)

@@ -1,76 +1,74 @@
 """Everything that a study found."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr, expit
+from scipy.special import expit
 
 from diagnostat.equation.effects import effects, odds_ratios
 from diagnostat.equation.nomogram import Nomogram, nomogram
-from diagnostat.fitted.model import DiagnosticModel, rounded_ranges
+from diagnostat.families.family import Family
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
-from diagnostat.models.registry import YARDSTICKS
-from diagnostat.models.training import TunedPath
+from diagnostat.messages import Note
+from diagnostat.models.training import Recipe, TunedPath
 from diagnostat.study.analyses.characteristics import Characteristic, characteristics
 from diagnostat.study.analyses.existing_score import ScoreComparison
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
-from diagnostat.study.analyses.subgroups import Strata
+from diagnostat.study.analyses.stability import Stability
+from diagnostat.study.analyses.subgroups import Strata, count_events
+from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
 from diagnostat.study.nested import RECOMMENDED, HeldOut
-from diagnostat.study.plan import Recipe, Scheme, count_terms
+from diagnostat.study.performance import Performance, performance_by_model, performance_by_size
+from diagnostat.study.plan import Plan
 from diagnostat.study.procedure import Procedure
+from diagnostat.study.publishing import development_of, published_model
+from diagnostat.study.recipe import count_terms
+from diagnostat.study.scheme import Scheme
+from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
-from diagnostat.tables.source import Marks
-from diagnostat.validation.binary import binary_measures
-from diagnostat.validation.confusion import Confusion, confusion
+from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import differences, estimates
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
-
-
-@dataclass(frozen=True)
-class Performance:
-    """Each is a mapping from a measure's name to its estimate."""
-
-    held_out: dict[str, Estimate]
-    apparent: dict[str, Estimate]  # of the final fit, on the rows that trained it
-    versus_logistic: dict[str, Estimate]  # held out: this less plain logistic regression's
 
 
 @dataclass(frozen=True, repr=False)
 class StudyResult:
     """`procedure` is the headline: the winning model's own figures are flattered by its win."""
 
+    plan: Plan
     cohort: Cohort
-    table_rows: int  # before rows with no outcome were left out
-    marks: Marks
+    identifiers: dict[str, np.ndarray]  # the column that names the patients, for flagged rows
     recipe: Recipe
     scheme: Scheme
-    seed: int
     final: Procedure
-    apparent: dict[str, np.ndarray]  # by model: the final fit's log odds on its own rows
     validation: HeldOut
-    selection: pd.DataFrame  # by variable and model: the share of bootstrap refits that use it
-    n_refits: int
+    stability: Stability
     importance: Importance | None  # among the readable model's variables
-    comparison: ScoreComparison | None
+    comparisons: list[ScoreComparison]
     strata: list[Strata]
     notes: tuple[str, ...]
+
+    @property
+    def family(self) -> Family:
+        return self.recipe.family
 
     @property
     def rows(self) -> int:
         return len(self.cohort.y)
 
     @property
-    def events(self) -> int:
-        return int(self.cohort.y.sum())
+    def events(self) -> int | None:
+        return count_events(self.family, self.cohort.y)
 
     @property
     def patients(self) -> int:
@@ -83,20 +81,25 @@ class StudyResult:
     @cached_property
     def model(self) -> DiagnosticModel:
         """The models fitted on all rows, for new patients."""
-        return DiagnosticModel(
-            self.cohort.outcome,
-            self.cohort.variables,
-            {name: rule.model for name, rule in self.final.rules.items()},
-            {name: float(rule.threshold) for name, rule in self.final.rules.items()},
-            self.recommended,
-            self.final.readable,
-            rounded_ranges(self.cohort.values),
-            self.recipe.prevalence,
-            self.marks,
-        )
+        held_out = {name: each.held_out for name, each in self.models.items()}
+        held_out[self.recommended] = self.procedure.held_out
+        development = development_of(self.cohort, self._published, held_out)
+        return replace(self._published, cautions=self.cautions, development=development)
 
-    def predict_proba(self, table: TableLike, model: str | None = None) -> np.ndarray:
-        return self.model.predict_proba(table, model)
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What anyone who uses the model must be told."""
+        nothing = Note(
+            "In the study that built this model, nothing predicted {name!r} better than chance. "
+            "Do not rely on its predictions.",
+            name=self.cohort.outcome.name,
+        )
+        return (*self.cohort.cautions, *(() if self.predicts else (nothing,)))
+
+    def predict_proba(
+        self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
+    ) -> np.ndarray:
+        return self._published.predict_proba(table, model, **answers)
 
     @property
     def models(self) -> dict[str, Performance]:
@@ -108,27 +111,56 @@ class StudyResult:
         return self._performance[RECOMMENDED]
 
     @property
+    def predictions(self) -> Predictions:
+        """The whole procedure's, held out."""
+        return self.validation.predictions[RECOMMENDED]
+
+    @property
     def predicts(self) -> bool:
-        """Whether a model is recommended, and the procedure clearly ranks better than chance."""
-        return self.recommended != "intercept" and bool(self.procedure.held_out["auc"].lower > 0.5)
+        """Whether a model is recommended, and the procedure is clearly better than chance."""
+        headline = self.procedure.held_out[self.family.headline]
+        return self.recommended != "intercept" and bool(headline.lower > self.family.chance)
 
     def beats_logistic(self, measure: str) -> list[str]:
-        """Models whose paired interval for "auc" or "log_loss" lies wholly on the good side."""
-        gaps = {name: each.versus_logistic[measure] for name, each in self.models.items()}
-        return [
-            name
-            for name, gap in gaps.items()
-            if name not in YARDSTICKS and (gap.lower > 0 if measure == "auc" else gap.upper < 0)
-        ]
+        """Models whose paired interval for the headline or the loss is wholly on the good side."""
+        gaps = {name: each.versus_logistic for name, each in self.models.items()}
+        return [name for name in self._clearly_better(gaps, measure) if name != "intercept"]
 
     @property
     def better_than_logistic(self) -> list[str]:
-        return list(dict.fromkeys(self.beats_logistic("auc") + self.beats_logistic("log_loss")))
+        measures = self.family.headline, self.family.loss_name
+        return list(dict.fromkeys(name for key in measures for name in self.beats_logistic(key)))
+
+    @property
+    def better_than_recommended(self) -> list[str]:
+        """Challengers that are clearly better in both the headline and the loss."""
+        gaps = {name: each.versus_recommended for name, each in self.models.items()}
+        in_loss = self._clearly_better(gaps, self.family.loss_name)
+        in_both = [
+            name for name in self._clearly_better(gaps, self.family.headline) if name in in_loss
+        ]
+        return [name for name in in_both if name not in ("intercept", self.recommended)]
+
+    def _clearly_better(self, gaps: dict[str, dict[str, Estimate]], measure: str) -> list[str]:
+        higher = measure == self.family.headline
+        return [
+            n for n, g in gaps.items() if (g[measure].lower > 0 if higher else g[measure].upper < 0)
+        ]
 
     @cached_property
-    def confusion(self) -> Confusion:
-        """Of the procedure, held out."""
-        return confusion(self.validation.predictions[RECOMMENDED])
+    def confusion(self) -> Confusion | None:
+        """Of the procedure, held out. None for an outcome that has no threshold."""
+        return confusion_at_threshold(self.family, self.predictions)
+
+    @cached_property
+    def zones(self) -> Zones | None:
+        """Held out, if there is a threshold to rule out and another to rule in."""
+        return zones(self.family, self.predictions)
+
+    @cached_property
+    def by_size(self) -> dict[int, dict[str, Estimate]]:
+        """What each further variable of `short` buys, held out."""
+        return performance_by_size(self.recipe, "short", self.validation.predictions)
 
     @cached_property
     def resampling(self) -> dict[str, dict[str, Arm]]:
@@ -138,20 +170,28 @@ class StudyResult:
     def paths(self) -> dict[str, TunedPath]:
         return {name: each.path for name, each in self.final.fitted.items() if each.path}
 
+    @property
+    def selection(self) -> pd.DataFrame:
+        """By variable and model: the share of bootstrap refits that use it."""
+        return self.stability.selection
+
     @cached_property
-    def sample_size(self) -> SampleSize:
-        """For plain logistic regression on every candidate term, at the held-out fit."""
-        chosen, prevalence = self.validation.predictions[RECOMMENDED], self.events / self.rows
-        loss = np.logaddexp(0, chosen.sample_log_odds() * (1 - 2 * chosen.y)).mean()
-        gain = entr([prevalence, 1 - prevalence]).sum() - loss
+    def sample_size(self) -> SampleSize | None:
+        """For plain regression on every candidate term, at the held-out fit. Two classes only."""
+        if self.family.name != "binomial":
+            return None
+        held_out, y = self.predictions, self.cohort.y
+        null = self.family.loss(y, np.full(self.rows, self.family.intercept(y))).mean()
+        gain = null - self.family.loss(held_out.y, held_out.sample_log_odds()).mean()
         r2 = -math.expm1(-2 * gain) if self.predicts and gain > 0 else None
-        return riley_sample_size(count_terms(self.cohort), prevalence, r2)
+        return riley_sample_size(count_terms(self.cohort), y.mean(), r2)
 
     @property
     def beats_one_risk(self) -> bool:
-        """Whether the procedure's risks are better than the same risk for everyone."""
-        null = self.models["intercept"].held_out["log_loss"]
-        return self.procedure.held_out["log_loss"].estimate < null.estimate
+        """Whether the procedure's predictions are better than the same one for everyone."""
+        key = self.family.loss_name
+        null = self.models["intercept"].held_out[key]
+        return self.procedure.held_out[key].estimate < null.estimate
 
     @cached_property
     def characteristics(self) -> list[Characteristic]:
@@ -163,17 +203,19 @@ class StudyResult:
 
     def odds_ratios(self, model: str | None = None) -> pd.DataFrame:
         """Shrunken odds ratios, by default the readable model's, with how often `selected`."""
-        name = self.model.resolve(model or self.final.readable)
-        table = odds_ratios(self.model.equation(name), self.cohort.values)
+        name = self._published.resolve(model or self.final.readable)
+        table = odds_ratios(self._published.equation(name), self.cohort.values, self.family)
         shares = table["variable"].map(self.selection[name]) if name in self.selection else np.nan
         return table.assign(selected=shares)
 
     def effects(self, model: str | None = None) -> dict[str, pd.Series]:
-        """Each variable's effect on the log odds, at its corners or levels, the widest first."""
-        return effects(self.model.equation(model or self.final.readable), self.model.ranges)
+        """Each variable's effect on the score, at its corners or levels, the widest first."""
+        saved = self._published
+        return effects(saved.equation(model or saved.readable), saved.ranges)
 
     def nomogram(self, model: str | None = None) -> Nomogram:
-        return nomogram(self.model.equation(model or self.final.readable), self.model.ranges)
+        saved = self._published
+        return nomogram(saved.equation(model or saved.readable), saved.ranges)
 
     @cached_property
     def permutation_importance(self) -> dict[str, pd.DataFrame]:
@@ -185,29 +227,27 @@ class StudyResult:
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
-        """Every held-out risk. `row` counts the table's patient rows from 1."""
-        predictions = self.validation.predictions
-        chosen, repeats = predictions[RECOMMENDED], self.scheme.repeats
-        return pd.DataFrame(
-            {
-                "row": np.tile(self.cohort.rows[self.validation.rows] + 1, repeats),
-                "repeat": np.repeat(np.arange(1, repeats + 1), len(chosen.y)),
-                "fold": chosen.folds.ravel() + 1,
-                "event": np.tile(chosen.y.astype(int), repeats),
-                **{name: predictions[name].risks.ravel() for name in self.recipe.models},
-                RECOMMENDED: chosen.risks.ravel(),
-                "threshold": chosen.thresholds.ravel(),
-            }
-        )
+        """Every held-out prediction. `row` counts the table's patient rows from 1."""
+        chosen, repeats, family = self.predictions, self.scheme.repeats, self.family
+        columns = {
+            "row": np.tile(self.cohort.rows[self.validation.rows] + 1, repeats),
+            "repeat": np.repeat(np.arange(1, repeats + 1), len(chosen.y)),
+            "fold": chosen.folds.ravel() + 1,
+            **{key: np.tile(cells, repeats) for key, cells in _observed(family, chosen.y).items()},
+        }
+        for name in (*self.recipe.models, RECOMMENDED):
+            scores = np.concatenate(self.validation.predictions[name].scores)
+            columns |= {name + key: cells for key, cells in family.columns(scores).items()}
+        columns |= {key: values.ravel() for key, values in chosen.cutoffs.items()}
+        return pd.DataFrame({key: pd.Series(cells) for key, cells in columns.items()})
 
     @cached_property
     def flagged_rows(self) -> pd.DataFrame:
-        """Rows worth a second look. Labels are doubted only if something predicts them."""
+        """Rows worth a second look. A yes/no label is doubted only if something predicts it."""
         risks = np.full(self.rows, np.nan)
-        if self.predicts:
-            log_odds = self.validation.predictions[RECOMMENDED].sample_log_odds()
-            risks[self.validation.rows] = expit(log_odds).mean(axis=0)
-        return flag_rows(self.cohort, risks)
+        if self.predicts and self.family.name == "binomial":
+            risks[self.validation.rows] = expit(self.predictions.sample_log_odds()).mean(axis=0)
+        return flag_rows(self.family, self.cohort, risks, self.identifiers, self.plan.lang)
 
     def summary(self) -> pd.DataFrame:
         """Held-out estimates: a row for the procedure, then one for each model."""
@@ -222,22 +262,20 @@ class StudyResult:
         return import_module("diagnostat.report.summary").as_html(self)
 
     @cached_property
+    def _published(self) -> DiagnosticModel:
+        final, prevalence = self.final, self.recipe.prevalence
+        return published_model(
+            self.cohort, final.rules, self.recommended, final.readable, prevalence
+        )
+
+    @cached_property
     def _performance(self) -> dict[str, Performance]:
-        cohort, predictions = self.cohort, self.validation.predictions
-        baseline, found = binary_measures(predictions["logistic"]), {}
-        for name in (*self.recipe.models, RECOMMENDED):
-            fit = self.model.resolve(name)
-            own = Predictions.of_one_fit(
-                cohort.y,
-                self.apparent[fit],
-                {"threshold": self.model.thresholds[fit]},
-                cohort.patients,
-                self.recipe.prevalence,
-            )
-            measured = binary_measures(predictions[name])
-            found[name] = Performance(
-                estimates(predictions[name], measured),
-                estimates(own, binary_measures(own)),
-                differences(predictions["logistic"], measured, baseline),
-            )
-        return found
+        predictions = self.validation.predictions
+        return performance_by_model(self.cohort, self.recipe, self._published, predictions)
+
+
+def _observed(family: Family, y: np.ndarray) -> dict[str, np.ndarray]:
+    outcome, strata = family.outcome, family.strata(y)
+    if outcome.event is not None:
+        return ({"time": y[:, 0]} if outcome.time else {}) | {"event": strata}
+    return {"observed": np.array(outcome.classes, dtype=object)[strata] if outcome.classes else y}

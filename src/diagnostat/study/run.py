@@ -1,65 +1,48 @@
 """A whole study: from a table to validated models."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from numbers import Integral
-from pathlib import Path
+import os
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from diagnostat.combination.weights import SCALES, WEIGHTINGS
-from diagnostat.errors import DataError, require_choice
-from diagnostat.importance import Importance, Settings, cohort_importance
+from diagnostat.errors import DataError
 from diagnostat.messages import Note
-from diagnostat.models.registry import DEFAULT_MODELS, checked_models, has_trees
-from diagnostat.runtime.progress import Progress
+from diagnostat.models.registry import has_trees
+from diagnostat.models.training import Recipe
+from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
-from diagnostat.study import plan
 from diagnostat.study.analyses.existing_score import compare_score, require_usable_score
-from diagnostat.study.analyses.flagged_rows import wild_values
-from diagnostat.study.analyses.stability import selection_frequencies, usual_bootstraps
+from diagnostat.study.analyses.shares import shared_importance
+from diagnostat.study.analyses.stability import bootstrap_stability, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
-from diagnostat.study.columns import read_score, read_strata
+from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
-from diagnostat.study.procedure import Procedure
+from diagnostat.study.plan import Plan, reading_keywords
+from diagnostat.study.plan_file import load_plan
+from diagnostat.study.recipe import recipe_for
 from diagnostat.study.result import StudyResult
-from diagnostat.tables.cohort import Cohort, Names, as_names, prepare_cohort
-from diagnostat.tables.design.groups import group_numbers, read_groups
-from diagnostat.tables.reading import Table, TableLike, open_table
+from diagnostat.study.scheme import Scheme, scheme_for
+from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import merge_options
+from diagnostat.tables.cohort import Cohort, prepare_cohort
+from diagnostat.tables.reading import Table, TableLike, as_names
+from diagnostat.tables.source import TableFile
+from diagnostat.tables.typing.variables import level_codes
 
-_IMPORTANCE_SECONDS = 4
 _FITS_FOR_PROCESSES = 500
 
 
 def run_study(
-    table: TableLike,
-    outcome: str,
+    table: TableLike | None = None,
+    outcome: str | None = None,
     event: object = None,
     *,
-    models: Names = None,
-    predictors: Names = None,
-    exclude: Names = None,
-    categorical: Names = None,
-    groups: Mapping[str, object] | str | Path | None = None,
-    keep: Names = None,
-    patient_id: str | None = None,
-    threshold: float | None = None,
-    sensitivity: float | None = None,
-    prevalence: float | None = None,
-    compare: str | None = None,
-    subgroup: Names = None,
-    split_by: str | None = None,
-    holdout: float | None = None,
-    folds: int | Sequence[object] | np.ndarray | None = None,
-    repeats: int | None = None,
-    bootstraps: int | None = None,
-    importance: bool = True,
-    weighting: str = "log_loss",
-    scale: str = "logit",
-    seed: int = 0,
+    plan: Plan | str | os.PathLike[str] | None = None,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    **options: Any,
 ) -> StudyResult:
     """Fit the candidate models, recommend one, and validate that whole procedure in nested folds.
 
@@ -67,178 +50,135 @@ def run_study(
     ----------
     table : a data frame, or the path of a file.
     outcome, event : the outcome's column, and its label for a case (optional for 0/1).
-    models : names from docs/study.md. `intercept` and `logistic` are always fitted.
-    predictors, exclude, categorical : columns to use, to leave out, and to read as codes.
-    groups : a mapping from columns to group labels, or the path of a `column,group` file.
-    keep : variables that are never penalised.
-    patient_id : the column that ties a patient's rows together.
-    threshold, sensitivity : the risk that counts as positive, or the sensitivity that sets it.
-        With neither, Youden's index does.
-    prevalence : the population's, if the table is a case-control sample.
-    compare : a column with an existing score, higher for the event. It is not a predictor.
-    subgroup : columns to give held-out results by.
-    split_by, holdout, folds, repeats : how rows are held out: one level of a column at a time; a
-        single share; or a number of folds (or each row's fold label) and of repeats.
-    bootstraps : refits for selection frequencies; 0 for none.
-    importance : whether to share out the readable model's fit among its variables.
-    weighting, scale : of combinations, as in `CombinedClassifier`.
-    seed, n_jobs : results depend on the seed alone.
-    progress : called with (fits done, fits in all).
+    plan : a `Plan`, or an earlier study's study.toml. Anything given beside it overrides it.
+    n_jobs : cores to use; results do not depend on it.
+    progress : called with (fits done, fits in all). A `Tracker` also has stages and can cancel.
+    **options : the fields of `Plan`, and the answers to any questions that the table raises.
+
+    >>> from sklearn.datasets import load_diabetes
+    >>> table = load_diabetes(as_frame=True, scaled=False).frame
+    >>> quick = {"models": ["lasso"], "folds": 3, "repeats": 1, "bootstraps": 0, "n_jobs": 1}
+    >>> run_study(table, "target", family="gaussian", **quick).predicts
+    True
     """
-    names = checked_models(DEFAULT_MODELS if models is None else as_names(models))
-    _check_options(threshold, sensitivity, prevalence, weighting, scale, seed)
-    jobs, opened = thread_count(n_jobs), open_table(table)
-    scores, splits = (opened.require(as_names(name)) for name in (compare, split_by))
+    carried = reading_keywords(table) if isinstance(table, TableFile) else {}
+    file = os.path.abspath(table) if isinstance(table, str | os.PathLike) else None
+    given = merge_options(carried, {"file": file, "outcome": outcome, "event": event}, options)
+    if plan is None:
+        plan = Plan.of(**given)
+    else:
+        plan = (plan if isinstance(plan, Plan) else load_plan(plan)).updated(**given)
+    if table is None or isinstance(table, str | os.PathLike):
+        if plan.file is None:
+            raise DataError("The plan names no file. Give the table too.")
+        table = TableFile(plan.file if table is None else os.fspath(table), **plan.reading)
+    else:
+        plan = replace(plan, file=None, reading={})
+    jobs = thread_count(n_jobs)
+    begin_stage(progress, Note("Reading the table"))
+    return _run(prepare_study(plan, table), jobs, progress)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that can be read and checked before anything is fitted."""
+
+    plan: Plan
+    cohort: Cohort
+    identifiers: dict[str, np.ndarray]
+    scheme: Scheme
+    recipe: Recipe
+    subgroups: dict[str, tuple[np.ndarray, tuple[str, ...]]]  # each row's code, and the levels
+    scores: dict[str, np.ndarray]
+
+
+def prepare_study(plan: Plan, table: TableLike) -> Prepared:
+    """Raises `DataError`, with every question that the table leaves open."""
+    opened = open_answered(table, plan.answers)
+    _refuse_resampled(opened)
+    named = opened.require([*as_names(plan.predictors), *as_names(plan.keep), *as_names(plan.base)])
+    compared = opened.require(as_names(plan.compare))
     cohort = prepare_cohort(
         opened,
-        outcome,
-        event,
-        predictors=None if predictors is None else [*as_names(predictors), *as_names(keep)],
-        exclude=[*as_names(exclude), *scores, *splits],
-        categorical=categorical,
-        patient_id=patient_id,
+        plan.outcome,
+        plan.event,
+        family=plan.family,
+        order=plan.order,
+        time=plan.time,
+        horizon=plan.horizon,
+        predictors=None if plan.predictors is None else named,
+        exclude=plan.exclude,
+        categorical=plan.categorical,
+        patient_id=plan.patient_id,
+        reserved=[*(name for name in compared if name not in named), *as_names(plan.split_by)],
     )
-    plan.require_enough_of_each_class(cohort)
-    plan.require_real_rows(opened)
-    variables = [variable.name for variable in cohort.variables]
-    grouping = read_groups(groups) if isinstance(groups, str | Path) else dict(groups or {})
-    scheme = _scheme(opened, cohort, splits, holdout, folds, repeats, seed)
-    plan.require_trainable(cohort, scheme)
-    recipe = plan.Recipe(
-        models=names,
-        groups=tuple(group_numbers(variables, grouping, opened.names)),
-        keep=_kept_positions(opened, variables, keep),
-        n_rows=len(cohort.y),
-        inner_folds=plan.effort(len(cohort.y))[2],
-        ridge=plan.needs_ridge(cohort, scheme),
-        threshold=threshold,
-        sensitivity=sensitivity,
-        prevalence=prevalence,
-        labels=(str(cohort.outcome.non_event), str(cohort.outcome.event)),
-        weighting=weighting,
-        scale=scale,
-    )
-    strata = {
-        name: read_strata(opened, name, cohort.rows, cohort.patients, "--subgroup")
-        for name in opened.require(as_names(subgroup))
+    plan.require_suited_to(cohort.outcome.family)
+    scheme = scheme_for(plan, opened, cohort)
+    recipe = recipe_for(plan, opened, cohort, scheme)
+    subgroups = {
+        name: read_levels(opened, name, cohort.rows, cohort.patients, "subgroup")
+        for name in opened.require(as_names(plan.subgroup))
     }
     if scheme.column is not None:
-        strata[scheme.column] = scheme.folds[0], scheme.levels
-    score = {name: read_score(opened, name, cohort.rows) for name in scores}
-    for name, values in score.items():
-        require_usable_score(name, values, cohort.y, scheme)
-    bootstraps = usual_bootstraps(cohort) if bootstraps is None else bootstraps
-    plan.require_count("bootstraps", bootstraps, 0)
+        subgroups[scheme.column] = scheme.folds[0], scheme.levels
+    scores = {name: read_score(opened, name, cohort.rows) for name in compared}
+    sides = [scheme.folds[0] >= 0, *scheme.training_rows()]
+    for name, score in scores.items():
+        require_usable_score(recipe.family, name, score, cohort.y, sides)
+    plan, identifiers = replace(plan, answers=cohort.answers), _identifiers(opened, cohort)
+    return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores)
 
+
+def _identifiers(table: Table, cohort: Cohort) -> dict[str, np.ndarray]:
+    """The column by which the user would look a patient up, if there is one."""
+    aside = [name for name, why in cohort.set_aside.items() if why in ("identifier", "row counter")]
+    names = [cohort.patient_column] if cohort.patient_column in table.names else aside[:1]
+    return {str(name): table.raw(str(name)).to_numpy()[cohort.rows] for name in names}
+
+
+def _refuse_resampled(table: Table) -> None:
+    """The output of `diagnostat resample` marks its synthetic rows. It must not be validated."""
+    if "synthetic" in table.names and {*level_codes(table.column("synthetic").cells)[1]} == {*"01"}:
+        raise DataError(
+            "The column 'synthetic' marks this table as resampled, and held-out synthetic rows "
+            "would flatter every model. Use the original table with smoteenn_NAME in `models`, or "
+            "rename the column if it means something else."
+        )
+
+
+def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
+    plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
+    bootstraps = usual_bootstraps(cohort) if plan.bootstraps is None else plan.bootstraps
     n_fits = 1 + len(scheme.places) + bootstraps
-    processes = has_trees(names) or n_fits * len(names) > _FITS_FOR_PROCESSES
+    processes = has_trees(recipe.models) or n_fits * len(recipe.models) > _FITS_FOR_PROCESSES
     run = Runner(jobs, processes, progress, n_fits)
+    begin_stage(progress, Note("Fitting and validating the models"))
     run.count(0)
-    final, held_out = fit_and_validate(cohort, recipe, scheme, seed, run)
-    apparent = {name: rule.model.scores(cohort.values) for name, rule in final.rules.items()}
-    selection, n_refits = selection_frequencies(cohort, recipe, bootstraps, seed, run)
-    shares, notes = _importance(cohort, final, seed, jobs) if importance else (None, [])
-    compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *names)}
-    procedure = held_out.predictions[RECOMMENDED]
+    final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
+    refitted = recipe if plan.bootstraps is None else replace(recipe, once=())
+    stability = bootstrap_stability(cohort, refitted, final, bootstraps, plan.seed, run)
+    begin_stage(progress, Note("Explaining the model"))
+    shares, notes = None, list[Note]()
+    if plan.importance:
+        shares, notes = shared_importance(cohort, final.equations[final.readable], plan.seed, jobs)
+    compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     return StudyResult(
+        plan=plan,
         cohort=cohort,
-        table_rows=len(opened),
-        marks=opened.options.marks,
+        identifiers=study.identifiers,
         recipe=recipe,
         scheme=scheme,
-        seed=seed,
         final=final,
-        apparent=apparent,
         validation=held_out,
-        selection=selection,
-        n_refits=n_refits,
+        stability=stability,
         importance=shares,
-        comparison=next(
-            (compare_score(name, s, cohort.y, scheme, compared) for name, s in score.items()), None
-        ),
-        strata=[
-            Strata(name, by_stratum(procedure, codes[held_out.rows], levels))
-            for name, (codes, levels) in strata.items()
+        comparisons=[
+            compare_score(recipe.family, name, score, cohort.y, scheme, compared)
+            for name, score in study.scores.items()
         ],
-        notes=(
-            *cohort.notes,
-            *wild_values(cohort),
-            *scheme.notes,
-            *final.notes,
-            *held_out.notes,
-            *notes,
-        ),
+        strata=[
+            Strata(name, by_stratum(recipe.family, compared[RECOMMENDED], c[held_out.rows], levels))
+            for name, (c, levels) in study.subgroups.items()
+        ],
+        notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
     )
-
-
-def _check_options(
-    threshold: float | None,
-    sensitivity: float | None,
-    prevalence: float | None,
-    weighting: str,
-    scale: str,
-    seed: int,
-) -> None:
-    if threshold is not None and sensitivity is not None:
-        raise DataError("--threshold and --sensitivity both set the threshold. Give only one.")
-    plan.require_share("threshold", threshold)
-    plan.require_share("sensitivity", sensitivity, allow_one=True)
-    plan.require_share("prevalence", prevalence)
-    plan.require_count("seed", seed, 0)
-    require_choice("weighting", weighting, WEIGHTINGS)
-    require_choice("scale", scale, SCALES)
-
-
-def _kept_positions(table: Table, variables: list[str], keep: Names) -> tuple[int, ...]:
-    names = table.require(as_names(keep))
-    for name in names:
-        if name not in variables:
-            raise DataError(
-                f"--keep names {name!r}, which is not a predictor. See inspect for why."
-            )
-    return tuple(variables.index(name) for name in names)
-
-
-def _scheme(
-    table: Table,
-    cohort: Cohort,
-    split_by: list[str],
-    holdout: float | None,
-    folds: int | Sequence[object] | np.ndarray | None,
-    repeats: int | None,
-    seed: int,
-) -> plan.Scheme:
-    if bool(split_by) + (holdout is not None) + (folds is not None or repeats is not None) > 1:
-        raise DataError("Give only one of --split-by, --holdout, or --folds with --repeats.")
-    if split_by:
-        codes, levels = read_strata(table, split_by[0], cohort.rows, cohort.patients, "--split-by")
-        return plan.split_scheme(cohort, split_by[0], codes, levels)
-    if holdout is not None:
-        return plan.holdout_scheme(cohort, holdout, seed)
-    if folds is None or isinstance(folds, Integral | int | float):
-        return plan.random_scheme(cohort, folds, repeats, seed)
-    if repeats is not None:
-        raise DataError("Fold labels cannot be repeated. Give a row of labels for each repeat.")
-    return plan.given_scheme(cohort, folds, len(table))
-
-
-def _importance(
-    cohort: Cohort, final: Procedure, seed: int, n_jobs: int
-) -> tuple[Importance | None, list[Note]]:
-    """Among the readable model's variables. One with a curve enters as that curve's value."""
-    equation = final.equations[final.readable]
-    if len(used := equation.used) < 2:
-        return None, []
-    values, curved = (
-        cohort.values[:, used],
-        {t.variable for t in equation.design.terms if t.is_curve},
-    )
-    for column, j in enumerate(used):
-        if j in curved:
-            values[:, column] = equation.effect(j, values[:, column])
-    chosen = replace(cohort, variables=tuple(cohort.variables[j] for j in used), values=values)
-    settings = Settings.within(_IMPORTANCE_SECONDS)
-    try:
-        return cohort_importance(chosen, settings, random_state=seed, n_jobs=n_jobs), []
-    except DataError as error:
-        return None, [Note("Relative importance was left out: {note}", note=str(error))]

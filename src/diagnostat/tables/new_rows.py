@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
-from diagnostat.tables.outcome import Outcome
+from diagnostat.messages import Note
+from diagnostat.tables.outcome import Outcome, outcome_values
 from diagnostat.tables.reading import Table, TableLike, open_table
-from diagnostat.tables.source import Marks
 from diagnostat.tables.typing.variables import Variable, encode_column
 
 
@@ -17,50 +17,48 @@ from diagnostat.tables.typing.variables import Variable, encode_column
 class NewRows:
     values: np.ndarray  # (n_rows, n_variables), as `encode` gives them
     cells: pd.DataFrame  # (n_rows, every column), as written: 007 stays 007
-    y: np.ndarray | None  # (n_rows,), if an outcome was asked for; NaN where it is missing
+    y: np.ndarray | None  # if an outcome was asked for; NaN where it is missing
     notes: tuple[str, ...]
     table: Table  # for any other column, such as the patient's identifier
 
 
 def read_new_rows(
-    table: TableLike,
+    table: TableLike | Table,
     variables: Sequence[Variable],
     outcome: Outcome | None = None,
-    marks: Marks | None = None,
 ) -> NewRows:
     """Encode a file or frame for a trained model. Columns it does not use are never judged."""
-    opened = open_table(table, verbatim=True, marks=marks)
-    wanted = list(variables)
-    if outcome is not None:
-        labels = (str(outcome.non_event), str(outcome.event)) if outcome.is_binary else ()
-        wanted.append(Variable(outcome.name, labels))
+    opened = open_table(table, verbatim=True)
     # A model that has both T and t must not take one for the other.
-    exact = {variable.name for variable in wanted}
-    names = [opened.find(variable.name) for variable in wanted]
+    exact = {variable.name for variable in variables}
+    names = [opened.find(variable.name) for variable in variables]
     absent = [
         variable.name
-        for variable, name in zip(wanted, names, strict=True)
+        for variable, name in zip(variables, names, strict=True)
         if name is None or (name != variable.name and name in exact)
     ]
     if absent:
         raise DataError(
-            f"The table has no column {listing(absent)}, which the model needs. Add it."
+            "The table has no column {names}, which the model needs. Add it.", names=listing(absent)
         )
-    values = np.empty((len(opened), len(wanted)), order="F")
+    values = np.empty((len(opened), len(variables)), order="F")
     notes = list(opened.sheet.notes)
-    for position, (variable, name) in enumerate(zip(wanted, map(str, names), strict=True)):
+    for position, (variable, name) in enumerate(zip(variables, map(str, names), strict=True)):
         column = opened.column(
             name, "categorical" if variable.levels else "numeric", variable.levels
         )
         # A bare 0.45 may be what a spreadsheet shows as 45%; other units may be left off.
         differs = column.unit != variable.unit and (column.unit or variable.unit == "%")
         if differs and column.cells.notna().any():
-            found, known = (repr(u) if u else "no unit" for u in (column.unit, variable.unit))
+            found, known = (repr(u) if u else Note("no unit") for u in (column.unit, variable.unit))
             raise DataError(
-                f"Column {name!r} is written with {found}, but the model was trained on numbers "
-                f"with {known}. Write it as the training table did."
+                "Column {name!r} is written with {found}, but the model was trained on numbers "
+                "with {known}. Write it as the training table did.",
+                name=name,
+                found=found,
+                known=known,
             )
         values[:, position] = encode_column(column.cells, variable, column.cells.index)
         notes += column.notes
-    y = None if outcome is None else values[:, -1]
-    return NewRows(values[:, : len(variables)], opened.written(), y, tuple(notes), opened)
+    y = None if outcome is None else outcome_values(opened, outcome)
+    return NewRows(values, opened.written(), y, tuple(notes), opened)

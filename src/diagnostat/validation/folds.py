@@ -12,17 +12,19 @@ from diagnostat.errors import DataError, DataWarning
 Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
 
-def class_counts(y: np.ndarray, patients: np.ndarray | None = None) -> tuple[int, int]:
-    """How many patients have a non-event row, and how many an event row."""
+def stratum_counts(
+    strata: np.ndarray, patients: np.ndarray | None = None, n_strata: int = 2
+) -> tuple[int, ...]:
+    """How many patients have a row in each stratum, such as each class."""
     if patients is None:
-        return int(np.sum(y == 0)), int(np.sum(y == 1))
-    return len(np.unique(patients[y == 0])), len(np.unique(patients[y == 1]))
+        return tuple(np.bincount(strata.astype(np.intp), minlength=n_strata).tolist())
+    return tuple(len(np.unique(patients[strata == k])) for k in range(n_strata))
 
 
 def assign_folds(
     y: np.ndarray, n_folds: int, rng: np.random.Generator, patients: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each row's fold. All folds hold both classes if `n_folds <= min(class_counts(...))`."""
+    """Each row's fold. `y` is its stratum. All folds hold each if `n_folds <= min(stratum_counts(...))`."""
     return _stratified_places(y, rng, patients) % n_folds
 
 
@@ -39,9 +41,11 @@ def _stratified_places(
 ) -> np.ndarray:
     """Each row's patient's place in a random order in which each class is one unbroken run."""
     numbers = np.arange(len(y)) if patients is None else pd.factorize(patients)[0]
-    share = np.bincount(numbers, weights=y) / np.bincount(numbers)
-    stratum = (share > 0).astype(int) + (share == 1)  # patients with both outcomes lie between
-    shuffled = rng.permutation(len(share))
+    lowest, highest = np.full((2, numbers.max() + 1), [[np.inf], [-np.inf]])
+    np.minimum.at(lowest, numbers, y.astype(float))
+    np.maximum.at(highest, numbers, y.astype(float))
+    stratum = lowest + highest  # patients with two outcomes lie between
+    shuffled = rng.permutation(len(stratum))
     return np.argsort(shuffled[np.argsort(stratum[shuffled], kind="stable")])[numbers]
 
 
@@ -81,7 +85,7 @@ def estimator_splits(
         used = np.flatnonzero(weight)
         strata = y[used] if binary else np.zeros(len(used))
         owners = None if patients is None else patients[used]
-        n_folds = _affordable_folds(int(cv), class_counts(strata, owners), binary)
+        n_folds = _affordable_folds(int(cv), stratum_counts(strata, owners), binary)
         folds = assign_folds(strata, n_folds, as_generator(random_state), owners)
         return [(used[train], used[test]) for train, test in as_splits(folds)]
     from sklearn.model_selection import check_cv
@@ -104,7 +108,7 @@ def as_generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def _affordable_folds(wanted: int, counts: tuple[int, int], binary: bool) -> int:
+def _affordable_folds(wanted: int, counts: tuple[int, ...], binary: bool) -> int:
     if wanted < 2:
         raise DataError(f"cv is {wanted}. Give at least 2 folds.")
     most = min(counts) if binary else counts[0]

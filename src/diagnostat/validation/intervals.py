@@ -28,6 +28,10 @@ class Estimate:
         fields = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
         return {key: float(value) if np.isfinite(value) else None for key, value in fields.items()}
 
+    @classmethod
+    def from_dict(cls, fields: dict[str, float | None]) -> "Estimate":
+        return cls(**{key: np.nan if value is None else value for key, value in fields.items()})
+
     def __format__(self, spec: str) -> str:
         if not np.isfinite(self.estimate):
             return "–"

@@ -84,6 +84,10 @@ class Predictions:
             patients=None if self.patients is None else self.patients[rows],
         )
 
+    def first_repeats(self, count: int) -> "Predictions":
+        cutoffs = {name: values[:count] for name, values in self.cutoffs.items()}
+        return replace(self, scores=self.scores[:count], cutoffs=cutoffs, folds=self.folds[:count])
+
     def variance(
         self, influence: np.ndarray, paired: bool = False, at_threshold: bool = False
     ) -> float:

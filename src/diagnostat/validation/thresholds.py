@@ -23,6 +23,7 @@ class Decision:
     threshold: float | None = None
     sensitivity: float | None = None
     specificity: float | None = None
+    prevalence: float | None = None  # the population's, if the rows are a case-control sample
 
     def cutoffs(
         self, events: np.ndarray, risks: np.ndarray, weight: np.ndarray | None = None

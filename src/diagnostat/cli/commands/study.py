@@ -1,48 +1,73 @@
 """diagnostat study"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
+
+import typer
 
 from diagnostat.cli import options
 from diagnostat.cli.options import option
+from diagnostat.errors import DataError
+from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
+Text = str | None
+_LISTS = ("order", "models", "predictors", "exclude", "categorical", "keep", "base", "compare")
 _FILES = (
-    "report.html",
-    "report.docx",
-    "model.zip",
-    "results.json",
-    "held_out.csv",
-    "flagged_rows.csv",
+    *("report.html", "report.docx", "calculator.html", "model.zip", "study.toml"),
+    *("results.json", "held_out.csv", "flagged_rows.csv"),
 )
 
 
 @options.reads_table
 def command(
-    file: TableFile,
-    outcome: options.Outcome,
+    file: TableFile = None,  # type: ignore[assignment]  # `plan` can name it instead
+    outcome: Annotated[Text, option("COL", "The outcome column.")] = None,
     event: options.Event = None,
     out: Annotated[Path, option("DIR", "The folder for the results.")] = Path("results"),
-    models: Annotated[
-        str | None, option("A,B", "Models to compare with intercept and logistic. Default: ten.")
+    plan: Annotated[
+        Path | None, option("TOML", "Repeat the study in this study.toml, with any changes given.")
     ] = None,
-    groups: options.Groups = None,
+    family: options.Family = None,
+    order: options.Order = None,
+    time: options.Time = None,
+    horizon: options.Horizon = None,
     predictors: options.Predictors = None,
     exclude: options.Exclude = None,
     categorical: options.Categorical = None,
-    keep: Annotated[str | None, option("A,B", "Variables that are never penalised.")] = None,
     patient_id: options.PatientId = None,
+    groups: options.Groups = None,
+    keep: Annotated[Text, option("A,B", "Variables that are never penalised or dropped.")] = None,
+    base: Annotated[Text, option("A,B", "Measure what the other predictors add to these.")] = None,
+    models: Annotated[
+        Text, option("A,B", "Choose among these models. Default: short, with challengers.")
+    ] = None,
+    size: Annotated[int | None, option("N", "Variables in short, and items in score.")] = None,
+    lambda_rule: Annotated[
+        Text, option("RULE", "Tune penalties by min (the default) or by 1se.")
+    ] = None,
+    weighting: Annotated[Text, option("RULE", "How combined models get their weights.")] = None,
+    scale: Annotated[Text, option("SCALE", "Combine on the logit or the probability.")] = None,
     threshold: Annotated[
-        float | None, option("P", "The risk that counts as positive. Default: by Youden's index.")
+        float | None, option("P", "The risk that counts as positive. Default: the prevalence.")
     ] = None,
     sensitivity: Annotated[
-        float | None, option("S", "Set the threshold to reach this sensitivity.")
+        float | None, option("S", "Set the threshold to reach this sensitivity, to rule out.")
+    ] = None,
+    specificity: Annotated[
+        float | None, option("S", "Likewise, to rule in. With both there are two thresholds.")
     ] = None,
     prevalence: options.Prevalence = None,
-    compare: options.Compare = None,
+    compare: Annotated[
+        Text, option("A,B", "Existing scores to compare with; higher must mean the event.")
+    ] = None,
     subgroup: options.Subgroup = None,
+    validate_on: Annotated[
+        list[str] | None,
+        option("COHORT", "A validation cohort: FILE, COL=LEVEL or COL>=VALUE. May be repeated."),
+    ] = None,
     split_by: Annotated[
-        str | None, option("COL", "Hold out one centre, or one year of a date, at a time.")
+        Text, option("COL", "Hold out one centre, or one year of a date, at a time.")
     ] = None,
     holdout: Annotated[
         float | None, option("P", "Hold out this share once, instead of using folds.")
@@ -50,58 +75,41 @@ def command(
     folds: Annotated[int | None, option("N", "Outer folds. Default: by the table's size.")] = None,
     repeats: Annotated[int | None, option("N", "Repeats of those. Default: likewise.")] = None,
     bootstraps: Annotated[
-        int | None, option("N", "Refits for selection frequencies. Default: likewise.")
+        int | None, option("N", "Refits, to show how stable the model is. Default: likewise.")
     ] = None,
-    weighting: Annotated[
-        str, option("RULE", "How combined models get their weights.")
-    ] = "log_loss",
-    scale: Annotated[str, option("SCALE", "Combine on the logit or the probability.")] = "logit",
-    seed: options.Seed = 0,
+    importance: Annotated[
+        bool | None, typer.Option(help="Share out the model's fit among its variables.")
+    ] = None,
+    seed: Annotated[int | None, option("N", "The random seed. Default: 0.")] = None,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
-    lang: options.Language = "en",
+    lang: Annotated[Literal["en", "zh"] | None, typer.Option(help="The report's language.")] = None,
 ) -> None:
     """Fit, compare and validate diagnostic models, and write a report."""
-    from diagnostat.cli.terminal import progress_bar
+    given = dict(locals())
+    from diagnostat.cli.terminal import language, print_lines, progress_bar
     from diagnostat.runtime.output import require_apart, require_writable_folder
 
+    if file.path is None and plan is None:
+        raise DataError("Give the table's FILE, or an earlier study's `plan`.")
     require_writable_folder(out)
-    require_apart([file, groups], [out / name for name in _FILES])
+    require_apart([file.path, groups, *(validate_on or ())], [out / name for name in _FILES])
 
     from diagnostat.runtime.cluster import use_cluster
+    from diagnostat.study.plan import reading_keywords
     from diagnostat.study.run import run_study
 
-    with use_cluster(scheduler), progress_bar("Fitting") as progress:
-        result = run_study(
-            file,
-            outcome,
-            event,
-            models=options.split(models),
-            predictors=options.split(predictors),
-            exclude=options.split(exclude),
-            categorical=options.split(categorical),
-            groups=groups,
-            keep=options.split(keep),
-            patient_id=patient_id,
-            threshold=threshold,
-            sensitivity=sensitivity,
-            prevalence=prevalence,
-            compare=compare,
-            subgroup=options.split(subgroup),
-            split_by=split_by,
-            holdout=holdout,
-            folds=folds,
-            repeats=repeats,
-            bootstraps=bootstraps,
-            weighting=weighting,
-            scale=scale,
-            seed=seed,
-            n_jobs=jobs,
-            progress=progress,
-        )
-    with progress_bar("Writing"):
+    for name in ("file", "out", "jobs", "scheduler"):
+        del given[name]
+    given |= {name: options.split(given[name]) for name in (*_LISTS, "subgroup")}
+    given |= {"horizon": options.horizons(horizon), **reading_keywords(file)}
+    with use_cluster(scheduler), progress_bar(Note("Reading the table")) as progress:
+        result = run_study(file.path, **given, n_jobs=jobs, progress=progress)
+    language.set(result.plan.lang)
+    with progress_bar(Note("Writing the report")):
         from diagnostat.report.files import write_study
         from diagnostat.report.summary import as_text
 
-        write_study(result, out, lang, jobs)
-    print(f"{as_text(result, lang)}\n\nWrote {out / 'report.html'} and the files beside it.")
+        write_study(result, out, result.plan.lang, jobs)
+    print(f"{as_text(result, result.plan.lang)}\n")
+    print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "report.html"))])

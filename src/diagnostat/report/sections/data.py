@@ -45,8 +45,8 @@ def data(result: StudyResult, say: Say) -> Section:
         for reason in dict.fromkeys(cohort.set_aside.values())
     ]
     flow = [
-        (say("In the table"), result.table_rows),
-        (say("Left out, with no outcome"), result.table_rows - result.rows),
+        (say("In the table"), result.cohort.flow.read),
+        (say("Left out, with no outcome"), result.cohort.flow.read - result.rows),
         (say("Analysed"), result.rows),
         (say("Of those, with the event"), result.events),
         (say("Of those, with a predictor blank and imputed"), result.incomplete_rows),

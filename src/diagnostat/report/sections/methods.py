@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from diagnostat.messages import Note
-from diagnostat.models.registry import TREE_FOLDS, plain
+from diagnostat.models.registry import unresampled as plain
+from diagnostat.models.trees import TREE_FOLDS
 from diagnostat.report.content import Paragraph, Section
 from diagnostat.report.language import Say, quantity
 from diagnostat.report.sections.tripod import tripod
@@ -93,14 +94,17 @@ def _development(result: StudyResult, say: Say) -> Iterator[str]:
         "The simplest model whose inner log loss was within one standard error of the best was "
         "recommended."
     )
-    if recipe.threshold is not None:
-        yield say("The threshold was set beforehand at {value}.", value=quantity(recipe.threshold))
+    if recipe.decision.threshold is not None:
+        yield say(
+            "The threshold was set beforehand at {value}.",
+            value=quantity(recipe.decision.threshold),
+        )
     elif result.recommended == "intercept":
         yield say("With no predictors, every patient gets the same call.")
-    elif recipe.sensitivity is not None:
+    elif recipe.decision.sensitivity is not None:
         yield say(
             "The threshold was the highest with an out-of-fold sensitivity of at least {value}.",
-            value=quantity(recipe.sensitivity),
+            value=quantity(recipe.decision.sensitivity),
         )
     else:
         yield say(
@@ -177,5 +181,7 @@ def _validation(result: StudyResult, say: Say) -> Iterator[str]:
     packages += ["catboost"] * any("catboost" in name for name in result.models)
     used = [f"Python {platform.python_version()}", *(f"{p} {version(p)}" for p in packages)]
     yield say(
-        "We used {software}, with the seed {seed}.", software=say.listing(used), seed=result.seed
+        "We used {software}, with the seed {seed}.",
+        software=say.listing(used),
+        seed=result.plan.seed,
     )

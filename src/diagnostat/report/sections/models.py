@@ -109,7 +109,7 @@ def _weights(result: StudyResult, say: Say) -> Iterator[Table]:
 
 
 def _against_score(result: StudyResult, say: Say) -> Iterator[Table]:
-    if score := result.comparison:
+    if score := next(iter(result.comparisons), None):
         own = say(
             "The score itself: {figures}.",
             figures=say("; ").join(

@@ -50,10 +50,10 @@ def curve_figures(result: plots.Validated, say: Say) -> Iterator[Figure]:
     )
     decision = say("Decision curve. A model is of use where it lies above both defaults.")
     roc = say("ROC curve.")
-    if result.comparison is not None:
+    if next(iter(result.comparisons), None) is not None:
         rows = say(
             "All curves are of the {rows:,} rows that have a score.",
-            rows=len(result.comparison.rows),
+            rows=len(next(iter(result.comparisons), None).rows),
         )
         roc = say.sentences([roc, rows])
         decision = say.sentences([decision, rows * isinstance(result, StudyResult)])

@@ -191,7 +191,10 @@ def _selection(result: StudyResult, say: Say) -> Iterator[Block]:
     shown = order[:_MOST_SELECTED]
     yield Heading(say("Selection stability"))
     yield Table(
-        say("The share of {count} bootstrap refits that kept each variable", count=result.n_refits),
+        say(
+            "The share of {count} bootstrap refits that kept each variable",
+            count=result.stability.n_refits,
+        ),
         [say("Variable"), *shares.columns],
         [[name, *(f"{share:.0%}" for share in shares.loc[name])] for name in shown],
         say(

@@ -1,7 +1,6 @@
 """The study's conclusions, in a few sentences."""
 
 from diagnostat.messages import Note
-from diagnostat.models.registry import YARDSTICKS
 from diagnostat.report.content import Paragraph, Section
 from diagnostat.report.language import Say
 from diagnostat.study.nested import RECOMMENDED
@@ -82,7 +81,7 @@ def _prevalence(result: StudyResult, say: Say) -> str:
 
 
 def _complexity(result: StudyResult, say: Say) -> str:
-    if not result.predicts or set(result.models) == set(YARDSTICKS):
+    if not result.predicts or set(result.models) == {"intercept", "logistic"}:
         return ""
     by_auc, by_loss = map(result.beats_logistic, ("auc", "log_loss"))
     lists = {Note("AUC"): by_auc, Note("log loss"): by_loss}
@@ -105,7 +104,7 @@ def _complexity(result: StudyResult, say: Say) -> str:
 
 
 def _score(result: StudyResult, say: Say) -> str:
-    score = result.comparison
+    score = next(iter(result.comparisons), None)
     if score is None:
         return ""
     sentence = say(

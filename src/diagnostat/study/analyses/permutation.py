@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from diagnostat.models.registry import Rank, rank
-from diagnostat.models.training import Model
-from diagnostat.study.plan import Recipe
+from diagnostat.families.family import Family
+from diagnostat.fitted.composite import Model
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.registry import complexity
+from diagnostat.models.training import Recipe
 from diagnostat.validation.intervals import symmetric
 from diagnostat.validation.predictions import Predictions
 
@@ -19,13 +21,13 @@ _CELLS_PER_CALL = 2_000_000
 def permuted_models(recipe: Recipe) -> list[str]:
     if len(recipe.groups) > MOST_VARIABLES:
         return []
-    return [name for name in recipe.models if rank(name) == Rank.TREES]
+    return [name for name in recipe.models if complexity(name) == Complexity.TREES]
 
 
 def permutation_losses(
-    model: Model, values: np.ndarray, y: np.ndarray, seed: list[int]
+    family: Family, model: Model, values: np.ndarray, y: np.ndarray, seed: list[int]
 ) -> np.ndarray:
-    """(n_variables, n_rows): each row's rise in log loss when one variable is shuffled."""
+    """(n_variables, n_rows): each row's rise in loss when one variable is shuffled."""
     rng, (n_rows, n_variables) = np.random.default_rng([*seed, 0]), values.shape
     rounds = max(_SHUFFLED_ROWS // n_rows, 1)
     order = np.concatenate([rng.permutation(n_rows) for _ in range(rounds)])
@@ -35,9 +37,10 @@ def permutation_losses(
     ):
         copies = np.tile(stacked, (len(batch), 1, 1))
         copies[np.arange(len(batch)), :, batch] = values[np.ix_(order, batch)].T
-        log_odds = model.scores(copies.reshape(-1, n_variables)).reshape(-1, rounds, n_rows)
-        losses.append(np.logaddexp(0, log_odds * (1 - 2 * y)).mean(axis=1))
-    return np.vstack(losses) - np.logaddexp(0, model.scores(values) * (1 - 2 * y))
+        scores = model.scores(copies.reshape(-1, n_variables)).reshape(-1, n_rows, *family.shape)
+        losses += [family.loss(y, each) for each in scores]
+    shuffled = np.reshape(losses, (n_variables, rounds, n_rows)).mean(axis=1)
+    return shuffled - family.loss(y, model.scores(values))
 
 
 def permutation_table(

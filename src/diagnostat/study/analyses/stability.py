@@ -1,57 +1,106 @@
-"""How often each variable is selected when the equations are refitted on bootstrap samples."""
+"""How much the variables and each patient's prediction move when the study is redrawn.
 
-from dataclasses import replace
+The instability of predictions follows Riley and Collins (Biometrical Journal 2023; 65: 2200302).
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from joblib import delayed
 
-from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
-from diagnostat.models.registry import Rank, rank
+from diagnostat.families.family import Family
+from diagnostat.fitted.composite import Rule
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.registry import complexity
+from diagnostat.models.training import Recipe
 from diagnostat.runtime.tasks import Runner
-from diagnostat.study.plan import Recipe
-from diagnostat.study.procedure import fit_rows
+from diagnostat.study.procedure import Procedure, fit_rows
 from diagnostat.tables.cohort import Cohort
+from diagnostat.validation.curves import Curve
+
+_MOST_FOLLOWED = 2_000  # patients whose predictions are compared across refits
+
+
+@dataclass(frozen=True)
+class Instability:
+    """Of the readable model's risk, or predicted number. Several classes' risks are pooled."""
+
+    mean_change: float  # absolute, between a refit's prediction and the published one
+    reclassified: float  # the share of patients who then cross the threshold; NaN with none
+    band: Curve  # by tenths of the published prediction: the refits' median and middle 95%
+
+
+@dataclass(frozen=True)
+class Stability:
+    selection: pd.DataFrame  # by variable and model: the share of refits that use it
+    n_refits: int = 0
+    instability: Instability | None = None
 
 
 def usual_bootstraps(cohort: Cohort) -> int:
     return 100 if cohort.values.size <= 50_000 else 40 if cohort.values.size <= 500_000 else 20
 
 
-def selection_frequencies(
-    cohort: Cohort, recipe: Recipe, count: int, seed: int, run: Runner
-) -> tuple[pd.DataFrame, int]:
-    """A row per variable and a column per logistic-form model; and how many refits succeeded."""
-    models = tuple(name for name in recipe.models if rank(name) <= Rank.COMBINATION)
-    recipe = replace(recipe, models=models)
+def bootstrap_stability(
+    cohort: Cohort, recipe: Recipe, final: Procedure, count: int, seed: int, run: Runner
+) -> Stability:
+    """Refit the equations, apart from those in `recipe.once`, on bootstrap samples."""
+    slow = [name for name in recipe.models if complexity(name) > Complexity.COMBINATION]
+    recipe = recipe.without([*slow, *recipe.once])
     refits = run([delayed(_refit)(cohort, recipe, [seed, 0, k + 1]) for k in range(count)])
-    selected = [each for each in refits if each is not None]
     names = [variable.name for variable in cohort.variables]
-    if not selected:
-        return pd.DataFrame(index=names), 0
-    shared = [name for name in models if all(name in each for each in selected)]
+    if not (done := [each for each in refits if each is not None]):
+        return Stability(pd.DataFrame(index=names))
+    selected, predicted = zip(*done, strict=True)
+    shared = [name for name in recipe.models if all(name in each for each in selected)]
     shares = {name: np.mean([each[name] for each in selected], axis=0) for name in shared}
-    return pd.DataFrame(shares, names), len(selected)
+    published = final.rules[final.readable]
+    instability = _instability(
+        _predictions(cohort, recipe.family, published),
+        np.array(predicted),
+        published.cutoffs.get("threshold", np.nan),
+    )
+    return Stability(pd.DataFrame(shares, names), len(done), instability)
 
 
-def _refit(cohort: Cohort, recipe: Recipe, seed: list[int]) -> dict[str, np.ndarray] | None:
-    """Which variables each equation uses. None if the sample cannot be fitted."""
+def _predictions(cohort: Cohort, family: Family, rule: Rule) -> np.ndarray:
+    values = cohort.values[:: len(cohort.y) // _MOST_FOLLOWED + 1]
+    columns = family.columns(rule.model.scores(values))
+    return columns[""] if "" in columns else np.concatenate(list(columns.values()))
+
+
+def _instability(published: np.ndarray, refits: np.ndarray, threshold: float) -> Instability:
+    groups = np.array_split(np.argsort(published), np.clip(len(published) // 20, 1, 10))
+    middles = np.array([published[rows].mean() for rows in groups])
+    changes = refits - published
+    spread = [np.quantile(changes[:, rows], [0.5, 0.025, 0.975]) for rows in groups]
+    band = np.clip(middles + np.transpose(spread), refits.min(), refits.max())
+    crossed = np.mean((refits >= threshold) != (published >= threshold))
+    return Instability(
+        float(np.abs(changes).mean()),
+        np.nan if np.isnan(threshold) else float(crossed),
+        Curve(middles, *band),
+    )
+
+
+def _refit(
+    cohort: Cohort, recipe: Recipe, seed: list[int]
+) -> tuple[dict[str, np.ndarray], np.ndarray] | None:
+    """Each equation's variables, and the readable one's predictions. None if the fit fails."""
     rng = np.random.default_rng([*seed, 0])
     # Copies of one patient must share an inner fold, or tuning would reward memorising them.
     patients = np.arange(len(cohort.y)) if cohort.patients is None else cohort.patients
-    has_event = np.bincount(patients, cohort.y) > 0
-    strata = np.flatnonzero(has_event), np.flatnonzero(~has_event)
-    drawn = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
-    rows = np.repeat(
-        np.arange(len(patients)), np.bincount(drawn, minlength=len(has_event))[patients]
-    )
+    strata = np.zeros(patients.max() + 1, dtype=np.intp)
+    np.maximum.at(strata, patients, recipe.family.strata(cohort.y))
+    members = [np.flatnonzero(strata == k) for k in np.unique(strata)[::-1]]
+    drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
+    rows = np.repeat(np.arange(len(patients)), np.bincount(drawn, minlength=len(strata))[patients])
     try:
         procedure = fit_rows(replace(cohort, patients=patients), recipe, rows, seed)
     except DataError:
         return None
-    return {
-        name: np.isin(np.arange(len(cohort.variables)), each.model.used)
-        for name, each in procedure.fitted.items()
-        if isinstance(each.model, Equation)
-    }
+    positions = np.arange(len(cohort.variables))
+    used = {name: np.isin(positions, each.used) for name, each in procedure.equations.items()}
+    return used, _predictions(cohort, recipe.family, procedure.rules[procedure.readable])

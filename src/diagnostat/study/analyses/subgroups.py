@@ -1,20 +1,23 @@
-"""Held-out performance within subgroups, centres or periods."""
+"""Performance within subgroups, centres or periods."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostat.validation.binary import binary_measures
+from diagnostat.families.family import Family
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
+
+FEWEST_PER_CLASS = 5  # with fewer, a measure of ranking is mostly chance
+_RANKING = ("auc", "c_index", "r2", "calibration_slope")
 
 
 @dataclass(frozen=True)
 class Stratum:
     level: str | None  # None for the rows in which the column is blank
     rows: int
-    events: int
+    events: int | None
     performance: dict[str, Estimate]
 
 
@@ -24,8 +27,13 @@ class Strata:
     strata: list[Stratum]
 
 
+def count_events(family: Family, y: np.ndarray) -> int | None:
+    """None for an outcome that has no event."""
+    return None if family.outcome.event is None else int(family.strata(y).sum())
+
+
 def by_stratum(
-    predictions: Predictions, codes: np.ndarray, levels: tuple[str, ...]
+    family: Family, predictions: Predictions, codes: np.ndarray, levels: tuple[str, ...]
 ) -> list[Stratum]:
     """`codes` gives each row's position in `levels`, or -1."""
     strata = []
@@ -33,7 +41,15 @@ def by_stratum(
         rows = np.flatnonzero(codes == code)
         if rows.size:
             part = predictions.subset(rows)
-            strata.append(
-                Stratum(level, len(rows), int(part.y.sum()), estimates(part, binary_measures(part)))
-            )
+            found = estimates(part, family.measures(part))
+            if not _is_large_enough(family, part.y):
+                found |= {key: Estimate(np.nan) for key in _RANKING if key in found}
+            strata.append(Stratum(level, len(rows), count_events(family, part.y), found))
     return strata
+
+
+def _is_large_enough(family: Family, y: np.ndarray) -> bool:
+    counts = np.bincount(family.strata(y), minlength=len(family.strata_labels))
+    if family.outcome.time is not None:  # those with the event can be ranked among themselves
+        counts = counts[1:]
+    return bool(np.sort(counts)[-2:].min() >= FEWEST_PER_CLASS)

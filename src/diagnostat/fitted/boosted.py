@@ -1,0 +1,37 @@
+"""A CatBoost model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.families.family import Intercept, with_intercept
+from diagnostat.tables.design.terms import Design
+
+
+@dataclass(frozen=True)
+class Boosted:
+    design: Design
+    booster: Any  # a catboost.CatBoost
+    offset: Intercept  # the scores that boosting started from
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        index = self.booster.predict(as_pool(self.design, values), thread_count=1)
+        return with_intercept(self.offset, index)
+
+
+def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> Any:
+    """The imputed variables, then the design's terms for blanks.
+
+    CatBoost gets level codes as categories. Two levels need no such handling.
+    """
+    from catboost import Pool
+
+    blank = [term.variable for term in design.terms if term.blank]
+    cells = np.column_stack([design.impute(values), np.isnan(values[:, blank])])
+    coded = [j for j, variable in enumerate(design.variables) if len(variable.levels) > 2]
+    if not coded:
+        return Pool(cells.astype(np.float32), thread_count=1, **targets)
+    frame = pd.DataFrame(cells).astype(dict.fromkeys(coded, int))
+    return Pool(frame, cat_features=coded, thread_count=1, **targets)

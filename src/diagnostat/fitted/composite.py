@@ -1,0 +1,53 @@
+"""What every fitted model can do, and models that are made of other models."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from diagnostat.combination.weights import combine
+from diagnostat.equation.equation import Equation
+from diagnostat.families.family import Intercept
+
+
+class Model(Protocol):
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """(n_rows, *family.shape), from cells as `encode` gives them, blanks included."""
+        ...
+
+
+class Rule(NamedTuple):
+    """A model, with what `Family.cutoffs` learnt beside it, such as its threshold."""
+
+    model: Model
+    cutoffs: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Blend:
+    members: tuple[Model, ...]
+    weights: np.ndarray  # (n_members,), positive and summing to 1
+    scale: str
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        scores = np.stack([member.scores(values) for member in self.members], axis=-1)
+        return combine(scores, self.weights, self.scale)
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    model: Model
+    intercept: Intercept
+    slope: float
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return self.intercept + self.slope * self.model.scores(values)
+
+
+def corrected(model: Model, intercept: Intercept, slope: float = 1.0) -> Model:
+    """The model whose scores are a straight line in this one's. An equation stays an equation."""
+    if not isinstance(model, Equation):
+        return Recalibrated(model, intercept, slope)
+    if slope == 1:
+        return replace(model, intercept=intercept + model.intercept)
+    return Equation.of(model.design, intercept + slope * model.intercept, slope * model.coef)

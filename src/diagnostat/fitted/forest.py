@@ -1,0 +1,88 @@
+"""A random forest as plain arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from diagnostat.families.family import Intercept, with_intercept
+from diagnostat.runtime.jit import kernel
+from diagnostat.tables.design.terms import Design
+
+_SUREST = 0.002  # a vote of 0 or 1 has no log odds
+
+
+@dataclass(frozen=True)
+class Forest:
+    design: Design
+    roots: np.ndarray  # (n_trees,), node numbers
+    term: np.ndarray  # (n_nodes,), the column that a node tests; -1 at a leaf
+    value: np.ndarray  # (n_nodes, n_votes): a leaf's votes, or first the most that goes left
+    left: np.ndarray  # (n_nodes,), always a later node
+    right: np.ndarray
+    offset: Intercept | None = None  # what a regression's vote is added to; None if it is a risk
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return self.scores_of(self.votes(self.design.matrix(values)))
+
+    def scores_of(self, votes: np.ndarray) -> np.ndarray:
+        if self.offset is not None:
+            return with_intercept(self.offset, votes[:, 0])
+        risks = _SUREST + (1 - 2 * _SUREST) * votes
+        return logit(risks[:, 0]) if votes.shape[1] == 1 else np.log(risks)
+
+    def votes(self, X: np.ndarray) -> np.ndarray:
+        # scikit-learn compares in single precision, and so must we to match it.
+        with np.errstate(over="ignore"):
+            X = np.array(X, dtype=np.float32, order="C")
+        totals = np.zeros((len(X), self.value.shape[1]))
+        _add_leaves(X, self.roots, self.term, self.value, self.left, self.right, totals)
+        return totals / len(self.roots)
+
+    @classmethod
+    def from_trees(cls, design: Design, grown: Any, offset: Intercept | None = None) -> "Forest":
+        """From a scikit-learn forest."""
+        trees = [each.tree_ for each in grown.estimators_]
+        sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+
+        def joined(field: str) -> np.ndarray:
+            return np.concatenate([getattr(tree, field) for tree in trees])
+
+        leaf, offsets = joined("children_left") < 0, np.repeat(roots, sizes)
+        term, left, right = (
+            np.where(leaf, -1, nodes).astype(np.int32)
+            for nodes in (
+                joined("feature"),
+                joined("children_left") + offsets,
+                joined("children_right") + offsets,
+            )
+        )
+        votes = needed_votes(joined("value")[:, 0])
+        value = np.where(leaf[:, None], votes, joined("threshold")[:, None])
+        return cls(design, roots.astype(np.int32), term, value, left, right, offset)
+
+
+def needed_votes(votes: np.ndarray) -> np.ndarray:
+    """Of two classes' votes, the event's say it all."""
+    return votes[:, 1:] if votes.shape[1] == 2 else votes
+
+
+@kernel
+def _add_leaves(
+    X: np.ndarray,
+    roots: np.ndarray,
+    term: np.ndarray,
+    value: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    for root in roots:
+        for row in range(len(X)):
+            node = root
+            while term[node] >= 0:
+                node = left[node] if X[row, term[node]] <= value[node, 0] else right[node]
+            for vote in range(value.shape[1]):
+                totals[row, vote] += value[node, vote]

@@ -1,0 +1,138 @@
+"""Patients with known outcomes, read as a saved model needs them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from diagnostat.errors import Choice, DataError, Question, ask
+from diagnostat.fitted.limits import impossible_question
+from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.messages import Note
+from diagnostat.study.prediction import value_notes
+from diagnostat.tables.answered import AnsweredTable, open_answered
+from diagnostat.tables.answers import cell_answers
+from diagnostat.tables.cohort import Cohort, Flow
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.reading import Table, TableLike
+from diagnostat.tables.roles.assignment import sort_columns
+from diagnostat.tables.roles.patients import find_patients
+
+_MOST_REFUSED = 0.05  # of patients; leaving out more could change the figures
+_SOME_SEEN = 0.1
+
+
+@dataclass(frozen=True)
+class NewCohort:
+    cohort: Cohort  # with every variable of the model; one that was not read is blank
+    table: AnsweredTable
+    is_development: bool  # whether these are the very patients that the model was built on
+
+
+def read_cohort(
+    saved: DiagnosticModel,
+    table: TableLike | Table,
+    model: str,
+    outcome: Outcome,
+    *,
+    patient_id: str | None = None,
+    used_only: bool = False,
+    **answers: Any,
+) -> NewCohort:
+    opened = open_answered(table, answers, stored=saved.answers, verbatim=True)
+    new, read = (
+        saved.read(opened, model, outcome=outcome, used_only=used_only),
+        opened.patient_rows(),
+    )
+    assert new.y is not None
+    rows, left_out = read, dict[str, int]()
+    for reason, marked in {
+        Note("no outcome"): np.isnan(new.y.reshape(len(opened), -1)[:, 0]),
+        Note("no predictor recorded"): new.empty,
+        Note("an impossible value"): new.refused,
+    }.items():
+        if count := int(marked[rows].sum()):
+            left_out[reason], rows = count, rows[~marked[rows]]
+    questions, refused = [], left_out.get("an impossible value", 0)
+    if refused > max(_MOST_REFUSED * len(read), 1):
+        columns = np.flatnonzero(new.impossible[read].any(axis=0))
+        names = [saved.variables[j].name for j in columns]
+        questions.append(impossible_question(names, saved.limits[columns], refused))
+    values, y = new.values[rows], new.y[rows]
+    seen = saved.development.share_seen(values, y) if saved.development and len(y) else 0.0
+    cautions = list(saved.cautions)
+    if _SOME_SEEN < seen < 1:
+        cautions.append(_partly_seen(seen))
+        if opened.find(outcome.name) not in map(opened.find, opened.answers.get("accept", ())):
+            questions.append(_overlap_question(outcome.name, seen))
+    ask(questions)
+    _require_outcomes(saved, outcome, y)
+    taken = [outcome.name, *(variable.name for variable in saved.variables)]
+    identifiers = sort_columns(opened, rows, taken, (), opened.names, ()).identifiers
+    source, patients, said = find_patients(opened, rows, patient_id, identifiers)
+    counted = [
+        Note("Left out, with {reason}: {count} row{count:plural}.", reason=reason, count=count)
+        for reason, count in left_out.items()
+    ]
+    cohort = Cohort(
+        outcome=outcome,
+        variables=saved.variables,
+        values=values,
+        y=y,
+        rows=rows,
+        patients=patients,
+        set_aside={},
+        notes=(
+            *cautions,
+            *new.notes,
+            *said,
+            *counted,
+            *value_notes(saved, values, saved.used(model)),
+        ),
+        patient_column=source,
+        answers=opened.answers,
+        cell_answers=cell_answers(opened.answers),
+        decisions=opened.decisions,
+        cautions=tuple(cautions),
+        flow=Flow(len(opened), len(read), left_out),
+        row_numbers=opened.sheet.cells.index.to_numpy()[rows],
+    )
+    return NewCohort(cohort, opened, seen == 1)
+
+
+def renamed(outcome: Outcome, name: str | None, time: str | None) -> Outcome:
+    """The model's outcome, under the names that its columns have in another table."""
+    if time is not None and outcome.time is None:
+        raise DataError("`time` does not apply to this kind of outcome. Leave it out.")
+    return replace(outcome, name=name or outcome.name, time=time or outcome.time)
+
+
+def _require_outcomes(saved: DiagnosticModel, outcome: Outcome, y: np.ndarray) -> None:
+    if len(np.unique(y, axis=0)) < 2 or (outcome.time and not y[:, 1].any()):
+        raise DataError(
+            "Outcome {name!r} does not vary here. Add rows of each class.", name=outcome.name
+        )
+    if outcome.time and y[:, 0].max() < max(outcome.horizons):
+        raise DataError(
+            "The model gives risks at a time of {horizon:g}, but {name!r} ends at {last:g} here. "
+            "Check its unit, or follow the patients for longer.",
+            horizon=max(outcome.horizons),
+            name=outcome.time,
+            last=y[:, 0].max(),
+        )
+
+
+def _partly_seen(share: float) -> Note:
+    return Note(
+        "About {share:.0%} of these patients were among those that the model was built on, which "
+        "flatters it.",
+        share=round(share, 1),
+    )
+
+
+def _overlap_question(outcome: str, share: float) -> Question:
+    choices = (
+        Choice(Note("Remove those patients from the file, and run this again"), {}),
+        Choice(Note("Go on, with a caution in the report"), {"accept": [outcome]}),
+    )
+    return Question("development_patients", (outcome,), _partly_seen(share), choices)

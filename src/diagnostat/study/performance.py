@@ -1,0 +1,65 @@
+"""Each model's figures, and how it compares with the yardstick and the recommended model."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.models.training import Recipe
+from diagnostat.study.nested import RECOMMENDED
+from diagnostat.tables.cohort import Cohort
+from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.measures import Measure, differences, estimates
+from diagnostat.validation.predictions import Predictions
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Each is a mapping from a measure's name to its estimate."""
+
+    held_out: dict[str, Estimate]
+    apparent: dict[str, Estimate]  # of the final fit, on the rows that trained it
+    versus_logistic: dict[str, Estimate]  # held out: this less plain regression's
+    versus_recommended: dict[str, Estimate]  # and less the whole procedure's
+
+
+def performance_by_model(
+    cohort: Cohort, recipe: Recipe, saved: DiagnosticModel, predictions: dict[str, Predictions]
+) -> dict[str, Performance]:
+    """Under RECOMMENDED is the whole procedure. Comparisons use the repeats that both have."""
+    family = recipe.family
+
+    @cache
+    def measured(name: str, repeats: int) -> dict[str, Measure]:
+        return family.measures(predictions[name].first_repeats(repeats))
+
+    @cache
+    def apparent(name: str) -> dict[str, Estimate]:
+        scores, cutoffs = saved.scores(cohort.values, name), saved.cutoffs[name]
+        own = Predictions.of_one_fit(cohort.y, scores, cutoffs, cohort.patients, recipe.prevalence)
+        return estimates(own, family.measures(own))
+
+    found = {}
+    for name in (*recipe.models, RECOMMENDED):
+        repeats = len(predictions[name].scores)
+        own, paired = measured(name, repeats), predictions[recipe.plain].first_repeats(repeats)
+        found[name] = Performance(
+            estimates(predictions[name], own),
+            apparent(saved.resolve(name)),
+            differences(paired, own, measured(recipe.plain, repeats)),
+            differences(paired, own, measured(RECOMMENDED, repeats)),
+        )
+    return found
+
+
+def performance_by_size(
+    recipe: Recipe, model: str, predictions: dict[str, Predictions]
+) -> dict[int, dict[str, Estimate]]:
+    """The held-out headline and loss of `model` with each number of variables."""
+    family, found = recipe.family, {}
+    for key, each in predictions.items():
+        name, _, size = key.partition("/")
+        if name == model and size.isdecimal():
+            measures = family.measures(each)
+            kept = {key: measures[key] for key in (family.headline, family.loss_name)}
+            found[int(size)] = estimates(each, kept)
+    return dict(sorted(found.items()))

@@ -1,0 +1,58 @@
+"""From a plan and its table to the procedure that every fold runs."""
+
+from diagnostat.errors import DataError
+from diagnostat.families import family_of
+from diagnostat.models import registry
+from diagnostat.models.training import Recipe
+from diagnostat.study.plan import Plan
+from diagnostat.study.scheme import Scheme, effort, patient_counts
+from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.design.groups import group_numbers
+from diagnostat.tables.reading import Table, as_names
+from diagnostat.validation.thresholds import Decision
+
+
+def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
+    family, variables = family_of(cohort.outcome), [each.name for each in cohort.variables]
+    asked = registry.CHALLENGERS if plan.models is None else as_names(plan.models)
+    models = registry.checked_models(asked, family.name)
+    plain, ridge = registry.yardsticks(family.name)[1], _needs_ridge(cohort, scheme)
+    specified = list(asked) == [plain] and plan.predictors is not None and not ridge
+    kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
+    for name in kept:
+        if name not in variables:
+            raise DataError(
+                "{name!r} is named in `keep` or `base`, but is not a predictor. Inspect the table "
+                "to see why.",
+                name=name,
+            )
+    return Recipe(
+        family=family,
+        candidates=registry.candidates_for(models, models),
+        models=models,
+        choice="specified" if specified else "compared",
+        plain=plain,
+        groups=tuple(group_numbers(variables, plan.groups, table.names)),
+        keep=tuple(map(variables.index, kept)),
+        n_rows=len(cohort.y),
+        inner_folds=effort(len(cohort.y))[2],
+        ridge=ridge,
+        decision=Decision(plan.threshold, plan.sensitivity, plan.specificity, plan.prevalence),
+        weighting=plan.weighting,
+        scale=plan.scale,
+        size=plan.size,
+        lambda_rule=plan.lambda_rule,
+    )
+
+
+def count_terms(cohort: Cohort) -> int:
+    return sum(max(len(variable.levels) - 1, 1) for variable in cohort.variables)
+
+
+def _needs_ridge(cohort: Cohort, scheme: Scheme) -> bool:
+    """With two rows per term, even random labels are separable. The smallest fit decides."""
+    smallest = []
+    for train in scheme.training_rows():
+        inner = min(effort(len(cohort.y))[2], *patient_counts(cohort, train))
+        smallest.append(train.sum() * (inner - 1) // inner)
+    return bool(2 * count_terms(cohort) >= min(smallest))
