@@ -7,6 +7,10 @@ from typing import Any
 _HOMES = {
     "AdditiveClassifier": "linear.penalized.additive",
     "CombinedClassifier": "combination.classifier",
+    **dict.fromkeys(
+        ("FullClassifier", "ShortClassifier", "ScoreClassifier", "FullRegressor", "ShortRegressor"),
+        "bayes.estimators",
+    ),
     "DataError": "errors",
     "DataWarning": "errors",
     "ENN": "imbalance",

@@ -50,4 +50,5 @@ def corrected(model: Model, intercept: Intercept, slope: float = 1.0) -> Model:
         return Recalibrated(model, intercept, slope)
     if slope == 1:
         return replace(model, intercept=intercept + model.intercept)
-    return Equation.of(model.design, intercept + slope * model.intercept, slope * model.coef)
+    moved = Equation.of(model.design, intercept + slope * model.intercept, slope * model.coef)
+    return replace(moved, unit=slope * model.unit, bands=model.bands) if model.unit else moved

@@ -62,6 +62,8 @@ def _path(design: Design, X: np.ndarray, search: CrossValidation, rule: str) -> 
         search.losses,
         search.standard_errors,
         search.choice(rule),
+        search.choice("min"),
+        search.choice("1se"),
         search.stopped,
     )
 

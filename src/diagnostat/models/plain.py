@@ -1,6 +1,7 @@
 """Unpenalised regression on every candidate term: the yardstick for the other models."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def fit_plain(training: Training) -> Fitted:
             )
         )
     equation = Equation.of(design, fit.intercept, fit.coef)
-    inner = training.out_of_fold(lambda train, held_out: fit_rows(train).scores(X[held_out]))
+    inner = partial(training.out_of_fold, lambda train, held: fit_rows(train).scores(X[held]))
     return Fitted(equation, inner, tuple(notes), {"method": fit.method})
 
 

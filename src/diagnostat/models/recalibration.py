@@ -19,4 +19,6 @@ def recalibrated(training: Training, fitted: Fitted) -> Fitted:
     intercept, slope = family.recalibration(y, fitted.inner)
     model = corrected(fitted.model, intercept, slope) if slope else training.fit("intercept").model
     settings = {**fitted.settings, "recalibration_slope": slope}
-    return replace(fitted, model=model, inner=training.out_of_fold(predict), settings=settings)
+    return replace(
+        fitted, model=model, out_of_fold=training.out_of_fold(predict), settings=settings
+    )

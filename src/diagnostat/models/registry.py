@@ -11,15 +11,21 @@ from diagnostat.models.boosting import CATBOOST
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.discriminants import DISCRIMINANTS
 from diagnostat.models.forest import FOREST
+from diagnostat.models.full import FULL
 from diagnostat.models.intercept import INTERCEPT
 from diagnostat.models.penalized import PENALIZED
 from diagnostat.models.plain import PLAIN
 from diagnostat.models.resampling import fit_resampled
+from diagnostat.models.score import SCORE
+from diagnostat.models.short import SHORT
 
 CANDIDATES = {
     each.name: each
     for each in (
         INTERCEPT,
+        SHORT,
+        FULL,
+        SCORE,
         *PLAIN,
         *PENALIZED,
         ADDITIVE,
@@ -42,6 +48,11 @@ _BLENDS = {
 def yardsticks(family: str) -> tuple[str, str]:
     """No predictors, and plain regression. The verdict and every comparison need them."""
     return INTERCEPT.name, next(each.name for each in PLAIN if each.serves(family))
+
+
+def default_models(family: str) -> tuple[str, ...]:
+    own = [each.name for each in (SHORT, FULL, SCORE) if each.serves(family)]
+    return (*yardsticks(family), *own, *CHALLENGERS)
 
 
 def checked_models(asked: Sequence[str], family: str = "binomial") -> tuple[str, ...]:

@@ -39,7 +39,8 @@ class Recipe:
     scale: str = "logit"
     size: int | None = None  # variables in `short`, and items in `score`
     lambda_rule: str = "min"
-    once: tuple[str, ...] = ()  # challengers, for which one repeat of the outer folds is enough
+    challengers: tuple[str, ...] = ()  # models that are compared, but never recommended
+    challenged_once: bool = False  # whether they are fitted in the first repeat only
 
     def without(self, names: Collection[str]) -> "Recipe":
         return replace(self, models=tuple(name for name in self.models if name not in names))
@@ -59,13 +60,15 @@ class TunedPath:
     losses: np.ndarray  # (n_lambdas,), by inner cross-validation
     standard_errors: np.ndarray
     chosen: int
+    best: int  # the position of the least loss
+    within_one_error: int  # and of the largest lambda within one standard error of it
     stopped: str | None
 
 
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    inner: np.ndarray  # (n_real, *family.shape), scores from fits that did not see the row
+    out_of_fold: np.ndarray | Callable[[], np.ndarray]  # `inner`, or the way to it if it is needed
     notes: tuple[Note, ...] = ()
     settings: Mapping[str, float | str] = field(default_factory=dict)  # what was tuned or chosen
     weights: dict[str, float] = field(default_factory=dict)  # of a combination's members
@@ -74,6 +77,11 @@ class Fitted:
     class_counts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by resampling step
     uncalibrated: "Fitted | None" = None  # a resampled model as it came from its resampled rows
     detail: Any = None  # for candidates that build on this one; dropped once all are fitted
+
+    @cached_property
+    def inner(self) -> np.ndarray:
+        """(n_real, *family.shape): each row's scores from a fit that did not see it."""
+        return self.out_of_fold() if callable(self.out_of_fold) else self.out_of_fold
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import delayed
 
+from diagnostat.equation.card import score_card
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
@@ -34,6 +35,7 @@ class _FoldResult:
     recommended: str
     notes: list[Note]
     permuted: dict[str, np.ndarray]
+    bands: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class HeldOut:
     permuted: dict[str, np.ndarray]  # (n_variables, n_rows): rises in the loss, in repeat 1
     chosen: Counter[str]  # in how many folds each model was recommended
     notes: list[Note]
+    bands: np.ndarray | None  # (n_repeats, n_rows): the risk group by each fold's own score card
 
 
 def fit_and_validate(
@@ -58,7 +61,7 @@ def fit_and_validate(
     fold_tasks = [
         delayed(_run_fold)(
             cohort,
-            recipe.without(recipe.once) if repeat else recipe,
+            recipe.without(recipe.challengers) if repeat and recipe.challenged_once else recipe,
             scheme.folds[repeat] == fold,
             [seed, repeat + 1, fold + 1],
         )
@@ -96,7 +99,7 @@ def _gathered(
     ]
 
     def gather(name: str) -> Predictions:
-        folds = scheme.folds[: 1 if name in recipe.once else None]
+        folds = scheme.folds[: None if name in results[-1].scores else 1]
         scores = np.zeros((*folds.shape, *recipe.family.shape))
         cutoffs = {key: np.zeros(folds.shape) for key in results[0].cutoffs[name]}
         for repeat, rows, result in placed:
@@ -113,7 +116,9 @@ def _gathered(
 
     shared = [name for name in final.variants if all(name in each.scores for each in results)]
     permuted = {name: np.zeros(cohort.values.shape[::-1]) for name in results[0].permuted}
-    for _, rows, result in placed:
+    bands = np.zeros(scheme.folds.shape, dtype=np.intp)
+    for repeat, rows, result in placed:
+        bands[repeat, rows] = 0 if result.bands is None else result.bands
         for name, losses in result.permuted.items():
             permuted[name][:, rows] = losses
     return HeldOut(
@@ -122,6 +127,7 @@ def _gathered(
         {name: losses[:, tested] for name, losses in permuted.items()},
         Counter(result.recommended for result in results),
         _fold_notes(results, final.notes),
+        bands[:, tested] if "score" in final.rules else None,
     )
 
 
@@ -146,7 +152,9 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
         }
     cutoffs, chosen = {name: rule.cutoffs for name, rule in rules.items()}, procedure.recommended
     scores[RECOMMENDED], cutoffs[RECOMMENDED] = scores[chosen], cutoffs[chosen]
-    return _FoldResult(scores, cutoffs, chosen, procedure.notes, permuted)
+    card = procedure.equations.get("score")
+    bands = score_card(card).band(values) if card and card.unit else None
+    return _FoldResult(scores, cutoffs, chosen, procedure.notes, permuted, bands)
 
 
 def _fold_notes(results: Sequence[_FoldResult], known: Sequence[Note]) -> list[Note]:

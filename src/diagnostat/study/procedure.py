@@ -9,6 +9,7 @@ from diagnostat.fitted.composite import Rule, corrected
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import complexity, unresampled
+from diagnostat.models.short import prefers_full
 from diagnostat.models.training import Fitted, Recipe, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.resampling import arm_rules
@@ -55,19 +56,23 @@ def run_procedure(training: Training) -> Procedure:
     losses = {
         name: np.minimum(family.loss(training.y, each.inner), family.worst_loss)
         for name, each in fitted.items()
+        if training.is_final or recipe.choice == "compared"
     }
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
-    if recipe.choice == "specified":
+    if recipe.choice == "compared":
+        recommended = choose(fitted, losses, training.patients)
+    elif recipe.choice == "specified":
         recommended = recipe.plain
     else:
-        recommended = choose(fitted, losses, training.patients)
+        recommended = "full" if prefers_full(fitted["short"]) else "short"
+        recommended = "intercept" if _is_constant(fitted[recommended]) else recommended
     sizes = {
         f"{name}/{size}": Rule(corrected(equation, shift), rules[name].cutoffs)
         for name, each in fitted.items()
         for size, equation in each.by_size.items()
     }
     return Procedure(
-        {name: replace(each, detail=None) for name, each in fitted.items()},
+        {name: _finished(each) for name, each in fitted.items()} if training.is_final else fitted,
         rules,
         arm_rules(family, training.y, fitted) | sizes,
         len(training.splits),
@@ -75,6 +80,12 @@ def run_procedure(training: Training) -> Procedure:
         recommended,
         recommended if recommended in equations else choose(equations, losses, training.patients),
     )
+
+
+def _finished(fitted: Fitted) -> Fitted:
+    """With nothing left in it that holds the training, so that a worker can send it back."""
+    raw = fitted.uncalibrated and _finished(fitted.uncalibrated)
+    return replace(fitted, out_of_fold=fitted.inner, uncalibrated=raw, detail=None)
 
 
 def choose(
@@ -103,15 +114,20 @@ def _is_constant(fitted: Fitted) -> bool:
 
 
 def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
-    decision, scores = training.recipe.decision, fitted.inner
-    if _is_constant(fitted):
+    family, decision = training.family, training.recipe.decision
+    if family.name == "gaussian":  # its prediction intervals come from out-of-fold errors
+        scores = fitted.inner
+    else:
         scores = fitted.model.scores(training.values)
-    elif True:
-        # Patients whom the model cannot tell apart must not be split by the folds' jitter.
-        own = fitted.model.scores(training.values).reshape(len(scores), -1)[:, 0]
-        alike = np.unique(own.round(10), return_inverse=True)[1]
-        totals = np.zeros((alike.max() + 1, *scores.shape[1:]))
-        np.add.at(totals, alike, scores)
-        scores = (totals.T / np.bincount(alike)).T[alike]
-    cutoffs = training.family.cutoffs(training.y, scores + shift, decision)
+        if decision.is_tuned and not _is_constant(fitted):
+            scores = _averaged_among_alike(fitted.inner, scores)
+    cutoffs = family.cutoffs(training.y, scores + shift, decision)
     return Rule(corrected(fitted.model, shift) if shift else fitted.model, cutoffs)
+
+
+def _averaged_among_alike(inner: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Patients whom the model cannot tell apart must not be split by the folds' jitter."""
+    alike = np.unique(own.reshape(len(own), -1)[:, 0].round(10), return_inverse=True)[1]
+    totals = np.zeros((alike.max() + 1, *inner.shape[1:]))
+    np.add.at(totals, alike, inner)
+    return (totals.T / np.bincount(alike)).T[alike]

@@ -14,8 +14,12 @@ from diagnostat.validation.thresholds import Decision
 
 def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
     family, variables = family_of(cohort.outcome), [each.name for each in cohort.variables]
-    asked = registry.CHALLENGERS if plan.models is None else as_names(plan.models)
-    models = registry.checked_models(asked, family.name)
+    asked, is_default = as_names(plan.models), plan.models is None
+    models = registry.checked_models(
+        registry.default_models(family.name) if is_default else asked, family.name
+    )
+    # The papers' blends stay those of the papers' models.
+    blended = [*registry.yardsticks(family.name), *registry.CHALLENGERS] if is_default else models
     plain, ridge = registry.yardsticks(family.name)[1], _needs_ridge(cohort, scheme)
     specified = list(asked) == [plain] and plan.predictors is not None and not ridge
     kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
@@ -28,9 +32,9 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
             )
     return Recipe(
         family=family,
-        candidates=registry.candidates_for(models, models),
+        candidates=registry.candidates_for(models, blended),
         models=models,
-        choice="specified" if specified else "compared",
+        choice="default" if is_default else "specified" if specified else "compared",
         plain=plain,
         groups=tuple(group_numbers(variables, plan.groups, table.names)),
         keep=tuple(map(variables.index, kept)),
@@ -42,6 +46,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         scale=plan.scale,
         size=plan.size,
         lambda_rule=plan.lambda_rule,
+        challengers=registry.CHALLENGERS if is_default else (),
+        challenged_once=scheme.kind == "random" and plan.repeats is None,
     )
 
 

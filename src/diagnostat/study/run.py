@@ -155,7 +155,9 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     begin_stage(progress, Note("Fitting and validating the models"))
     run.count(0)
     final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
-    refitted = recipe if plan.bootstraps is None else replace(recipe, once=())
+    # Unless the user asks for refits, they serve only the equation that may be recommended.
+    asked = plan.bootstraps is not None or recipe.choice != "default"
+    refitted = replace(recipe, challengers=()) if asked else recipe.without(["score", recipe.plain])
     stability = bootstrap_stability(cohort, refitted, final, bootstraps, plan.seed, run)
     begin_stage(progress, Note("Explaining the model"))
     shares, notes = None, list[Note]()

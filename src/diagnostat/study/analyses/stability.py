@@ -46,9 +46,9 @@ def usual_bootstraps(cohort: Cohort) -> int:
 def bootstrap_stability(
     cohort: Cohort, recipe: Recipe, final: Procedure, count: int, seed: int, run: Runner
 ) -> Stability:
-    """Refit the equations, apart from those in `recipe.once`, on bootstrap samples."""
+    """Refit the equations, apart from `recipe.challengers`, on bootstrap samples."""
     slow = [name for name in recipe.models if complexity(name) > Complexity.COMBINATION]
-    recipe = recipe.without([*slow, *recipe.once])
+    recipe = recipe.without([*slow, *recipe.challengers])
     refits = run([delayed(_refit)(cohort, recipe, [seed, 0, k + 1]) for k in range(count)])
     names = [variable.name for variable in cohort.variables]
     if not (done := [each for each in refits if each is not None]):
