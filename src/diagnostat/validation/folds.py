@@ -24,7 +24,7 @@ def stratum_counts(
 def assign_folds(
     y: np.ndarray, n_folds: int, rng: np.random.Generator, patients: np.ndarray | None = None
 ) -> np.ndarray:
-    """Each row's fold. `y` is its stratum. All folds hold each if `n_folds <= min(stratum_counts(...))`."""
+    """Each row's fold. `y` is its stratum, which is spread evenly over the folds."""
     return _stratified_places(y, rng, patients) % n_folds
 
 
