@@ -15,9 +15,9 @@ from scipy.special import ndtri
 from diagnostat.bayes.knots import knots
 from diagnostat.tables.design.terms import FEWEST_BLANKS, Design, Term
 
-INDICATOR_SIZE = 1.6  # not divided by the standard deviation, so that rare levels shrink more
+INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare levels shrink more
 _WIDEST = 6.0  # a shape's range, which likewise limits one that few patients have
-_RANK_SHARE = 0.5
+_RANK_SHARE = 0.6
 
 
 class Kind(IntEnum):

@@ -15,7 +15,7 @@ from diagnostat.bayes.quadratic import Cavities, Quadratic
 
 USUAL_SCALE = 1.2  # the index's standard deviation that is expected before seeing the rows
 USUAL_BENDS = 0.4
-_SCALE_DOUBT = 0.6  # the prior standard deviation of the log of the scale
+_SCALE_DOUBT = 0.45  # the prior standard deviation of the log of the scale
 _SCALES = 2.0 ** np.arange(-2, 3)  # tried about the last estimate
 _BENDS = np.array([0.02, 0.4, 1.0])
 _DENSE_BEND = np.array([0.0, 0.15, 0.15])  # by `Kind`: its variance beside a trend's
@@ -23,9 +23,9 @@ _SPARSE_ODDS = np.array([1.0, 0.3, 0.15])  # by `Kind`: how often it is large, b
 _SLABS = np.array([0.4, 1.6])
 _SPIKE = 0.1  # the share of the sparse prior's variance that is spread over every shape
 _N_LARGE = 1.3
-_SPARSE_TOTAL = 1.3
-_TEMPER = 0.2
-_SWEEPS, _STRIDE = 5, 0.6
+_SPARSE_TOTAL = 2.0
+_TEMPER = 0.3
+_SWEEPS, _STRIDE = 4, 0.6
 
 
 class Dense(NamedTuple):

@@ -13,7 +13,7 @@ from diagnostat.tables.design.terms import Term
 USUAL_SIZE = 8
 _NEGLIGIBLE_SHARE = 0.005  # of the full index's variance
 _NEGLIGIBLE_LOSS = 0.001  # per patient; it matters where the outcome is all but determined
-_ENOUGH_SHARE = 0.95  # a short model that explains less may give way to the full one
+_ENOUGH_SHARE = 0.945  # a short model that explains less may give way to the full one
 _CLEAR_GAIN = 1.0  # in twice the log-likelihood
 _BEND_SHARE = 0.002  # a bend that gives less of that variance is straightened
 
