@@ -17,6 +17,7 @@ from diagnostat.newton import minimise
 from diagnostat.tables.design.terms import Design
 
 _MOST_PASSES = 8
+_CLASSES_ALLOWANCE = 1.4
 _LARGEST_SCALE = 1e3  # beside the noise; beyond it, shrinking changes nothing
 
 
@@ -127,6 +128,9 @@ def fit_full(sample: Sample) -> Posterior:
     if free_noise:
         noise = max(length / free_noise, 1e-12 * y.var())
         quadratic.divide_targets(np.sqrt(noise))
+
+    if coef.ndim > 1:  # treating classes as separate scores understates the scale
+        dense = dense._replace(scale=_CLASSES_ALLOWANCE * dense.scale)
 
     prior = fit_prior(quadratic, basis, dense)
     kept = np.isin(basis.owners, sample.keep) & (basis.kinds == Kind.MAIN)

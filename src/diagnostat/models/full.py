@@ -23,7 +23,11 @@ class Reference:
 
     posterior: Posterior
     held_out: list[np.ndarray]  # the rows of each inner fold
-    fold_coefs: list[np.ndarray]  # the full model's without them
+
+    @cached_property
+    def fold_coefs(self) -> list[np.ndarray]:
+        """The full model's, without each inner fold."""
+        return self.posterior.without(self.held_out)
 
     @cached_property
     def shortener(self) -> Shortener:
@@ -45,7 +49,7 @@ def reference(training: Training) -> Reference:
         rows = (training.design, training.values, training.y, training.patients)
         posterior = fit_full(Sample(training.family, *rows, recipe.keep, recipe.groups))
         held_out = [rows for _, rows in training.with_fewer_folds(_INNER_FOLDS).splits]
-        return Reference(posterior, held_out, posterior.without(held_out))
+        return Reference(posterior, held_out)
 
     return training.once(Reference, fit)
 
@@ -59,7 +63,10 @@ def fit_full_model(training: Training) -> Fitted:
         "sparse_share": posterior.prior.sparse_share,
     }
     equation = shared.draws.full() if training.is_final else posterior.equation
-    inner = posterior.held_out_scores(shared.held_out, shared.fold_coefs)
+
+    def inner() -> np.ndarray:
+        return posterior.held_out_scores(shared.held_out, shared.fold_coefs)
+
     return Fitted(equation, inner, settings=settings)
 
 

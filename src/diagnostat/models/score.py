@@ -13,9 +13,13 @@ def fit_score(training: Training) -> Fitted:
     shared = reference(training)
     scorer = Scorer(shared.shortener, training.recipe.size)
     equation = scorer.equation(shared.posterior.coef)
-    inner = np.empty((len(training.y), *training.family.shape))
-    for rows, coef in zip(shared.held_out, shared.fold_coefs, strict=True):
-        inner[rows] = scorer.equation(coef).scores(training.values[rows])
+
+    def inner() -> np.ndarray:
+        scores = np.empty((len(training.y), *training.family.shape))
+        for rows, coef in zip(shared.held_out, shared.fold_coefs, strict=True):
+            scores[rows] = scorer.equation(coef).scores(training.values[rows])
+        return scores
+
     if training.is_final:
         equation = shared.draws.projected(equation)
     return Fitted(equation, inner, settings={"items": equation.n_terms})

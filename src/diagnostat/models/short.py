@@ -1,5 +1,7 @@
 """The few variables that best reproduce the full model."""
 
+import numpy as np
+
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.full import reference
@@ -16,10 +18,14 @@ def fit_short(training: Training) -> Fitted:
     shown = range(1, max(_LONGEST, size) + 1)
     equations = shortener.equations(path, sorted({size, *map(path.size, shown)}))
     equation = shared.draws.projected(equations[size]) if training.is_final else equations[size]
-    fold_coefs = [shortener.coef(coef, wanted) for coef in shared.fold_coefs]
+
+    def inner() -> np.ndarray:
+        coefs = [shortener.coef(coef, wanted) for coef in shared.fold_coefs]
+        return posterior.held_out_scores(shared.held_out, coefs)
+
     return Fitted(
         equation,
-        posterior.held_out_scores(shared.held_out, fold_coefs),
+        inner,
         settings={"size": size, "explained": path.explained(size)},
         # Every fold has the same sizes, even one in which some variable does not vary.
         by_size={
