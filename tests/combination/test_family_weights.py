@@ -1,21 +1,20 @@
 import numpy as np
 import pytest
+from outcomes import FAMILIES, simulate
 from scipy.optimize import minimize
 
 from diagnostat.combination.weights import combine, cross_fitted, fit_weights
 from diagnostat.errors import DataError
-from diagnostat.families import family_of
-from diagnostat.tables.outcome import Outcome
+from diagnostat.families.family import with_intercept
 from diagnostat.validation.folds import as_splits
-
-OUTCOMES = {"gaussian": Outcome("y")}
 
 
 def members_of(name, n=300):
-    rng, family = np.random.default_rng(0), family_of(OUTCOMES[name])
-    truth = rng.normal(size=(n, *family.index_shape))
-    y = truth + rng.normal(size=n)
-    scores = [truth + noise * rng.normal(size=truth.shape) for noise in (0.5, 0.7, 3.0)]
+    rng, family = np.random.default_rng(0), FAMILIES[name]
+    X, y = simulate(family, n)
+    truth = np.outer(X[:, 0], [-1, -0.3, 0.3, 1]) if family.index_shape else X[:, 0]
+    indexes = [truth + noise * rng.normal(size=truth.shape) for noise in (0.5, 0.7, 3.0)]
+    scores = [with_intercept(family.intercept(y, index), index) for index in indexes]
     return family, np.stack(scores, axis=-1), y
 
 
@@ -29,7 +28,7 @@ def best_weights(family, scores, y):
     ).x
 
 
-@pytest.mark.parametrize("name", OUTCOMES)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_weights_minimise_the_familys_loss_on_the_other_folds(name):
     family, scores, y = members_of(name)
     splits = as_splits(np.arange(len(y)) % 3)

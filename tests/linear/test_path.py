@@ -20,11 +20,18 @@ def simulate(seed, n_rows, n_columns, family, correlation=0.5):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, n_columns)) + correlation * rng.normal(size=(n_rows, 1))
     linear = X[:, :4] @ [0.9, -0.7, 0.5, 0.3]
-    y = (
-        rng.random(n_rows) < expit(linear)
-        if family == "binomial"
-        else linear + rng.normal(size=n_rows)
-    )
+    if family == "binomial":
+        y = rng.random(n_rows) < expit(linear)
+    elif family == "gaussian":
+        y = linear + rng.normal(size=n_rows)
+    elif family == "ordinal":
+        y = np.searchsorted([-1.0, 0.0, 1.5], linear + rng.logistic(size=n_rows))
+    elif family == "multinomial":
+        logits = np.column_stack([linear, X[:, 1], -X[:, 2], np.zeros(n_rows)])
+        y = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+    else:  # with ties, some of them between events and censored rows
+        time, end = np.ceil(8 * rng.exponential(np.exp(-linear))), rng.integers(1, 30, n_rows)
+        y = np.column_stack([np.minimum(time, end), time <= end])
     return X * rng.lognormal(size=n_columns) + rng.normal(size=n_columns) * 5, y.astype(float)
 
 
@@ -58,7 +65,8 @@ def test_paths_against_grpreg(number, reference, examples):
 @every_model
 @pytest.mark.parametrize("shape", [(150, 24), (50, 180)])
 def test_every_penalty_is_stationary(family, penalty, shape):
-    X, y = simulate(1, *shape, family)
+    n_rows = shape[0] * (2 if family == "multinomial" else 1)  # which saturates sooner
+    X, y = simulate(1, n_rows, shape[1], family)
     groups = np.random.default_rng(2).integers(shape[1] // 3, size=shape[1])
     path = quiet_path(X, y, family=family, penalty=penalty, groups=groups, n_lambdas=25, tol=1e-8)
     assert len(path.lambdas) > 3 and path.converged.all() and path.coefs[-1].any()
@@ -85,8 +93,9 @@ def test_default_tolerance_holds_on_highly_correlated_columns(family, penalty):
     X, y = simulate(5, 200, 40, family, correlation=8.0)
     groups = np.arange(40) // 4
     path = quiet_path(X, y, family=family, penalty=penalty, groups=groups, n_lambdas=30)
+    spread = y.std() if y.ndim == 1 else 1.0
     assert path.converged.all()
-    assert judged(path, Judge(X, y, family, penalty, groups))[:, 1].max() <= 1.001e-4 * y.std()
+    assert judged(path, Judge(X, y, family, penalty, groups))[:, 1].max() <= 1.001e-4 * spread
 
 
 def test_a_working_set_larger_than_its_first_room():
@@ -143,7 +152,7 @@ def test_aliased_columns_share_a_group_coefficient_equally():
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
-def test_weights_stay_with_their_groups(penalty):  # hard input 9
+def test_weights_stay_with_their_groups(penalty):
     X, y = simulate(12, 100, 6, "gaussian")
     frame = pd.DataFrame(X, columns=list("abcdef"))
     settings = {"penalty": penalty, "lambdas": [0.2, 0.05], "tol": 1e-10}
@@ -157,13 +166,13 @@ def test_weights_stay_with_their_groups(penalty):  # hard input 9
         assert_allclose(mixed.to_frame()[list("abcdef")], plain.to_frame(), atol=1e-7)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_constant_outcome_is_named(family):  # hard input 10
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "multinomial", "ordinal"])
+def test_a_constant_outcome_is_named(family):
     with pytest.raises(DataError, match="outcome does not vary"):
         penalized_path(np.random.default_rng(0).normal(size=(20, 3)), np.ones(20), family=family)
 
 
-def test_a_stopped_path_says_where_and_why():  # hard input 11
+def test_a_stopped_path_says_where_and_why():
     X, y = simulate(13, 40, 100, "binomial")
     with pytest.warns(
         DataWarning, match=r"stopped at lambda .* of 100 lambdas, because of saturation"
@@ -175,7 +184,7 @@ def test_a_stopped_path_says_where_and_why():  # hard input 11
     assert not path.converged[-1] and path.converged[:-1].all()
 
 
-def test_each_result_is_tied_to_its_lambda():  # hard input 12
+def test_each_result_is_tied_to_its_lambda():
     X, y = simulate(14, 100, 5, "gaussian")
     frame = pd.DataFrame(X, columns=list("abcde"))
     both = penalized_path(frame, y, lambdas=[0.1, 0.2], tol=1e-10)
@@ -208,16 +217,16 @@ def test_a_frames_levels_form_a_group(cirrhosis):
     [
         ({"penalty": "laso"}, "Did you mean 'lasso'"),
         ({"family": "poisson"}, "no family 'poisson'"),
-        ({"penalty": "scad", "gamma": 2}, "gamma is 2"),
-        ({"penalty": "group_bridge", "gamma": 1}, "gamma is 1"),
-        ({"alpha": 0}, "alpha is 0"),
+        ({"penalty": "scad", "gamma": 2}, "`gamma` is 2"),
+        ({"penalty": "group_bridge", "gamma": 1}, "`gamma` is 1"),
+        ({"alpha": 0}, "`alpha` is 0"),
         ({"groups": [1, 2]}, "2 labels for 4 columns"),
         ({"groups": [1, 1, 2, None]}, "no label for column 4"),
         ({"groups": [1, 1, 2, 2], "group_weights": {3: 1}}, "names '3'"),
         ({"groups": [1, 1, 2, 2], "group_weights": [1, -1]}, "at least 0"),
         ({"lambdas": [0.1, -1]}, "at least 0"),
         ({"sample_weight": np.zeros(30)}, "not all zero"),
-        ({"tol": 0}, "tol is 0"),
+        ({"tol": 0}, "`tol` is 0"),
     ],
 )
 def test_bad_settings_are_named(options, message):

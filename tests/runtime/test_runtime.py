@@ -51,14 +51,19 @@ def test_the_solver_comes_from_the_cache_in_a_later_process():
     assert python(program)[1] == ""
 
 
-def test_the_run_that_compiles_gives_the_same_bits_as_later_ones(tmp_path):
-    program = (
-        "import diagnostat, numpy; X = numpy.random.default_rng(0).normal(size=(300, 9));"
-        "found = diagnostat.relative_importance(X[:, 1:], X[:, :2].sum(axis=1) > 0, bootstrap=50);"
-        "print(found.samples.to_numpy().tobytes().hex())"
+def test_a_forbidden_cache_folder_is_never_left_to_numbas_probe(tmp_path):
+    """On Windows that probe would retry for hours."""
+    (tmp_path / "__pycache__").write_text("a file, so not even root can write into it")
+    (tmp_path / "plain.py").write_text(
+        "from diagnostat.runtime.jit import kernel\n@kernel\ndef f(): return 7"
     )
-    (first, said), (second, _) = (python(program, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert "Compiling" in said and first == second
+    program = (
+        "import sys; made = []; sys.addaudithook(lambda event, values: "
+        "event == 'os.mkdir' and made.append(str(values[0])));"
+        "import plain; print(plain.f(), sum(path.endswith('__pycache__') for path in made))"
+    )
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "NUMBA_CACHE_DIR": ""}
+    assert python(program, tmp_path, **home)[0] == "7 1"  # our own single try
 
 
 def test_help_imports_no_numerical_library():

@@ -16,6 +16,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.linear.penalized.estimators import LogitClassifierMixin
 from diagnostat.linear.penalized.problem import row_weights
+from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, numeric_design
 from diagnostat.validation.folds import estimator_splits
 
@@ -41,6 +42,11 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
     estimators_ : the members, fitted on all rows.
     equation_ : on the logit scale, when every member is of logistic form, the one equation that
         they make. If it has straight lines only, `coef_` and `intercept_` hold it too.
+
+    >>> X = np.random.default_rng(0).normal(size=(100, 2))
+    >>> members = [LogisticRegression(), LogisticRegression(C=1e-4)]
+    >>> CombinedClassifier(members).fit(X, X[:, 0] > 0).weights_
+    array([1., 0.])
     """
 
     def __init__(
@@ -62,11 +68,11 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
-        require_choice("weighting", self.weighting, WEIGHTINGS)
-        require_choice("scale", self.scale, SCALES)
+        require_choice(Note("weighting"), self.weighting, WEIGHTINGS)
+        require_choice(Note("scale"), self.scale, SCALES)
         members = self._members()
         if not members or not all(hasattr(member, "predict_proba") for member in members.values()):
-            raise DataError("estimators must list one or more classifiers with predict_proba.")
+            raise DataError("`estimators` must list one or more classifiers with predict_proba.")
         X = _indexable(X)
         validate_data(self, X, skip_check_array=True)
         self.classes_, events = binary_target(y, len(X))
@@ -106,7 +112,9 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
         X = _indexable(X)
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
             if absent := [name for name in self.feature_names_in_ if name not in X.columns]:
-                raise DataError(f"X has no column {listing(absent)}, which the model needs.")
+                raise DataError(
+                    "X has no column {names}, which the model needs.", names=listing(absent)
+                )
             X = X[self.feature_names_in_]
         validate_data(self, X, skip_check_array=True, reset=False)
         return combine(_log_odds(self.estimators_, X), self.weights_, self.scale)
@@ -146,7 +154,7 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
         for key, value in parameters.items():
             name, nested, rest = key.partition("__")
             if nested:
-                require_choice("member", name, self._members())
+                require_choice(Note("member"), name, self._members())
                 self._members()[name].set_params(**{rest: value})
         return self
 

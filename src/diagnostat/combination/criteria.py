@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit
 
+from diagnostat.families.binomial import Binomial
 from diagnostat.families.family import Family
+from diagnostat.tables.outcome import Outcome
 
 TINY = 1e-150
+_BINOMIAL, _EVENT = Binomial(Outcome("y", "1", "0")), np.array(1.0)
 _STEP = 1e-5  # in a weight, for differences
 
 
@@ -24,7 +27,7 @@ class TwoClassError:
         score = self.members @ weights
         if self.criterion == "log_loss":
             logit = self.scale == "logit"
-            rows = np.logaddexp(0, -score) if logit else -np.log(np.maximum(score, TINY))
+            rows = _BINOMIAL.loss(_EVENT, score) if logit else -np.log(np.maximum(score, TINY))
         else:
             miss = expit(-score) if self.scale == "logit" else 1 - score
             rows = miss if self.criterion == "absolute_error" else miss**2

@@ -1,6 +1,5 @@
 """Sparse logistic regression in which each numeric variable has a curve."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from diagnostat.equation.curves import LASSO_SHARE, curve_points, with_curves
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import require_choice, require_count
 from diagnostat.linear.penalized.estimators import LogitClassifierMixin, PenalizedClassifier
 from diagnostat.linear.penalized.problem import row_weights
+from diagnostat.messages import Note
 from diagnostat.tables.design.features import cells, fit_cells, numeric_design
 from diagnostat.tables.design.terms import Design
 
@@ -29,6 +29,11 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
     ----------
     equation_ : the fitted terms. `curve` tabulates one variable's effect.
     lam_, tuning_ : as in `PenalizedClassifier`.
+
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> model = AdditiveClassifier(lam=0.01).fit(X, np.abs(X[:, 0]) > 1)
+    >>> model.predict([[-2.0, 0.0], [0.0, 0.0], [2.0, 0.0]])
+    array([ True, False,  True])
     """
 
     equation_: Equation
@@ -57,8 +62,7 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
-        if not (isinstance(self.n_knots, Integral) and self.n_knots >= 0):
-            raise DataError(f"n_knots is {self.n_knots!r}. Give a whole number, such as 3.")
+        require_count("n_knots", self.n_knots, 0)
         values, self._design = fit_cells(self, X)
         straight = self._design or numeric_design(values.shape[1])
         weight = None if sample_weight is None else row_weights(sample_weight, len(values))
@@ -85,5 +89,5 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         names = [each.name for each in self.equation_.design.variables]
-        require_choice("variable", variable, names)
+        require_choice(Note("variable"), variable, names)
         return curve_points(self.equation_, names.index(variable))

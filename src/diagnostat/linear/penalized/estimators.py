@@ -13,10 +13,11 @@ from sklearn.utils import Tags
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, DataWarning, listing, require_choice
 from diagnostat.linear.penalized.grid import default_lambdas, refined_grid, solve_at
-from diagnostat.linear.penalized.path import collect_path, numeric_target, term_labels
+from diagnostat.linear.penalized.path import collect_path, term_labels
 from diagnostat.linear.penalized.penalties import Groups, GroupWeights
 from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, Problem, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
+from diagnostat.linear.penalized.targets import numeric_target
 from diagnostat.linear.penalized.tuning import (
     CV_RULES,
     INFORMATION_CRITERIA,
@@ -24,6 +25,7 @@ from diagnostat.linear.penalized.tuning import (
     information_choice,
 )
 from diagnostat.linear.unpenalized.logistic import separates_alone
+from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
 from diagnostat.tables.design.terms import Design
@@ -67,6 +69,10 @@ class PenalizedModel(BaseEstimator):
     out_of_fold_ : (n_rows,), each training row's linear predictor (log odds, for a classifier)
         from the fold that held it out, at the lambda that the other folds choose. NaN for a row
         that no fold held out, and None without cross-validation.
+
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> PenalizedClassifier(lam=0.2).fit(X, X[:, 1] > 0).coef_ > 0
+    array([[False,  True, False, False, False]])
     """
 
     def __init__(
@@ -111,7 +117,7 @@ class PenalizedModel(BaseEstimator):
         sample_weight: Any,
         patients: Any,
     ) -> tuple[float, np.ndarray]:
-        require_choice("criterion", self.criterion, (*CV_RULES, *INFORMATION_CRITERIA))
+        require_choice(Note("criterion"), self.criterion, (*CV_RULES, *INFORMATION_CRITERIA))
         problem = penalized_problem(
             matrix,
             y,
@@ -134,27 +140,41 @@ class PenalizedModel(BaseEstimator):
             else:
                 chosen = self._reach(Solver(problem), design)
         if self.path_.constant:
-            _warn(f"Constant columns get a coefficient of 0: {listing(self.path_.constant)}.")
+            _warn(
+                Note(
+                    "Constant columns get a coefficient of 0: {names}.",
+                    names=listing(self.path_.constant),
+                )
+            )
         self.lam_ = float(self.path_.lambdas[chosen])
         intercept, coef = self.path_.intercepts[chosen], self.path_.coefs[chosen].copy()
-        if problem.binomial and problem.shape.levels_off:
+        if problem.can_diverge:
             used, counted = np.flatnonzero(coef), problem.weight > 0
             if (alone := used[separates_alone(matrix[np.ix_(counted, used)], y[counted])]).size:
                 _warn(
-                    f"The classes are separated by {listing(problem.column_names(alone))}, so the "
-                    "size of its coefficient is arbitrary. Use a lasso, or alpha below 1."
+                    Note(
+                        "The classes are separated by {names}, so the size of its coefficient is "
+                        "arbitrary. Use a lasso, or `alpha` below 1.",
+                        names=listing(problem.column_names(alone)),
+                    )
                 )
         self.equation_ = Equation.of(design or numeric_design(len(coef)), intercept, coef)
         return float(intercept), coef
 
     def _reach(self, solver: Solver, design: Design | None) -> int:
         if not np.isscalar(self.lam):
-            raise DataError("lam must be one number or None. For several, use penalized_path.")
+            raise DataError("`lam` must be one number or None. For several, use penalized_path.")
         grid = refined_grid(self.lam, solver.lambda_max)[0]
         steps = solve_at(solver, grid, tighten_last=True)
         self.path_ = collect_path(solver, steps, design)
         if self.path_.stopped:
-            _warn(f"{self.path_.stopped} The fit is that of lambda {self.path_.lambdas[-1]:.4g}.")
+            _warn(
+                Note(
+                    "{stopped} The fit is that of lambda {lam:.4g}.",
+                    stopped=self.path_.stopped,
+                    lam=self.path_.lambdas[-1],
+                )
+            )
         return len(self.path_.lambdas) - 1
 
     def _tune(
@@ -164,20 +184,20 @@ class PenalizedModel(BaseEstimator):
         lambdas = default_lambdas(solver, self.n_lambdas, self.lambda_min_ratio)
         # Where the penalty levels off, a tighter fit would inflate a separating coefficient
         # beyond anything that the folds had tried.
-        if not (problem.binomial and problem.shape.levels_off):
+        if not problem.can_diverge:
             solver.tighten()
         if self.criterion in INFORMATION_CRITERIA:
             steps = solve_at(solver, lambdas)
             self.path_ = collect_path(solver, steps, design)
             steps = steps[steps < solver.converged]
             chosen, values = information_choice(solver, steps, self.criterion)
-            columns, reach = {"criterion": values}, "The path"
+            columns, reach = {"criterion": values}, Note("The path")
         else:
             splits = estimator_splits(
                 self.cv,
                 problem.y,
                 problem.weight,
-                binary=problem.binomial,
+                binary=problem.family == "binomial",
                 random_state=self.random_state,
                 patients=patients,
             )
@@ -186,16 +206,22 @@ class PenalizedModel(BaseEstimator):
             self.path_ = replace(collect_path(solver, steps, design), stopped=search.stopped)
             columns = {"criterion": search.losses, "standard_error": search.standard_errors}
             self.out_of_fold_ = search.out_of_fold(matrix)
-            reach = "All folds"
+            reach = Note("All folds")
         self.n_lambdas_reached_ = len(steps)
         self.tuning_ = pd.DataFrame(columns, index=pd.Index(solver.lambdas[steps], name="lambda"))
         # At the default grid's end with more rows than columns, the fit is all but unpenalised.
         cut_short = self.path_.stopped or lambdas[-1] > 2e-4 * lambdas[0]
         if chosen == len(steps) - 1 and cut_short:
-            cause = self.path_.stopped or "Lower lambda_min_ratio to go further."
+            cause = self.path_.stopped or Note("Lower `lambda_min_ratio` to go further.")
             _warn(
-                f"{reach} reached {len(steps)} of {len(lambdas)} lambdas, and the choice is the "
-                f"last of them, so a smaller one might be better. {cause}"
+                Note(
+                    "{who} reached {reached} of {count} lambdas, and the choice is the last of "
+                    "them, so a smaller one might be better. {cause}",
+                    who=reach,
+                    reached=len(steps),
+                    count=len(lambdas),
+                    cause=cause,
+                )
             )
         return chosen
 

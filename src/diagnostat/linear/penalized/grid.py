@@ -1,25 +1,23 @@
 """The lambdas of a path: which they are, and how far a solver got along them."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, require_count, require_share
 from diagnostat.linear.penalized.problem import Problem
 from diagnostat.linear.penalized.solver import STOP_REASONS, Solver
+from diagnostat.messages import Note
 
 _WIDEST_STEP = 0.8  # the smallest ratio between one lambda and the last
 _CELLS_PER_CALL = 2e8  # lambdas times cells between returns to Python, so that Ctrl-C is heard
 
 
 def default_lambdas(solver: Solver, count: int = 100, ratio: float | None = None) -> np.ndarray:
-    if not (isinstance(count, Integral) and count > 0):
-        raise DataError(f"n_lambdas is {count!r}. Give a positive whole number.")
+    require_count("n_lambdas", count, 1)
     if ratio is None:
         ratio = 1e-4 if sample_size(solver.problem) > len(solver.problem.z) else 1e-2
-    if not (isinstance(ratio, Real) and 0 < ratio < 1):
-        raise DataError(f"lambda_min_ratio is {ratio!r}. Give a number between 0 and 1.")
+    require_share("lambda_min_ratio", ratio)
     # With nothing to select, any lambda gives the same fit.
     return (solver.lambda_max or 1.0) * (1 + 1e-9) * ratio ** np.linspace(0, 1, count)
 
@@ -37,7 +35,7 @@ def refined_grid(lambdas: Any, lambda_max: float) -> tuple[np.ndarray, np.ndarra
     """
     wanted = np.atleast_1d(np.asarray(lambdas, dtype=float))
     if wanted.ndim != 1 or not wanted.size or not np.all(np.isfinite(wanted) & (wanted >= 0)):
-        raise DataError(f"lambda is {lambdas!r}. Give finite numbers of at least 0.")
+        raise DataError("lambda is {value!r}. Give finite numbers of at least 0.", value=lambdas)
     grid, last, floor = [], lambda_max, 1e-5 * lambda_max
     for lam in np.unique(wanted)[::-1].tolist():
         while (last := last * _WIDEST_STEP) > max(lam, floor):
@@ -63,8 +61,11 @@ def solve_at(solver: Solver, lambdas: Any, tighten_last: bool = False) -> np.nda
 def stop_message(solver: Solver, steps: np.ndarray) -> str | None:
     if solver.outcome not in STOP_REASONS:
         return None
-    return (
-        f"The path stopped at lambda {solver.lambdas[solver.converged]:.4g}, after "
-        f"{np.count_nonzero(steps < solver.converged)} of {len(steps)} lambdas, because of "
-        f"{STOP_REASONS[solver.outcome]}."
+    return Note(
+        "The path stopped at lambda {lam:.4g}, after {reached} of {count} lambdas, because of "
+        "{reason}.",
+        lam=solver.lambdas[solver.converged],
+        reached=np.count_nonzero(steps < solver.converged),
+        count=len(steps),
+        reason=STOP_REASONS[solver.outcome],
     )

@@ -2,34 +2,40 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from diagnostat.errors import DataError, DataWarning, listing
+from diagnostat.errors import DataError, DataWarning
+from diagnostat.families import FAMILIES
+from diagnostat.families.family import with_intercept
 from diagnostat.linear.penalized.grid import default_lambdas, solve_at, stop_message
 from diagnostat.linear.penalized.penalties import Groups, GroupWeights
 from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
+from diagnostat.linear.penalized.targets import coded_target
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.tables.design.features import binary_target, matrix_and_design, matrix_for, target
+from diagnostat.tables.design.features import matrix_and_design, matrix_for
+from diagnostat.tables.design.groups import group_labels
 from diagnostat.tables.design.terms import Design
+from diagnostat.tables.outcome import Outcome
 
 
 @dataclass(frozen=True, repr=False)
 class PenaltyPath:
     family: str
     lambdas: np.ndarray  # (n_lambdas,), decreasing, or in the order given
-    intercepts: np.ndarray  # (n_lambdas,)
-    coefs: np.ndarray  # (n_lambdas, n_features), original units
+    intercepts: np.ndarray  # (n_lambdas,), then an axis for classes or cuts; 0 for Cox
+    coefs: np.ndarray  # (n_lambdas, n_features), then an axis for classes; in original units
     converged: np.ndarray  # (n_lambdas,)
     losses: np.ndarray  # (n_lambdas,), RSS / 2n or -loglik / n on the training rows
     constant: tuple[str, ...]  # columns that do not vary; their coefficients are exactly 0
     stopped: str | None  # where and why the path ended before its last lambda
     design: Design | None  # how a data frame's columns became features
+    classes: tuple[Any, ...] = ()  # the outcome's labels, in the order that results use
 
     @property
     def feature_names(self) -> list[str]:
@@ -38,17 +44,26 @@ class PenaltyPath:
         return self.design.names
 
     def to_frame(self) -> pd.DataFrame:
-        """The coefficients, with a row per lambda and a named column per feature."""
-        index = pd.Index(self.lambdas, name="lambda")
-        return pd.DataFrame(self.coefs, index=index, columns=self.feature_names)
+        """The coefficients, with a row per lambda and a named column per feature (and class)."""
+        index, columns = pd.Index(self.lambdas, name="lambda"), pd.Index(self.feature_names)
+        if self.coefs.ndim == 3:
+            columns = pd.MultiIndex.from_product([columns, self.classes])
+        return pd.DataFrame(self.coefs.reshape(len(index), -1), index=index, columns=columns)
 
     def predict(self, X: Any) -> np.ndarray:
-        """(n_rows, n_lambdas): the fitted mean, or the risk of the second class."""
-        linear = matrix_for(X, self.design) @ self.coefs.T + self.intercepts
-        return expit(linear) if self.family == "binomial" else linear
+        """(n_rows, n_lambdas): the mean, the risk of the second class, or the log hazard ratio.
+
+        For several classes or grades, a third axis holds the probability of each.
+        """
+        index = np.tensordot(matrix_for(X, self.design), self.coefs, (1, 1))
+        if self.family == "cox":
+            return index
+        family = FAMILIES[self.family](Outcome("y", classes=tuple(map(str, self.classes))))
+        by_lambda = map(with_intercept, self.intercepts, index.swapaxes(0, 1))
+        return np.stack([family.response(scores) for scores in by_lambda], axis=1)
 
     def __repr__(self) -> str:
-        sizes = np.count_nonzero(self.coefs, axis=1)
+        sizes = self.coefs.reshape(*self.coefs.shape[:2], -1).any(axis=2).sum(axis=1)
         return (
             f"{self.family.capitalize()} path: {len(self.lambdas)} lambdas from "
             f"{self.lambdas.max():.4g} to {self.lambdas.min():.4g}, with {sizes.min()} to "
@@ -77,14 +92,18 @@ def penalized_path(
 
     The penalties are those of Breheny and Huang's grpreg, except that our logistic group bridge
     takes half its lambda, and our logistic composite MCP keeps one scale throughout.
-    docs/penalized.md defines each. A path that stops early warns, and says why in `stopped`.
+    docs/methods/penalized.md defines each. A path that stops early warns; `stopped` says why.
 
     Parameters
     ----------
     X : array or data frame. A frame's text and categorical columns become grouped dummies.
-    y : the outcome. For "binomial", any two labels; the later in sorted order is modelled.
+    y : the outcome. For "binomial", any two labels; the later in sorted order is modelled. For
+        "ordinal", numbers or an ordered categorical. For "cox", two columns: the time, and then
+        1 for the event or 0 for censoring.
+    family : "gaussian", "binomial", "multinomial" (a column is in or out for all classes
+        together), "ordinal" (proportional odds) or "cox" (with Efron's ties).
     penalty : "lasso", "mcp", "scad", their "group_" forms, "composite_mcp" or "group_bridge".
-    groups : a label per column, or a mapping from a frame's column names to labels.
+    groups : a label per column, or for a frame `{column: label}` or `{label: [columns]}`.
     group_weights : a mapping, or a sequence in sorted label order. It replaces the default
         weight on lambda; 0 means unpenalised.
     gamma : concavity; by default 3 for MCP, 3.7 for SCAD and 0.5 for the bridge.
@@ -93,9 +112,13 @@ def penalized_path(
         `lambda_min_ratio` of it (1e-4, or 0.01 unless rows outnumber columns).
     tol : the largest distance from stationarity, in standard deviations of the outcome.
     max_steps : Newton steps allowed at each lambda.
+
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> penalized_path(X, 2 * X[:, 0], penalty="mcp", lambdas=0.3).coefs.round(2)
+    array([[2., 0., 0., 0., 0.]])
     """
     matrix, design = matrix_and_design(X)
-    y = binary_target(y, len(matrix))[1] if family == "binomial" else numeric_target(y, len(matrix))
+    y, classes = coded_target(y, len(matrix), family)
     problem = penalized_problem(
         matrix,
         y,
@@ -115,51 +138,34 @@ def penalized_path(
         if lambdas is None:
             lambdas = default_lambdas(solver, n_lambdas, lambda_min_ratio)
         steps = solve_at(solver, lambdas)
-    path = collect_path(solver, steps, design)
+    path = replace(collect_path(solver, steps, design), classes=classes)
     if path.stopped:
         warnings.warn(path.stopped, DataWarning, stacklevel=2)
     return path
 
 
-def numeric_target(y: Any, n_rows: int) -> np.ndarray:
-    column = target(y, n_rows)
-    try:
-        return column.astype(float)
-    except ValueError:
-        raise DataError(
-            f"The outcome holds text ({listing(pd.unique(column), 3)}). For two classes, use the "
-            "binomial family or a classifier."
-        ) from None
-
-
 def term_labels(groups: Groups, design: Design | None) -> Any:
     """A group label per term. By default a frame's variables are the groups, under their names."""
     if design is None:
-        if isinstance(groups, Mapping):
-            raise DataError("groups maps names, but X has none. Give a frame, or a list of labels.")
+        if isinstance(groups, Mapping | str | PathLike):
+            raise DataError(
+                "`groups` uses names, but X has none. Give a frame, or a list of labels."
+            )
         return groups
     names = [variable.name for variable in design.variables]
-    if isinstance(groups, pd.Series) and set(map(str, groups.index)) == set(names):
-        groups = groups.to_dict()
-    if isinstance(groups, Mapping):
-        named = {str(name): label for name, label in groups.items()}
-        if unknown := named.keys() - set(names):
-            raise DataError(f"groups names {listing(sorted(unknown))}, which X lacks.")
-        labels = [named.get(name, name) for name in names]
-    else:
-        labels = names if groups is None else list(groups)
-    if len(labels) != len(names):
-        raise DataError(f"groups has {len(labels)} labels for {len(names)} columns. Give one each.")
-    return [labels[owner] for owner in design.owners]
+    labels = group_labels(names, groups)
+    return [labels.get(names[owner], names[owner]) for owner in design.owners]
 
 
 def collect_path(solver: Solver, steps: np.ndarray, design: Design | None) -> PenaltyPath:
     """The results at those of `steps` that were reached."""
     stopped, reached = stop_message(solver, steps), steps[steps < solver.done]
     if not reached.size:
-        raise DataError(f"{stopped} Use a larger lambda, or a ridge share (alpha below 1).")
+        raise DataError(
+            "{stopped} Use a larger lambda, or a ridge share (`alpha` below 1).", stopped=stopped
+        )
     return PenaltyPath(
-        "binomial" if solver.problem.binomial else "gaussian",
+        solver.problem.family,
         solver.lambdas[reached],
         *solver.coefficients(reached),
         converged=reached < solver.converged,

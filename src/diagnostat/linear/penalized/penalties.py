@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
+from diagnostat.linear.penalized.datafits import DATAFITS
 from diagnostat.linear.penalized.kernels.state import BRIDGE, COMPOSITE, NORM, Shape
+from diagnostat.messages import Note
 
 PENALTIES = (
     "lasso",
@@ -21,7 +23,7 @@ PENALTIES = (
     "composite_mcp",
     "group_bridge",
 )
-FAMILIES = ("gaussian", "binomial")
+FAMILIES = tuple(DATAFITS)
 _NEVER = 1e150  # a radius that no coefficient reaches
 # The default gamma, and the open interval that it must lie in.
 _GAMMA = {"mcp": (3.0, 1.0, np.inf), "scad": (3.7, 2.0, np.inf), "bridge": (0.5, 0.0, 1.0)}
@@ -31,23 +33,37 @@ GroupWeights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | p
 
 
 def penalty_shape(family: str, penalty: str, gamma: float | None, alpha: float) -> Shape:
-    require_choice("family", family, FAMILIES)
-    require_choice("penalty", penalty, PENALTIES)
+    require_choice(Note("family"), family, FAMILIES)
+    require_choice(Note("penalty"), penalty, PENALTIES)
     if not (isinstance(alpha, Real) and 0 < alpha <= 1):
-        raise DataError(f"alpha is {alpha!r}. Give a share above 0 and at most 1 (no ridge).")
+        raise DataError(
+            "`alpha` is {value!r}. Give a share above 0 and at most 1 (no ridge).", value=alpha
+        )
     curve = penalty.split("_")[-1]
     default, low, high = _GAMMA.get(curve, (0.0, -np.inf, np.inf))
     low = 0.0 if penalty == "composite_mcp" else low
     gamma = default if gamma is None else gamma
     if not (isinstance(gamma, Real) and low < gamma < high):
-        raise DataError(f"gamma is {gamma!r}. For {penalty}, give one in ({low:g}, {high:g}).")
-    scale = 4.0 if family == "binomial" else 1.0  # one over the loss's greatest curvature
+        raise DataError(
+            "`gamma` is {value!r}. For {penalty}, give one in ({low:g}, {high:g}).",
+            value=gamma,
+            penalty=penalty,
+            low=low,
+            high=high,
+        )
+    scale = DATAFITS[family].concavity_scale
     onset, knee = {"mcp": (0.0, scale * gamma), "scad": (scale, scale * gamma)}.get(
         curve, (_NEVER, 2 * _NEVER)
     )
-    kind = {"composite_mcp": COMPOSITE, "group_bridge": BRIDGE}.get(penalty, NORM)
-    ridge, levels_off = (1.0 - alpha) / scale, bool(alpha == 1 and knee < _NEVER)
-    return Shape(kind, onset, float(knee), float(gamma), float(alpha), ridge, levels_off)
+    return Shape(
+        kind={"composite_mcp": COMPOSITE, "group_bridge": BRIDGE}.get(penalty, NORM),
+        onset=onset,
+        knee=knee,
+        gamma=gamma,
+        sparse_share=alpha,
+        ridge_share=(1.0 - alpha) / scale,
+        levels_off=alpha == 1 and knee < _NEVER,
+    )
 
 
 @dataclass(frozen=True)
@@ -77,10 +93,16 @@ def _number_groups(n_columns: int, labels: Any) -> tuple[np.ndarray, Any]:
     if not (isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"):
         labels = np.fromiter(labels, dtype=object)
     if labels.shape != (n_columns,):
-        raise DataError(f"groups has {len(labels)} labels for {n_columns} columns. Give one each.")
+        raise DataError(
+            "`groups` has {labels} labels for {columns} columns. Give one each.",
+            labels=len(labels),
+            columns=n_columns,
+        )
     numbers, names = pd.factorize(labels, sort=True)
     if numbers.min() < 0:
-        raise DataError(f"groups has no label for column {numbers.argmin() + 1}. Give it one.")
+        raise DataError(
+            "`groups` has no label for column {number}. Give it one.", number=numbers.argmin() + 1
+        )
     return numbers, names
 
 
@@ -93,7 +115,9 @@ def _weights_by_group(names: Any, weights: GroupWeights) -> np.ndarray:
         unknown = [name for name in dict(weights) if name not in position]
         if unknown:
             raise DataError(
-                f"group_weights names {listing(unknown)}, but the groups are {listing(names)}."
+                "`group_weights` names {unknown}, but the groups are {names}.",
+                unknown=listing(unknown),
+                names=listing(names),
             )
         given = np.array(list(dict(weights).values()), dtype=float)
         values[[position[name] for name in dict(weights)]] = given
@@ -101,9 +125,11 @@ def _weights_by_group(names: Any, weights: GroupWeights) -> np.ndarray:
         values = given = np.array(weights, dtype=float)
         if given.shape != (len(names),):
             raise DataError(
-                f"group_weights has {given.size} values for {len(names)} groups. Give one for "
-                "each, in sorted label order, or a mapping."
+                "`group_weights` has {values} values for {groups} groups. Give one for each, in "
+                "sorted label order, or a mapping.",
+                values=given.size,
+                groups=len(names),
             )
     if not np.all(np.isfinite(given) & (given >= 0)):
-        raise DataError("group_weights must be finite and at least 0, which means unpenalised.")
+        raise DataError("`group_weights` must be finite and at least 0, which means unpenalised.")
     return values

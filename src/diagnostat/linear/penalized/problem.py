@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from diagnostat.errors import DataError, listing
-from diagnostat.linear.penalized.kernels.standardise import lay_out
-from diagnostat.linear.penalized.kernels.state import Shape
+from diagnostat.errors import DataError, listing, require_count
+from diagnostat.linear.penalized.datafits import DATAFITS, Datafit
+from diagnostat.linear.penalized.kernels.standardise import Layout, lay_out
+from diagnostat.linear.penalized.kernels.state import NORM, Shape
 from diagnostat.linear.penalized.penalties import (
     Grouping,
     GroupWeights,
@@ -19,22 +21,56 @@ from diagnostat.linear.penalized.penalties import (
 
 TOLERANCE = 1e-4
 MAX_STEPS = 500
+MOST_COEFFICIENTS = 10_000  # in the working set, whose Gram matrix and factor then take 1.6 GB
 
 
 @dataclass(frozen=True)
 class Problem:
-    binomial: bool
+    datafit: Datafit
     shape: Shape
     grouping: Grouping
     names: Sequence[str] | None
-    z: np.ndarray  # (n_columns, n_rows): `(x - shift) / spread`, in the grouping's order
+    z: np.ndarray  # (n_columns, n_rows): `(x - shift) / spread`, in the solver's order
     shift: np.ndarray
     spread: np.ndarray  # 0 for a constant column
-    y: np.ndarray  # (n_rows,), less `y_shift`
-    y_shift: float
+    y: np.ndarray  # as given
     weight: np.ndarray  # (n_rows,), as given
     tol: float  # in standard deviations of the outcome
     max_steps: int
+
+    @property
+    def family(self) -> str:
+        return self.datafit.name
+
+    @property
+    def can_diverge(self) -> bool:
+        """Whether separation would drive a coefficient to infinity."""
+        return self.family != "gaussian" and bool(self.shape.levels_off)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each row is in `z`."""
+        order = self.datafit.row_order
+        return np.arange(len(self.y)) if order is None else np.argsort(order)
+
+    @cached_property
+    def orthonormal(self) -> np.ndarray:
+        """1 for each group whose columns are to be made orthonormal."""
+        whole = (self.grouping.weights == 0) | (self.shape.kind == NORM)
+        return (whole & (np.diff(self.grouping.bounds) > 1)).astype(np.int64)
+
+    @cached_property
+    def basis_sizes(self) -> dict[str, int]:
+        sizes = np.diff(self.grouping.bounds)
+        largest = int(sizes[self.orthonormal > 0].max(initial=1))
+        return {
+            "n_columns": len(self.z),
+            "n_bounds": len(sizes) + 1,
+            "n_offsets": len(self.z) + 1,
+            "n_loadings": int(np.where(self.orthonormal, sizes**2, sizes).sum()),
+            "scratch_rows": largest + 2,
+            "scratch_columns": 3 * largest,
+        }
 
     def column_names(self, positions: Sequence[int] | np.ndarray) -> list[str]:
         return [f"x{j}" if self.names is None else self.names[j] for j in positions]
@@ -55,38 +91,41 @@ def penalized_problem(
     max_steps: int = MAX_STEPS,
     names: Sequence[str] | None = None,
 ) -> Problem:
-    """Check the settings against `X` and `y`, which are float arrays of matching length."""
+    """Check the settings against `X`, and against `y` as `tables.outcome.Outcome` codes it."""
     shape = penalty_shape(family, penalty, gamma, alpha)
     if not (isinstance(tol, Real) and 0 < tol < 1):
-        raise DataError(f"tol is {tol!r}. Give a small positive number, such as 1e-6.")
-    if not (isinstance(max_steps, Integral) and max_steps > 0):
-        raise DataError(f"max_steps is {max_steps!r}. Give a positive whole number.")
-    grouping = group_columns(X.shape[1], penalty, groups, group_weights)
-    weight = row_weights(sample_weight, len(y))
-    if np.ptp(y[weight > 0]) == 0:
         raise DataError(
-            "The outcome does not vary: its rows (n_samples = "
-            f"{np.count_nonzero(weight)}) all have one class or value. Add rows that differ."
+            "`tol` is {value!r}. Give a small positive number, such as 1e-6.", value=tol
         )
-    z, shift, spread = _lay_out(X, grouping.order)
-    y_shift = 0.0 if family == "binomial" else float(np.average(y, weights=weight))
+    require_count("max_steps", max_steps, 1)
+    grouping = group_columns(X.shape[1], penalty, groups, group_weights)
+    y, weight = np.asarray(y, dtype=float), row_weights(sample_weight, len(y))
+    datafit = DATAFITS[family](y, weight)
+    if (largest := np.diff(grouping.bounds).max() * datafit.width) > MOST_COEFFICIENTS:
+        raise DataError(
+            "A group has {count:,} coefficients; the limit is {limit:,}. Split it.",
+            count=largest,
+            limit=MOST_COEFFICIENTS,
+        )
+    z, shift, spread = _lay_out(X, grouping.order, datafit.row_order)
     problem = Problem(
-        binomial=family == "binomial",
+        datafit=datafit,
         shape=shape,
         grouping=grouping,
         names=names,
         z=z,
         shift=shift,
         spread=spread,
-        y=y - y_shift,
-        y_shift=y_shift,
+        y=y,
         weight=weight,
         tol=float(tol),
         max_steps=int(max_steps),
     )
     if not np.isfinite(spread).all():
         bad = problem.column_names(np.sort(grouping.order[~np.isfinite(spread)]))
-        raise DataError(f"Column {listing(bad)} has NaN or infinite values. Impute them first.")
+        raise DataError(
+            "Column {names} has NaN or infinite values. Impute them first.", names=listing(bad)
+        )
     return problem
 
 
@@ -95,18 +134,29 @@ def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         return np.ones(n_rows)
     weight = np.array(sample_weight, dtype=float)
     if weight.shape != (n_rows,):
-        raise DataError(f"sample_weight has the shape {weight.shape}. Give {n_rows} weights.")
+        raise DataError(
+            "`sample_weight` has the shape {shape}. Give {count} weights.",
+            shape=weight.shape,
+            count=n_rows,
+        )
     if not np.all(np.isfinite(weight) & (weight >= 0)) or not weight.any():
         raise DataError("Sample weights must be finite, at least 0, and not all zero.")
     return weight
 
 
-def _lay_out(X: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _lay_out(
+    X: np.ndarray, columns: np.ndarray, rows: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_rows, n_columns = X.shape
     by_column = X.flags.f_contiguous
-    cells = X.ravel("F" if by_column else "C").view()
-    cells.flags.writeable = False  # one compiled signature, whatever the caller's array
-    row_step, origins = (1, order * n_rows) if by_column else (n_columns, order)
-    z, shift, spread = np.empty((n_columns, n_rows)), np.empty(n_columns), np.empty(n_columns)
-    lay_out(cells, row_step, origins, z, shift, spread)
-    return z, shift, spread
+    rows = np.arange(n_rows) if rows is None else rows
+    table = Layout(
+        cells=X.ravel("F" if by_column else "C"),
+        row_starts=rows if by_column else rows * n_columns,
+        column_starts=columns * n_rows if by_column else columns,
+        z=np.empty((n_columns, n_rows)),
+        shift=np.empty(n_columns),
+        spread=np.empty(n_columns),
+    )
+    lay_out(table)
+    return table.z, table.shift, table.spread

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from diagnostat.families.family import Intercept
+from diagnostat.linear.penalized.datafits import Datafit
 from diagnostat.linear.penalized.grid import refined_grid, sample_size, stop_message
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.runtime.threads import thread_map
@@ -15,7 +16,7 @@ from diagnostat.validation.folds import Split, choices_by_other_folds, first_min
 
 CV_RULES = ("min", "1se")
 INFORMATION_CRITERIA = ("aic", "bic", "ebic")
-_CLEAR_RISE, _PATIENCE = 1.05, 4  # this far above the least loss, this many times running
+_PATIENCE = 4  # lambdas running at which the loss is clearly above its least
 _CELLS_PER_STRIDE = 400_000  # lambdas times cells between looks at the loss; affects speed only
 _CELLS_FOR_THREADS = 20_000  # below this, handing work to a thread costs more than doing it
 
@@ -64,7 +65,7 @@ class CrossValidation:
         """
         total, count = np.zeros((2, len(X)))
         for fold, (intercept, coef) in zip(self.folds, self.fold_fits(), strict=True):
-            rows, used = fold.log.held_out, np.flatnonzero(coef)
+            rows, used = fold.held_out, np.flatnonzero(coef)
             total[rows] += intercept + X[np.ix_(rows, used)] @ coef[used]
             count[rows] += 1
         return total / np.where(count, count, np.nan)
@@ -107,7 +108,7 @@ def cross_validate(
             list(run(methodcaller("advance", until), solvers))
             slowest = min(solvers, key=lambda each: each.converged)
             fold_losses = np.array([fold.log.held_out_loss[: slowest.converged] for fold in folds])
-            turn = _turning_point(weights @ fold_losses)
+            turn = _turning_point(weights @ fold_losses, problem.datafit)
             stopped = None if turn else stop_message(slowest, steps)
             if turn or stopped:
                 break
@@ -117,9 +118,10 @@ def cross_validate(
     return CrossValidation(solver, folds, steps, fold_losses[:, steps], weights, stopped)
 
 
-def _turning_point(losses: np.ndarray) -> int | None:
+def _turning_point(losses: np.ndarray, datafit: Datafit) -> int | None:
     """How many lambdas it took for the loss to rise clearly and stay up, if it has."""
-    risen = losses > _CLEAR_RISE * np.minimum.accumulate(losses)
+    least = np.minimum.accumulate(losses)
+    risen = losses > least + datafit.clear_rise(least)
     run = np.flatnonzero(np.convolve(np.append(False, risen), np.ones(_PATIENCE)) == _PATIENCE)
     return int(run[0]) if run.size else None
 
@@ -133,7 +135,7 @@ def information_choice(solver: Solver, steps: np.ndarray, criterion: str) -> tup
     problem, n = solver.problem, sample_size(solver.problem)
     loss, size = solver.log.loss[steps], solver.log.size[steps]
     with np.errstate(divide="ignore"):
-        deviance = 2 * n * loss if problem.binomial else n * np.log(2 * loss)
+        deviance = n * np.log(2 * loss) if problem.family == "gaussian" else 2 * n * loss
     values = deviance + (size + 1) * (2 if criterion == "aic" else np.log(n))
     if criterion == "ebic":
         p = np.count_nonzero(problem.spread)

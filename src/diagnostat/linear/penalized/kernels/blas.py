@@ -5,13 +5,13 @@ Matrices here are in C order, so Fortran's upper triangle is our lower one.
 
 from typing import Any
 
-import numpy as np
 from llvmlite.binding import add_symbol
 from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
-from diagnostat.linear.penalized.kernels.state import subroutine
+from diagnostat.linear.penalized.kernels.arrays import Matrix, Vector
+from diagnostat.linear.penalized.kernels.routines import routine
 
 _UPPER, _TRANSPOSED, _PLAIN, _VECTORS = map(ord, "UTNV")
 
@@ -42,38 +42,50 @@ def _read_int(typing: Any, pointer: Any) -> Any:
     return types.int32(types.voidptr), generate
 
 
+@intrinsic
+def _address(typing: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.extract_value(arguments[0], 0), cgutils.voidptr_t)
+
+    return types.voidptr(array), generate
+
+
 _char, _int, _real = map(_by_reference, (types.uint8, types.int32, types.float64))
+_at: Any = _address
 _gemm, _syrk = _bind("blas", "dgemm", 13), _bind("blas", "dsyrk", 10)
 _posv, _syev = _bind("lapack", "dposv", 8), _bind("lapack", "dsyev", 9)
 
 
-@subroutine
-def add_products(panel: np.ndarray, width: int, old: int, size: int, gram: np.ndarray) -> None:
-    """Add `panel[:size, :width]` times its transpose to the lower rows `old:size` of `gram`."""
-    new, depth, one = _int(size - old), _int(width), _real(1.0)
-    stride, gram_stride = _int(panel.shape[1]), _int(gram.shape[1])
-    fresh, transposed = panel[old].ctypes, _char(_TRANSPOSED)
+@routine
+def add_products(panel: Matrix, rows: int, old: int, size: int, gram: Matrix) -> None:
+    """Add `panel[:size, :rows]` times its transpose to the lower rows `old:size` of `gram`."""
+    new, depth, one = _int(size - old), _int(rows), _real(1.0)
+    stride, gram_stride = _int(len(panel[0])), _int(len(gram[0]))
+    fresh, transposed = _at(panel[old]), _char(_TRANSPOSED)
     # fmt: off
     if old > 0:
-        _gemm(transposed, _char(_PLAIN), _int(old), new, depth, one, panel.ctypes, stride,
-              fresh, stride, one, gram[old].ctypes, gram_stride)
+        _gemm(transposed, _char(_PLAIN), _int(old), new, depth, one, _at(panel), stride,
+              fresh, stride, one, _at(gram[old]), gram_stride)
     _syrk(_char(_UPPER), transposed, new, depth, one, fresh, stride,
-          one, gram[old, old:].ctypes, gram_stride)
+          one, _at(gram[old][old:]), gram_stride)
     # fmt: on
 
 
-@subroutine
-def solve_positive(matrix: np.ndarray, size: int, vector: np.ndarray) -> bool:
-    """Solve in place from the lower triangle. False if the matrix is not positive definite."""
-    order, stride, failure = _int(size), _int(matrix.shape[1]), _int(0)
-    _posv(_char(_UPPER), order, _int(1), matrix.ctypes, stride, vector.ctypes, order, failure)
+@routine
+def solve_positive(matrix: Matrix, size: int, sides: Vector, count: int) -> bool:
+    """Solve in place from the lower triangle. False if the matrix is not positive definite.
+
+    `sides` begins `count` right-hand sides, end to end.
+    """
+    order, stride, failure = _int(size), _int(len(matrix[0])), _int(0)
+    _posv(_char(_UPPER), order, _int(count), _at(matrix), stride, _at(sides), order, failure)
     return _read_int(failure) == 0  # type: ignore[call-arg]
 
 
-@subroutine
-def eigen(matrix: np.ndarray, size: int, values: np.ndarray, work: np.ndarray) -> None:
+@routine
+def eigen(matrix: Matrix, size: int, values: Vector, work: Vector) -> None:
     """Replace a lower triangle by its eigenvectors, as rows, in order of increasing `values`."""
     # fmt: off
-    _syev(_char(_VECTORS), _char(_UPPER), _int(size), matrix.ctypes, _int(matrix.shape[1]),
-          values.ctypes, work.ctypes, _int(len(work)), _int(0))
+    _syev(_char(_VECTORS), _char(_UPPER), _int(size), _at(matrix), _int(len(matrix[0])),
+          _at(values), _at(work), _int(len(work)), _int(0))
     # fmt: on

@@ -1,198 +1,74 @@
-"""The passes over the rows: the loss and scores at a point, and the Gram matrix."""
+"""The pass over the rows that gives the loss and the scores at a point."""
 
-import numpy as np
-
-from diagnostat.linear.penalized.kernels.blas import add_products
-from diagnostat.linear.penalized.kernels.losses import fill_residuals
+from diagnostat.linear.penalized.kernels.arrays import Vector
+from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.standardise import loadings
-from diagnostat.linear.penalized.kernels.state import NORM, PANEL_ROWS, Basis, Fit, subroutine
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill, norm
+from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.vectors import add_columns, add_dot_products, fill
 
 _CACHED_CELLS = 65_536  # rows are taken in runs that stay in the cache between their two uses
 
 
-@subroutine
-def to_columns(fit: Fit, coef: np.ndarray, intercept: float) -> tuple[int, float]:
-    """Put the columns' coefficients in `by_column` and list the `nonzero` ones.
-
-    Returns their count, and the intercept that goes with uncentred columns.
-    """
-    basis, working, now, by_column = fit.basis, fit.working, fit.status[0], fit.groups.by_column
-    for column in working.columns[: now.columns]:
-        by_column[column] = 0.0
-    for k in range(now.size):
-        if coef[k] != 0.0:
-            loading, first = (
-                loadings(basis, working.coordinate[k]),
-                basis.first[working.coordinate[k]],
-            )
-            add_multiple(by_column[first : first + len(loading)], coef[k], loading)
-    count = 0
-    for column in working.columns[: now.columns]:
-        if by_column[column] != 0.0:
-            intercept -= by_column[column] * basis.centre[column]
-            working.nonzero[count] = column
-            count += 1
-    return count, intercept
-
-
-@subroutine
-def evaluate(fit: Fit, coef: np.ndarray, intercept: float) -> None:
-    """Set the linear predictor, the residuals, the loss and the working scores."""
-    rows, working, now = fit.rows, fit.working, fit.status[0]
-    count, offset = to_columns(fit, coef, intercept)
-    by_column, columns = fit.groups.by_column, working.columns[: now.columns]
-    products = fit.groups.score  # free here: screening refills it before it is read
-    for column in columns:
-        products[column] = 0.0
-    now.loss = now.intercept_score = 0.0
-    run = max(_CACHED_CELLS // (now.columns + 4) // 64 * 64, 512)
-    for top in range(0, len(rows.y), run):
-        linear, residual = rows.linear[top : top + run], rows.residual[top : top + run]
-        fill(linear, offset)
-        _add_columns(linear, rows.z, top, working.nonzero[:count], by_column)
-        loss, total = fill_residuals(
-            rows.binomial, linear, rows.y[top:], rows.weight[top:], residual
-        )
-        now.loss += loss
-        now.intercept_score += total
-        _add_dot_products(residual, rows.z, top, columns, products)
-    for k in range(now.size):
-        working.score[k] = to_score(fit.basis, working.coordinate[k], products, now.intercept_score)
+@routine
+def to_columns(fit: Fit, coef: Vector) -> int:
+    """Set `by_column` and `offset`, list the `nonzero` columns, and return their count."""
+    basis, groups, width = fit.basis, fit.groups, fit.width
+    columns, count = groups.columns[: fit.columns], 0
+    for a in range(width):
+        by_column, offset = groups.by_column[a], 0.0
+        for k in range(len(columns)):
+            by_column[columns[k]] = 0.0
+        for place in range(fit.size // width):
+            value, direction = coef[place * width + a], fit.working.direction[place]
+            if value != 0.0:
+                loading, first = loadings(basis, direction), basis.first[direction]
+                for j in range(len(loading)):
+                    by_column[first + j] += value * loading[j]
+                    offset -= value * loading[j] * basis.centre[first + j]
+        fit.rows.offset[a] = offset
+    for k in range(len(columns)):
+        for a in range(width):
+            if groups.by_column[a][columns[k]] != 0.0:
+                groups.nonzero[count] = columns[k]
+                count += 1
+                break
+    return count
 
 
-@subroutine
-def to_score(basis: Basis, coordinate: int, products: np.ndarray, residual_sum: float) -> float:
-    """A coordinate's score, from its columns' products with the residual."""
-    loading, first, score = loadings(basis, coordinate), basis.first[coordinate], 0.0
-    for j in range(len(loading)):
-        score += loading[j] * (products[first + j] - basis.centre[first + j] * residual_sum)
-    return score
+@routine
+def evaluate(fit: Fit, coef: Vector) -> None:
+    """Set the index, the residuals, the loss and the working scores, with `trial_intercept`."""
+    rows, groups, z, width = fit.rows, fit.groups, fit.basis.z, fit.width
+    nonzero, columns = groups.nonzero[: to_columns(fit, coef)], groups.columns[: fit.columns]
+    for a in range(width):
+        for k in range(len(columns)):
+            groups.products[a][columns[k]] = 0.0
+    fill(rows.intercept_score, 0.0)
+    fit.loss, top, n_rows = 0.0, 0, len(rows.y)
+    run = max(_CACHED_CELLS // (fit.columns + 4 * width) // 64 * 64, 512)
+    while top < n_rows:
+        bottom = n_rows if fit.needs_all_rows else min(top + run, n_rows)
+        for a in range(width):
+            fill(rows.index[a][top:bottom], rows.offset[a])
+            add_columns(rows.index[a][top:bottom], z, top, nonzero, groups.by_column[a])
+        fit.loss += fit.fill_residuals(fit, top, bottom)
+        for a in range(width):
+            add_dot_products(rows.residual[a][top:bottom], z, top, columns, groups.products[a])
+        top = bottom
+    fill(rows.total, 0.0)
+    for k in range(len(rows.intercept_score)):
+        rows.total[k if width > 1 else 0] += rows.intercept_score[k]
+    for place in range(fit.size // width):
+        set_scores(fit, fit.working.direction[place], fit.working.score[place * width :])
 
 
-@subroutine
-def _add_columns(
-    out: np.ndarray, z: np.ndarray, top: int, columns: np.ndarray, coef: np.ndarray
-) -> None:
-    fours = len(columns) // 4 * 4
-    for k in range(0, fours, 4):
-        ja, jb, jc, jd = columns[k], columns[k + 1], columns[k + 2], columns[k + 3]
-        a, b, c, d = z[ja, top:], z[jb, top:], z[jc, top:], z[jd, top:]
-        ca, cb, cc, cd = coef[ja], coef[jb], coef[jc], coef[jd]
-        for i in range(len(out)):
-            out[i] += ca * a[i] + cb * b[i] + cc * c[i] + cd * d[i]
-    for column in columns[fours:]:
-        add_multiple(out, coef[column], z[column, top:])
-
-
-@subroutine
-def _add_dot_products(
-    residual: np.ndarray, z: np.ndarray, top: int, columns: np.ndarray, out: np.ndarray
-) -> None:
-    fours = len(columns) // 4 * 4
-    for k in range(0, fours, 4):
-        ja, jb, jc, jd = columns[k], columns[k + 1], columns[k + 2], columns[k + 3]
-        a, b, c, d = z[ja, top:], z[jb, top:], z[jc, top:], z[jd, top:]
-        sa = sb = sc = sd = 0.0
-        for i in range(len(residual)):
-            sa += a[i] * residual[i]
-            sb += b[i] * residual[i]
-            sc += c[i] * residual[i]
-            sd += d[i] * residual[i]
-        out[ja] += sa
-        out[jb] += sb
-        out[jc] += sc
-        out[jd] += sd
-    for column in columns[fours:]:
-        out[column] += dot(residual, z[column, top:])
-
-
-@subroutine
-def renew_curvature(fit: Fit) -> None:
-    """Take each row's curvature from the present residuals, and forget the Gram matrix."""
-    rows, now = fit.rows, fit.status[0]
-    for i in range(len(rows.y)):
-        weight, miss = rows.weight[i], abs(rows.residual[i])
-        variance = miss * max(weight - miss, 0.0) / weight if weight > 0.0 else 0.0
-        rows.root[i] = np.sqrt(variance if rows.binomial else weight)
-    now.intercept_curvature = dot(rows.root, rows.root)
-    now.in_gram = now.age = 0
-    now.waste = 0.0
-
-
-@subroutine
-def extend_gram(fit: Fit) -> None:
-    """Add the working coordinates that the Gram matrix lacks, with the intercept profiled out."""
-    rows, working, now = fit.rows, fit.working, fit.status[0]
-    old, size, gram, mean = now.in_gram, now.size, working.gram, working.mean
-    for k in range(old, size):
-        mean[k] = 0.0
-        fill(gram[k, : k + 1], 0.0)
-    for top in range(0, len(rows.y), PANEL_ROWS):
-        root = rows.root[top : top + PANEL_ROWS]
-        for k in range(size):
-            _gather(fit.basis, working.coordinate[k], rows.z, top, root, working.panel[k])
-            if k >= old:
-                mean[k] += dot(root, working.panel[k]) / now.intercept_curvature
-        add_products(working.panel, len(root), old, size, gram)
-    for k in range(old, size):
-        add_multiple(gram[k, : k + 1], -mean[k] * now.intercept_curvature, mean)
-        gram[k, k] = max(gram[k, k], 0.0) + now.damping
-        for j in range(k):
-            gram[j, k] = gram[k, j]
-    for slot in range(now.slots):
-        left, right = working.start[slot], working.start[slot + 1]
-        if left >= old and fit.shape.kind == NORM:
-            working.curvature[slot] = _top_eigenvalue(gram, left, right, working.step, working.pull)
-    now.in_gram = size
-
-
-@subroutine
-def _gather(
-    basis: Basis, coordinate: int, z: np.ndarray, top: int, root: np.ndarray, out: np.ndarray
-) -> None:
-    loading, first = loadings(basis, coordinate), basis.first[coordinate]
-    offset, factor, column = dot(loading, basis.centre[first:]), loading[0], z[first, top:]
-    if len(loading) == 1:
-        for i in range(len(root)):
-            out[i] = (factor * column[i] - offset) * root[i]
-        return
-    fill(out[: len(root)], -offset)
-    for j in range(len(loading)):
-        add_multiple(out[: len(root)], loading[j], z[first + j, top:])
-    for i in range(len(root)):
-        out[i] *= root[i]
-
-
-@subroutine
-def _top_eigenvalue(
-    gram: np.ndarray, left: int, right: int, vector: np.ndarray, image: np.ndarray
-) -> float:
-    """By power iteration; never under half the true value, which is all that descent needs."""
-    vector, image = vector[left:right], image[left:right]
-    if right - left == 1:
-        return gram[left, left]
-    ceiling = estimate = 0.0
-    for k in range(left, right):
-        vector[k - left] = gram[k, k]
-        row_sum = 0.0
-        for j in range(left, right):
-            row_sum += abs(gram[k, j])
-        ceiling = max(ceiling, row_sum)
-    for _ in range(6):
-        length = norm(vector)
-        for k in range(left, right):
-            image[k - left] = dot(vector, gram[k, left:right]) / length
-        assign(vector, image)
-        estimate = norm(image)
-    return max(estimate, 0.51 * ceiling)
-
-
-@subroutine
-def set_damping(fit: Fit, damping: float) -> None:
-    working, now = fit.working, fit.status[0]
-    for k in range(now.in_gram):
-        working.gram[k, k] += damping - now.damping
-    for slot in range(now.slots):
-        working.curvature[slot] += damping - now.damping
-    now.damping = damping
+@routine
+def set_scores(fit: Fit, direction: int, out: Vector) -> None:
+    """A direction's scores, from its columns' `products` with the residuals."""
+    loading, first = loadings(fit.basis, direction), fit.basis.first[direction]
+    centre = fit.basis.centre[first:]
+    for a in range(fit.width):
+        products, total, score = fit.groups.products[a][first:], fit.rows.total[a], 0.0
+        for j in range(len(loading)):
+            score += loading[j] * (products[j] - centre[j] * total)
+        out[a] = score

@@ -1,59 +1,22 @@
 """What the solver's kernels pass to each other.
 
-A *column* is one of the shared matrix `z`. A *coordinate* is a linear combination of a group's
-columns, standardised on one fit's training rows. A *score* is minus the loss's gradient.
-Python allocates every array, so kernels need no reference counts, which threads would fight over.
+A *column* is one of the shared matrix `z`. A *direction* is a linear combination of a group's
+columns, standardised on one fit's training rows. It has `width` *coordinates*, side by side: one,
+or one for each contrast between several classes. A *score* is minus the loss's gradient.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-import numpy as np
-from numba import njit
-
-from diagnostat.runtime.jit import VECTORISE
+from diagnostat.linear.penalized.kernels.arrays import Indices, Matrix, Vector
+from diagnostat.linear.penalized.kernels.structs import Struct, sized
 
 # How a penalty measures a group: by its Euclidean norm, or column by column under an outer curve.
 NORM, COMPOSITE, BRIDGE = range(3)
 SOLVED, SATURATED, STEP_LIMIT, NEEDS_ROOM = range(4)
 PANEL_ROWS = 264  # rows per BLAS call; not a power of two, which would collide in the cache
 
-# Called only by other kernels, and cached as a part of them.
-_INTERNAL: dict[str, Any] = {
-    "_nrt": False,
-    "fastmath": VECTORISE,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
-subroutine: Any = njit(**_INTERNAL)
-# For the body of a loop, which vectorises only if it makes no call.
-loop_body: Any = njit(forceinline=True, **_INTERNAL)
-# For a function that returns a slice, which needs a reference count unless it is inlined.
-slicer: Any = njit(inline="always")
 
-
-class Rows(NamedTuple):
-    binomial: bool
-    z: np.ndarray  # (n_columns, n_rows), sorted by group and shared by all folds
-    y: np.ndarray  # (n_rows,)
-    weight: np.ndarray  # (n_rows,), summing to 1; 0 for a held-out row
-    linear: np.ndarray  # (n_rows,), the linear predictor
-    residual: np.ndarray  # (n_rows,), times the weight
-    screened: np.ndarray  # (n_rows,), the residual that the groups' bounds refer to
-    root: np.ndarray  # (n_rows,), the root of each row's curvature in the Gram matrix
-
-
-class Basis(NamedTuple):
-    """Coordinate k is `sum_j loading[offset[k] + j] * (z - centre)[first[k] + j]`."""
-
-    centre: np.ndarray  # (n_columns,)
-    start: np.ndarray  # (n_groups + 1,), each group's first coordinate
-    first: np.ndarray  # (n_columns,)
-    offset: np.ndarray  # (n_columns + 1,)
-    loading: np.ndarray
-
-
-class Shape(NamedTuple):
+class Shape(Struct):
     """A slope of `level` up to `onset * level`, which falls linearly to 0 at `knee * level`."""
 
     kind: int
@@ -65,84 +28,171 @@ class Shape(NamedTuple):
     levels_off: bool  # if so, separated classes drive coefficients to infinity
 
 
-class Groups(NamedTuple):
-    weight: np.ndarray  # (n_groups,), on lambda; 0 is unpenalised
-    working: np.ndarray  # (n_groups,), bool
-    norm: np.ndarray  # (n_groups,), outside the working set: a bound on the scores' norm
-    peak: np.ndarray  # (n_groups,), and one on the largest score
-    entry: np.ndarray  # (n_groups,), the lambda at which the group would enter
-    score: np.ndarray  # (n_columns,), by coordinate, as last screened
-    by_column: np.ndarray  # (n_columns,), scratch
+class Basis(Struct):
+    """Direction k is `sum_j loading[offset[k] + j] * (z - centre)[first[k] + j]`."""
+
+    z: Matrix  # (n_columns, n_rows), sorted by group and shared by all folds
+    weight: Vector  # (n_rows,), summing to 1; 0 for a held-out row
+    bounds: Indices  # (n_groups + 1,), each group's first column
+    orthonormal: Indices  # (n_groups,), 1 for a group of several columns to be made so
+    add_orthonormal: Callable[["Basis", int, int, int], int]
+    centre: Vector = sized("n_columns")
+    scale: Vector = sized("n_columns")  # one over the standard deviation, or 0 if constant
+    start: Indices = sized("n_bounds")  # each group's first direction
+    first: Indices = sized("n_columns")
+    offset: Indices = sized("n_offsets")
+    loading: Vector = sized("n_loadings")
+    scratch: Matrix = sized("scratch_rows", "scratch_columns")
 
 
-class Working(NamedTuple):
-    """The groups that may be non-zero, packed side by side. Vectors have length `capacity`."""
-
-    group: np.ndarray  # by slot
-    start: np.ndarray  # by slot, with one more for the end
-    coordinate: np.ndarray
-    active: np.ndarray  # scratch
-    weight: np.ndarray  # by slot
-    curvature: np.ndarray  # by slot: the largest eigenvalue of its block of `gram`
-    coef: np.ndarray
-    score: np.ndarray  # at `coef`
-    trend: np.ndarray  # how `coef` moved at the last lambda
-    trial: np.ndarray
-    trial_score: np.ndarray  # at `trial`, by the quadratic model
-    mean: np.ndarray  # weighted by the curvature; `gram` is centred by it
-    step: np.ndarray  # scratch
-    moved: np.ndarray  # scratch
-    pull: np.ndarray  # scratch
-    gram: np.ndarray  # (capacity, capacity)
-    factor: np.ndarray  # (capacity, capacity), scratch
-    panel: np.ndarray  # (capacity, PANEL_ROWS), scratch
-    columns: np.ndarray  # (n_columns,), those of the working groups
-    nonzero: np.ndarray  # (n_columns,), scratch
+class Rows(Struct):
+    y: Vector
+    index: Matrix = sized("width", "n_rows")  # the linear predictor, without the intercept
+    residual: Matrix = sized("width", "n_rows")  # times the weight
+    screened: Matrix = sized("width", "n_rows")  # the residual that the groups' bounds refer to
+    loss: Vector = sized("n_rows")
+    roots: Matrix = sized("n_roots", "n_rows")  # first, the root of each row's curvature in `gram`
+    offset: Vector = sized("width")  # what centring the columns adds to the index
+    total: Vector = sized("width")  # of the residuals
+    intercept: Vector = sized("n_intercepts")
+    trial_intercept: Vector = sized("n_intercepts")  # where the loss was last evaluated
+    intercept_score: Vector = sized("n_intercepts")
+    intercept_inverse: Matrix = sized("n_intercepts", "n_intercepts")  # of their Hessian
+    intercept_hessian: Matrix = sized("n_intercepts", "n_intercepts")  # scratch
 
 
-class Log(NamedTuple):
+class Groups(Struct):
+    given: Vector  # (n_groups,), the weights; NaN for the default
+    weight: Vector = sized("n_groups")  # on lambda; 0 is unpenalised
+    working: Indices = sized("n_groups")  # 1 if in the working set
+    norm: Vector = sized("n_groups")  # outside the working set: a bound on the scores' norm
+    peak: Vector = sized("n_groups")  # and one on a single direction's
+    entry: Vector = sized("n_groups")  # the lambda at which the group would enter
+    score: Vector = sized("n_coordinates")  # as last screened
+    by_column: Matrix = sized("width", "n_columns")  # coefficients
+    products: Matrix = sized("width", "n_columns")  # with the residuals
+    columns: Indices = sized("n_columns")  # those of the working groups
+    nonzero: Indices = sized("n_columns")  # scratch
+
+
+class Working(Struct):
+    """The groups that may be non-zero, packed side by side."""
+
+    group: Indices = sized("capacity")  # by slot
+    start: Indices = sized("n_starts")  # by slot, with one more for the end
+    weight: Vector = sized("capacity")  # by slot
+    direction: Indices = sized("capacity")  # one for every `width` coordinates
+    curvature: Vector = sized("capacity")  # at a block's start: its largest eigenvalue in `gram`
+    coef: Vector = sized("capacity")
+    score: Vector = sized("capacity")  # at `coef`
+    trend: Vector = sized("capacity")  # how `coef` moved at the last lambda
+    trial: Vector = sized("capacity")
+    trial_score: Vector = sized("capacity")  # at `trial`, by the quadratic model
+    gram: Matrix = sized("capacity", "capacity")  # the Hessian, with the intercepts profiled out
+    cross: Matrix = sized("n_intercepts", "capacity")  # the Hessian's rows for the intercepts
+    mean: Matrix = sized("n_intercepts", "capacity")  # how far they fall as a coordinate rises
+    # The rest is scratch.
+    active: Indices = sized("capacity")
+    step: Vector = sized("capacity")
+    moved: Vector = sized("capacity")
+    pull: Vector = sized("capacity")
+    factor: Matrix = sized("capacity", "capacity")
+    panel: Matrix = sized("capacity", "panel_rows")
+
+
+class Log(Struct):
     """One entry per lambda. Coefficients are those of `z`, in compressed rows."""
 
-    held_out: np.ndarray  # row numbers
-    held_out_weight: np.ndarray  # summing to 1
-    held_out_loss: np.ndarray
-    loss: np.ndarray
-    size: np.ndarray  # non-zero coordinates
-    intercept: np.ndarray
-    start: np.ndarray
-    column: np.ndarray
-    value: np.ndarray
+    lambdas: Vector
+    held_out_loss: Vector = sized("count")
+    loss: Vector = sized("count")
+    size: Indices = sized("count")  # non-zero coordinates
+    intercept: Matrix = sized("count", "n_intercepts")
+    start: Indices = sized("n_starts")
+    column: Indices = sized("room")
+    value: Matrix = sized("room", "width")
 
 
-# The mutable numbers of one fit.
-STATUS = np.dtype(
-    [
-        ("done", np.int64),  # lambdas solved; -1 before the unpenalised fit
-        ("slots", np.int64),
-        ("size", np.int64),  # working coordinates
-        ("columns", np.int64),
-        ("admit_all_from", np.int64),  # the size at which screening stops paying
-        ("holds_out", np.bool_),
-        ("in_gram", np.int64),  # working coordinates that `gram` covers
-        ("age", np.int64),  # steps since `gram` was formed
-        ("waste", np.float64),  # of those, roughly how many a new one would have saved
-        ("sweeps", np.int64),  # in the last step
-        ("damping", np.float64),  # added to the diagonal of `gram`
-        ("intercept", np.float64),
-        ("intercept_score", np.float64),
-        ("intercept_curvature", np.float64),
-        ("loss", np.float64),
-        ("saturated_loss", np.float64),
-        ("lambda_max", np.float64),
-    ],
-    align=True,
-)
+class Events(Struct):
+    """The terms of a partial likelihood. Rows run from the latest time, events last in a tie."""
+
+    weight: Vector  # (n_rows,)
+    status: Vector  # (n_rows,), the weight of a row with an event
+    first: Indices  # (n_events,), the first row of the events tied with this one
+    end: Indices  # one past the last
+    share: Vector  # their mean weight
+    fraction: Vector  # how much of them Efron's method takes out of the risk set
 
 
-class Fit(NamedTuple):
-    rows: Rows
-    basis: Basis
+class RiskSets(Struct):
+    training: Events
+    everyone: Events  # with the held-out rows
+    log_total: float  # of the training weights, before they were scaled to sum to 1
+    saturated_loss: float
+    risk: Vector = sized("n_rows")  # the exponential of the index
+    cumulative: Vector = sized("n_sums")  # weighted risk before each row
+    hazard: Vector = sized("n_sums")  # cumulative, at each row's time
+    at_risk: Vector = sized("n_rows")  # by event
+    gram_risk: Vector = sized("n_rows")  # weighted risk, as in `gram`
+    gram_inverse: Vector = sized("n_rows")  # one over its sum up to each row
+    tie_root: Vector = sized("n_rows")  # at the last row of tied events: the root of their term
+    starts_tie: Indices = sized("n_rows")
+    ones: Vector = sized("panel_rows")
+
+
+class Grades(Struct):
+    """Rows are in order of grade. Each meets two cuts at most: an even one and an odd one."""
+
+    bounds: Indices  # (n_grades + 1,), each grade's first row
+    share: Vector  # (n_grades,), of the training weight
+    above: Matrix  # (2, n_rows), 1 if the row is above its even, or its odd, cut
+    loss: Matrix = sized("two", "n_rows")
+    residual: Matrix = sized("two", "n_rows")
+
+
+class Classes(Struct):
+    contrasts: Matrix  # (n_classes, width), with orthonormal columns that sum to 0
+    risk: Matrix = sized("n_classes", "n_rows")
+    gram_risk: Matrix = sized("n_classes", "n_rows")  # as in `gram`
+    scratch: Matrix = sized("two", "n_rows")
+
+
+class Fit(Struct):
     shape: Shape
+    basis: Basis
+    rows: Rows
     groups: Groups
     working: Working
-    status: np.ndarray  # (1,) of STATUS
+    log: Log
+    held_out: Indices  # row numbers
+    held_out_total: float
+    held_out_weight: Vector  # on the scale of the training weights
+
+    # What the family gives. Each is compiled only for a fit that uses it.
+    fill_residuals: Callable[["Fit", int, int], float]  # for a run of rows; returns their loss
+    renew_roots: Callable[["Fit"], None]  # sets `roots`, `intercept_inverse` and `curvature`
+    add_gram: Callable[["Fit"], None]  # adds new coordinates to `gram` and `cross`
+    held_out_loss: Callable[["Fit"], float]  # summed with `held_out_weight`
+    risk_sets: RiskSets
+    grades: Grades
+    classes: Classes
+    width: int
+    is_quadratic: bool
+    needs_all_rows: bool  # at once, as each row's loss depends on the others
+    worst_loss: float  # the most that a held-out row counts for
+    saturated_loss: float
+
+    jump_from_zero: Callable[["Fit", float], bool]  # for the bridge
+    admit_all_from: int  # the size at which screening stops paying
+    lambda_max: float
+    done: int  # lambdas solved; -1 before the unpenalised fit
+    slots: int  # working groups
+    size: int  # working coordinates
+    columns: int  # working columns
+    in_gram: int  # working coordinates that `gram` covers
+    age: int  # steps since `gram` was formed
+    waste: float  # of those, roughly how many a new one would have saved
+    sweeps: int  # in the last step
+    damping: float  # added to the diagonal of `gram`
+    curvature: float  # of the loss, along a typical direction
+    loss: float

@@ -1,36 +1,81 @@
-"""Short vector loops. Each runs over a whole slice, so that it vectorises."""
+"""Loops over whole vectors, which vectorise."""
 
-import numpy as np
+import math
 
-from diagnostat.linear.penalized.kernels.state import subroutine
+from diagnostat.linear.penalized.kernels.arrays import Indices, Matrix, Vector
+from diagnostat.linear.penalized.kernels.routines import inlined, routine
 
 
-@subroutine
-def dot(a: np.ndarray, b: np.ndarray) -> float:
+@routine
+def dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]
     return total
 
 
-@subroutine
-def norm(a: np.ndarray) -> float:
-    return abs(a[0]) if len(a) == 1 else np.sqrt(dot(a, a))
+@inlined
+def norm(a: Vector) -> float:
+    if len(a) == 1:
+        return abs(a[0])
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * a[i]
+    return math.sqrt(total)
 
 
-@subroutine
-def add_multiple(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+@routine
+def add_multiple(target: Vector, factor: float, source: Vector) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]
 
 
-@subroutine
-def assign(target: np.ndarray, source: np.ndarray) -> None:
+@routine
+def assign(target: Vector, source: Vector) -> None:
     for i in range(len(target)):
         target[i] = source[i]
 
 
-@subroutine
-def fill(target: np.ndarray, value: float) -> None:
+@routine
+def fill(target: Vector, value: float) -> None:
     for i in range(len(target)):
         target[i] = value
+
+
+@routine
+def weighted_deviations(out: Vector, x: Vector, factor: float, mean: float, by: Vector) -> None:
+    for i in range(len(by)):
+        out[i] = (factor * x[i] - mean) * by[i]
+
+
+@routine
+def add_columns(out: Vector, z: Matrix, top: int, columns: Indices, coef: Vector) -> None:
+    """Add each of these columns, from row `top` on, times its coefficient."""
+    for k in range(len(columns) // 4):
+        ja, jb, jc, jd = columns[4 * k], columns[4 * k + 1], columns[4 * k + 2], columns[4 * k + 3]
+        a, b, c, d = z[ja][top:], z[jb][top:], z[jc][top:], z[jd][top:]
+        ca, cb, cc, cd = coef[ja], coef[jb], coef[jc], coef[jd]
+        for i in range(len(out)):
+            out[i] += ca * a[i] + cb * b[i] + cc * c[i] + cd * d[i]
+    for k in range(len(columns) // 4 * 4, len(columns)):
+        add_multiple(out, coef[columns[k]], z[columns[k]][top:])
+
+
+@routine
+def add_dot_products(residual: Vector, z: Matrix, top: int, columns: Indices, out: Vector) -> None:
+    """Add each of these columns' product with the residuals, which begin at row `top`."""
+    for k in range(len(columns) // 4):
+        ja, jb, jc, jd = columns[4 * k], columns[4 * k + 1], columns[4 * k + 2], columns[4 * k + 3]
+        a, b, c, d = z[ja][top:], z[jb][top:], z[jc][top:], z[jd][top:]
+        sa = sb = sc = sd = 0.0
+        for i in range(len(residual)):
+            sa += a[i] * residual[i]
+            sb += b[i] * residual[i]
+            sc += c[i] * residual[i]
+            sd += d[i] * residual[i]
+        out[ja] += sa
+        out[jb] += sb
+        out[jc] += sc
+        out[jd] += sd
+    for k in range(len(columns) // 4 * 4, len(columns)):
+        out[columns[k]] += dot(residual, z[columns[k]][top:])

@@ -1,0 +1,115 @@
+"""Least squares and logistic regression, in which each row has one score and its own loss."""
+
+import math
+
+from diagnostat.linear.penalized.kernels.arrays import Vector
+from diagnostat.linear.penalized.kernels.gram import add_weighted_gram
+from diagnostat.linear.penalized.kernels.routines import inlined, routine
+from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.vectors import dot
+
+# `exp` and `log` are series here, since those of the C library do not vectorise.
+_EXP = tuple(1.0 / math.factorial(order) for order in range(14, -1, -1))
+_ATANH = tuple(2.0 / order for order in range(29, 0, -2))
+
+
+@inlined
+def _logistic_row(score: float, y: float) -> tuple[float, float]:
+    """Log loss and `y - risk`, to about 1e-14."""
+    margin = score if y > 0.5 else -score
+    reduced = (abs(margin) if abs(margin) < 40.0 else 40.0) * (-1.0 / 64.0)
+    odds = 0.0
+    for coefficient in _EXP:
+        odds = odds * reduced + coefficient
+    for _ in range(6):
+        odds *= odds
+    shared = 1.0 / ((1.0 + odds) * (2.0 + odds))
+    ratio, series = odds * (1.0 + odds) * shared, 0.0  # log(1 + x) = 2 atanh(x / (2 + x))
+    for coefficient in _ATANH:
+        series = series * (ratio * ratio) + coefficient
+    miss = (2.0 + odds) * shared * (odds if margin > 0.0 else 1.0)
+    return series * ratio - (margin if margin < 0.0 else 0.0), miss if y > 0.5 else -miss
+
+
+@routine
+def logistic_rows(
+    index: Vector, intercept: float, y: Vector, weight: Vector, loss: Vector, residual: Vector
+) -> tuple[float, float]:
+    """Fill each row's loss and weighted residual; return their weighted sums."""
+    total_loss = total = 0.0
+    for i in range(len(index)):
+        row_loss, miss = _logistic_row(index[i] + intercept, y[i])
+        total_loss += weight[i] * row_loss
+        total += weight[i] * miss
+        loss[i], residual[i] = row_loss, weight[i] * miss
+    return total_loss, total
+
+
+@routine
+def _squared_rows(
+    index: Vector, intercept: float, y: Vector, weight: Vector, loss: Vector, residual: Vector
+) -> tuple[float, float]:
+    total_loss = total = 0.0
+    for i in range(len(index)):
+        miss = y[i] - intercept - index[i]
+        total_loss += 0.5 * weight[i] * miss * miss
+        total += weight[i] * miss
+        loss[i], residual[i] = 0.5 * miss * miss, weight[i] * miss
+    return total_loss, total
+
+
+@routine
+def binomial_residuals(fit: Fit, top: int, bottom: int) -> float:
+    rows, weight = fit.rows, fit.basis.weight[top:]
+    index, residual = rows.index[0][top:bottom], rows.residual[0][top:]
+    intercept = rows.trial_intercept[0]
+    loss, total = logistic_rows(index, intercept, rows.y[top:], weight, rows.loss[top:], residual)
+    rows.intercept_score[0] += total
+    return loss
+
+
+@routine
+def gaussian_residuals(fit: Fit, top: int, bottom: int) -> float:
+    rows, weight = fit.rows, fit.basis.weight[top:]
+    index, residual = rows.index[0][top:bottom], rows.residual[0][top:]
+    intercept = rows.trial_intercept[0]
+    loss, total = _squared_rows(index, intercept, rows.y[top:], weight, rows.loss[top:], residual)
+    rows.intercept_score[0] += total
+    return loss
+
+
+@inlined
+def logistic_curvature(weight: float, residual: float) -> float:
+    miss = abs(residual)
+    return miss * (weight - miss) / weight if weight > miss else 0.0
+
+
+@routine
+def _fill_roots(root: Vector, weight: Vector, residual: Vector, is_quadratic: bool) -> None:
+    for i in range(len(root)):
+        root[i] = math.sqrt(
+            weight[i] if is_quadratic else logistic_curvature(weight[i], residual[i])
+        )
+
+
+@routine
+def glm_roots(fit: Fit) -> None:
+    root = fit.rows.roots[0]
+    _fill_roots(root, fit.basis.weight, fit.rows.residual[0], fit.is_quadratic)
+    fit.curvature = dot(root, root)
+    fit.rows.intercept_inverse[0][0] = 1.0 / fit.curvature
+
+
+@routine
+def glm_gram(fit: Fit) -> None:
+    """The intercepts' levers are the last of `roots`: with one intercept, the roots themselves."""
+    roots, working = fit.rows.roots, fit.working
+    add_weighted_gram(fit, roots[len(roots) - len(working.cross) :], working.gram, working.cross)
+
+
+@routine
+def held_out_loss(fit: Fit) -> float:
+    total, loss, worst = 0.0, fit.rows.loss, fit.worst_loss
+    for k in range(len(fit.held_out)):
+        total += fit.held_out_weight[k] * min(loss[fit.held_out[k]], worst)
+    return total

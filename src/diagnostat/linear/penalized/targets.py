@@ -1,0 +1,65 @@
+"""The `y` of `penalized_path`, checked and coded for its family."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.errors import DataError, listing, require_choice
+from diagnostat.families import FAMILIES
+from diagnostat.messages import Note
+from diagnostat.tables.design.features import binary_target, target
+
+
+def coded_target(y: Any, n_rows: int, family: str) -> tuple[np.ndarray, tuple[Any, ...]]:
+    """The outcome as `Outcome` codes it, and the labels of its classes, if it has any."""
+    require_choice(Note("family"), family, FAMILIES)
+    if family == "gaussian":
+        return numeric_target(y, n_rows), ()
+    if family == "cox":
+        return _survival_target(y, n_rows), ()
+    if family == "binomial":
+        labels, events = binary_target(y, n_rows)
+        return events, tuple(labels.tolist())
+    column = target(y, n_rows)
+    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and y.dtype.ordered:
+        classes = pd.Categorical(y).remove_unused_categories()
+    else:
+        classes = pd.Categorical(column)
+        if family == "ordinal" and not pd.api.types.is_numeric_dtype(classes.categories):
+            raise DataError(
+                "The grades {labels} have no order. Give numbers, or an ordered categorical.",
+                labels=listing(classes.categories),
+            )
+    if len(classes.categories) > max(n_rows / 2, 2):
+        raise DataError(
+            "The outcome has {count} values in {rows} rows, too many for classes or grades. For a "
+            "number, give `family` as 'gaussian'.",
+            count=len(classes.categories),
+            rows=n_rows,
+        )
+    return classes.codes.astype(float), tuple(classes.categories.tolist())
+
+
+def numeric_target(y: Any, n_rows: int) -> np.ndarray:
+    column = target(y, n_rows)
+    try:
+        return column.astype(float)
+    except ValueError:
+        raise DataError(
+            "The outcome holds text ({labels}). For two classes, use the binomial family or a "
+            "classifier.",
+            labels=listing(pd.unique(column), 3),
+        ) from None
+
+
+def _survival_target(y: Any, n_rows: int) -> np.ndarray:
+    pairs = np.asarray(y)
+    if pairs.ndim == 2 and pairs.shape[1] == 2:
+        time, status = (numeric_target(column, n_rows) for column in pairs.T)
+        if time.min() >= 0 and np.isin(status, (0, 1)).all():
+            return np.column_stack([time, status])
+    raise DataError(
+        "For Cox's model, y needs two columns: a time of at least 0, and then 1 for the event or "
+        "0 for censoring."
+    )
