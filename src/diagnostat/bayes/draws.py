@@ -16,7 +16,7 @@ from diagnostat.equation.equation import Equation
 
 _MOST_COLUMNS = 200  # of a stored root
 _DRAWS, _WIDE_DRAWS = 1000, 100
-_LOOSENING = 2.0  # of the prior's variances, which were themselves estimated
+_LOOSENING = 3.0  # of the prior's variances, which were themselves estimated
 
 
 class Draws:

@@ -118,7 +118,7 @@ def fit_full(sample: Sample) -> Posterior:
     for attempt in range(_MOST_PASSES):
         if not (attempt and free_noise):
             if not free_noise:
-                coef = _mode(sample, basis, dense.variances(basis), weight, tolerance=0.5)
+                coef = _mode(sample, basis, dense.variances(basis), weight, coef, tolerance=0.5)
             index = basis.matrix @ coef
             slopes = _slopes(sample, with_intercept(family.intercept(y, index), index), weight)
             quadratic = Quadratic(basis, index.reshape(len(y), -1), *slopes)
@@ -136,17 +136,23 @@ def fit_full(sample: Sample) -> Posterior:
     kept = np.isin(basis.owners, sample.keep) & (basis.kinds == Kind.MAIN)
     least = kept * max(dense.scale, Dense().scale) ** 2
     variances, response = (noise * np.maximum(each, least) for each in prior[:2])
-    coef = _mode(sample, basis, variances, weight / noise, tolerance=1e-4)
+    coef = _mode(sample, basis, variances, weight / noise, coef, tolerance=1e-4)
     prior = Prior(variances, response, prior.sparse_share)
     return Posterior(sample, basis, dense, prior, weight / noise, noise, coef)
 
 
 def _mode(
-    sample: Sample, basis: Basis, variances: np.ndarray, weight: np.ndarray, tolerance: float
+    sample: Sample,
+    basis: Basis,
+    variances: np.ndarray,
+    weight: np.ndarray,
+    near: np.ndarray,
+    tolerance: float,
 ) -> np.ndarray:
     whitened, shape = Whitened(basis, variances), sample.family.index_shape
     likelihood = sample.family.likelihood(whitened.matrix, sample.y, weight)
     start = likelihood.start()
+    start[likelihood.n_intercepts :] = whitened.whiten(near).ravel()
     precision = (np.arange(len(start)) >= likelihood.n_intercepts).astype(float)
     found = minimise(likelihood, start, precision, tolerance=tolerance).parameters
     return whitened.coef(found[likelihood.n_intercepts :].reshape(-1, *shape))

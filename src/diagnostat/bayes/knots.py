@@ -53,7 +53,7 @@ def knots(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarra
 def _inner_shares(n_variables: int, n_rows: int) -> tuple[float, ...]:
     """The outer ones lie near where a measurement's normal range ends."""
     if n_variables > 400:
-        return (0.5,)
+        return (0.5,) if n_rows <= 800 else ()  # the time grows as the cube of rows or of terms
     return (0.1, 0.3, 0.5, 0.7, 0.9) if n_rows >= 1500 and n_variables <= 50 else (0.15, 0.5, 0.85)
 
 

@@ -25,7 +25,8 @@ _SPIKE = 0.1  # the share of the sparse prior's variance that is spread over eve
 _N_LARGE = 1.3
 _SPARSE_TOTAL = 2.0
 _TEMPER = 0.3
-_SWEEPS, _STRIDE = 4, 0.6
+_SWEEPS, _STRIDE = 4, 0.6  # further sweeps did not improve held-out predictions
+_MANY_SHAPES = 5000
 
 
 class Dense(NamedTuple):
@@ -94,7 +95,7 @@ def fit_prior(quadratic: Quadratic, basis: Basis, dense: Dense) -> Prior:
         return top + np.log(total), mean / kept, response
 
     variances = chance * slab + sizes[0]
-    for _ in range(_SWEEPS):
+    for _ in range(_SWEEPS if len(variances) < _MANY_SHAPES else _SWEEPS // 2):
         variances = variances * (tilted(quadratic.cavities(variances)[0])[1] / variances) ** _STRIDE
     cavities, evidence = quadratic.cavities(variances)
     mixture, matched, response = tilted(cavities)
