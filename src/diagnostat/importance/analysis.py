@@ -1,27 +1,25 @@
-"""Choose between exact and sampled work, run a method, and label what comes out."""
+"""Run a method, and label what comes out."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
-from diagnostat.importance import exact, resampling, ridge, sampled, simple, soundness
+from diagnostat.importance import exact, planning, resampling, ridge, sampled, simple, soundness
 from diagnostat.importance.games import Game, fits_perfectly, value_range
 from diagnostat.importance.problem import Problem
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import AVERAGED, SIMPLE, Settings
-from diagnostat.importance.work import SERIAL, Worker
+from diagnostat.messages import Note
+from diagnostat.runtime.progress import begin_stage
+from diagnostat.runtime.tasks import Runner
 
-DEFAULT_EXACT_PLAYERS, MAX_EXACT_PLAYERS = 30, 40
-MAX_CRITICALITY_PLAYERS = 22
-_AUTO_SAMPLES = range(200, 1001)  # what "auto" may draw; with fewer the limits are too rough
-_MIN_BANDS = 4  # pairs of orders in a bootstrap sample
 _PERFECT_SAMPLES = 0.1  # the share of perfectly fitted samples past which intervals are withheld
 _ROUNDING = 1e-13
-_FEWER = "Group the predictors or leave some out."
+_SHORTCUT = 0.1  # of the budget and of the tolerance, for sampling in place of slow exact work
 
 Fields = dict[str, Any]  # of the result
 
@@ -30,7 +28,7 @@ Fields = dict[str, Any]  # of the result
 class Analysis:
     problem: Problem
     settings: Settings
-    worker: Worker
+    runner: Runner
     rng: np.random.Generator
     notes: list[str] = field(default_factory=list)
 
@@ -39,17 +37,20 @@ class Analysis:
         soundness.require_applicable(problem, settings)
         ridge_rng, order_rng, sample_rng = self.rng.spawn(3)
         game = problem.game(self.scale)
-        is_exact = self._plan(game)
-        bootstrap = self._plan_bootstrap(game, is_exact)
+        is_exact = planning.can_be_exact(game, settings)
+        bootstrap = planning.plan_bootstrap(problem, game, settings, is_exact)
         self.notes += problem.notes
         if constant := problem.constant_players():
-            self.notes.append(f"No variation, and so no share: {listing(constant)}.")
+            self.notes.append(
+                Note("No variation, and so no share: {names}.", names=listing(constant))
+            )
         penalty, held_out = self._penalty(game, ridge_rng)
         if penalty:
             game = problem.game(self.scale, min(penalty, 1e12))
         soundness.require_something_left(problem, game, settings)
         if not penalty:
             self.notes += soundness.unpenalised_notes(problem, game, settings)
+        begin_stage(self.runner.progress, Note("Fitting sub-models"))
         empty, full = value_range(game)
         if penalty == np.inf:
             full, fields = empty, {"shares": self._series(np.zeros(game.n_players))}
@@ -83,38 +84,6 @@ class Analysis:
             return "nats"
         return (self.settings.r2 or "mcfadden") if self.problem.binary else "r2"
 
-    def _plan(self, game: Game) -> bool:
-        """Whether the shares will be exact. Work past a limit is refused before any is done."""
-        settings, count = self.settings, game.n_players
-        method, seconds = settings.method, self._exact_seconds(game)
-        least_sampled = sampled.MIN_ORDERS * game.order_seconds
-        for name in settings.compare:
-            settings.require_affordable(simple.seconds(game, name), repr(name), _FEWER)
-        if method in AVERAGED and not settings.exact:
-            affordable = seconds <= max(settings.budget, least_sampled)
-            if settings.exact is False or count > DEFAULT_EXACT_PLAYERS or not affordable:
-                what = f"Even {sampled.MIN_ORDERS} orders of {count:,} variables"
-                settings.require_affordable(least_sampled, what, _FEWER)
-                return False
-        most = {"pmvd": exact.MAX_TABLE_PLAYERS, "criticality": MAX_CRITICALITY_PLAYERS}
-        limit = MAX_EXACT_PLAYERS if method in AVERAGED else most.get(method, count)
-        remedy = "Let it be sampled." if method in AVERAGED else f"{_FEWER} Or use 'lmg'."
-        if count > limit:
-            raise DataError(
-                f"Exact {method!r} takes at most {limit} variables or groups, not {count}. {remedy}"
-            )
-        if method == "criticality":
-            seconds *= self._sample_count(seconds) or _AUTO_SAMPLES.start
-        settings.require_affordable(seconds, f"Exact {method!r} of {count} variables", remedy)
-        return True
-
-    def _exact_seconds(self, game: Game) -> float:
-        method = self.settings.method
-        if method in SIMPLE:
-            return simple.seconds(game, method)
-        extra = {"pmvd": 2e-8, "criticality": 2e-9, "information": 2e-9}.get(method, 0.0)
-        return exact.seconds(game) * (1 + extra / game.subset_seconds)
-
     def _penalty(self, game: Game, rng: np.random.Generator) -> tuple[float, bool]:
         """The ridge penalty, and whether cross-validation set it."""
         asked = self.settings.ridge
@@ -122,24 +91,57 @@ class Analysis:
         if not asked and reason is None:
             return 0.0, False
         if self.settings.method == "criticality":
-            cause = f"{reason}, and criticality" if reason else "Criticality"
-            raise DataError(f"{cause} compares unpenalised fits. Use 'lmg' or fewer predictors.")
+            remedy = Note("Criticality compares unpenalised fits. Use 'lmg' or fewer predictors.")
+            raise DataError(
+                Note("{reason}. {remedy}", reason=reason, remedy=remedy) if reason else remedy
+            )
         if asked not in (None, 0, "cv"):
             return float(asked), False
         if reason and (asked == 0 or self.problem.rows is None):
-            raise DataError(f"{reason}, so a plain R² means nothing. Give a ridge penalty.")
-        self.settings.require_affordable(
-            ridge.seconds(self.problem), "Cross-validating the ridge penalty", _FEWER
-        )
-        penalty = ridge.held_out_penalty(self.problem, self.worker, rng)
+            raise DataError("{reason}, so a plain R² means nothing. Give `ridge`.", reason=reason)
+        stage = Note("Cross-validating the ridge penalty")
+        self.settings.require_affordable(ridge.seconds(self.problem), stage, planning.FEWER)
+        begin_stage(self.runner.progress, stage)
+        penalty = ridge.held_out_penalty(self.problem, self.runner, rng)
         if reason:
             self.notes.append(
-                f"{reason}, so a plain R² would mean nothing. The total is that of a ridge "
-                "model on held-out rows."
+                Note(
+                    "{reason}, so a plain R² would mean nothing. The total is that of a ridge "
+                    "model on held-out rows.",
+                    reason=reason,
+                )
             )
         if penalty == np.inf:
-            self.notes.append("The predictors explain nothing in held-out rows: every share is 0.")
+            self.notes.append(
+                Note("The predictors explain nothing in held-out rows: every share is 0.")
+            )
         return penalty, True
+
+    def _estimate(
+        self, game: Game, is_exact: bool, total: float, rng: np.random.Generator
+    ) -> sampled.Estimate | None:
+        """Sampled shares, if exact ones are out of reach, or are slow and sampling does as well."""
+        settings, by_size = self.settings, self.settings.method == "dominance"
+        target = max(settings.tolerance * total, game.resolution)
+        if is_exact:
+            brief = _SHORTCUT * settings.budget
+            free = settings.method in AVERAGED and not (settings.exact or by_size)
+            least = sampled.MIN_ORDERS * game.order_seconds
+            if not (free and self.problem.binary and exact.seconds(game) > 2 * max(brief, least)):
+                return None
+            estimate = sampled.estimate(game, self.runner, rng, _SHORTCUT * target, brief)
+            return estimate if estimate.standard_errors.max() <= target else None
+        estimate = sampled.estimate(game, self.runner, rng, target, settings.budget, by_size)
+        if (error := estimate.standard_errors.max()) > target:
+            self.notes.append(
+                Note(
+                    "Sampling used up its budget with a standard error of {error:.2g}, above the "
+                    "{target:.2g} that `tolerance` asks for. Raise `budget`.",
+                    error=float(error),
+                    target=target,
+                )
+            )
+        return estimate
 
     def _shares(
         self, game: Game, is_exact: bool, total: float, rng: np.random.Generator
@@ -147,26 +149,18 @@ class Analysis:
         settings = self.settings
         fields: Fields = {}
         conditional = complete = None
-        if not is_exact:
-            target = max(settings.tolerance * total, game.resolution)
-            by_size = settings.method == "dominance"
-            estimate = sampled.estimate(game, self.worker, rng, target, settings.budget, by_size)
+        if estimate := self._estimate(game, is_exact, total, rng):
             shares, conditional = estimate.shares, estimate.conditional
             errors = self._series(estimate.standard_errors, "standard_error")
             fields = {"orders": estimate.orders, "standard_errors": errors}
-            if not estimate.converged:
-                self.notes.append(
-                    f"Sampling used up its budget with a standard error of {errors.max():.2g}, "
-                    f"above the {target:.2g} that the tolerance asks for. Raise the budget."
-                )
         elif settings.method == "dominance":
-            conditional, complete = exact.dominance(game, self.worker)
+            conditional, complete = exact.dominance(game, self.runner)
             shares = conditional.mean(axis=1)
         elif settings.method in AVERAGED:
-            conditional = exact.conditional_dominance(game, self.worker)
+            conditional = exact.conditional_dominance(game, self.runner)
             shares = conditional.mean(axis=1)
         else:
-            shares = self._exact_shares(game, self.worker)
+            shares = _exact_shares(settings.method, game, self.runner)
         fields["shares"] = self._series(shares)
         if conditional is not None:
             sizes = pd.RangeIndex(game.n_players, name="others")
@@ -176,89 +170,55 @@ class Analysis:
             fields["complete"] = pd.DataFrame(in_order, self._index, self._index.rename("over"))
         elif settings.method == "dominance":
             self.notes.append(
-                "Complete dominance is left out: it needs exact values of every sub-model, for at "
-                f"most {exact.MAX_TABLE_PLAYERS} variables or groups."
+                Note(
+                    "Complete dominance is left out: it needs exact values of every sub-model, "
+                    "for at most {limit} variables or groups.",
+                    limit=exact.MAX_TABLE_PLAYERS,
+                )
             )
         if settings.method == "hierarchical":
             fields["joint"] = self._series(simple.shares(game, "first") - shares, "joint")
         return shares, fields
 
-    def _exact_shares(self, game: Game, worker: Worker = SERIAL) -> np.ndarray:
-        method = self.settings.method
-        if method in SIMPLE:
-            return simple.shares(game, method)
-        if method == "pmvd":
-            return exact.pmvd(game, worker)
-        return exact.conditional_dominance(game, worker).sum(axis=1) / game.n_players
-
-    def _sample_count(self, seconds_each: float) -> int:
-        """The samples asked for or, left to us, what the budget buys; 0 if that is too few."""
-        asked = self.settings.bootstrap
-        if asked not in (None, "auto"):
-            return int(asked)
-        affordable = int(self.settings.budget / seconds_each) // 100 * 100
-        return min(affordable, _AUTO_SAMPLES[-1]) if affordable >= _AUTO_SAMPLES.start else 0
-
     def _intervals(
         self,
         game: Game,
         shares: np.ndarray,
-        plan: tuple[int, int] | None,
+        plan: planning.Bootstrap | None,
         penalty: float,
         rng: np.random.Generator,
     ) -> Fields:
         if plan is None:
             return {}
-        if penalty:
+        if penalty or not plan.n_samples:
             self.notes.append(
-                "There are no intervals: the repeated rows of a bootstrap sample would inflate a "
-                "penalised R²."
+                Note("There are no intervals: repeated rows would inflate a penalised R².")
+                if penalty
+                else Note("There are no intervals: a bootstrap would take too long for its budget.")
             )
             return {}
-        n_samples, bands = plan
-        if not n_samples:
-            self.notes.append(
-                "There are no intervals: a bootstrap would not fit in the budget. Raise it, or "
-                "give a number of samples."
-            )
-            return {}
-        alone = replace(self, worker=SERIAL)  # our threads cannot be sent to a cluster
-        make = resampling.shifted_by_orders(game, shares, bands) if bands else alone._exact_maker
-        drawn = resampling.replicate(self.problem, self.scale, make, n_samples, self.worker, rng)
+        begin_stage(self.runner.progress, Note("Drawing bootstrap samples"))
+        problem, (n_samples, bands, side_by_side) = self.problem, plan
+        if side_by_side:
+            drawn = resampling.side_by_side(problem, game, shares, n_samples, self.runner, rng)
+        else:
+            each = partial(_exact_shares, self.settings.method)
+            make = resampling.shifted_by_orders(game, shares, bands) if bands else lambda _: each
+            drawn = resampling.replicate(problem, self.scale, make, n_samples, self.runner, rng)
         if self._note_perfect_samples(game, drawn) > _PERFECT_SAMPLES:
-            self.notes.append("There are no intervals, as those samples would decide them.")
+            self.notes.append(Note("There are no intervals, as those samples would decide them."))
             return {}
-        samples = pd.DataFrame(drawn.values[:, self._listed], columns=self._index)
-        return {"samples": samples, "n_samples": n_samples, "sample_orders": 2 * bands}
-
-    def _exact_maker(self, _: np.random.Generator) -> resampling.Statistic:
-        return self._exact_shares
-
-    def _plan_bootstrap(self, game: Game, is_exact: bool) -> tuple[int, int] | None:
-        """The samples for intervals, and the pairs of orders in each; 0 pairs for exact shares."""
-        settings = self.settings
-        if not settings.bootstrap or self.problem.rows is None or settings.method == "criticality":
-            return None
-        setup = resampling.seconds(self.problem)
-        seconds, bands = setup + self._exact_seconds(game), 0
-        wanted = _AUTO_SAMPLES[-1] if settings.bootstrap == "auto" else self._sample_count(seconds)
-        if settings.method in AVERAGED and not settings.exact:
-            pair = 2 * game.order_seconds * (1 + 1 / resampling.BATCH)
-            pairs = min(
-                max(int((settings.budget / wanted - setup) / pair), _MIN_BANDS), game.n_players
-            )
-            if not is_exact or seconds > max(settings.budget / wanted, setup + pairs * pair):
-                seconds, bands = setup + pairs * pair, pairs
-        n_samples = self._sample_count(seconds)
-        what = f"{n_samples:,} bootstrap samples"
-        settings.require_affordable(n_samples * seconds, what, f"Ask for fewer. {_FEWER}")
-        return n_samples, bands
+        return {
+            "samples": pd.DataFrame(drawn.values[:, self._listed], columns=self._index),
+            "n_samples": n_samples,
+            "sample_orders": 2 * bands,
+        }
 
     def _criticality(self, game: Game, rng: np.random.Generator) -> Fields:
-        n_samples = self._sample_count(self._exact_seconds(game)) or _AUTO_SAMPLES.start
+        n_samples = planning.criticality_samples(game, self.settings)
         choose = resampling.best_subset(self.problem, self.settings.criterion)
         drawn = resampling.replicate(
-            self.problem, self.scale, lambda _: choose, n_samples, self.worker, rng
+            self.problem, self.scale, lambda _: choose, n_samples, self.runner, rng
         )
         self._note_perfect_samples(game, drawn)
         winners, wins = np.unique(drawn.values, return_counts=True)
@@ -282,8 +242,12 @@ class Analysis:
         if not drawn.perfect or fits_perfectly(game):
             return 0.0
         self.notes.append(
-            f"The full model fits {drawn.perfect} of {len(drawn.values):,} bootstrap samples "
-            "perfectly: the rows are few for these predictors."
+            Note(
+                "The full model fits {perfect} of {count:,} bootstrap samples perfectly: the rows "
+                "are few for these predictors.",
+                perfect=drawn.perfect,
+                count=len(drawn.values),
+            )
         )
         return drawn.perfect / len(drawn.values)
 
@@ -300,3 +264,11 @@ class Analysis:
     def _series(self, values: np.ndarray, name: str = "share") -> pd.Series:
         rounded = np.where(np.abs(values) < _ROUNDING, 0.0, values)
         return pd.Series(rounded[self._listed], self._index, name=name)
+
+
+def _exact_shares(method: str, game: Game, runner: Runner | None = None) -> np.ndarray:
+    if method in SIMPLE:
+        return simple.shares(game, method)
+    if method == "pmvd":
+        return exact.pmvd(game, runner or Runner())
+    return exact.conditional_dominance(game, runner or Runner()).sum(axis=1) / game.n_players

@@ -10,10 +10,9 @@ from diagnostat.importance.analysis import Analysis
 from diagnostat.importance.problem import Problem
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import Settings
-from diagnostat.importance.work import Worker
-from diagnostat.runtime.cluster import on_cluster
 from diagnostat.runtime.progress import Progress
-from diagnostat.runtime.threads import thread_map
+from diagnostat.runtime.tasks import Runner
+from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.tables.cohort import Cohort, Names, as_names
 from diagnostat.validation.folds import as_generator
 
@@ -162,6 +161,6 @@ def analyse(
     progress: Progress | None,
 ) -> Importance:
     """Run an analysis of a problem that is already set up."""
-    with thread_map(n_jobs) as run:
-        worker = Worker(run, progress, remote=on_cluster())
-        return Analysis(problem, settings, worker, as_generator(random_state)).run()
+    runner = Runner(thread_count(n_jobs), progress=progress)
+    with single_threaded_blas():
+        return Analysis(problem, settings, runner, as_generator(random_state)).run()

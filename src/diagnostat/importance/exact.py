@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from diagnostat.importance import stacked
 from diagnostat.importance.games import Game
 from diagnostat.importance.kernels import subsets
-from diagnostat.importance.work import Worker
+from diagnostat.importance.small import SmallGame
+from diagnostat.runtime.cluster import on_cluster
+from diagnostat.runtime.tasks import Runner
 
 MAX_TABLE_PLAYERS = 24  # a value for each of their subsets takes 134 MB
 _TASK_SECONDS = 0.05
@@ -25,8 +28,10 @@ def seconds(game: Game) -> float:
     return game.subset_seconds * 2.0 ** min(game.n_players, 200)
 
 
-def conditional_dominance(game: Game, worker: Worker) -> np.ndarray:
+def conditional_dominance(game: Game, runner: Runner) -> np.ndarray:
     """Each player's mean gain over the subsets of each size. Its mean over sizes is LMG."""
+    if isinstance(game, SmallGame):
+        return np.maximum(stacked.gain_weights(game.n_players) @ _all_values(game, runner), 0.0)
 
     def add_up(firsts: range) -> np.ndarray:
         sums = np.zeros((game.n_players + 1, game.n_players + 1))
@@ -35,28 +40,28 @@ def conditional_dominance(game: Game, worker: Worker) -> np.ndarray:
             subsets.add_by_size(values, first, game.block_bits, sums)
         return sums
 
-    return _mean_gains(reduce(np.add, worker.send(add_up, _tasks(game))))
+    return _mean_gains(reduce(np.add, runner.send(add_up, _tasks(game))))
 
 
-def dominance(game: Game, worker: Worker) -> Dominance:
+def dominance(game: Game, runner: Runner) -> Dominance:
     """Conditional dominance, and complete dominance too if the table of values fits."""
     count = game.n_players
     if count > MAX_TABLE_PLAYERS:
-        return Dominance(conditional_dominance(game, worker), None)
-    values = _all_values(game, worker)
+        return Dominance(conditional_dominance(game, runner), None)
+    values = _all_values(game, runner)
     sums = np.zeros((count + 1, count + 1))
     subsets.add_by_size(values, 0, count, sums)
     pairs = list(combinations(range(count), 2))
-    tallies = worker.map(lambda pair: subsets.count_wins(values, *pair, game.resolution), pairs)
+    tallies = runner.map(lambda pair: subsets.count_wins(values, *pair, game.resolution), pairs)
     complete = np.full((count, count), np.nan)
     for (low, high), tally in zip(pairs, tallies, strict=True):
         complete[low, high], complete[high, low] = np.divide(tally, len(values) // 4)
     return Dominance(_mean_gains(sums), complete)
 
 
-def pmvd(game: Game, worker: Worker) -> np.ndarray:
+def pmvd(game: Game, runner: Runner) -> np.ndarray:
     """Feldman's proportional marginal variance decomposition."""
-    table = _all_values(game, worker)
+    table = _all_values(game, runner)
     alone = 1 << np.arange(game.n_players)
     needless = table[-1] - table[len(table) - 1 - alone] <= game.resolution
     subsets.proportional_potentials(table, game.resolution)
@@ -65,10 +70,10 @@ def pmvd(game: Game, worker: Worker) -> np.ndarray:
     return np.where(needless & (shares < 1e3 * game.resolution), 0.0, shares)
 
 
-def all_losses(game: Game, worker: Worker) -> np.ndarray:
+def all_losses(game: Game, runner: Runner) -> np.ndarray:
     """(2**n_players,), the loss of every subset."""
-    if worker.remote:  # threads fill one table in place; a cluster has to send its pieces back
-        pieces = worker.send(lambda firsts: list(map(game.subset_losses, firsts)), _tasks(game))
+    if on_cluster():  # threads fill one table in place; a cluster has to send its pieces back
+        pieces = runner.send(lambda firsts: list(map(game.subset_losses, firsts)), _tasks(game))
         return np.concatenate([block for piece in pieces for block in piece])
     table = np.empty(1 << game.n_players)
 
@@ -76,13 +81,13 @@ def all_losses(game: Game, worker: Worker) -> np.ndarray:
         for first in firsts:
             table[first : first + firsts.step] = game.subset_losses(first)
 
-    for _ in worker.map(fill, _tasks(game)):
+    for _ in runner.map(fill, _tasks(game)):
         pass
     return table
 
 
-def _all_values(game: Game, worker: Worker) -> np.ndarray:
-    table = all_losses(game, worker)
+def _all_values(game: Game, runner: Runner) -> np.ndarray:
+    table = all_losses(game, runner)
     for block in table.reshape(-1, 1 << game.block_bits):  # in place, as the table is large
         block[:] = game.values(block)
     return table

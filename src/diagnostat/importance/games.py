@@ -8,10 +8,12 @@ from the clock, so that a choice made by them is the same on every machine.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.importance import stacked
 from diagnostat.importance.kernels import linear, logistic
 from diagnostat.importance.kernels.cholesky import ALIASED
 
@@ -63,13 +65,9 @@ class LinearGame:
     resolution = 1e-12  # values closer than this are equal
 
     @classmethod
-    def of(cls, covariance: np.ndarray, layout: Layout, scale: str, ridge: float) -> "LinearGame":
+    def of(cls, covariance: np.ndarray, layout: Layout, scale: str, ridge: float) -> Self:
         """From the covariance of covariates, players and, last, the outcome."""
-        moments, kept = covariance.copy(), layout.starts[0]
-        if kept:
-            linear.partial_out(moments, kept, len(moments))
-            upper = np.triu(moments[kept:, kept:])
-            moments = upper + np.triu(upper, 1).T
+        moments = stacked.regress_out(covariance, layout.starts[0]).copy()
         spread = np.sqrt(covariance[-1, -1])
         moments[-1] /= spread
         moments[:, -1] /= spread
@@ -164,12 +162,13 @@ class LogisticGame:
     layout: Layout
     scale: str  # a key of PSEUDO_R2, or "nats"
     ridge: float
+    converged: float = logistic.CONVERGED
     resolution = 1e-9
 
     @classmethod
     def of(
         cls, rows: np.ndarray, weights: np.ndarray, layout: Layout, scale: str, ridge: float
-    ) -> "LogisticGame":
+    ) -> Self:
         """From rows of covariates, players and, last, the outcome, which is positive for events."""
         used = weights > 0
         columns = np.ones((rows.shape[1], used.sum()))
@@ -198,21 +197,24 @@ class LogisticGame:
 
     @cached_property
     def null_loss(self) -> float:
-        rate = self.weights[self.signs > 0].sum()
-        return float(-2 * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate)))
+        return float(null_deviance(self.weights[self.signs > 0].sum()))
 
-    def values(self, losses: np.ndarray) -> np.ndarray:
-        if self.scale == "nats":
-            return (self.null_loss - losses) / 2
-        return PSEUDO_R2[self.scale](losses, self.null_loss)
+    def values(self, losses: np.ndarray, null: Any = None) -> np.ndarray:
+        """`null` is the loss of the intercept alone, if the losses are of other rows."""
+        null = self.null_loss if null is None else null
+        return (null - losses) / 2 if self.scale == "nats" else PSEUDO_R2[self.scale](losses, null)
 
     def fit(self, players: np.ndarray) -> tuple[float, np.ndarray]:
         """A model's loss, and its coefficients in the order of `players`."""
         losses, coefs = self._run(np.vstack([_adding(players, False), [len(players), -1, 1]]))
         return float(losses[0]), coefs
 
+    @cached_property
+    def full_fit(self) -> tuple[float, np.ndarray]:
+        return self.fit(np.arange(self.n_players))
+
     def loss(self, players: np.ndarray) -> float:
-        return self.fit(players)[0]
+        return (self.full_fit if len(players) == self.n_players else self.fit(players))[0]
 
     def subset_losses(self, first: int) -> np.ndarray:
         fixed = np.flatnonzero(first >> np.arange(self.n_players) & 1)
@@ -231,18 +233,25 @@ class LogisticGame:
     def _run(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         starts = self.layout.starts + 1
         losses, coefs = logistic.fit_steps(
-            self.columns, self.signs, self.weights, float(self.ridge), starts, steps
+            self.columns, self.signs, self.weights, float(self.ridge), self.converged, starts, steps
         )
-        losses = losses[steps[:, 2] == 1]
-        if np.isnan(losses).any():
-            raise DataError(
-                "A logistic sub-model did not converge. Look for extreme values among the "
-                "predictors, or give a small ridge penalty such as 0.001."
-            )
-        return losses, coefs
+        return require_converged(losses[steps[:, 2] == 1]), coefs
 
 
 Game = LinearGame | LogisticGame
+
+
+def null_deviance(rate: np.ndarray) -> np.ndarray:
+    return -2 * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate))
+
+
+def require_converged(losses: np.ndarray) -> np.ndarray:
+    if np.isnan(losses).any():
+        raise DataError(
+            "A logistic sub-model did not converge. Look for extreme values among the "
+            "predictors, or give a small `ridge` such as 0.001."
+        )
+    return losses
 
 
 def value_range(game: Game) -> tuple[float, float]:

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from diagnostat.importance.games import Game, Layout, LinearGame, LogisticGame
-from diagnostat.importance.kernels.cholesky import ALIASED, factor
+from diagnostat.importance.kernels.cholesky import ALIASED
+from diagnostat.importance.small import SmallLinearGame, SmallLogisticGame, is_small
 
 _CONSTANT = 1e-14  # a spread below this share of a column's size is rounding
 
@@ -44,12 +45,16 @@ class Problem:
 
     def game(self, scale: str, ridge: float = 0.0, counts: np.ndarray | None = None) -> Game:
         """The game on these rows, each taken `counts` times."""
+        # Bootstrap samples are many, and so worth the kernels however small they are.
+        small = counts is None and not ridge and is_small(self.layout, self.rows, self.binary)
         if counts is None and not self.binary:
-            return LinearGame.of(self.covariance, self.layout, scale, ridge)
+            linear = SmallLinearGame if small else LinearGame
+            return linear.of(self.covariance, self.layout, scale, ridge)
         rows, weights = self.sample()
         weights = weights if counts is None else weights * counts
         if self.binary:
-            return LogisticGame.of(rows, weights, self.layout, scale, ridge)
+            logistic = SmallLogisticGame if small else LogisticGame
+            return logistic.of(rows, weights, self.layout, scale, ridge)
         return LinearGame.of(self._covariance(weights / weights.sum()), self.layout, scale, ridge)
 
     def trained_on(self, training: np.ndarray) -> "Problem":
@@ -71,17 +76,18 @@ class Problem:
 
     def aliased_players(self) -> list[Hashable]:
         """The first set of players in which one's column is an exact combination of the rest."""
-        lower = self.covariance[:-1, :-1].copy()
-        scales = np.empty(len(lower))
-        factor(lower, scales, 0, len(lower), ALIASED)
-        aliased = np.flatnonzero((scales == 0) & (self.covariance.diagonal()[:-1] > 0))
-        if not aliased.size:
+        from scipy.linalg import lapack
+
+        from diagnostat.linear.unpenalized.aliasing import aliased_columns
+
+        covariance = self.covariance[:-1, :-1]
+        upper, pivots, rank, _ = lapack.dpstrf(covariance, tol=ALIASED)
+        if rank == np.count_nonzero(covariance.diagonal()):
             return []
-        basis = np.flatnonzero(scales[: aliased[0]])
-        slopes = np.linalg.solve(
-            self.covariance[np.ix_(basis, basis)], self.covariance[basis, aliased[0]]
-        )
-        return self.owners([*basis[np.abs(slopes) > 1e-6], aliased[0]])
+        root = np.triu(upper)[:rank, np.argsort(pivots)]
+        aliased = aliased_columns(np.vstack([root, -root]))  # rows that have this covariance
+        sets = ([*earlier, column] for column, earlier in aliased.items() if earlier)
+        return self.owners(next(sets, []))
 
     def _covariance(self, weights: np.ndarray) -> np.ndarray:
         rows = self.sample()[0]

@@ -1,16 +1,26 @@
 """Bootstrap samples of rows or patients, and what is computed on each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from diagnostat.importance import exact, sampled
-from diagnostat.importance.games import Game, LinearGame, fits_perfectly
+from diagnostat.importance import exact, sampled, stacked
+from diagnostat.importance.games import (
+    Game,
+    LinearGame,
+    LogisticGame,
+    fits_perfectly,
+    null_deviance,
+    require_converged,
+)
 from diagnostat.importance.problem import Problem
-from diagnostat.importance.work import SERIAL, Worker
+from diagnostat.importance.surrogate import logit_moments, surrogate_of
+from diagnostat.runtime.tasks import Runner
 
 BATCH = 10  # samples that share a random stream and a task
+SURROGATE_SQUARES = 2  # Latin squares of orders that a sample's surrogate is walked along
+_NEAR_ENOUGH = 1e-6  # a fit's promised gain; what it then misses is far below the orders' luck
 
 Statistic = Callable[[Game], np.ndarray]
 StatisticMaker = Callable[[np.random.Generator], Statistic]  # called once for each batch
@@ -48,7 +58,7 @@ def replicate(
     scale: str,
     make: StatisticMaker,
     n_samples: int,
-    worker: Worker,
+    runner: Runner,
     rng: np.random.Generator,
 ) -> Replicates:
     def run_batch(task: tuple[int, np.random.Generator]) -> list[tuple[np.ndarray, bool]]:
@@ -63,7 +73,7 @@ def replicate(
     starts = range(0, n_samples, BATCH)
     tasks = list(zip(starts, rng.spawn(len(starts)), strict=True))
     values, perfect = zip(
-        *(each for batch in worker.send(run_batch, tasks) for each in batch), strict=True
+        *(each for batch in runner.send(run_batch, tasks) for each in batch), strict=True
     )
     return Replicates(np.array(values), sum(perfect))
 
@@ -71,19 +81,77 @@ def replicate(
 def shifted_by_orders(game: Game, shares: np.ndarray, bands: int) -> StatisticMaker:
     """A sample's shares, as the data's plus the change that a few orders see between the two.
 
-    Both are walked along the same orders, so nearly all the luck of those orders cancels.
+    Both are walked along the same orders, so nearly all the luck of those orders cancels. Most of
+    the rest is seen, and taken off, by a logistic game's surrogate along many more.
     """
 
     def make(rng: np.random.Generator) -> Statistic:
-        orders = sampled.balanced_orders(game.n_players, bands, rng)
+        count = game.n_players
+        few = sampled.balanced_orders(count, bands, rng)
+        squares = range(SURROGATE_SQUARES if isinstance(game, LogisticGame) else 0)
+        many = np.vstack([few, *(sampled.balanced_orders(count, count, rng) for _ in squares)])
 
         def along(each: Game) -> np.ndarray:
-            return sampled.mean_gains(orders, sampled.gains_along(each, orders), each.n_players)
+            if (surrogate := surrogate_of(each)) is None:
+                return sampled.shares_along(each, few)
+            rough = replace(surrogate.game, converged=_NEAR_ENOUGH)
+            guide = sampled.gains_along(surrogate, many)
+            rest = sampled.gains_along(rough, few) - guide[: len(few)]
+            return sampled.mean_gains(many, guide, count) + sampled.mean_gains(few, rest, count)
 
         offset = shares - along(game)
         return lambda sample: np.maximum(along(sample) + offset, 0.0)
 
     return make
+
+
+def side_by_side_seconds(problem: Problem) -> float:
+    """The rough cost of one sample in `side_by_side`."""
+    n_rows, size = problem.sample()[0].shape
+    passes = 6 if problem.binary else 1
+    return 3e-5 + 2e-8 * 2 ** len(problem.names) + passes * n_rows * (1.5e-8 + 1e-10 * size**2)
+
+
+def side_by_side(
+    problem: Problem, game: Game, shares: np.ndarray, n_samples: int, runner: Runner,
+    rng: np.random.Generator,
+) -> Replicates:  # fmt: skip
+    """LMG shares of a small problem without covariates, in NumPy alone.
+
+    Linear shares are exact. In a logistic sample only the full model is fitted: its shares are
+    the data's, plus the change between their surrogates.
+    """
+    rows, weights = problem.sample()
+    columns = np.vstack([np.ones(len(rows)), rows.T])
+    shapley = stacked.gain_weights(game.n_players).mean(axis=1)
+
+    def shares_under(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weight = counts * weights / (counts @ weights)[:, None]
+        if isinstance(game, LinearGame):
+            moments = stacked.regress_out(stacked.cross_products(columns, weight).T, 1)
+            losses = stacked.linear_losses(moments, game.layout.widths) / moments[-1, -1]
+            return shapley @ game.values(losses), losses[-1]
+        used = np.ones((len(counts), len(game.columns)), bool)
+        full, coefs = stacked.logistic_fits(
+            game.columns, game.signs, weight, used, game.full_fit[1], _NEAR_ENOUGH
+        )
+        moments = logit_moments(game.columns, game.signs, weight, coefs)
+        null = null_deviance(weight @ (game.signs > 0))
+        left = np.clip(stacked.linear_losses(moments, game.layout.widths), 0, 1)
+        return shapley @ game.values(full + (null - full) * left, null), require_converged(full)
+
+    def run_batch(task: tuple[int, np.random.Generator]) -> tuple[np.ndarray, np.ndarray]:
+        draws = range(min(size, n_samples - task[0]))
+        return shares_under(np.array([draw_counts(problem, task[1]) for _ in draws]))
+
+    size = max(stacked.CACHED_CELLS // max(columns.size, 6 << game.n_players), 1)
+    starts = range(0, n_samples, size)
+    tasks = list(zip(starts, rng.spawn(len(starts)), strict=True))
+    drawn, losses = map(np.hstack, zip(*runner.map(run_batch, tasks), strict=True))
+    offset = shares - shares_under(np.ones((1, len(rows))))[0][:, 0]
+    return Replicates(
+        np.maximum(drawn.T + offset, 0.0), int(np.sum(losses < 1e2 * game.resolution))
+    )
 
 
 def best_subset(problem: Problem, criterion: str) -> Statistic:
@@ -102,7 +170,7 @@ def best_subset(problem: Problem, criterion: str) -> Statistic:
         charges = charges if problem.binary else np.exp(charges)
 
     def choose(game: Game) -> np.ndarray:
-        scores = exact.all_losses(game, SERIAL)
+        scores = exact.all_losses(game, Runner())
         np.maximum(scores, game.resolution, out=scores)  # exact fits tie, so the smallest wins
         if criterion == "cp":
             scores += scores[-1] * charges

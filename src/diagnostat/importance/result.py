@@ -6,8 +6,16 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
-from diagnostat.importance.settings import AVERAGED, SAME_AS_LMG, SCALES
+from diagnostat.importance.settings import AVERAGED, SAME_AS_LMG
 
+SCALES = {
+    "r2": "R²",
+    "mcfadden": "McFadden's R²",
+    "cox_snell": "Cox-Snell R²",
+    "nagelkerke": "Nagelkerke's R²",
+    "estrella": "Estrella's R²",
+    "nats": "information (nats)",
+}
 _TITLES = {
     "lmg": "LMG shares",
     "shapley": "Shapley values",

@@ -8,7 +8,7 @@ from diagnostat.errors import DataError
 from diagnostat.importance.games import Layout, LogisticGame
 from diagnostat.importance.kernels.cholesky import ALIASED
 from diagnostat.importance.problem import Problem
-from diagnostat.importance.work import Worker
+from diagnostat.runtime.tasks import Runner
 
 FOLDS = 10
 _GRID = np.geomspace(1e4, 1e-4, 25)
@@ -24,7 +24,7 @@ def seconds(problem: Problem) -> float:
     return n_rows * (4e-9 * rank * n_columns + fitting)
 
 
-def held_out_penalty(problem: Problem, worker: Worker, rng: np.random.Generator) -> float:
+def held_out_penalty(problem: Problem, runner: Runner, rng: np.random.Generator) -> float:
     """The penalty, or infinity if the players predict nothing in held-out rows.
 
     Cross-validation finds by how much the best ridge model lowers the covariates' loss. The
@@ -42,7 +42,7 @@ def held_out_penalty(problem: Problem, worker: Worker, rng: np.random.Generator)
         units = 1.0 if problem.binary else np.ptp(trained.sample()[0][:, -1]) ** -2
         return [units * (held @ fit(penalty)[1]) for penalty in (_STRONGEST, *_GRID)]
 
-    losses = np.sum(list(worker.map(held_out_losses, range(folds.max() + 1))), axis=0)
+    losses = np.sum(list(runner.map(held_out_losses, range(folds.max() + 1))), axis=0)
     ratio = losses[1:].min() / losses[0]
     if not ratio < 1 - 1e-6:
         return np.inf
@@ -64,8 +64,9 @@ def _folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
     most = min(counts) if two_valued else counts[0]
     if most < 3:
         raise DataError(
-            f"Only {most} patients{' have the rarer outcome' if two_valued else ''}, too few to "
-            "tell fit from overfit. Add rows, or give a ridge penalty."
+            "Only {count} patients have the rarest outcome, too few to tell fit from overfit. Add "
+            "rows, or give a penalty as `ridge`.",
+            count=int(most),
         )
     return assign_folds(strata, min(FOLDS, most), rng, problem.patients)
 

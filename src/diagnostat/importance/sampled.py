@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostat.importance import exact
 from diagnostat.importance.games import Game
-from diagnostat.importance.work import Worker
+from diagnostat.importance.surrogate import surrogate_of
+from diagnostat.runtime.tasks import Runner
 
 MIN_BLOCKS = 32  # enough independent blocks for their spread to be a usable standard error
 MIN_ORDERS = 2 * MIN_BLOCKS
 _TASK_SECONDS = 0.25
 _BLOCK_SECONDS = 1e-4  # drawing a block's orders, however short they are
 _WIDEST_BAND = 16  # positions; 32 blocks then put each player first four times on average
+_SURROGATE_SHARE = 0.1  # of the budget, for the exact shares of a surrogate
 _MAX_GROWTH = 8  # between two looks at the error
 
 
@@ -20,7 +23,6 @@ class Estimate:
     shares: np.ndarray  # (n_players,)
     standard_errors: np.ndarray  # (n_players,)
     orders: int
-    converged: bool
     conditional: np.ndarray | None  # (n_players, n_players); NaN where no order fell
 
 
@@ -42,13 +44,17 @@ def gains_along(game: Game, orders: np.ndarray) -> np.ndarray:
     return np.maximum(np.diff(game.values(game.order_losses(orders))), 0.0)
 
 
+def shares_along(game: Game, orders: np.ndarray) -> np.ndarray:
+    return mean_gains(orders, gains_along(game, orders), game.n_players)
+
+
 def mean_gains(orders: np.ndarray, gains: np.ndarray, n_players: int) -> np.ndarray:
     return np.bincount(orders.ravel(), gains.ravel(), n_players) / len(orders)
 
 
 def estimate(
     game: Game,
-    worker: Worker,
+    runner: Runner,
     rng: np.random.Generator,
     target: float,
     budget: float,
@@ -64,8 +70,12 @@ def estimate(
     per_task = max(int(_TASK_SECONDS / game.order_seconds), 1)
     bands = int(np.clip(budget / game.order_seconds / MIN_ORDERS, 1, min(count, 4 * per_task)))
     max_blocks = max(int(budget / (2 * bands * game.order_seconds + _BLOCK_SECONDS)), MIN_BLOCKS)
-
     opening = count // (_WIDEST_BAND * bands) * 2 if count > _WIDEST_BAND * bands else 0
+
+    surrogate = None if by_size or opening else surrogate_of(game)
+    if surrogate is not None and exact.seconds(surrogate) > _SURROGATE_SHARE * budget:
+        surrogate = None
+    known = surrogate and exact.conditional_dominance(surrogate, runner).mean(axis=1)
 
     def run_block(stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         orders = balanced_orders(count, bands, stream)
@@ -73,26 +83,29 @@ def estimate(
         early, late = np.zeros(count), mean_gains(orders[:, opening:], gains[:, opening:], count)
         if opening:
             openings = balanced_orders(count, count // _WIDEST_BAND + 1, stream)[:, :opening]
-            early = mean_gains(openings, gains_along(game, openings), count)
+            early = shares_along(game, openings)
+        if surrogate is not None:
+            late += known - shares_along(surrogate, orders)
         return np.array([early, late]), orders, gains
 
     blocks: list[np.ndarray] = []
     sums, visits = np.zeros((2, count, count if by_size else 0))
     wanted = MIN_BLOCKS
     while True:
-        for parts, orders, gains in worker.map(run_block, rng.spawn(wanted - len(blocks))):
+        for parts, orders, gains in runner.map(run_block, rng.spawn(wanted - len(blocks))):
             blocks.append(parts)
             if by_size:
                 np.add.at(sums, (orders, np.arange(count)), gains)
                 np.add.at(visits, (orders, np.arange(count)), 1.0)
         errors = np.sum(blocks, axis=1).std(axis=0, ddof=1) / np.sqrt(len(blocks))
-        converged = bool(errors.max() <= target)
-        if converged or len(blocks) >= max_blocks:
+        if errors.max() <= target or len(blocks) >= max_blocks:
             break
         needed = len(blocks) * (errors.max() / target) ** 2
         wanted = int(min(1.1 * needed + 2, _MAX_GROWTH * len(blocks), max_blocks))
-    shares = np.mean(blocks, axis=0).sum(axis=0)
-    if opening and shares.any():  # two samples' parts add up to the total only on average
+    shares = np.maximum(np.mean(blocks, axis=0).sum(axis=0), 0.0)
+    if (
+        opening or surrogate
+    ) and shares.any():  # two samples' parts add up to the total only on average
         shares *= gains[0].sum() / shares.sum()
     conditional = sums / np.where(visits > 0, visits, np.nan) if by_size else None
-    return Estimate(shares, errors, 2 * bands * len(blocks), converged, conditional)
+    return Estimate(shares, errors, 2 * bands * len(blocks), conditional)

@@ -6,6 +6,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.importance.games import Game, LogisticGame, fits_perfectly
 from diagnostat.importance.problem import Problem
 from diagnostat.importance.settings import FROM_COEFFICIENTS, Settings
+from diagnostat.messages import Note
 
 _CROWDED = 0.8  # terms per row at which noise alone has an R² of 0.8
 _NEEDS_OWN_COLUMNS = ("pmvd", "criticality", *FROM_COEFFICIENTS)
@@ -17,15 +18,16 @@ def require_applicable(problem: Problem, settings: Settings) -> None:
     for method in (settings.method, *settings.compare):
         if problem.binary and method in FROM_COEFFICIENTS:
             raise DataError(
-                f"{method!r} is defined for least squares only. Use 'lmg', or the gaussian family "
-                "to treat the outcome as a number."
+                "{method!r} is defined for least squares only. Use 'lmg', or the gaussian `family` "
+                "to treat the outcome as a number.",
+                method=method,
             )
     if settings.r2 is not None and not problem.binary:
-        raise DataError(
-            f"{settings.r2!r} is for a binary outcome with the binomial family. Drop r2."
-        )
+        raise DataError("{name!r} is for a binary outcome. Drop `r2`.", name=settings.r2)
     if problem.binary and settings.criterion not in ("aic", "bic"):
-        raise DataError(f"{settings.criterion!r} is for least squares. Use 'aic' or 'bic'.")
+        raise DataError(
+            "{name!r} is for least squares. Use 'aic' or 'bic'.", name=settings.criterion
+        )
     if problem.rows is None and (
         settings.method == "criticality"
         or settings.ridge == "cv"
@@ -42,25 +44,28 @@ def require_applicable(problem: Problem, settings: Settings) -> None:
 def overfit_reason(problem: Problem, game: Game) -> str | None:
     """Why the unpenalised fit of the full model says nothing, or None if it does."""
     if problem.rows is None:
-        singular = fits_perfectly(game)
-        return "The matrix has an R² of 1, as when predictors outnumber rows" if singular else None
+        reason = Note("The matrix has an R² of 1, as when predictors outnumber rows")
+        return reason if fits_perfectly(game) else None
     n_rows, n_terms = len(problem.rows), int(problem.layout.starts[-1])
     if not _crowded(problem, n_rows):
         if not fits_perfectly(game):
             return None
         if problem.binary:
-            return "The predictors separate the classes completely"
+            return Note("The predictors separate the classes completely")
         n_rows = len(np.unique(problem.rows.round(9), axis=0))
         if not _crowded(problem, n_rows):
             return None
-    return f"{n_terms} terms fit almost any outcome of {n_rows} distinct rows"
+    return Note(
+        "{terms} terms fit almost any outcome of {n} distinct rows", terms=n_terms, n=n_rows
+    )
 
 
 def require_something_left(problem: Problem, game: Game, settings: Settings) -> None:
     if game.loss(np.arange(0)) < 1e2 * game.resolution:
         raise DataError(
-            f"The covariates {listing(problem.kept)} already fit the outcome exactly, which "
-            "leaves nothing to share. Keep fewer."
+            "The covariates {names} already fit the outcome exactly, which "
+            "leaves nothing to share. Keep fewer.",
+            names=listing(problem.kept),
         )
     if settings.method == "information" and not problem.binary and fits_perfectly(game):
         raise DataError(
@@ -71,16 +76,20 @@ def require_something_left(problem: Problem, game: Game, settings: Settings) -> 
 
 def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[str]:
     """What the user should know about a plain fit. Refuses a method that aliasing undoes."""
-    notes = []
+    notes: list[str] = []
     if aliased := problem.aliased_players():
-        cause = f"{listing(aliased)} are exactly collinear"
+        names = listing(aliased)
         for method in (settings.method, *settings.compare):
             if method in _NEEDS_OWN_COLUMNS:
                 raise DataError(
-                    f"{cause}, so {method!r} cannot tell them apart. Leave one out, put them in "
-                    "one group, or use 'lmg'."
+                    "{names} are exactly collinear, so {method!r} cannot tell them apart. Leave "
+                    "one out, put them in one group, or use 'lmg'.",
+                    names=names,
+                    method=method,
                 )
-        notes.append(f"{cause}: one adds nothing once the others are in the model.")
+        notes.append(
+            Note("{names} are exactly collinear: one adds nothing to the rest.", names=names)
+        )
     if problem.rows is None:
         return notes
     kept, n_rows = problem.layout.starts[0], len(problem.rows)
@@ -90,13 +99,19 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
     if 3 * chance > empty - full:
         by_chance = np.diff(game.values(np.array([empty, max(empty - chance, 1e-3 * empty)])))[0]
         notes.append(
-            f"Noise alone would give a total near {by_chance:.2g} with {n_terms} terms and "
-            f"{n_rows} rows. Ridge 'cv' shares out a held-out total instead."
-        )
+            Note(
+                "Noise alone would give a total near {total:.2g} with {terms} terms and {n} rows. "
+                "With `ridge` set to cv, a held-out total is shared out instead.",
+                total=float(by_chance), terms=int(n_terms), n=n_rows,
+            )
+        )  # fmt: skip
     if isinstance(game, LogisticGame) and (separating := _separating(problem, game)):
         notes.append(
-            f"Some rows are predicted with certainty by {listing(separating)} (separation). "
-            "Sub-models are scored at the limit of their likelihood."
+            Note(
+                "Some rows are predicted with certainty by {names} (separation). Sub-models are "
+                "scored at the limit of their likelihood.",
+                names=listing(separating),
+            )
         )
     return notes
 
@@ -108,7 +123,7 @@ def _crowded(problem: Problem, n_rows: int) -> bool:
 
 
 def _separating(problem: Problem, game: LogisticGame) -> list:
-    if np.abs(game.fit(np.arange(game.n_players))[1] @ game.columns).max() < _EXTREME_LOGIT:
+    if np.abs(game.full_fit[1] @ game.columns).max() < _EXTREME_LOGIT:
         return []
     from diagnostat.linear.unpenalized.logistic import separating_columns
 

@@ -1,6 +1,6 @@
-"""Run many independent tasks side by side, and count them toward one total."""
+"""Run many independent tasks side by side, and count them for a progress bar."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -10,6 +10,10 @@ from joblib import delayed
 
 from diagnostat.runtime.cluster import on_cluster, run_tasks, started_tasks
 from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import single_threaded_blas, thread_map
+
+# Small tasks are cut to suit threads. In bundles they are worth the trip to a cluster.
+_FEWEST_BUNDLES, _LARGEST_BUNDLE = 32, 20
 
 
 def _load(modules: Sequence[str]) -> None:
@@ -17,14 +21,19 @@ def _load(modules: Sequence[str]) -> None:
         import_module(module)
 
 
+def _run_bundle(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    with single_threaded_blas():
+        return [work(item) for item in items]
+
+
 @dataclass
 class Runner:
-    """Runs joblib tasks, here or on the cluster in use, and counts them toward one total."""
+    """Runs tasks here or on the cluster in use. Results always come in the tasks' order."""
 
-    n_jobs: int
-    processes: bool  # worth their start-up for trees, and for many small fits, which hold the GIL
-    progress: Progress | None
-    total: int
+    n_jobs: int = 1
+    processes: bool = False  # worth their start-up for trees and small fits, which hold the GIL
+    progress: Progress | None = None
+    total: int = 0  # steps in all calls together; if 0, each call counts its own
     done: int = 0
 
     @property
@@ -47,8 +56,30 @@ class Runner:
             list(loaded)
 
     def __call__(self, tasks: Sequence[Any]) -> list[Any]:
-        results = []
-        for result in run_tasks(tasks, self.n_jobs, self.processes):
-            results.append(result)
-            self.count()
-        return results
+        """The results of joblib's `delayed` calls."""
+        return list(self._counted(run_tasks(tasks, self.n_jobs, self.processes), len(tasks)))
+
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """`work` on each item, in this machine's threads."""
+        if self.n_jobs == 1 or len(items) == 1:
+            yield from self._counted(map(work, items), len(items))
+            return
+        with thread_map(self.n_jobs) as run:
+            yield from self._counted(run(work, items), len(items))
+
+    def send(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        """`map`, for work that changes nothing outside itself and so can run on a cluster."""
+        if not on_cluster() or len(items) == 1:
+            return self.map(work, items)
+        size = min(max(len(items) // _FEWEST_BUNDLES, 1), _LARGEST_BUNDLE)
+        starts = range(0, len(items), size)
+        bundles = run_tasks([delayed(_run_bundle)(work, items[at : at + size]) for at in starts])
+        return self._counted((result for bundle in bundles for result in bundle), len(items))
+
+    def _counted(self, results: Iterator[Any], count: int) -> Iterator[Any]:
+        for done, result in enumerate(results, 1):
+            if self.total:
+                self.count()
+            elif self.progress is not None:
+                self.progress(done, count)
+            yield result

@@ -7,7 +7,7 @@ from diagnostat.runtime.jit import VECTORISE, kernel
 
 
 @kernel(fastmath=VECTORISE)
-def partial_out(moments: np.ndarray, count: int, size: int) -> None:
+def _partial_out(moments: np.ndarray, count: int, size: int) -> None:
     """Regress the first `count` columns out of the rest, in the upper triangle of `size` rows."""
     for c in range(count):
         if moments[c, c] > ALIASED:
@@ -54,7 +54,7 @@ def subset_losses(
         for a in range(size):
             for b in range(a, size):
                 work[a, b] = moments[columns[a], columns[b]]
-        partial_out(work, fixed, size)
+        _partial_out(work, fixed, size)
         for a in range(free + 1):
             for b in range(a, free + 1):
                 lanes[offsets[a, b]] = work[fixed + a, fixed + b]

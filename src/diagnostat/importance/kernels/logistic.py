@@ -1,4 +1,8 @@
-"""Deviances of many logistic sub-models, each started from the fit that it extends."""
+"""Deviances of many logistic sub-models, each started from the fit that it extends.
+
+This is the one Newton loop outside `newton.py` that is compiled: a sub-model of 500 rows and 10
+columns takes 15 microseconds here, and 300 there, and an analysis fits up to millions.
+"""
 
 import math
 
@@ -7,11 +11,11 @@ import numpy as np
 from diagnostat.importance.kernels.cholesky import factor, subtract_products
 from diagnostat.runtime.jit import VECTORISE, kernel
 
-_CONVERGED = 1e-11  # the fall in mean deviance that one more Newton step promises
-_DAMPING = 1e-14  # added curvature, for directions that are aliased or flattened by separation
+CONVERGED = 1e-11  # the fall in mean deviance that one more Newton step promises
+DAMPING = 1e-14  # added curvature, for directions that are aliased or flattened by separation
 _ALWAYS_NEWTON = 12  # up to this many columns, a new Hessian costs less than the steps it saves
-_FIRST_STRIDE = 5.0
-_MAX_STEPS = 1000
+FIRST_STRIDE = 5.0
+MAX_STEPS = 1000
 _EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(15, -1, -1))
 _ATANH_SERIES = tuple(2.0 / power for power in range(29, 0, -2))
 
@@ -51,6 +55,7 @@ def fit_steps(
     signs: np.ndarray,
     weights: np.ndarray,
     ridge: float,
+    converged: float,
     starts: np.ndarray,
     steps: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +63,8 @@ def fit_steps(
 
     `columns` is (n_columns, n_rows); those before `starts[0]` are unpenalised and in every model.
     A step is (depth, player, wanted): keep the first `depth` players of the model before, add
-    `player` unless it is -1, and fit if `wanted`. `weights` sum to 1.
+    `player` unless it is -1, and fit if `wanted`. `weights` sum to 1. A fit stops when the next
+    step promises less than `converged`.
     """
     n_columns, n_rows = columns.shape
     active = np.empty((n_columns, n_rows))
@@ -90,8 +96,8 @@ def fit_steps(
             sizes[level] = size
         if steps[s, 2]:
             losses[s] = _fit(
-                active, signs, weights, ridge, separated, starts[0], coefs[level, :size],
-                lower, scales, factored, rows, vectors,
+                active, signs, weights, ridge, converged, separated, starts[0],
+                coefs[level, :size], lower, scales, factored, rows, vectors,
             )  # fmt: skip
             factored = size
     return losses, coefs[level, : sizes[level]]
@@ -103,6 +109,7 @@ def _fit(
     signs: np.ndarray,
     weights: np.ndarray,
     ridge: float,
+    converged: float,
     separated: float,
     unpenalised: int,
     coefs: np.ndarray,
@@ -119,7 +126,7 @@ def _fit(
     for a in range(size):
         step[a] = 0.0
     loss, promised, length = np.inf, np.inf, 0.0
-    for _ in range(_MAX_STEPS):
+    for _ in range(MAX_STEPS):
         for i in range(n_rows):
             logits[i] = 0.0
         trial = 0.0
@@ -129,7 +136,7 @@ def _fit(
             for i in range(n_rows):
                 logits[i] += coef * active[a, i]
         trial += deviance(logits, signs, weights, slopes)
-        if not trial <= loss + 0.1 * _CONVERGED:
+        if not trial <= loss + 0.1 * CONVERGED:
             length *= 0.25
             factored = 0
             continue
@@ -155,17 +162,17 @@ def _fit(
                 subtract_products(lower, a, active, 0, a + 1, weighted, n_rows)
                 for b in range(a):
                     lower[a, b] = lower[b, a]
-                lower[a, a] += _DAMPING * (lower[a, a] + lower[0, 0])
+                lower[a, a] += DAMPING * (lower[a, a] + lower[0, 0])
                 lower[a, a] += ridge if a >= unpenalised else 0.0
             factor(lower, scales, factored, size, 0.0)
         before, promised = promised, _solve(lower, scales, gradient, step, size)
-        if promised < _CONVERGED:
+        if promised < converged:
             return max(loss - promised, 0.0)
         # A flat direction invites a leap to coefficients so large that logits lose their digits.
         reach, stride = 0.0, 0.0
         for a in range(size):
             reach, stride = max(reach, abs(coefs[a])), max(stride, abs(step[a]))
-        length = min((_FIRST_STRIDE + reach) / stride, 1.0)
+        length = min((FIRST_STRIDE + reach) / stride, 1.0)
         factored = 0 if promised > 0.05 * before or length < 1 else size
     return np.nan
 
