@@ -9,12 +9,13 @@ from scipy.sparse import issparse
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.imbalance.steps import Resampled
-from diagnostat.tables.typing.frames import refuse_numbers_as_text
+from diagnostat.messages import Note
+from diagnostat.tables.typing.frames import with_text_read
 from diagnostat.tables.typing.variables import is_numeric, level_codes
 
 
-def as_table(X: Any) -> pd.DataFrame | np.ndarray:
-    """`X` as a pandas frame or a two-dimensional array."""
+def as_table(X: Any, declared: Any) -> pd.DataFrame | np.ndarray:
+    """`X` as a pandas frame or a two-dimensional array, with any numbers held as text read."""
     if issparse(X):
         raise DataError("X is a sparse matrix, which the samplers do not take. Give X.toarray().")
     if hasattr(X, "to_pandas"):  # polars and Arrow
@@ -24,8 +25,15 @@ def as_table(X: Any) -> pd.DataFrame | np.ndarray:
         # NumPy turns a list's numbers into text if any cell is text.
         X = np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
     if X.ndim != 2 or 0 in X.shape:
-        raise DataError(f"X has the shape {X.shape}. Give a table with rows and columns.")
-    return X
+        raise DataError(
+            "X has the shape {shape}. Give at least one row and one column.", shape=X.shape
+        )
+    if not isinstance(X, pd.DataFrame) and X.dtype.kind != "O":
+        return X
+    frame = pd.DataFrame(X).infer_objects()
+    coded = np.flatnonzero(_declared_columns(declared, frame.columns.tolist())).tolist()
+    frame = with_text_read(frame, coded)
+    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy(dtype=object)
 
 
 def to_cells(table: pd.DataFrame | np.ndarray, declared: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -43,15 +51,14 @@ def to_cells(table: pd.DataFrame | np.ndarray, declared: Any) -> tuple[np.ndarra
             if is_numeric(column):
                 cells[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
             else:
-                if not categorical[position]:
-                    refuse_numbers_as_text(names[position], column)
                 codes = level_codes(column)[0]
                 cells[:, position], categorical[position] = np.where(codes < 0, np.nan, codes), True
     if not np.isfinite(cells).all():
         incomplete = np.flatnonzero(~np.isfinite(cells).all(axis=0))
         raise DataError(
-            f"Column {listing(names[position] for position in incomplete)} has missing (NaN) or "
-            "infinite values. Put an imputer before the sampler."
+            "Column {names} has missing (NaN) or "
+            "infinite values. Put an imputer before the sampler.",
+            names=listing(names[position] for position in incomplete),
         )
     return cells, categorical
 
@@ -95,14 +102,15 @@ def _declared_columns(declared: Any, names: list[Any]) -> np.ndarray:
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != len(names):
             raise DataError(
-                f"categorical_features has {len(items)} flags for {len(names)} columns. Give one "
-                "for each column."
+                "`categorical_features` has {count} flags for {columns} columns. Give one each.",
+                count=len(items),
+                columns=len(names),
             )
         return np.array(items)
     for item in items:
         if isinstance(item, int | np.integer) and -len(names) <= item < len(names):
             mask[item] = True
         else:
-            require_choice("column", str(item), list(map(str, names)))
+            require_choice(Note("column"), str(item), list(map(str, names)))
             mask[[str(name) == str(item) for name in names]] = True
     return mask

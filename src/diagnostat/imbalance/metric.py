@@ -45,8 +45,9 @@ def fit_metric(cells: np.ndarray, categorical: np.ndarray) -> Metric:
     usable = np.isfinite(extent) & np.isfinite(weights)
     if not usable.all():
         raise DataError(
-            f"Predictor number {usable.argmin() + 1} has values that are missing, or too large or "
-            "small to measure distances with. Impute or rescale it."
+            "Predictor number {number} has values that are missing, or too large or "
+            "small to measure distances with. Impute or rescale it.",
+            number=int(usable.argmin()) + 1,
         )
     return Metric(weights, categorical)
 

@@ -40,9 +40,7 @@ def nearest_neighbours(
     """
     n_rows = len(cells)
     if not 0 < k < n_rows:
-        raise DataError(
-            f"{n_rows} rows cannot have {k} neighbours each. Ask for 1 to {n_rows - 1}."
-        )
+        raise DataError("{n} rows cannot have {k} neighbours each. Ask for fewer.", n=n_rows, k=k)
     cells = np.asarray(cells, dtype=np.float64)
     with single_threaded_blas():
         tree = build_tree(metric.embed(cells), np.random.default_rng(seed).permutation(n_rows))

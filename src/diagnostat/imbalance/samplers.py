@@ -14,7 +14,7 @@ from imblearn.utils import check_sampling_strategy
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
 
-from diagnostat.errors import DataError, DataWarning, require_choice
+from diagnostat.errors import DataError, DataWarning, option, require_choice, require_count
 from diagnostat.imbalance import steps
 from diagnostat.imbalance.containers import as_table, from_cells, to_cells
 from diagnostat.imbalance.steps import ENN_NEIGHBOURS, SMOTE_NEIGHBOURS, Resampled
@@ -43,7 +43,7 @@ class _Sampler(BaseSampler):
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The remaining real rows in their order, then the synthetic rows; and their labels."""
-        table = as_table(X)
+        table = as_table(X, self.categorical_features)
         validate_data(self, table, skip_check_array=True)
         cells, categorical = to_cells(table, self.categorical_features)
         outcome = target(y, len(cells))
@@ -88,35 +88,39 @@ class _Sampler(BaseSampler):
                 strategy, np.array(classes)[codes], self._sampling_type
             )
         except ValueError as error:
-            raise DataError(f"sampling_strategy={strategy!r} cannot be used. {error}") from error
+            raise DataError(
+                "`sampling_strategy` cannot be {value!r}. {why}", value=strategy, why=str(error)
+            ) from error
         if self.sampling_strategy_ is None:
-            raise DataError(f"There is no sampling_strategy {strategy!r}. Try 'auto'.")
+            raise DataError(
+                "There is no `sampling_strategy` {value!r}. Try 'auto'.", value=strategy
+            )
         return [self.sampling_strategy_.get(label) for label in classes]
 
     def _additions(self, codes: np.ndarray, classes: list[Any]) -> list[int]:
         additions = [extra or 0 for extra in self._strategy(codes, classes, self.sampling_strategy)]
         if any(extra % 1 for extra in additions):
-            raise DataError("sampling_strategy must give each class a whole number of rows.")
+            raise DataError("`sampling_strategy` must give each class a whole number of rows.")
         return list(map(int, additions))
 
     def _seed(self) -> int:
         state = self.random_state
         if isinstance(state, Integral):
             if not 0 <= int(state) < 2**32:
-                raise DataError(f"random_state is {state}. Give a number from 0 to 2**32 - 1.")
+                raise DataError(
+                    "`random_state` is {value}. Give a number from 0 to 2**32 - 1.", value=state
+                )
             return int(state)
         if isinstance(state, np.random.RandomState):
             return int(state.randint(2**31 - 1))
         return int(as_generator(state).integers(2**31 - 1))
 
-    def _count(self, option: str) -> int:
-        value = getattr(self, option)
-        if not isinstance(value, Integral) or int(value) < 1:
-            raise DataError(f"{option} is {value!r}. Give a whole number, 1 or more.")
-        return int(value)
+    def _count(self, keyword: str) -> int:
+        require_count(keyword, getattr(self, keyword), 1)
+        return int(getattr(self, keyword))
 
     def _is_unanimous(self) -> bool:
-        require_choice("kind_sel", self.kind_sel, ("mode", "all"))
+        require_choice(option("kind_sel"), self.kind_sel, ("mode", "all"))
         return self.kind_sel == "all"
 
     def __sklearn_tags__(self) -> Any:
@@ -215,6 +219,13 @@ class SMOTEENN(_Sampler, BaseOverSampler):
     Parameters
     ----------
     clean : "majority" or "all". imbalanced-learn's rule is `clean="all", kind_sel="all"`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> sampler = SMOTEENN().fit(*load_wine(return_X_y=True))
+    >>> sampler.class_counts_["SMOTE"]
+    {0: 71, 1: 71, 2: 71}
     """
 
     k_neighbors: int = SMOTE_NEIGHBOURS

@@ -9,7 +9,7 @@ from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.imbalance.metric import Metric, fit_metric
 from diagnostat.imbalance.neighbours import nearest_neighbours
 from diagnostat.messages import Note
-from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.progress import Progress, begin_stage
 
 SMOTE_NEIGHBOURS = 5
 ENN_NEIGHBOURS = 3
@@ -123,6 +123,7 @@ def smote(
     Each lies at a random point between a row and one of its `k` nearest rows of the same class,
     and takes all its categories from the nearer of the two.
     """
+    begin_stage(progress, Note("Making synthetic rows"))
     counts = _count(rows.y, rows.labels)
     if additions is None:
         additions = [max(counts) - count for count in counts]
@@ -179,6 +180,7 @@ def enn(
 
     If `unanimous`, one such neighbour is enough.
     """
+    begin_stage(progress, Note("Cleaning with ENN"))
     notes, n_rows = list(rows.notes), len(rows.y)
     if n_rows <= k:
         notes.append(

@@ -1,17 +1,26 @@
 """Resample a whole table as the user wrote it: blanks, identifiers, outcome and all."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import DataError, require_choice, require_count
 from diagnostat.imbalance import steps
+from diagnostat.messages import Note
+from diagnostat.runtime.output import require_apart, require_writable_folder, staged_file, write_csv
 from diagnostat.runtime.progress import Progress
-from diagnostat.tables.cohort import Cohort, Names, prepare_cohort
+from diagnostat.tables.answered import AnsweredTable, open_answered
+from diagnostat.tables.answers import Answers
+from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.terms import fit_design
-from diagnostat.tables.reading import Table, TableLike, open_table
-from diagnostat.tables.typing.variables import level_codes
+from diagnostat.tables.reading import Names, TableLike
+from diagnostat.text.blocks import Bullets, Paragraph, Table
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
 
 METHODS = ("smoteenn", "smote", "enn")
 MARK = "synthetic"
@@ -19,70 +28,117 @@ MARK = "synthetic"
 _MAX_EXACT_INTEGER = 2**53
 
 
-@dataclass(frozen=True)
-class ResampledTable:
+@dataclass(frozen=True, repr=False)
+class ResampledTable(Printable):
     table: pd.DataFrame  # the input's columns, then MARK: 0 in a real row, 1 in a synthetic one
     counts: pd.DataFrame  # the rows of each class (columns) after each step (index)
     notes: tuple[str, ...]
+    outcome: str
+
+    def brief(self, say: Say) -> Brief:
+        header = [say("Rows"), *(f"{self.outcome} = {label}" for label in self.counts), say("All")]
+        rows = [
+            [say("Given") if step == "input" else say("After {step}", step=step)]
+            + [f"{count:,}" for count in (*counts, sum(counts))]
+            for step, *counts in self.counts.itertuples()
+        ]
+        advice = say(
+            "{made:,} of the {n:,} rows are marked as synthetic. Use the table for training only: "
+            "validating on resampled rows flatters a model. To compare models, run a study of the "
+            "original table with a smoteenn_ model.",
+            made=int(self.table[MARK].sum()),
+            n=len(self.table),
+        )
+        notes = Bullets([say.note(note) for note in self.notes])
+        return Brief(
+            say("The resampled table"), [Table("", header, rows), notes, Paragraph(advice)]
+        )
 
 
-def resample_table(
+def resample(
     table: TableLike,
     outcome: str,
     event: object = None,
     *,
+    out: str | Path | None = None,
     method: str = "smoteenn",
+    family: str | None = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
-    k_neighbors: int = steps.SMOTE_NEIGHBOURS,
-    n_neighbors: int = steps.ENN_NEIGHBOURS,
+    patient_id: str | None = None,
+    smote_neighbours: int = steps.SMOTE_NEIGHBOURS,
+    enn_neighbours: int = steps.ENN_NEIGHBOURS,
     clean: str = "majority",
     unanimous: bool = False,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    **answers: Unpack[Answers],
 ) -> ResampledTable:
-    """Resample a table's rows. Real rows keep their values.
+    """Rebalance a table's classes, and write it to the CSV file `out` if given. Real rows keep their values.
 
     A synthetic row is blank where its nearer parent is, so that blanks do not come to mark the
     majority. It is blank in columns that are not predictors, so it has no patient's identifier.
-    `event` is only checked: the counts decide which class is the minority.
+    `event` is only checked: the counts decide which classes grow. The table may raise the same
+    questions as in a study; `family="multinomial"` says that its labels are several classes.
+
+    >>> from sklearn.datasets import load_wine
+    >>> resample(load_wine(as_frame=True).frame, "target", family="multinomial").counts.loc["SMOTE"].tolist()
+    [71, 71, 71]
     """
-    require_choice("method", method, METHODS)
-    require_choice("class to clean", clean, steps.CLEANED)
-    opened = open_table(table, verbatim=True)
+    require_choice(Note("method"), method, METHODS)
+    require_choice(Note("class to clean"), clean, steps.CLEANED)
+    require_count("smote_neighbours", smote_neighbours, 1)
+    require_count("enn_neighbours", enn_neighbours, 1)
+    if out is not None:
+        require_apart([table] if isinstance(table, str | os.PathLike) else [], [Path(out)])
+        if Path(out).suffix.lower() != ".csv":
+            raise DataError(
+                "The result is a CSV file, but `out` is {path!r}. End it in .csv.", path=str(out)
+            )
+        require_writable_folder(Path(out).parent)
+    opened = open_answered(table, answers, verbatim=True)
     if MARK in opened.names:
         raise DataError(
-            f"The table has a column {MARK!r}, the name that marks synthetic rows. Resample the "
-            "original table, or rename that column."
+            "The table has a column {name!r}, the name that marks synthetic rows. Resample the "
+            "original table, or rename that column.",
+            name=MARK,
         )
-    if event is None:
-        column = opened.column(opened.require([outcome])[0], "categorical")
-        event = next(iter(level_codes(column.cells)[1]), None)
     cohort = prepare_cohort(
-        opened,
-        outcome,
-        event,
-        predictors=predictors,
-        exclude=exclude,
-        categorical=categorical,
-        patient_id="",
-    )
-    labels = (str(cohort.outcome.non_event), str(cohort.outcome.event))
+        opened, outcome, event, family=family, predictors=predictors, exclude=exclude,
+        categorical=categorical, patient_id=patient_id, analysis="resample",
+    )  # fmt: skip
+    labels = cohort.outcome.classes or (str(cohort.outcome.non_event), str(cohort.outcome.event))
     cells = fit_design(cohort.values, cohort.variables).impute(cohort.values)
     rows = steps.begin(cells, _categorical(cohort), cohort.y, labels)
     if method != "smote":
         rows, cleaned = steps.classes_to_clean(rows, clean)
     if method != "enn":
-        rows = steps.smote(rows, None, k_neighbors, seed=seed, n_jobs=n_jobs, progress=progress)
+        rows = steps.smote(
+            rows, None, smote_neighbours, seed=seed, n_jobs=n_jobs, progress=progress
+        )
     if method != "smote":
         rows = steps.enn(
-            rows, cleaned, n_neighbors, unanimous, seed=seed, n_jobs=n_jobs, progress=progress
+            rows, cleaned, enn_neighbours, unanimous, seed=seed, n_jobs=n_jobs, progress=progress
         )
     counts = pd.DataFrame.from_dict(rows.counts, orient="index", columns=labels).sort_index(axis=1)
-    notes = (*cohort.notes, *_column_notes(cohort), *rows.notes)
-    return ResampledTable(_assemble(opened, cohort, rows), counts, notes)
+    notes = [*cohort.notes, *cohort.decisions, *cohort.set_aside_notes, *rows.notes]
+    if blanks := int(np.isnan(cohort.values).sum()):
+        notes.append(
+            Note(
+                "Blank cells ({count}) stay blank. Distances take them as the column's median or "
+                "commonest level.",
+                count=blanks,
+            )
+        )
+    result = ResampledTable(
+        _assemble(opened, cohort, rows), counts, tuple(notes), cohort.outcome.name
+    )
+    if out is not None:
+        with staged_file(Path(out)) as scratch:
+            write_csv(result.table, scratch)
+    return result
 
 
 def _categorical(cohort: Cohort) -> np.ndarray:
@@ -93,20 +149,7 @@ def _categorical(cohort: Cohort) -> np.ndarray:
     return two_valued | [bool(variable.levels) for variable in cohort.variables]
 
 
-def _column_notes(cohort: Cohort) -> list[str]:
-    notes = [
-        f"Column {name!r} is not used as a predictor ({reason})."
-        for name, reason in cohort.set_aside.items()
-    ]
-    if blanks := np.isnan(cohort.values).sum():
-        notes.append(
-            f"Blank cells ({blanks}) stay blank. Distances take them as the column's median or "
-            "commonest level."
-        )
-    return notes
-
-
-def _assemble(table: Table, cohort: Cohort, rows: steps.Resampled) -> pd.DataFrame:
+def _assemble(table: AnsweredTable, cohort: Cohort, rows: steps.Resampled) -> pd.DataFrame:
     """Predictors and outcome as they were read; other columns as the file has them."""
     variables = {variable.name: position for position, variable in enumerate(cohort.variables)}
     origin, synthetic = cohort.rows[rows.source], rows.synthetic
@@ -122,6 +165,8 @@ def _assemble(table: Table, cohort: Cohort, rows: steps.Resampled) -> pd.DataFra
             )
         elif position is not None or name == cohort.outcome.name:
             column = table.column(str(name), "categorical").cells.take(origin)
+        elif name == table.answers.get("counts"):  # its rows have been written out one by one
+            column = pd.Series(np.ones(len(origin)))
         elif cohort.set_aside.get(str(name)) == "constant":
             column = written.take(origin)
         else:

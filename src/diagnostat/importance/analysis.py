@@ -63,6 +63,8 @@ class Analysis:
             columns = {name: self._series(simple.shares(game, name)) for name in settings.compare}
             fields["comparisons"] = pd.DataFrame(columns)
         return Importance(
+            outcome=problem.outcome,
+            binary=problem.binary,
             method=settings.method,
             scale=self.scale,
             total=max(full - empty, 0.0),
@@ -73,7 +75,10 @@ class Analysis:
             ridge=penalty,
             held_out=held_out,
             notes=tuple(self.notes),
-            by_patient=problem.patients is not None,
+            cautions=tuple(self.notes),
+            groups={label: names for label, names in problem.members.items() if names != [label]},
+            imputed=problem.imputed,
+            weighted=problem.weights is not None and bool(np.ptp(problem.weights)),
             level=settings.level,
             **fields,
         )
@@ -253,13 +258,13 @@ class Analysis:
 
     @cached_property
     def _index(self) -> pd.Index:
-        return pd.Index(self.problem.listed, name="variable", tupleize_cols=False)
+        return pd.Index(list(self.problem.members), name="variable", tupleize_cols=False)
 
     @cached_property
     def _listed(self) -> np.ndarray:
         """Each listed player's position in the game."""
         positions = {name: position for position, name in enumerate(self.problem.names)}
-        return np.array([positions[name] for name in self.problem.listed])
+        return np.array([positions[name] for name in self.problem.members])
 
     def _series(self, values: np.ndarray, name: str = "share") -> pd.Series:
         rounded = np.where(np.abs(values) < _ROUNDING, 0.0, values)

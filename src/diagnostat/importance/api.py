@@ -1,20 +1,18 @@
-"""The ways in: arrays and frames, or a cohort."""
+"""The ways in: arrays, a table or a cohort."""
 
+import os
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
-from diagnostat.errors import DataError, DataWarning
-from diagnostat.importance import inputs
-from diagnostat.importance.analysis import Analysis
-from diagnostat.importance.problem import Problem
+from diagnostat.errors import DataWarning
+from diagnostat.importance.analyser import Analyser
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import Settings
 from diagnostat.runtime.progress import Progress
-from diagnostat.runtime.tasks import Runner
-from diagnostat.runtime.threads import single_threaded_blas, thread_count
-from diagnostat.tables.cohort import Cohort, Names, as_names
-from diagnostat.validation.folds import as_generator
+from diagnostat.tables.answers import Answers
+from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.reading import Names, as_names
 
 
 def relative_importance(
@@ -41,6 +39,12 @@ def relative_importance(
     random_state: Any = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    event: object = None,
+    predictors: Names = None,
+    exclude: Names = None,
+    categorical: Names = None,
+    patient_id: str | None = None,
+    **answers: Unpack[Answers],
 ) -> Importance:
     """Share a model's R² among its predictors, however they are correlated.
 
@@ -53,6 +57,8 @@ def relative_importance(
     X, y
         The predictors, and the outcome or the name of its column. A text or categorical column
         is one player. Rows with a blank are left out of every sub-model, unless `impute`.
+        A data frame or a file is checked as a study's table is, and may raise questions. An
+        array is taken as it is.
     method
         "lmg", "shapley", "dominance" or "hierarchical", whose shares are the same; "pmvd",
         "information" or "criticality"; or a simple measure: "first", "last", "betasq", "pratt",
@@ -64,7 +70,8 @@ def relative_importance(
     keep
         Covariates that are in every sub-model and get no share.
     sample_weight, patients
-        One per row. Only the ratios of weights matter. Resampling keeps a patient's rows together.
+        One per row; weights may also be a column's name, and only their ratios matter.
+        Resampling keeps a patient's rows together.
     correlation
         X is a correlation or covariance matrix, and y is the outcome's name or position in it.
     r2
@@ -88,6 +95,8 @@ def relative_importance(
         For criticality: "aic", "bic", "cp" or "adjusted_r2".
     progress
         Called with (steps done, steps in all) for each stage of the work.
+    event, predictors, exclude, categorical, patient_id, **answers
+        For a table, as in `run_study`. They settle its questions.
 
     Examples
     --------
@@ -100,22 +109,20 @@ def relative_importance(
         method=method, r2=r2, compare=tuple(as_names(compare)), bootstrap=bootstrap, level=level,
         exact=exact, tolerance=tolerance, budget=budget, ridge=ridge, criterion=criterion,
     )  # fmt: skip
+    roles = {
+        "event": event, "predictors": predictors, "exclude": exclude, "categorical": categorical,
+        "patient_id": patient_id, **answers,
+    }  # fmt: skip
+    roles = {key: value for key, value in roles.items() if value is not None}
+    work = Analyser(
+        settings, family, groups, as_names(keep), impute, random_state, n_jobs, progress
+    )
     if correlation:
-        if family not in (None, "gaussian") or sample_weight is not None or patients is not None:
-            raise DataError(inputs.ONLY_FOR_ROWS)
-        problem = inputs.matrix_problem(X, y, groups, as_names(keep))
+        result = work.of_matrix(X, y, sample_weight is not None or patients is not None, **roles)
+    elif isinstance(X, os.PathLike | str | Mapping) or hasattr(X, "columns") or roles:
+        result = work.of_table(X, y, sample_weight, patients, **roles)
     else:
-        cells = inputs.read_cells(X, y)
-        problem = inputs.table_problem(
-            cells,
-            family=family,
-            groups=groups,
-            keep=as_names(keep),
-            weights=inputs.row_weights(sample_weight, X, len(cells.y)),
-            patients=inputs.row_patients(patients, X, len(cells.y)),
-            impute=impute,
-        )
-    result = analyse(problem, settings, random_state, n_jobs, progress)
+        result = work.of_array(X, y, sample_weight, patients)
     for note in result.notes:
         warnings.warn(note, DataWarning, stacklevel=2)
     return result
@@ -141,26 +148,9 @@ def cohort_importance(
     `weights` has one entry for each row of the cohort's table.
     """
     names = {variable.name for variable in cohort.variables}
-    problem = inputs.table_problem(
-        inputs.Cells(cohort.variables, cohort.values, cohort.y, cohort.outcome.name),
-        family=family,
-        groups={name: label for name, label in (groups or {}).items() if name in names},
-        keep=as_names(keep),
-        weights=inputs.cohort_weights(weights, cohort.rows),
-        patients=cohort.patients,
-        impute=impute,
+    groups = {name: label for name, label in (groups or {}).items() if name in names}
+    settings = settings or Settings.within(10)
+    work = Analyser(
+        settings, family, groups, as_names(keep), impute, random_state, n_jobs, progress
     )
-    return analyse(problem, settings or Settings.within(10), random_state, n_jobs, progress)
-
-
-def analyse(
-    problem: Problem,
-    settings: Settings,
-    random_state: Any,
-    n_jobs: int | None,
-    progress: Progress | None,
-) -> Importance:
-    """Run an analysis of a problem that is already set up."""
-    runner = Runner(thread_count(n_jobs), progress=progress)
-    with single_threaded_blas():
-        return Analysis(problem, settings, runner, as_generator(random_state)).run()
+    return work.of_cohort(cohort, weights)

@@ -13,7 +13,8 @@ DEFAULT_EXACT_PLAYERS, MAX_EXACT_PLAYERS = 30, 40
 MAX_CRITICALITY_PLAYERS = 22
 AUTO_SAMPLES = range(200, 1001)  # what "auto" may draw; with fewer the limits are too rough
 FEWER = Note("Group the predictors or leave some out.")
-_MIN_BANDS = 4  # pairs of orders in a bootstrap sample; enough, if a surrogate guides them
+_MIN_BANDS = 4  # pairs of orders in a bootstrap sample
+_GUIDED_SHARE = 0.15  # of the budget: orders that a surrogate guides then do as well as all of it
 _QUICK_SHARE = 0.05  # of the budget, past which quick intervals draw fewer samples
 
 
@@ -77,8 +78,8 @@ def plan_bootstrap(
     wanted = AUTO_SAMPLES[-1] if settings.bootstrap == "auto" else _sample_count(settings, seconds)
     if averaged:
         pair = 2 * game.order_seconds * (1 + 1 / resampling.BATCH)
-        pairs = 0 if problem.binary else int((settings.budget / wanted - setup) / pair)
-        pairs = min(max(pairs, _MIN_BANDS), game.n_players)
+        spare = settings.budget / wanted * (_GUIDED_SHARE if problem.binary else 1) - setup
+        pairs = min(max(int(spare / pair), _MIN_BANDS), game.n_players)
         if not is_exact or seconds > max(settings.budget / wanted, setup + pairs * pair):
             seconds, bands = setup + pairs * pair, pairs
     n_samples = _sample_count(settings, seconds)

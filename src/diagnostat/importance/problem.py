@@ -23,15 +23,18 @@ class Problem:
     """
 
     names: tuple[Hashable, ...]  # the players, in the order of their columns
-    listed: tuple[Hashable, ...]  # the same, in the user's order
+    members: dict[Hashable, list[str]]  # the same in the user's order, with their variables
     layout: Layout
+    outcome: str
     kept: tuple[str, ...] = ()
     binary: bool = False
     rows: np.ndarray | None = None  # (n_rows, n_columns + 1); None if only `matrix` was given
     weights: np.ndarray | None = None  # (n_rows,), summing to 1
     patients: np.ndarray | None = None  # (n_rows,), numbered from 0
     matrix: np.ndarray | None = None
+    used: np.ndarray | None = None  # which of the rows given are in `rows`
     dropped_rows: int = 0
+    imputed: bool = False
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -69,7 +72,7 @@ class Problem:
         blocks = np.searchsorted(self.layout.starts, columns, side="right") - 1
         found = {self.names[block] for block in blocks if block >= 0}
         covariates = self.kept if (blocks < 0).any() else ()
-        return [*covariates, *(name for name in self.listed if name in found)]
+        return [*covariates, *(name for name in self.members if name in found)]
 
     def constant_players(self) -> list[Hashable]:
         return self.owners(np.flatnonzero(self.covariance.diagonal()[:-1] == 0))

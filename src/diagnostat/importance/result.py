@@ -1,44 +1,30 @@
 """The result of a relative importance analysis."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, listing
+from diagnostat.errors import DataError
+from diagnostat.importance import summary
 from diagnostat.importance.settings import AVERAGED, SAME_AS_LMG
+from diagnostat.messages import Note
+from diagnostat.tables.cohort import Cohort
+from diagnostat.text.blocks import Paragraph
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
 
-SCALES = {
-    "r2": "R²",
-    "mcfadden": "McFadden's R²",
-    "cox_snell": "Cox-Snell R²",
-    "nagelkerke": "Nagelkerke's R²",
-    "estrella": "Estrella's R²",
-    "nats": "information (nats)",
-}
-_TITLES = {
-    "lmg": "LMG shares",
-    "shapley": "Shapley values",
-    "dominance": "General dominance",
-    "hierarchical": "Hierarchical partitioning",
-    "information": "Shapley values",
-    "pmvd": "PMVD shares",
-    "criticality": "Criticality",
-    "first": "Gain when entered first",
-    "last": "Gain when entered last",
-    "betasq": "Squared standardised coefficients",
-    "pratt": "Pratt's measure",
-    "car": "Squared CAR scores",
-    "relative_weights": "Johnson's relative weights",
-}
 _SUM_TO_TOTAL = (*AVERAGED, "pmvd", "pratt", "car", "relative_weights")
 _TIE = 1e-10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Importance:
+class Importance(Printable):
     """Every series and frame lists the players in the order in which they were given."""
 
+    outcome: str
+    binary: bool
     method: str
     scale: str  # "r2", a pseudo-R² such as "mcfadden", or "nats"
     shares: pd.Series  # on that scale; for criticality, the share of samples that chose a player
@@ -50,6 +36,7 @@ class Importance:
     ridge: float  # the penalty in every sub-model; infinite if nothing predicts held-out rows
     held_out: bool  # the penalty was set so that `total` is the cross-validated figure
     notes: tuple[str, ...]  # sentences that every output must show
+    cautions: tuple[str, ...] = ()  # those of the notes that bear on the ranking
     orders: int = 0  # how many were sampled; 0 if the shares are exact
     standard_errors: pd.Series | None = None  # from sampling orders, or criticality's samples
     conditional: pd.DataFrame | None = None  # mean gain, by the number of other players present
@@ -61,8 +48,11 @@ class Importance:
     n_samples: int = 0  # bootstrap samples drawn
     samples: pd.DataFrame | None = None  # (n_samples, n_players), the shares in each
     sample_orders: int = 0  # orders walked in each bootstrap sample; 0 if each is exact
-    by_patient: bool = False
     level: float = 0.95
+    groups: dict[Hashable, list[str]] = field(default_factory=dict)  # each group's variables
+    imputed: bool = False
+    weighted: bool = False
+    cohort: Cohort | None = None  # the rows that were used, if they came from a table
 
     @property
     def exact(self) -> bool:
@@ -76,13 +66,15 @@ class Importance:
 
     @property
     def title(self) -> str:
-        return _TITLES[self.method]
+        return summary.TITLES[self.method]
 
     @property
     def measure(self) -> str:
         """The name of what `total` measures."""
-        kind = "held-out ridge " if self.held_out else "ridge-penalised " if self.ridge else ""
-        return kind + SCALES[self.scale]
+        scale = summary.SCALES[self.scale]
+        if self.held_out:
+            return Note("held-out ridge {scale}", scale=scale)
+        return Note("ridge-penalised {scale}", scale=scale) if self.ridge else scale
 
     @property
     def ranks(self) -> pd.Series:
@@ -123,11 +115,14 @@ class Importance:
         table = pd.concat([part for part in parts if part is not None], axis=1)
         return table.sort_values("rank", kind="stable")
 
-    def differences(self) -> pd.DataFrame:
-        """For every pair, the larger share less the smaller, with bootstrap percentile limits."""
+    def differences(self, leading: int | None = None) -> pd.DataFrame:
+        """For every pair, the larger share less the smaller, with bootstrap percentile limits.
+
+        `leading` keeps to that many of the largest shares.
+        """
         if self.samples is None:
             raise DataError("Differences need bootstrap samples. Ask for some, such as 1000.")
-        order = np.argsort(self.ranks.to_numpy(), kind="stable")
+        order = np.argsort(self.ranks.to_numpy(), kind="stable")[:leading]
         shares, samples = self.shares.iloc[order], self.samples.to_numpy()[:, order]
         first, second = np.triu_indices(len(order), 1)
         lower, upper = np.hstack(
@@ -137,41 +132,16 @@ class Importance:
         pairs = {"larger": shares.index[first], "smaller": shares.index[second]}
         return pd.DataFrame(pairs | {"difference": gaps, "lower": lower, "upper": upper})
 
-    @property
-    def description(self) -> list[str]:
-        """Sentences that say what was shared out, and how."""
-        source = "a correlation matrix" if self.n_rows is None else f"{self.n_rows:,} rows"
-        lines = [f"{self.title}. Total {self.measure}: {self.total:.4f}, from {source}."]
-        if self.covariates:
-            lines.append(
-                f"Every sub-model holds {listing(self.covariates)}; the total is what the others "
-                f"add to their {self.baseline:.4f}."
-            )
+    def brief(self, say: Say) -> Brief:
+        how = list(summary.computation(self, say))
         if self.same_as:
-            lines.append(f"The methods {listing(self.same_as)} give these same shares.")
-        if self.criterion is not None:
-            lines.append(
-                f"A share is the part of {self.n_samples:,} bootstrap samples in which the "
-                f"variable is in the best of all subsets by {self.criterion}."
+            how.append(
+                say("The methods {names} give these same shares.", names=say.listing(self.same_as))
             )
-        elif self.exact or self.standard_errors is None:
-            lines.append("Exact.")
-        else:
-            lines.append(
-                f"Estimated from {self.orders:,} sampled orders; the largest standard error is "
-                f"{self.standard_errors.max():.2g}."
-            )
-        if self.samples is not None:
-            lines.append(
-                f"{100 * self.level:g}% percentile intervals from {self.n_samples:,} bootstrap "
-                f"samples of {'patients' if self.by_patient else 'rows'}"
-                + (f", {self.sample_orders} sampled orders in each." if self.sample_orders else ".")
-            )
-        return lines
-
-    def __repr__(self) -> str:
-        table = self.table.to_string(float_format="{:.4f}".format, max_rows=60)
-        return "\n".join([*self.description, table, *(f"Note: {note}" for note in self.notes)])
+        blocks = [*summary.verdict(self, say), summary.shares_table(self, say)]
+        blocks += [Paragraph(say.sentences(how)), *summary.details(self, say)]
+        title = say("Relative importance of the predictors of {name}", name=self.outcome)
+        return Brief(title, [*blocks, summary.remarks(self, say)])
 
     def _limits(self, samples: np.ndarray) -> np.ndarray:
         return np.quantile(samples, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import console, print_notes, print_table, progress_bar
-from diagnostat.errors import DataError
+from diagnostat.cli.terminal import flag, language, print_lines, progress_bar
+from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
 
@@ -26,6 +26,9 @@ def command(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="smoteenn, smote or enn.")
     ] = "smoteenn",
+    family: Annotated[
+        str | None, typer.Option(metavar="KIND", help="multinomial, for three or more classes.")
+    ] = None,
     smote_neighbours: Annotated[
         int, typer.Option(metavar="K", min=1, help="The neighbours that SMOTE draws from.")
     ] = 5,
@@ -41,53 +44,22 @@ def command(
     predictors: options.Predictors = None,
     exclude: options.Exclude = None,
     categorical: options.Categorical = None,
+    patient_id: options.PatientId = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
 ) -> None:
     """Rebalance a training table with SMOTE-ENN, marking the synthetic rows."""
-    from diagnostat.imbalance.table import MARK, resample_table
-    from diagnostat.runtime.output import (
-        require_apart,
-        require_writable_folder,
-        staged_file,
-        write_csv,
-    )
+    from diagnostat.imbalance.table import resample
+    from diagnostat.text.brief import as_text
 
     out = out or Path(f"{Path(file).stem}_resampled.csv")
-    require_apart([file], [out])
-    if out.suffix.lower() != ".csv":
-        raise DataError(f"The result is a CSV file, but --out is {str(out)!r}. End it in .csv.")
-    require_writable_folder(out.parent)
-    with progress_bar("Finding neighbours") as progress:
-        result = resample_table(
-            file,
-            outcome,
-            event,
-            method=method,
-            predictors=options.split(predictors),
-            exclude=options.split(exclude),
-            categorical=options.split(categorical),
-            k_neighbors=smote_neighbours,
-            n_neighbors=enn_neighbours,
-            clean=clean,
-            unanimous=unanimous,
-            seed=seed,
-            n_jobs=jobs,
-            progress=progress,
-        )
-    with staged_file(out) as scratch:
-        write_csv(result.table, scratch)
-
-    print_table(
-        ["Rows", *(f"{outcome} = {label}" for label in result.counts.columns), "Total"],
-        [
-            [step if step == "input" else f"after {step}", *map(str, [*counts, sum(counts)])]
-            for step, *counts in result.counts.itertuples()
-        ],
-    )
-    print_notes(result.notes)
-    console().print(
-        f"Wrote {out}: {len(result.table)} rows, of which {result.table[MARK].sum()} have "
-        f"{MARK} = 1.\nUse it for training only: validating on resampled rows flatters a model. "
-        "To compare models, run `diagnostat study` on the original table with a smoteenn_ model."
-    )
+    with progress_bar(Note("Reading the table")) as progress:
+        result = resample(
+            file, outcome, event, out=out, method=method, family=family,
+            predictors=options.split(predictors), exclude=options.split(exclude),
+            categorical=options.split(categorical), patient_id=patient_id,
+            smote_neighbours=smote_neighbours, enn_neighbours=enn_neighbours, clean=clean,
+            unanimous=unanimous, seed=seed, n_jobs=jobs, progress=progress,
+        )  # fmt: skip
+    print(as_text(result, language.get(), flag))
+    print_lines(["", Note("Wrote {path}.", path=str(out))])
