@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from diagnostat import DataError
+from diagnostat.imbalance import neighbours
 from diagnostat.imbalance.metric import Metric, fit_metric
 from diagnostat.imbalance.neighbours import nearest_neighbours
 
@@ -59,6 +60,14 @@ def test_distances_equal_brute_force(shape, n_columns):
         cells = SHAPES[shape](random, (n_rows, n_columns))
         k = min(random.choice([1, 3, 5, 70]), n_rows - 1)
         assert_exact(cells, k, euclidean(n_columns), random.permutation(n_rows)[:300])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("scanned", [False, True])
+def test_a_wide_table_is_exact_with_or_without_the_tree(shape, scanned, monkeypatch):
+    monkeypatch.setattr(neighbours, "_defeats_a_tree", lambda _: scanned)
+    random = np.random.default_rng(list(SHAPES).index(shape))
+    assert_exact(SHAPES[shape](random, (2_200, 40)), 3, euclidean(40), random.permutation(2_200)[:270])
 
 
 @pytest.mark.parametrize("n_numbers", [0, 1, 4])

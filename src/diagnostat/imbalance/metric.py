@@ -10,7 +10,7 @@ _MAX_DUMMIES = 16
 _GLANCE = 32  # rows that settle, for most columns, that they have more than two values
 _ROTATE_FROM = 2_000  # rows; below this the rotation costs more than it saves
 _SAMPLE = 2_048  # rows that place the centre and the axes, which affect only speed
-_CHUNK = 2_048  # rows rotated at a time, so that they stay in the cache
+_CHUNK = 30_000  # cells converted at a time, so that they stay in the cache
 _FAR = 1e15  # float32 can still square this
 
 
@@ -72,12 +72,14 @@ def _principal_axes(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
         part *= weights
         return part.clip(-_FAR, _FAR, out=part)
 
-    if n_rows < max(_ROTATE_FROM, 40 * n_columns) or n_columns < 2:
-        return weighted(numbers).astype(np.float32, order="C")
-    axes = np.linalg.eigh(np.cov(weighted(numbers[:: n_rows // _SAMPLE + 1]), rowvar=False))[1]
-    points = np.empty(numbers.shape, np.float32)
-    for start in range(0, n_rows, _CHUNK):
-        points[start : start + _CHUNK] = weighted(numbers[start : start + _CHUNK]) @ axes
+    axes = None
+    if n_rows >= max(_ROTATE_FROM, 40 * n_columns) and n_columns > 1:
+        sample = weighted(numbers[:: n_rows // _SAMPLE + 1])
+        axes = np.linalg.eigh(np.cov(sample, rowvar=False))[1]
+    points, size = np.empty(numbers.shape, np.float32), _CHUNK // (n_columns + 1) + 1
+    for start in range(0, n_rows, size):
+        part = weighted(numbers[start : start + size])
+        points[start : start + size] = part if axes is None else part @ axes
     return points
 
 

@@ -1,11 +1,12 @@
 """Exact nearest neighbours among the rows of a table."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.imbalance.kernels.search import BATCH, Rows, search
+from diagnostat.imbalance.kernels.search import BATCH, Rows, bordered, scan, search
 from diagnostat.imbalance.kernels.tree import build_tree
 from diagnostat.imbalance.metric import Metric
 from diagnostat.runtime.progress import Progress
@@ -15,6 +16,8 @@ from diagnostat.runtime.threads import single_threaded_blas, thread_count, threa
 _THREADS_FROM = 4e7
 _WORK_PER_TASK = 4e9
 _MIN_TASKS = 16
+_SCAN_FROM = 32  # axes
+_GLANCE = 48  # rows
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,15 @@ def nearest_neighbours(
     if not 0 < k < n_rows:
         raise DataError("{n} rows cannot have {k} neighbours each. Ask for fewer.", n=n_rows, k=k)
     cells = np.asarray(cells, dtype=np.float64)
+    order = np.random.default_rng(seed).permutation(n_rows)
     with single_threaded_blas():
-        tree = build_tree(metric.embed(cells), np.random.default_rng(seed).permutation(n_rows))
-    rows = Rows(cells.take(tree.order, axis=0), metric.weights, metric.categorical, int(seed))
-    positions = _inverse(tree.order)[slice(None) if queries is None else queries]
+        points = metric.embed(cells)
+        if _defeats_a_tree(points[order[:_GLANCE]]):
+            find = partial(scan, bordered(points, order), order)
+        else:
+            find = partial(search, build_tree(points, order))  # which sorts `order`
+    rows = Rows(cells.take(order, axis=0), metric.weights, metric.categorical, int(seed))
+    positions = _inverse(order)[slice(None) if queries is None else queries]
     by_position = positions.argsort()  # queries near each other visit the same leaves
 
     threads = thread_count(n_jobs)
@@ -57,13 +65,23 @@ def nearest_neighbours(
     tasks = np.split(positions[by_position], range(size, len(positions), size))
     answers = []
     with thread_map(threads) as run:
-        for answer in run(lambda task: search(tree, rows, task, k), tasks):
+        for answer in run(lambda task: find(rows, task, k), tasks):
             answers.append(answer)
             if progress:
                 progress(len(answers), len(tasks))
     as_asked = _inverse(by_position)
     found, squared = (np.concatenate(part).take(as_asked, 0) for part in zip(*answers, strict=True))
-    return Neighbours(tree.order[found], np.sqrt(squared))
+    return Neighbours(order[found], np.sqrt(squared))
+
+
+def _defeats_a_tree(sample: np.ndarray) -> bool:
+    """Whether the nearest pairs of rows are almost as far apart as any, so that no box helps."""
+    if sample.shape[1] < _SCAN_FROM:
+        return False
+    products = sample.astype(float) @ sample.T
+    squared = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    pairs = np.sort(squared[~np.eye(len(sample), dtype=bool)])
+    return bool(pairs[len(pairs) // 50] > 0.4 * pairs[len(pairs) // 2])
 
 
 def _inverse(permutation: np.ndarray) -> np.ndarray:

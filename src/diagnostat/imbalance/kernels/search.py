@@ -1,9 +1,10 @@
-"""Walk the tree with a batch of nearby queries: screen in float32, confirm in float64.
+"""Find each query's nearest rows, in a tree or among all: screen in float32, confirm in float64.
 
 The screen only ever rules a row out, and leaves room for its own rounding. So the result is
 that of a float64 search of every row.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ TIE = 1e-12  # squared distances this close, in proportion, differ only by their
 _ROUNDING = 2.0**-23  # twice float32's relative error
 _UNDERFLOW = 1e-30
 _MAX_DEPTH = 64
+_SCANNED_ROWS = 32 * WIDTH  # at a time, so that their distances stay in the cache
 
 # These kernels allocate nothing. Counting references would make threads fight over the counts.
 _inner_kernel = partial(kernel, _nrt=False)
@@ -58,18 +60,70 @@ class Batch(NamedTuple):
 
 def search(tree: Tree, rows: Rows, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` nearest other rows, and their squared distances."""
-    found = np.zeros((len(queries), k), np.intp)
-    squared, keys = np.full((2, len(queries), k), np.inf)
-    n_axes = tree.low.shape[1]
+    whole = _unsearched(queries, k, tree.low.shape[1])
+    waiting, stack = np.empty(BATCH, np.intp), np.empty((_MAX_DEPTH, 4), np.intp)
+    for batch in _batches(whole):
+        _search_batch(tree, rows, batch, waiting, stack)
+    return whole.found, whole.squared
+
+
+def bordered(points: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The points in `order`, then 1 and their squared norms; NaN pads them to whole leaves.
+
+    The norms are lowered by more than rounding can add to a distance found from products.
+    """
+    n_rows, n_axes = points.shape
+    table = np.empty((-(-n_rows // WIDTH) * WIDTH, n_axes + 2), np.float32)
+    table[:n_rows, :-2], table[:, -2], table[n_rows:] = points.take(order, axis=0), 1.0, np.nan
+    norms = np.einsum("ij,ij->i", points, points)[order]
+    table[:n_rows, -1] = norms * (1 - 2 * (n_axes + 16) * _ROUNDING)
+    return table
+
+
+def scan(
+    table: np.ndarray, order: np.ndarray, rows: Rows, queries: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`search` with no tree: one matrix product screens a batch against a `bordered` table."""
+    whole = _unsearched(queries, k, table.shape[1])
+    for batch in _batches(whole):
+        own, count = table[batch.queries], len(batch.queries)
+        batch.limits[:], batch.margins[:count] = np.inf, 3 * _ROUNDING * np.sqrt(own[:, -1])
+        own[:, :-2] *= -2
+        own[:, -2:] = own[:, :-3:-1]
+        for start in range(0, len(table), _SCANNED_ROWS):
+            screened = own @ table[start : start + _SCANNED_ROWS].T
+            _confirm_all(order, rows, batch, start // WIDTH, np.maximum(screened, 0, out=screened))
+    return whole.found, whole.squared
+
+
+def _unsearched(queries: np.ndarray, k: int, n_axes: int) -> Batch:
+    found, (squared, keys) = (
+        np.zeros((len(queries), k), np.intp),
+        np.full((2, len(queries), k), np.inf),
+    )
     points, columns = np.empty((BATCH, n_axes), np.float32), aligned(GROUPS, n_axes)
     limits, margins = np.empty(BATCH, np.float32), np.empty(BATCH)
-    waiting, stack = np.empty(BATCH, np.intp), np.empty((_MAX_DEPTH, 4), np.intp)
-    for start in range(0, len(queries), BATCH):
-        part = slice(start, start + BATCH)
-        best = found[part], squared[part], keys[part]
-        batch = Batch(queries[part], *best, points, columns, limits, margins)
-        _search_batch(tree, rows, batch, waiting, stack)
-    return found, squared
+    return Batch(queries, found, squared, keys, points, columns, limits, margins)
+
+
+def _batches(whole: Batch) -> Iterator[Batch]:
+    for start in range(0, len(whole.queries), BATCH):
+        parts = ("queries", "found", "squared", "keys")
+        yield whole._replace(
+            **{name: getattr(whole, name)[start : start + BATCH] for name in parts}
+        )
+
+
+@_inner_kernel
+def _confirm_all(
+    order: np.ndarray, rows: Rows, batch: Batch, first: int, screened: np.ndarray
+) -> None:
+    n_leaves = screened.shape[1] // WIDTH
+    for query in range(len(screened)):
+        for leaf in range(n_leaves):
+            distances = load(screened, query * n_leaves + leaf)
+            if at_most(distances, spread(batch.limits[query])):
+                _confirm(order, rows, batch, first + leaf, query, distances)
 
 
 @_inner_kernel
