@@ -67,7 +67,9 @@ def test_distances_equal_brute_force(shape, n_columns):
 def test_a_wide_table_is_exact_with_or_without_the_tree(shape, scanned, monkeypatch):
     monkeypatch.setattr(neighbours, "_defeats_a_tree", lambda _: scanned)
     random = np.random.default_rng(list(SHAPES).index(shape))
-    assert_exact(SHAPES[shape](random, (2_200, 40)), 3, euclidean(40), random.permutation(2_200)[:270])
+    assert_exact(
+        SHAPES[shape](random, (2_200, 40)), 3, euclidean(40), random.permutation(2_200)[:270]
+    )
 
 
 @pytest.mark.parametrize("n_numbers", [0, 1, 4])

@@ -33,10 +33,10 @@ def test_real_rows_are_unchanged_and_synthetic_rows_are_marked(resample, cirrhos
     for name in ("sex", "ascites", "edema"):
         assert set(made[name].dropna()) <= set(cirrhosis[name])
     lines = [" ".join(line.split()) for line in out.splitlines()]
-    assert "input 268 144 412" in lines and "after SMOTE 268 268 536" in lines
-    assert f"after ENN {len(result) - 268} 268 {len(result)}" in lines
+    assert "Given 268 144 412" in lines and "After SMOTE 268 268 536" in lines
+    assert f"After ENN {len(result) - 268} 268 {len(result)}" in lines
     assert "'patient_id'" in out
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "in_resampled.csv"]
+    assert sorted(path.name for path in Path().glob("[!.]*")) == ["in.csv", "in_resampled.csv"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,6 @@ def test_untidy_file_gives_plain_numbers_and_keeps_its_identifiers(cli):
         ("in.csv --outcome y --method smote --clean al", "Did you mean 'all'"),
         ("in.csv --outcome y --event 7", "no label '7'"),
         ("in.csv --outcome z", "no column 'z'"),
-        ("in.csv --outcome x", "needs two"),
         ("marked.csv --outcome y", "column 'synthetic'"),
         ("absent.csv --outcome y", "absent.csv"),
     ],

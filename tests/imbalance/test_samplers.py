@@ -300,18 +300,18 @@ def test_plain_arrays_get_the_samplers_result():
 @pytest.mark.parametrize(
     ("sampler", "message"),
     [
-        (SMOTE(k_neighbors=0), "k_neighbors is 0"),
-        (ENN(n_neighbors=2.5), "n_neighbors is 2.5"),
+        (SMOTE(k_neighbors=0), "`k_neighbors` is 0"),
+        (ENN(n_neighbors=2.5), "`n_neighbors` is 2.5"),
         (ENN(kind_sel="mod"), "Did you mean 'mode'"),
         (SMOTEENN(clean="both"), "'majority', 'all'"),
         (SMOTE(categorical_features=["wrad"]), "Did you mean 'ward'"),
         (SMOTE(categorical_features=[8]), "no column '8'"),
         (SMOTE(categorical_features=[True]), "1 flags for 8 columns"),
-        (SMOTE(sampling_strategy=0.1), "sampling_strategy=0.1"),
+        (SMOTE(sampling_strategy=0.1), "`sampling_strategy` cannot be 0.1"),
         (SMOTE(sampling_strategy={"ill": 60.5}), "whole number"),
         (SMOTE(sampling_strategy=None), "sampling_strategy"),
         (ENN(sampling_strategy=["sick"]), "sick"),
-        (SMOTE(random_state=-1), "random_state is -1"),
+        (SMOTE(random_state=-1), "`random_state` is -1"),
         (SMOTE(n_jobs=0), "jobs is 0"),
     ],
 )

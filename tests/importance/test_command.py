@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from diagnostat import relative_importance
 from diagnostat.report.figures import importance as figures
-from diagnostat.report.figures.canvas import save_figure
+from diagnostat.report.figures.export import save_figure
 
 
 @pytest.fixture
@@ -28,10 +28,10 @@ def test_dominance_is_printed_and_written(importance):
     chosen = ("--predictors", "cyl,am,qsec", "--categorical", "cyl")
     code, printed, _ = importance(*chosen, "--method", "dominance", "--out", "out")
     assert code == 0
-    assert "0.4336" in printed and "95% interval" in printed and "cyl over am, qsec" in printed
+    assert "0.434 (" in printed and "95% CI" in printed and "cyl       am and qsec" in printed
     assert_allclose(written("dominance")["share"], [0.433650, 0.218990, 0.115932], atol=1e-6)
     summary = Path("out/dominance_summary.txt").read_text(encoding="utf-8")
-    names = {path.name for path in Path("out").iterdir()} - {"dominance_summary.txt"}
+    names = {path.name for path in Path("out").glob("dominance_*")} - {"dominance_summary.txt"}
     assert len(names) == 10 and all(name in summary for name in names)
 
 
@@ -62,14 +62,14 @@ def test_a_correlation_file(importance, mtcars, row_names):
     ("options", "shown"),
     [
         (("--method", "criticality"), "Best subsets"),
-        (("--method", "hierarchical", "--compare", "pratt"), "joint (J)"),
+        (("--method", "hierarchical", "--compare", "pratt"), "Joint (J)"),
         (("--sampled", "--tolerance", 0.01), "standard error"),
         (("--ridge", "cv"), "held-out ridge R²"),
     ],
 )
 def test_the_output_says_what_was_done(importance, options, shown):
     code, printed, _ = importance(*options)
-    assert code == 0 and shown in printed
+    assert code == 0 and shown in printed.replace("\n", " ")
 
 
 def test_a_binary_outcome_with_blanks(cli, examples):

@@ -49,7 +49,7 @@ def test_groups_covariates_weights_and_collinear_columns(seed, binary):
     assert result.complete.iloc[0, 1] == wins
 
 
-@pytest.mark.parametrize(("binary", "width", "count"), [(False, 4, 15), (True, 2, 10)])
+@pytest.mark.parametrize(("binary", "width", "count"), [(False, 4, 15), (True, 2, 11)])
 def test_blocks_of_subsets_and_orders_agree_with_single_fits(binary, width, count):
     X, y = correlated(3, 400, width * count, binary)
     game = problem_of(X, y, groups=np.arange(width * count) // width).game("nats")

@@ -38,7 +38,9 @@ def test_methods_that_equal_lmg_say_so(diabetes, expected, method):
     result = relative_importance(*diabetes, method)
     close(result.shares, expected["lmg"])
     assert "lmg" in result.same_as
-    assert "same shares" in str(result) and "Exact." in str(result)
+    assert "same shares" in str(result).replace("\n", " ") and "The values are exact." in str(
+        result
+    )
 
 
 def test_dominance_joint_parts_and_information(diabetes, expected):
@@ -147,7 +149,7 @@ def test_thirty_predictors_are_exact_with_progress():
 def test_past_the_exact_limit_the_result_is_a_labelled_estimate():
     X, y = correlated(2, 400, 31)
     result = relative_importance(X, y)
-    assert not result.exact and "Estimated from" in str(result)
+    assert not result.exact and "estimated from" in str(result)
     assert len(result.shares) == 31
     assert 0 < result.standard_errors.max() <= 0.001 * result.total
     close(result.shares.sum(), 1 - loss(X, y) / y.var(), 1e-10)

@@ -10,11 +10,11 @@ from diagnostat import DataError, DataWarning, relative_importance
     ("options", "message"),
     [
         ({"method": "lgm"}, "Did you mean 'lmg'"),
-        ({"family": "binomial"}, "needs two"),
+        ({"family": "binomial"}, "25 values"),
         ({"r2": "mcfadden"}, "for a binary outcome"),
-        ({"keep": "weight"}, "no predictor to keep named 'weight'"),
+        ({"keep": "weight"}, "no column 'weight'"),
         ({"keep": ["cyl", "hp", "wt", "qsec", "am"]}, "No predictor is left"),
-        ({"groups": [1, 2]}, "each of the 5 columns"),
+        ({"groups": [1, 2]}, "2 labels for 5 columns"),
         ({"groups": {"hp": "wt"}}, "group 'wt' has the name of a column"),
         ({"groups": {"a": ["hp"], "b": ["hp"]}}, "'hp' is in two groups"),
         ({"groups": {"a": ["power"]}}, "'power'"),
@@ -22,10 +22,10 @@ from diagnostat import DataError, DataWarning, relative_importance
         ({"sample_weight": [0] * 32}, "Only 0 rows"),
         ({"patients": [1, 2]}, "one per row"),
         ({"patients": [1, 2] * 16}, "fewer than 3 patients"),
-        ({"bootstrap": True}, "bootstrap is True"),
-        ({"level": 95}, "level is 95"),
-        ({"ridge": -1}, "ridge is -1"),
-        ({"budget": float("nan")}, "budget is nan"),
+        ({"bootstrap": True}, "`bootstrap` is True"),
+        ({"level": 95}, "`level` is 95"),
+        ({"ridge": -1}, "`ridge` is -1"),
+        ({"budget": float("nan")}, "`budget` is nan"),
         ({"method": "pmvd", "exact": False}, "cannot be sampled"),
         ({"method": "criticality", "ridge": 1}, "unpenalised"),
     ],
@@ -39,16 +39,24 @@ def test_bad_options(mtcars, options, message):
     ("change", "message"),
     [
         ({"mpg": 1.0}, "'mpg' does not vary"),
-        ({"mpg": list("abcd") * 8}, "4 labels"),
+        ({"mpg": list("abcd") * 8}, "4 values"),
         ({"hp": np.inf}, "'hp'"),
-        ({"hp": np.nan}, "impute 'hp'"),
-        ({"name": [f"car {number}" for number in range(32)]}, "'name' has 32 different texts"),
-        ({"made": pd.date_range("1974", periods=32)}, "'made' holds dates"),
+        ({"hp": [np.nan] * 30 + [1, 2]}, "impute 'hp'"),
     ],
 )
 def test_bad_columns(mtcars, change, message):
     with pytest.raises(DataError, match=message):
         relative_importance(mtcars.assign(**change), "mpg")
+
+
+def test_a_column_that_is_no_predictor_is_set_aside_by_name(mtcars):
+    names, made = [f"car {number}" for number in range(32)], pd.date_range("1974", periods=32)
+    with pytest.warns(DataWarning) as caught:
+        result = relative_importance(mtcars.assign(name=names, made=made, gap=np.nan), "mpg")
+    assert result.shares.equals(relative_importance(mtcars, "mpg").shares)
+    assert all(
+        f"{name!r}" in str([str(w.message) for w in caught]) for name in ("name", "made", "gap")
+    )
 
 
 def test_numbers_stored_as_text_are_never_a_category(mtcars):

@@ -159,10 +159,16 @@ def test_bad_arguments_get_one_line_and_write_nothing(cli, tmp_path, arguments, 
 
 
 def test_experiments_use_only_public_methods():
-    """Only `runtime`, for tasks and files, and the messages of `errors` are taken from inside."""
+    """Only what runs tasks, writes files and words messages is taken from inside."""
     for path in Path(arrhythmia.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module == "diagnostat":
                 assert {each.name for each in node.names} <= set(diagnostat.__all__)
             elif isinstance(node, ast.ImportFrom) and node.module.startswith("diagnostat."):
-                assert node.module.split(".")[1] in ("papers", "runtime", "errors")
+                assert node.module.split(".")[1] in (
+                    "papers",
+                    "runtime",
+                    "errors",
+                    "messages",
+                    "text",
+                )

@@ -76,15 +76,18 @@ def resample(
     progress: Progress | None = None,
     **answers: Unpack[Answers],
 ) -> ResampledTable:
-    """Rebalance a table's classes, and write it to the CSV file `out` if given. Real rows keep their values.
+    """Rebalance a table's classes, and write the result to the CSV file `out` if given.
 
-    A synthetic row is blank where its nearer parent is, so that blanks do not come to mark the
-    majority. It is blank in columns that are not predictors, so it has no patient's identifier.
+    Real rows keep their values. A synthetic row is blank where its nearer parent is, so that
+    blanks do not come to mark the majority. It is blank in columns that are not predictors, so it
+    has no patient's identifier.
+
     `event` is only checked: the counts decide which classes grow. The table may raise the same
     questions as in a study; `family="multinomial"` says that its labels are several classes.
 
     >>> from sklearn.datasets import load_wine
-    >>> resample(load_wine(as_frame=True).frame, "target", family="multinomial").counts.loc["SMOTE"].tolist()
+    >>> result = resample(load_wine(as_frame=True).frame, "target", family="multinomial")
+    >>> result.counts.loc["SMOTE"].tolist()
     [71, 71, 71]
     """
     require_choice(Note("method"), method, METHODS)

@@ -22,6 +22,7 @@ from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.groups import group_labels, read_groups
 from diagnostat.tables.reading import Names, Table, as_names, open_table
 from diagnostat.tables.typing.frames import named_frame
+from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.folds import as_generator
 
 
@@ -53,7 +54,11 @@ class Analyser:
             y = "y" if column.name is None else str(column.name)
             while y in frame:
                 y += "_"
-            X = frame.assign(**{y: column.set_axis(frame.index)})
+            X, predictors = (
+                frame.assign(**{y: column.set_axis(frame.index)}),
+                predictors or list(frame),
+            )
+
         roles = {key: answers.pop(key) for key in list(answers) if key not in KEYWORDS}
         table = open_answered(X if _is_file(X) else named_frame(X), answers)
         reserved = table.require([weights]) if isinstance(weights, str) else []
@@ -67,6 +72,7 @@ class Analyser:
             table, y, family=self.family, predictors=chosen and [*chosen, *keep],
             reserved=reserved, allow_continuous=True, analysis="importance", **roles,
         )  # fmt: skip
+        cohort = _with_constants(cohort, chosen)
         if patients is not None:
             cohort = replace(cohort, patients=patients[cohort.rows])
         others = (cohort.outcome.name, *reserved)
@@ -128,6 +134,22 @@ class Analyser:
         runner = Runner(thread_count(self.n_jobs), progress=self.progress)
         with single_threaded_blas():
             return Analysis(problem, self.settings, runner, as_generator(self.random_state)).run()
+
+
+def _with_constants(cohort: Cohort, chosen: list[str]) -> Cohort:
+    """A chosen column that does not vary keeps its place in the result, with a share of 0."""
+    constant = [name for name in chosen if cohort.set_aside.get(name) == "constant"]
+    if not constant:
+        return cohort
+    found = {variable.name: j for j, variable in enumerate(cohort.variables)}
+    names = [name for name in dict.fromkeys([*chosen, *found]) if name in found or name in constant]
+    padded = np.column_stack([cohort.values, np.zeros(len(cohort.y))])
+    return replace(
+        cohort,
+        variables=tuple(cohort.variables[found[n]] if n in found else Variable(n) for n in names),
+        values=padded[:, [found.get(name, -1) for name in names]],
+        set_aside={name: why for name, why in cohort.set_aside.items() if name not in constant},
+    )
 
 
 def _as_used(cohort: Cohort, problem: Problem) -> Cohort:

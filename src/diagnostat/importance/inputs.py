@@ -223,7 +223,7 @@ def _is_binary(outcome: str, y: np.ndarray, family: str | None) -> bool:
     distinct = len(values)
     if distinct == 1:
         raise DataError(
-            "Outcome {name!r} does not vary in the {n} rows used. Add rows or choose another column.",
+            "Outcome {name!r} does not vary in the {n} rows used. Add rows, or choose another.",
             name=outcome,
             n=len(y),
         )

@@ -42,7 +42,7 @@ CRITERIA = {
     "cp": Note("Mallows' Cp"),
     "adjusted_r2": Note("adjusted R²"),
 }
-MOST_ROWS, MOST_IN_GRID = 60, 12
+MOST_ROWS, _IN_GRID = 60, 12
 _MOST_SUBSETS = 5
 
 
@@ -180,22 +180,22 @@ def computation(result: "Importance", say: Say) -> Iterator[str]:
 def details(result: "Importance", say: Say) -> Iterator[Block]:
     """The tables that only dominance analysis and criticality have."""
     order = result.table.index
-    if result.method == "dominance" and result.conditional is not None:
-        if len(order) <= MOST_IN_GRID:
-            gains = result.conditional.loc[order]
-            yield Table(
-                say("Conditional dominance: the mean gain, by the number of other variables"),
-                [say("Variable"), *map(str, gains.columns)],
-                [[str(name), *map(numbers.fixed, row)] for name, row in gains.iterrows()],
-            )
+    if result.method == "dominance" and result.conditional is not None and len(order) <= _IN_GRID:
+        gains = result.conditional.loc[order]
+        yield Table(
+            say("Conditional dominance: the mean gain, by the number of other variables"),
+            [say("Variable"), *map(str, gains.columns)],
+            [[str(name), *map(numbers.fixed, row)] for name, row in gains.iterrows()],
+        )
     if result.complete is not None:
         wins = result.complete.loc[order, order] == 1
         rows = [
             [str(name), say.listing(order[row], 30)] for name, row in wins.iterrows() if any(row)
         ]
-        header = [say("Variable"), say("Adds more in every sub-model than")]
+        header = [say("Variable"), say("Dominates")]
         none = Paragraph(say("No variable added more than another in every sub-model."))
-        yield Table(say("Complete dominance"), header, rows, text_columns=2) if rows else none
+        caption = say("Complete dominance: adding more than another in every sub-model")
+        yield Table(caption, header, rows, text_columns=2) if rows else none
     if result.best_subsets is not None:
         best = result.best_subsets.head(_MOST_SUBSETS).to_numpy()
         rows = [[say.listing(names, 30) or say("None"), numbers.percent(f)] for names, f in best]

@@ -12,6 +12,7 @@ from scipy import stats
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from diagnostat import DataError, DataWarning, auc, read_table
+from diagnostat.messages import Note
 from diagnostat.papers.pairs import (
     CLOSE,
     FAVOURITE,
@@ -23,7 +24,7 @@ from diagnostat.papers.pairs import (
     scores,
     under,
 )
-from diagnostat.papers.result import Claim, Reproduction
+from diagnostat.papers.result import Claim, Reproduction, change
 from diagnostat.papers.settings import Settings
 from diagnostat.runtime.cluster import run_tasks
 from diagnostat.runtime.threads import single_threaded_blas
@@ -70,7 +71,7 @@ def run(settings: Settings) -> Reproduction:
             f"{repeats} × {FOLDS}-fold cross-validation, with lambda and the weights tuned inside "
             f"each fold. Pairs are weighted by out-of-fold {MAIN}. The paper gives no groups; ours "
             "are each lead's shape block and amplitude block. Accuracies are percentages at a "
-            "risk of 0.5, and ± is half a 95% interval."
+            "risk of 0.5, and brackets hold 95% intervals."
         ),
         claims=tuple(_claims(X, y, main.set_index("model"), under(folds))),
         tables={
@@ -85,21 +86,24 @@ def run(settings: Settings) -> Reproduction:
 def read_arrhythmia(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The paper's rows and columns, and its classes: 0 for a patient, 1 for normal."""
     table = read_table(path, header_row=0, missing=["?"])
-    remedy = "Give arrhythmia.data as UCI publishes it, with no header."
+    remedy = Note("Give arrhythmia.data as UCI publishes it, with no header.")
     if table.shape != _SHAPE:
         raise DataError(
-            f"{path.name!r} has {len(table)} rows and {table.shape[1]} columns, not "
-            f"{_SHAPE[0]} and {_SHAPE[1]}. {remedy}"
-        )
+            "{name!r} has {rows} rows and {columns} columns, not 452 and 280. {remedy}",
+            name=path.name, rows=len(table), columns=table.shape[1], remedy=remedy,
+        )  # fmt: skip
     if not all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
-        raise DataError(f"{path.name!r} holds text where numbers belong. {remedy}")
+        raise DataError(
+            "{name!r} holds text where numbers belong. {remedy}", name=path.name, remedy=remedy
+        )
     values = table.drop(columns=table.columns[_J_ANGLE]).dropna().to_numpy(dtype=float)
     X, y = values[:, :-1], (values[:, -1] == _NORMAL).astype(int)
     if (counts := np.bincount(y, minlength=2).tolist()) != [_PATIENTS, _NORMALS]:
         raise DataError(
-            f"The complete rows of {path.name!r} are {counts[0]} patients and {counts[1]} normal "
-            f"people, not {_PATIENTS} and {_NORMALS}. {remedy}"
-        )
+            "The complete rows of {name!r} are {ill} patients and {well} normal people, not 183 "
+            "and 237. {remedy}",
+            name=path.name, ill=counts[0], well=counts[1], remedy=remedy,
+        )  # fmt: skip
     return X, y
 
 
@@ -143,7 +147,7 @@ def _claims(
     ):
         lead, margin = _lead(folds, rival, measure)
         level = means.loc[rival, measure]
-        ours = f"{lead:+.1f} ± {margin:.1f} points against {rival}, at {level:.1f}%"
+        ours = f"{change(lead, margin)} points against {rival}, at {level:.1f}%"
         yield Claim(statement, paper, ours, lead > 0)
     yield Claim(
         "Pairs are right more often for normal people than for patients",

@@ -5,9 +5,10 @@ from numbers import Integral
 from pathlib import Path
 
 from diagnostat.errors import DataError, require_choice
+from diagnostat.messages import Note
 from diagnostat.papers.result import Reproduction
 from diagnostat.papers.settings import Settings
-from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.threads import thread_count
 
 _MODULES = {
@@ -42,24 +43,31 @@ def reproduce(
     resume_in : for "simulation", a folder that keeps each finished replicate for later runs.
     seed, n_jobs : results depend on the seed alone.
     progress : called with (steps done, steps in all).
+
+    Examples
+    --------
+    >>> reproduce("midges").verdicts["verdict"].value_counts().index[0]
+    'not reproduced'
     """
-    require_choice("experiment", name, _MODULES)
+    require_choice(Note("experiment"), name, _MODULES)
     if name == "arrhythmia" and file is None:
         raise DataError(
             "This experiment needs the file arrhythmia.data, from the Arrhythmia data set of the "
             "UCI Machine Learning Repository. Give its path after the name."
         )
     if name != "arrhythmia" and file is not None:
-        raise DataError(f"The experiment {name!r} brings its own data. Leave out the file.")
+        raise DataError(
+            "The experiment {name!r} brings its own data. Leave out the file.", name=name
+        )
     if replicates is not None:
         if name != "simulation":
-            raise DataError("Only the simulation has replicates. Leave out --replicates.")
+            raise DataError("Only the simulation has replicates. Leave out `replicates`.")
         if quick:
-            raise DataError("--quick and --replicates both set the replicates. Give only one.")
+            raise DataError("`quick` and `replicates` both set the replicates. Give only one.")
         if not isinstance(replicates, Integral) or not 2 <= replicates <= 1000:
-            raise DataError(f"--replicates is {replicates!r}. Give a whole number from 2 to 1000.")
+            raise DataError("`replicates` is {value!r}. Give from 2 to 1000.", value=replicates)
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise DataError(f"The seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
+        raise DataError("`seed` is {value!r}. Give a whole number from 0 to 2**32 - 1.", value=seed)
     settings = Settings(
         file=None if file is None else Path(file),
         quick=quick,
@@ -69,4 +77,5 @@ def reproduce(
         n_jobs=thread_count(n_jobs),
         progress=progress or (lambda *_: None),
     )
+    begin_stage(progress, Note("Running the experiment"))
     return import_module(f"diagnostat.papers.{_MODULES[name]}").run(settings)

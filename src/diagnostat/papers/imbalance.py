@@ -12,7 +12,8 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.model_selection import train_test_split
 
 from diagnostat import SMOTEENN, auc, compare_auc
-from diagnostat.papers.result import Claim, Reproduction
+from diagnostat.messages import Note
+from diagnostat.papers.result import Claim, Reproduction, change
 from diagnostat.papers.settings import Settings
 from diagnostat.runtime.cluster import run_tasks
 
@@ -54,7 +55,7 @@ def run(settings: Settings) -> Reproduction:
         for rule, sampler in samplers.items()
         for step, sizes in sampler.class_counts_.items()
     )
-    small = f"A quick run has {rows:,} training rows, not the paper's {_TRAINING_ROWS:,}."
+    small = Note("A quick run has {n:,} training rows, not the paper's 77,326.", n=rows)
     return Reproduction(
         title="SMOTE-ENN with a random forest and CatBoost",
         protocol=(
@@ -62,7 +63,7 @@ def run(settings: Settings) -> Reproduction:
             f"classes 4:1, split 7:3 into {len(y):,} training and {len(y_test):,} test rows. "
             "Verdicts hold for this table, and say nothing of the paper's own. Class 1 is the "
             "minority. The arm 'threshold' is the plain model, cut at the training share of "
-            "class 1 instead of 0.5. ± is half a 95% interval."
+            "class 1 instead of 0.5. Brackets hold 95% intervals."
         ),
         claims=tuple(_claims(y_test, risks, calls, results, counts, settings.seed)),
         tables={"results": results, "counts": counts},
@@ -147,7 +148,7 @@ def _claims(
 ) -> Iterator[Claim]:
     def changes(measure: str, how: str) -> tuple[np.ndarray, str]:
         found = [paired_change(y, calls[m, _PLAIN], calls[m, how], measure, seed) for m in _MODELS]
-        words = (f"{m} {a:+.2f} ± {b:.2f}" for m, (a, b) in zip(_MODELS, found, strict=True))
+        words = (f"{m} {change(a, b)}" for m, (a, b) in zip(_MODELS, found, strict=True))
         return np.array(found)[:, 0], ", ".join(words)
 
     recall, words = changes("recall_1", _RESAMPLED)
@@ -170,14 +171,14 @@ def _claims(
     yield Claim(
         "After resampling, CatBoost has a higher F1 than the forest",
         "yes",
-        f"{lead:+.2f} ± {margin:.2f} points",
+        f"{change(lead, margin)} points",
         lead > 0,
     )
     gain = compare_auc(y, risks[catboost], risks[forest])
     yield Claim(
         "After resampling, CatBoost has a higher AUC than the forest",
         "99% against 97%",
-        f"{100 * gain.estimate:+.2f} ± {100 * (gain.upper - gain.estimate):.2f} points",
+        f"{change(100 * gain.estimate, 100 * (gain.upper - gain.estimate))} points",
         gain.estimate > 0,
     )
     ours = results.set_index(["model", "arm"]).loc[catboost]

@@ -13,43 +13,13 @@ from diagnostat import DataWarning, HybridClassifier, MahalanobisClassifier
 from diagnostat.papers.result import Claim, Reproduction
 from diagnostat.papers.settings import Settings
 
-# Grogan and Wirth (1981), in the paper's order.
+# Grogan and Wirth (1981), in the paper's order, in hundredths of a millimetre.
+_ANTENNAE = (114, 118, 120, 126, 130, 128, 124, 136, 138, 138, 138, 140, 148, 154, 156)
+_WINGS = (178, 196, 186, 200, 196, 200, 172, 174, 164, 182, 190, 170, 182, 182, 208)
 MIDGES = pd.DataFrame(
     {
-        "antenna": [
-            1.14,
-            1.18,
-            1.20,
-            1.26,
-            1.30,
-            1.28,
-            1.24,
-            1.36,
-            1.38,
-            1.38,
-            1.38,
-            1.40,
-            1.48,
-            1.54,
-            1.56,
-        ],
-        "wing": [
-            1.78,
-            1.96,
-            1.86,
-            2.00,
-            1.96,
-            2.00,
-            1.72,
-            1.74,
-            1.64,
-            1.82,
-            1.90,
-            1.70,
-            1.82,
-            1.82,
-            2.08,
-        ],
+        "antenna": np.divide(_ANTENNAE, 100),
+        "wing": np.divide(_WINGS, 100),
         "species": ["Apf"] * 6 + ["Af"] * 9,
     },
     index=pd.RangeIndex(1, 16, name="row"),

@@ -1,11 +1,17 @@
 """A paper's claims, each with our figure and a verdict."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from diagnostat.messages import Note
 from diagnostat.runtime.output import staged_folder, write_csv
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Bullets, Paragraph, Table
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say, interval
 
 
 @dataclass(frozen=True)
@@ -18,12 +24,12 @@ class Claim:
     @property
     def verdict(self) -> str:
         if self.holds is None:
-            return "not checkable"
-        return "reproduced" if self.holds else "not reproduced"
+            return Note("not checkable")
+        return Note("reproduced") if self.holds else Note("not reproduced")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Reproduction:
+class Reproduction(Printable):
     title: str
     protocol: str  # what was run, and which choices are ours
     claims: tuple[Claim, ...]
@@ -43,29 +49,35 @@ class Reproduction:
             for name, table in {"claims": self.verdicts, **self.tables}.items():
                 write_csv(table, scratch / f"{name}.csv")
 
-    @property
-    def files(self) -> list[str]:
-        return ["summary.txt", *(f"{name}.csv" for name in ("claims", *self.tables))]
-
-    def __repr__(self) -> str:
-        tables = [
-            f"{caption}\n{_as_text(self.tables[name])}" for name, caption in self.captions.items()
-        ]
+    def brief(self, say: Say) -> Brief:
+        tables = [_block(caption, self.tables[name]) for name, caption in self.captions.items()]
         claims = [
-            f"{number}. {claim.statement}: {claim.verdict.upper()}\n"
-            f"   Paper: {claim.paper}\n   Ours:  {claim.ours}"
-            for number, claim in enumerate(self.claims, 1)
-        ]
-        notes = [f"Note: {note}" for note in self.notes]
-        return "\n\n".join([self.title, self.protocol, *tables, *claims, *notes])
+            say(
+                "{claim}: {verdict}. Paper: {paper}. Ours: {ours}.",
+                claim=each.statement, paper=each.paper, ours=each.ours,
+                verdict=say.note(each.verdict).upper(),
+            )
+            for each in self.claims
+        ]  # fmt: skip
+        notes = [Paragraph(say.note(note)) for note in self.notes]
+        return Brief(self.title, [Paragraph(self.protocol), *tables, Bullets(claims), *notes])
 
 
-def _as_text(table: pd.DataFrame) -> str:
-    """Each column to the decimals that give its largest number four digits."""
-    shown = table.copy()
-    for name in table.select_dtypes(float):
-        largest = table[name].abs().max()
-        decimals = 1 if largest >= 100 else 2 if largest >= 10 else 3 if largest > 1 else 4
-        spec = "{:.2g}" if str(name).startswith("p_") else f"{{:z.{decimals}f}}"
-        shown[name] = table[name].map(spec.format).where(table[name].notna(), "")
-    return shown.to_string(index=False)
+def change(points: float, margin: float) -> str:
+    """A difference and its 95% interval, from half that interval's width."""
+    return interval(points, points - margin, points + margin, "coarse", signed=True)
+
+
+def _block(caption: str, table: pd.DataFrame) -> Table:
+    def cells(name: str, column: pd.Series) -> pd.Series:
+        if column.dtype.kind != "f":
+            return column.map(str)
+        if name.startswith("p_"):
+            return column.map(numbers.p_value)
+        return column.map(
+            partial(numbers.fixed, decimals=min(numbers.decimals_for(*column, digits=4), 4))
+        )
+
+    rows = list(zip(*(cells(str(name), column) for name, column in table.items()), strict=True))
+    names = max([dtype.kind in "fi" for dtype in table.dtypes].index(True), 1)
+    return Table(caption, list(table.columns), rows, text_columns=names)

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import progress_bar
+from diagnostat.cli.terminal import flag, language, print_lines, progress_bar
+from diagnostat.messages import Note
 
 _NAMES = "simulation, arrhythmia, midges, imbalance, importance or explanation."
 
@@ -32,10 +33,12 @@ def command(
     """Run a source paper's experiment, and judge its claims by our figures."""
     from diagnostat import reproduce, use_cluster
     from diagnostat.runtime.output import require_apart, require_writable_folder
+    from diagnostat.text.brief import as_text
 
     out = out or Path(f"reproduced_{name}")
     require_writable_folder(out)
-    with use_cluster(scheduler), progress_bar("Reproducing") as progress:
+    require_apart([file], [out / "summary.txt", out / "claims.csv"])
+    with use_cluster(scheduler), progress_bar(Note("Running the experiment")) as progress:
         result = reproduce(
             name,
             file,
@@ -46,6 +49,6 @@ def command(
             n_jobs=jobs,
             progress=progress,
         )
-    require_apart([file], [out / each for each in result.files])
+    print(as_text(result, language.get(), flag))
     result.save(out)
-    print(f"{result}\n\nWrote {len(result.files)} files to {out}.")
+    print_lines(["", Note("Wrote {path}.", path=str(out))])

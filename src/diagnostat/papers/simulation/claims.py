@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from diagnostat.papers.pairs import CLOSE, FAVOURITE, PAIRS, SINGLES
-from diagnostat.papers.result import Claim
+from diagnostat.papers.result import Claim, change
 from diagnostat.papers.simulation.designs import SIZES
 from diagnostat.papers.simulation.replicates import TRUTH
 from diagnostat.papers.simulation.tables import by_model, mean_and_margin, setting_means
@@ -38,7 +38,7 @@ def _pairs_against_singles(wide: pd.DataFrame, means: pd.DataFrame) -> Iterator[
     yield Claim(
         "On the whole, pairs are more accurate than single models",
         "yes",
-        f"the average pair less the average single model is {gain:+.2f} ± {margin:.2f} points",
+        f"the average pair less the average single model is {change(gain, margin)} points",
         gain > 0,
     )
     best_single = means[_SINGLES].max(axis=1)
@@ -67,7 +67,7 @@ def _favourite(wide: pd.DataFrame, means: pd.DataFrame) -> Iterator[Claim]:
     yield Claim(
         f"On the whole, {FAVOURITE} is the most accurate pair",
         "yes",
-        f"{lead:+.2f} ± {margin:.2f} points against the best other, {rival}",
+        f"{change(lead, margin)} points against the best other, {rival}",
         lead > 0,
     )
     best = means[_PAIRS].idxmax(axis=1) == FAVOURITE
@@ -133,7 +133,7 @@ def _classes(rows: pd.DataFrame) -> Claim:
         "In designs 1 to 3 class 1 is predicted less accurately than class 0",
         "for every pair",
         f"in {lower.sum(axis=None)} of {lower.size} cases; class 1 less class 0 is "
-        f"{gap:+.2f} ± {margin:.2f} points",
+        f"{change(gap, margin)} points",
         bool(lower.all(axis=None)),
     )
 

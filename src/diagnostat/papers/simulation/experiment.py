@@ -1,5 +1,6 @@
 """`reproduce simulation`."""
 
+from diagnostat.messages import Note
 from diagnostat.papers.pairs import FAVOURITE, MAIN
 from diagnostat.papers.result import Reproduction
 from diagnostat.papers.settings import Settings
@@ -14,14 +15,14 @@ def run(settings: Settings) -> Reproduction:
     count = settings.replicates or (_QUICK if settings.quick else _FULL)
     rows = run_replicates(count, settings)
     tests = tables.pooled_tests(rows)
-    few = f"With {count} replicates, not the paper's {_FULL}, close verdicts may change."
+    few = Note("With {n} replicates, not the paper's 100, close verdicts may change.", n=count)
     return Reproduction(
         title="Combinations of penalised logistic models: the simulation",
         protocol=(
             f"Six designs, three sample sizes, {count} replicates of each. A replicate trains on "
             f"nine tenths of n rows and tests on {TEST_ROWS:,} new ones. Pairs are weighted by "
-            f"out-of-fold {MAIN}. Accuracies are percentages at a risk of 0.5, and ± is half a "
-            "95% interval. Claims are about test accuracy unless they say otherwise."
+            f"out-of-fold {MAIN}. Accuracies are percentages at a risk of 0.5, and brackets hold "
+            "95% intervals. Claims are about test accuracy unless they say otherwise."
         ),
         claims=judge(rows, tests),
         tables={

@@ -45,7 +45,9 @@ def run_replicate(replicate: Replicate) -> Columns:
             models = [truth, *fit_models(X, y, X_test, design.groups, int(rng.integers(2**31)))]
         except DataError as error:  # leaving the replicate out would flatter the model that failed
             raise DataError(
-                f"A fit failed in {replicate}, so try another --seed: {error}"
+                "A fit failed in {run}, so try another `seed`: {why}",
+                run=str(replicate),
+                why=error.message,
             ) from None
     rows = [scores(each, y, y_test) | _selection(each.selected, active) for each in models]
     return {name: [row[name] for row in rows] for name in rows[0]}
