@@ -167,6 +167,6 @@ def test_a_cohort_gets_what_its_budget_buys(cirrhosis):
     assert (result.n_rows, result.n_samples) == (412, 1000)
     filled = relative_importance(cirrhosis[columns], cirrhosis.cirrhosis, keep="age", impute=True)
     assert_allclose(result.shares[filled.shares.index], filled.shares)
-    assert cohort_importance(cohort, Settings.within(0.02)).intervals is None
+    assert cohort_importance(cohort, Settings.within(0.005)).intervals is None
     with pytest.raises(DataError, match="past the limit"):
         cohort_importance(cohort, Settings.within(1e-5))

@@ -59,7 +59,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
         """Set the discriminant's public attributes, and say how it departed from its definition."""
         self.centroids_, self.shrinkage_ = rule.centroids, rule.shrinkage
         names = np.array((self.design_ or numeric_design(matrix.shape[1])).names)
-        used, notes = rule.scaling > 0, []
+        used, notes = rule.scaling > 0, list[str]()
         if not used.all():
             left_out = listing(names[~used])
             notes.append(

@@ -68,6 +68,9 @@ class Analyser:
             None if reserved else X, len(table), weights, patients
         )
         chosen, keep = table.require(as_names(predictors)), table.require(self.keep)
+        labels = table.column(table.require([y])[0], "categorical").cells.dropna().unique()
+        if roles.get("event") is None and len(labels) == 2 and self.family != "gaussian":
+            roles["event"] = max(labels, key=str)  # either label gives the same shares
         cohort = prepare_cohort(
             table, y, family=self.family, predictors=chosen and [*chosen, *keep],
             reserved=reserved, allow_continuous=True, analysis="importance", **roles,
@@ -76,9 +79,9 @@ class Analyser:
         if patients is not None:
             cohort = replace(cohort, patients=patients[cohort.rows])
         others = (cohort.outcome.name, *reserved)
-        labels = self._labels(table, [name for name in table.names if name not in others])
+        grouped = self._labels(table, [name for name in table.names if name not in others])
         used = {variable.name for variable in cohort.variables}
-        groups = {name: label for name, label in labels.items() if name in used}
+        groups = {name: label for name, label in grouped.items() if name in used}
         family = cohort.outcome.family
         result = replace(self, family=family, groups=groups, keep=keep).of_cohort(cohort, weights)
         notes = (*cohort.notes, *cohort.set_aside_notes, *result.notes)

@@ -109,7 +109,7 @@ def relative_importance(
         method=method, r2=r2, compare=tuple(as_names(compare)), bootstrap=bootstrap, level=level,
         exact=exact, tolerance=tolerance, budget=budget, ridge=ridge, criterion=criterion,
     )  # fmt: skip
-    roles = {
+    roles: dict[str, Any] = {
         "event": event, "predictors": predictors, "exclude": exclude, "categorical": categorical,
         "patient_id": patient_id, **answers,
     }  # fmt: skip

@@ -7,6 +7,7 @@ from diagnostat.importance.games import Game, LogisticGame, fits_perfectly
 from diagnostat.importance.problem import Problem
 from diagnostat.importance.settings import FROM_COEFFICIENTS, Settings
 from diagnostat.messages import Note
+from diagnostat.text.numbers import p_statement
 
 _CROWDED = 0.8  # terms per row at which noise alone has an R² of 0.8
 _NEEDS_OWN_COLUMNS = ("pmvd", "criticality", *FROM_COEFFICIENTS)
@@ -96,7 +97,14 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
     empty, full = game.loss(np.arange(0)), game.loss(np.arange(game.n_players))
     n_terms = np.count_nonzero(problem.covariance.diagonal()[kept:-1])
     chance = n_terms / n_rows if problem.binary else empty * n_terms / (n_rows - 1 - kept)
-    if 3 * chance > empty - full:
+    if n_terms and (p := _chance_of(empty, full, n_terms, problem)) >= 0.05:
+        notes.append(
+            Note(
+                "The variables fit no better than chance ({p}), so their order means little.",
+                p=p_statement(p),
+            )
+        )
+    elif 3 * chance > empty - full:
         by_chance = np.diff(game.values(np.array([empty, max(empty - chance, 1e-3 * empty)])))[0]
         notes.append(
             Note(
@@ -114,6 +122,17 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
             )
         )
     return notes
+
+
+def _chance_of(empty: float, full: float, n_terms: int, problem: Problem) -> float:
+    """The P value of the likelihood ratio test, or of the F test, of all the players together."""
+    from scipy.special import chdtrc, fdtrc
+
+    n_rows = len(problem.sample()[0])
+    if problem.binary:
+        return float(chdtrc(n_terms, n_rows * max(empty - full, 0.0)))
+    spare = n_rows - 1 - problem.layout.starts[0] - n_terms
+    return float(fdtrc(n_terms, spare, max(empty / max(full, 1e-300) - 1, 0.0) * spare / n_terms))
 
 
 def _crowded(problem: Problem, n_rows: int) -> bool:

@@ -46,8 +46,9 @@ def reproduce(
 
     Examples
     --------
-    >>> reproduce("midges").verdicts["verdict"].value_counts().index[0]
-    'not reproduced'
+    >>> claim = reproduce("midges").claims[0]
+    >>> claim.statement, claim.holds
+    ('The 15 logistic probabilities', True)
     """
     require_choice(Note("experiment"), name, _MODULES)
     if name == "arrhythmia" and file is None:

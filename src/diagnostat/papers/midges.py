@@ -98,7 +98,7 @@ def _claims(midges: pd.DataFrame, fits: dict[str, Any], errors: pd.DataFrame) ->
         "The 15 logistic probabilities",
         f"as listed, reading row {_MISPRINT_ROW}'s 0.7660 as {_AS_MEANT:.4f}",
         f"all within {gap:.4f}",
-        gap <= _CLOSE,
+        bool(gap <= _CLOSE),
     )
     mean, median = midges["margin"].mean(), midges["margin"].median()
     yield Claim(
