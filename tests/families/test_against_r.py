@@ -1,6 +1,7 @@
 """Fits and measures against R's survival, MASS, nnet and metafor, and against statsmodels."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from outcomes import FAMILIES, simulate
 
+from diagnostat.families import family_of
 from diagnostat.families.risk_sets import CoxLikelihood
 from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, fit_unpenalized
 from diagnostat.newton import minimise
+from diagnostat.validation.curves import net_benefit, treat_all_benefit
 from diagnostat.validation.intervals import Estimate, proportion, symmetric
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.pooling import pool, pool_centres
@@ -128,3 +131,17 @@ def test_a_centre_with_a_perfect_auc_still_counts():
     assert found.centres == 3
     assert pool("auc", others).mean.estimate < found.mean.estimate < 0.95
     assert pool("auc", others[:1]) is None
+
+
+def test_auc_and_brier_at_a_horizon_equal_scikit_survival():
+    """Version 0.28, with censored times moved just past tied events."""
+    family = family_of(replace(COX.outcome, horizons=(1.05,)))
+    found = family.measures(Predictions.of_one_fit(TIMES, X[:, :1], {}))
+    assert_allclose([found["auc"].value, found["brier"].value], [0.893530463684, 0.140049950030])
+
+
+def test_the_decision_curve_equals_dcurves():
+    """Version 1.1.7 for Python."""
+    predictions = Predictions.of_one_fit((GRADES > 1) * 1.0, X[:, 0], {})
+    found = [curve(predictions).y[[19, 39, 59]] for curve in (net_benefit, treat_all_benefit)]
+    assert_allclose(found, [[0.4020833, 0.275, 0.1958333], [5 / 12, 2 / 9, -1 / 6]], atol=1e-7)

@@ -56,6 +56,7 @@ def test_estimates_equal_scikit_learn_and_statsmodels(prevalence):
         "npv": metrics.precision_score(y, called, pos_label=0, **weighted),
         "positive_likelihood_ratio": positive,
         "negative_likelihood_ratio": negative,
+        "youden": metrics.balanced_accuracy_score(y, called, adjusted=True),
         "f1": metrics.f1_score(y, called, **weighted),
         "f1_non_event": metrics.f1_score(y, called, pos_label=0, **weighted),
     }

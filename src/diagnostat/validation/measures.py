@@ -49,8 +49,10 @@ def weighted_mean(values: np.ndarray, weight: np.ndarray) -> Measure:
     total = weight.sum()
     if total == 0:
         return undefined(values.shape)
-    mean = float(np.sum(values * weight) / total)
-    return Measure(mean, (values - mean) * weight * (len(values) / total), intervals.positive)
+    mean = float((values * weight).sum() / total)
+    influence = (values - mean) * weight
+    influence *= len(values) / total
+    return Measure(mean, influence, intervals.positive)
 
 
 def ratio(top: Measure, bottom: Measure) -> Measure:
@@ -66,5 +68,5 @@ def undefined(shape: tuple[int, ...]) -> Measure:
 
 def patient_count(predictions: Predictions, among: np.ndarray) -> float:
     """The patients who have a row in `among`, averaged over repeats."""
-    counts = intervals.by_patient(among.astype(float), predictions.patients)
+    counts = intervals.by_patient(among, predictions.patients)
     return np.count_nonzero(counts) / len(among)

@@ -8,7 +8,7 @@ import numpy as np
 from diagnostat.validation.binary import share
 from diagnostat.validation.calibration import WORST_LOSS
 from diagnostat.validation.concordance import within_fold_auc
-from diagnostat.validation.confusion import Confusion, confusion
+from diagnostat.validation.confusion import Confusion, confusion_of_calls
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, undefined, weighted_mean
 from diagnostat.validation.predictions import Predictions
@@ -42,15 +42,11 @@ def class_confusion(predictions: Predictions, probabilities: np.ndarray) -> Clas
     """`probabilities` is the family's `response` to the predictions' scores."""
     called, count = probabilities.argmax(axis=-1), probabilities.shape[-1]
     cells = np.bincount((predictions.y.astype(int) * count + called).ravel(), minlength=count**2)
-    cutoffs = {"threshold": np.full(called.shape, 0.5)}
-    against_rest = (
-        replace(
-            predictions, y=(predictions.y == k) * 1.0, scores=(called == k) - 0.5, cutoffs=cutoffs
-        )
+    against_rest = tuple(
+        confusion_of_calls(replace(predictions, y=(predictions.y == k) * 1.0), called == k)
         for k in range(count)
     )
-    counts = cells.reshape(count, count) / len(called)
-    return ClassConfusion(counts, tuple(map(confusion, against_rest)))
+    return ClassConfusion(cells.reshape(count, count) / len(called), against_rest)
 
 
 def _mean_auc(aucs: list[Measure]) -> Measure:

@@ -63,12 +63,14 @@ def pool(measure: str, estimates: Sequence[Estimate]) -> Pooled | None:
     mean, total, spread = _weighted(value, variance + between)
     error = max(spread / (count - 1), 1.0) / total
     ends = np.array([-1.0, 1.0])
-    limits = back(mean + ends * stdtrit(count - 1, 0.975) * np.sqrt(error))
+    lower, upper = back(mean + ends * stdtrit(count - 1, 0.975) * np.sqrt(error))
     new = back(mean + ends * stdtrit(count - 2, 0.975) * np.sqrt(error + between))
     weight = 1 / variance
     typical = (count - 1) / (weight.sum() - weight @ weight / weight.sum())
     return Pooled(
-        Estimate(float(back(mean)), *limits.tolist(), float(error / slope(back(mean)) ** 2)),
+        Estimate(
+            float(back(mean)), float(lower), float(upper), float(error / slope(back(mean)) ** 2)
+        ),
         (float(new[0]), float(new[1])),
         float(np.sqrt(between)),
         float(between / (between + typical)),

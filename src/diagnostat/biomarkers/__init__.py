@@ -1,0 +1,1 @@
+"""Single markers of a yes/no outcome: their AUCs, cut-offs and comparisons."""

@@ -1,0 +1,103 @@
+"""A marker's direction and cut-off: given by the user, or chosen from some of the patients."""
+
+import math
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from diagnostat.errors import DataError, require_choice
+from diagnostat.messages import Note
+
+Cutoffs = Mapping[str, float | str] | Sequence[str] | str | None
+_COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
+_ENTRY = re.compile(r"(.+?)\s*(?:=\s*)?(>=|<=|[≥≤<>]|=)\s*([^<>=≥≤]+)")
+
+
+class Rule(NamedTuple):
+    """A patient is positive if `value SIGN cutoff`. With no sign, the data give the direction."""
+
+    sign: str
+    cutoff: float
+
+    @property
+    def higher(self) -> bool:
+        return self.sign in ("≥", ">")
+
+    def calls(self, values: np.ndarray) -> np.ndarray:
+        return _COMPARISONS[self.sign](values, self.cutoff)
+
+
+def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, Rule]:
+    """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}."""
+    if isinstance(cutoffs, Mapping):
+        cutoffs = [f"{name}={value}" for name, value in cutoffs.items()]
+    rules: dict[str, Rule] = {}
+    for entry in [cutoffs] if isinstance(cutoffs, str) else cutoffs or ():
+        found = _ENTRY.fullmatch(str(entry).strip())
+        if not found or not math.isfinite(cutoff := _number(found[3])) or found[1] in rules:
+            raise DataError(
+                "`cutoffs` has {entry!r}. Give each marker once, as in crp>=10, albumin<3.5 or "
+                "crp=10.",
+                entry=entry,
+            )
+        require_choice(Note("marker"), found[1], names)
+        rules[found[1]] = Rule({">=": "≥", "<=": "≤", "=": ""}.get(found[2], found[2]), cutoff)
+    return rules
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+class Choices(NamedTuple):
+    """One for each training sample. The cut-off lies between two of its neighbouring values."""
+
+    higher: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
+
+    @property
+    def cutoffs(self) -> np.ndarray:
+        return self.below / 2 + self.above / 2
+
+
+def choose(
+    distinct: np.ndarray, ranks: np.ndarray, events: np.ndarray, folds: np.ndarray
+) -> Choices:
+    """For the patients outside each fold, and last for all of them: Youden's cut-off.
+
+    The direction is the one with an AUC of at least 0.5. Of tied cut-offs, the most sensitive is
+    taken. `distinct[ranks]` are the values, and `folds` is (n_repeats, n_rows).
+    """
+    count, size = int(folds.max()) + 1, len(distinct)
+    sample = folds + count * np.arange(len(folds))[:, None]
+    counts = np.zeros((2, len(folds) * count + 1, size), dtype=np.int32)
+    np.add.at(
+        counts.ravel(), ((events * counts.shape[1] + sample) * size + ranks).ravel(), np.int32(1)
+    )
+    everyone = counts[:, :count].sum(axis=1, keepdims=True, dtype=np.int32)
+    controls, cases = np.subtract(everyone, counts, out=counts)
+    n_controls, n_cases = counts.sum(axis=2, keepdims=True)
+    youden = controls * n_cases  # in whole numbers, so that ties are exact
+    youden -= cases * n_controls
+    own = np.einsum("ij,ij->i", cases, youden, dtype=float)
+    np.cumsum(youden, axis=1, out=youden)  # of a cut above each value, if higher is positive
+    # The AUC exceeds 0.5 by the cases' mean of that index, midway through their own value.
+    higher = 2 * np.einsum("ij,ij->i", cases, youden, dtype=float) >= own
+    place = youden.argmax(axis=1)
+    place[~higher] = size - 1 - youden[~higher, ::-1].argmin(axis=1)
+    present, beyond = counts.any(axis=0), np.arange(size) > place[:, None]
+    below = size - 1 - (present & ~beyond)[:, ::-1].argmax(axis=1)
+    return Choices(higher, distinct[below], distinct[(present & beyond).argmax(axis=1)])
+
+
+def rounded(cutoff: float, below: float, above: float) -> float:
+    """With at least three digits, and as many more as keep it between the same two patients."""
+    digits = (float(f"{cutoff:.{count}g}") for count in range(3, 17))
+    return next((each for each in digits if below < each < above), cutoff)

@@ -1,0 +1,181 @@
+"""How many patients to collect for a model of a yes/no outcome, and for its validation."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.special import entr, expit, logit, ndtr, ndtri
+
+from diagnostat.errors import DataError, require_count, require_share
+from diagnostat.messages import Note
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Paragraph, Table
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
+from diagnostat.validation.calibration import log_loss
+from diagnostat.validation.sample_size import riley_sample_size
+
+_Z = 1.96  # as in the papers
+_AUCS = (0.501, 0.999)
+_CRITERIA = {
+    "shrinkage": Note("Coefficients need shrinking by at most 10%"),
+    "optimism": Note("Nagelkerke's R² is overstated by at most 0.05"),
+    "overall_risk": Note("The overall risk is known within ±0.05"),
+    "observed_expected": Note("Observed/expected has a 95% interval 0.2 wide"),
+    "calibration_slope": Note("The calibration slope has a 95% interval 0.2 wide"),
+    "auc": Note("The AUC has a 95% interval 0.1 wide"),
+    "net_benefit": Note("The standardised net benefit has a 95% interval 0.2 wide"),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class SampleSizes(Printable):
+    terms: int
+    prevalence: float
+    auc: float
+    r2: float  # Cox and Snell's
+    assumed: bool  # whether the fit is the customary guess, for want of an `auc` or an `r2`
+    development_criteria: dict[str, int]  # the patients that each needs
+    validation_criteria: dict[str, int]
+
+    @property
+    def development(self) -> int:
+        return max(self.development_criteria.values())
+
+    @property
+    def validation(self) -> int:
+        return max(self.validation_criteria.values())
+
+    def events(self, patients: int) -> int:
+        return math.ceil(patients * self.prevalence - 1e-9)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"development": self.development, "validation": self.validation}
+
+    def brief(self, say: Say) -> Brief:
+        needed = say(
+            "Developing a model with {terms} candidate term{terms:plural} needs at least "
+            "{development:,} patients ({events:,} events). Validating it in other patients needs "
+            "{validation:,} ({more:,} events).",
+            terms=self.terms,
+            development=self.development,
+            events=self.events(self.development),
+            validation=self.validation,
+            more=self.events(self.validation),
+        )
+        basis = say(
+            "This is for a prevalence of {share} and an AUC of {auc:.3f}, which corresponds to a "
+            "Cox-Snell R² of {r2}.",
+            share=numbers.percent(self.prevalence),
+            auc=self.auc,
+            r2=numbers.number(self.r2),
+        )
+        guess = say("That is the customary guess. Give `auc` if an earlier study suggests one.")
+        blocks: list[Block] = [Paragraph(say.sentences([needed, basis, guess * self.assumed]))]
+        for caption, criteria in (
+            (say("Development (Riley and colleagues, BMJ 2020)"), self.development_criteria),
+            (
+                say("External validation (Riley and colleagues, Stat Med 2021)"),
+                self.validation_criteria,
+            ),
+        ):
+            rows = [
+                [say.note(_CRITERIA[key]), numbers.count(n), numbers.count(self.events(n))]
+                for key, n in criteria.items()
+            ]
+            blocks.append(Table(caption, [say("Criterion"), say("Patients"), say("Events")], rows))
+        return Brief(say("Sample size"), blocks)
+
+
+def sample_size(
+    terms: int,
+    prevalence: float,
+    auc: float | None = None,
+    *,
+    r2: float | None = None,
+    threshold: float | None = None,
+) -> SampleSizes:
+    """Riley's criteria for developing a model with so many candidate terms, and for validating it.
+
+    Give the `auc` or the Cox-Snell `r2` that is expected. Each gives the other, on the assumption
+    that the log odds are calibrated, and normal with one variance in both classes.
+
+    >>> needed = sample_size(terms=10, prevalence=0.3, auc=0.75)
+    >>> needed.development_criteria["overall_risk"], needed.validation_criteria["auc"]
+    (323, 433)
+    """
+    from scipy.optimize import brentq
+
+    require_count("terms", terms, 1)
+    require_share("prevalence", "" if prevalence is None else prevalence)
+    require_share("threshold", threshold)
+    require_share("r2", r2)
+    if auc is not None and r2 is not None:
+        raise DataError("Give `auc` or `r2`, not both: each implies the other.")
+    if auc is not None and not (isinstance(auc, Real) and _AUCS[0] <= auc <= _AUCS[1]):
+        raise DataError("`auc` is {value!r}. Give a value from 0.501 to 0.999.", value=auc)
+    least, most = (_r2(each, prevalence) for each in _AUCS)
+    if r2 is not None and not least <= r2 <= most:
+        raise DataError(
+            "`r2` is {value!r}, but at this prevalence a Cox-Snell R² lies between {least:.2g} and "
+            "{most:.3g}. Nagelkerke's R² is another measure.",
+            value=r2,
+            least=least,
+            most=most,
+        )
+    riley = riley_sample_size(terms, prevalence, r2 if auc is None else _r2(auc, prevalence))
+    auc = auc or float(brentq(lambda each: _r2(each, prevalence) - riley.r2, *_AUCS))
+    development = {
+        "shrinkage": riley.for_shrinkage,
+        "optimism": riley.for_optimism,
+        "overall_risk": riley.for_overall_risk,
+    }
+    validation = _for_validation(auc, prevalence, threshold)
+    return SampleSizes(terms, prevalence, auc, riley.r2, riley.assumed, development, validation)
+
+
+def _separation(auc: float) -> float:
+    """The distance between the classes' mean log odds, in standard deviations; and also that SD."""
+    return math.sqrt(2) * float(ndtri(auc))
+
+
+def _population(auc: float, prevalence: float) -> tuple[np.ndarray, np.ndarray]:
+    """Log odds and their weights, by Gauss-Hermite quadrature within each class."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(100)
+    spread = _separation(auc)
+    log_odds = logit(prevalence) + spread * np.add.outer([-spread / 2, spread / 2], nodes)
+    return log_odds.ravel(), np.outer([1 - prevalence, prevalence], weights / weights.sum()).ravel()
+
+
+def _r2(auc: float, prevalence: float) -> float:
+    log_odds, weights = _population(auc, prevalence)
+    gain = entr(prevalence) + entr(1 - prevalence) - weights @ log_loss(expit(log_odds), log_odds)
+    return -math.expm1(-2 * gain)
+
+
+def _for_validation(auc: float, prevalence: float, threshold: float | None) -> dict[str, int]:
+    log_odds, weights = _population(auc, prevalence)
+    weights = weights * expit(log_odds) * expit(-log_odds)
+    information = weights @ (log_odds - np.average(log_odds, weights=weights)) ** 2
+    # Newcombe's variance of the AUC is (constant + slope * n) / n², so n solves a quadratic.
+    shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    scale = auc * (1 - auc) / (prevalence * (1 - prevalence)) * (_Z / 0.05) ** 2
+    needed = {
+        "observed_expected": (1 - prevalence) / prevalence * (_Z / math.asinh(0.1)) ** 2,
+        "calibration_slope": (_Z / 0.1) ** 2 / information,
+        "auc": scale * shape / 4 + math.sqrt((scale * shape / 4) ** 2 + scale * (1 - shape)),
+    }
+    if threshold is not None:
+        spread = _separation(auc)
+        cut = (logit(threshold) - logit(prevalence)) / spread
+        found, alarms, harm = (
+            ndtr(spread / 2 - cut),
+            ndtr(-spread / 2 - cut),
+            math.exp(cut * spread),
+        )
+        variance = found * (1 - found) / prevalence
+        variance += harm**2 * alarms * (1 - alarms + alarms / prevalence) / (1 - prevalence)
+        needed["net_benefit"] = variance * (_Z / 0.1) ** 2
+    return {name: math.ceil(n) for name, n in needed.items()}
