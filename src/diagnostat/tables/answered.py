@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
@@ -93,9 +94,7 @@ def open_answered(
             result = _with_column(result, name, cells)
             decisions += said
     if name := given.get("join_rows", ""):
-        joined = result.sheet.cells.mask(result.sheet.cells.isin([""]))
-        joined = joined.groupby(_records(result, name)).transform("first")
-        result = replace(result, sheet=replace(result.sheet, cells=joined))
+        result = _joined(result, name)
         said_of_rows = Note(
             "Rows with the same {name!r} were joined, keeping each column's first value.", name=name
         )
@@ -165,11 +164,9 @@ def _with_column(table: Table, name: str, cells: pd.Series) -> Table:
     frame[name] = cells
     history = dict(table.history)
     if is_numeric(cells) and not is_numeric(table.raw(name)):
-        try:  # the unit that followed the numbers, which they have now lost
+        with suppress(DataError):  # the unit that followed the numbers, which they have now lost
             typed = table.column(name, "numeric")
             history[name] = [list(typed.notes), typed.unit]
-        except DataError:
-            pass
     return replace(table, sheet=replace(table.sheet, cells=frame), history=history)
 
 
@@ -263,6 +260,17 @@ def _fill(table: Table, name: str, rules: list[str]) -> tuple[pd.Series, list[st
         value, _, condition = (part.strip() for part in rule.partition(" if "))
         if not value:
             raise _misspelt("fill", f"{name}={rule}")
+        if key := value.startswith("same ") and table.find(value.removeprefix("same ")):
+            firsts = cells.mask(blank).groupby(_records(table, key)).transform("first")
+            cells = cells.mask(blank, firsts)
+            said.append(
+                Note(
+                    "In {name!r}, a blank took the first value of the same {key!r}.",
+                    name=name,
+                    key=key,
+                )
+            )
+            continue
         where = blank
         note = Note("In {name!r}, a blank was read as {value!r}.", name=name, value=value)
         if condition:
@@ -293,6 +301,16 @@ def _records(table: Table, name: str) -> np.ndarray:
     """Each row's record. A row with no identifier is a record of its own."""
     codes = level_codes(table.column(name, "text").cells)[0]
     return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+
+
+def _joined(table: Table, key: str) -> Table:
+    """Every row of a record holds the record's first value in each column."""
+    cells = table.sheet.cells.copy()
+    for name in table.names:
+        with suppress(DataError):  # a column that cannot be typed says so if it is used
+            cells[name] = cells[name].mask(table.column(name, "text").cells.isna())
+    cells = cells.groupby(_records(table, key)).transform("first")
+    return replace(table, sheet=replace(table.sheet, cells=cells))
 
 
 def _counts(table: Table, name: str) -> np.ndarray:

@@ -22,7 +22,7 @@ class Answers(TypedDict, total=False):
     numeric: Entries  # columns of numbers in which any other text is missing
     convert: Entries  # "COL=x*88.4 if x<15", "COL=(x-32)/1.8 if x>60", or with no condition
     valid: Entries  # "COL=LOW..HIGH", either end optional: other values are missing
-    fill: Entries  # "COL=VALUE" or "COL=VALUE if OTHER=LEVEL": what a blank means
+    fill: Entries  # what a blank means: "COL=VALUE", "COL=VALUE if OTHER=LEVEL", "COL=same ID"
     counts: str  # the column that says how many patients a row stands for
     join_rows: str  # the identifier whose rows are parts of one record
 

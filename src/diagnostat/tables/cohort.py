@@ -11,16 +11,15 @@ import pandas as pd
 from diagnostat.errors import DataError, Question, ask, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.answers import Answers, cell_answers
+from diagnostat.tables.answers import Answers, cell_answers, merge_options
 from diagnostat.tables.checks.analyses import ANALYSES
-from diagnostat.tables.checks.suspects import likely_leaks
+from diagnostat.tables.examination import examine
 from diagnostat.tables.files.typed import from_frame
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
-from diagnostat.tables.roles.assignment import sort_columns
-from diagnostat.tables.roles.patients import find_patients
-from diagnostat.tables.roles.target import Horizons, Request, read_target
-from diagnostat.tables.typing.variables import Variable, encode_column, level_codes
+from diagnostat.tables.reading import Names, Table, TableLike, open_table
+from diagnostat.tables.roles.named import name_roles
+from diagnostat.tables.roles.target import Horizons, Request
+from diagnostat.tables.typing.variables import Variable, level_codes
 
 
 @dataclass(frozen=True)
@@ -114,76 +113,40 @@ def prepare_cohort(
     [61.0, 48.0, nan, 55.0]
     """
     table = open_answered(table, answers)
-    chosen, excluded, coded, patient, timed, held = (
-        table.require(as_names(names or None))
-        for names in (predictors, exclude, categorical, patient_id, time, reserved)
+    request = Request(str(outcome), event, family, order, time, horizon, allow_continuous)
+    spelt, roles = name_roles(
+        table, request, predictors, exclude, categorical, patient_id, strata, reserved
     )
-    (outcome,) = table.require([str(outcome)])
-    rows, left_out = table.patient_rows(), {}
-    read = len(rows)
-    if development is not None:
-        rows = rows[np.asarray(development, dtype=bool)[rows]]
-        left_out[Note("kept for validation")] = read - len(rows)
-    allowed = allow_continuous and outcome not in coded
-    request = Request(outcome, event, family, order, next(iter(timed), None), horizon, allowed)
-    target = read_target(table, rows, request, ANALYSES[analysis])
-    known = ~np.isnan(target.y.reshape(len(rows), -1)[:, 0])
-    rows, y = rows[known], target.y[known]
-    notes = [*table.sheet.notes, *target.notes, *target.cautions]
-    if unknown := int(np.sum(~known)):
-        left_out[Note("no outcome")] = unknown
-        notes.append(
-            Note("{count} rows have no outcome and were left out.", count=unknown)
-            if unknown > 1
-            else Note("1 row has no outcome and was left out.")
-        )
-    matched = table.require(as_names(strata))
-    held += matched + [
-        table.answers[key] for key in ("counts", "join_rows") if key in table.answers
-    ]
-    columns = sort_columns(table, rows, [outcome, *patient, *timed, *held], chosen, excluded, coded)
-    ask([*target.questions, *questions])
-    if columns.problems:
-        raise DataError(columns.problem)
-    source, patients, said = find_patients(table, rows, patient_id, columns.identifiers)
-    columns.set_aside_names(patients, [*chosen, *coded])
+    found = examine(table, spelt, roles, ANALYSES[analysis], development)
+    ask([*found.questions, *questions])
+    columns, rows = found.columns, found.rows
     if not columns.variables:
-        aside = f" Set aside: {listing(columns.set_aside)}." if columns.set_aside else ""
-        raise DataError(f"The table has no usable predictor. Add a column that varies.{aside}")
-    variables = tuple(columns.variables.values())
-    notes += columns.notes
-    values = np.empty((len(rows), len(variables)), order="F")
-    for position, variable in enumerate(variables):
-        values[:, position] = encode_column(columns.cells[variable.name], variable)
-    leaks = []
-    if target.outcome.family in ("binomial", "gaussian"):
-        leaks = likely_leaks(values, variables, y, target.outcome.is_binary)
-    if leaks:
-        notes.append(
-            Note(
-                "Likely leak: the outcome is predicted almost perfectly by {columns}. Leave out "
-                "with --exclude whatever was recorded after the diagnosis, or defines it.",
-                columns=listing(leaks, 20),
-            )
+        aside = Note(" Set aside: {names}.", names=listing(columns.set_aside))
+        raise DataError(
+            "The table has no usable predictor. Add a column that varies.{aside}",
+            aside=aside if columns.set_aside else "",
         )
+    assert found.target is not None
+    sets = table.column(table.require([strata])[0], "text").cells if strata else None
+    inferred = {
+        "fill": [columns.fills[name] for name in columns.fills if name in columns.variables]
+    }
     return Cohort(
-        outcome=target.outcome,
-        variables=variables,
-        values=values,
-        y=y,
+        outcome=found.target.outcome,
+        variables=tuple(columns.variables.values()),
+        values=found.values,
+        y=found.target.y,
         rows=rows,
-        patients=patients,
+        patients=found.patients,
         set_aside=columns.set_aside,
-        notes=(*notes, *said),
-        patient_column=source,
-        leaks=tuple(leaks),
+        notes=(*found.notes, *found.cautions),
+        patient_column=found.patient_column,
+        leaks=tuple(found.leaks),
         answers=table.answers,
-        cell_answers=cell_answers(table.answers),
+        cell_answers=merge_options(cell_answers(table.answers), inferred),
         decisions=table.decisions,
-        cautions=target.cautions,
-        flow=Flow(len(table), read, left_out),
+        cautions=tuple(found.cautions),
+        flow=Flow(len(table), found.read, found.left_out),
         row_numbers=table.sheet.cells.index.to_numpy()[rows],
-        strata=level_codes(table.column(matched[0], "text").cells.iloc[rows])[0]
-        if matched
-        else None,
+        strata=None if sets is None else level_codes(sets.iloc[rows])[0],
     )

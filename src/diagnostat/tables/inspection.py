@@ -1,26 +1,29 @@
 """How a table is read, column by column."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from typing import Any, Unpack
 
 import numpy as np
 
-from diagnostat.errors import DataError, ask
+from diagnostat.errors import DataError, Question
+from diagnostat.messages import Note, translate
 from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import Answers
 from diagnostat.tables.checks.analyses import ANALYSES
-from diagnostat.tables.cohort import prepare_cohort
+from diagnostat.tables.examination import Examination, examine
 from diagnostat.tables.reading import Names, Table, TableLike, as_names
-from diagnostat.tables.roles.assignment import sort_columns
-from diagnostat.tables.roles.patients import find_patients
-from diagnostat.tables.roles.target import Request, read_target
-from diagnostat.tables.typing.variables import encode_column, infer_variable, is_numeric
+from diagnostat.tables.roles.named import name_roles
+from diagnostat.tables.roles.target import Horizons, Request
+from diagnostat.tables.typing.variables import Variable, encode_column, infer_variable, is_numeric
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
     name: str
     type: str  # numeric, binary, categorical, date, text, empty or ambiguous
-    role: str  # predictor, outcome, patient, excluded, set aside or unsettled
+    role: str  # predictor, outcome, time, patient, strata, counts, excluded, set aside or unsettled
     missing: int | None  # None if that depends on how the column is settled
     levels: dict[str, int] = field(default_factory=dict)  # level -> rows, the reference first
     minimum: float | None = None
@@ -34,7 +37,20 @@ class Inspection:
     rows: int
     columns: tuple[ColumnSummary, ...]
     notes: tuple[str, ...]
-    problem: str | None  # what would stop an analysis
+    problem: str | None  # a column that cannot be read as it stands, or an unusable outcome
+    questions: tuple[Question, ...] = ()  # all that an analysis would ask
+
+    def to_dict(
+        self, lang: str = "en", spell: Callable[[str], str] | None = None
+    ) -> dict[str, Any]:
+        say = partial(translate, lang=lang, spell=spell)
+        return {
+            "rows": self.rows,
+            "columns": [asdict(replace(each, reason=say(each.reason))) for each in self.columns],
+            "notes": list(map(say, self.notes)),
+            "problem": say(self.problem),
+            "questions": [question.to_dict(lang, spell) for question in self.questions],
+        }
 
 
 def inspect_table(
@@ -42,76 +58,103 @@ def inspect_table(
     outcome: str | None = None,
     event: object = None,
     *,
+    family: str | None = None,
+    order: Names = None,
+    time: str | None = None,
+    horizon: Horizons = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
     patient_id: str | None = None,
+    strata: str | None = None,
+    analysis: str = "study",
+    **answers: Unpack[Answers],
 ) -> Inspection:
-    """Describe every column as an analysis with the same options would take it."""
-    opened = open_answered(table)
-    chosen, excluded, coded, target, patient = (
-        opened.require(as_names(names or None))
-        for names in (predictors, exclude, categorical, outcome, patient_id)
+    """Describe every column, and list the questions, as an analysis with these options would.
+
+    >>> import pandas as pd
+    >>> found = inspect_table(pd.DataFrame({"age": [*range(40, 70), 45, 999, 999]}))
+    >>> found.questions[0].choices[0].options
+    {'missing': ['age=999']}
+    """
+    opened = open_answered(table, answers)
+    request = Request(outcome, event, family, order, time, horizon, True) if outcome else None
+    request, roles = name_roles(
+        opened, request, predictors, exclude, categorical, patient_id, strata
     )
-    rows, problems = np.arange(len(opened)), {}
-    if target:
-        try:
-            request = Request(target[0], event, allow_continuous=target[0] not in coded)
-            read = read_target(opened, rows, request, ANALYSES["study"])
-            ask(read.questions)
-            rows = rows[~np.isnan(read.y)]
-        except DataError as error:
-            problems[target[0]] = str(error)
-    found = sort_columns(opened, rows, target + patient, chosen, excluded, coded)
-    found = replace(found, problems=problems | found.problems)
-    source, patients, said = find_patients(opened, rows, patient_id, found.identifiers)
-    found.set_aside_names(patients, [*chosen, *coded])
-    notes = (*opened.sheet.notes, *found.notes, *said)
-    if target and found.variables and not found.problems:
-        cohort = prepare_cohort(
-            opened,
-            target[0],
-            event,
-            predictors=chosen,
-            exclude=excluded,
-            categorical=coded,
-            patient_id=patient_id,
-            allow_continuous=True,
-        )
-        notes = cohort.notes
-        if cohort.outcome.is_binary:
-            notes = (f"The event is {cohort.outcome.event!r}.", *notes)
-    roles = {
-        **dict.fromkeys(found.set_aside, "set aside"),
-        **dict.fromkeys(found.variables, "predictor"),
-        **dict.fromkeys(as_names(source), "patient"),
-        **dict.fromkeys(target, "outcome"),
-        **dict.fromkeys(found.problems, "unsettled"),
+    problems: dict[str, str] = {}
+    try:
+        found = examine(opened, request, roles, ANALYSES[analysis])
+    except DataError as error:
+        if request is None:
+            raise
+        found = examine(opened, None, roles, ANALYSES[analysis])
+        found.questions[:0] = error.questions
+        problems[request.name] = _message(error)
+    problems |= {name: _message(error) for name, error in found.columns.problems.items()}
+    notes = [*found.notes, *opened.decisions, *found.cautions]
+    if request and found.target and found.target.questions:
+        problems = {request.name: found.target.questions[0].message} | problems
+    elif found.target and found.target.outcome.event is not None:
+        notes.insert(0, Note("The event is {label!r}.", label=found.target.outcome.event))
+    named = {
+        **dict.fromkeys(as_names(opened.answers.get("counts")), "counts"),
+        **dict.fromkeys(opened.require(as_names(strata)), "strata"),
+        **dict.fromkeys(found.columns.set_aside, "set aside"),
+        **dict.fromkeys(
+            as_names(found.patient_column or opened.answers.get("join_rows")), "patient"
+        ),
+        **dict.fromkeys(found.columns.variables, "predictor"),
+        **dict.fromkeys(as_names(request.time if request else None), "time"),
+        **dict.fromkeys(as_names(request.name if request else None), "outcome"),
+        **dict.fromkeys(problems, "unsettled"),
     }
-    reasons = {**found.set_aside, **found.problems}
+    reasons = {**found.columns.set_aside, **problems}
+    used = {name: n for n, name in enumerate(found.columns.variables)}
     columns = tuple(
-        _summary(opened, name, name in coded, roles.get(name, "excluded"), reasons.get(name))
+        _predictor(found, used[name], found.columns.variables[name])
+        if name in used
+        else _summary(opened, found, name, named.get(name, "excluded"), reasons.get(name))
         for name in dict.fromkeys(opened.names)
     )
-    return Inspection(len(opened), columns, notes, found.problem if found.problems else None)
+    problem = next(iter(problems.values()), None)
+    return Inspection(len(opened), columns, tuple(notes), problem, tuple(found.questions))
 
 
-def _summary(table: Table, name: str, coded: bool, role: str, reason: str | None) -> ColumnSummary:
+def _message(error: DataError) -> str:
+    return error.questions[0].message if error.questions else error.message
+
+
+def _predictor(found: Examination, position: int, variable: Variable) -> ColumnSummary:
+    """Among the rows that an analysis would use."""
+    values = found.values[:, position]
+    blank = np.isnan(values)
+    return _described(variable, values[~blank], "predictor", int(blank.sum()))
+
+
+def _described(variable: Variable, values: np.ndarray, role: str, missing: int) -> ColumnSummary:
+    summary = ColumnSummary(variable.name, variable.kind, role, missing)
+    if variable.levels:
+        counts = np.bincount(values.astype(np.intp), minlength=len(variable.levels)).tolist()
+        return replace(summary, levels=dict(zip(variable.levels, counts, strict=True)))
+    low, median, high = np.quantile(values, [0, 0.5, 1]).tolist()
+    return replace(summary, minimum=low, median=median, maximum=high)
+
+
+def _summary(
+    table: Table, found: Examination, name: str, role: str, reason: str | None
+) -> ColumnSummary:
     summary = partial(ColumnSummary, name, role=role, reason=reason)
+    coded = bool(role == "outcome" and found.target and found.target.outcome.family != "gaussian")
     try:
         column = table.column(name, "categorical" if coded else None)
     except DataError:
         return summary("ambiguous", missing=None)
     cells = column.cells.dropna()
-    summary = partial(summary, missing=len(table) - len(cells))
+    missing = len(table) - len(cells)
     if cells.empty or column.is_date or reason == "date":
-        return summary("empty" if cells.empty else "date")
-    if role not in ("predictor", "outcome"):  # their cells may identify patients
-        return summary("numeric" if is_numeric(cells) else "text")
-    variable = infer_variable(name, cells, coded or (role == "outcome" and cells.nunique() == 2))
-    values = encode_column(cells, variable)
-    if variable.levels:
-        counts = np.bincount(values.astype(np.intp)).tolist()
-        return summary(variable.kind, levels=dict(zip(variable.levels, counts, strict=True)))
-    low, median, high = np.quantile(values, [0, 0.5, 1]).tolist()
-    return summary("numeric", minimum=low, median=median, maximum=high)
+        return summary("empty" if cells.empty else "date", missing=missing)
+    if role not in ("outcome", "time", "counts"):  # their cells may identify patients
+        return summary("numeric" if is_numeric(cells) else "text", missing=missing)
+    variable = infer_variable(name, cells, coded)
+    return _described(variable, encode_column(cells, variable), role, missing)

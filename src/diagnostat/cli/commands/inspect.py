@@ -1,14 +1,21 @@
 """diagnostat inspect"""
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import print_lines, print_notes, print_table
-from diagnostat.errors import DataError
+from diagnostat.cli.terminal import (
+    flag,
+    language,
+    print_lines,
+    print_notes,
+    print_questions,
+    print_table,
+)
+from diagnostat.errors import DataError, first_few
+from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
 if TYPE_CHECKING:
@@ -24,28 +31,38 @@ def command(
         str | None, typer.Option(metavar="COL", help="Also check this outcome, and look for leaks.")
     ] = None,
     event: options.Event = None,
+    family: options.Family = None,
+    order: options.Order = None,
+    time: options.Time = None,
+    horizon: options.Horizon = None,
     predictors: options.Predictors = None,
     exclude: options.Exclude = None,
     categorical: options.Categorical = None,
     patient_id: options.PatientId = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Show how a table is read: each column's type, role, levels and missing count."""
+    """Show how a table is read: each column's type and role, and the questions it raises."""
     from diagnostat.tables.inspection import inspect_table
 
-    if event is not None and outcome is None:
-        raise DataError("--event is a label of the outcome. Give --outcome too.")
+    if outcome is None and any(each is not None for each in (event, family, order, time, horizon)):
+        raise DataError(
+            "`event`, `family`, `order` and `time` describe an outcome. Give `outcome`."
+        )
     found = inspect_table(
         file,
         outcome,
         event,
+        family=family,
+        order=options.split(order),
+        time=time,
+        horizon=options.horizons(horizon),
         predictors=options.split(predictors),
         exclude=options.split(exclude),
         categorical=options.split(categorical),
         patient_id=patient_id,
     )
     if as_json:
-        print(json.dumps(asdict(found), indent=2))
+        print(json.dumps(found.to_dict(language.get(), flag), indent=2))
     else:
         _show(found)
     if found.problem:
@@ -53,20 +70,31 @@ def command(
 
 
 def _show(found: "Inspection") -> None:
-    titles = ("Column", "Type", "Role", "Missing", "Values (the reference level first)")
+    titles = (
+        Note("Column"),
+        Note("Type"),
+        Note("Role"),
+        Note("Missing"),
+        Note("Values (the reference level first)"),
+    )
     rows = [
         (c.name, c.type, c.role, "" if c.missing is None else str(c.missing), _values(c))
         for c in found.columns
     ]
-    print_lines([f"{found.rows:,} rows, {len(found.columns):,} columns"])
+    print_lines([Note("{rows:,} rows, {count:,} columns", rows=found.rows, count=len(rows))])
     print_table(titles, rows, left=(0, 1, 2, 4))
     print_notes(found.notes)
+    if found.questions:
+        print_questions(found.questions)
 
 
 def _values(column: "ColumnSummary") -> str:
     if column.median is not None:
-        return f"{column.minimum:.7g} to {column.maximum:.7g}, median {column.median:.7g}"
+        return Note(
+            "{low:.7g} to {high:.7g}, median {median:.7g}",
+            low=column.minimum,
+            high=column.maximum,
+            median=column.median,
+        )
     shown = [f"{level} ({count})" for level, count in column.levels.items()]
-    if len(shown) > _LEVELS_SHOWN:
-        shown[_LEVELS_SHOWN:] = [f"and {len(shown) - _LEVELS_SHOWN} more"]
-    return ", ".join(shown) or column.reason or ""
+    return first_few(shown, _LEVELS_SHOWN) or column.reason or ""

@@ -1,77 +1,130 @@
-"""Predictors that are used as they stand, but that the user should look at."""
+"""Numbers that stand for "not known", such as 999, -1 or an impossible 0."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
 
-from diagnostat.messages import Note
-from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.roles.names import words
 
-LEAK_AUC, LEAK_CORRELATION = 0.98, 0.995
-_ENOUGH = 10  # rows per class; fewer are often separated by chance
-_SAMPLE = 5_000
-# As surveys and SPSS files write "refused", "not applicable" and "unknown".
-_MISSING_CODES = (
-    *(-9999, -999, -99, -9, 7, 8, 9, 77, 88, 98, 99),
-    *(777, 888, 998, 999, 7777, 8888, 9999, 99999),
+# As surveys, SPSS files and laboratories write "refused", "not applicable" and "unknown".
+_NINES = [10**digits - 1 for digits in range(2, 10)]
+CODES = np.array(
+    [
+        *(7, 8, 9, 77, 88, 666, 777, 888, 6666, 7777, 8888, 77777, 88888, 9.99, 88.8, 888.8),
+        *(nines - less for nines in _NINES for less in (0, 1, 2, 3)),
+        *(nines + tail for nines in _NINES[:4] for tail in (0.9, 0.99)),
+    ]
+).round(2)
+INNER_CODES = (99.0, 99.9, 888.0, 999.0, 9999.0)  # sought among a column's values too
+FAR_FROM_ZERO = 3.5  # standard deviations
+_NEVER_ZERO = re.compile(
+    r"\b(?:bmi|height|weight|glucose|insulin|chol\w*|[sd]bp|blood ?pressure|skin\w*|creatinine"
+    r"|albumin|sodium|ha?emoglobin|platelets?)$|(?:身高|体重|血糖|血压|胆固醇|肌酐|蛋白|血小板)$"
 )
 
 
-def likely_leaks(
-    values: np.ndarray, variables: Sequence[Variable], y: np.ndarray, binary: bool
-) -> list[str]:
-    """Variables whose values, or whose blanks, give the outcome away. Nothing is dropped."""
-    classes = [np.flatnonzero(y == label) for label in (0, 1)] if binary else [np.arange(len(y))]
-    rows = np.concatenate([each[:: len(each) // _SAMPLE + 1] for each in classes])
-    y, leaks = y[rows], []
-    for position, variable in enumerate(variables):
-        cells = values[rows, position]
-        known = ~np.isnan(cells)
-        score, target = cells[known], y[known]
-        if variable.levels:  # score each level by its mean outcome
-            codes = score.astype(np.intp)
-            score = np.bincount(codes, target)[codes] / np.bincount(codes)[codes]
-        enough = len(score) >= 5 * len(variable.levels)
-        if binary:
-            by_blanks = not known.all() and _separates(known, y)
-            found = by_blanks or (enough and _separates(score, target))
-        else:
-            varies = len(score) >= 2 * _ENOUGH and np.ptp(score) > 0 and np.ptp(target) > 0
-            found = enough and varies and abs(np.corrcoef(score, target)[0, 1]) >= LEAK_CORRELATION
-        if found:
-            leaks.append(variable.name)
-    return leaks
-
-
-def _separates(score: np.ndarray, y: np.ndarray) -> bool:
-    cases, controls = np.sort(score[y == 1]), np.sort(score[y == 0])
-    if min(len(cases), len(controls)) < _ENOUGH:
-        return False
-    below = np.searchsorted(controls, cases, "left") + np.searchsorted(controls, cases, "right")
-    area = below.mean() / (2 * len(controls))
-    return max(area, 1 - area) >= LEAK_AUC
-
-
-def missing_code_notes(name: str, cells: np.ndarray) -> list[str]:
-    """Point out a value such as 999 that stands far outside a column's other numbers."""
-    for code in (np.nanmax(cells), np.nanmin(cells)):
-        if code in _MISSING_CODES:
-            others = cells[~np.isin(cells, _MISSING_CODES) & ~np.isnan(cells)]
-            if others.size >= _ENOUGH and (
-                code > 3 * np.abs(others).max() or code < 0 <= others.min()
-            ):
-                note = Note(
-                    "{name!r} has the value {code}, far from its others. If that means missing, "
-                    "give --missing {mark!r}.",
-                    name=name,
-                    code=int(code),
-                    mark=f"{name}={int(code)}",
-                )
-                return [note]
-    return []
+def is_code(values: np.ndarray) -> np.ndarray:
+    """Allowing for a file that holds 99.9 in single precision."""
+    return np.isin(np.abs(np.clip(values, -1e12, 1e12)).round(4), CODES)
 
 
 def is_diagnosis_with_codes(distinct: np.ndarray) -> bool:
     """Whether an outcome's values are like 0, 1, 9 and 99."""
-    others = set(distinct[~np.isin(distinct, _MISSING_CODES)])
+    others = set(distinct[~is_code(distinct)])
     return len(distinct) > 2 and others in ({0, 1}, {1, 2})
+
+
+def is_never_zero(name: str) -> bool:
+    return _NEVER_ZERO.search(words(name)) is not None
+
+
+def middle_and_spread(values: np.ndarray) -> tuple[float, float]:
+    """The median of sorted values, and a standard deviation that a few far ones do not move."""
+    low, middle, high = values[
+        (np.array([0.16, 0.5, 0.84]) * (len(values) - 1)).round().astype(int)
+    ]
+    return float(middle), float(high - low) / 2
+
+
+def is_material(values: np.ndarray, suspect: np.ndarray) -> bool:
+    """Whether suspect cells are 1% of a column, or would flatten its slope by a tenth."""
+    scaled = values / np.abs(values).max()
+    return bool(suspect.mean() >= 0.01 or scaled.var() > 1.1 * scaled[~suspect].var())
+
+
+def missing_codes(name: str, values: np.ndarray, zeros_are_usual: bool = False) -> list[float]:
+    """The codes among a column's sorted values."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < 3 or len(values) < 12:
+        return []
+    high = _codes_at_the_top(distinct, counts)
+    inside = len(distinct) - high
+    low = _codes_at_the_bottom(name, distinct[:inside], counts[:inside], zeros_are_usual)
+    found = [*distinct[:low], *distinct[inside:]]
+    for at in np.flatnonzero(np.isin(distinct, INNER_CODES)):
+        if low <= at < inside and len(distinct) > 15 and _is_spike(counts, at):
+            found.append(distinct[at])
+    if not found or not is_material(values, np.isin(values, found)):
+        return []
+    return sorted(map(float, found))
+
+
+def _is_spike(counts: np.ndarray, at: int) -> bool:
+    """Far commoner than the values beside it."""
+    beside = np.delete(counts[max(at - 6, 0) : at + 7], min(at, 6))
+    return bool(counts[at] >= max(6, 0.01 * counts.sum(), 4 * beside.max()))
+
+
+def _codes_at_the_top(distinct: np.ndarray, counts: np.ndarray) -> int:
+    """How many of the highest values are codes."""
+    like_codes = is_code(distinct) & (distinct > 0)
+    most = min(int(np.argmin(like_codes[::-1])), 5, len(distinct) - 2)
+    for found in range(max(most, 1), 0, -1):
+        others, code, count = distinct[:-found], distinct[-found], counts[-found:].sum()
+        rest = np.repeat(others, counts[:-found])
+        if len(rest) < 10:
+            continue
+        middle, top = rest[len(rest) // 2], others[-1]
+        reach = max(top - middle, (top - others[0]) / 2)
+        if not most:  # any round number may be a code, if it is common and alone
+            alone = len(others) > 10 and code - middle >= 3 * reach and code % 1 == 0
+            return int(alone and count >= 5)
+        if code < 10 and not np.any(others % 1):
+            # The tail of a count thins out before its gaps; a scale ends abruptly.
+            abrupt = counts[-found - 1] >= (5 if code - top > 2 else 8) and count >= 2
+            if code - top >= 2 and (abrupt or count >= max(5, 2 * counts[-found - 1])):
+                return found
+            if code - middle >= 4 * reach:
+                return found
+        elif code - middle >= (1.5 if count >= 3 else 2) * reach or (
+            code >= 77 and len(others) > 15 and _is_spike(counts[: len(others) + 1], len(others))
+        ):
+            return found
+    return 0
+
+
+def _codes_at_the_bottom(
+    name: str, distinct: np.ndarray, counts: np.ndarray, zeros_are_usual: bool
+) -> int:
+    negative = int(np.sum(distinct < 0))
+    lowest = distinct[:negative]
+    if negative > 4 or not np.all(is_code(lowest) | np.isin(lowest, range(-9, 0))):
+        return _codes_at_the_top(-distinct[::-1], counts[::-1]) if is_code(distinct[:1])[0] else 0
+    if negative:
+        others = distinct[negative:]
+        if len(others) < 2:
+            return 0
+        # A scale may simply run on below zero, in the same steps and thinning out.
+        runs_on = np.all(np.diff(distinct[: negative + 2]) == 1)
+        if runs_on and (negative > 1 or counts[0] <= counts[1] or len(others) == 2):
+            return 0
+    zero = negative < len(distinct) and distinct[negative] == 0
+    if not zero or len(distinct) < 12 or zeros_are_usual:
+        return negative
+    rest = np.repeat(distinct[negative + 1 :], counts[negative + 1 :])
+    middle, spread = middle_and_spread(rest)
+    apart = rest[0] >= max(spread / 2, 3 * (distinct[negative + 2] - rest[0]))
+    common = counts[negative] >= 0.02 * counts.sum()
+    if (apart and middle >= FAR_FROM_ZERO * spread) or (common and is_never_zero(name)):
+        return negative + 1
+    return negative

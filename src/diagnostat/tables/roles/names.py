@@ -1,10 +1,13 @@
 """Tell predictors from columns that only look like them. The outcome is never consulted."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
+from diagnostat.messages import Note
 from diagnostat.tables.typing.cells import narrow
 from diagnostat.tables.typing.variables import is_numeric
 
@@ -14,9 +17,10 @@ MAX_UNASKED_LEVELS = 100  # a text column with more is used only when the user n
 _PERSON = r"(?:patient|pat|pt|subject|subj|participant|person|case|study|record|chart)"
 _PATIENT_NUMBER = re.compile(
     rf"^(?:id|u?subjid|seqn|ssn|{_PERSON} ?(?:id|identifier|no|nr|nbr|num|number|code))$"
+    rf"|^(?:r|rand|random|indiv|ind|part) ?id$|^chart$|^(?:{_PERSON} )?(?:file|folder) (?:no|number)$"
     r"|^(?:id ?(?:no|nr|num|code)|uhid|(?:patient|subject|person) ?key)$"
     r"|\bmrn\b|^(?:hospital|hosp|nhs|medical record|mr) ?(?:no|number)$"
-    r"|(?:住院|病案|病历|病歷|门诊|門診|登记|登記|就诊卡)[号號]|身份[证證]|身分證"
+    r"|(?:住院|病案|病历|病歷|门诊|門診|登记|登記|就诊卡|档案|檔案)[号號]|身份[证證]|身分證"
     r"|^(?:患者|病人|受试者|受試者|病例)? ?(?:编号|編號|id)$|^(?:患者|病人|受试者|受試者)序[号號]$"
 )
 _OTHER_NUMBER = re.compile(
@@ -44,8 +48,17 @@ _DATE = re.compile(
     r"\b(?:date|dob|birthday|birthdate|timestamp|datetime)\b|日期|时间|時間|生日|出生年月"
 )
 _REMARKS = re.compile(r"\b(?:note|comment|remark|address)s?$|[备備][注註]|[地住]址")
+_REDCAP = re.compile(r"^redcap |^(?:event name|repeat (?:instrument|instance)|survey identifier)$")
+_FORM_STATUS = re.compile(r"(?:^| )complete(?: \d+)?$")
+_KIND = re.compile(
+    r"(?:^| )(?:race|ethnic\w*|\w*type|blood group|site|cent(?:er|re)|region|occupation|religion"
+    r"|marital(?: status)?|histology|a?etiology|diagnosis|department|code)$"
+    r"|(?:民族|种族|血型|职业|婚姻|婚姻状况|类型|類型|分型|部位|科室|病因|地区|诊断|代码|编码)$"
+)
+_TALLY = re.compile(r"^(?:n|no|num|number|total) |\b(?:at|to|from|since|per)\b")
 
 
+@lru_cache(maxsize=2**14)
 def words(name: str) -> str:
     """A name in lower-case words: PatientID and patient_id are both 'patient id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", narrow(name))
@@ -61,6 +74,30 @@ def named_as_identifier(name: str) -> bool:
     return any(each.search(spelt) for each in (_PATIENT_NUMBER, _OTHER_NUMBER, _PERSONAL_NAME))
 
 
+def is_bookkeeping(name: str, names: Sequence[str]) -> bool:
+    """Whether REDCap added a column. `names` are the first of the table's."""
+    spelt = words(name)
+    if _REDCAP.search(spelt):
+        return True
+    return _FORM_STATUS.search(spelt) is not None and any(
+        _REDCAP.search(other) or other == "record id" for other in map(words, names)
+    )
+
+
+def named_as_codes(name: str, column: pd.Series) -> bool:
+    """Whether a few whole numbers stand under a name such as race or blood type."""
+    spelt = words(name)
+    if not _KIND.search(spelt) or _MEASURE.search(spelt) or _TALLY.search(spelt):
+        return False
+    distinct = column.dropna().unique() if is_numeric(column) else ()
+    return 2 < len(distinct) <= min(12, len(column) / 5) and not any(v % 1 for v in distinct)
+
+
+def could_name_patients(name: str) -> bool:
+    spelt = words(name)
+    return not (_MEASURE.search(spelt) or _NOT_A_PATIENT.search(spelt) or _DATE.search(spelt))
+
+
 def reason_to_set_aside(name: str, column: pd.Series, first: bool = False) -> str | None:
     """Why a column is no predictor, or None if it is one. `first`: it is the leftmost."""
     if is_numeric(column):
@@ -70,25 +107,25 @@ def reason_to_set_aside(name: str, column: pd.Series, first: bool = False) -> st
     counts = counts[counts > 0]
     distinct, present = len(counts), counts.sum()
     if distinct < 2:
-        return "constant" if distinct else "empty"
+        return Note("constant") if distinct else Note("empty")
     if column.dtype.kind in "mM":
-        return "date"
+        return Note("date")
     spelt, labels = words(name), [str(label) for label in counts.index[:1000]]
     if distinct > 2 and named_as_identifier(name):
-        return "identifier"
+        return Note("identifier")
     if _names_people(spelt, distinct) or (distinct > 10 and is_serial(labels)):
-        return "identifier"
+        return Note("identifier")
     if distinct > 10 and _DATE.search(spelt) and all(re.search(r"\d\d", each) for each in labels):
-        return "date"
+        return Note("date")
     if distinct > 20 and all(re.fullmatch(r"[\d.]+ ?[/x×*] ?[\d.].*", each) for each in labels):
-        return "several numbers in a cell"
+        return Note("several numbers in a cell")
     wordy = np.mean([label.count(" ") > 2 or len(label.encode()) > 30 for label in labels]) > 0.3
     if distinct >= 8 and distinct > present / 2:
-        return "free text" if wordy or _REMARKS.search(spelt) else "identifier"
+        return Note("free text") if wordy or _REMARKS.search(spelt) else Note("identifier")
     if _REMARKS.search(spelt) and counts.min() == 1:
-        return "free text"
+        return Note("free text")
     if distinct > MAX_UNASKED_LEVELS:
-        return "free text" if wordy else "too many levels"
+        return Note("free text") if wordy else Note("too many levels")
     return None
 
 
@@ -106,24 +143,24 @@ def is_serial(labels: list[str]) -> bool:
 
 def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | None:
     if not values.size:
-        return "empty"
+        return Note("empty")
     low, high, spelt = values.min(), values.max(), words(name)
     if low == high:
-        return "constant"
+        return Note("constant")
     if low > 1000 and _are_dates(spelt, values, low, high):
-        return "date"
+        return Note("date")
     if low < 0 or np.any(values[:100] % 1) or np.any(values % 1):
         return None  # nothing is numbered with fractions, whatever its name (NO is nitric oxide)
     distinct = len(pd.unique(values))
     unique, span = distinct == len(values), high - low + 1
     if distinct > 2 and named_as_identifier(name):
-        return "identifier"
+        return Note("identifier")
     if distinct > 2 and (is_unnamed(name) or _COUNTER.match(spelt)):
         rising = np.mean(np.diff(values) > 0) > 0.9
         if rising or (first and (unique or is_unnamed(name))):
-            return "identifier"
+            return Note("identifier")
     if _names_people(spelt, distinct):
-        return "identifier"
+        return Note("identifier")
     if _MEASURE.search(spelt):
         return None
     steps = np.diff(values)
@@ -133,15 +170,15 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
     if unique and (
         crowded or filtered or (distinct >= (10 if low <= 1 else 20) and np.all(steps == 1))
     ):
-        return "row counter"
+        return Note("row counter")
     if first and distinct >= 20 and low <= 1 and span == distinct and steps.min() >= 0:
         visits = np.bincount((values - low).astype(np.intp))
         if visits.max() <= 5 * np.median(visits):  # 1, 1, 2, 2, ..., and not a sorted skewed count
-            return "identifier"
+            return Note("identifier")
     same_length = len(f"{low:.0f}") == len(f"{high:.0f}")
     long = low >= 1e9 or (low >= 1e5 and span < low / 10)
     if distinct >= 10 and same_length and long and np.any(values % 10):
-        return "identifier"
+        return Note("identifier")
     return None
 
 

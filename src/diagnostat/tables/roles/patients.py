@@ -26,15 +26,18 @@ def find_patients(
     inferred, patients = _infer_patients(identifiers if patient_id is None else {})
     if patients is None:
         return None, None, ()
-    note = Note(
+    return inferred, patients, (repeat_note(str(inferred), patients),)
+
+
+def repeat_note(name: str, patients: np.ndarray) -> Note:
+    return Note(
         "{name!r} repeats, so the {rows} rows were taken to come from {patients} patients. Name "
-        'another column with --patient-id, or give --patient-id "" if every row is a different '
+        "another column with `patient_id`, or give an empty one if every row is a different "
         "patient.",
-        name=inferred,
-        rows=len(rows),
+        name=name,
+        rows=len(patients),
         patients=int(patients.max()) + 1,
     )
-    return inferred, patients, (note,)
 
 
 def _number_patients(name: str, column: pd.Series, allow_blank: bool = False) -> np.ndarray | None:
@@ -48,8 +51,9 @@ def _number_patients(name: str, column: pd.Series, allow_blank: bool = False) ->
     blank = codes < 0
     if blank.any() and not allow_blank:
         raise DataError(
-            f"Column {name!r} is blank in row {column.index[blank.argmax()]}. Give every row its "
-            "patient's identifier."
+            "Column {name!r} is blank in row {row}. Give every row its patient's identifier.",
+            name=name,
+            row=column.index[blank.argmax()],
         )
     codes[blank] = codes.max() + 1 + np.arange(blank.sum())
     return codes if codes.max() + 1 < len(codes) else None

@@ -12,8 +12,22 @@ from diagnostat.tables.typing.cells import level_name, matching
 
 OTHER = "(other)"  # the level that stands for every label without a level of its own
 _ABSENT = (
-    *("0", "false", "no", "none", "absent", "negative", "never", "normal", "-"),
-    *("否", "无", "無", "阴性", "陰性", "正常"),
+    *("0", "false", "no", "none", "absent", "negative", "neg", "never", "normal", "-"),
+    *("unchecked", "not checked", "unticked", "not selected", "never smoked", "never smoker"),
+    *(
+        "否",
+        "无",
+        "無",
+        "阴性",
+        "陰性",
+        "正常",
+        "未选",
+        "未选中",
+        "未勾选",
+        "从不",
+        "没有",
+        "不吸烟",
+    ),
 )
 
 
@@ -26,6 +40,10 @@ class Variable:
     @property
     def kind(self) -> str:
         return {0: "numeric", 2: "binary"}.get(len(self.levels), "categorical")
+
+
+def means_absent(level: str) -> bool:
+    return level.casefold() in _ABSENT
 
 
 def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -59,9 +77,9 @@ def _ordered_levels(column: pd.Series) -> tuple[str, ...]:
         return tuple(name for name in map(level_name, column.cat.categories) if name in levels)
     counts = dict(zip(levels, np.bincount(codes[codes >= 0]), strict=True))
     levels.sort(key=natural_order)
-    reference = min(
-        levels, key=lambda name: (name.casefold() not in _ABSENT, -counts[name]), default=None
-    )
+    if sorted(map(str.casefold, levels)) == ["n", "y"]:
+        return tuple(sorted(levels, key=str.casefold))
+    reference = min(levels, key=lambda name: (not means_absent(name), -counts[name]), default=None)
     return tuple(sorted(levels, key=lambda name: name != reference))
 
 
@@ -80,12 +98,16 @@ def encode(table: pd.DataFrame, variables: Sequence[Variable]) -> np.ndarray:
     table = table.rename(columns=str)
     absent = [variable.name for variable in variables if variable.name not in table.columns]
     if absent:
-        raise DataError(f"The table has no column {listing(absent)}, which the model needs.")
+        raise DataError(
+            "The table has no column {names}, which the model needs.", names=listing(absent)
+        )
     values = np.empty((len(table), len(variables)), order="F")
     for position, variable in enumerate(variables):
         column = table[variable.name]
         if isinstance(column, pd.DataFrame):
-            raise DataError(f"Several columns are named {variable.name!r}. Rename all but one.")
+            raise DataError(
+                "Several columns are named {names}. Rename all but one.", names=repr(variable.name)
+            )
         values[:, position] = encode_column(column, variable)
     return values
 
@@ -106,9 +128,12 @@ def encode_column(
         unseen = [level for level, found in zip(levels, spelt, strict=True) if found is None]
         first = int(np.argmax(codes == spelt.index(None)))
         raise DataError(
-            f"Column {variable.name!r} has the level {listing(unseen)} (first in row "
-            f"{first + 1 if rows is None else rows[first]}), which the model was not trained on. "
-            f"Recode it as one of {listing(variable.levels)}, or leave it blank."
+            "Column {name!r} has the level {unseen} (first in row {row}), which the model was not "
+            "trained on. Recode it as one of {levels}, or leave it blank.",
+            name=variable.name,
+            unseen=listing(unseen),
+            row=first + 1 if rows is None else rows[first],
+            levels=listing(variable.levels),
         )
     return np.array([*(known[str(level)] for level in spelt), np.nan])[codes]
 
@@ -116,7 +141,9 @@ def encode_column(
 def numbers(column: pd.Series, name: str) -> np.ndarray:
     """A numeric column's cells as floats. Text and infinities are errors."""
     if column.dtype.kind in "mM":
-        raise DataError(f"Column {name!r} must hold numbers, but it holds dates. Correct it.")
+        raise DataError(
+            "Column {name!r} must hold numbers, but it holds dates. Correct it.", name=name
+        )
     if column.dtype.kind in "iuf":
         values = column.to_numpy(dtype=float, na_value=np.nan)
         if not np.isinf(values).any():
@@ -125,7 +152,10 @@ def numbers(column: pd.Series, name: str) -> np.ndarray:
     bad = np.flatnonzero(~np.isfinite(values) & column.notna().to_numpy())
     if bad.size:
         raise DataError(
-            f"Column {name!r} must hold finite numbers, but row {bad[0] + 1} has "
-            f"{str(column.iloc[bad[0]])!r}. Correct that cell or leave it blank."
+            "Column {name!r} must hold finite numbers, but row {row} has {cell!r}. Correct that "
+            "cell or leave it blank.",
+            name=name,
+            row=bad[0] + 1,
+            cell=str(column.iloc[bad[0]]),
         )
     return values

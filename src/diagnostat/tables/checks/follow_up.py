@@ -1,0 +1,116 @@
+"""A time that ends at the event predicts it, though nobody knows it beforehand."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from diagnostat.errors import Choice, Question
+from diagnostat.messages import Note
+from diagnostat.tables.checks.leaks import area_between
+from diagnostat.tables.checks.outcomes import usual_horizon
+from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
+from diagnostat.tables.roles.names import words
+
+_UNIT = r"(?:time|days?|weeks?|months?|mo|years?|yrs?)"
+_FOLLOW_UP = re.compile(
+    rf"\bfollow ?up|\blen ?fol|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|alive|at risk)\b"
+    rf"|\b(?:fu|os|pfs|dfs|rfs|efs|dss|obs\w*|event|death|censor\w*|person|[a-z]) ?{_UNIT}$"
+    rf"|^(?:time|days|months|t|fu|tte|os|pfs|dfs|rfs|survival|time ?\d?)$"
+    r"|随访|隨訪|生存(?:时间|時間|期|月|天)|存活|观察(?:时间|期|天)|(?:死亡|复发|事件)时间"
+)
+_DURATION = re.compile(rf"{_UNIT}\b|\b(?:duration|los|stay|length)\b|时间|時間|时长|天数|月数")
+
+
+def follow_up_questions(sample: Sample, family_given: bool) -> Iterator[Question]:
+    """Also for accepted columns, of which the caller makes a caution."""
+    if sample.outcome is None or sample.outcome.family not in ("binomial", "cox"):
+        return
+    y = sample.y[sample.rows]
+    times = sample.numeric & (sample.quantile(0) >= 0) & (sample.distinct >= 8)
+    # A length of follow-up starts near zero, since some events come early.
+    times &= sample.quantile(0) < sample.quantile(0.5) / 2
+    cells = sample.cells[times]
+    above = (cells > sample.quantile(0.5)[times, None]).astype(np.float32)
+    related = np.abs(above @ sample.response[:, 0]) > 0.6 * np.sqrt(len(y))
+    for position, values in zip(np.flatnonzero(times)[related], cells[related], strict=True):
+        name, known = sample.variables[position].name, ~np.isnan(values)
+        spelt = words(name)
+        if y.ndim == 2:
+            if _FOLLOW_UP.search(spelt) and known.sum() >= 20:
+                yield from _second_time(name, values[known], y[known, 0])
+            continue
+        groups = [values[known & (y == label)] for label in (0, 1)]
+        if min(map(len, groups)) < 5:
+            continue
+        area = area_between(*groups)
+        ended = int(area < 0.5)  # the class whose times are the shorter
+        short, long = groups[ended], groups[1 - ended]
+        area = max(area, 1 - area)
+        z = (area - 0.5) * np.sqrt(12 * len(short) * len(long) / (known.sum() + 1))
+        if _FOLLOW_UP.search(spelt):
+            found = z > 2 and area > 0.56
+        elif _DURATION.search(spelt):
+            found = ended == 1 and z > 3 and area > 0.65 and _starts_at_zero(short, long)
+        else:
+            rare = z > 4 + np.log10(len(sample.variables)) / 2
+            found = ended == 1 and rare and area > 0.7 and _is_cut_short(short, long)
+        if found:
+            yield _question(sample, name, values, ended, (short, long), family_given)
+
+
+def _starts_at_zero(short: np.ndarray, long: np.ndarray) -> bool:
+    return bool(np.quantile(short, 0.1) < 0.25 * np.median(long))
+
+
+def _is_cut_short(short: np.ndarray, long: np.ndarray) -> bool:
+    """Events from the very start, and the others' times ending abruptly, as a study does.
+
+    A measurement has a tail instead, and a score has few values or ends at 100.
+    """
+    lower, upper, top = np.quantile(long, [0.25, 0.75, 1])
+    abrupt = top - upper <= 0.8 * (upper - lower) and short.max() <= 1.05 * top
+    varied = len(np.unique(short)) > 20 and len(np.unique(np.append(short, long))) > 35
+    return bool(abrupt and varied and top not in (1, 100) and _starts_at_zero(short, long))
+
+
+def _question(
+    sample: Sample,
+    name: str,
+    values: np.ndarray,
+    ended: int,
+    groups: tuple[np.ndarray, np.ndarray],
+    family_given: bool,
+) -> Question:
+    assert sample.outcome is not None
+    label = sample.outcome.event if ended else sample.outcome.non_event
+    message = Note(
+        "{name!r} looks like a time that ends at the event: its median is {short:g} where "
+        "{outcome!r} is {label!r}, and {long:g} elsewhere. Such a time is not known beforehand, "
+        "and makes a model look better than it is.",
+        name=name,
+        short=np.median(groups[0]),
+        outcome=sample.outcome.name,
+        label=label,
+        long=np.median(groups[1]),
+    )
+    choices = [leave_out(name), accept(name, Note("It is known beforehand, so keep it"))]
+    if "cox" in sample.analysis.families and ended:
+        options: dict[str, Any] = {"time": name} | ({"family": "cox"} if family_given else {})
+        if sample.analysis.predicts:
+            options["horizon"] = usual_horizon(values, sample.y[sample.rows])
+        choices.insert(0, Choice(Note("It is the follow-up time: analyse survival"), options))
+    return Question("follow_up", (name,), message, tuple(choices))
+
+
+def _second_time(name: str, values: np.ndarray, times: np.ndarray) -> Iterator[Question]:
+    if (found := correlation(ranks(values), ranks(times))) > 0.5:
+        message = Note(
+            "{name!r} looks like a second follow-up time: its correlation with the first is "
+            "{found:.2f}. Such a time is not known beforehand.",
+            name=name,
+            found=found,
+        )
+        known = accept(name, Note("It is known beforehand, so keep it"))
+        yield Question("follow_up", (name,), message, (leave_out(name), known))

@@ -1,0 +1,168 @@
+"""Predictors that give the outcome away, because they were recorded after it or define it."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from diagnostat.errors import Question
+from diagnostat.messages import Note
+from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
+from diagnostat.tables.typing.variables import Variable
+
+LEAK_AUC, LEAK_CORRELATION = 0.98, 0.995
+_ENOUGH = 10  # rows per class; fewer are often separated by chance
+_NOT_DONE = re.compile(
+    r"(?:not? ?(?:done|tested|performed|applicable|assessed|available|examined)|n/?[ad]|[-/]+"
+    r"|未.{1,2}|不适用)",
+    re.IGNORECASE,
+)
+
+
+def leak_questions(sample: Sample) -> Iterator[Question]:
+    """Also for accepted columns, of which the caller makes a caution."""
+    if sample.outcome is None:
+        return
+    for position in np.flatnonzero(_related(sample)):
+        variable = sample.variables[position]
+        if evidence := _evidence(sample, variable, sample.cells[position]):
+            message = Note(
+                "{evidence} Was it recorded after the outcome was known, or does it define the "
+                "outcome?",
+                evidence=evidence,
+            )
+            known = accept(variable.name, Note("No: it is known beforehand, so keep it"))
+            yield Question("leak", (variable.name,), message, (leave_out(variable.name), known))
+
+
+def _related(sample: Sample) -> np.ndarray:
+    """Which variables are, at some cut or by their blanks, clearly related to the outcome."""
+    cells, y = sample.cells, sample.y[sample.rows]
+    if sample.classes is None:
+        targets = sample.response
+    else:
+        classes = sample.classes[sample.rows]
+        targets = classes[:, None] == np.unique(classes)[int(classes.max() == 1) :]
+        targets = np.column_stack([targets, ranks(y[:, 0])]) if y.ndim == 2 else targets
+    targets = ((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)).astype(np.float32)
+    found = np.array([len(variable.levels) > 2 for variable in sample.variables])
+    cuts = [cells > sample.quantile(share)[:, None] for share in (0.1, 0.5, 0.9)]
+    for marked in (*cuts, np.isnan(cells)):
+        sums = marked.astype(np.float32) @ np.column_stack([targets, np.ones(len(y), np.float32)])
+        spread = np.sqrt(sums[:, -1] * (1 - sums[:, -1] / len(y)))
+        found |= np.abs(sums[:, :-1]).max(axis=1, initial=0) > 3.3 * spread + 1e-3
+    return found
+
+
+def _evidence(sample: Sample, variable: Variable, cells: np.ndarray) -> str | None:
+    y, known = sample.y[sample.rows], ~np.isnan(cells)
+    enough = known.sum() >= max(2 * _ENOUGH, 5 * len(variable.levels))
+    if sample.classes is None:
+        return _with_an_amount(variable, cells[known], y[known]) if enough else None
+    classes = sample.classes[sample.rows]
+    timed = y.ndim == 2 and enough and not variable.levels
+    if timed and abs(correlation(ranks(cells[known]), ranks(y[known, 0]))) >= LEAK_AUC:
+        return Note("{name!r} is almost a copy of the follow-up time.", name=variable.name)
+    if enough and (area := _separation(variable, cells[known], classes[known])) >= LEAK_AUC:
+        return Note(
+            "{name!r} alone predicts the outcome almost perfectly (AUC {area:.3f}).",
+            name=variable.name,
+            area=area,
+        )
+    return _one_sided(sample, variable, cells, classes)
+
+
+def _with_an_amount(variable: Variable, cells: np.ndarray, y: np.ndarray) -> str | None:
+    score = _level_means(cells, y) if variable.levels else cells
+    found = max(
+        abs(correlation(score / (np.abs(score).max() or 1), y / (np.abs(y).max() or 1))),
+        abs(correlation(ranks(score), ranks(y))),
+    )
+    if found >= LEAK_CORRELATION:
+        return Note(
+            "{name!r} is almost a copy of the outcome (correlation {found:.3f}).",
+            name=variable.name,
+            found=found,
+        )
+    distinct, bands = np.unique(score, return_inverse=True)
+    if len(distinct) <= 6 and np.sum(np.bincount(bands) >= _ENOUGH) > 1:
+        pairs = [(y[bands == band], y[bands == band + 1]) for band in range(len(distinct) - 1)]
+        if min(abs(2 * area_between(*pair) - 1) for pair in pairs) > 0.995:
+            return Note("{name!r} is the outcome cut into bands.", name=variable.name)
+    return None
+
+
+def _level_means(cells: np.ndarray, target: np.ndarray) -> np.ndarray:
+    codes = cells.astype(np.intp)
+    return np.bincount(codes, target)[codes] / np.bincount(codes)[codes]
+
+
+def area_between(lower: np.ndarray, higher: np.ndarray) -> float:
+    """The chance that one of `higher` is above one of `lower`."""
+    lower, higher = np.sort(lower), np.sort(higher)
+    below = np.searchsorted(lower, higher, "left") + np.searchsorted(lower, higher, "right")
+    return float(below.mean() / (2 * len(lower)))
+
+
+def _separation(variable: Variable, cells: np.ndarray, classes: np.ndarray) -> float:
+    """The AUC between the two classes that the variable tells apart worst."""
+    worst = 1.0
+    large = np.flatnonzero(np.bincount(classes) >= _ENOUGH)
+    for first, second in combinations(large, 2):
+        both = (classes == first) | (classes == second)
+        score, later = cells[both], classes[both] == second
+        if variable.levels:
+            score = _level_means(score, later)
+        area = area_between(score[~later], score[later])
+        if (worst := min(worst, max(area, 1 - area))) < LEAK_AUC:
+            break
+    return worst if len(large) > 1 else 0.5
+
+
+def _one_sided(
+    sample: Sample, variable: Variable, cells: np.ndarray, classes: np.ndarray
+) -> str | None:
+    """A test or a treatment that only one class of patients was given."""
+    undone = [n for n, level in enumerate(variable.levels) if _NOT_DONE.fullmatch(level)]
+    blank = np.isnan(cells) | np.isin(cells, undone)
+    sizes, name = np.bincount(classes), variable.name
+    subsets = {"recorded": ~blank, "blank": blank}
+    if len(sizes) == 2:  # one of several diagnoses may well have a sign of its own
+        subsets["present"] = ~blank & (cells != 0)
+        subsets |= {level: cells == n for n, level in enumerate(variable.levels[:20]) if n}
+    for kind, chosen in subsets.items():
+        counts = np.bincount(classes[chosen], minlength=len(sizes))
+        most, total = int(counts.argmax()), int(counts.sum())
+        share = sizes[most] / len(classes)
+        # A sign that rules the event out is ordinary. One that rules it in without fail is not.
+        telling = share <= 0.5 or (most == 1 and share <= 0.75) or kind in ("recorded", "blank")
+        pure = total - counts[most] <= total // 50 and counts[most] >= max(15, 0.3 * sizes[most])
+        if not (telling and pure):
+            continue
+        # The evidence against chance, as a Chernoff bound.
+        rate = min(counts[most] / total, 1 - 1e-9)
+        surprise = rate * np.log(rate / share) + (1 - rate) * np.log(
+            (1 - rate) / (1 - share + 1e-12)
+        )
+        if rate > share and total * surprise > 16 + np.log(len(sample.variables)):
+            return _said(name, kind, total, int(counts[most]), variable.levels)
+    return None
+
+
+def _said(name: str, kind: str, total: int, same: int, levels: tuple[str, ...]) -> str:
+    if kind == "recorded":
+        which = Note("has a result")
+    elif kind == "blank":
+        which = Note("has no result")
+    elif kind == "present":
+        which = Note("is other than {level!r}", level=levels[0] if levels else 0)
+    else:
+        which = Note("is {level!r}", level=kind)
+    return Note(
+        "{name!r} {which} in {total} rows, and {same} of them have the same outcome.",
+        name=name,
+        which=which,
+        total=total,
+        same=same,
+    )

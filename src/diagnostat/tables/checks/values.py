@@ -1,0 +1,186 @@
+"""Questions about values that are not measurements."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from diagnostat.errors import Choice, Question, first_few
+from diagnostat.messages import Note
+from diagnostat.tables.checks import magnitudes, suspects
+from diagnostat.tables.checks.sample import Sample, accept, leave_out
+from diagnostat.tables.reading import Table
+from diagnostat.tables.typing.cells import level_name, narrow, tidy
+from diagnostat.tables.typing.variables import is_numeric
+
+_GRID = np.linspace(0, 1, 100)
+_DASHES = ("-", "--", "---", "–", "—", "——")
+
+
+def value_questions(sample: Sample) -> Iterator[Question]:
+    """Every column is screened at once on the sample. Only suspects are looked at whole."""
+    zeros_are_usual = np.sum((sample.quantile(0.5) == 0) & (sample.distinct > 10)) >= 10
+    for position in np.flatnonzero(sample.numeric & _suspects(sample)):
+        name, cells = sample.variables[position].name, sample.values[:, position]
+        yield from _about(sample, name, cells, bool(zeros_are_usual))
+    if sample.outcome and sample.outcome.family == "gaussian":
+        yield from _about(sample, sample.outcome.name, sample.y, False, predictor=False)
+    elif sample.outcome and sample.outcome.time:
+        times = np.where(sample.y[:, 0] > 0, sample.y[:, 0], np.nan)
+        # Follow-up piles up at its end, and early events form a group of their own.
+        if np.any(suspects.is_code(np.fmax.reduce(times, keepdims=True))):
+            yield from _about(sample, sample.outcome.time, times, True, predictor=False)
+
+
+def _suspects(sample: Sample) -> np.ndarray:
+    ordered, filled = sample.sorted, sample.filled
+    each = np.arange(len(filled))[:, None]
+    low, middle, high = map(sample.quantile, (0, 0.5, 1))
+    found = np.zeros(len(filled), bool)
+    with np.errstate(all="ignore"):
+        steps = np.arange(min(max(2, ordered.shape[1] // 20) + 1, ordered.shape[1]))
+        for ends in (ordered[:, steps], ordered[each, np.maximum(filled[:, None] - 1 - steps, 0)]):
+            distances = np.abs(ends - middle[:, None])
+            far = distances[:, :-1] >= magnitudes.WILD_DISTANCE * distances[:, 1:]
+            found |= (far & (distances[:, 1:] > 0)).any(axis=1)
+        if len(sample.y) > ordered.shape[1]:  # a wild value that the sample missed
+            reach = np.fmax(
+                np.fmax.reduce(sample.values) - middle, middle - np.fmin.reduce(sample.values)
+            )
+            found |= reach > 3 * np.fmax(high - middle, middle - low)
+        widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
+        found |= suspects.is_code(high) & ((high > 10) | (widest > 1) | ~sample.whole)
+        found |= (low < 0) & ((low % 1 == 0) | suspects.is_code(low))
+        found |= (high == sample.quantile(0.99)) & (widest > (high - middle) / 2) & (widest > 1)
+        for code in suspects.INNER_CODES:
+            within = np.flatnonzero((low < code) & (code < high) & (sample.distinct < filled))
+            found[within] |= (ordered[within] == code).sum(axis=1) >= np.fmax(
+                6, filled[within] / 100
+            )
+        first = (ordered <= 0).sum(axis=1)  # the position of the lowest positive value
+        at = first[:, None] + _GRID * (filled - 1 - first)[:, None]
+        grid = ordered[each, np.clip(at, 0, ordered.shape[1] - 1).astype(np.intp)]
+        for position in np.flatnonzero((low == 0) & (sample.distinct >= 12)):
+            lower, centre, upper = grid[position, [16, 50, 83]]
+            far_from_zero = centre > 0.4 * suspects.FAR_FROM_ZERO * (upper - lower)
+            found[position] |= far_from_zero or suspects.is_never_zero(
+                sample.variables[position].name
+            )
+        varied = np.flatnonzero((sample.distinct > 10) & (low >= 0))
+        gains = magnitudes.split_gains(np.log(grid[varied]).astype(np.float32))
+        found[varied] |= gains[:, 1:-1].max(axis=1, initial=0) > 0.03
+    return found & (sample.distinct > 2)
+
+
+def _about(
+    sample: Sample, name: str, cells: np.ndarray, zeros_are_usual: bool, predictor: bool = True
+) -> Iterator[Question]:
+    if name in sample.accepted:
+        return
+    values = np.sort(cells[~np.isnan(cells)])
+    as_it_is = accept(name, Note("The values are right as they are"))
+    if codes := suspects.missing_codes(name, values, zeros_are_usual):
+        coded = np.isin(values, codes)
+        marks = [level_name(round(code, 4)) for code in codes]
+        values = values[~coded]
+        message = Note(
+            "{name!r} is {codes} in {count} row{count:plural}, while its other values run from "
+            "{low:g} to {high:g}. Is that a code for a missing value?",
+            name=name,
+            codes=", ".join(marks),
+            count=int(coded.sum()),
+            low=values[0],
+            high=values[-1],
+        )
+        label = Note("{codes} means missing", codes=", ".join(marks))
+        missing = Choice(label, {"missing": [f"{name}={mark}" for mark in marks]})
+        yield Question("missing_code", (name,), message, (missing, as_it_is))
+    if sample.outcome and name == sample.outcome.time:
+        return
+    units = magnitudes.two_units(name, values)
+    if units and not _differs_by_sex(sample, cells, units.cut):
+        yield _units_question(name, values, units, as_it_is, predictor)
+        return
+    low, high = magnitudes.wild_limits(values, int(sample.numeric.sum()))
+    outside = (values < low) | (values > high)
+    if outside.any():
+        wild, tame = values[outside], values[~outside]
+        message = Note(
+            "{name!r} has {values} (first in row {row}), while its other values run from {low:g} "
+            "to {high:g}. Is that a mistake? If you know the true value, correct it in the file.",
+            name=name,
+            values=first_few([f"{value:g}" for value in np.unique(wild)], 4),
+            row=int(sample.row_numbers[np.isin(cells, wild).argmax()]),
+            low=tame[0],
+            high=tame[-1],
+        )
+        limits = "..".join(level_name(end) if np.isfinite(end) else "" for end in (low, high))
+        missing = Choice(Note("Read such values as missing"), {"valid": [f"{name}={limits}"]})
+        yield Question("wild_value", (name,), message, (missing, as_it_is))
+
+
+def _differs_by_sex(sample: Sample, cells: np.ndarray, cut: float) -> bool:
+    """A sex hormone has two ranges in one unit."""
+    for variable, sexes in sample.columns():
+        if variable.name.casefold() in ("sex", "gender", "male", "female", "性别", "性別"):
+            known = ~np.isnan(cells + sexes)
+            agreement = np.mean((cells[known] > cut) == (sexes[known] == np.nanmax(sexes)))
+            return bool(abs(agreement - 0.5) > 0.45)
+    return False
+
+
+def _units_question(
+    name: str, values: np.ndarray, units: magnitudes.TwoUnits, as_it_is: Choice, predictor: bool
+) -> Question:
+    lower, upper = values[(values > 0) & (values < units.cut)], values[values > units.cut]
+    message = Note(
+        "{name!r} has two separate ranges: {below} values from {lowest:g} to {low:g}, and {above} "
+        "from {high:g} to {highest:g}. Are they in two units?",
+        name=name,
+        below=units.below,
+        lowest=lower[0],
+        low=lower[-1],
+        above=units.above,
+        high=upper[0],
+        highest=upper[-1],
+    )
+    fewer_above = units.above <= units.below
+    choices = [
+        Choice(Note("Convert them by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
+        for rule in units.rules[:: 1 if fewer_above else -1]
+    ]
+    if not choices:
+        limits = f"..{units.cut:g}" if fewer_above else f"{units.cut:g}.."
+        label = Note("Read the smaller group of values as missing")
+        choices.append(Choice(label, {"valid": [f"{name}={limits}"]}))
+    choices += [leave_out(name), as_it_is] if predictor else [as_it_is]
+    return Question("two_units", (name,), message, tuple(choices))
+
+
+def dash_questions(sample: Sample, table: Table, rows: np.ndarray) -> Iterator[Question]:
+    """A dash among measurements that come close to zero may be a negative result."""
+    gappy = sample.filled <= 0.98 * sample.cells.shape[1]
+    near_zero = (sample.quantile(0) >= 0) & (sample.quantile(0.02) < sample.quantile(0.5) / 3)
+    for position in np.flatnonzero(sample.numeric & gappy & near_zero):
+        name = sample.variables[position].name
+        if name in sample.accepted or is_numeric(written := table.raw(name)):
+            continue
+        counts = written.iloc[rows[np.isnan(sample.values[:, position])]].value_counts()
+        settled = {str(mark).removeprefix(f"{name}=") for mark in table.options.missing}
+        dashes = [tidy(str(cell)) for cell in counts.index]
+        found = [narrow(dash) in _DASHES and dash not in settled for dash in dashes]
+        if (count := int(counts[found].sum())) < max(3, len(rows) / 50):
+            continue
+        dashes = [dash for dash, is_dash in zip(dashes, found, strict=True) if is_dash]
+        message = Note(
+            "{name!r} has {dash!r} in {count} rows, among numbers from {low:g} up. Does it mean a "
+            "negative result, or no result?",
+            name=name,
+            dash=dashes[0],
+            count=count,
+            low=sample.sorted[position, 0],
+        )
+        choices = (
+            Choice(Note("Negative: read it as 0"), {"recode": [f"{name}={d}:0" for d in dashes]}),
+            Choice(Note("Not measured"), {"missing": [f"{name}={dash}" for dash in dashes]}),
+        )
+        yield Question("dash", (name,), message, choices)

@@ -1,0 +1,245 @@
+"""Go through a table once: its outcome, columns and patients, and every question that it raises."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from diagnostat.errors import DataError, Question, listing
+from diagnostat.messages import Note
+from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.checks import blanks
+from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.categories import code_questions
+from diagnostat.tables.checks.follow_up import follow_up_questions
+from diagnostat.tables.checks.leaks import leak_questions
+from diagnostat.tables.checks.rows import count_questions, split_record_questions
+from diagnostat.tables.checks.sample import Sample, grouped, leave_out
+from diagnostat.tables.checks.values import dash_questions, value_questions
+from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
+from diagnostat.tables.roles.linking import link_rows
+from diagnostat.tables.roles.named import Roles
+from diagnostat.tables.roles.rare import merge_rare_levels
+from diagnostat.tables.roles.target import Request, Target, read_target
+from diagnostat.tables.typing.variables import OTHER, encode_column
+
+
+@dataclass
+class Examination:
+    """What was found. While there are questions, it is a guess."""
+
+    table: AnsweredTable
+    rows: np.ndarray
+    read: int
+    target: Target | None = None
+    columns: SortedColumns = field(default_factory=SortedColumns)
+    values: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    patients: np.ndarray | None = None
+    patient_column: str | None = None
+    left_out: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+    leaks: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    def keep(self, kept: np.ndarray) -> None:
+        """Narrow everything to some of the rows."""
+        self.rows, self.columns = self.rows[kept], self.columns.of_rows(kept)
+        if len(self.values):
+            self.values = np.asfortranarray(self.values[kept])
+        if self.target:
+            self.target = replace(self.target, y=self.target.y[kept])
+
+
+def examine(
+    table: AnsweredTable,
+    request: Request | None,
+    roles: Roles,
+    analysis: Analysis,
+    development: np.ndarray | None = None,
+) -> Examination:
+    """Without a `request` for an outcome, the checks that need one are left out."""
+    rows = table.patient_rows()
+    found = Examination(table, rows, len(rows), notes=list(table.sheet.notes))
+    if development is not None:
+        found.rows = rows[np.asarray(development, dtype=bool)[rows]]
+        found.left_out[Note("kept for validation")] = len(rows) - len(found.rows)
+    every_row = found.rows
+    if request is not None:
+        _read_outcome(found, request, analysis)
+    found.columns = columns = sort_columns(
+        table, found.rows, roles.reserved, roles.chosen, roles.excluded, roles.coded
+    )
+    split = request and split_record_questions(
+        table, every_row, found.rows, columns, roles.patient_id, request.name
+    )
+    found.values = np.empty((len(found.rows), len(columns.variables)), order="F")
+    for position, variable in enumerate(columns.variables.values()):
+        found.values[:, position] = encode_column(columns.cells[variable.name], variable)
+    if columns.variables:
+        _check(found, request, roles, analysis)
+    asked = found.target.questions if found.target else ()
+    others = grouped([*_unsettled(columns), *found.questions])
+    # Until split records are joined, what the other checks see is not the patients'.
+    found.questions = [*asked, *(split or others)]
+    return found
+
+
+def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> None:
+    found.target = target = read_target(found.table, found.rows, request, analysis)
+    found.notes += target.notes
+    found.cautions += target.cautions
+    unknown = np.isnan(target.y.reshape(len(found.rows), -1)[:, 0])
+    if count := int(unknown.sum()):
+        found.keep(~unknown)
+        found.left_out[Note("no outcome")] = count
+        found.notes.append(
+            Note("{count} rows have no outcome and were left out.", count=count)
+            if count > 1
+            else Note("1 row has no outcome and was left out.")
+        )
+
+
+def _unsettled(columns: SortedColumns) -> Iterator[Question]:
+    """Columns that could not be typed. Whatever is wrong with one, it can be left out."""
+    for name, error in columns.problems.items():
+        yield from error.questions or [
+            Question("unreadable", (name,), error.message, (leave_out(name),))
+        ]
+
+
+def _sample(found: Examination, analysis: Analysis) -> Sample:
+    target = found.target
+    settled = target and all(question.kind in ("event", "horizon") for question in target.questions)
+    return Sample(
+        variables=tuple(found.columns.variables.values()),
+        values=found.values,
+        bystanders=found.columns.bystanders,
+        outcome=target.outcome if target and settled else None,
+        y=target.y if target else np.zeros(len(found.rows)),
+        row_numbers=found.table.sheet.cells.index.to_numpy()[found.rows],
+        analysis=analysis,
+        accepted=set(found.table.answers.get("accept", ())),
+    )
+
+
+def _check(found: Examination, request: Request | None, roles: Roles, analysis: Analysis) -> None:
+    sample = _sample(found, analysis)
+    # Both are about blanks, so they come before any row is left out for being blank.
+    found.questions += dash_questions(sample, found.table, found.rows)
+    changed = _fill_skipped(found, sample)
+    if _leave_out_empty_rows(found, request, analysis) or changed:
+        sample = _sample(found, analysis)
+    counted = "counts" in found.table.answers
+    counts = [] if counted else list(count_questions(sample, found.columns.aside))
+    found.questions += counts
+    links = link_rows(
+        found.table,
+        found.rows,
+        sample,
+        found.columns,
+        roles.patient_id,
+        roles.matched,
+        counted or bool(counts),
+    )
+    found.patients, found.patient_column = links.patients, links.column
+    found.questions += links.questions
+    asked = {*roles.chosen, *roles.coded}
+    before = list(found.columns.variables)
+    if links.is_label and links.column in before and links.column not in asked:
+        found.columns.put_aside(str(links.column), Note("identifier"))
+    found.columns.set_aside_names(found.patients, asked)
+    if _hide_rare_text(found, before) or len(found.columns.variables) < len(before):
+        kept = [name in found.columns.variables for name in before]
+        found.values = found.values if all(kept) else np.asfortranarray(found.values[:, kept])
+        sample = _sample(found, analysis)
+    found.notes += [*found.columns.notes, *links.notes]
+    if not found.columns.variables:
+        return
+    suspects = {name for question in found.questions for name in question.columns}
+    found.questions += (q for q in value_questions(sample) if q.columns[0] not in suspects)
+    suspects |= {name for question in found.questions for name in question.columns}
+    found.questions += (q for q in code_questions(sample) if q.columns[0] not in suspects)
+    timed = list(follow_up_questions(sample, bool(request and request.family)))
+    times = {question.columns for question in timed}
+    for question in (*timed, *(q for q in leak_questions(sample) if q.columns not in times)):
+        if question.columns[0] in sample.accepted:
+            found.leaks.append(question.columns[0])
+        else:
+            found.questions.append(question)
+    if found.leaks:
+        found.cautions.append(
+            Note(
+                "Likely leak: {columns} may give the outcome away, but was kept on request. The "
+                "results hold only if it is known before the outcome is.",
+                columns=listing(found.leaks, 20),
+            )
+        )
+
+
+def _fill_skipped(found: Examination, sample: Sample) -> bool:
+    """A study gives such blanks a term of their own. Any other analysis would estimate them."""
+    skips = blanks.skipped_questions(sample)
+    for skip in skips:
+        name = skip.variable.name
+        if skip.is_plain:
+            found.values[skip.rows, skip.position] = 0
+            found.columns.fills[name] = skip.entry
+            found.columns.remarks[name].append(
+                Note(
+                    "In {name!r}, a blank was read as {value!r} where {gate!r} is {level!r}.",
+                    name=name,
+                    value=skip.value,
+                    gate=skip.gate,
+                    level=skip.level,
+                )
+            )
+        elif sample.analysis.imputes:
+            found.questions.append(blanks.skip_question(skip))
+    return any(skip.is_plain for skip in skips)
+
+
+def _leave_out_empty_rows(found: Examination, request: Request | None, analysis: Analysis) -> bool:
+    empty = blanks.empty_rows(found.values)
+    if not len(empty) or found.questions or found.columns.problems:
+        return False
+    found.keep(~np.isin(np.arange(len(found.rows)), empty))
+    found.left_out[Note("no predictor")] = len(empty)
+    found.notes.append(
+        Note("Left out, with every predictor blank: {count} row{count:plural}.", count=len(empty))
+    )
+    if request is not None:  # the rows that remain may have too few of a class
+        try:
+            found.target = read_target(found.table, found.rows, request, analysis)
+        except DataError as error:
+            raise DataError(
+                "Once the {count} rows in which every predictor is blank are left out: {problem}",
+                count=len(empty),
+                problem=error.message,
+            ) from None
+    return True
+
+
+def _hide_rare_text(found: Examination, names: list[str]) -> bool:
+    columns, changed = found.columns, False
+    for position, name in enumerate(names):
+        if name not in columns.variables or not (before := columns.variables[name]).levels:
+            continue
+        variable, cells = merge_rare_levels(before, found.values[:, position], found.patients)
+        if variable is before:
+            continue
+        changed, hidden = True, set(before.levels) - set(variable.levels)
+        if variable.levels == (OTHER,):
+            columns.put_aside(name, Note("free text"))
+            continue
+        columns.variables[name], found.values[:, position] = variable, cells
+        columns.remarks[name] = [  # the earlier ones may quote those labels
+            Note(
+                "In {name!r}, labels that only one or two patients have ({count} in all) are shown "
+                "as {other!r}, which also stands for any new label.",
+                name=name,
+                count=len(hidden),
+                other=OTHER,
+            )
+        ]
+    return changed

@@ -1,0 +1,41 @@
+"""Keep text that belongs to one or two patients, such as a name, out of models and reports."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from diagnostat.tables.typing.variables import OTHER, Variable, means_absent
+
+FEWEST_PATIENTS = 3  # who must share a label before it is shown
+# A short code or an everyday answer names nobody.
+_IMPERSONAL = re.compile(
+    r"[<>≤≥]?-?\d{1,3}(?:\.\d+)?\+?|\d{1,3}[-~]\d{1,3}|[a-z]\d?|[+±]+|[ivx]{1,4}[abc]?|[a-z]\d[a-c]|[男女是有]"
+    r"|yes|true|(?:fe)?male|positive|present|checked|other|unknown|mild|moderate|severe|low|high"
+    r"|阳性|陽性|其他|[轻中重]度",
+    re.IGNORECASE,
+)
+
+
+def is_impersonal(label: str) -> bool:
+    return label == OTHER or means_absent(label) or _IMPERSONAL.fullmatch(label) is not None
+
+
+def merge_rare_levels(
+    variable: Variable, codes: np.ndarray, patients: np.ndarray | None
+) -> tuple[Variable, np.ndarray]:
+    """The variable with its rare labels as the one level `OTHER`, and its cells to match."""
+    private = np.array([not is_impersonal(level) for level in variable.levels], dtype=bool)
+    if not private.any():
+        return variable, codes
+    known = ~np.isnan(codes)
+    held, count = codes[known].astype(np.intp), len(variable.levels)
+    if patients is not None:
+        held = np.unique(patients[known] * count + held) % count
+    rare = private & (np.bincount(held, minlength=count) < FEWEST_PATIENTS)
+    if not rare.any():
+        return variable, codes
+    names = [OTHER if hide else level for level, hide in zip(variable.levels, rare, strict=True)]
+    levels = (*(name for name in names if name != OTHER), OTHER)
+    positions = np.array([*map(levels.index, names), np.nan])
+    return replace(variable, levels=levels), positions[np.where(known, codes, -1).astype(np.intp)]
