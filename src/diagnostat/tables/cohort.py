@@ -16,7 +16,7 @@ from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.examination import examine
 from diagnostat.tables.files.typed import from_frame
 from diagnostat.tables.outcome import Outcome
-from diagnostat.tables.reading import Names, Table, TableLike, open_table
+from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.named import name_roles
 from diagnostat.tables.roles.target import Horizons, Request
 from diagnostat.tables.typing.variables import Variable, level_codes
@@ -127,7 +127,7 @@ def prepare_cohort(
             aside=aside if columns.set_aside else "",
         )
     assert found.target is not None
-    sets = table.column(table.require([strata])[0], "text").cells if strata else None
+    sets = [table.column(name, "text").cells for name in table.require(as_names(strata or None))]
     inferred = {
         "fill": [columns.fills[name] for name in columns.fills if name in columns.variables]
     }
@@ -148,5 +148,5 @@ def prepare_cohort(
         cautions=tuple(found.cautions),
         flow=Flow(len(table), found.read, found.left_out),
         row_numbers=table.sheet.cells.index.to_numpy()[rows],
-        strata=None if sets is None else level_codes(sets.iloc[rows])[0],
+        strata=level_codes(sets[0].iloc[rows])[0] if sets else None,
     )

@@ -11,13 +11,13 @@ class Analysis:
     predicts: bool = False  # its models bend, give blanks a term, and give risks at a horizon
     imputes: bool = False  # it estimates blanks from other patients' values
     takes_strata: bool = False
-    takes_amounts: bool = False  # as an outcome, though it has no `family`
+    needs_event: bool = True  # it matters which of two labels is the event
 
 
 ANALYSES = {
     "study": Analysis(FAMILIES, predicts=True),
     "regress": Analysis(FAMILIES, imputes=True, takes_strata=True),
-    "importance": Analysis(imputes=True, takes_amounts=True),
-    "resample": Analysis(("binomial", "multinomial")),
+    "importance": Analysis(("binomial", "gaussian"), imputes=True, needs_event=False),
+    "resample": Analysis(("binomial", "multinomial"), needs_event=False),
     "markers": Analysis(),
 }

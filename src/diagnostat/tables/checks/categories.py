@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
-from diagnostat.tables.checks.sample import Sample, accept
+from diagnostat.tables.checks.sample import Sample, accept, correlation
 
 _MOST_CODES = 20
 _MOST_COLUMNS = 300  # more columns of a few whole numbers are genotypes, counts or items of a scale
@@ -18,6 +18,8 @@ def code_questions(sample: Sample) -> Iterator[Question]:
     candidates = np.flatnonzero(sample.numeric & few & sample.whole)
     if sample.outcome is None or len(candidates) > _MOST_COLUMNS:
         return
+    # The share of the outcome's variance at stake. A study's curves follow a mild bend unaided.
+    least = 0.08 if sample.analysis.predicts else 0.02
     for position in candidates:
         name, known = sample.variables[position].name, ~np.isnan(sample.cells[position])
         distinct, codes, sizes = np.unique(
@@ -33,7 +35,8 @@ def code_questions(sample: Sample) -> Iterator[Question]:
         if name in sample.accepted or between < chance:
             continue
         missed = sum(_missed_by_a_trend(each, sizes) for each in means)
-        if missed > max(chance, 0.4 * between, 0.01 * known.sum()):
+        slope = sum(correlation(codes, each) ** 2 * (each @ each) for each in response.T)
+        if missed > max(chance, least * known.sum()) and slope < 0.5 * between:
             message = Note(
                 "{name!r} holds {count} whole numbers, from {low:g} to {high:g}, and the outcome "
                 "rises and falls over them. Are they codes for categories?",

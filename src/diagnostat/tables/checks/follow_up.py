@@ -13,11 +13,11 @@ from diagnostat.tables.checks.outcomes import usual_horizon
 from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
 from diagnostat.tables.roles.names import words
 
-_UNIT = r"(?:time|days?|weeks?|months?|mo|years?|yrs?)"
+_UNIT = r"(?:time|days?|weeks?|months?|years?|yrs?)"
 _FOLLOW_UP = re.compile(
-    rf"\bfollow ?up|\blen ?fol|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|alive|at risk)\b"
-    rf"|\b(?:fu|os|pfs|dfs|rfs|efs|dss|obs\w*|event|death|censor\w*|person|[a-z]) ?{_UNIT}$"
-    rf"|^(?:time|days|months|t|fu|tte|os|pfs|dfs|rfs|survival|time ?\d?)$"
+    rf"\bfollow ?up|\blen ?fol|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|at risk)\b"
+    rf"|\b(?:fu|os|pfs|dfs|rfs|efs|dss|obs\w*|event|death|censor\w*|person)(?: ?{_UNIT}| mo)$"
+    r"|^(?:[a-z]?time ?\d?|days|months|t|fu|tte|os|pfs|dfs|rfs|surv|survival)$"
     r"|随访|隨訪|生存(?:时间|時間|期|月|天)|存活|观察(?:时间|期|天)|(?:死亡|复发|事件)时间"
 )
 _DURATION = re.compile(rf"{_UNIT}\b|\b(?:duration|los|stay|length)\b|时间|時間|时长|天数|月数")

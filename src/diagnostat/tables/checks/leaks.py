@@ -136,7 +136,8 @@ def _one_sided(
         most, total = int(counts.argmax()), int(counts.sum())
         share = sizes[most] / len(classes)
         # A sign that rules the event out is ordinary. One that rules it in without fail is not.
-        telling = share <= 0.5 or (most == 1 and share <= 0.75) or kind in ("recorded", "blank")
+        telling = share <= 0.5 or (most == 1 and share <= 0.75)
+        telling |= kind in ("recorded", "blank") and counts[most] >= share * sizes[most]
         pure = total - counts[most] <= total // 50 and counts[most] >= max(15, 0.3 * sizes[most])
         if not (telling and pure):
             continue

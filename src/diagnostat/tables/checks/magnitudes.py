@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostat.tables.checks.suspects import middle_and_spread
+from diagnostat.tables.checks.suspects import is_material, middle_and_spread
 from diagnostat.tables.roles.names import words
 
-WILD_DISTANCE = 4  # times as far from the median as the farthest ordinary value
 FEWEST_VALUES = 20
 # Ratios between units in clinical use, such as those of creatinine, glucose and cholesterol.
 _FACTORS = np.array(
@@ -17,33 +16,45 @@ _FACTORS = np.array(
 _BODY_SIZE = re.compile(r"\b(?:weight|wt|height|ht)\b|体重|體重|身高")
 
 
+def wild_distance(n_columns: int) -> float:
+    """How many times as far from the median as any ordinary value a wild one lies.
+
+    Measurements have long tails, and the more columns there are, the longer the longest.
+    """
+    return 4 * max(n_columns / 30, 1) ** 0.45
+
+
 def wild_limits(values: np.ndarray, n_columns: int) -> tuple[float, float]:
     """Round limits that shut out only the wild ones among sorted values; infinite if none is."""
     if len(values) < FEWEST_VALUES:
         return -np.inf, np.inf
-    middle = values[len(values) // 2]
-    signed = values[len(values) // 20] < 0
-    # Skewed measurements have long tails, and the more columns, the longer the longest.
-    rarity = 2.5 + 0.75 * np.log(max(n_columns / 20, 1))
-    limits = []
-    for side in (-1, 1):
+    if values[-1 - len(values) // 20] <= 0 and values[len(values) // 20] < 0:
+        low, high = _limits(-values[::-1], n_columns)
+        return -high, -low
+    return _limits(values, n_columns)
+
+
+def _limits(values: np.ndarray, n_columns: int) -> tuple[float, float]:
+    middle, spread = middle_and_spread(values)
+    signed, scale = values[len(values) // 20] < 0, np.abs(values).max()
+    rarity = 2.5 + np.log(max(n_columns / 30, 1))
+    limits = [-np.inf, np.inf]
+    for end, side in enumerate((-1, 1)):
         inward = values[::-side]
         distances = side * (inward[: max(2, len(values) // 20) + 1] - middle)
-        jumps = (distances[:-1] >= WILD_DISTANCE * distances[1:]) & (distances[1:] > 0)
-        limit = side * np.inf
+        jumps = (distances[:-1] >= wild_distance(n_columns) * distances[1:]) & (distances[1:] > 0)
         for count in np.flatnonzero(jumps)[::-1] + 1:
             wild, tame, rest = inward[count - 1], inward[count], inward[count:]
             if signed:
                 far = _beyond_the_tail(np.abs(rest - middle), abs(wild - middle), rarity + 0.5)
+            elif side > 0:
+                far = _beyond_the_tail(rest, wild, rarity)
             else:
-                far = _beyond_the_tail(rest, wild, rarity) if side > 0 else wild <= tame / 2
-            scale = np.abs(values).max()
+                far = wild <= tame / 2 and middle > spread
             if far and (values / scale).var() > 1.25 * (rest / scale).var():
-                limit = round_between(
-                    tame, tame + (wild - tame) / max(2, abs(wild / (tame or 1)) / 5)
-                )
+                step = min(abs(wild - tame) / 2, 5 * max(abs(tame), distances[count]))
+                limits[end] = round_between(tame, tame + side * step)
                 break
-        limits.append(limit)
     return limits[0], limits[1]
 
 
@@ -90,34 +101,44 @@ def split_gains(logs: np.ndarray) -> np.ndarray:
     return -np.log(np.maximum(1 - between / total, 1e-6)) / 2 - entropy
 
 
-def two_units(name: str, values: np.ndarray) -> TwoUnits | None:
+def two_units(name: str, values: np.ndarray, n_columns: int) -> TwoUnits | None:
     """Sorted values that form two like groups, as far apart as two units are."""
-    values = values[values > 0]
-    if len(values) < FEWEST_VALUES:
+    if len(values) < FEWEST_VALUES or values[len(values) // 10] <= 0:
         return None
+    values = values[values > 0]
     logs = np.log(values)
     gains = np.where(np.diff(logs) > 0, split_gains(logs), -np.inf)
     at = int(gains.argmax()) + 1
-    groups = logs[:at], logs[at:]
-    distinct = sorted(len(np.unique(group)) for group in groups)
-    if gains.max() <= 0 or distinct[0] < 3 or distinct[1] < 8:
+    fewer, more = sorted((logs[:at], logs[at:]), key=len)
+    if gains.max() <= 0 or len(np.unique(fewer)) < 3 or len(np.unique(more)) < 8:
         return None
-    (low, low_spread), (high, high_spread) = map(middle_and_spread, groups)
-    spreads = [low_spread, high_spread] if at > len(logs) / 2 else [high_spread, low_spread]
-    spread, fewer = max(spreads[0], 1e-9), min(map(len, groups))
+    (low, _), (high, _) = map(middle_and_spread, (logs[:at], logs[at:]))
+    spread, other_spread = more.std(), fewer.std(ddof=1)
     apart, gap = (high - low) / spread, (logs[at] - logs[at - 1]) / spread
     cut = round_between(values[at - 1], (values[at - 1] + values[at]) / 2)
     if 33 < np.exp(low) < 42 and 92 < np.exp(high) < 108 and apart > 10:
         rules = (f"(x-32)/1.8 if x>{cut:g}", f"x*1.8+32 if x<{cut:g}")
         return TwoUnits(cut, at, len(logs) - at, rules)
     # Changing the unit leaves the spread of logarithms as it was.
-    alike = spreads[1] < 2.5 * spread and (fewer < 10 or spreads[1] > spread / 2.5)
-    misses = np.abs(np.log(_FACTORS) - (high - low))
-    known = misses.min() < 0.05 + spread * (0.5 + 3 / np.sqrt(fewer))
-    overlapping = _BODY_SIZE.search(words(name)) and misses.argmin() < 2 and apart > 3.5
-    clear = apart > 6 and gap > 0.5 and (known or (apart > 12 and gap > 4))
-    if not (alike and high - low > 0.6 and (clear or (known and overlapping and fewer >= 10))):
+    allowed = 1.3 + 3 / np.sqrt(len(fewer))
+    alike = other_spread < allowed * spread and (len(fewer) < 8 or allowed * other_spread > spread)
+    if (
+        not alike
+        or high - low < 0.6
+        or not is_material(values, (values > cut) == (more[0] < fewer[0]))
+    ):
         return None
+    misses = np.abs(np.log(_FACTORS) - (high - low))
     factor = _FACTORS[misses.argmin()]
+    known = misses.min() < 0.05 + spread * (0.5 + 3 / np.sqrt(len(fewer)))
+    if not known:
+        found = apart > 12 and gap > 5 and spread < 0.5
+    elif factor < 3 and _BODY_SIZE.search(words(name)):  # pounds and kilograms overlap
+        found = apart > 3.5 and len(fewer) >= 8
+    else:
+        least = (5.5 if factor >= 10 else 10) + 2 * np.log(max(n_columns / 30, 1))
+        found = apart > least and (gap > least / 3 or (len(fewer) >= 20 and apart > least + 0.5))
     rules = (f"x/{factor:g} if x>{cut:g}", f"x*{factor:g} if x<{cut:g}")
-    return TwoUnits(cut, at, len(logs) - at, rules if known else ())
+    return (
+        TwoUnits(cut, at, len(logs) - at, rules if known else ()) if found and spread < 1 else None
+    )

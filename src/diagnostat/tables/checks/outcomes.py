@@ -12,7 +12,7 @@ from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
 from diagnostat.tables.typing.columns import FEW
 
-SMALLEST_CLASS = 5
+SMALLEST_CLASS, MOST_CLASSES = 5, 20
 _FEWEST_AT_HORIZON = 5  # events before it, and patients followed beyond it
 _UNKNOWN = {*MEASUREMENT_MARKS, "-1", "-9", "-99", "7", "8", "9", "77", "88", "98", "99", "999"}
 # Words for grades, from the lowest.
@@ -28,10 +28,16 @@ def are_numbers(labels: Iterable[str]) -> bool:
     return all(map(decimal_marks, labels))
 
 
-def may_be_codes(distinct: np.ndarray, n_rows: int) -> bool:
-    """A few whole numbers over many rows may stand for diagnoses as well as for amounts."""
-    few = len(distinct) <= FEW and n_rows > 3 * len(distinct) and not np.any(distinct % 1)
-    return len(distinct) < 3 or few or is_diagnosis_with_codes(distinct)
+def may_be_codes(distinct: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether an outcome's numbers may stand for diagnoses or grades as well as for amounts."""
+    if len(distinct) < 3 or is_diagnosis_with_codes(distinct):
+        return True
+    if len(distinct) > MOST_CLASSES or counts.sum() <= 3 * len(distinct) or np.any(distinct % 1):
+        return False
+    # The frequencies of a score or a count rise and fall once. Those of codes are ragged.
+    roots = np.sqrt(counts)
+    peaks = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
+    return len(distinct) <= 8 or bool(np.any((roots < peaks / 2) & (peaks - roots > 2.5)))
 
 
 def _tally(sizes: Mapping[str, int]) -> str:
@@ -130,11 +136,8 @@ def _kinds(name: str, labels: list[str], event: str | None, analysis: Analysis) 
             labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
         label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))
         choices.append(Choice(label, {"order": labels}))
-    if are_numbers(labels) and event is None:
-        if "gaussian" in analysis.families:
-            choices.append(Choice(Note("It is an amount"), {"family": "gaussian"}))
-        elif analysis.takes_amounts:
-            choices.append(Choice(Note("It is an amount"), {"accept": [name]}))
+    if "gaussian" in analysis.families and are_numbers(labels) and event is None:
+        choices.append(Choice(Note("It is an amount"), {"family": "gaussian"}))
     return choices
 
 

@@ -90,12 +90,16 @@ def _codes_at_the_top(distinct: np.ndarray, counts: np.ndarray) -> int:
             alone = len(others) > 10 and code - middle >= 3 * reach and code % 1 == 0
             return int(alone and count >= 5)
         if code < 10 and not np.any(others % 1):
+            if distinct[-1] < 9 and top > 3:
+                continue
             # The tail of a count thins out before its gaps; a scale ends abruptly.
             abrupt = counts[-found - 1] >= (5 if code - top > 2 else 8) and count >= 2
             if code - top >= 2 and (abrupt or count >= max(5, 2 * counts[-found - 1])):
                 return found
             if code - middle >= 4 * reach:
                 return found
+        elif code < 10 and count < 3:
+            continue
         elif code - middle >= (1.5 if count >= 3 else 2) * reach or (
             code >= 77 and len(others) > 15 and _is_spike(counts[: len(others) + 1], len(others))
         ):
@@ -109,7 +113,8 @@ def _codes_at_the_bottom(
     negative = int(np.sum(distinct < 0))
     lowest = distinct[:negative]
     if negative > 4 or not np.all(is_code(lowest) | np.isin(lowest, range(-9, 0))):
-        return _codes_at_the_top(-distinct[::-1], counts[::-1]) if is_code(distinct[:1])[0] else 0
+        is_far_code = is_code(distinct[:1])[0] and (distinct[0] < -10 or counts[0] >= 3)
+        return _codes_at_the_top(-distinct[::-1], counts[::-1]) if is_far_code else 0
     if negative:
         others = distinct[negative:]
         if len(others) < 2:

@@ -1,6 +1,6 @@
 """Questions about values that are not measurements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -8,9 +8,7 @@ from diagnostat.errors import Choice, Question, first_few
 from diagnostat.messages import Note
 from diagnostat.tables.checks import magnitudes, suspects
 from diagnostat.tables.checks.sample import Sample, accept, leave_out
-from diagnostat.tables.reading import Table
-from diagnostat.tables.typing.cells import level_name, narrow, tidy
-from diagnostat.tables.typing.variables import is_numeric
+from diagnostat.tables.typing.cells import level_name, narrow
 
 _GRID = np.linspace(0, 1, 100)
 _DASHES = ("-", "--", "---", "–", "—", "——")
@@ -40,7 +38,10 @@ def _suspects(sample: Sample) -> np.ndarray:
         steps = np.arange(min(max(2, ordered.shape[1] // 20) + 1, ordered.shape[1]))
         for ends in (ordered[:, steps], ordered[each, np.maximum(filled[:, None] - 1 - steps, 0)]):
             distances = np.abs(ends - middle[:, None])
-            far = distances[:, :-1] >= magnitudes.WILD_DISTANCE * distances[:, 1:]
+            far = (
+                distances[:, :-1]
+                >= magnitudes.wild_distance(sample.numeric.sum()) * distances[:, 1:]
+            )
             found |= (far & (distances[:, 1:] > 0)).any(axis=1)
         if len(sample.y) > ordered.shape[1]:  # a wild value that the sample missed
             reach = np.fmax(
@@ -96,7 +97,7 @@ def _about(
         yield Question("missing_code", (name,), message, (missing, as_it_is))
     if sample.outcome and name == sample.outcome.time:
         return
-    units = magnitudes.two_units(name, values)
+    units = magnitudes.two_units(name, values, int(sample.numeric.sum()))
     if units and not _differs_by_sex(sample, cells, units.cut):
         yield _units_question(name, values, units, as_it_is, predictor)
         return
@@ -156,27 +157,30 @@ def _units_question(
     return Question("two_units", (name,), message, tuple(choices))
 
 
-def dash_questions(sample: Sample, table: Table, rows: np.ndarray) -> Iterator[Question]:
-    """A dash among measurements that come close to zero may be a negative result."""
-    gappy = sample.filled <= 0.98 * sample.cells.shape[1]
-    near_zero = (sample.quantile(0) >= 0) & (sample.quantile(0.02) < sample.quantile(0.5) / 3)
-    for position in np.flatnonzero(sample.numeric & gappy & near_zero):
-        name = sample.variables[position].name
-        if name in sample.accepted or is_numeric(written := table.raw(name)):
+def dash_questions(sample: Sample, blanks: Mapping[str, Sequence[str]]) -> Iterator[Question]:
+    """A dash among measurements that come close to zero may be a negative result.
+
+    `blanks` are the marks that were read as missing in each column, unasked.
+    """
+    for position, variable in enumerate(sample.variables):
+        name = variable.name
+        dashes = [mark for mark in blanks.get(name, ()) if narrow(mark) in _DASHES]
+        if not dashes or name in sample.accepted or variable.levels:
             continue
-        counts = written.iloc[rows[np.isnan(sample.values[:, position])]].value_counts()
-        settled = {str(mark).removeprefix(f"{name}=") for mark in table.options.missing}
-        dashes = [tidy(str(cell)) for cell in counts.index]
-        found = [narrow(dash) in _DASHES and dash not in settled for dash in dashes]
-        if (count := int(counts[found].sum())) < max(3, len(rows) / 50):
+        values = sample.sorted[position, : sample.filled[position]]
+        count = int(np.isnan(sample.values[:, position]).sum())
+        middle, spread = suspects.middle_and_spread(values)
+        near_zero = middle < 3.2 * spread and values[0] <= middle / 2
+        # Results that begin abruptly were cut off at a limit of detection.
+        cut_off = middle < 8 * spread and values[len(values) // 6] - values[0] < 0.8 * spread
+        least = len(sample.y) / (50 if near_zero else 10)
+        if not (near_zero or cut_off) or values[0] < 0 or count < max(3, least):
             continue
-        dashes = [dash for dash, is_dash in zip(dashes, found, strict=True) if is_dash]
         message = Note(
-            "{name!r} has {dash!r} in {count} rows, among numbers from {low:g} up. Does it mean a "
+            "{name!r} has cells with {dash!r}, among numbers from {low:g} up. Does it mean a "
             "negative result, or no result?",
             name=name,
             dash=dashes[0],
-            count=count,
             low=sample.sorted[position, 0],
         )
         choices = (

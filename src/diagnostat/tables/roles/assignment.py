@@ -34,6 +34,7 @@ class SortedColumns:
     remarks: dict[str, list[str]] = field(default_factory=dict)  # variable -> its notes
     aside: dict[str, pd.Series] = field(default_factory=dict)  # set aside, but may group rows
     bystanders: list[tuple[Variable, np.ndarray]] = field(default_factory=list)  # not asked for
+    blanks: dict[str, Sequence[str]] = field(default_factory=dict)  # marks read as missing
     fills: dict[str, str] = field(default_factory=dict)  # variable -> what its blanks mean
 
     @property
@@ -160,7 +161,7 @@ def _add(result: SortedColumns, name: str, column: Column, coded: bool) -> None:
     variable = infer_variable(name, column.cells, coded)
     result.variables[name] = replace(variable, unit=column.unit)
     result.cells[name] = column.cells
-    result.remarks[name] = list(column.notes)
+    result.remarks[name], result.blanks[name] = list(column.notes), column.blanks
 
 
 def _add_tick_box(result: SortedColumns, name: str, column: Column, blank: str) -> None:

@@ -1,5 +1,6 @@
 """Tie together the rows that must share a fold: a patient's, and a row's copies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,14 +8,16 @@ import pandas as pd
 
 from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
+from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.checks.rows import matched_questions
 from diagnostat.tables.checks.sample import Sample, accept
+from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import keys
-from diagnostat.tables.roles.assignment import SortedColumns
+from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.copies import find_copies
 from diagnostat.tables.roles.patients import find_patients, repeat_note
-from diagnostat.tables.typing.variables import is_numeric
+from diagnostat.tables.typing.variables import Variable, encode_column, is_numeric
 
 
 @dataclass
@@ -46,18 +49,52 @@ def link_rows(
     if patient_id is None and not matched:
         _find_key(links, sample, columns, copies)
     if copies is not None:
-        before = len(rows) if links.patients is None else links.patients.max() + 1
-        links.patients = copies if links.patients is None else _joined(links.patients, copies)
-        if links.patients.max() + 1 < before:
-            links.notes.append(
-                Note(
-                    "Exact copies of another row: {count}. A row and its copies count as one "
-                    "patient, and are never split between training and testing. If they are "
-                    "different patients, give an empty `patient_id`.",
-                    count=int(len(rows) - copies.max() - 1),
-                )
-            )
+        _tie_copies(links, copies, sample.analysis.predicts)
     return links
+
+
+def patients_of(
+    table: Table,
+    rows: np.ndarray,
+    variables: Sequence[Variable],
+    values: np.ndarray,
+    y: np.ndarray,
+    patient_id: str | None,
+    outcome: Outcome,
+) -> tuple[str | None, np.ndarray | None, list[str]]:
+    """The patients of a table whose predictors are known: their column, numbers and notes."""
+    taken = [outcome.name, outcome.time, *(variable.name for variable in variables)]
+    reserved = [table.find(name) or name for name in taken if name]
+    columns = sort_columns(table, rows, reserved, (), (), ())
+    others = [(v, encode_column(columns.cells[v.name], v)) for v in columns.variables.values()]
+    numbers = table.sheet.cells.index.to_numpy()[rows]
+    sample = Sample(variables, values, others[:60], None, y, numbers, ANALYSES["study"], ())
+    counted = "counts" in getattr(table, "answers", {})
+    links = link_rows(table, rows, sample, columns, patient_id, False, counted)
+    return links.column, links.patients, links.notes
+
+
+def _tie_copies(links: Links, copies: np.ndarray, predicts: bool) -> None:
+    before = len(copies) if links.patients is None else links.patients.max() + 1
+    patients = copies if links.patients is None else _joined(links.patients, copies)
+    count, joined = int(len(copies) - copies.max() - 1), before - patients.max() - 1
+    # A few copies narrow an interval by under 3%, but a model that memorises gains from fewer.
+    if joined >= (0.01 if predicts else 0.05) * before:
+        links.patients = patients
+        note = Note(
+            "Exact copies of another row: {count}. A row and its copies count as one patient, and "
+            "are never split between training and testing. If they are different patients, give "
+            "an empty `patient_id`.",
+            count=count,
+        )
+        links.notes.append(note)
+    elif joined:
+        note = Note(
+            "Exact copies of another row: {count}, too few to change the results. Remove them if "
+            "they are the same patients.",
+            count=count,
+        )
+        links.notes.append(note)
 
 
 def _find_key(

@@ -17,7 +17,8 @@ MAX_UNASKED_LEVELS = 100  # a text column with more is used only when the user n
 _PERSON = r"(?:patient|pat|pt|subject|subj|participant|person|case|study|record|chart)"
 _PATIENT_NUMBER = re.compile(
     rf"^(?:id|u?subjid|seqn|ssn|{_PERSON} ?(?:id|identifier|no|nr|nbr|num|number|code))$"
-    rf"|^(?:r|rand|random|indiv|ind|part) ?id$|^chart$|^(?:{_PERSON} )?(?:file|folder) (?:no|number)$"
+    r"|^(?:r|rand|random|indiv|ind|part) ?id$|^chart$"
+    rf"|^(?:{_PERSON} )?(?:file|folder) (?:no|number)$"
     r"|^(?:id ?(?:no|nr|num|code)|uhid|(?:patient|subject|person) ?key)$"
     r"|\bmrn\b|^(?:hospital|hosp|nhs|medical record|mr) ?(?:no|number)$"
     r"|(?:住院|病案|病历|病歷|门诊|門診|登记|登記|就诊卡|档案|檔案)[号號]|身份[证證]|身分證"

@@ -10,15 +10,17 @@ from diagnostat.tables.typing.variables import OTHER, Variable, means_absent
 FEWEST_PATIENTS = 3  # who must share a label before it is shown
 # A short code or an everyday answer names nobody.
 _IMPERSONAL = re.compile(
-    r"[<>≤≥]?-?\d{1,3}(?:\.\d+)?\+?|\d{1,3}[-~]\d{1,3}|[a-z]\d?|[+±]+|[ivx]{1,4}[abc]?|[a-z]\d[a-c]|[男女是有]"
-    r"|yes|true|(?:fe)?male|positive|present|checked|other|unknown|mild|moderate|severe|low|high"
-    r"|阳性|陽性|其他|[轻中重]度",
+    r"[<>≤≥]?-?\d{1,3}(?:\.\d+)?\+?|\d{1,3}[-~]\d{1,3}|[+±]+|[ivx]{1,4}[abc]?|[a-z]"
+    r"|(?:[a-z]\d{1,2}){1,2}[a-c]?|yes|true|(?:fe)?male|positive|present|checked|other|unknown|na"
+    r"|mild|moderate|severe|low|high|[男女是有]|阳性|陽性|其他|[轻中重]度",
     re.IGNORECASE,
 )
 
 
 def is_impersonal(label: str) -> bool:
-    return label == OTHER or means_absent(label) or _IMPERSONAL.fullmatch(label) is not None
+    parts = re.split("[_ ]", label, maxsplit=1)  # as in 1_yes
+    plain = all(means_absent(part) or _IMPERSONAL.fullmatch(part) for part in parts)
+    return plain or label == OTHER or means_absent(label)
 
 
 def merge_rare_levels(

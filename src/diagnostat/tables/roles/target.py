@@ -1,8 +1,7 @@
 """Decide what kind of outcome a column holds, or ask."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks import outcomes
 from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.outcomes import MOST_CLASSES
 from diagnostat.tables.outcome import (
     FAMILIES,
     Outcome,
@@ -29,7 +29,6 @@ from diagnostat.tables.typing.variables import (
 )
 
 Horizons = float | Sequence[float] | None
-MOST_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -114,8 +113,9 @@ def read_target(
         return Target(outcome, y, column.notes, tuple(questions))
     position = event_position(name, labels, ranked[-1] if family == "ordinal" else event)
     if position is None:
-        questions.append(outcomes.which_event(name, sizes))
         position = labels.index(ranked[-1])
+        if analysis.needs_event:
+            questions.append(outcomes.which_event(name, sizes))
     outcome = Outcome(name, labels[position], labels[1 - position] if len(labels) == 2 else OTHER)
     y = np.where(codes < 0, np.nan, codes == position)
     target = Target(outcome, y, column.notes, tuple(questions))
@@ -151,13 +151,12 @@ def _as_number(
     if not is_numeric(column.cells):
         return None
     y = numbers(column.cells, name)[rows]
-    distinct = np.unique(y[~np.isnan(y)])
+    distinct, counts = np.unique(y[~np.isnan(y)], return_counts=True)
     require_two_labels(name, [level_name(value) for value in distinct[:2]])
     target = Target(Outcome(name), y, column.notes)
-    accepted = request.allow_continuous and name in table.answers.get("accept", ())
-    if demanded or (accepted and len(distinct) > 2):
+    if demanded:
         return target
-    if outcomes.may_be_codes(distinct, len(y)):
+    if outcomes.may_be_codes(distinct, counts):
         return None
     if request.allow_continuous:
         return target
@@ -180,7 +179,7 @@ def _as_number(
     return replace(target, questions=(question,))
 
 
-def _require_few(name: str, labels: Any) -> None:
+def _require_few(name: str, labels: Sized) -> None:
     if len(labels) > MOST_CLASSES:
         raise DataError(
             "Outcome {name!r} has {count} values, too many to be diagnoses or grades. Recode it, "

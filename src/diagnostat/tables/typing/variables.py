@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
+from diagnostat.messages import Note
 from diagnostat.tables.limits import require_within
 from diagnostat.tables.typing.cells import level_name, matching
 
@@ -66,7 +67,7 @@ def infer_variable(name: str, column: pd.Series, categorical: bool = False) -> V
         if not categorical:
             return Variable(name)
     levels = _ordered_levels(column)
-    require_within(f"Column {name!r}", len(levels), "levels")
+    require_within(Note("Column {name!r}", name=name), len(levels), "levels")
     return Variable(name, levels)
 
 
@@ -120,7 +121,7 @@ def encode_column(
         return numbers(column, variable.name)
     codes, levels = level_codes(column)
     known = {level: position for position, level in enumerate(variable.levels)}
-    require_within(f"Column {variable.name!r}", len(levels), "levels")
+    require_within(Note("Column {name!r}", name=variable.name), len(levels), "levels")
     spelt = [level if level in known else matching(level, known) for level in levels]
     if OTHER in known:
         spelt = [OTHER if level is None else level for level in spelt]
