@@ -11,7 +11,7 @@ TABLE = pd.DataFrame({"x": np.random.default_rng(0).normal(size=120), "y": [0, 1
 
 @pytest.mark.parametrize("cells", [[0, 1] * 58 + [9, 9, 99, 9], [1, 2] * 58 + [7, 8, 9, 9]])
 def test_a_diagnosis_with_missing_codes_is_no_continuous_outcome(cells):
-    with pytest.raises(DataError, match="a diagnosis needs two"):
+    with pytest.raises(DataError, match="9' means that the outcome is not known"):
         prepare_cohort(TABLE.assign(y=cells), "y", allow_continuous=True)
     with pytest.raises(DataError, match="codes for missing"):
         relative_importance(TABLE.assign(y=cells), "y")
@@ -30,9 +30,10 @@ def test_a_score_up_to_nine_is_continuous():
         ("y", [999, *np.linspace(18, 35, 119)], 999),
     ],
 )
-def test_missing_codes_are_pointed_out(name, cells, code):
-    cohort = prepare_cohort(TABLE.assign(**{name: cells}), "y", allow_continuous=True)
-    assert any(f"--missing '{name}={code}'" in note for note in cohort.notes)
+def test_missing_codes_are_asked_about(name, cells, code):
+    with pytest.raises(DataError) as stop:
+        prepare_cohort(TABLE.assign(**{name: cells}), "y", allow_continuous=True)
+    assert f"{name}={code}" in stop.value.questions[0].choices[0].options["missing"]
 
 
 @pytest.mark.parametrize("name", ["subject", "PatientKey", "IDNO", "HospNo", "MR No", "患者序号"])

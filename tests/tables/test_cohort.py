@@ -23,7 +23,7 @@ def cohort_with(name, cells, **options):
     [((0, 1), None), ((False, True), None), (("FALSE", "TRUE"), None), (("no", "yes"), "Yes")],
 )
 def test_the_event_is_coded_one(text_file, labels, event):
-    """Hard input 4."""
+    """Whatever the labels, a table of 20, 10, 10 and 20 has an odds ratio of 4."""
     exposed = np.repeat([1, 1, 0, 0], [20, 10, 10, 20])
     ill = np.repeat([1, 0, 1, 0], [20, 10, 10, 20])
     frame = pd.DataFrame({"exposed": exposed, "y": [labels[each] for each in ill]})
@@ -37,12 +37,12 @@ def test_the_event_is_coded_one(text_file, labels, event):
 @pytest.mark.parametrize(
     ("labels", "event", "message"),
     [
-        (["no", "yes"], None, "--event"),
-        ([1, 2], None, "--event"),
+        (["no", "yes"], None, "Which one is the event"),
+        ([1, 2], None, "Which one is the event"),
         (["no", "yes"], "ill", "no label 'ill'"),
         (["yes"], "yes", "does not vary"),
-        (["no", "yes", "no", "yes", "unsure"], "yes", "'unsure', is first in row 6.*y=unsure"),
-        ([0, 1, 0, 1, 9], None, "'9', is first in row 6.*--missing 'y=9'"),
+        (["no", "yes", "no", "yes", "unsure"], "yes", "'unsure', is first in row 6(?s:.*)y=unsure"),
+        ([0, 1, 0, 1, 9], None, "'9', is first in row 6(?s:.*)'y=9'"),
         ([0, 1, 0, 1, "lost"], None, "'lost', is first in row 6"),
     ],
 )
@@ -133,7 +133,7 @@ def test_naming_a_column_overrules_the_guess():
     padded = [f"{7 * n:05}" for n in range(N)]
     assert_array_equal(cohort_with("v", padded, predictors="v").values[:, 0], 7 * np.arange(N))
     assert cohort_with("site_id", np.arange(N) % 3, categorical="site_id").set_aside == {}
-    with pytest.raises(DataError, match=r"60 different texts.*--categorical"):
+    with pytest.raises(DataError, match=r"60 different texts.*`categorical`"):
         cohort_with("bp", [f"{100 + n}/80" for n in range(N)], predictors="bp")
 
 
@@ -160,7 +160,7 @@ def test_a_messy_column_that_is_not_used_stops_nothing(text_file, options, throu
     messy = BASE.assign(crp=["<0.5", *range(N - 1)], alt=[np.inf, *range(N - 1)])
     path = text_file("Title\n" + messy.to_csv(index=False))
     table = as_frame(path) if through_frame else path
-    with pytest.raises(DataError, match=r"'crp' .* Also check 'alt'"):
+    with pytest.raises(DataError, match=r"(?s)'crp' .*'alt'"):
         prepare_cohort(table, "y")
     cohort = prepare_cohort(table, "y", **options)
     assert [variable.name for variable in cohort.variables] == ["bmi"]
@@ -224,19 +224,18 @@ def test_blank_identifiers():
         BASE.bmi.where(BASE.y == 1),
     ],
 )
-def test_a_likely_leak_is_named(cells):
-    cohort = cohort_with("after", cells)
+def test_a_likely_leak_is_asked_about(cells):
+    with pytest.raises(DataError) as stop:
+        cohort_with("after", cells)
+    assert [(q.kind, q.columns) for q in stop.value.questions] == [("leak", ("after",))]
+    cohort = cohort_with("after", cells, accept="after")
     assert cohort.leaks == ("after",)
-    assert "Likely leak" in cohort.notes[0]
+    assert "Likely leak" in cohort.cautions[0] and cohort.cautions[0] in cohort.notes
 
 
 def test_a_leak_of_a_continuous_outcome():
     table = BASE.assign(twice=2 * BASE.bmi)
-    assert prepare_cohort(table, "bmi", allow_continuous=True).leaks == ("twice",)
-
-
-def test_an_undeclared_missing_code_is_pointed_out():
-    assert "--missing 'age=999'" in cohort_with("age", [999, *range(30, 29 + N)]).notes[0]
+    assert prepare_cohort(table, "bmi", allow_continuous=True, accept="twice").leaks == ("twice",)
 
 
 def test_the_callers_frame_is_untouched():

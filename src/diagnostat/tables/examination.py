@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from diagnostat.errors import DataError, Question, listing
+from diagnostat.errors import DataError, Question, ask, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks import blanks
@@ -86,7 +86,15 @@ def examine(
 
 
 def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> None:
-    found.target = target = read_target(found.table, found.rows, request, analysis)
+    try:
+        found.target = target = read_target(found.table, found.rows, request, analysis)
+    except DataError as error:  # the reader's choices for a predictor do not all suit an outcome
+        unsuited = {"exclude", "categorical"}
+        ask(
+            replace(each, choices=tuple(c for c in each.choices if not unsuited & set(c.options)))
+            for each in error.questions
+        )
+        raise
     found.notes += target.notes
     found.cautions += target.cautions
     unknown = np.isnan(target.y.reshape(len(found.rows), -1)[:, 0])

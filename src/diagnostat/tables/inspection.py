@@ -49,7 +49,7 @@ class Inspection:
             "columns": [asdict(replace(each, reason=say(each.reason))) for each in self.columns],
             "notes": list(map(say, self.notes)),
             "problem": say(self.problem),
-            "questions": [question.to_dict(lang, spell) for question in self.questions],
+            "questions": [question.to_dict(lang) for question in self.questions],
         }
 
 
@@ -126,10 +126,12 @@ def _message(error: DataError) -> str:
 
 
 def _predictor(found: Examination, position: int, variable: Variable) -> ColumnSummary:
-    """Among the rows that an analysis would use."""
     values = found.values[:, position]
     blank = np.isnan(values)
-    return _described(variable, values[~blank], "predictor", int(blank.sum()))
+    kind = "categorical" if variable.levels else "numeric"
+    filled = variable.name in found.columns.fills
+    missing = blank if filled else found.table.column(variable.name, kind).cells.isna()
+    return _described(variable, values[~blank], "predictor", int(missing.sum()))
 
 
 def _described(variable: Variable, values: np.ndarray, role: str, missing: int) -> ColumnSummary:

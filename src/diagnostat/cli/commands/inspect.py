@@ -66,7 +66,11 @@ def command(
     else:
         _show(found)
     if found.problem:
-        raise DataError(found.problem)
+        choices = [
+            c for each in found.questions if each.message == found.problem for c in each.choices
+        ]
+        flags = " | ".join(options.as_flags(choice.options) for choice in choices)
+        raise DataError("{problem} {flags}", problem=found.problem, flags=flags)
 
 
 def _show(found: "Inspection") -> None:

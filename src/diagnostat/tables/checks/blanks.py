@@ -61,7 +61,7 @@ def skipped_questions(sample: Sample) -> list[Skip]:
     elsewhere = (blank.sum(axis=1)[:, None] - both) / np.maximum(n_rows - sizes, 1)
     fits = (both >= 0.97 * sizes) & (sizes >= _FEWEST) & (elsewhere <= 0.3)
     skips = []
-    for at in np.flatnonzero(fits.any(axis=1)):
+    for at in np.flatnonzero(fits.any(axis=1)).tolist():
         position = int(gappy[at])
         gate, level, cells, code = gates[int(np.argmax(fits[at] * sizes))]
         rows = (cells == code) & np.isnan(sample.values[:, position])

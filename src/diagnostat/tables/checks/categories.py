@@ -20,7 +20,7 @@ def code_questions(sample: Sample) -> Iterator[Question]:
         return
     # The share of the outcome's variance at stake. A study's curves follow a mild bend unaided.
     least = 0.08 if sample.analysis.predicts else 0.02
-    for position in candidates:
+    for position in candidates.tolist():
         name, known = sample.variables[position].name, ~np.isnan(sample.cells[position])
         distinct, codes, sizes = np.unique(
             sample.cells[position, known], return_inverse=True, return_counts=True

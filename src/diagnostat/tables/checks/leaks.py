@@ -24,7 +24,7 @@ def leak_questions(sample: Sample) -> Iterator[Question]:
     """Also for accepted columns, of which the caller makes a caution."""
     if sample.outcome is None:
         return
-    for position in np.flatnonzero(_related(sample)):
+    for position in np.flatnonzero(_related(sample)).tolist():
         variable = sample.variables[position]
         if evidence := _evidence(sample, variable, sample.cells[position]):
             message = Note(

@@ -61,7 +61,7 @@ def missing_codes(name: str, values: np.ndarray, zeros_are_usual: bool = False) 
     inside = len(distinct) - high
     low = _codes_at_the_bottom(name, distinct[:inside], counts[:inside], zeros_are_usual)
     found = [*distinct[:low], *distinct[inside:]]
-    for at in np.flatnonzero(np.isin(distinct, INNER_CODES)):
+    for at in np.flatnonzero(np.isin(distinct, INNER_CODES)).tolist():
         if low <= at < inside and len(distinct) > 15 and _is_spike(counts, at):
             found.append(distinct[at])
     if not found or not is_material(values, np.isin(values, found)):

@@ -17,7 +17,7 @@ _DASHES = ("-", "--", "---", "–", "—", "——")
 def value_questions(sample: Sample) -> Iterator[Question]:
     """Every column is screened at once on the sample. Only suspects are looked at whole."""
     zeros_are_usual = np.sum((sample.quantile(0.5) == 0) & (sample.distinct > 10)) >= 10
-    for position in np.flatnonzero(sample.numeric & _suspects(sample)):
+    for position in np.flatnonzero(sample.numeric & _suspects(sample)).tolist():
         name, cells = sample.variables[position].name, sample.values[:, position]
         yield from _about(sample, name, cells, bool(zeros_are_usual))
     if sample.outcome and sample.outcome.family == "gaussian":
@@ -60,7 +60,7 @@ def _suspects(sample: Sample) -> np.ndarray:
         first = (ordered <= 0).sum(axis=1)  # the position of the lowest positive value
         at = first[:, None] + _GRID * (filled - 1 - first)[:, None]
         grid = ordered[each, np.clip(at, 0, ordered.shape[1] - 1).astype(np.intp)]
-        for position in np.flatnonzero((low == 0) & (sample.distinct >= 12)):
+        for position in np.flatnonzero((low == 0) & (sample.distinct >= 12)).tolist():
             lower, centre, upper = grid[position, [16, 50, 83]]
             far_from_zero = centre > 0.4 * suspects.FAR_FROM_ZERO * (upper - lower)
             found[position] |= far_from_zero or suspects.is_never_zero(

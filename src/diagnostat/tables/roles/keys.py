@@ -33,7 +33,7 @@ def candidates(sample: Sample, aside: Mapping[str, pd.Series]) -> dict[str, np.n
             codes = pd.factorize(cells, sort=cells.dtype == "str")[0]
             found[name] = np.where(codes < 0, np.nan, codes)
     last = len(sample.variables) - 5
-    for position in np.flatnonzero(sample.whole & (sample.distinct >= 10)):
+    for position in np.flatnonzero(sample.whole & (sample.distinct >= 10)).tolist():
         if position < _MOST_COLUMNS or position >= last:
             found[sample.variables[position].name] = sample.values[:, position]
     found |= {v.name: c for v, c in sample.bystanders if not np.any(c[:200] % 1 > 0)}

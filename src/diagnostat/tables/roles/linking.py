@@ -16,6 +16,7 @@ from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import keys
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.copies import find_copies
+from diagnostat.tables.roles.names import is_personal_name, patient_rank
 from diagnostat.tables.roles.patients import find_patients, repeat_note
 from diagnostat.tables.typing.variables import Variable, encode_column, is_numeric
 
@@ -103,9 +104,16 @@ def _find_key(
     """Among columns whose names say nothing, find matched sets or the patient's identifier."""
     aside = {**columns.identifiers, **columns.aside}
     found = keys.candidates(sample, aside)
+    if any(patient_rank(name, cells) == 0 for name, cells in columns.identifiers.items()):
+        # The table numbers its patients, so those who share a name are different people.
+        found = {name: found[name] for name in found if not is_personal_name(name)}
     codes = {name: keys.as_codes(cells) for name, cells in found.items()}
     if links.patients is not None:
-        codes = {str(links.column): links.patients} | codes
+        name = str(links.column)
+        codes = {name: links.patients} | codes
+        # A patient's rows are kept together already, which is all that such an analysis can do.
+        if not sample.analysis.takes_strata and patient_rank(name, aside[name]) in (0, 1):
+            return
     links.questions += matched_questions(sample, codes)
     if links.patients is not None or links.questions:
         return

@@ -75,6 +75,10 @@ def named_as_identifier(name: str) -> bool:
     return any(each.search(spelt) for each in (_PATIENT_NUMBER, _OTHER_NUMBER, _PERSONAL_NAME))
 
 
+def is_personal_name(name: str) -> bool:
+    return _PERSONAL_NAME.search(words(name)) is not None
+
+
 def is_bookkeeping(name: str, names: Sequence[str]) -> bool:
     """Whether REDCap added a column. `names` are the first of the table's."""
     spelt = words(name)

@@ -8,6 +8,7 @@ import numpy as np
 from diagnostat.tables.typing.variables import OTHER, Variable, means_absent
 
 FEWEST_PATIENTS = 3  # who must share a label before it is shown
+_SMALLEST_COHORT = 10  # in a smaller table every label is rare
 # A short code or an everyday answer names nobody.
 _IMPERSONAL = re.compile(
     r"[<>≤≥]?-?\d{1,3}(?:\.\d+)?\+?|\d{1,3}[-~]\d{1,3}|[+±]+|[ivx]{1,4}[abc]?|[a-z]"
@@ -28,7 +29,7 @@ def merge_rare_levels(
 ) -> tuple[Variable, np.ndarray]:
     """The variable with its rare labels as the one level `OTHER`, and its cells to match."""
     private = np.array([not is_impersonal(level) for level in variable.levels], dtype=bool)
-    if not private.any():
+    if not private.any() or len(codes) < _SMALLEST_COHORT:
         return variable, codes
     known = ~np.isnan(codes)
     held, count = codes[known].astype(np.intp), len(variable.levels)

@@ -20,6 +20,7 @@ from diagnostat.tables.outcome import (
 )
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.typing.cells import label_key, level_name, matching
+from diagnostat.tables.typing.columns import FEW
 from diagnostat.tables.typing.variables import (
     OTHER,
     is_numeric,
@@ -145,9 +146,15 @@ def _as_number(
 ) -> Target | None:
     """The outcome as an amount, or None if it holds labels."""
     name, demanded = request.name, request.family == "gaussian"
-    if not demanded and table.column(name, "categorical").cells.nunique() < 3:
+    count = np.inf if demanded else table.column(name, "categorical").cells.nunique()
+    if count < 3:
         return None
-    column = table.column(name, "numeric" if demanded else None)
+    try:
+        column = table.column(name, "numeric" if demanded else None)
+    except DataError:
+        if count <= FEW:  # such as 0, 1 and "lost"
+            return None
+        raise
     if not is_numeric(column.cells):
         return None
     y = numbers(column.cells, name)[rows]

@@ -116,23 +116,3 @@ def frame_variable(name: str, column: pd.Series) -> Variable:
             rows=len(column),
         )
     return variable
-
-
-def refuse_numbers_as_text(name: object, column: pd.Series) -> None:
-    """One cell such as <0.5 makes pandas keep a measurement as text, a level for each value."""
-    if not pd.api.types.is_string_dtype(column.dtype):
-        return
-    if len(level_codes(column)[1]) <= min(FEW, max(len(column) / 2, 3)):  # codes or grades
-        return
-    try:
-        if not is_numeric(open_table(column.to_frame("cells")).column("cells").cells):
-            return
-    except DataError:  # numbers, with cells that the reader would ask about
-        pass
-    stray = (pd.to_numeric(column, errors="coerce").isna() & column.notna()).to_numpy()
-    row = int(stray.argmax())
-    found = f", with {str(column.iloc[row])[:40]!r} in row {row + 1}" if stray.any() else ""
-    raise DataError(
-        f"Column {name!r} holds numbers as text{found}. Make it numeric, as "
-        "diagnostat.read_table does, or give it the category dtype if it holds codes."
-    )
