@@ -144,3 +144,9 @@ def test_an_outlier_does_not_trap_firths_fit_on_a_lower_peak():
     fit = fit_logistic(x[:, None], y)
     grid = [penalised(-at * b, b) for b in np.geomspace(1e-3, 50, 60) for at in (0, 1, 10)]
     assert penalised(fit.intercept, fit.coef[0]) >= max(grid)
+
+
+def test_a_rare_level_beside_an_outlier_does_not_hide_it():
+    x = np.append(np.linspace(0, 2, 30), 400)
+    X = np.column_stack([x, np.isin(np.arange(31), (3, 25))])
+    assert fit_logistic(X, (x > 1).astype(float)).coef[0] > 1

@@ -23,6 +23,7 @@ MAXIMUM_LIKELIHOOD, FIRTH = "maximum likelihood", "Firth"
 _ORDINARY_STEPS = 20  # a fit that needs more is checked for separation
 _ROWS_PER_ROUND = 1000
 _FEW_TERMS = 50
+_HIGH_LEVERAGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,16 @@ def _null_coef(likelihood: Likelihood) -> np.ndarray:
 
 
 def _has_outlier(X: np.ndarray, likelihood: Likelihood, peak: Point) -> bool:
-    """Whether a row has more leverage than comes from being one of a few in a yes/no column."""
-    leverage = likelihood.leverage(peak)
-    if not (rows := np.flatnonzero(leverage > 0.3)).size:
+    """Whether a row has much leverage on the numeric columns. A rare level makes no outlier."""
+    if likelihood.leverage(peak).max() <= _HIGH_LEVERAGE:
         return False
-    low, high = X.min(axis=0) == X, X.max(axis=0) == X
-    alike = np.where(low[rows], low.sum(axis=0), high.sum(axis=0))[:, (low | high).all(axis=0)]
-    return bool(np.any(leverage[rows] * alike.min(axis=1, initial=len(X)) > 2))
+    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
+    if not two_valued.any():
+        return True
+    rows = standardise(X[:, ~two_valued])[0] * np.sqrt(likelihood.weights * peak.variance)[:, None]
+    gram = rows.T @ rows
+    gram.flat[:: len(gram) + 1] *= 1 + 1e-10  # some columns may be aliased
+    return bool(np.einsum("ij,ij->i", rows @ np.linalg.inv(gram), rows).max() > _HIGH_LEVERAGE)
 
 
 def _higher_peak(likelihood: Likelihood, start: np.ndarray, best: Point | None) -> Point | None:
