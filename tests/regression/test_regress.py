@@ -160,7 +160,7 @@ def test_steps_scale_odds_ratios_and_sentences_use_the_units(complete):
     assert rows.loc["albumin", "odds_ratio"] == pytest.approx(np.exp(rows["standardised"].iloc[1]))
     assert table.loc["age", "sentence"] == (
         "With the other predictors held fixed, the odds of cirrhosis = yes are multiplied by 1.29 "
-        "(95% CI 1.017 to 1.64) for each rise of 10 years in age: the odds are 29% higher."
+        "(95% CI 1.02 to 1.64) for each rise of 10 years in age: the odds are 29% higher."
     )
     assert "% lower" in table.loc["albumin", "sentence"]
     assert "compatible with no difference" in table.loc["sex=male", "sentence"]
@@ -234,7 +234,7 @@ def test_copying_separated_rows_adds_no_evidence():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"event": None}, "which one is the event"),
+        ({"event": None}, "Which one is the event"),
         ({"reference": {"edema": "severe"}}, "no level 'severe'"),
         ({"reference": {"age": 50}}, "'age' is numeric"),
         ({"reference": {"sex": "male"}, "predictors": "age"}, "'sex' is no predictor"),

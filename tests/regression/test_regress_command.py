@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +7,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from diagnostat import regress
-from diagnostat.report.figures.canvas import save_figure
-from diagnostat.report.figures.forest import draw_forest, draw_regression
+from diagnostat.report.figures.forest import draw_regression
 
 ASK = ("--outcome", "cirrhosis", "--event", "yes")
 
@@ -67,12 +65,3 @@ def test_the_forest_draws_each_estimate_and_interval(cirrhosis):
     assert_allclose(ax.lines[1].get_xdata(), slopes["difference"])
     drawn = np.array(ax.collections[0].get_segments())[:, :, 0]
     assert_allclose(drawn, slopes[["difference_lower", "difference_upper"]])
-
-
-def test_the_forest_draws_odds_ratios_without_intervals(tmp_path):
-    effects = pd.DataFrame({"estimate": [2.0, 1e9], "note": ["in 87%", None]}, index=["age", "sex"])
-    save_figure(partial(draw_forest, effects), (6, 2), tmp_path / "forest")
-    svg = (tmp_path / "forest.svg").read_text(encoding="utf-8")
-    assert "2.00   in 87%" in svg
-    assert "1.00e+09" in svg
-    assert " to " not in svg

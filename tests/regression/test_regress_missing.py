@@ -6,8 +6,10 @@ from scipy import stats
 from scipy.special import expit
 
 from diagnostat import DataError, regress
-from diagnostat.regression.estimation import Response, fit_matrix
+from diagnostat.regression.estimation import fit_matrix
 from diagnostat.regression.pooling import pool, pool_chi_squares
+from diagnostat.regression.response import Response
+from diagnostat.tables.outcome import Outcome
 
 
 def with_blanks(seed, n=200, binary=False, interaction=0.0):
@@ -55,11 +57,11 @@ def test_rubins_rules_by_hand():
     total = within + 1.2 * np.var(slopes, ddof=1)
     share = 1 - within / total
     df = 1 / (share**2 / 4 + 1 / (29 / 31 * 28 * (1 - share)))
-    pooled = pool([fit_matrix(each[:, None], Response(y, False, None)) for each in tables])
+    pooled = pool([fit_matrix(each[:, None], Response(Outcome("y"), y)) for each in tables])
     lower, upper, p = pooled.wald(0.95)
     assert_allclose([lower[1], upper[1]], stats.t.interval(0.95, df, np.mean(slopes), total**0.5))
-    assert pooled.wald_test([1])[1] == pytest.approx(p[1])
-    assert pool_chi_squares(np.full(5, 7.0), 2)[1] == pytest.approx(stats.chi2.sf(7, 2))
+    assert pooled.part([1]).wald_test().p == pytest.approx(p[1])
+    assert pool_chi_squares("", np.full(5, 7.0), 2).p == pytest.approx(stats.chi2.sf(7, 2))
 
 
 def test_rows_are_kept_and_results_depend_on_the_seed_alone(cirrhosis):
@@ -117,3 +119,13 @@ def test_a_nearly_empty_column_is_refused():
     table = with_blanks(0).assign(rare=pd.Series([1.5, 2.5, 4.0]))
     with pytest.raises(DataError, match="'rare' has 3 values"):
         regress(table, "y")
+
+
+def test_donors_that_tie_are_all_used_and_no_others():
+    rng = np.random.default_rng(0)
+    y = np.arange(2000) % 2
+    whole = pd.DataFrame({"x": 2 * y + rng.normal(size=2000), "y": y})
+    blanked = whole.assign(x=whole["x"].mask(whole.index % 4 < 2))
+    found, expected = (regress(t, "y").table.loc["x"] for t in (blanked, whole))
+    assert found["coef"] == pytest.approx(expected["coef"], abs=0.15)
+    assert found["se"] < 1.6 * expected["se"]

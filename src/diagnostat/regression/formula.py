@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from diagnostat.errors import DataError, require_choice
+from diagnostat.messages import Note
 
 FUNCTIONS = ("log", "log2", "log10", "sqrt", "spline", "C")
 _SPLINE_DF = range(2, 7)
@@ -46,7 +47,9 @@ def parse_formula(
     if "~" in tokens:
         left = tokens[: tokens.index("~")]
         if left not in ([], [Mention(outcome)]):
-            raise DataError(f"Only the outcome, {outcome!r}, may stand before the formula's ~.")
+            raise DataError(
+                "Only the outcome, {name!r}, may stand before the formula's ~.", name=outcome
+            )
         tokens = tokens[len(left) + 1 :]
     categorical = [t.column for t in tokens if isinstance(t, Mention) and t.function == "C"]
     placeholders: dict[Mention, str] = {}
@@ -61,7 +64,9 @@ def parse_formula(
 
     spelt = " ".join(map(spell, tokens))
     if re.search(rf"\^ (?![1-{_HIGHEST_ORDER}]\b)|(\*[^+]*){{{_HIGHEST_ORDER}}}", spelt):
-        raise DataError(f"An interaction may join at most {_HIGHEST_ORDER} columns. Shorten it.")
+        raise DataError(
+            "An interaction may join at most {n} columns. Shorten it.", n=_HIGHEST_ORDER
+        )
     if re.search(r"v\d+ \^", spelt):
         raise DataError("In a formula x^2 is x itself. For a curve, write spline(x).")
     mentions = {placeholder: mention for mention, placeholder in placeholders.items()}
@@ -74,12 +79,15 @@ def parse_formula(
         ]
     except (FormulaicError, AttributeError, KeyError, TypeError):
         raise DataError(
-            f"The formula {text!r} cannot be read. Write it like 'age * sex + log(bilirubin)'."
+            "The formula {text!r} cannot be read. Write it like 'age * sex + log(bilirubin)'.",
+            text=text,
         ) from None
     if len(terms) == len(parsed):
         raise DataError("The model always has an intercept. Take 0 or -1 out of the formula.")
     if not terms:
-        raise DataError(f"The formula {text!r} has no predictor. Name at least one column.")
+        raise DataError(
+            "The formula {text!r} has no predictor. Name at least one column.", text=text
+        )
     _require_lower_orders(terms)
     return Formula(tuple(terms), tuple(categorical))
 
@@ -102,14 +110,16 @@ def _tokens(text: str, columns: Sequence[str]) -> list[Mention | str]:
             continue
         function = found["function"] or ""
         if function:
-            require_choice("formula function", function, FUNCTIONS)
+            require_choice(Note("formula function"), function, FUNCTIONS)
         name = found["name"] or found["argument"] or found["unknown"].strip()
         if name not in columns and name[0] == name[-1] == "`":
             name = name[1:-1].replace("``", "`")
-        require_choice("column", name, columns)
+        require_choice(Note("column"), name, columns)
         df = int(found["df"] or 3) if function == "spline" else 0
         if df not in _SPLINE_DF and (found["df"] or function == "spline"):
-            raise DataError(f"In {found[0]!r}: only spline takes a number, from 2 to 6. Change it.")
+            raise DataError(
+                "In {text!r}: only spline takes a number, from 2 to 6. Change it.", text=found[0]
+            )
         tokens.append(Mention(name, function, df))
     return tokens
 
@@ -121,6 +131,7 @@ def _require_lower_orders(terms: Sequence[tuple[Mention, ...]]) -> None:
         if len(term) > 1 and any(frozenset(term) - {each} not in present for each in term):
             names = list(map(str, term))
             raise DataError(
-                f"The interaction {':'.join(names)!r} needs its main effects. Write "
-                f"{' * '.join(names)!r}."
+                "The interaction {given!r} needs its main effects. Write {whole!r}.",
+                given=":".join(names),
+                whole=" * ".join(names),
             )

@@ -1,19 +1,19 @@
 """Multiple imputation of predictors by chained equations, given the outcome."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import lapack
 
 from diagnostat.errors import DataError
 from diagnostat.linear.unpenalized.aliasing import standardise
-from diagnostat.linear.unpenalized.likelihood import Likelihood
-from diagnostat.regression.estimation import Response
-from diagnostat.regression.terms import Column, model_matrix
+from diagnostat.regression.conditional import group_means
+from diagnostat.regression.draws import Judge, draw_judge, draw_levels, draw_linear, match
+from diagnostat.regression.response import Response
+from diagnostat.regression.terms import Column
 from diagnostat.tables.typing.variables import Variable
 
-_ROUNDS = 10
-_DONORS = 6
+_FEWEST_ROUNDS, _ROUNDS = 3, 10
+_WIDE = 60  # terms, beyond which a yes/no column is matched like a number, for speed
 _CANDIDATES = 15  # proposals per blank, when the model has curves or interactions
 _CELLS_PER_BLOCK = 2_000_000
 
@@ -41,10 +41,8 @@ class Imputer:
         blanks = {j: np.flatnonzero(np.isnan(self.values[:, j])) for j in self.used}
         self.blanks = {j: rows for j, rows in blanks.items() if rows.size}
         self.seen = {j: np.flatnonzero(~np.isnan(self.values[:, j])) for j in self.blanks}
-        outcomes = [response.y]
-        if response.patients is not None:
-            means = np.bincount(response.patients, response.y) / np.bincount(response.patients)
-            outcomes.append(means[response.patients])
+        groups = [each for each in (response.patients, response.sets) if each is not None]
+        outcomes = [response.as_columns, *(group_means(response.as_columns, g) for g in groups)]
         self.outcomes = standardise(np.column_stack(outcomes))[0]  # after a column of ones
         self.slots, self.scaling = {}, {}
         self.width = self.outcomes.shape[1]
@@ -53,11 +51,17 @@ class Imputer:
             self.scaling[j] = standardise(block)[1:]
             self.slots[j] = np.arange(self.width, self.width + block.shape[1])
             self.width += block.shape[1]
+        self.own = slice(self.outcomes.shape[1], self.width)
+        if response.sets is not None:  # the same terms follow, for the rest of each row's set
+            self.width += self.own.stop - self.own.start
         for j, rows in self.seen.items():
             if len(rows) <= self.width:
                 raise DataError(
-                    f"Column {variables[j].name!r} has {len(rows)} values, too few to impute from "
-                    f"{self.width - 1} terms. Exclude it, or use fewer predictors."
+                    "Column {name!r} has {count} values, too few to impute from {terms} terms. "
+                    "Exclude it, or use fewer predictors.",
+                    name=variables[j].name,
+                    count=len(rows),
+                    terms=self.width - 1,
                 )
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
@@ -69,23 +73,37 @@ class Imputer:
         standard[:, : self.outcomes.shape[1]] = self.outcomes
         for j in self.used:
             standard[:, self.slots[j]] = self._standard(j, values[:, j])
-        gram = standard.T @ standard
-        straight_rounds = _ROUNDS if len(self.blanks) > 1 else 1
+        straight_rounds, sets, judge = self._straight_rounds(), self.response.sets, None
         for number in range(straight_rounds + (0 if self.is_straight else _ROUNDS)):
-            judge = self._outcome_model(values, rng) if number >= straight_rounds else None
+            if sets is not None:
+                sizes, own = np.bincount(sets)[sets, None], standard[:, self.own]
+                standard[:, self.own.stop :] = (sizes * group_means(own, sets) - own) / (sizes - 1)
+            if sets is not None or not number:
+                gram = standard.T @ standard
+            if number >= straight_rounds:
+                judge = draw_judge(self.response, self.columns, values, rng)
             for j, rows in self.blanks.items():
                 block = standard[rows]
-                without = gram - block.T @ block
-                cells = self._redraw(j, values, standard, gram if judge else without, judge, rng)
+                learnt = gram if judge else gram - block.T @ block
+                cells = self._redraw(j, values, standard, learnt, judge, rng)
                 if j in self.constant_within_patient:
                     assert self.response.patients is not None
                     patients = self.response.patients[rows]
                     _, first, owner = np.unique(patients, return_index=True, return_inverse=True)
                     cells = cells[first][owner]
-                values[rows, j], block[:, self.slots[j]] = cells, self._standard(j, cells)
+                slot, before = self.slots[j], block[:, self.slots[j]].T @ block
+                values[rows, j], block[:, slot] = cells, self._standard(j, cells)
                 standard[rows] = block
-                gram = without + block.T @ block
+                gram[slot] += block[:, slot].T @ block - before
+                gram[:, slot] = gram[slot].T
         return values
+
+    def _straight_rounds(self) -> int:
+        """The fewer the blanks, the sooner the chain forgets its start."""
+        if len(self.blanks) <= 1 and self.response.sets is None:
+            return 1
+        most = max(map(len, self.blanks.values()), default=0) / len(self.values)
+        return int(np.clip(np.ceil(50 * most), _FEWEST_ROUNDS, _ROUNDS))
 
     def _redraw(
         self,
@@ -93,7 +111,7 @@ class Imputer:
         values: np.ndarray,
         standard: np.ndarray,
         gram: np.ndarray,
-        judge: Callable[[np.ndarray, np.ndarray], np.ndarray] | None,
+        judge: Judge | None,
         rng: np.random.Generator,
     ) -> np.ndarray:
         """New cells for one variable's blanks. `gram` is that of the rows to learn from.
@@ -106,15 +124,14 @@ class Imputer:
         others[self.slots[j]] = False
         others[1 : self.outcomes.shape[1]] = judge is None
         count = _CANDIDATES if judge else 1
-        if self.variables[j].levels:
+        if len(self.variables[j].levels) > 2 * (self.width > _WIDE):
             known, wanted = standard[seen][:, others], standard[rows][:, others]
-            drawn = _draw_levels(known, values[seen, j], wanted, count, rng)
+            drawn = draw_levels(known, values[seen, j], wanted, count, rng)
         else:
-            coef = np.zeros(self.width)
-            coef[others] = _draw_linear(gram, others, self.slots[j][0], len(seen), rng)
+            coef = draw_linear(gram, others, self.slots[j][0], len(seen), rng)
             donors = rng.choice(seen, min(len(seen), max(5000, 10 * len(rows))))
-            means = standard @ coef
-            drawn = values[donors[_match(means[donors], means[rows], count, rng)], j]
+            fitted, wanted = (standard @ coef[:, 0])[donors], standard[rows] @ coef[:, 1]
+            drawn = values[donors[match(fitted, wanted, count, rng)], j]
         if judge is None:
             return drawn[0]
         drawn = np.vstack([values[rows, j], drawn])  # with the present value, a valid Gibbs step
@@ -125,31 +142,8 @@ class Imputer:
             repeated = np.tile(rows[part], len(drawn))
             trials = values[repeated]
             trials[:, j] = drawn[:, part].ravel()
-            scores[:, part] += judge(trials, self.response.y[repeated]).reshape(len(drawn), -1)
+            scores[:, part] += judge(trials, repeated).reshape(len(drawn), -1)
         return drawn[scores.argmax(axis=0), np.arange(len(rows))]
-
-    def _outcome_model(
-        self, values: np.ndarray, rng: np.random.Generator
-    ) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """Draw the analysis model's parameters, and return its log-likelihood for rows."""
-        matrix, means, scales = standardise(model_matrix(self.columns, values))
-        y, binary = self.response.y, self.response.binary
-        centre = 0.0 if binary else y.mean()
-        if binary:
-            coef, variance = _fit_logistic(matrix, y, rng.exponential(size=len(y))), 1.0
-        else:
-            joined = np.column_stack([matrix, y - centre])
-            others = np.arange(joined.shape[1]) < matrix.shape[1]
-            coef = _draw_linear(joined.T @ joined, others, -1, len(y), rng)
-            variance = np.square(y - centre - matrix @ coef).sum() / rng.chisquare(len(y))
-
-        def log_likelihood(cells: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-            fitted = coef[0] + (model_matrix(self.columns, cells) - means) @ (coef[1:] / scales)
-            if binary:
-                return -np.logaddexp(0.0, (1 - 2 * outcomes) * fitted)
-            return -np.square(outcomes - centre - fitted) / (2 * variance)
-
-        return log_likelihood
 
     def _fill_from_patient(self, j: int) -> bool:
         """If no patient's rows differ in a variable, as with sex, share it among those rows."""
@@ -172,59 +166,3 @@ class Imputer:
     def _standard(self, j: int, cells: np.ndarray) -> np.ndarray:
         means, scales = self.scaling[j]
         return (self._expand(j, cells) - means) / scales
-
-
-def _draw_linear(
-    gram: np.ndarray, others: np.ndarray, target: int, n_rows: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Coefficients from their posterior. A slight ridge copes with aliased columns."""
-    block, cross = gram[others][:, others], gram[others, target]
-    factor = lapack.dpotrf(block + 1e-3 * np.eye(len(block)))[0]
-    coef = lapack.dpotrs(factor, cross)[0]
-    residual = max(gram[target, target] - cross @ coef, 0.0)
-    spread = np.sqrt(residual / rng.chisquare(max(n_rows - len(coef), 1)))
-    return coef + spread * lapack.dtrtrs(factor, rng.standard_normal(len(coef)))[0]
-
-
-def _match(
-    donors: np.ndarray, wanted: np.ndarray, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """(count, n_wanted) positions of donors with nearly the wanted means; any of those tied."""
-    order = np.argsort(donors)
-    ranked = donors[order]
-    left, right = np.searchsorted(ranked, wanted - 1e-9), np.searchsorted(ranked, wanted + 1e-9)
-    widths = np.maximum(right - left, min(_DONORS, len(ranked)))
-    starts = np.clip((left + right - widths) // 2, 0, len(ranked) - widths)
-    return order[starts + (rng.random((count, len(wanted))) * widths).astype(np.intp)]
-
-
-def _draw_levels(
-    known: np.ndarray, levels: np.ndarray, wanted: np.ndarray, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """(count, n_wanted) levels from a multinomial logit, each fitted against the commonest.
-
-    Random weights shared by the fits (the Bayesian bootstrap) draw the model's parameters.
-    """
-    present, sizes = np.unique(levels, return_counts=True)
-    commonest, weights = present[sizes.argmax()], rng.exponential(size=len(levels))
-    log_odds = np.zeros((len(wanted), len(present)))
-    for position in np.flatnonzero(present != commonest):
-        pair = (levels == commonest) | (levels == present[position])
-        coef = _fit_logistic(known[pair], levels[pair] != commonest, weights[pair])
-        log_odds[:, position] = wanted @ coef
-    return present[(log_odds + rng.gumbel(size=(count, *log_odds.shape))).argmax(axis=2)]
-
-
-def _fit_logistic(matrix: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Coefficients for a column of ones and standardised columns.
-
-    Light rows of both classes, a standard deviation either side of each column's mean, keep them
-    finite under separation. Together those weigh as much as one row.
-    """
-    width = matrix.shape[1]
-    extra = np.tile(np.vstack([np.eye(width), -np.eye(width)]), (2, 1))
-    extra[:, 0] = 1.0
-    outcomes = np.append(y, np.repeat([0.0, 1.0], 2 * width))
-    weights = np.append(weights, np.full(len(extra), 1 / len(extra)))
-    likelihood = Likelihood(np.vstack([matrix, extra]), outcomes, weights, firth=False)
-    return likelihood.maximise(np.zeros(width), max_steps=30)[0].coef

@@ -1,43 +1,39 @@
 """Estimates, intervals and tests for some of a sample's columns, over all its imputations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.linear.unpenalized.logistic import separating_columns
-from diagnostat.regression.estimation import Fit, fit_matrix
-from diagnostat.regression.pooling import Pooled, pool, pool_chi_squares
+from diagnostat.linear.unpenalized.aliasing import orthonormal_basis
+from diagnostat.linear.unpenalized.logistic import separates_alone, separating_columns
+from diagnostat.messages import Note
+from diagnostat.newton import minimise
+from diagnostat.regression.estimation import Fit, fit_matrix, within_sets
+from diagnostat.regression.pooling import JointTest, Pooled, pool, pool_chi_squares
 from diagnostat.regression.profile import HigherPeakError, likelihood_ratio, profile_interval
 from diagnostat.regression.sample import Sample
 from diagnostat.regression.terms import by_term
-from diagnostat.runtime.progress import Progress
-from diagnostat.runtime.threads import Map
+from diagnostat.regression.work import Work
+from diagnostat.runtime.progress import begin_stage
 
-_PROFILE_ALL = 1e9  # rows x coefficients ** 3: a few seconds' work
+_AFFORDABLE = 3e8  # profiles x rows x parameters ** 2: some seconds' work
+_FEW_SEPARATING = 10  # coefficients, which are profiled at any cost
 _EXPLODED = 3.0  # a standard error, in log odds per standard deviation
 
 
 @dataclass(frozen=True)
 class Settings:
-    level: float
-    intervals: str  # "auto", "wald" or "profile"
-    firth: bool  # also without separation
-
-
-@dataclass(frozen=True)
-class JointTest:
-    df: int
-    test: str
-    statistic: float
-    p: float
+    level: float = 0.95
+    intervals: str = "auto"  # "wald" or "profile" otherwise
+    firth: bool = False  # also without separation
 
 
 @dataclass(frozen=True)
 class Inference:
-    """Arrays of length k hold the intercept and then the columns in `kept`."""
+    """Arrays of length k hold the parameters for the columns in `kept`, in `Response`'s order."""
 
     kept: list[int]  # positions among the sample's columns, as are the next two
     aliased: dict[int, tuple[int, ...]]
@@ -49,32 +45,41 @@ class Inference:
     p: np.ndarray
     profiled: np.ndarray  # (k,), whether the limits and p are from the profile likelihood
     tests: dict[str, JointTest]  # by term
-
-    @property
-    def method(self) -> str:
-        if self.fits[0].point is None:
-            return "least squares"
-        return "Firth" if self.fits[0].firth else "maximum likelihood"
+    method: str
 
 
-def infer(
-    sample: Sample,
-    positions: Sequence[int],
-    settings: Settings,
-    run: Map = map,
-    progress: Progress | None = None,
-) -> Inference:
-    kept, aliased, fits = _fit_all(sample, positions, settings, run)
+def infer(sample: Sample, positions: Sequence[int], settings: Settings, work: Work) -> Inference:
+    kept, aliased, fits = _fit_all(sample, positions, settings, work)
     while True:
         try:
-            return _from_fits(sample, kept, aliased, fits, settings, run, progress)
+            return _from_fits(sample, kept, aliased, fits, settings, work)
         except HigherPeakError as found:
             at = next(at for at, fit in enumerate(fits) if fit is found.fit)
             higher = fit_matrix(sample.matrix(kept, at), sample.response, True, found.coef)
-            assert higher.point is not None and found.fit.point is not None
-            if higher.point.value <= found.fit.point.value + 1e-6:
+            assert higher.peak.surface is not None
+            new, old = (higher.peak.surface.at(fit.peak.coef).value for fit in (higher, found.fit))
+            if new <= old + 1e-6:
                 raise DataError("Firth's fit is unstable here. Use fewer predictors.") from None
-            fits[at] = replace(higher, kept=found.fit.kept, separating=found.fit.separating)
+            peak = higher.peak._replace(separating=found.fit.peak.separating)
+            fits[at] = replace(higher, kept=found.fit.kept, peak=peak)
+
+
+def nested_test(sample: Sample, whole: Inference, base: Collection[int], work: Work) -> JointTest:
+    """The likelihood-ratio test of the model against that of the `base` columns alone."""
+    response, remaining = sample.response, [each for each in whole.kept if each in base]
+    held = response.parameters(at for at, each in enumerate(whole.kept) if each not in base)
+
+    def loss_without(imputation: int) -> float:
+        X = within_sets(sample.matrix(remaining, imputation), response.sets)
+        return minimise(response.likelihood(orthonormal_basis(X).matrix[:, 1:])).objective
+
+    if whole.fits[0].is_penalised:
+        deviances = work.map(partial(likelihood_ratio, held=held, adjusted=False), whole.fits)
+    else:
+        losses = np.array(work.map(loss_without, range(sample.n_tables(remaining))))
+        gains = losses - [fit.peak.loss for fit in whole.fits]
+        deviances = list(2 * gains / [fit.dispersion for fit in whole.fits])
+    return whole.pooled.part(held).ratio_test(np.array(deviances))
 
 
 def _from_fits(
@@ -83,30 +88,36 @@ def _from_fits(
     aliased: dict[int, tuple[int, ...]],
     fits: list[Fit],
     settings: Settings,
-    run: Map,
-    progress: Progress | None,
+    work: Work,
 ) -> Inference:
-    separating = _all_separating(sample, kept, fits)
-    pooled = pool(fits)
+    separating, pooled = _all_separating(sample, kept, fits), pool(fits)
     lower, upper, p = pooled.wald(settings.level)
     profiled = _to_profile(sample, kept, separating, fits, settings)
-    chosen = np.flatnonzero(profiled)
-    limits = run(lambda at: profile_interval(fits, at, pooled.se[at], settings.level), chosen)
-    for done, (at, found) in enumerate(zip(chosen, limits, strict=True), 1):
-        lower[at], upper[at], p[at] = found
-        if progress:
-            progress(done, len(chosen))
-    place = {position: at for at, position in enumerate(kept, 1)}
-    tests = {}
+    if (chosen := np.flatnonzero(profiled)).size:
+        lower[chosen], upper[chosen], p[chosen] = np.transpose(
+            work.map(
+                lambda at: profile_interval(fits, at, pooled.se[at], settings.level),
+                chosen,
+                Note("Finding profile intervals"),
+            )
+        )
+    place, tests = {position: at for at, position in enumerate(kept)}, {}
     for term, owned in by_term(sample.columns, kept).items():
-        held = [place[position] for position in owned]
-        test = _joint_test(fits, pooled, held, bool(profiled[held].all()))
+        held = sample.response.parameters(place[position] for position in owned)
+        if profiled[held].all():
+            ratios = np.array([likelihood_ratio(fit, held) for fit in fits])
+            test = pool_chi_squares("likelihood ratio", ratios, len(held))
+        else:
+            test = pooled.part(held).wald_test()
         tests[term] = replace(test, p=float(p[held[0]])) if len(held) == 1 else test
-    return Inference(kept, aliased, separating, fits, pooled, lower, upper, p, profiled, tests)
+    method = fits[0].peak.method
+    return Inference(
+        kept, aliased, separating, fits, pooled, lower, upper, p, profiled, tests, method
+    )
 
 
 def _fit_all(
-    sample: Sample, positions: Sequence[int], settings: Settings, run: Map
+    sample: Sample, positions: Sequence[int], settings: Settings, work: Work
 ) -> tuple[list[int], dict[int, tuple[int, ...]], list[Fit]]:
     """Pooling needs one model: what is aliased or separated in any table is so in all."""
     aliased = {
@@ -114,32 +125,40 @@ def _fit_all(
         for position, sources in sample.aliased.items()
         if {position, *sources} <= set(positions)
     }
-    firth, keep_rows = settings.firth, settings.intervals == "profile"
+    penalise, keep_rows, witness = settings.firth, settings.intervals == "profile", 0
 
-    def fit_one(columns: list[int], firth: bool, keep_rows: bool, imputation: int) -> Fit:
-        fit = fit_matrix(sample.matrix(columns, imputation), sample.response, firth)
-        return fit if keep_rows else replace(fit, likelihood=None)  # frees a copy of the matrix
+    def fit_one(imputation: int) -> Fit:
+        X = sample.matrix(columns, imputation)
+        fit = fit_matrix(X, sample.response, penalise, search=imputation == witness)
+        if keep_rows or fit.is_penalised:
+            return fit
+        return replace(fit, peak=fit.peak._replace(surface=None))  # frees a copy of the matrix
 
     while True:
         columns = [position for position in positions if position not in aliased]
         count = sample.n_tables(columns)
-        keep_rows = keep_rows or firth or count == 1
-        fits = list(run(partial(fit_one, columns, firth, keep_rows), range(count)))
+        witness %= count
+        keep_rows = keep_rows or count == 1
+        begin_stage(work.progress, Note("Fitting"))
+        first = fit_one(0)
+        penalise = first.is_penalised
+        fits = [first, *work.map(fit_one, range(1, count), Note("Fitting"))]
         for fit in fits:
             for at, sources in fit.aliased.items():
                 aliased.setdefault(columns[at], tuple(columns[source] for source in sources))
-        firth = any(fit.firth for fit in fits)
-        if not keep_rows and (firth or any(_exploded(fit).any() for fit in fits)):
+        if not penalise and any(separated := [fit.is_penalised for fit in fits]):
+            penalise, witness = True, separated.index(True)
+        if not (keep_rows or penalise) and any(_exploded(sample, fit).size for fit in fits):
             keep_rows = True  # profiles need them
-        elif all(fit.firth == firth and np.array_equal(fit.kept, fits[0].kept) for fit in fits):
+        elif all(f.is_penalised == penalise and np.array_equal(f.kept, fits[0].kept) for f in fits):
             kept = [columns[at] for at in fits[0].kept]
             return kept, dict(sorted(aliased.items())), fits
 
 
 def _all_separating(sample: Sample, kept: list[int], fits: list[Fit]) -> list[int]:
-    """The columns that separate in any table, then any that still do without them."""
-    found = {kept[np.searchsorted(fit.kept, at)] for fit in fits for at in fit.separating}
-    more = set(found)
+    """The columns that were found to separate, then any that still do without them."""
+    found = {kept[np.searchsorted(fit.kept, at)] for fit in fits for at in fit.peak.separating}
+    more = set(found) if sample.response.kind == "binomial" else set()
     while more and (rest := [position for position in kept if position not in found]):
         more = {rest[at] for at in separating_columns(sample.matrix(rest, 0), sample.response.y)}
         found |= more
@@ -149,39 +168,33 @@ def _all_separating(sample: Sample, kept: list[int], fits: list[Fit]) -> list[in
 def _to_profile(
     sample: Sample, kept: list[int], separating: list[int], fits: list[Fit], settings: Settings
 ) -> np.ndarray:
-    count = 1 + len(kept)
-    if settings.intervals == "profile" and sample.response.binary:
-        if sample.response.patients is not None and not fits[0].firth:
-            raise DataError(
-                "A profile likelihood takes rows as independent, but patients repeat. Leave out "
-                "--intervals to get cluster-robust ones."
-            )
-        return np.ones(count, dtype=bool)
-    firth = fits[0].firth
-    if settings.intervals == "wald" or not sample.response.binary:
+    """Which parameters get profile intervals."""
+    response, count, penalised = sample.response, len(fits[0].coef), fits[0].is_penalised
+    if settings.intervals == "wald" or response.kind == "gaussian":
         return np.zeros(count, dtype=bool)
-    if firth and len(fits) == 1 and len(sample.values) * count**3 <= _PROFILE_ALL:
+    if settings.intervals == "profile" and response.patients is not None and not penalised:
+        raise DataError(
+            "A profile likelihood takes rows as independent, but patients repeat. Leave out "
+            "`intervals` to get cluster-robust ones."
+        )
+    affordable = _AFFORDABLE / (len(fits) * len(sample.values) * max(count, 1) ** 2)
+    if settings.intervals == "profile" or (penalised and len(fits) == 1 and count <= affordable):
         return np.ones(count, dtype=bool)
-    if not firth and sample.response.patients is None:
-        separating = [kept[at] for fit in fits for at in np.flatnonzero(_exploded(fit))]
+    if not penalised and response.patients is None:
+        separating = [kept[at] for fit in fits for at in _exploded(sample, fit)]
+    if len(set(separating)) * len(response.classes) > max(affordable, _FEW_SEPARATING):
+        # So many separate only together, because the rows are few. Wald's intervals cover there.
+        alone = response.kind == "binomial" and separates_alone(sample.matrix(kept, 0), response.y)
+        separating = [kept[at] for at in np.flatnonzero(alone)]
     involved = {j for position in separating for j in sample.columns[position].positions}
     touched = [not involved.isdisjoint(sample.columns[position].positions) for position in kept]
-    return np.array([bool(separating), *touched])
+    intercepts = [bool(separating)] * len(response.intercepts)
+    return np.append(intercepts, np.repeat(touched, len(response.classes))).astype(bool)
 
 
-def _exploded(fit: Fit) -> np.ndarray:
+def _exploded(sample: Sample, fit: Fit) -> np.ndarray:
     """Close to separation, Wald's errors grow without bound and hide the strongest effects."""
-    errors = np.sqrt(np.diag(fit.covariance))[1:] * fit.spreads
-    return (errors > _EXPLODED) & (fit.point is not None)
-
-
-def _joint_test(fits: list[Fit], pooled: Pooled, held: list[int], profiled: bool) -> JointTest:
-    count = len(held)
-    if profiled:
-        ratios = np.array([likelihood_ratio(fit, held) for fit in fits])
-        name, (statistic, p) = "likelihood ratio", pool_chi_squares(ratios, count)
-    else:
-        name, (statistic, p) = "Wald", pooled.wald_test(held)
-    if len(fits) == 1 and (profiled or np.isinf(pooled.complete_df)):
-        return JointTest(count, f"{name} chi-square", statistic * count, p)
-    return JointTest(count, f"{name} F", statistic, p)
+    response = sample.response
+    errors = np.sqrt(np.diag(fit.covariance))[len(response.intercepts) :]
+    errors = errors.reshape(-1, len(response.classes)).max(axis=1) * fit.spreads
+    return np.flatnonzero((errors > _EXPLODED) & (response.kind != "gaussian"))

@@ -3,8 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
-from diagnostat.errors import listing
+from diagnostat.errors import first_few, listing
+from diagnostat.linear.unpenalized.logistic import FIRTH
+from diagnostat.messages import Note
+from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.clustering import FEW_PATIENTS
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.sample import Sample
@@ -13,50 +17,88 @@ from diagnostat.tables.cohort import Cohort
 _SMALL_STUDY, _FEW_IN_LEVEL, _FEW_PER_TERM, _HIGH_INFLATION = 30, 5, 10, 10
 
 
-def regression_notes(
-    cohort: Cohort, sample: Sample, whole: Inference, alone: Mapping[str, Inference]
-) -> tuple[str, ...]:
-    return (
-        *cohort.notes,
-        *cohort.set_aside_notes,
-        *_on_blanks(cohort, sample, whole),
+def regression_notes(given: Cohort, used: Cohort, sample: Sample, whole: Inference) -> list[str]:
+    """On the rows and columns that were used."""
+    return [
+        *_on_blanks(given, used, whole),
+        *_on_sets(given, used),
         *_on_aliasing(sample, whole),
-        *_on_separation(sample, whole, alone),
         *_on_patients(sample, whole),
+    ]
+
+
+def regression_cautions(
+    sample: Sample,
+    whole: Inference,
+    assumption: pd.DataFrame | None,
+    alone: Mapping[str, Inference],
+) -> list[str]:
+    """Reasons to distrust an estimate."""
+    return [
+        *_on_separation(sample, whole, alone),
+        *_on_few_patients(sample, whole),
         *_on_precision(sample, whole),
-    )
+        *_on_assumption(sample, assumption),
+    ]
 
 
-def _on_blanks(cohort: Cohort, sample: Sample, whole: Inference) -> Iterator[str]:
-    left_out = len(cohort.y) - len(sample.values)
-    if not left_out and len(whole.fits) == 1:
-        return
-    blank = np.isnan(cohort.values)
+def _on_blanks(given: Cohort, used: Cohort, whole: Inference) -> Iterator[str]:
+    imputed = np.isnan(used.values).any()
+    blank = np.isnan((used if imputed else given).values)
     counts = blank.sum(axis=0)
     most = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    where = ", ".join(f"{cohort.variables[j].name!r} {counts[j]}" for j in most[:12])
-    where += f" and {len(most) - 12} more columns" * (len(most) > 12)
-    found = f"Rows with a blank predictor: {blank.any(axis=1).sum()} (blanks in {where})."
-    if left_out:
-        yield f"{found} They were left out of every model, as asked."
-    else:
-        yield (
-            f"{found} They were kept: {len(whole.fits)} imputations were pooled by Rubin's rules, "
-            "which assumes that values are missing at random, given the other columns."
+    found = Note(
+        "Rows with a blank predictor: {count} (blanks in {where}).",
+        count=int(blank.any(axis=1).sum()),
+        where=first_few([f"{given.variables[j].name!r} {counts[j]}" for j in most], 12),
+    )
+    if len(whole.fits) > 1:
+        yield Note(
+            "{found} They were kept: {count} imputations were pooled by Rubin's rules, which "
+            "assumes that values are missing at random, given the other columns.",
+            found=found,
+            count=len(whole.fits),
         )
+    elif most.size and not imputed:
+        yield Note("{found} They were left out of every model.", found=found)
+
+
+def _on_sets(given: Cohort, used: Cohort) -> Iterator[str]:
+    if given.strata is not None:
+        for reason, count in used.flow.left_out.items():
+            if reason not in given.flow.left_out:
+                yield Note("Rows left out for {reason}: {count}.", reason=reason, count=count)
 
 
 def _on_aliasing(sample: Sample, whole: Inference) -> Iterator[str]:
     for position, sources in whole.aliased.items():
         name = sample.columns[position].name
         if sources:
-            others = listing(sample.columns[source].name for source in sources)
-            yield (
-                f"{name!r} is an exact linear function of {others}, so it was left out. The "
-                f"effect given for {others} includes its effect."
+            yield Note(
+                "{name!r} is an exact linear function of {others}, so it was left out. The effect "
+                "given for {others} includes its effect.",
+                name=name,
+                others=listing(sample.columns[source].name for source in sources),
+            )
+        elif sample.response.sets is not None:
+            yield Note(
+                "{name!r} is constant within each matched set, so it was left out.", name=name
             )
         else:
-            yield f"{name!r} is constant in the rows used, so it was left out."
+            yield Note("{name!r} is constant in the rows used, so it was left out.", name=name)
+
+
+def _on_patients(sample: Sample, whole: Inference) -> Iterator[str]:
+    if sample.response.patients is None:
+        return
+    if whole.fits[0].is_penalised:
+        yield Note(
+            "Patients repeat, so the penalised intervals and tests were widened by the design "
+            "effect. They are approximate."
+        )
+    else:
+        count = sample.response.n_patients
+        yield Note("Standard errors are cluster-robust, for {count} patients.", count=count)
 
 
 def _on_separation(
@@ -64,52 +106,71 @@ def _on_separation(
 ) -> Iterator[str]:
     if whole.separating:
         terms = dict.fromkeys(sample.columns[position].term for position in whole.separating)
-        yield (
-            f"Separation: {listing(terms, 20)} can predict the outcome without error in some or "
-            "all rows, so maximum likelihood gives no finite odds ratio. Firth's method was used."
+        yield Note(
+            "Separation: {names} can predict the outcome without error in some or all rows, so "
+            "maximum likelihood gives no finite estimate. {remedy}",
+            names=listing(terms, 20),
+            remedy=Note("Firth's method was used.")
+            if whole.method == FIRTH
+            else Note("A weak normal prior keeps the estimates finite, and sets their far limits."),
         )
     if separated := [term for term, each in alone.items() if each.separating]:
-        yield f"The univariable results for {listing(separated, 20)} are Firth's, for separation."
-    if np.isnan([whole.lower, whole.upper, whole.p]).any():
-        yield "Some profile limits or p-values could not be found, and are left blank."
-
-
-def _on_patients(sample: Sample, whole: Inference) -> Iterator[str]:
-    patients, count = sample.response.patients, sample.response.n_patients
-    if patients is None:
-        return
-    if whole.method == "Firth":
-        yield (
-            "Patients repeat, so Firth's intervals and tests were widened by the design effect. "
-            "They are approximate."
+        yield Note(
+            "The univariable results for {names} are penalised, for separation.",
+            names=listing(separated, 20),
         )
-    else:
-        yield f"Standard errors are cluster-robust, for {count} patients."
-    if few := sorted({at for fit in whole.fits for at in fit.on_few_patients.tolist() if at}):
-        names = listing(sample.columns[whole.kept[at - 1]].name for at in few)
-        yield (
-            f"In effect, fewer than {FEW_PATIENTS} patients determine {names}. Those standard "
-            "errors are at least what the correlation within all patients implies."
+    if np.isnan([whole.lower, whole.upper, whole.p]).any():
+        yield Note("Some profile limits or p-values could not be found, and are left blank.")
+
+
+def _on_few_patients(sample: Sample, whole: Inference) -> Iterator[str]:
+    response = sample.response
+    if response.patients is None:
+        return
+    few = {response.column_of(at) for fit in whole.fits for at in fit.on_few_patients}
+    if names := [sample.columns[whole.kept[at]].name for at in sorted(few) if at >= 0]:
+        yield Note(
+            "In effect, fewer than {few} patients determine {names}. Those standard errors are at "
+            "least what the correlation within all patients implies.",
+            few=FEW_PATIENTS,
+            names=listing(names),
         )
     rare = [
         f"{variable.name}={level}"
         for variable, cells in zip(sample.variables, sample.values.T, strict=True)
         for code, level in enumerate(variable.levels)
-        if len(np.unique(patients[cells == code])) < _FEW_IN_LEVEL
+        if len(np.unique(response.patients[cells == code])) < _FEW_IN_LEVEL
     ]
-    if count < _SMALL_STUDY:
-        yield f"With only {count} patients, the intervals may be too narrow."
+    if (count := response.n_patients) < _SMALL_STUDY:
+        yield Note("With only {count} patients, the intervals may be too narrow.", count=count)
     elif rare:
-        yield f"Fewer than {_FEW_IN_LEVEL} patients have {listing(rare)}: distrust those intervals."
+        yield Note(
+            "Fewer than {few} patients have {names}: distrust those intervals.",
+            few=_FEW_IN_LEVEL,
+            names=listing(rare),
+        )
 
 
 def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
-    y, count = sample.response.y, len(whole.kept)
-    rarer = int(min(y.sum(), len(y) - y.sum()))
-    if sample.response.binary and count > 1 and rarer < _FEW_PER_TERM * count:
-        yield (
-            f"The rarer outcome has {rarer} rows for {count} coefficients, under {_FEW_PER_TERM} "
-            "each, so the estimates may be unstable."
+    response, count = sample.response, len(whole.kept)
+    sizes = np.bincount(response.family.strata(response.y))
+    if response.kind == "ordinal":  # the best-balanced cut
+        sizes = np.minimum(sizes.cumsum(), sizes.sum() - sizes.cumsum()).max(keepdims=True)
+    rarest = int(sizes[-1] if response.kind == "cox" else sizes.min())
+    rows = Note("{count} rows with the rarest outcome", count=rarest)
+    if response.kind == "cox":
+        rows = Note("{count} events", count=rarest)
+    elif response.kind == "ordinal":
+        rows = Note("{count} rows on the smaller side of the most even cut", count=rarest)
+    elif response.kind == "gaussian":
+        rows = Note("{count} rows", count=rarest)
+    if count > 1 and rarest < _FEW_PER_TERM * count:
+        yield Note(
+            "There are {rows} for {count} coefficients, under {few} each, so the estimates may be "
+            "unstable.",
+            rows=rows,
+            count=count,
+            few=_FEW_PER_TERM,
         )
     inflation = np.square(whole.fits[0].inverse_factor).sum(axis=1)
     columns = [sample.columns[position] for position in whole.kept]
@@ -120,7 +181,30 @@ def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
         if value > _HIGH_INFLATION and joined.isdisjoint(column.positions)
     )
     if high:
-        yield (
-            f"Variance inflation is above {_HIGH_INFLATION} for {listing(high)}: their separate "
-            "effects are poorly determined."
+        yield Note(
+            "Variance inflation is above {high} for {names}: their separate effects are poorly "
+            "determined.",
+            high=_HIGH_INFLATION,
+            names=listing(high),
+        )
+
+
+def _on_assumption(sample: Sample, tests: pd.DataFrame | None) -> Iterator[str]:
+    if tests is None:
+        return
+    p = tests["p"].drop(OVERALL)
+    if not (tests.loc[OVERALL, "p"] < 0.05 or p.min() < 0.05 / len(p)):
+        return
+    names = listing(p.index[p <= max(p.min(), 0.05)])
+    if sample.response.kind == "cox":
+        yield Note(
+            "The hazards do not look proportional, most of all for {names}. Such a hazard ratio is "
+            "an average of an effect that changes during follow-up.",
+            names=names,
+        )
+    else:
+        yield Note(
+            "The odds do not look proportional, most of all for {names}. Such an odds ratio is an "
+            "average of effects that differ between the grades.",
+            names=names,
         )

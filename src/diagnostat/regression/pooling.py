@@ -10,10 +10,28 @@ from diagnostat.regression.estimation import Fit
 
 
 @dataclass(frozen=True)
+class JointTest:
+    """A test that several coefficients are all zero."""
+
+    df: int
+    test: str  # "Wald", "score" or "likelihood ratio", and then "chi-square" or "F"
+    statistic: float
+    p: float
+
+    @classmethod
+    def of(cls, name: str, count: int, ratio: float, df: float) -> "JointTest":
+        """From an F ratio on `count` and `df` degrees of freedom."""
+        if np.isinf(df):
+            return cls(count, f"{name} chi-square", count * ratio, _f_tail(ratio, count, df))
+        return cls(count, f"{name} F", ratio, _f_tail(ratio, count, df))
+
+
+@dataclass(frozen=True)
 class Pooled:
     coef: np.ndarray  # (k,)
     within: np.ndarray  # (k, k), the mean covariance
     between: np.ndarray  # (k, k), the covariance of the estimates, times 1 + 1/m
+    independent: np.ndarray  # (k, k), what `within` would be if no patient repeated
     n_fits: int
     complete_df: float
 
@@ -31,28 +49,63 @@ class Pooled:
         share = self.missing_share
         return self._small_sample_df(share**2 / max(self.n_fits - 1, 1), share)
 
+    def part(self, positions: Sequence[int], contrasts: np.ndarray | None = None) -> "Pooled":
+        """Some of the coefficients, or the combinations of them in the rows of `contrasts`."""
+        rows = np.eye(len(positions)) if contrasts is None else contrasts
+        within, between, independent = (
+            rows @ each[np.ix_(positions, positions)] @ rows.T
+            for each in (self.within, self.between, self.independent)
+        )
+        coef = rows @ self.coef[list(positions)]
+        return Pooled(coef, within, between, independent, self.n_fits, self.complete_df)
+
     def wald(self, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Lower limits, upper limits and p-values."""
         reach = stdtrit(self.df, (1 + level) / 2) * self.se
         p = 2 * stdtr(self.df, -np.abs(self.coef) / self.se)
         return self.coef - reach, self.coef + reach, p
 
-    def wald_test(self, positions: Sequence[int]) -> tuple[float, float]:
-        """F and p for all these coefficients being 0: Li, Raghunathan and Rubin's D1."""
-        count, se = len(positions), self.se[list(positions)]
-        block, units = np.ix_(positions, positions), np.outer(se, se)
-        within, z = self.within[block] / units, self.coef[list(positions)] / se
+    def wald_test(self) -> JointTest:
+        """Of all the coefficients being 0: Li, Raghunathan and Rubin's D1."""
+        count, units = len(self.coef), np.outer(self.se, self.se)
+        within, z = self.within / units, self.coef / self.se
         if np.linalg.matrix_rank(within, hermitian=True, tol=1e-12) < count:  # too few patients
-            return np.nan, np.nan
-        increase = np.trace(np.linalg.solve(within, self.between[block] / units)) / count
-        statistic = z @ np.linalg.solve(within, z) / count / (1 + increase)
+            return JointTest(count, "Wald F", np.nan, np.nan)
+        increase = np.trace(np.linalg.solve(within, self.between / units)) / count
+        ratio = float(z @ np.linalg.solve(within, z) / count / (1 + increase))
+        return JointTest.of("Wald", count, ratio, self._joint_df(increase))
+
+    def ratio_test(self, deviances: np.ndarray) -> JointTest:
+        """Of all the coefficients being 0, from each fit's likelihood-ratio chi-square.
+
+        Less what the imputations' disagreement adds to it, their mean is a weighted sum of
+        chi-squares. The weights are Rao and Scott's design effects, here of repeated patients and
+        of blanks together. Without either, this is the ordinary test.
+        """
+        count, units = len(self.coef), np.outer(self.se, self.se)
+        within, between = (
+            np.linalg.solve(self.independent / units, each / units)
+            for each in (self.within, self.between)
+        )
+        excess = np.trace(between) * (self.n_fits - 1) / (self.n_fits + 1)
+        effects = within + between
+        ratio = float(np.maximum(deviances.mean() - excess, 0.0) / np.trace(effects))
+        df = self._joint_df(np.trace(between) / np.trace(within))
+        named = JointTest.of("likelihood ratio", count, ratio, df)
+        alike = np.trace(effects) ** 2 / np.sum(effects * effects.T)  # `count`, if all are equal
+        return JointTest(count, named.test, named.statistic, _f_tail(ratio, alike, df))
+
+    def _joint_df(self, increase: float) -> float:
+        """`increase` is the mean ratio of the variance between imputations to that within."""
+        count = len(self.coef)
         inverse_df, freedom = 0.0, count * (self.n_fits - 1)
         if increase > 1e-12 and freedom > 4:
             inverse_df = 1 / (4 + (freedom - 4) * (1 + (1 - 2 / freedom) / increase) ** 2)
         elif increase > 1e-12:
             inverse_df = 2 / (freedom * (1 + 1 / count) * (1 + 1 / increase) ** 2)
-        df = self._small_sample_df(np.array(inverse_df), increase / (1 + increase))
-        return float(statistic), _f_tail(statistic, count, float(df))
+        return float(
+            self._small_sample_df(np.array(inverse_df), np.array(increase / (1 + increase)))
+        )
 
     def _small_sample_df(self, inverse_df: np.ndarray, share: np.ndarray) -> np.ndarray:
         """Barnard and Rubin's: never more than the complete data would have."""
@@ -66,22 +119,26 @@ class Pooled:
 def pool(fits: Sequence[Fit]) -> Pooled:
     coefs, count = np.array([fit.coef for fit in fits]), len(fits)
     deviations = coefs - coefs.mean(axis=0)
-    between = deviations.T @ deviations / max(count - 1, 1) * (1 + 1 / count)
-    within = np.mean([fit.covariance for fit in fits], axis=0)
-    return Pooled(coefs.mean(axis=0), within, between, count, fits[0].df)
+    return Pooled(
+        coef=coefs.mean(axis=0),
+        within=np.mean([fit.covariance for fit in fits], axis=0),
+        between=deviations.T @ deviations / max(count - 1, 1) * (1 + 1 / count),
+        independent=np.mean([fit.independent for fit in fits], axis=0),
+        n_fits=count,
+        complete_df=fits[0].df,
+    )
 
 
-def pool_chi_squares(statistics: np.ndarray, df: int) -> tuple[float, float]:
-    """F and p from each imputation's chi-square: Li, Meng, Raghunathan and Rubin's D2."""
+def pool_chi_squares(name: str, statistics: np.ndarray, df: int) -> JointTest:
+    """From each imputation's chi-square: Li, Meng, Raghunathan and Rubin's D2."""
     count = len(statistics)
     increase = (1 + 1 / count) * np.sqrt(statistics).var(ddof=1) if count > 1 else 0.0
     if increase < 1e-12:
-        return float(statistics.mean() / df), float(chdtrc(df, statistics.mean()))
+        return JointTest.of(name, df, float(statistics.mean() / df), np.inf)
     excess = statistics.mean() / df - (count + 1) / (count - 1) * increase
-    statistic = float(np.maximum(excess, 0.0) / (1 + increase))
-    freedom = df ** (-3 / count) * (count - 1) * (1 + 1 / increase) ** 2
-    return statistic, _f_tail(statistic, df, freedom)
+    ratio = float(np.maximum(excess, 0.0) / (1 + increase))
+    return JointTest.of(name, df, ratio, df ** (-3 / count) * (count - 1) * (1 + 1 / increase) ** 2)
 
 
-def _f_tail(statistic: float, count: int, df: float) -> float:
-    return float(chdtrc(count, count * statistic) if df > 1e9 else fdtrc(count, df, statistic))
+def _f_tail(ratio: float, count: float, df: float) -> float:
+    return float(chdtrc(count, count * ratio) if df > 1e9 else fdtrc(count, df, ratio))

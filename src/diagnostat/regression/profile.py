@@ -1,4 +1,4 @@
-"""Profile-likelihood limits and likelihood-ratio tests, plain or with Firth's penalty."""
+"""Profile-likelihood limits and likelihood-ratio tests, plain or penalised."""
 
 from collections.abc import Sequence
 
@@ -28,8 +28,9 @@ class Profile:
     """
 
     def __init__(self, fit: Fit, held: Sequence[int]) -> None:
-        assert fit.likelihood is not None and fit.point is not None
-        self.fit, self.likelihood, self.peak = fit, fit.likelihood, fit.point
+        assert fit.peak.surface is not None
+        self.fit, self.likelihood = fit, fit.peak.surface
+        self.peak = self.likelihood.at(fit.peak.coef)
         self.estimates = fit.coef[list(held)]
         self.variances = np.diag(fit.covariance)[list(held)]
         self.design_effect = float(fit.design_effect[list(held)].mean())
@@ -38,7 +39,7 @@ class Profile:
         self.lengths = np.linalg.norm(rows, axis=1)
         self.rows = rows / self.lengths[:, None]
         self.free = null_space(self.rows)
-        along = np.linalg.solve(self.likelihood.information(self.peak), self.rows.T)
+        along = fit.peak.bread @ self.rows.T
         self.ridge = along @ np.linalg.inv(self.rows @ along)  # how the others follow the held
         self.visited = [(self.estimates, self.peak.coef, self.peak.value)]
 
@@ -141,5 +142,7 @@ def profile_interval(
     return limit(-1), limit(1), p
 
 
-def likelihood_ratio(fit: Fit, positions: Sequence[int]) -> float:
-    return Profile(fit, positions).deviance(np.zeros(len(positions)))
+def likelihood_ratio(fit: Fit, held: Sequence[int], adjusted: bool = True) -> float:
+    """The chi-square for these parameters being 0; if `adjusted`, over their design effect."""
+    profile = Profile(fit, held)
+    return profile.deviance(np.zeros(len(held))) * (1.0 if adjusted else profile.design_effect)

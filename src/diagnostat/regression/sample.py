@@ -7,15 +7,17 @@ import numpy as np
 
 from diagnostat.errors import DataError, listing
 from diagnostat.linear.unpenalized.aliasing import aliased_columns
-from diagnostat.regression.estimation import Response
+from diagnostat.messages import Note
 from diagnostat.regression.formula import Formula
 from diagnostat.regression.imputation import Imputer
+from diagnostat.regression.response import Response
 from diagnostat.regression.terms import Column, model_columns, model_matrix
-from diagnostat.runtime.progress import Progress
-from diagnostat.runtime.threads import Map
+from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.typing.cells import level_name, matching
 from diagnostat.tables.typing.variables import Variable
+
+_BY_ROW = ("values", "y", "rows", "patients", "row_numbers", "strata")
 
 
 @dataclass(frozen=True)
@@ -46,39 +48,67 @@ class Sample:
         return {j for position in positions for j in self.columns[position].positions}
 
 
-def select_sample(
-    cohort: Cohort, formula: Formula, reference: Mapping[str, object], complete_only: bool
-) -> Sample:
-    values, y, patients = cohort.values, cohort.y, cohort.patients
-    incomplete = np.isnan(values).any(axis=1)
-    if complete_only and incomplete.any():
-        values, y = np.asfortranarray(values[~incomplete]), y[~incomplete]
-        if len(np.unique(y)) < 2:
-            raise DataError(
-                f"The outcome does not vary in the {len(y)} complete rows. Impute the blanks, or "
-                "exclude the columns that have most."
-            )
-        if patients is not None:
-            patients = np.unique(patients[~incomplete], return_inverse=True)[1]
-    response = Response(y, cohort.outcome.is_binary, patients)
-    if response.n_patients == len(y):
-        response = replace(response, patients=None)
-    elif response.n_patients < 2:
-        raise DataError(f"Column {cohort.patient_column!r} holds one patient. Choose another.")
-    variables = list(cohort.variables)
+def usable_rows(cohort: Cohort, complete_only: bool) -> Cohort:
+    """Without the rows that a regression cannot use, which its `flow` counts."""
+    if complete_only:
+        complete = ~np.isnan(cohort.values).any(axis=1)
+        cohort = _only(cohort, complete, Note("a blank predictor"))
+    if (sets := cohort.strata) is not None:
+        cases, sizes = (np.bincount(sets + 1, each)[sets + 1] for each in (cohort.y, None))
+        mixed = (cases > 0) & (cases < sizes)
+        cohort = _only(cohort, sets >= 0, Note("no matched set"))
+        cohort = _only(
+            cohort, mixed[sets >= 0], Note("a matched set without both a case and a control")
+        )
+        if not len(cohort.y):
+            raise DataError("No matched set has both a case and a control. Check `strata`.")
+    y, needed = cohort.y, max(len(cohort.outcome.classes), 2)
+    if not y[:, 1].any() if y.ndim > 1 else len(np.unique(y)) < needed:
+        raise DataError(
+            "The {count} complete rows lack some of the outcome's values. Impute the blanks, or "
+            "exclude the columns that have most.",
+            count=len(cohort.y),
+        )
+    return cohort
+
+
+def _only(cohort: Cohort, kept: np.ndarray, reason: str) -> Cohort:
+    if kept.all():
+        return cohort
+    by_row = {name: getattr(cohort, name) for name in _BY_ROW}
+    return replace(
+        cohort,
+        flow=replace(cohort.flow, left_out={**cohort.flow.left_out, reason: int(np.sum(~kept))}),
+        **{name: cells[kept] for name, cells in by_row.items() if cells is not None},
+    )
+
+
+def select_sample(cohort: Cohort, formula: Formula, reference: Mapping[str, object]) -> Sample:
+    patients, sets = (
+        None if codes is None else np.unique(codes, return_inverse=True)[1]
+        for codes in (cohort.patients, cohort.strata)
+    )
+    if patients is not None and patients.max() + 1 == len(patients):
+        patients = None
+    if patients is not None and not patients.any():
+        raise DataError(
+            "Column {name!r} holds one patient. Choose another.", name=cohort.patient_column
+        )
+    values, variables = np.array(cohort.values, order="F"), list(cohort.variables)
     for j, variable in enumerate(variables):
         if variable.levels or variable.name in reference:
             variables[j] = _relevel(variable, values[:, j], reference.get(variable.name))
     columns = model_columns(formula, variables, values)
     blanks = {j: np.flatnonzero(np.isnan(cells)) for j, cells in enumerate(values.T)}
     blanks = {j: rows for j, rows in blanks.items() if rows.size}
+    response = Response(cohort.outcome, cohort.y, patients, sets)
     return Sample(tuple(variables), values, response, columns, blanks)
 
 
-def impute(
-    sample: Sample, count: int | None, seed: int, run: Map, progress: Progress | None
-) -> Sample:
+def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
     """By default, one imputation per percent of incomplete rows, from 20 to 50."""
+    if not sample.blanks:
+        return sample
     aliased = _aliased_where_observed(model_matrix(sample.columns, sample.values))
     columns = [column for position, column in enumerate(sample.columns) if position not in aliased]
     if not any(j in sample.blanks for column in columns for j in column.positions):
@@ -92,34 +122,39 @@ def impute(
         values = imputer.draw(rng)
         return {j: values[rows, j] for j, rows in blanks.items()}
 
-    draws = {j: np.empty((count, len(rows))) for j, rows in blanks.items()}
-    for number, drawn in enumerate(run(draw, np.random.default_rng(seed).spawn(count))):
-        for j, cells in drawn.items():
-            draws[j][number] = cells
-        if progress:
-            progress(number + 1, count)
+    drawn = work.map(draw, np.random.default_rng(seed).spawn(count), Note("Imputing blanks"))
+    draws = {j: np.array([each[j] for each in drawn]) for j in blanks}
     return replace(sample, draws=draws, aliased=aliased)
+
+
+def reference_first(
+    name: str, levels: Sequence[str], codes: Sequence[int], reference: object
+) -> list[int]:
+    present = [levels[code] for code in codes]
+    if (found := matching(level_name(reference), present)) is None:
+        raise DataError(
+            "Column {name!r} has no level {level!r} in the rows used. Give `reference` one of "
+            "{levels}.",
+            name=name,
+            level=level_name(reference),
+            levels=listing(present),
+        )
+    return sorted(codes, key=lambda code: levels[code] != found)
 
 
 def _relevel(variable: Variable, cells: np.ndarray, reference: object) -> Variable:
     """Drop the levels that no row has and put the reference first. Recodes `cells` in place."""
     if not variable.levels:
         raise DataError(
-            f"Column {variable.name!r} is numeric, so it has no reference level. If it holds "
-            "codes, name it in --categorical."
+            "Column {name!r} is numeric, so it has no reference level. If it holds codes, name it "
+            "in `categorical`.",
+            name=variable.name,
         )
     seen = ~np.isnan(cells)
     codes = cells[seen].astype(np.intp)
     order = np.flatnonzero(np.bincount(codes)).tolist()
     if reference is not None:
-        levels = [variable.levels[code] for code in order]
-        found = matching(level_name(reference), levels)
-        if found is None:
-            raise DataError(
-                f"Column {variable.name!r} has no level {level_name(reference)!r} in the rows "
-                f"used. Give --reference one of {listing(levels)}."
-            )
-        order.insert(0, order.pop(levels.index(found)))
+        order = reference_first(variable.name, variable.levels, order, reference)
     if len(order) < 2:  # its dummies are then constant, and are named as such
         return variable
     recoded = np.zeros(len(variable.levels))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.messages import Note
 from diagnostat.regression.sample import Sample
 from diagnostat.regression.terms import TRANSFORMS, Factor
 
@@ -16,18 +17,8 @@ _DEFAULT_MULTIPLE = {"log": 2.0, "log2": 2.0, "log10": 10.0}
 @dataclass(frozen=True)
 class Change:
     size: float  # on the scale of the coefficient
-    amount: str  # "10 years", "2-fold"
-
-    @property
-    def words(self) -> str:
-        return "per doubling" if self.amount == "2-fold" else f"per {self.amount}"
-
-    @property
-    def phrase(self) -> str:
-        """To stand between "for each" and the variable's name."""
-        if self.amount.endswith("-fold"):
-            return "doubling of" if self.amount == "2-fold" else f"{self.amount} rise in"
-        return f"rise of {self.amount} in"
+    words: str  # for a table: "per 10 years"
+    phrase: str  # for a sentence: "for each rise of 10 years in age"
 
 
 def changes(
@@ -37,43 +28,62 @@ def changes(
     factors = dict.fromkeys(f for column in sample.columns for f in column.factors if not f.levels)
     if not isinstance(per, Mapping):
         if per not in ("unit", "sd"):
-            raise DataError(f"--per is {per!r}. Give unit, sd, or steps by column, as in age=10.")
+            raise DataError("`per` is {per!r}. Give unit, sd, or a step for each column.", per=per)
         per = {factor.variable.name: per for factor in factors}
     for name in per.keys() - {factor.variable.name for factor in factors}:
-        raise DataError(f"Column {name!r} has no slope in this model. Take it out of --per.")
+        raise DataError(
+            "Column {name!r} has no slope in this model. Take it out of `per`.", name=name
+        )
     return {
         factor: _change(
             factor,
             sample.values[:, factor.position],
             per.get(factor.variable.name, "unit"),
-            units.get(factor.variable.name, factor.variable.unit),
+            "" if factor.function else units.get(factor.variable.name, factor.variable.unit),
         )
         for factor in factors
     }
 
 
 def _change(factor: Factor, cells: np.ndarray, step: Step, unit: str) -> Change:
-    is_log = factor.function in _DEFAULT_MULTIPLE
+    is_log, name = factor.function in _DEFAULT_MULTIPLE, factor.variable.name
+    size = shown = _size(factor, cells, step)
+    if is_log and step == "sd":
+        shown = np.exp(size / TRANSFORMS[factor.function](np.exp(np.array(1.0))))
+    elif is_log:
+        size = float(TRANSFORMS[factor.function](np.array(size)))
+    if is_log and step != "sd" and shown == 2:
+        return Change(size, Note("per doubling"), Note("for each doubling of {name}", name=name))
+    amount = _amount(float(f"{shown:.3g}") if step == "sd" else shown, is_log, unit)
     if step == "sd":
-        size = float(np.nanstd(factor.columns(cells), ddof=1))
-        if not is_log:
-            return Change(size, f"1 SD ({_amount(f'{size:.3g}', factor, unit)})")
-        multiple = np.exp(size / TRANSFORMS[factor.function](np.exp(np.array(1.0))))
-        return Change(size, f"1 SD ({multiple:.3g}-fold)")
+        amount = Note("1 SD ({amount})", amount=amount)
+    if is_log:
+        phrase = Note("for each {amount} rise in {name}", amount=amount, name=name)
+    else:
+        phrase = Note("for each rise of {amount} in {name}", amount=amount, name=factor.name)
+    return Change(size, Note("per {amount}", amount=amount), phrase)
+
+
+def _size(factor: Factor, cells: np.ndarray, step: Step) -> float:
+    if step == "sd":
+        return float(np.nanstd(factor.columns(cells), ddof=1))
     try:
         size = _DEFAULT_MULTIPLE.get(factor.function, 1.0) if step == "unit" else float(step)
     except (TypeError, ValueError):
         size = np.nan
-    if not is_log < size < np.inf:
+    if not (least := int(factor.function in _DEFAULT_MULTIPLE)) < size < np.inf:
         raise DataError(
-            f"The step for {factor.name!r} is {step!r}. Give sd, or a number above {is_log:d}."
+            "The step for {name!r} is {step!r}. Give sd, or a number above {least}.",
+            name=factor.name,
+            step=step,
+            least=least,
         )
+    return size
+
+
+def _amount(size: float, is_log: bool, unit: str) -> str:
     if is_log:
-        return Change(float(TRANSFORMS[factor.function](np.array(size))), f"{size:g}-fold")
-    return Change(size, _amount(f"{size:g}", factor, unit))
-
-
-def _amount(number: str, factor: Factor, unit: str) -> str:
-    if unit and not factor.function:
-        return f"{number} {unit}"
-    return "1 unit" if number == "1" else f"{number} units"
+        return Note("{size:g}-fold", size=size)
+    if size == 1 and unit in ("years", "months", "weeks", "days", "hours", "minutes", "points"):
+        unit = unit.removesuffix("s")
+    return f"{size:g} {unit}" if unit else Note("{size:g} unit{size:plural}", size=size)

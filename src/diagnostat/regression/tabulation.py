@@ -1,95 +1,131 @@
 """Lay a regression's inferences out as tables, in the user's names and steps."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
+from diagnostat.messages import Note
 from diagnostat.regression.inference import Inference
-from diagnostat.regression.result import INTERCEPT
 from diagnostat.regression.sample import Sample
-from diagnostat.regression.terms import Column, by_term
+from diagnostat.regression.terms import by_term
 from diagnostat.regression.wording import Narrator
 
+INTERCEPT = "(Intercept)"
+ENDS = ("", "_lower", "_upper")
 
-def coefficient_names(columns: Sequence[Column]) -> pd.Index:
-    names = pd.Index([INTERCEPT, *(column.name for column in columns)], name="term")
+
+def effect_name(kind: str) -> str:
+    return {"gaussian": "difference", "cox": "hazard_ratio"}.get(kind, "odds_ratio")
+
+
+def coefficient_names(sample: Sample) -> pd.Index:
+    """A name for each parameter, such as "age", or "age [B]" for the diagnosis B."""
+    response = sample.response
+    pairs = [(INTERCEPT, label) for label in response.intercepts]
+    pairs += [(column.name, label) for column in sample.columns for label in response.classes]
+    names = pd.Index([f"{name} [{label}]" if label else name for name, label in pairs], name="term")
     if names.has_duplicates:
         raise DataError(
-            f"Two terms would both be named {listing(names[names.duplicated()])}. Rename the "
-            "column, or give it only one spline."
+            "Two terms would both be named {names}. Rename the column, or give it only one spline.",
+            names=listing(names[names.duplicated()]),
         )
     return names
+
+
+def fitted_rows(sample: Sample, inference: Inference) -> list[int]:
+    """Where an inference's parameters stand among all the sample's."""
+    return [*range(len(sample.response.intercepts)), *sample.response.parameters(inference.kept)]
+
+
+def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[str, Any]:
+    """The columns that every table of effects has: a row per parameter, NaN if it is aliased."""
+    response, columns, pooled = sample.response, sample.columns, inference.pooled
+
+    def by_column(for_intercepts: object, values: Sequence[object]) -> np.ndarray:
+        cells = [for_intercepts] * len(response.intercepts)
+        return np.array(cells + [each for each in values for _ in response.classes], dtype=object)
+
+    sizes = [
+        np.prod([narrator.changes[f].size for f in c.factors if not f.levels]) for c in columns
+    ]
+    steps = by_column(1.0, sizes).astype(float)
+    found = np.full((6, len(steps)), np.nan)
+    found[:, fitted_rows(sample, inference)] = [
+        *(pooled.coef, pooled.se, inference.lower, inference.upper),
+        *(inference.p, inference.profiled),
+    ]
+    with np.errstate(over="ignore"):
+        effects = found[[0, 2, 3]] * steps
+        effects = effects if response.kind == "gaussian" else np.exp(effects)
+    references = [":".join(f.levels[0] for f in c.factors if f.levels) for c in columns]
+    labels = [*response.intercepts, *response.classes * len(columns)]
+    return {
+        "variable": by_column(INTERCEPT, [column.term for column in columns]),
+        **({"class": np.array(labels, dtype=object)} if any(labels) else {}),
+        "comparison": by_column("", list(map(narrator.comparison, columns))),
+        "reference": by_column("", references),
+        **dict(zip(("coef", "se", "lower", "upper", "p"), found, strict=False)),
+        "interval": np.select([found[5] == 1, found[5] == 0], ["profile", "Wald"], ""),
+        "step": steps,
+        **{effect_name(response.kind) + end: each for end, each in zip(ENDS, effects, strict=True)},
+    }
+
+
+def as_table(cells: Mapping[str, Any], names: pd.Index) -> pd.DataFrame:
+    """pandas would turn a column of `Note`s into plain text, which cannot be translated."""
+    notes = ("comparison", "sentence")
+    return pd.DataFrame(
+        {
+            key: pd.Series(each, names, object if key in notes else None)
+            for key, each in cells.items()
+        }
+    )
 
 
 def coefficient_table(
     sample: Sample, whole: Inference, alone: Mapping[str, Inference] | None, narrator: Narrator
 ) -> pd.DataFrame:
-    columns, y, binary = sample.columns, sample.response.y, sample.response.binary
-    names = coefficient_names(columns)
-    effect = "odds_ratio" if binary else "difference"
-    steps = np.ones(len(names))
-    for row, column in enumerate(columns, 1):
-        steps[row] = np.prod([narrator.changes[f].size for f in column.factors if not f.levels])
-
-    def placed(values: np.ndarray) -> np.ndarray:
-        """The intercept's value and the kept columns', with NaN for the aliased."""
-        full = np.full(len(names), np.nan)
-        full[[0, *(position + 1 for position in whole.kept)]] = values
-        return full
-
-    def effects(prefix: str, *per_unit: np.ndarray) -> dict[str, np.ndarray]:
-        with np.errstate(over="ignore"):
-            scaled = [np.exp(each * steps) if binary else each * steps for each in per_unit]
-        ends = ("", "_lower", "_upper")
-        return {f"{prefix}{effect}{end}": each for end, each in zip(ends, scaled, strict=True)}
-
-    pooled = whole.pooled
-    coef, lower, upper = placed(pooled.coef), placed(whole.lower), placed(whole.upper)
-    spreads = np.mean([fit.spreads for fit in whole.fits], axis=0) / (
-        1 if binary else y.std(ddof=1)
-    )
-    inflation = np.mean([np.square(fit.inverse_factor).sum(axis=1) for fit in whole.fits], axis=0)
-    profiled = placed(whole.profiled)
-    table = {
-        "variable": [INTERCEPT, *(column.term for column in columns)],
-        "comparison": ["", *map(narrator.comparison, columns)],
-        "reference": ["", *(":".join(f.levels[0] for f in c.factors if f.levels) for c in columns)],
-        "coef": coef,
-        "se": placed(pooled.se),
-        "lower": lower,
-        "upper": upper,
-        "p": placed(whole.p),
-        "interval": np.select([profiled == 1, profiled == 0], ["profile", "Wald"], ""),
-        "standardised": coef * placed(np.append(np.nan, spreads)),
-        "vif": placed(np.append(np.nan, inflation)),
-        "step": steps,
-        **effects("", coef, lower, upper),
-    }
+    response, names = sample.response, coefficient_names(sample)
+    table, effect = estimates(sample, whole, narrator), effect_name(response.kind)
+    spreads, inflation, missing = np.full((3, len(names)), np.nan)
+    for row, by_fit in (
+        (spreads, [fit.spreads for fit in whole.fits]),
+        (inflation, [np.square(fit.inverse_factor).sum(axis=1) for fit in whole.fits]),
+    ):
+        row[response.parameters(whole.kept)] = np.mean(by_fit, axis=0).repeat(len(response.classes))
+    scale = response.y.std(ddof=1) if response.kind == "gaussian" else 1.0
+    table |= {"standardised": table["coef"] * spreads / scale, "vif": inflation}
     if len(whole.fits) > 1:
-        table["missing_share"] = placed(pooled.missing_share)
+        missing[fitted_rows(sample, whole)] = whole.pooled.missing_share
+        table["missing_share"] = missing
     if alone is not None:
         single = np.full((4, len(names)), np.nan)
         for each in alone.values():
             found = np.array([each.pooled.coef, each.lower, each.upper, each.p])
-            single[:, [position + 1 for position in each.kept]] = found[:, 1:]
-        table |= {
-            "univariable_coef": single[0],
-            **effects("univariable_", *single[:3]),
-            "univariable_p": single[3],
-        }
-    limits = np.column_stack([table[f"{effect}{end}"] for end in ("", "_lower", "_upper")])
-    table["sentence"] = [
-        narrator.intercept(coef[0], lower[0], upper[0], sample.values),
-        *(
-            f"{column.name} is aliased, so its own effect cannot be estimated."
-            if position in whole.aliased
-            else narrator.effect(column, *limits[position + 1])
-            for position, column in enumerate(columns)
-        ),
-    ]
-    return pd.DataFrame(table, index=names)
+            single[:, response.parameters(each.kept)] = found[:, len(response.intercepts) :]
+        scaled = single[:3] * table["step"]
+        with np.errstate(over="ignore"):
+            scaled = scaled if response.kind == "gaussian" else np.exp(scaled)
+        keys = ["coef", *(effect + end for end in ENDS), "p"]
+        for key, cells in zip(keys, (single[0], *scaled, single[3]), strict=True):
+            table[f"univariable_{key}"] = cells
+
+    def sentence(row: int) -> str:
+        position, limits = response.column_of(row), [table[effect + end][row] for end in ENDS]
+        label = table["class"][row] if "class" in table else ""
+        if position < 0:
+            return narrator.intercept(label, limits, sample.values)
+        if position in whole.aliased:
+            return Note(
+                "{name} is aliased, so its own effect cannot be estimated.", name=names[row]
+            )
+        return narrator.effect(sample.columns[position], label, limits)
+
+    table["sentence"] = np.array(list(map(sentence, range(len(names)))), dtype=object)
+    return as_table(table, names)
 
 
 def joint_test_table(
@@ -97,12 +133,13 @@ def joint_test_table(
 ) -> pd.DataFrame:
     """Each term's joint test, and Fox and Monette's generalised variance inflation."""
     place = {position: at for at, position in enumerate(whole.kept)}
-    factors = [(fit.inverse_factor, np.linalg.inv(fit.inverse_factor).T) for fit in whole.fits]
+    roots = np.array([fit.inverse_factor for fit in whole.fits])
+    both = [each @ each.mT for each in (roots, np.linalg.inv(roots).mT)]
     rows = {}
     for term, owned in by_term(sample.columns, whole.kept).items():
-        at = [place[position] for position in owned]
-        inflation = [np.prod([np.linalg.det(f[at] @ f[at].T) for f in pair]) for pair in factors]
-        rows[term] = {**vars(whole.tests[term]), "gvif": np.mean(inflation)}
+        at = np.array([place[position] for position in owned])
+        inflation = np.prod([np.linalg.det(each[:, at[:, None], at]) for each in both], axis=0)
+        rows[term] = {**vars(whole.tests[term]), "gvif": inflation.mean()}
         if alone is not None:
             rows[term]["univariable_p"] = alone[term].tests[term].p if term in alone else np.nan
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("variable")

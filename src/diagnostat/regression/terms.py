@@ -100,8 +100,9 @@ def model_columns(
         factors = tuple(_factor(each, variables, positions[each.column], values) for each in term)
         if len(columns) + math.prod(factor.width for factor in factors) > _MOST_COLUMNS:
             raise DataError(
-                f"The model has more than the limit of {_MOST_COLUMNS} coefficients. Choose fewer "
-                "with --predictors, or let a study's penalised models choose."
+                "The model has more than the limit of {most} coefficients. Choose fewer with "
+                "`predictors`, or let a study's penalised models choose.",
+                most=_MOST_COLUMNS,
             )
         parts = product(*(range(factor.width) for factor in factors))
         columns += [Column(factors, part) for part in parts]
@@ -135,14 +136,21 @@ def _factor(
     if not function:
         return Factor(variable, position)
     if variable.levels:
-        raise DataError(f"Column {variable.name!r} is a category, so it has no {function}().")
+        raise DataError(
+            "Column {name!r} is a category, so it has no {function}().",
+            name=variable.name,
+            function=function,
+        )
     cells = values[:, position]
     cells = cells[~np.isnan(cells)]
     if function != "spline":
         if cells.min() < 0 or (cells.min() == 0 and function != "sqrt"):
             raise DataError(
-                f"Column {variable.name!r} goes down to {cells.min():g}, which has no "
-                f"{function}. Use spline() or the column as it is."
+                "Column {name!r} goes down to {least:g}, which has no {function}. Use spline() or "
+                "the column as it is.",
+                name=variable.name,
+                least=cells.min(),
+                function=function,
             )
         return Factor(variable, position, function)
     outer = _OUTER_KNOT[mention.df]
@@ -150,8 +158,10 @@ def _factor(
     knots = np.unique(np.quantile(cells, quantiles, method="nearest")).tolist()
     if len(knots) <= mention.df:
         raise DataError(
-            f"Column {variable.name!r} has too many ties for a spline of {mention.df} terms. "
-            "Use fewer terms, or make it a category."
+            "Column {name!r} has too many ties for a spline of {df} terms. Use fewer terms, or "
+            "make it a category.",
+            name=variable.name,
+            df=mention.df,
         )
     middle = knots.pop(mention.df // 2)
     return Factor(variable, position, function, (middle, *knots))

@@ -1,20 +1,15 @@
-"""`diagnostat regress`: a linear or logistic model specified in advance, explained."""
+"""`diagnostat regress`: a model that was specified in advance, explained."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import print_lines, print_notes, print_table, progress_bar
-from diagnostat.errors import DataError, listing
+from diagnostat.cli.terminal import flag, language, print_lines, progress_bar
+from diagnostat.errors import DataError, option
+from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
-
-if TYPE_CHECKING:
-    from diagnostat.regression.result import Regression
-
-_FILES = ("coefficients.csv", "joint_tests.csv", "regression.txt", "forest.png", "forest.svg")
 
 
 @options.reads_table
@@ -22,6 +17,12 @@ def command(
     file: TableFile,
     outcome: options.Outcome,
     event: options.Event = None,
+    family: options.Family = None,
+    order: options.Order = None,
+    time: options.Time = None,
+    strata: Annotated[
+        str | None, options.option("COL", "The matched set, for conditional logistic regression.")
+    ] = None,
     predictors: options.Predictors = None,
     exclude: options.Exclude = None,
     categorical: options.Categorical = None,
@@ -55,30 +56,36 @@ def command(
     ] = False,
     univariable: Annotated[bool, typer.Option(help="Also fit each variable alone.")] = True,
     out: Annotated[
-        Path | None, options.option("DIR", "Also write tables and a forest plot here.")
+        Path | None, options.option("DIR", "Also write a report, tables and figures here.")
     ] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
 ) -> None:
-    """Fit and explain a linear or logistic model that was specified in advance."""
+    """Fit and explain a regression model that was specified in advance."""
     from diagnostat.regression.analysis import regress
+    from diagnostat.regression.summary import FILES
     from diagnostat.runtime.output import require_apart, require_writable_folder
+    from diagnostat.text.brief import as_text
 
     if out is not None:
         require_writable_folder(out)
-        require_apart([file], (out / name for name in _FILES))
-    with progress_bar("Fitting") as progress:
+        require_apart([file], (out / name for name in FILES))
+    with progress_bar(Note("Fitting")) as progress:
         result = regress(
             file,
             outcome,
             event,
+            family=family,
+            order=options.split(order),
+            time=time,
+            strata=strata,
             predictors=options.split(predictors),
             exclude=options.split(exclude),
             categorical=options.split(categorical),
             formula=formula,
-            reference=_pairs("--reference", reference),
-            per=_pairs("--per", per) if "=" in per else per,
-            units=_pairs("--units", units),
+            reference=_pairs("reference", reference),
+            per=_pairs("per", per) if "=" in per else per,
+            units=_pairs("units", units),
             patient_id=patient_id,
             complete_cases=complete_cases,
             imputations=imputations,
@@ -90,41 +97,25 @@ def command(
             n_jobs=jobs,
             progress=progress,
         )
+        if out is not None:
+            from diagnostat.report.analyses.regression import write_regression
+
+            progress.begin(Note("Writing the report"))
+            write_regression(result, out, language.get())
+    print_lines(as_text(result, language.get(), flag).split("\n"))
     if out is not None:
-        _write(result, out)
-    _show(result)
-    if out is not None:
-        print_lines([f"Wrote {listing(_FILES)} to {out}."])
+        print_lines(["", Note("Wrote {path} and the files beside it.", path=out / "report.html")])
 
 
-def _pairs(option: str, text: str | None) -> dict[str, str]:
+def _pairs(keyword: str, text: str | None) -> dict[str, str]:
     pairs = {}
     for pair in options.split(text) or ():
         name, _, value = (part.strip() for part in pair.partition("="))
         if not (name and value) or name in pairs:
-            raise DataError(f"{option} has {pair!r}. Give each column once, as COLUMN=VALUE.")
+            raise DataError(
+                "{option} has {pair!r}. Give each column once, as COLUMN=VALUE.",
+                option=option(keyword),
+                pair=pair,
+            )
         pairs[name] = value
     return pairs
-
-
-def _show(result: "Regression") -> None:
-    print_lines([*result.description, ""])
-    for title, table in result.readable().items():
-        print_lines([title])
-        print_table(list(table.columns), table.itertuples(index=False))
-    print_lines([*result.sentences, ""])
-    print_notes(result.notes)
-
-
-def _write(result: "Regression", out: Path) -> None:
-    from diagnostat.report.figures.canvas import save_figure
-    from diagnostat.report.figures.forest import draw_regression, regression_size
-    from diagnostat.runtime.output import staged_folder, write_csv
-
-    draw, size = partial(draw_regression, result), regression_size(result)
-    with staged_folder(out) as folder:
-        coefficients, tests, summary = (folder / name for name in _FILES[:3])
-        write_csv(result.table.reset_index(), coefficients)
-        write_csv(result.tests.reset_index(), tests)
-        summary.write_text(f"{result}\n", encoding="utf-8")
-        save_figure(draw, size, folder / "forest")

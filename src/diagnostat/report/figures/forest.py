@@ -1,162 +1,126 @@
-"""Forest plots: an effect per row, with or without its interval."""
+"""A regression's figures: its forest plot, its splines and its residuals."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from diagnostat.regression.wording import number, ratio
-from diagnostat.report.figures.canvas import COLOURS, GREY, short
+from diagnostat.regression.summary import (
+    by_class,
+    effect_cell,
+    effect_heading,
+    effect_limits,
+    p_cell,
+)
+from diagnostat.report.figures.canvas import COLOURS, GREY, panels
+from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals, intervals_size
+from diagnostat.text.labels import short, wrapped
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import p_statement, quantity
+from diagnostat.validation.numeric import Residuals
 
 if TYPE_CHECKING:
     from diagnostat.regression.result import Regression
 
-MOST_ROWS = 40
-_WIDEST_RATIO = 1e3  # intervals past this end in an arrow, so that the others stay legible
+MOST_CURVES = 6
+_WIDEST_LOG_RATIO = np.log(1000)
+
+
+def forest_rows(result: "Regression", say: Say) -> list[Row]:
+    """The effects that fit a page, the first ones first."""
+    rows = []
+    for label, part in by_class(result, result.slopes.dropna(subset="coef"), say):
+        for _, row in part.head(MOST_ROWS).iterrows():
+            name = (
+                say("{label}: {name}", label=label, name=row["variable"])
+                if label
+                else row["variable"]
+            )
+            cells = [effect_cell(result, row, say), p_cell(row["p"])]
+            detail = say.note(row["comparison"])
+            rows.append(
+                Row(
+                    name,
+                    effect_limits(result, row),
+                    cells,
+                    detail,
+                    effect_limits(result, row, "univariable_"),
+                )
+            )
+    return rows[:MOST_ROWS]
+
+
+def draw_regression(result: "Regression", ax: Axes, lang: str = "en") -> None:
+    """The multivariable effects, with the univariable ones beside them if there are any."""
+    say = Say(lang)
+    draw_intervals(
+        forest_rows(result, say),
+        ax,
+        _axis_label(result, say),
+        ratios=result.kind != "gaussian",
+        headings=[effect_heading(result, say), "P"],
+        series=(say("Multivariable"), say("Univariable"))
+        if "univariable_p" in result.table
+        else None,
+    )
+
+
+def draw_splines(result: "Regression", ax: Axes, say: Say) -> None:
+    curves, ratios = list(result.curves.values())[:MOST_CURVES], result.kind != "gaussian"
+    for curve, panel in zip(curves, panels(ax, len(curves), min(len(curves), 2)), strict=True):
+        for k, (label, points) in enumerate(by_class(result, curve.points, say)):
+            found = points[["coef", "lower", "upper"]].to_numpy().T
+            if ratios:
+                found = np.exp(np.clip(found, -_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO))
+            colour = COLOURS[k % len(COLOURS)]
+            panel.plot(points["value"], found[0], color=colour, label=short(label))
+            panel.fill_between(points["value"], *found[1:], color=colour, alpha=0.15, lw=0)
+        panel.axhline(float(ratios), color=GREY, lw=0.8, ls="--", zorder=0)
+        panel.set(xlabel=wrapped([curve.variable], 44)[0], ylabel=effect_heading(result, say))
+        panel.set_title(say("Non-linearity: {p}", p=p_statement(curve.nonlinearity.p)))
+        if ratios:
+            _log_axis(panel)
+        if result.kind == "multinomial":
+            panel.legend()
+
+
+def _log_axis(ax: Axes) -> None:
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5) if high < 500 * low else (1,)
+    ticks = np.outer(10.0 ** np.arange(-3, 4), steps).ravel()
+    ax.set_yticks(ticks[(low <= ticks) & (ticks <= high)])
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: quantity(value)))
+    ax.yaxis.set_minor_formatter(NullFormatter())
+
+
+def draw_residuals(residuals: Residuals, ax: Axes, say: Say) -> None:
+    left, right = panels(ax, 2, 2)
+    groups, centiles = residuals.by_prediction, residuals.normal_quantiles
+    assert groups.lower is not None and groups.upper is not None
+    left.axhline(0, color=GREY, lw=0.8, ls="--")
+    left.vlines(groups.x, groups.lower, groups.upper, color=COLOURS[0], lw=1)
+    left.plot(groups.x, groups.y, "s", color=COLOURS[0], ms=4)
+    left.set(xlabel=say("Fitted value"), ylabel=say("Residual"))
+    right.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--")
+    right.plot(centiles.x, centiles.y, color=COLOURS[0])
+    right.set(xlabel=say("Normal quantile"), ylabel=say("Standardised residual"))
+
+
+def _axis_label(result: "Regression", say: Say) -> str:
+    if result.kind == "gaussian":
+        return say("Difference in mean {name}", name=short(result.outcome.name))
+    return say("Hazard ratio") if result.kind == "cox" else say("Odds ratio")
 
 
 def forest_size(n_rows: int) -> tuple[float, float]:
-    """Inches that suit `draw_forest`."""
-    return 8.5, 1.2 + 0.27 * min(n_rows, MOST_ROWS)
+    return intervals_size([Row("")] * min(n_rows, MOST_ROWS))
 
 
-def regression_size(result: "Regression") -> tuple[float, float]:
-    return forest_size(int(result.table["coef"].count()) - 1)
-
-
-def draw_regression(
-    result: "Regression",
-    ax: Axes,
-    *,
-    ratio_label: str = "Odds ratio for {outcome} = {event} ({level:g}% CI)",
-    difference_label: str = "Difference in mean {outcome} ({level:g}% CI)",
-    series_labels: tuple[str, str] = ("Multivariable", "Univariable"),
-    shown_label: str = "The first {shown} of {count}",
-) -> None:
-    """The multivariable effects, with the univariable ones beside them if there are any."""
-    table, effect, outcome = (
-        result.table.iloc[1:].dropna(subset="coef"),
-        result.effect,
-        result.outcome,
-    )
-    names = {"comparison": "comparison"}
-    for source, target in ((effect, ""), (f"univariable_{effect}", "other_")):
-        names[source] = f"{target}estimate"
-        names |= {f"{source}_{end}": f"{target}{end}" for end in ("lower", "upper")}
-    effects = table.set_index("variable").filter(items=list(names)).rename(columns=names)
-    label = ratio_label if outcome.is_binary else difference_label
-    draw_forest(
-        effects,
-        ax,
-        ratios=outcome.is_binary,
-        axis_label=label.format(
-            outcome=short(outcome.name), event=short(outcome.event or ""), level=100 * result.level
-        ),
-        series_labels=series_labels,
-        shown_label=shown_label,
-    )
-
-
-def draw_forest(
-    effects: pd.DataFrame,
-    ax: Axes,
-    *,
-    ratios: bool = True,
-    axis_label: str = "Odds ratio",
-    series_labels: tuple[str, str] = ("Multivariable", "Univariable"),
-    shown_label: str = "The first {shown} of {count}",
-    range_label: str = "{estimate} ({lower} to {upper})",
-) -> None:
-    """Draw a frame indexed by variable name, of which only the column `estimate` is required.
-
-    Optional columns: `lower` and `upper`; `comparison`, to follow the name; `note`, to follow
-    the figures; and `other_estimate`, `other_lower` and `other_upper`, for a second series.
-    """
-    if len(effects) > MOST_ROWS:
-        ax.set_title(shown_label.format(shown=MOST_ROWS, count=len(effects)), loc="left", size=9)
-    effects = effects.head(MOST_ROWS)
-    series = [
-        effects.reindex(columns=[f"{prefix}{end}" for end in ("estimate", "lower", "upper")])
-        for prefix in ("", "other_")
-        if f"{prefix}estimate" in effects
+def draw_forest(effects: Any, ax: Axes, *, axis_label: str, **labels: str) -> None:
+    rows = [
+        Row(str(name), (row["estimate"], np.nan, np.nan), detail=row["comparison"])
+        for name, row in effects.head(MOST_ROWS).iterrows()
     ]
-    limits = _scale_axis(ax, np.concatenate([each.to_numpy(float) for each in series]), ratios)
-    rows, paired = np.arange(len(effects)), len(series) == 2
-    for each, label, colour, marker, shift in zip(
-        series, series_labels, (COLOURS[0], GREY), "so", (-0.15, 0.2), strict=False
-    ):
-        _draw_series(ax, each.to_numpy(float), rows + shift * paired, limits, colour, marker, label)
-    if paired:
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0.1)
-    texts = effects.reindex(columns=["comparison", "note"]).astype(object).fillna("").astype(str)
-    names = zip(effects.index, texts["comparison"], strict=True)
-    ax.set_yticks(
-        rows,
-        [
-            f"{short(str(name))}, {short(how, 44)}" if how else short(str(name))
-            for name, how in names
-        ],
-    )
-    ax.set_ylim(max(len(rows), 1) - 0.4, -0.6)
-    ax.set_xlabel(axis_label)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    show = ratio if ratios else number
-    for row, (estimate, lower, upper), note in zip(
-        rows, series[0].to_numpy(float), texts["note"], strict=True
-    ):
-        text = show(estimate)
-        if not np.isnan([lower, upper]).all():
-            text = range_label.format(estimate=text, lower=show(lower), upper=show(upper))
-        ax.annotate(
-            f"{text}   {note}".rstrip(),
-            (1, row),
-            xycoords=("axes fraction", "data"),
-            xytext=(8, 0),
-            textcoords="offset points",
-            va="center",
-        )
-
-
-def _scale_axis(ax: Axes, values: np.ndarray, ratios: bool) -> tuple[float, float]:
-    """Fit the axis to the values and the line of no effect; return the range that can be drawn."""
-    values = np.append(values[~np.isnan(values)], float(ratios))
-    if ratios:
-        values = np.log(np.clip(values, 1 / _WIDEST_RATIO, _WIDEST_RATIO))
-    margin = 0.05 * np.ptp(values) or 0.5
-    ends = np.array([values.min(), values.max(), values.min() - margin, values.max() + margin])
-    low, high, left, right = np.exp(ends) if ratios else ends
-    if ratios:
-        ax.set_xscale("log")
-        span = right / left
-        steps = (1, 1.5, 2, 3, 5, 7) if span < 15 else (1, 2, 5) if span < 300 else (1,)
-        locator = LogLocator(subs=steps, numticks=8)
-        ax.xaxis.set_major_locator(MaxNLocator(5) if span < 6 else locator)
-        ax.xaxis.set_minor_locator(NullLocator())
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    ax.set_xlim(left, right)
-    ax.axvline(float(ratios), color=GREY, lw=0.8, ls="--", zorder=0)
-    return (1 / _WIDEST_RATIO, _WIDEST_RATIO) if ratios else (low, high)
-
-
-def _draw_series(
-    ax: Axes,
-    values: np.ndarray,
-    rows: np.ndarray,
-    limits: tuple[float, float],
-    colour: str,
-    marker: str,
-    label: str,
-) -> None:
-    estimate, lower, upper = np.clip(values, *limits).T
-    ax.hlines(rows, lower, upper, color=colour, lw=1.2)
-    inside = estimate == values[:, 0]
-    ax.plot(estimate[inside], rows[inside], marker, color=colour, ms=4, label=label)
-    for limit, arrow, beyond in zip(
-        limits, "<>", (values < limits[0], values > limits[1]), strict=True
-    ):
-        cut = rows[beyond.any(axis=1)]
-        if cut.size:
-            ax.plot(np.full(len(cut), limit), cut, arrow, color=colour, ms=4)
+    draw_intervals(rows, ax, axis_label, ratios=True)

@@ -6,7 +6,6 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from diagnostat.equation.equation import Equation
-from diagnostat.regression.wording import ratio
 from diagnostat.report import plots
 from diagnostat.report.content import Block, Figure, Formula, Heading, Paragraph, Section, Table
 from diagnostat.report.figures.canvas import panels
@@ -17,6 +16,7 @@ from diagnostat.report.figures.nomogram import draw_nomogram, nomogram_size
 from diagnostat.report.language import Say, number, quantity
 from diagnostat.report.sections.calculator import calculator
 from diagnostat.study.result import StudyResult
+from diagnostat.text.numbers import ratio
 
 _CURVES_PER_FIGURE, _MOST_CURVES = 12, 24
 _SCALES_PER_FIGURE, _MOST_SCALES = 14, 56

@@ -1,0 +1,80 @@
+"""What a regression's figures show: each spline's curve, and a linear model's residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import null_space
+
+from diagnostat.regression.inference import Inference
+from diagnostat.regression.pooling import JointTest
+from diagnostat.regression.sample import Sample
+from diagnostat.regression.terms import Column, Factor
+from diagnostat.validation.numeric import Residuals, residual_summary
+from diagnostat.validation.predictions import Predictions
+
+_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A spline's effect against its reference value, between the 1st and 99th centiles."""
+
+    variable: str
+    reference: float
+    points: pd.DataFrame  # value, class, coef, lower, upper: differences in the linear predictor
+    nonlinearity: JointTest  # of the spline and its interactions being straight lines
+
+
+def spline_curves(sample: Sample, whole: Inference, level: float) -> dict[str, Curve]:
+    """By term. A spline with an aliased coefficient has no curve."""
+    place = {sample.columns[column]: at for at, column in enumerate(whole.kept)}
+    factors = dict.fromkeys(f for column in place for f in column.factors if f.knots)
+    groups = {factor: _groups(factor, place) for factor in factors}
+    return {
+        factor.name: _curve(sample, whole, factor, found, level)
+        for factor, found in groups.items()
+        if all(Column((factor,), (part,)) in place for part in range(factor.width))
+    }
+
+
+def _groups(factor: Factor, place: dict[Column, int]) -> list[list[int]]:
+    """The spline's own columns, and then their products with each other column."""
+    groups: dict[tuple[object, ...], list[int]] = {(): []}
+    for column, at in place.items():
+        if factor in column.factors:
+            pairs = zip(column.factors, column.parts, strict=True)
+            groups.setdefault(tuple(pair for pair in pairs if pair[0] != factor), []).append(at)
+    return [group for group in groups.values() if len(group) == factor.width]
+
+
+def _curve(
+    sample: Sample, whole: Inference, factor: Factor, groups: list[list[int]], level: float
+) -> Curve:
+    response, reference = sample.response, factor.knots[0]
+    each_class = np.eye(len(response.classes))
+    bends = null_space(np.subtract([factor.knots[1:]], reference)).T  # 0 for heights on a line
+    every = response.parameters(at for group in groups for at in group)
+    contrasts = np.kron(np.eye(len(groups)), np.kron(bends, each_class))
+    low, high = np.nanquantile(sample.values[:, factor.position], [0.01, 0.99])
+    values = np.linspace(low, high, _POINTS)
+    values = values[np.abs(values - reference) > 1e-6 * np.ptp(values)]  # which has no variance
+    heights = np.kron(factor.columns(values), each_class)
+    along = whole.pooled.part(response.parameters(groups[0]), heights)
+    lower, upper, _ = along.wald(level)
+    points = pd.MultiIndex.from_product([values, response.classes], names=["value", "class"])
+    found = pd.DataFrame({"coef": along.coef, "lower": lower, "upper": upper}, points)
+    at_reference = pd.MultiIndex.from_product([[reference], response.classes], names=points.names)
+    found = found.reindex(points.union(at_reference), fill_value=0.0).reset_index()
+    return Curve(
+        factor.variable.name, reference, found, whole.pooled.part(every, contrasts).wald_test()
+    )
+
+
+def residuals_of(sample: Sample, whole: Inference) -> Residuals | None:
+    """Of a linear model, in its first completed table."""
+    response, coef = sample.response, whole.fits[0].coef
+    if response.kind != "gaussian":
+        return None
+    fitted = coef[0] + sample.matrix(whole.kept, 0) @ coef[1:]
+    return residual_summary(Predictions.of_one_fit(response.y, fitted, {}, response.patients))

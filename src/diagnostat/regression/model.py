@@ -1,0 +1,202 @@
+"""The regression of a prepared cohort, which `regress` and a study both use."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.errors import DataError
+from diagnostat.messages import Note
+from diagnostat.regression.assumptions import assumption_tests
+from diagnostat.regression.curves import residuals_of, spline_curves
+from diagnostat.regression.formula import Formula, Mention
+from diagnostat.regression.inference import Inference, Settings, infer, nested_test
+from diagnostat.regression.notes import regression_cautions, regression_notes
+from diagnostat.regression.pooling import JointTest
+from diagnostat.regression.result import Regression
+from diagnostat.regression.sample import Sample, impute, select_sample, usable_rows
+from diagnostat.regression.steps import Step, changes
+from diagnostat.regression.tabulation import (
+    as_table,
+    coefficient_names,
+    coefficient_table,
+    estimates,
+    fitted_rows,
+    joint_test_table,
+)
+from diagnostat.regression.terms import by_term
+from diagnostat.regression.wording import Narrator
+from diagnostat.regression.work import Work
+from diagnostat.runtime.progress import Progress
+from diagnostat.runtime.threads import single_threaded_blas, thread_map
+from diagnostat.tables.cohort import Cohort
+
+
+def regress_cohort(
+    cohort: Cohort,
+    *,
+    formula: Formula | None = None,
+    reference: Mapping[str, object] | None = None,
+    per: Step | Mapping[str, Step] = "unit",
+    units: Mapping[str, str] | None = None,
+    complete_cases: bool = False,
+    imputations: int | None = None,
+    settings: Settings = Settings(),  # noqa: B008 (it is frozen)
+    univariable: bool = True,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Regression:
+    """`regress` for a cohort of any family. Without a formula, each variable is a term."""
+    used, units = usable_rows(cohort, complete_cases), units or {}
+    sample = select_sample(used, formula or _main_effects(cohort), reference or {})
+    names, steps, response = coefficient_names(sample), changes(sample, per, units), sample.response
+    with thread_map(n_jobs) as run:
+        work = Work(run, progress)
+        sample = impute(sample, imputations, seed, work)
+        whole = infer(sample, range(len(sample.columns)), settings, work)
+        if not whole.kept:
+            raise DataError("No predictor varies in the rows used. Impute blanks, or add columns.")
+        overall, assumption = (
+            nested_test(sample, whole, (), work),
+            assumption_tests(sample, whole, work),
+        )
+        alone = _univariable(sample, whole, settings, work) if univariable else None
+    columns = sample.columns
+    narrator = Narrator(response, [columns[at] for at in whole.kept], steps, units, settings.level)
+    fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
+    cautions = regression_cautions(sample, whole, assumption, alone or {})
+    return Regression(
+        cohort=replace(used, variables=sample.variables, values=sample.values),
+        kind=response.kind,
+        method=whole.method,
+        table=coefficient_table(sample, whole, alone, narrator),
+        tests=joint_test_table(sample, whole, alone),
+        covariance=pd.DataFrame(whole.pooled.within + whole.pooled.between, fitted, fitted),
+        level=settings.level,
+        patients=response.n_patients,
+        imputations=len(whole.fits) if len(whole.fits) > 1 else 0,
+        r_squared=1
+        - float(np.mean([fit.peak.loss for fit in whole.fits])) / null.loss(null.start()),
+        overall=overall,
+        assumption=assumption,
+        curves=spline_curves(sample, whole, settings.level),
+        residuals=residuals_of(sample, whole),
+        interactions=tuple(dict.fromkeys(each.term for each in columns if len(each.factors) > 1)),
+        separating=tuple(dict.fromkeys(columns[at].term for at in whole.separating)),
+        aliased={
+            columns[at].name: tuple(columns[j].name for j in on) for at, on in whole.aliased.items()
+        },
+        notes=(
+            *cohort.notes,
+            *cohort.set_aside_notes,
+            *regression_notes(cohort, used, sample, whole),
+            *cautions,
+        ),
+        cautions=(*cohort.cautions, *cautions),
+    )
+
+
+def univariable_effects(
+    cohort: Cohort,
+    variables: Collection[str] | None = None,
+    *,
+    per: Mapping[str, Step] | None = None,
+) -> pd.DataFrame:
+    """Each variable's effect on its own, in the rows where it is not blank.
+
+    The columns are the first ones of `Regression.table`, and `rows`, `joint_p` and `method`. There
+    are no intercepts, and a variable that cannot be fitted has no row.
+    """
+    tables, per = [], per or {}
+    for j, variable in enumerate(cohort.variables):
+        if variables is not None and variable.name not in variables:
+            continue
+        single = replace(cohort, variables=(variable,), values=cohort.values[:, j : j + 1])
+        try:
+            sample = select_sample(usable_rows(single, True), _main_effects(single), {})
+            with single_threaded_blas():
+                found = infer(sample, range(len(sample.columns)), Settings(), Work())
+        except DataError:
+            continue
+        if found.kept:
+            steps = changes(sample, {name: per[name] for name in per.keys() & {variable.name}}, {})
+            cells = estimates(
+                sample, found, Narrator(sample.response, sample.columns, steps, {}, 0.95)
+            )
+            cells |= {"rows": len(sample.values), "joint_p": found.tests[variable.name].p}
+            table = as_table({**cells, "method": found.method}, coefficient_names(sample))
+            tables.append(table.iloc[len(sample.response.intercepts) :])
+    return pd.concat(tables) if tables else pd.DataFrame(columns=["variable", "coef", "p"])
+
+
+def likelihood_ratio_test(
+    cohort: Cohort,
+    base: Collection[str],
+    *,
+    imputations: int | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> JointTest:
+    """Whether the cohort's other variables add anything to a model of those named in `base`."""
+    terms = sorted(_main_effects(cohort).terms, key=lambda term: term[0].column not in base)
+    sample = select_sample(usable_rows(cohort, False), Formula(tuple(terms)), {})
+    inside = {at for at, column in enumerate(sample.columns) if column.term in base}
+    with thread_map(n_jobs) as run:
+        work = Work(run, progress)
+        sample = impute(sample, imputations, seed, work)
+        whole = infer(sample, range(len(sample.columns)), Settings(intervals="wald"), work)
+        if inside.issuperset(whole.kept):
+            raise DataError(
+                "The other predictors only repeat the base model's. Add one that does not."
+            )
+        return nested_test(sample, whole, inside, work)
+
+
+def check_assumption(
+    cohort: Cohort,
+    variables: Sequence[str] | None = None,
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame | None:
+    """`Regression.assumption` for a model of these variables, each as a straight line."""
+    if cohort.outcome.family not in ("cox", "ordinal"):
+        return None
+    kept = [
+        j for j, each in enumerate(cohort.variables) if variables is None or each.name in variables
+    ]
+    cohort = replace(
+        cohort, variables=tuple(cohort.variables[j] for j in kept), values=cohort.values[:, kept]
+    )
+    sample = select_sample(cohort, _main_effects(cohort), {})
+    with thread_map(n_jobs) as run:
+        sample = impute(sample, 20, seed, Work(run))
+        whole = infer(sample, range(len(sample.columns)), Settings(intervals="wald"), Work(run))
+        return assumption_tests(sample, whole, Work(run)) if whole.kept else None
+
+
+def _main_effects(cohort: Cohort) -> Formula:
+    return Formula(tuple((Mention(each.name),) for each in cohort.variables))
+
+
+def _univariable(
+    sample: Sample, whole: Inference, settings: Settings, work: Work
+) -> dict[str, Inference]:
+    """Each main effect alone. An interaction has no meaning without its main effects."""
+    main = [position for position in whole.kept if len(sample.columns[position].factors) == 1]
+    owned = {sample.columns[position].term for position in main}
+    terms = by_term(sample.columns, range(len(sample.columns)))
+    terms = {term: positions for term, positions in terms.items() if term in owned}
+    if sample.response.patients is not None and whole.profiled.any():
+        settings = replace(settings, intervals="auto")  # only a penalised fit is then profiled
+
+    def fit_alone(positions: list[int]) -> Inference:
+        if len(positions) == len(sample.columns):
+            return whole
+        return replace(infer(sample, positions, settings, Work()), fits=[])  # which hold n rows
+
+    alone = work.map(fit_alone, terms.values(), Note("Fitting each variable alone"))
+    return dict(zip(terms, alone, strict=True))

@@ -1,0 +1,88 @@
+"""The outcome of a regression, and the order of its parameters."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from diagnostat.families import family_of
+from diagnostat.families.family import Family, Likelihood
+from diagnostat.linear.unpenalized.fit import unique_likelihood
+from diagnostat.regression.conditional import ConditionalLikelihood
+from diagnostat.tables.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Response:
+    """The parameters are the `intercepts`, and then each column's coefficients for `classes`."""
+
+    outcome: Outcome
+    y: np.ndarray
+    patients: np.ndarray | None = None  # numbered from 0 without gaps; None if no patient repeats
+    sets: np.ndarray | None = None  # the matched sets, numbered likewise
+
+    @cached_property
+    def family(self) -> Family:
+        return family_of(self.outcome)
+
+    @property
+    def kind(self) -> str:
+        """The family's name, or "conditional" for matched sets."""
+        return self.outcome.family if self.sets is None else "conditional"
+
+    @property
+    def n_patients(self) -> int:
+        return len(self.y) if self.patients is None else int(self.patients.max()) + 1
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The diagnoses that are compared with the first; for other outcomes, one empty label."""
+        return self.outcome.classes[1:] if self.kind == "multinomial" else ("",)
+
+    @property
+    def intercepts(self) -> tuple[str, ...]:
+        """A label for each: the diagnosis, or the lowest grade above the cut."""
+        return () if self.kind in ("cox", "conditional") else self.outcome.classes[1:] or ("",)
+
+    def parameters(self, columns: Iterable[int]) -> list[int]:
+        """The positions of these columns' coefficients."""
+        first, width = len(self.intercepts), len(self.classes)
+        return [first + column * width + each for column in columns for each in range(width)]
+
+    def column_of(self, parameter: int) -> int:
+        """Negative for an intercept."""
+        return (parameter - len(self.intercepts)) // len(self.classes)
+
+    def likelihood(self, X: np.ndarray) -> Likelihood:
+        if self.sets is not None:
+            return ConditionalLikelihood(X, self.y, self.sets)
+        return unique_likelihood(self.family, X, self.y)
+
+    def split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The intercepts and the coefficients, in the shapes that the family's scores need."""
+        if self.kind == "multinomial":
+            rows = np.pad(parameters.reshape(-1, len(self.classes)), ((0, 0), (1, 0)))
+            return rows[0], rows[1:]
+        intercepts, coef = np.split(parameters, [len(self.intercepts)])
+        return intercepts.squeeze(), coef
+
+    @cached_property
+    def as_columns(self) -> np.ndarray:
+        """(n_rows, any): what the outcome says about a row's predictors, centred.
+
+        Survival gives the event and the cumulative hazard, as White and Royston advise.
+        """
+        columns = self.y[:, None]
+        if self.outcome.classes:
+            columns = columns == np.arange(1, len(self.outcome.classes))
+        elif self.kind == "cox":
+            events, at_risk, place = risk_sets(self.y)
+            columns = np.column_stack([self.y[:, 1], np.cumsum(events / at_risk)[place]])
+        return columns - columns.mean(axis=0)
+
+
+def risk_sets(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """At each distinct time, the events and the number at risk; then each row's time among them."""
+    _, place, leaving = np.unique(y[:, 0], return_inverse=True, return_counts=True)
+    return np.bincount(place, y[:, 1]), np.cumsum(leaving[::-1])[::-1], place

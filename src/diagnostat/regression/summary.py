@@ -1,0 +1,298 @@
+"""A regression's tables and opening sentences, for the terminal and for reports."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.linear.unpenalized.fit import WEAK_RIDGE
+from diagnostat.linear.unpenalized.logistic import FIRTH
+from diagnostat.messages import Note
+from diagnostat.regression.assumptions import OVERALL
+from diagnostat.regression.tabulation import ENDS, INTERCEPT
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say, interval
+from diagnostat.text.measures import Form
+
+if TYPE_CHECKING:
+    from diagnostat.regression.result import Regression
+
+FILES = (  # that a regression writes, beside its folder of figures
+    *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
+    *("coefficients.csv", "joint_tests.csv", "assumption.csv"),
+)
+MODELS = {
+    "binomial": Note("Logistic regression"),
+    "gaussian": Note("Linear regression"),
+    "cox": Note("Cox regression"),
+    "ordinal": Note("Proportional-odds logistic regression"),
+    "multinomial": Note("Multinomial logistic regression"),
+    "conditional": Note("Conditional logistic regression"),
+}
+EFFECTS = {"odds_ratio": Note("OR"), "hazard_ratio": Note("HR"), "difference": Note("Difference")}
+_TESTS = {
+    "Wald": Note("Wald"),
+    "score": Note("Score"),
+    "likelihood ratio": Note("Likelihood ratio"),
+}
+
+
+def regression_brief(result: "Regression", say: Say) -> Brief:
+    blocks: list[Block] = [
+        Paragraph(say.sentences([*description(result, say), overall_test(result, say)])),
+        Cautions(say("Cautions"), list(map(say.note, result.cautions))),
+        effects_table(result, say, full=False),
+        coefficients_table(result, say),
+        *further_tables(result, say),
+        Bullets(list(map(say.note, result.sentences))),
+    ]
+    notes = (*result.cohort.decisions, *(n for n in result.notes if n not in result.cautions))
+    return Brief(title(result, say), [*blocks, Cautions(say("Notes"), list(map(say.note, notes)))])
+
+
+def title(result: "Regression", say: Say) -> str:
+    return say("{model} of {name}", model=MODELS[result.kind], name=result.outcome.name)
+
+
+def description(result: "Regression", say: Say) -> Iterator[str]:
+    """The outcome, and the rows used."""
+    outcome, name = result.outcome, result.outcome.name
+    if result.kind == "cox":
+        yield say(
+            "The event is {name} = {event}, with follow-up in {time}.",
+            name=name,
+            event=outcome.event,
+            time=outcome.time,
+        )
+    elif outcome.is_binary:
+        yield say(
+            "The event is {name} = {event}, against {other}.",
+            name=name,
+            event=outcome.event,
+            other=outcome.non_event,
+        )
+    elif result.kind == "ordinal":
+        yield say("The grades are {grades}.", grades=" < ".join(outcome.classes))
+    elif outcome.classes:
+        yield say(
+            "Each class is compared with {name} = {first}.", name=name, first=outcome.classes[0]
+        )
+    yield say("Rows used: {rows:,} of {read:,}.", rows=result.rows, read=result.table_rows)
+    yield from counts(result, say)
+
+
+def counts(result: "Regression", say: Say) -> Iterator[str]:
+    if result.patients < result.rows:
+        yield say("They come from {count:,} patients.", count=result.patients)
+    if result.sets:
+        yield say("They form {count:,} matched sets.", count=result.sets)
+    if result.events is not None:
+        yield say(
+            "The event occurred in {count:,} ({share}).",
+            count=result.events,
+            share=numbers.percent(result.events / result.rows),
+        )
+
+
+def overall_test(result: "Regression", say: Say) -> str:
+    test = stated_test(result.overall, say)
+    if result.adjusted_r_squared is None:
+        return say("The likelihood-ratio test of the whole model gave {test}.", test=test)
+    return say(
+        "R² was {r2} and adjusted R² was {adjusted} ({test}).",
+        r2=numbers.fixed(result.r_squared),
+        adjusted=numbers.fixed(result.adjusted_r_squared),
+        test=test,
+    )
+
+
+def stated_test(test: Any, say: Say) -> str:
+    """A `JointTest`, or a table's row like one, for a sentence."""
+    return say(
+        "{symbol} = {statistic}, df = {df}, {p}",
+        symbol="F" if test.test.endswith(" F") else "χ²",
+        statistic=numbers.fixed(test.statistic, 2),
+        df=test.df,
+        p=numbers.p_statement(test.p),
+    )
+
+
+def effect_heading(result: "Regression", say: Say) -> str:
+    return say("{effect} ({level:g}% CI)", effect=EFFECTS[result.effect], level=100 * result.level)
+
+
+def effect_limits(
+    result: "Regression", row: pd.Series, prefix: str = ""
+) -> tuple[float, float, float]:
+    estimate, lower, upper = (row.get(prefix + result.effect + end, np.nan) for end in ENDS)
+    return estimate, lower, upper
+
+
+def effect_form(result: "Regression") -> Form:
+    return "unit" if result.kind == "gaussian" else "ratio"
+
+
+def effect_cell(result: "Regression", row: pd.Series, say: Say, prefix: str = "") -> str:
+    return say.note(interval(*effect_limits(result, row, prefix), effect_form(result)))
+
+
+def effects_table(
+    result: "Regression", say: Say, univariable: pd.DataFrame | None = None, *, full: bool = True
+) -> Table:
+    """Univariable beside multivariable; if `full`, with β, SE and Wald's statistic.
+
+    `univariable`, from `univariable_effects`, stands in for the result's own univariable columns.
+    """
+    table, linear = result.table if full else result.slopes, result.kind == "gaussian"
+    if univariable is not None:
+        table = table.assign(**univariable.reindex(table.index).add_prefix("univariable_"))
+    paired, effect = "univariable_p" in table, [effect_heading(result, say), "P"]
+    own = ["β", "SE", "t" if linear else "Wald χ²"] * full + effect
+    header, rows, indented = (
+        [say("Variable"), *effect * paired, *own],
+        list[list[str]](),
+        set[int](),
+    )
+
+    def cells(row: pd.Series) -> list[str]:
+        is_slope, z = row["variable"] != INTERCEPT, row["coef"] / row["se"]
+        alone = [
+            effect_cell(result, row, say, "univariable_"),
+            p_cell(row.get("univariable_p", np.nan)),
+        ]
+        stepped = [row["coef"] * row["step"], row["se"] * row["step"]]
+        stepped_texts = numbers.matching(stepped, None if linear else 3)
+        return [
+            *(alone if is_slope else ["", ""]) * paired,
+            *[*stepped_texts, numbers.fixed(z if linear else z**2, 2)] * full,
+            effect_cell(result, row, say) * is_slope,
+            p_cell(row["p"]),
+        ]
+
+    for label, part in by_class(result, table, say):
+        if label:
+            rows.append([label, *[""] * (len(header) - 1)])
+        for _, row in part.iloc[
+            np.argsort(part["variable"] == INTERCEPT, kind="stable")
+        ].iterrows():
+            indented |= {len(rows)} if label else set()
+            rows.append([_row_name(result, row, say), *cells(row)])
+    return Table(
+        say("Univariable and multivariable analysis") if paired else say("Multivariable analysis"),
+        header,
+        rows,
+        say.sentences([*_abbreviations(result, say) * full, *_how_estimated(result, say)]),
+        strong=set(range(len(rows))) - indented if indented else (),
+        indented=indented,
+        over=["", *[say("Univariable")] * 2, *[say("Multivariable")] * len(own)] * paired,
+        name="coefficients",
+    )
+
+
+def coefficients_table(result: "Regression", say: Say) -> Table:
+    """Per unit, as an equation needs them."""
+    rows = [
+        [
+            str(term).replace(INTERCEPT, say("Intercept")),
+            *(numbers.number(row[key], 5) for key in ("coef", "se")),
+            *(numbers.fixed(row[key], 2) for key in ("standardised", "vif")),
+            *[numbers.percent(row.get("missing_share", np.nan))] * bool(result.imputations),
+        ]
+        for term, row in result.table.iterrows()
+    ]
+    header = [say("Term"), "β", "SE", say("Standardised β"), "VIF"]
+    header += [say("Variance due to missing values")] * bool(result.imputations)
+    note = say("VIF: variance inflation factor.")
+    return Table(say("Coefficients per unit"), header, rows, note, name="per_unit")
+
+
+def by_class(
+    result: "Regression", table: pd.DataFrame, say: Say
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Several diagnoses have a part for each comparison. Other outcomes have one, with no title."""
+    if result.kind != "multinomial":
+        yield "", table
+        return
+    first, *others = result.outcome.classes
+    for label in others:
+        yield (
+            say("{level} vs {reference}", level=label, reference=first),
+            table[table["class"] == label],
+        )
+
+
+def further_tables(result: "Regression", say: Say) -> Iterator[Table]:
+    if len(joint := result.tests[result.tests["df"] > 1]):
+        yield tests_table(
+            say("Joint tests of terms with several coefficients"), joint, say, "joint"
+        )
+    if result.curves:
+        bends = pd.DataFrame(
+            {each.variable: vars(each.nonlinearity) for each in result.curves.values()}
+        )
+        yield tests_table(say("Tests of non-linearity"), bends.T, say, "nonlinearity")
+    if result.assumption is not None:
+        yield assumption_table(result.assumption, result.kind, say)
+
+
+def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> Table:
+    caption = (
+        say("Tests of proportional hazards")
+        if family == "cox"
+        else say("Tests of proportional odds")
+    )
+    note = say("A small P value is evidence against the assumption.")
+    return tests_table(caption, tests, say, "assumption", note)
+
+
+def tests_table(caption: str, tests: pd.DataFrame, say: Say, name: str, note: str = "") -> Table:
+    rows = []
+    for term, row in tests.iterrows():
+        kind, _, symbol = row["test"].rpartition(" ")
+        rows.append(
+            [
+                say("Whole model") if term == OVERALL else str(term),
+                f"{say.note(_TESTS[kind])} {'F' if symbol == 'F' else 'χ²'}",
+                *(numbers.fixed(row["statistic"], 2), str(row["df"]), p_cell(row["p"])),
+            ]
+        )
+    header = [say("Variable"), say("Test"), say("Statistic"), say("df"), "P"]
+    return Table(caption, header, rows, note, text_columns=2, name=name)
+
+
+def _row_name(result: "Regression", row: pd.Series, say: Say) -> str:
+    if row["variable"] != INTERCEPT:
+        return say("{name}, {comparison}", name=row["variable"], comparison=row["comparison"])
+    if result.kind == "ordinal":
+        return say("Intercept, {label} or above", label=row["class"])
+    return say("Intercept")
+
+
+def p_cell(p: float) -> str:
+    return numbers.UNDEFINED if np.isnan(p) else numbers.p_value(p)
+
+
+def _abbreviations(result: "Regression", say: Say) -> list[str]:
+    meanings = {
+        "odds_ratio": say("OR: odds ratio; CI: confidence interval; SE: standard error."),
+        "hazard_ratio": say("HR: hazard ratio; CI: confidence interval; SE: standard error."),
+        "difference": say("CI: confidence interval; SE: standard error."),
+    }
+    return [meanings[result.effect], say("Each β is for the stated comparison.")]
+
+
+def _how_estimated(result: "Regression", say: Say) -> Iterator[str]:
+    if result.method == FIRTH:
+        yield say("Estimates are by Firth's method.")
+    elif result.method == WEAK_RIDGE:
+        yield say("Estimates are shrunk by a weak normal prior.")
+    if (profiled := result.slopes["interval"] == "profile").any():
+        names = say.listing(dict.fromkeys(result.slopes["variable"][profiled]))
+        yield say(
+            "The intervals and P values for {names} are from the profile likelihood.", names=names
+        )
+    if result.aliased or result.interactions:
+        yield say("A dash marks what could not be estimated, or has no meaning alone.")

@@ -1,0 +1,241 @@
+"""The report of a regression that was specified in advance."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.regression import summary
+from diagnostat.regression.assumptions import OVERALL
+from diagnostat.regression.result import Regression
+from diagnostat.report.figures import forest
+from diagnostat.report.figures.canvas import FULL_WIDTH
+from diagnostat.report.figures.intervals import intervals_size
+from diagnostat.report.manuscript import Report, compose, refer
+from diagnostat.report.parts import patients
+from diagnostat.report.parts.regression_methods import regression_methods
+from diagnostat.report.writing import Content, write_report
+from diagnostat.tables.characteristics import Characteristics, by_outcome
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
+from diagnostat.text.brief import as_text
+from diagnostat.text.language import Say, interval
+
+_MOST_FINDINGS = 8
+
+
+def write_regression(result: Regression, out: str | Path, lang: str = "en") -> None:
+    """Write report.html, report.docx, the tables as CSV, and the figures.
+
+    >>> from diagnostat import regress
+    >>> result = regress("examples/cirrhosis.csv", "cirrhosis", "yes", predictors=["age", "sex"])
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_regression(result, folder, lang="zh")
+    """
+    say = Say(lang)
+    files: dict[str, Content] = {
+        "coefficients.csv": result.table.map(say.note).reset_index(),
+        "joint_tests.csv": result.tests.reset_index(),
+        "regression.txt": f"{as_text(result, lang)}\n",
+    }
+    if result.assumption is not None:
+        files["assumption.csv"] = result.assumption.reset_index()
+    for name in ("forest.png", "forest.svg"):  # the figures are written first
+        files[name] = lambda path: path.write_bytes(
+            (path.parent / "figures" / path.name).read_bytes()
+        )
+    write_report(regression_report(result, say), out, files)
+
+
+def regression_report(result: Regression, say: Say) -> Report:
+    cohort, most = result.cohort, patients.MOST_VARIABLES
+    independent = result.patients == result.rows and not result.sets
+    described = by_outcome(
+        cohort.variables[:most], cohort.values[:, :most], cohort.outcome, cohort.y, independent
+    )
+    decisions = say.sentences([patients.characteristics_methods(described, say), *cohort.decisions])
+    return compose(
+        summary.title(result, say),
+        say,
+        verdict=_verdict(result, say),
+        methods=map(Paragraph, [decisions, *regression_methods(result, say)]),
+        results=[*_patients(result, described, say), *_effects(result, say), *_checks(result, say)],
+        supplement=_supplement(result, say),
+    )
+
+
+def _clear(result: Regression) -> pd.DataFrame:
+    """The effects whose intervals exclude no effect, the clearest first."""
+    slopes = result.slopes
+    return slopes[(slopes["lower"] > 0) | (slopes["upper"] < 0)].sort_values("p", kind="stable")
+
+
+def _verdict(result: Regression, say: Say) -> Iterator[Block]:
+    clear, level = _clear(result), 100 * result.level
+    yield Paragraph(say.sentences(summary.description(result, say)))
+    if result.overall.p >= 1 - result.level:
+        yield Paragraph(
+            say(
+                "Taken together, the predictors showed no clear association with the outcome "
+                "({p}), so any single finding may be chance.",
+                p=numbers.p_statement(result.overall.p),
+            )
+        )
+    if len(clear):
+        yield Paragraph(
+            say("The clearest effects, whose {level:g}% intervals exclude no effect:", level=level)
+        )
+        yield Bullets([say.note(each) for each in clear["sentence"].head(_MOST_FINDINGS)])
+    tests = result.tests
+    if rest := [
+        term
+        for term in tests.index[tests["p"] >= 1 - result.level]
+        if term not in set(clear["variable"])
+    ]:
+        yield Paragraph(
+            say(
+                "There was no clear evidence for {names}, which does not prove that there is no "
+                "effect.",
+                names=say.listing(rest),
+            )
+        )
+    yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
+    yield Paragraph(
+        say(
+            "These are associations, not causes. The intervals and P values hold only if the "
+            "predictors were chosen before looking at the outcome. How well the model predicts "
+            "for new patients was not assessed."
+        )
+    )
+
+
+def _patients(result: Regression, described: Characteristics, say: Say) -> Iterator[Block]:
+    cohort, outcome = result.cohort, result.outcome
+    used = say(
+        "Of {read:,} records, {rows:,} were analysed ({flow}); {table} describes them.",
+        read=result.table_rows,
+        rows=result.rows,
+        flow=refer("flow"),
+        table=refer("characteristics"),
+    )
+    incomplete = int(np.isnan(cohort.values).any(axis=1).sum())
+    parts = [used, *summary.counts(result, say)]
+    if incomplete:
+        share = numbers.percent(incomplete / result.rows)
+        parts.append(
+            say("At least one predictor was missing in {n:,} ({share}).", n=incomplete, share=share)
+        )
+    yield Paragraph(say.sentences(parts))
+    yield patients.flow_figure(
+        cohort.flow.read, cohort.flow.left_out, {say("Analysed"): cohort.y}, outcome, say
+    )
+    yield patients.characteristics_table(
+        described, say("Characteristics of the patients"), say, over=outcome.name
+    )
+
+
+def _effects(result: Regression, say: Say) -> Iterator[Block]:
+    findings = [
+        say(
+            "{name} ({comparison}): {effect} {interval}, {p}",
+            name=say("{label}: {name}", label=label, name=row["variable"])
+            if label
+            else row["variable"],
+            comparison=row["comparison"],
+            effect=summary.EFFECTS[result.effect],
+            interval=interval(
+                *summary.effect_limits(result, row), summary.effect_form(result), level=result.level
+            ),
+            p=numbers.p_statement(row["p"]),
+        )
+        for label, part in summary.by_class(result, _clear(result).head(_MOST_FINDINGS), say)
+        for _, row in part.iterrows()
+    ]
+    shown = say(
+        "{table} and {figure} give the estimates.",
+        table=refer("coefficients"),
+        figure=refer("forest"),
+    )
+    found = say("No predictor was clearly associated with the outcome in this model.")
+    if findings:
+        found = say(
+            "The clearest associations in this model were as follows. {findings}.",
+            findings=say("; ").join(findings),
+        )
+    yield Paragraph(say.sentences([shown, summary.overall_test(result, say), found]))
+    yield summary.effects_table(result, say)
+    yield forest_figure(result, say)
+
+
+def forest_figure(result: Regression, say: Say) -> Figure:
+    rows, count = forest.forest_rows(result, say), int(result.slopes["coef"].count())
+    caption = say(
+        "Each effect with its {level:g}% confidence interval. The figures on the right are those "
+        "of the multivariable model.",
+        level=100 * result.level,
+    )
+    cut = say("The first {shown} of {count} are shown.", shown=len(rows), count=count)
+    draw = partial(forest.draw_regression, result, lang=say.lang)
+    return Figure(
+        "forest", say.sentences([caption, cut * (count > len(rows))]), draw, intervals_size(rows)
+    )
+
+
+def _checks(result: Regression, say: Say) -> Iterator[Block]:
+    parts = [
+        say(
+            "For {name}, the test of non-linearity gave {test} ({figure}).",
+            name=each.variable,
+            test=summary.stated_test(each.nonlinearity, say),
+            figure=refer("splines"),
+        )
+        for each in result.curves.values()
+    ]
+    if result.assumption is not None:
+        stated = {
+            "test": summary.stated_test(result.assumption.loc[OVERALL], say),
+            "table": refer("assumption"),
+        }
+        parts.append(
+            say("The global test of proportional hazards gave {test} ({table}).", **stated)
+            if result.kind == "cox"
+            else say("The global test of proportional odds gave {test} ({table}).", **stated)
+        )
+    if result.residuals is not None:
+        parts.append(say("{figure} shows the residuals.", figure=refer("residuals")))
+    yield Paragraph(say.sentences(parts))
+    if curves := list(result.curves.values())[: forest.MOST_CURVES]:
+        references = [f"{each.variable} = {numbers.quantity(each.reference)}" for each in curves]
+        caption = say(
+            "Restricted cubic splines with their confidence bands, from the 1st to the 99th "
+            "centile, compared with {references}. Any interacting variable is at 0 or its "
+            "reference.",
+            references=say.listing(references),
+        )
+        size = (FULL_WIDTH if len(curves) > 1 else 4.2, 2.8 * ((len(curves) + 1) // 2))
+        yield Figure("splines", caption, partial(forest.draw_splines, result, say=say), size)
+    if result.residuals is not None:
+        caption = say(
+            "Residuals. Left: their mean ± 1.96 SD in equal groups of patients; a curve or a "
+            "funnel "
+            "speaks against the model. Right: their centiles against a normal distribution's."
+        )
+        yield Figure(
+            "residuals",
+            caption,
+            partial(forest.draw_residuals, result.residuals, say=say),
+            (FULL_WIDTH, 2.8),
+        )
+
+
+def _supplement(result: Regression, say: Say) -> Iterator[Block]:
+    yield from summary.further_tables(result, say)
+    yield summary.coefficients_table(result, say)
+    yield Heading(say("Each effect in words"))
+    yield Bullets([say.note(each) for each in result.sentences])
+    if notes := [say.note(each) for each in result.notes if each not in result.cautions]:
+        yield Heading(say("Notes"))
+        yield Bullets(notes)

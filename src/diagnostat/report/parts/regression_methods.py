@@ -1,0 +1,132 @@
+"""The Methods of a regression that was specified in advance."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from diagnostat.linear.unpenalized.fit import PRIOR_SD, WEAK_RIDGE
+from diagnostat.linear.unpenalized.logistic import FIRTH
+from diagnostat.regression.result import Regression
+from diagnostat.report.manuscript import cite
+from diagnostat.text.language import Say
+
+
+def regression_methods(result: Regression, say: Say) -> list[str]:
+    """Two paragraphs: the model, and then its inference."""
+    return [say.sentences(_model(result, say)), say.sentences(_inference(result, say))]
+
+
+def _model(result: Regression, say: Say) -> Iterator[str]:
+    outcome, kind = result.outcome, result.kind
+    names = {"name": outcome.name, "event": outcome.event}
+    if kind == "gaussian":
+        yield say("We modelled {name} by linear regression, and examined its residuals.", **names)
+    elif kind == "binomial":
+        yield say(
+            "We modelled the odds of {name} = {event} by logistic regression {source}.",
+            source=cite("hosmer2013"),
+            **names,
+        )
+    elif kind == "conditional":
+        yield say(
+            "We modelled the odds of {name} = {event} within matched sets by logistic regression, "
+            "with the exact conditional likelihood {source}.",
+            source=cite("hosmer2013"),
+            **names,
+        )
+    elif kind == "cox":
+        yield say(
+            "We modelled the time to {name} = {event} by Cox regression, with Efron's method for "
+            "ties {source}. Proportional hazards were checked by score tests against Kaplan–Meier "
+            "transformed time {check}.",
+            source=cite("cox1972", "efron1977"),
+            check=cite("grambsch1994"),
+            **names,
+        )
+    elif kind == "ordinal":
+        yield say(
+            "We modelled the grade of {name} ({grades}) by proportional-odds logistic regression "
+            "{source}; an odds ratio above 1 favours higher grades. Proportional odds were checked "
+            "by score tests.",
+            source=cite("mccullagh1980"),
+            grades=" < ".join(outcome.classes),
+            **names,
+        )
+    else:
+        yield say(
+            "We modelled {name} by multinomial logistic regression, with {first} as the reference "
+            "class {source}.",
+            source=cite("hosmer2013"),
+            first=outcome.classes[0],
+            **names,
+        )
+    variables = say.listing((each.name for each in result.cohort.variables), 30)
+    yield say("The predictors, entered together with no selection, were {names}.", names=variables)
+    if result.curves:
+        yield say(
+            "Restricted cubic splines were used for {names}, with Wald tests of non-linearity "
+            "{source}.",
+            names=say.listing(each.variable for each in result.curves.values()),
+            source=cite("harrell2015"),
+        )
+    if result.interactions:
+        yield say(
+            "The model included the interactions {names}.", names=say.listing(result.interactions)
+        )
+    if "univariable_p" in result.table:
+        yield say("Each predictor was also fitted alone, in the same patients.")
+
+
+def _inference(result: Regression, say: Say) -> Iterator[str]:
+    if result.imputations:
+        yield say(
+            "Missing predictors were assumed to be missing at random. They were imputed {count} "
+            "times by chained equations that included the outcome {chained}, and the results were "
+            "pooled by Rubin's rules {pooled}.",
+            count=result.imputations,
+            chained=cite("vanbuuren2011"),
+            pooled=cite("rubin1987", "barnard1999"),
+        )
+    else:
+        yield say("No predictor was missing in the patients analysed.")
+    if result.separating:
+        yield say("The data were separated, so maximum likelihood gave no finite estimates.")
+    if result.method == FIRTH:
+        yield say(
+            "Firth's penalised likelihood was used {source}.",
+            source=cite("firth1993", "heinze2002"),
+        )
+    elif result.method == WEAK_RIDGE:
+        yield say(
+            "Each coefficient was given a normal prior with a standard deviation of {sd:g}, per "
+            "standard deviation of a number or between two levels.",
+            sd=PRIOR_SD,
+        )
+    if result.patients < result.rows:
+        yield say(
+            "Standard errors allowed for repeated records of a patient {source}.",
+            source=cite("liang1986"),
+        )
+    profiled, level = result.slopes["interval"] == "profile", 100 * result.level
+    if profiled.all():
+        yield say(
+            "The {level:g}% confidence intervals and P values are from the profile likelihood.",
+            level=level,
+        )
+    elif profiled.any():
+        yield say(
+            "The {level:g}% confidence intervals and P values are Wald's, or from the profile "
+            "likelihood where noted.",
+            level=level,
+        )
+    elif result.kind == "gaussian":
+        yield say(
+            "The {level:g}% confidence intervals and P values are from the t distribution.",
+            level=level,
+        )
+    else:
+        yield say("The {level:g}% confidence intervals and P values are Wald's.", level=level)
+    yield say(
+        "P values are two-sided and not adjusted for their number. The analysis used diagnostat "
+        "{version}.",
+        version=version("diagnostat"),
+    )
