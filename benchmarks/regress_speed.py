@@ -26,10 +26,10 @@ CIRRHOSIS = Path(__file__).parent.parent / "examples" / "cirrhosis.csv"
 timed = partial(best_time, repeats=5, budget=2.0)
 
 
-def simulate(n, p, binary=True):
+def simulate(n, p, binary=True, strength=1):
     rng = np.random.default_rng(n + p)
     X = rng.normal(size=(n, p)) + 0.5 * rng.normal(size=(n, 1))
-    mean = X @ rng.normal(size=p) / np.sqrt(p)
+    mean = strength * X @ rng.normal(size=p) / np.sqrt(p)
     return X, (rng.random(n) < expit(mean)) * 1.0 if binary else mean + rng.normal(size=n)
 
 
@@ -90,6 +90,9 @@ def without_peers(folder):
         np.random.default_rng(0).random((len(y), 5)) < 0.05
     )
 
+    wide = frame(*simulate(500, 200, strength=4))
+    sparse = wide.mask(np.random.default_rng(0).random(wide.shape) < 0.03).assign(y=wide["y"])
+
     def command(*arguments):
         line = [sys.executable, "-m", "diagnostat", "regress", *arguments]
         return partial(subprocess.run, line, check=True, capture_output=True)
@@ -97,6 +100,8 @@ def without_peers(folder):
     tasks = {
         "Logistic with univariable results, 100,000 x 50": partial(regress, table, "y"),
         "The same with 5% blank in five columns": partial(regress, blanked, "y"),
+        "Separated classes, 500 x 200": partial(regress, wide, "y"),
+        "The same with 3% blank": partial(regress, sparse, "y"),
         "Cirrhosis, with imputation": partial(regress, CIRRHOSIS, "cirrhosis", "yes"),
         "Command line, cirrhosis": command(CIRRHOSIS, "--outcome", "cirrhosis", "--event", "yes"),
         "Command line, 100,000 x 50": command(folder / "large.csv", "--outcome", "y"),

@@ -1,13 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import expit
 
 from diagnostat import DataError, regress
+from diagnostat.regression import model
 from diagnostat.regression.estimation import fit_matrix
-from diagnostat.regression.pooling import pool, pool_chi_squares
+from diagnostat.regression.pooling import Pooled, pool, pool_chi_squares
 from diagnostat.regression.response import Response
 from diagnostat.tables.outcome import Outcome
 
@@ -26,7 +28,7 @@ def with_blanks(seed, n=200, binary=False, interaction=0.0):
 @pytest.mark.parametrize("binary", [False, True])
 def test_intervals_cover_the_truth(binary):
     covered = []
-    for seed in range(120):
+    for seed in range(200 if binary else 100):
         table = with_blanks(seed, binary=binary)
         found = regress(table, "y", imputations=5, univariable=False, seed=seed, n_jobs=1).table
         covered.append(((found["lower"] < 1) & (found["upper"] > 1)).iloc[1:])
@@ -128,4 +130,44 @@ def test_donors_that_tie_are_all_used_and_no_others():
     blanked = whole.assign(x=whole["x"].mask(whole.index % 4 < 2))
     found, expected = (regress(t, "y").table.loc["x"] for t in (blanked, whole))
     assert found["coef"] == pytest.approx(expected["coef"], abs=0.15)
-    assert found["se"] < 1.6 * expected["se"]
+    assert found["se"] == pytest.approx(2**0.5 * expected["se"], rel=0.25)  # half the rows
+
+
+@pytest.mark.parametrize(
+    ("df", "statistic", "freedom"),
+    [(1, 6.67907112843, 84.120118435), (3, 2.0082950092, 43.513811157)],
+)
+def test_d2_matches_mitml(df, statistic, freedom):
+    """The values are from R's mitml 0.4.5."""
+    found = pool_chi_squares("", np.array([9.1, 5.3, 12.8, 7.4, 10.2]), df)
+    assert_allclose([found.statistic, found.p], [statistic, stats.f.sf(statistic, df, freedom)])
+
+
+def test_d1_matches_mitml():
+    coefs, within = (
+        np.array([[0.5, 0.9, 0.4, 0.7], [-0.2, 0.1, -0.5, 0]]),
+        np.array([[0.09, 0.02], [0.02, 0.16]]),
+    )
+    found = Pooled(coefs.mean(axis=1), within, 1.25 * np.cov(coefs), within, 4, np.inf).wald_test()
+    assert_allclose(
+        [found.statistic, found.p], [1.589330747, stats.f.sf(1.589330747, 2, 14.1062065)]
+    )
+
+
+def test_a_profiled_joint_test_pools_each_imputations_likelihood_ratio(cirrhosis, monkeypatch):
+    samples, impute = [], model.impute
+    monkeypatch.setattr(
+        model, "impute", lambda *given: samples.append(impute(*given)) or samples[0]
+    )
+    table = cirrhosis.assign(edema=cirrhosis["edema"].mask(cirrhosis.index % 3 == 0))
+    options = {"formula": "age + edema", "imputations": 4, "univariable": False}
+    found = regress(table, "cirrhosis", "yes", intervals="profile", **options).tests.loc["edema"]
+
+    def height(columns, imputation):
+        X = sm.add_constant(samples[0].matrix(columns, imputation))
+        return sm.Logit(samples[0].response.y, X).fit(disp=0).llf
+
+    ratios = np.array([2 * (height([0, 1, 2], m) - height([0], m)) for m in range(4)])
+    expected = pool_chi_squares("likelihood ratio", ratios, 2)
+    assert np.ptp(ratios) > 1 and found["test"] == "likelihood ratio F"
+    assert_allclose([found["statistic"], found["p"]], [expected.statistic, expected.p], rtol=1e-6)

@@ -49,7 +49,9 @@ def match(
     ranked = donors[order]
     wanted = ranked[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, wanted)]  # the nearest
     left, right = np.searchsorted(ranked, wanted - 1e-9), np.searchsorted(ranked, wanted + 1e-9)
-    widths = np.maximum(right - left, min(_DONORS, len(ranked)))
+    # Several proposals need more donors than one, or the choice among them would be no choice.
+    pool = max(min(_DONORS * count, len(ranked) // 10), min(_DONORS, len(ranked)))
+    widths = np.maximum(right - left, pool)
     starts = np.clip((left + right - widths) // 2, 0, len(ranked) - widths)
     return order[starts + (rng.random((count, len(wanted))) * widths).astype(np.intp)]
 

@@ -106,7 +106,10 @@ def select_sample(cohort: Cohort, formula: Formula, reference: Mapping[str, obje
 
 
 def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
-    """By default, one imputation per percent of incomplete rows, from 20 to 50."""
+    """By default, one imputation per percent of incomplete rows, from 20 to 50.
+
+    In a wide table a few blanks reach nearly every row, so the worst column's share caps that.
+    """
     if not sample.blanks:
         return sample
     aliased = _aliased_where_observed(model_matrix(sample.columns, sample.values))
@@ -115,7 +118,8 @@ def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
         return replace(sample, aliased=aliased)
     imputer = Imputer(sample.values, sample.variables, columns, sample.response)
     blanks = {j: rows for j, rows in sample.blanks.items() if j in imputer.used}
-    percent = 100 * np.isnan(sample.values[:, list(blanks)]).any(axis=1).mean()
+    blank = np.isnan(sample.values[:, list(blanks)])
+    percent = 100 * min(blank.any(axis=1).mean(), 4 * blank.mean(axis=0).max())
     count = count or int(np.clip(np.ceil(percent), 20, 50))
 
     def draw(rng: np.random.Generator) -> dict[int, np.ndarray]:
