@@ -34,9 +34,9 @@ MODELS = {
 }
 EFFECTS = {"odds_ratio": Note("OR"), "hazard_ratio": Note("HR"), "difference": Note("Difference")}
 _TESTS = {
-    "Wald": Note("Wald"),
-    "score": Note("Score"),
-    "likelihood ratio": Note("Likelihood ratio"),
+    "Wald": Note("Wald test"),
+    "score": Note("Score test"),
+    "likelihood ratio": Note("Likelihood-ratio test"),
 }
 
 
@@ -255,8 +255,9 @@ def tests_table(caption: str, tests: pd.DataFrame, say: Say, name: str, note: st
         rows.append(
             [
                 say("Whole model") if term == OVERALL else str(term),
-                f"{say.note(_TESTS[kind])} {'F' if symbol == 'F' else 'χ²'}",
-                *(numbers.fixed(row["statistic"], 2), str(row["df"]), p_cell(row["p"])),
+                say.note(_TESTS[kind]),
+                f"{'F' if symbol == 'F' else 'χ²'} = {numbers.fixed(row['statistic'], 2)}",
+                *(str(row["df"]), p_cell(row["p"])),
             ]
         )
     header = [say("Variable"), say("Test"), say("Statistic"), say("df"), "P"]
