@@ -95,16 +95,13 @@ class Solver:
         """
         problem, log = self.problem, self.log
         coefs = np.zeros((len(steps), len(problem.z), problem.datafit.width))
-        intercepts, starts = log.intercept[steps], log.start
-        first = starts[steps]
-        counts = starts[1:][steps] - first
-        rows = np.repeat(np.arange(len(counts)), counts)
-        entries = np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]
-        columns = log.column[entries]
-        values = log.value[entries] / problem.spread[columns, None]
-        coefs[rows, problem.grouping.order[columns]] = values
-        shifts = [np.bincount(rows, each * problem.shift[columns], len(steps)) for each in values.T]
-        return problem.datafit.scores(intercepts - np.transpose(shifts), coefs)
+        intercepts = log.intercept[steps]
+        for row, step in enumerate(steps):
+            entries = slice(log.start[step], log.start[step + 1])
+            columns = log.column[entries]
+            values = log.value[entries] / problem.spread[columns, None]
+            coefs[row, problem.grouping.order[columns]] = values
+        return problem.datafit.scores(intercepts - problem.means @ coefs, coefs)
 
     def _new_log(self, room: int) -> state.Log:
         datafit, count = self.problem.datafit, len(self.lambdas)
@@ -123,7 +120,7 @@ class Solver:
             fit.log = self._new_log(2 * room + fit.columns).filled_from(fit.log)
         elif capacity < MOST_COEFFICIENTS:
             working = _new_working(self.problem, min(2 * capacity, MOST_COEFFICIENTS))
-            fit.working = working.filled_from(fit.working, scratch=("factor", "panel"))
+            fit.working = working.filled_from(fit.working)
         else:
             return False
         return True

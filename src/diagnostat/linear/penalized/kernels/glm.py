@@ -3,32 +3,11 @@
 import math
 
 from diagnostat.linear.penalized.kernels.arrays import Vector
+from diagnostat.linear.penalized.kernels.elementary import exp, log_from_ratio
 from diagnostat.linear.penalized.kernels.gram import add_weighted_gram
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
 from diagnostat.linear.penalized.kernels.state import Fit
 from diagnostat.linear.penalized.kernels.vectors import dot
-
-# `exp` and `log` are series here, since those of the C library do not vectorise.
-_EXP = tuple(1.0 / math.factorial(order) for order in range(14, -1, -1))
-_ATANH = tuple(2.0 / order for order in range(29, 0, -2))
-
-
-@inlined
-def _logistic_row(score: float, y: float) -> tuple[float, float]:
-    """Log loss and `y - risk`, to about 1e-14."""
-    margin = score if y > 0.5 else -score
-    reduced = (abs(margin) if abs(margin) < 40.0 else 40.0) * (-1.0 / 64.0)
-    odds = 0.0
-    for coefficient in _EXP:
-        odds = odds * reduced + coefficient
-    for _ in range(6):
-        odds *= odds
-    shared = 1.0 / ((1.0 + odds) * (2.0 + odds))
-    ratio, series = odds * (1.0 + odds) * shared, 0.0  # log(1 + x) = 2 atanh(x / (2 + x))
-    for coefficient in _ATANH:
-        series = series * (ratio * ratio) + coefficient
-    miss = (2.0 + odds) * shared * (odds if margin > 0.0 else 1.0)
-    return series * ratio - (margin if margin < 0.0 else 0.0), miss if y > 0.5 else -miss
 
 
 @routine
@@ -36,12 +15,19 @@ def logistic_rows(
     index: Vector, intercept: float, y: Vector, weight: Vector, loss: Vector, residual: Vector
 ) -> tuple[float, float]:
     """Fill each row's loss and weighted residual; return their weighted sums."""
+    # Two loops, since the processor overlaps more rows when each has less to do.
+    for i in range(len(index)):
+        size = abs(index[i] + intercept)
+        loss[i] = exp(-size if size < 40.0 else -40.0)
     total_loss = total = 0.0
     for i in range(len(index)):
-        row_loss, miss = _logistic_row(index[i] + intercept, y[i])
+        sign, odds = 2.0 * y[i] - 1.0, loss[i]
+        margin, shared = sign * (index[i] + intercept), 1.0 / ((1.0 + odds) * (2.0 + odds))
+        miss = sign * weight[i] * (2.0 + odds) * shared * (odds if margin > 0.0 else 1.0)
+        row_loss = log_from_ratio(odds * (1.0 + odds) * shared) - (margin if margin < 0.0 else 0.0)
         total_loss += weight[i] * row_loss
-        total += weight[i] * miss
-        loss[i], residual[i] = row_loss, weight[i] * miss
+        total += miss
+        loss[i], residual[i] = row_loss, miss
     return total_loss, total
 
 

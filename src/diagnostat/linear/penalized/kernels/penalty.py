@@ -45,22 +45,24 @@ def power(base: float, exponent: float) -> float:
 def inner_total(fit: Fit, level: float, coef: Vector) -> float:
     total, left, width = 0.0, 0, block_size(fit, len(coef))
     while left < len(coef):
-        total += taper(norm(coef[left : left + width]), level, fit.shape.onset, fit.shape.knee)[0]
+        radius = norm(coef[left : left + width])
+        if radius > 0.0:
+            total += taper(radius, level, fit.shape.onset, fit.shape.knee)[0]
         left += width
     return total
 
 
-@routine
+@inlined
 def outer(fit: Fit, strength: float, size: int, total: float) -> tuple[float, float, float]:
     """The outer curve's value, slope and second derivative, for a group of `size` coordinates."""
     shape = fit.shape
     if shape.kind == NORM or strength == 0.0:
         return total, 1.0, 0.0
+    if total <= 0.0:  # where the bridge is infinitely steep
+        return 0.0, inner_level(shape, strength) if shape.kind == COMPOSITE else 1e100, 0.0
     if shape.kind == COMPOSITE:
         level = inner_level(shape, strength)
-        return taper(max(total, 0.0), level, 0.0, 0.5 * size / fit.width * shape.knee * level)
-    if total <= 0.0:
-        return 0.0, 1e100, 0.0  # the bridge is infinitely steep at zero
+        return taper(total, level, 0.0, 0.5 * size / fit.width * shape.knee * level)
     value = strength * shape.sparse_share * power(total, shape.gamma)
     slope = shape.gamma * value / total
     return value, slope, (shape.gamma - 1.0) * slope / total

@@ -96,8 +96,8 @@ class Working(Struct):
     step: Vector = sized("capacity")
     moved: Vector = sized("capacity")
     pull: Vector = sized("capacity")
-    factor: Matrix = sized("capacity", "capacity")
-    panel: Matrix = sized("capacity", "panel_rows")
+    factor: Matrix = sized("capacity", "capacity", is_scratch=True)
+    panel: Matrix = sized("capacity", "panel_rows", is_scratch=True)
 
 
 class Log(Struct):

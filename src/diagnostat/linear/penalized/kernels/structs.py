@@ -6,8 +6,8 @@ A named tuple would be copied, field by field, into every call, which is slow to
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
+from functools import cache, cached_property, lru_cache
+from typing import Annotated, Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numba import types
@@ -20,20 +20,20 @@ from numba.extending import (
     register_model,
 )
 
-from diagnostat.linear.penalized.kernels.arrays import ArrayType
-
 _FIELD = 3  # words: enough for a matrix's address, length and width
 _LINE = 8  # words; arrays begin on a cache line
+_NUMBERS = {float: types.float64, int: types.int64, bool: types.boolean}
 
 
 @dataclass(frozen=True)
 class _Sized:
     dimensions: tuple[str, ...]
+    is_scratch: bool
 
 
-def sized(*dimensions: str) -> Any:
-    """An array of zeros that the struct allocates, given keywords of these names."""
-    return _Sized(dimensions)
+def sized(*dimensions: str, is_scratch: bool = False) -> Any:
+    """An array that the struct allocates, given keywords of these names; zeros, unless scratch."""
+    return _Sized(dimensions, is_scratch)
 
 
 class Struct:
@@ -43,33 +43,35 @@ class Struct:
     Kernels may assign to numbers, and into arrays.
     """
 
-    def __init_subclass__(cls) -> None:
-        declared = {name: vars(cls).get(name) for name in cls.__annotations__}
-        cls._shapes = {name: each.dimensions for name, each in declared.items() if each}
-        cls._dimensions = sorted({name for shape in cls._shapes.values() for name in shape})
-        for number, name in enumerate(declared):
-            setattr(cls, name, _Field(name, _FIELD * number))
+    _sized: ClassVar[dict[str, _Sized]]
+    _dimensions: ClassVar[list[str]]
+    _fields: ClassVar[dict[str, "_Field"]]
 
-    _shapes: dict[str, tuple[str, ...]]
-    _dimensions: list[str]
+    def __init_subclass__(cls) -> None:
+        cls._sized = {name: each for name, each in vars(cls).items() if isinstance(each, _Sized)}
+        cls._dimensions = sorted({name for each in cls._sized.values() for name in each.dimensions})
+        cls._fields = {}
+        for number, (name, annotation) in enumerate(cls.__annotations__.items()):
+            is_array = get_origin(annotation) is Annotated
+            kind = _Array if is_array else _Number if annotation in _NUMBERS else _Pointer
+            cls._fields[name] = kind(name, _FIELD * number, annotation)
+            setattr(cls, name, cls._fields[name])
 
     def __init__(self, **values: Any) -> None:
-        header, is_address, total = _layout(type(self), *map(values.get, self._dimensions))
-        words = np.zeros(total + _LINE, dtype=np.int64)
-        address = words.ctypes.data
+        header, is_address, zeroed, total = _layout(type(self), *map(values.get, self._dimensions))
+        block = np.empty(total + _LINE, dtype=np.int64)
+        address = block.ctypes.data
         self._as_parameter_ = address + -address % (8 * _LINE)  # the name that ctypes looks for
-        self._words = words[(self._as_parameter_ - address) // 8 :]
-        self._words[: len(header)] = header + self._as_parameter_ * is_address
-        self._reals = self._words.view(np.float64)
-        self._held: dict[str, Any] = {}  # what the fields point to, kept alive
-        kinds = field_types(type(self))
-        for name, value in values.items():
-            if name in kinds or name not in self._dimensions:
-                getattr(type(self), name).__set__(self, value)
+        self._block = block = block[(self._as_parameter_ - address) // 8 :]
+        block[:zeroed] = 0
+        block[: len(header)] = header + self._as_parameter_ * is_address
+        self._words, self._reals = block.data, block.view(np.float64).data
+        for name in values.keys() - self._dimensions:
+            self._fields[name].__set__(self, values[name])
 
-    def filled_from(self, smaller: Self, scratch: tuple[str, ...] = ()) -> Self:
+    def filled_from(self, smaller: Self) -> Self:
         """Begin each `sized` array with the same one of a smaller struct."""
-        for name in self._shapes.keys() - scratch:
+        for name in (name for name, each in self._sized.items() if not each.is_scratch):
             source = getattr(smaller, name)
             getattr(self, name)[tuple(map(slice, source.shape))] = source
         return self
@@ -79,50 +81,70 @@ class Struct:
 
 
 @lru_cache(maxsize=256)
-def _layout(cls: Any, *sizes: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """The fields' words, with addresses counted from the block's start; and the block's length."""
+def _layout(cls: Any, *sizes: int) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """The fields' words, which of them count from the block's start, and two lengths in words."""
     size_of = dict(zip(cls._dimensions, sizes, strict=True))
-    top = _FIELD * len(cls.__annotations__)
+    top = zeroed = _FIELD * len(cls._fields)
     header, is_address = np.zeros((2, top), dtype=np.int64)
-    for name, dimensions in cls._shapes.items():
-        shape, word = [size_of[each] for each in dimensions], getattr(cls, name).word
+    for name, array in cls._sized.items():
+        shape, word = [size_of[each] for each in array.dimensions], cls._fields[name].word
         top += -top % _LINE
         header[word : word + 1 + len(shape)], is_address[word] = (8 * top, *shape), 1
         top += math.prod(shape)
-    return header, is_address, top
+        zeroed = zeroed if array.is_scratch else top
+    return header, is_address, zeroed, top
 
 
 @dataclass(frozen=True)
 class _Field:
+    """What a field points to is kept alive in the struct's `__dict__`, where Python finds it."""
+
     name: str
     word: int
+    annotation: Any
 
-    def __get__(self, struct: Any, cls: Any) -> Any:
-        if struct is None:
-            return self
-        if self.name in struct._held:
-            return struct._held[self.name]
-        kind = field_types(cls)[self.name]
-        if not isinstance(kind, ArrayType):
-            return (struct._reals if kind is types.float64 else struct._words).item(self.word)
-        address, *shape = struct._words[self.word : self.word + 1 + kind.ndim].tolist()
-        memory = struct._reals if kind.dtype is types.float64 else struct._words
-        first = (address - struct._as_parameter_) // 8
-        struct._held[self.name] = memory[first : first + math.prod(shape)].reshape(shape)
-        return struct._held[self.name]
+    def __set__(self, struct: Struct, value: Any) -> None:
+        raise NotImplementedError
 
-    def __set__(self, struct: Any, value: Any) -> None:
-        kind = field_types(type(struct))[self.name]
-        if kind is types.float64:
+
+class _Number(_Field):
+    def __get__(self, struct: Struct, cls: type) -> Any:
+        return (struct._reals if self.annotation is float else struct._words)[self.word]
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        if self.annotation is float:
             struct._reals[self.word] = value
-        elif kind is types.int64 or kind is types.boolean:
-            struct._words[self.word] = value
-        elif isinstance(kind, ArrayType):
-            value = np.ascontiguousarray(value, float if kind.dtype is types.float64 else np.int64)
-            struct._words[self.word : self.word + 1 + kind.ndim] = value.ctypes.data, *value.shape
-            struct._held[self.name] = value
         else:
-            struct._words[self.word], struct._held[self.name] = value._as_parameter_, value
+            struct._words[self.word] = int(value)
+
+
+class _Pointer(_Field):
+    def __set__(self, struct: Struct, value: Any) -> None:
+        struct._words[self.word], vars(struct)[self.name] = value._as_parameter_, value
+
+
+class _Array(_Field):
+    @cached_property
+    def _kind(self) -> tuple[np.dtype, int]:
+        array = get_args(self.annotation)[1]
+        return np.dtype(array.dtype.name), array.ndim
+
+    def __get__(self, struct: Struct, cls: type) -> np.ndarray:
+        if self.name not in vars(struct):
+            dtype, ndim = self._kind
+            address, *shape = struct._words[self.word : self.word + 1 + ndim]
+            offset = address - struct._as_parameter_
+            vars(struct)[self.name] = np.ndarray(shape, dtype, struct._block, offset)
+        return vars(struct)[self.name]
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        array = vars(struct)[self.name] = np.ascontiguousarray(value, self._kind[0])
+        words, word = struct._words, self.word
+        words[word], words[word + 1], words[word + 2] = (
+            array.ctypes.data,
+            len(array),
+            array.shape[-1],
+        )
 
 
 class StructType(types.Type):
@@ -139,12 +161,13 @@ def numba_type(annotation: Any) -> Any:
         return types.Tuple([numba_type(each) for each in parts])
     if origin is Callable:
         return types.ExternalFunctionPointer(signature_of(parts[1], parts[0]), get_pointer=id)
-    plain = {float: types.float64, int: types.int64, bool: types.boolean, type(None): types.void}
-    return plain.get(annotation) or StructType(annotation)
+    if annotation in (None, type(None)):
+        return types.void
+    return _NUMBERS.get(annotation) or StructType(annotation)
 
 
 def signature_of(returned: Any, arguments: Any) -> Any:
-    return signature(numba_type(returned or type(None)), *map(numba_type, arguments))
+    return signature(numba_type(returned), *map(numba_type, arguments))
 
 
 @cache
@@ -165,7 +188,7 @@ class _Attributes(AttributeTemplate):
 
 
 def _field_pointer(context: Any, builder: Any, struct: StructType, value: Any, name: str) -> Any:
-    offset = context.get_constant(types.int64, 8 * getattr(struct.cls, name).word)
+    offset = context.get_constant(types.int64, 8 * struct.cls._fields[name].word)
     stored = context.get_data_type(field_types(struct.cls)[name])
     return builder.bitcast(builder.gep(value, [offset], inbounds=True), stored.as_pointer())
 

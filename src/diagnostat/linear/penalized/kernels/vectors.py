@@ -48,34 +48,40 @@ def weighted_deviations(out: Vector, x: Vector, factor: float, mean: float, by: 
         out[i] = (factor * x[i] - mean) * by[i]
 
 
+@inlined
+def _four(columns: Indices, first: int) -> tuple[int, int, int, int]:
+    """The last column stands in for any beyond it."""
+    last = len(columns) - 1
+    b, c, d = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return columns[first], columns[b], columns[c], columns[d]
+
+
 @routine
 def add_columns(out: Vector, z: Matrix, top: int, columns: Indices, coef: Vector) -> None:
     """Add each of these columns, from row `top` on, times its coefficient."""
-    for k in range(len(columns) // 4):
-        ja, jb, jc, jd = columns[4 * k], columns[4 * k + 1], columns[4 * k + 2], columns[4 * k + 3]
+    for k in range(0, len(columns), 4):
+        ja, jb, jc, jd = _four(columns, k)
         a, b, c, d = z[ja][top:], z[jb][top:], z[jc][top:], z[jd][top:]
-        ca, cb, cc, cd = coef[ja], coef[jb], coef[jc], coef[jd]
+        ca, cb, cc, cd = (
+            coef[ja],
+            coef[jb] * (jb != ja),
+            coef[jc] * (jc != jb),
+            coef[jd] * (jd != jc),
+        )
         for i in range(len(out)):
             out[i] += ca * a[i] + cb * b[i] + cc * c[i] + cd * d[i]
-    for k in range(len(columns) // 4 * 4, len(columns)):
-        add_multiple(out, coef[columns[k]], z[columns[k]][top:])
 
 
 @routine
 def add_dot_products(residual: Vector, z: Matrix, top: int, columns: Indices, out: Vector) -> None:
     """Add each of these columns' product with the residuals, which begin at row `top`."""
-    for k in range(len(columns) // 4):
-        ja, jb, jc, jd = columns[4 * k], columns[4 * k + 1], columns[4 * k + 2], columns[4 * k + 3]
+    for k in range(0, len(columns), 4):
+        ja, jb, jc, jd = _four(columns, k)
         a, b, c, d = z[ja][top:], z[jb][top:], z[jc][top:], z[jd][top:]
-        sa = sb = sc = sd = 0.0
+        sa, sb, sc, sd = out[ja], out[jb], out[jc], out[jd]
         for i in range(len(residual)):
             sa += a[i] * residual[i]
             sb += b[i] * residual[i]
             sc += c[i] * residual[i]
             sd += d[i] * residual[i]
-        out[ja] += sa
-        out[jb] += sb
-        out[jc] += sc
-        out[jd] += sd
-    for k in range(len(columns) // 4 * 4, len(columns)):
-        out[columns[k]] += dot(residual, z[columns[k]][top:])
+        out[ja], out[jb], out[jc], out[jd] = sa, sb, sc, sd
