@@ -1,23 +1,13 @@
 """What a model remembers of its development: summaries only, never a patient."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import CENTILES
-from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.characteristics import Summary
 from diagnostat.validation.intervals import Estimate
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One variable among the patients that a model was built on."""
-
-    missing: int
-    quartiles: tuple[float, ...]  # empty for a variable with levels
-    counts: tuple[int, ...]  # by level; empty for a number
 
 
 @dataclass(frozen=True)
@@ -51,15 +41,3 @@ def centiles_of(values: np.ndarray) -> np.ndarray:
     )
     found = np.nan_to_num(below + (above - below) * (places % 1)).T
     return np.array([[float(f"{each:.4g}") for each in row] for row in found.tolist()])
-
-
-def summarise(
-    variables: Sequence[Variable], values: np.ndarray, centiles: np.ndarray
-) -> tuple[Summary, ...]:
-    summaries = []
-    for variable, cells, found in zip(variables, values.T, centiles, strict=True):
-        known, size = cells[~np.isnan(cells)], len(variable.levels)
-        counts = np.bincount(known.astype(np.intp), minlength=size).tolist() if size else []
-        quartiles = [] if size else found[2:5].tolist()
-        summaries.append(Summary(len(cells) - len(known), tuple(quartiles), tuple(counts)))
-    return tuple(summaries)

@@ -6,6 +6,7 @@ wrote, so the names here are spelt out rather than taken from the classes.
 
 import hashlib
 import json
+import math
 import tempfile
 import zipfile
 import zlib
@@ -15,13 +16,14 @@ import numpy as np
 
 import diagnostat
 from diagnostat.errors import DataError
-from diagnostat.fitted.development import Development, Parent, Summary
+from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.migrations import Manifest, migrated
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.parts import PartReader, PartWriter
 from diagnostat.messages import note_from_data, note_to_data
 from diagnostat.runtime.output import staged_file
+from diagnostat.tables.characteristics import Summary
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
@@ -31,7 +33,7 @@ MOST_BYTES = 2_000_000_000  # unpacked
 MOST_MANIFEST_BYTES = 200_000_000
 _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
 _OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons")
-_SUMMARY = ("missing", "quartiles", "counts")
+_SUMMARY = ("known", "missing", "counts", "mean", "sd", "quartiles", "symmetric")
 _FINGERPRINT = ("columns", "digest", "distinct", "counters")
 _PARENT = ("digest", "model", "method")
 
@@ -93,11 +95,22 @@ def _described(development: Development) -> Manifest:
 
 
 def _fields(record: object, names: tuple[str, ...]) -> Manifest:
-    return {name: getattr(record, name) for name in names}
+    """JSON has no NaN, so a field that holds one is left out, and must have it as its default."""
+    found = {name: getattr(record, name) for name in names}
+    return {name: value for name, value in found.items() if not _has_nan(value)}
+
+
+def _has_nan(value: object) -> bool:
+    parts = value if isinstance(value, tuple) else (value,)
+    return any(isinstance(part, float) and math.isnan(part) for part in parts)
 
 
 def _arguments(stored: Manifest, names: tuple[str, ...]) -> Manifest:
-    return {n: tuple(stored[n]) if isinstance(stored[n], list) else stored[n] for n in names}
+    return {
+        n: tuple(stored[n]) if isinstance(stored[n], list) else stored[n]
+        for n in names
+        if n in stored
+    }
 
 
 def load_model(path: str | Path) -> DiagnosticModel:

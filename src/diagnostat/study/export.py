@@ -11,10 +11,12 @@ import diagnostat
 from diagnostat.equation.equation import Equation
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
+from diagnostat.study.update import ModelUpdate
 from diagnostat.validation.intervals import Estimate
 
 
 def results_json(result: StudyResult) -> str:
+    gain, card = result.added_value, result.card
     cohort, scheme, size = result.cohort, result.scheme, result.sample_size
     compared = [
         {"column": c.column, "rows": len(c.rows), "held_out": c.performance, "gains": c.gains}
@@ -66,12 +68,45 @@ def results_json(result: StudyResult) -> str:
             "sample_size": size and {**asdict(size), "needed": size.needed},
             "by_size": result.by_size,
             "instability": result.stability.instability,
+            "cohorts": {name: each.performance for name, each in result.cohorts.items()},
+            "pooled_cohorts": result.pooled_cohorts,
+            "pooled_centres": next(
+                (s.pooled for s in result.strata if s.column == scheme.column), None
+            ),
+            "added_value": gain
+            and {**gain.gains, "base": gain.performance, "likelihood_ratio": gain.test},
+            "score_card": card
+            and {
+                "items": card.items,
+                "totals": card.totals,
+                "risks": result.family.response(card.scores),
+                "groups": result.card_groups,
+            },
             "importance": result.importance and result.importance.table.to_dict("index"),
             "compare": next(iter(compared), None),
             "compared": compared,
             "subgroups": {each.column: each.strata for each in result.strata},
             "answers": result.cohort.answers,
             "notes": result.notes,
+        }
+    )
+
+
+def update_json(result: ModelUpdate) -> str:
+    return to_json(
+        {
+            "version": diagnostat.__version__,
+            "method": result.method,
+            "p_values": result.p_values,
+            "chosen_in_folds": dict(result.chosen.most_common()),
+            "parent": result.model.parent,
+            "rows": result.before.rows,
+            "events": result.before.events,
+            "threshold": result.model.thresholds.get(result.model.recommended),
+            "before": result.before.performance,
+            "held_out": result.performance,
+            "gains": result.gains,
+            "notes": result.before.notes,
         }
     )
 

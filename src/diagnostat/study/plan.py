@@ -82,7 +82,7 @@ class Plan:
         answers = merge_options({key: given.pop(key) for key in KEYWORDS if key in given})
         given |= {key: as_names(given[key]) for key in _LISTS if key in given}
         if not isinstance(cohorts := given.get("validate_on", []), list | tuple):
-            given["validate_on"] = [cohorts]
+            given["validate_on"] = cohorts = [cohorts]
         return cls(**given, reading=reading, answers=answers)
 
     def keywords(self) -> dict[str, Any]:

@@ -7,11 +7,12 @@ import numpy as np
 from diagnostat.equation.equation import Equation
 from diagnostat.families import family_of
 from diagnostat.fitted.composite import Rule
-from diagnostat.fitted.development import Development, centiles_of, summarise
+from diagnostat.fitted.development import Development, centiles_of
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import possible_range, rounded_ranges
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.study.analyses.subgroups import count_events
+from diagnostat.tables.characteristics import summarise
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.intervals import Estimate
 
@@ -52,6 +53,6 @@ def development_of(
         len(cohort.y),
         count_events(family_of(cohort.outcome), cohort.y),
         performance,
-        summarise(cohort.variables, cohort.values, centiles_of(cohort.values)),
+        tuple(map(summarise, cohort.variables, cohort.values.T)),
         tuple(Fingerprint.of(columns, cohort.values, cohort.y) for columns in sets),
     )

@@ -20,7 +20,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     )
     # The papers' blends stay those of the papers' models.
     blended = [*registry.yardsticks(family.name), *registry.CHALLENGERS] if is_default else models
-    plain, ridge = registry.yardsticks(family.name)[1], _needs_ridge(cohort, scheme)
+    plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme)
     specified = list(asked) == [plain] and plan.predictors is not None and not ridge
     kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
     for name in kept:
@@ -55,7 +55,7 @@ def count_terms(cohort: Cohort) -> int:
     return sum(max(len(variable.levels) - 1, 1) for variable in cohort.variables)
 
 
-def _needs_ridge(cohort: Cohort, scheme: Scheme) -> bool:
+def needs_ridge(cohort: Cohort, scheme: Scheme) -> bool:
     """With two rows per term, even random labels are separable. The smallest fit decides."""
     smallest = []
     for train in scheme.training_rows():

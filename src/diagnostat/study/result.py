@@ -1,7 +1,7 @@
 """Everything that a study found."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Unpack
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from diagnostat.equation.card import ScoreCard, score_card
 from diagnostat.equation.effects import effects, odds_ratios
 from diagnostat.equation.nomogram import Nomogram, nomogram
 from diagnostat.families.family import Family
@@ -17,14 +18,17 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe, TunedPath
+from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.characteristics import Characteristic, characteristics
 from diagnostat.study.analyses.existing_score import ScoreComparison
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
+from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.subgroups import Strata, count_events
 from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
+from diagnostat.study.external import ExternalValidation
 from diagnostat.study.nested import RECOMMENDED, HeldOut
 from diagnostat.study.performance import Performance, performance_by_model, performance_by_size
 from diagnostat.study.plan import Plan
@@ -37,6 +41,7 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
 from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.pooling import Pooled, pool_centres
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
@@ -56,7 +61,9 @@ class StudyResult:
     importance: Importance | None  # among the readable model's variables
     comparisons: list[ScoreComparison]
     strata: list[Strata]
+    added_value: AddedValue | None
     notes: tuple[str, ...]
+    cohorts: dict[str, ExternalValidation] = field(default_factory=dict)  # by name
 
     @property
     def family(self) -> Family:
@@ -161,6 +168,24 @@ class StudyResult:
     def by_size(self) -> dict[int, dict[str, Estimate]]:
         """What each further variable of `short` buys, held out."""
         return performance_by_size(self.recipe, "short", self.validation.predictions)
+
+    @cached_property
+    def card(self) -> ScoreCard | None:
+        """The `score` model as a card, if the study has one with any item."""
+        equation = self.final.equations.get("score")
+        return score_card(equation) if equation and equation.unit and equation.n_terms else None
+
+    @cached_property
+    def card_groups(self) -> list[CardGroup]:
+        if self.card is None or self.validation.bands is None:
+            return []
+        predictions = self.validation.predictions["score"]
+        return card_groups(self.family, self.card, predictions, self.validation.bands)
+
+    @property
+    def pooled_cohorts(self) -> dict[str, Pooled]:
+        """Over the validation cohorts, with the variation between them, if there are several."""
+        return pool_centres(each.performance for each in self.cohorts.values())
 
     @cached_property
     def resampling(self) -> dict[str, dict[str, Arm]]:

@@ -13,10 +13,20 @@ from diagnostat.models.training import Recipe
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
+from diagnostat.study.analyses.added_value import added_value, base_positions
 from diagnostat.study.analyses.existing_score import compare_score, require_usable_score
 from diagnostat.study.analyses.shares import shared_importance
 from diagnostat.study.analyses.stability import bootstrap_stability, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
+from diagnostat.study.cohorts import (
+    CohortSource,
+    apart_from_development,
+    check_cohorts,
+    cohort_questions,
+    cohort_sources,
+    development_rows,
+    validate_cohorts,
+)
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
@@ -90,6 +100,8 @@ class Prepared:
     recipe: Recipe
     subgroups: dict[str, tuple[np.ndarray, tuple[str, ...]]]  # each row's code, and the levels
     scores: dict[str, np.ndarray]
+    base: list[int]
+    sources: list[CohortSource]
 
 
 def prepare_study(plan: Plan, table: TableLike) -> Prepared:
@@ -98,6 +110,13 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     _refuse_resampled(opened)
     named = opened.require([*as_names(plan.predictors), *as_names(plan.keep), *as_names(plan.base)])
     compared = opened.require(as_names(plan.compare))
+    sources = cohort_sources(plan, opened)
+    dividers = [each.column for each in sources if each.column]
+    development = development_rows(sources)
+    for name in {*opened.require(as_names(plan.split_by))} & {*dividers}:
+        if opened.raw(name)[development].nunique() < 2:  # `validate_on` answered its question
+            plan = replace(plan, split_by=None)
+    scores_only = [name for name in compared if name not in named]
     cohort = prepare_cohort(
         opened,
         plan.outcome,
@@ -110,7 +129,9 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         exclude=plan.exclude,
         categorical=plan.categorical,
         patient_id=plan.patient_id,
-        reserved=[*(name for name in compared if name not in named), *as_names(plan.split_by)],
+        reserved=[*scores_only, *as_names(plan.split_by), *dividers],
+        development=development,
+        questions=cohort_questions(plan, opened, sources),
     )
     plan.require_suited_to(cohort.outcome.family)
     scheme = scheme_for(plan, opened, cohort)
@@ -125,8 +146,11 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     sides = [scheme.folds[0] >= 0, *scheme.training_rows()]
     for name, score in scores.items():
         require_usable_score(recipe.family, name, score, cohort.y, sides)
+    base = base_positions(cohort, opened.require(as_names(plan.base)))
+    sources = apart_from_development(plan, opened, cohort, sources)
     plan, identifiers = replace(plan, answers=cohort.answers), _identifiers(opened, cohort)
-    return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores)
+    check_cohorts(plan, cohort, sources)
+    return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores, base, sources)
 
 
 def _identifiers(table: Table, cohort: Cohort) -> dict[str, np.ndarray]:
@@ -149,7 +173,7 @@ def _refuse_resampled(table: Table) -> None:
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
     bootstraps = usual_bootstraps(cohort) if plan.bootstraps is None else plan.bootstraps
-    n_fits = 1 + len(scheme.places) + bootstraps
+    n_fits = (1 + len(scheme.places)) * (1 + bool(study.base)) + bootstraps
     processes = has_trees(recipe.models) or n_fits * len(recipe.models) > _FITS_FOR_PROCESSES
     run = Runner(jobs, processes, progress, n_fits)
     begin_stage(progress, Note("Fitting and validating the models"))
@@ -159,12 +183,15 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     asked = plan.bootstraps is not None or recipe.choice != "default"
     refitted = replace(recipe, challengers=()) if asked else recipe.without(["score", recipe.plain])
     stability = bootstrap_stability(cohort, refitted, final, bootstraps, plan.seed, run)
+    larger, gain = held_out.predictions[RECOMMENDED], None
+    if study.base:
+        gain = added_value(cohort, recipe, scheme, study.base, larger, plan.seed, run)
     begin_stage(progress, Note("Explaining the model"))
     shares, notes = None, list[Note]()
     if plan.importance:
         shares, notes = shared_importance(cohort, final.equations[final.readable], plan.seed, jobs)
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
-    return StudyResult(
+    result = StudyResult(
         plan=plan,
         cohort=cohort,
         identifiers=study.identifiers,
@@ -174,6 +201,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         validation=held_out,
         stability=stability,
         importance=shares,
+        added_value=gain,
         comparisons=[
             compare_score(recipe.family, name, score, cohort.y, scheme, compared)
             for name, score in study.scores.items()
@@ -184,3 +212,6 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         ],
         notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
     )
+    if study.sources:
+        result.cohorts.update(validate_cohorts(plan, result.model, study.sources))
+    return result

@@ -7,6 +7,7 @@ import numpy as np
 from diagnostat.families.family import Family
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
+from diagnostat.validation.pooling import Pooled, pool_centres
 from diagnostat.validation.predictions import Predictions
 
 FEWEST_PER_CLASS = 5  # with fewer, a measure of ranking is mostly chance
@@ -25,6 +26,11 @@ class Stratum:
 class Strata:
     column: str
     strata: list[Stratum]
+
+    @property
+    def pooled(self) -> dict[str, Pooled]:
+        """Over the levels, with the variation between them."""
+        return pool_centres(each.performance for each in self.strata if each.level is not None)
 
 
 def count_events(family: Family, y: np.ndarray) -> int | None:
