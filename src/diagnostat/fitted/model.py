@@ -106,7 +106,10 @@ class DiagnosticModel:
         return self.explained(self.read(table, model, **answers), model)
 
     def explained(self, new: NewPatients, model: str | None = None) -> Explanation:
-        found = explain_rows(self.equation(model), new.values)
+        """Of the first score: for survival the first horizon's, and for grades the first cut's."""
+        if self.family.index_shape:
+            raise DataError("Several diagnoses have no one score to explain. Leave out `explain`.")
+        found = explain_rows(self.equation(model).for_score(0), new.values)
         found.contributions[new.refused] = np.nan
         return found
 

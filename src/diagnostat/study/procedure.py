@@ -82,6 +82,18 @@ def run_procedure(training: Training) -> Procedure:
     )
 
 
+def with_equation(
+    procedure: Procedure, equation: Equation, cohort: Cohort, recipe: Recipe
+) -> Procedure:
+    """Publish this equation as the plain model: the one whose inference the report prints."""
+    name, shift = recipe.plain, prevalence_shift(cohort.y, recipe.prevalence)
+    rule = procedure.rules[name]._replace(model=corrected(equation, shift))
+    fitted = replace(procedure.fitted[name], model=equation, notes=())
+    return replace(
+        procedure, rules=procedure.rules | {name: rule}, fitted=procedure.fitted | {name: fitted}
+    )
+
+
 def _finished(fitted: Fitted) -> Fitted:
     """With nothing left in it that holds the training, so that a worker can send it back."""
     raw = fitted.uncalibrated and _finished(fitted.uncalibrated)

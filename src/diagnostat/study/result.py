@@ -13,11 +13,14 @@ from scipy.special import expit
 from diagnostat.equation.card import ScoreCard, score_card
 from diagnostat.equation.effects import effects, odds_ratios
 from diagnostat.equation.nomogram import Nomogram, nomogram
+from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe, TunedPath
+from diagnostat.regression.model import check_assumption
+from diagnostat.regression.result import Regression
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.characteristics import Characteristic, characteristics
 from diagnostat.study.analyses.existing_score import ScoreComparison
@@ -62,6 +65,7 @@ class StudyResult:
     comparisons: list[ScoreComparison]
     strata: list[Strata]
     added_value: AddedValue | None
+    inference: Regression | None  # of a model that was specified in advance
     notes: tuple[str, ...]
     cohorts: dict[str, ExternalValidation] = field(default_factory=dict)  # by name
 
@@ -186,6 +190,19 @@ class StudyResult:
     def pooled_cohorts(self) -> dict[str, Pooled]:
         """Over the validation cohorts, with the variation between them, if there are several."""
         return pool_centres(each.performance for each in self.cohorts.values())
+
+    @cached_property
+    def assumption(self) -> pd.DataFrame | None:
+        """Proportional hazards or odds, for plain regression on the readable model's variables."""
+        if self.inference is not None:
+            return self.inference.assumption
+        used = self.final.equations[self.final.readable].used
+        if not used or self.family.name not in ("cox", "ordinal") or len(used) > self.rows / 10:
+            return None
+        try:
+            return check_assumption(self.cohort, [self.cohort.variables[j].name for j in used])
+        except DataError:
+            return None
 
     @cached_property
     def resampling(self) -> dict[str, dict[str, Arm]]:

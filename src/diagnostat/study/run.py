@@ -10,6 +10,7 @@ from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
 from diagnostat.models.training import Recipe
+from diagnostat.regression.model import regress_cohort
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
@@ -31,6 +32,7 @@ from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.study.plan_file import load_plan
+from diagnostat.study.procedure import with_equation
 from diagnostat.study.recipe import recipe_for
 from diagnostat.study.result import StudyResult
 from diagnostat.study.scheme import Scheme, scheme_for
@@ -179,6 +181,10 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     begin_stage(progress, Note("Fitting and validating the models"))
     run.count(0)
     final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
+    inference = None
+    if recipe.choice == "specified":
+        inference = regress_cohort(cohort, seed=plan.seed, n_jobs=jobs, progress=progress)
+        final = with_equation(final, inference.equation(cohort), cohort, recipe)
     # Unless the user asks for refits, they serve only the equation that may be recommended.
     asked = plan.bootstraps is not None or recipe.choice != "default"
     refitted = replace(recipe, challengers=()) if asked else recipe.without(["score", recipe.plain])
@@ -202,6 +208,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         stability=stability,
         importance=shares,
         added_value=gain,
+        inference=inference,
         comparisons=[
             compare_score(recipe.family, name, score, cohort.y, scheme, compared)
             for name, score in study.scores.items()

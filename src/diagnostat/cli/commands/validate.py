@@ -5,6 +5,7 @@ from typing import Annotated
 
 from diagnostat.cli import options
 from diagnostat.cli.options import option
+from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
 
@@ -18,20 +19,26 @@ def command(
     outcome: Annotated[
         str | None, option("COL", "The outcome column, if it has another name here.")
     ] = None,
+    time: options.Time = None,
     patient_id: options.PatientId = None,
+    threshold: Annotated[
+        float | None, option("P", "The risk that counts as positive. Default: the saved one.")
+    ] = None,
     prevalence: options.Prevalence = None,
     compare: options.Compare = None,
     subgroup: options.Subgroup = None,
     lang: options.Language = "en",
 ) -> None:
     """Judge a saved model on new patients whose outcomes are known."""
+    from diagnostat.cli.terminal import print_lines
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_validation
     from diagnostat.report.summary import as_text
-    from diagnostat.runtime.output import require_writable_folder
+    from diagnostat.runtime.output import require_apart, require_writable_folder
     from diagnostat.study.external import validate_model
 
     require_writable_folder(out)
+    require_apart([saved, file], [out / f"validation.{kind}" for kind in ("html", "docx", "json")])
     result = validate_model(
         load_model(saved),
         file,
@@ -40,8 +47,11 @@ def command(
         used_only=used_only,
         patient_id=patient_id,
         prevalence=prevalence,
-        compare=compare,
+        time=time,
+        threshold=threshold,
+        compare=options.split(compare),
         subgroup=options.split(subgroup),
     )
     write_validation(result, out, lang)
-    print(f"{as_text(result, lang)}\n\nWrote {out / 'validation.html'} and the files beside it.")
+    print(f"{as_text(result, lang)}\n")
+    print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "validation.html"))])

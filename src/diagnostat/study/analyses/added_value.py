@@ -1,12 +1,14 @@
 """What the other predictors add to a base model, by the same procedure in the same folds."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.models.training import Recipe
+from diagnostat.regression.model import likelihood_ratio_test
+from diagnostat.regression.pooling import JointTest
 from diagnostat.runtime.tasks import Runner
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.recipe import needs_ridge
@@ -25,7 +27,7 @@ class AddedValue:
     predictions: Predictions  # the base model's, held out, at the larger model's thresholds
     performance: dict[str, Estimate]  # likewise
     gains: dict[str, Estimate]  # the larger model's measures less those; `nri`, `idi` and so on
-    test: Any  # the likelihood-ratio test between plain regressions; None if they cannot be fitted
+    test: JointTest | None  # likelihood-ratio, between plain regressions, if they can be fitted
 
 
 def base_positions(cohort: Cohort, names: list[str]) -> list[int]:
@@ -60,11 +62,15 @@ def added_value(
     if "threshold" in larger.cutoffs:
         new, old = (next(iter(family.dichotomies(each).values())) for each in (larger, held_out))
         gains |= reclassification(new, old)
+    names, test = tuple(variable.name for variable in variables), None
+    if not recipe.ridge:
+        with suppress(DataError):
+            test = likelihood_ratio_test(cohort, names, seed=seed, n_jobs=run.n_jobs)
     return AddedValue(
-        tuple(variable.name for variable in variables),
+        names,
         tuple(variable.name for variable in cohort.variables if variable not in variables),
         held_out,
         estimates(held_out, measured),
         gains,
-        None,
+        test,
     )
