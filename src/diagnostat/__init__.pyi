@@ -15,6 +15,7 @@ from .fitted.storage import save_model as save_model
 from .imbalance.samplers import ENN as ENN
 from .imbalance.samplers import SMOTE as SMOTE
 from .imbalance.samplers import SMOTEENN as SMOTEENN
+from .imbalance.table import resample as resample
 from .importance.api import relative_importance as relative_importance
 from .linear.penalized.additive import AdditiveClassifier as AdditiveClassifier
 from .linear.penalized.estimators import PenalizedClassifier as PenalizedClassifier
@@ -22,7 +23,10 @@ from .linear.penalized.estimators import PenalizedRegressor as PenalizedRegresso
 from .linear.penalized.path import penalized_path as penalized_path
 from .papers.catalogue import reproduce as reproduce
 from .regression.analysis import regress as regress
+from .report.analyses.importance import write_importance as write_importance
+from .report.analyses.regression import write_regression as write_regression
 from .report.files import write_study as write_study
+from .report.files import write_update as write_update
 from .report.files import write_validation as write_validation
 from .report.plots import plot_calibration as plot_calibration
 from .report.plots import plot_decision_curve as plot_decision_curve

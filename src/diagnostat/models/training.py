@@ -41,6 +41,7 @@ class Recipe:
     lambda_rule: str = "min"
     challengers: tuple[str, ...] = ()  # models that are compared, but never recommended
     challenged_once: bool = False  # whether they are fitted in the first repeat only
+    is_refit: bool = False  # for stability, which needs the models alone
 
     def without(self, names: Collection[str]) -> "Recipe":
         return replace(self, models=tuple(name for name in self.models if name not in names))

@@ -16,7 +16,7 @@ from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
 from diagnostat.study.analyses.added_value import added_value, base_positions
 from diagnostat.study.analyses.existing_score import compare_score, require_usable_score
-from diagnostat.study.analyses.shares import shared_importance
+from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.analyses.stability import bootstrap_stability, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
 from diagnostat.study.cohorts import (
@@ -195,7 +195,10 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     begin_stage(progress, Note("Explaining the model"))
     shares, notes = None, list[Note]()
     if plan.importance:
-        shares, notes = shared_importance(cohort, final.equations[final.readable], plan.seed, jobs)
+        most = MOST_OF_FULL if final.readable == "full" else None
+        shares, notes = shared_importance(
+            cohort, final.equations[final.readable], most, plan.seed, jobs
+        )
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     result = StudyResult(
         plan=plan,

@@ -7,8 +7,8 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.models.training import Recipe
+from diagnostat.regression.inference import JointTest
 from diagnostat.regression.model import likelihood_ratio_test
-from diagnostat.regression.pooling import JointTest
 from diagnostat.runtime.tasks import Runner
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.recipe import needs_ridge

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
 from diagnostat.importance import Importance, Settings, cohort_importance
@@ -9,14 +11,22 @@ from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 
 _SECONDS = 4
+MOST_OF_FULL = 10  # variables; exact shares of so few are almost free
 
 
 def shared_importance(
-    cohort: Cohort, equation: Equation, seed: int, n_jobs: int
+    cohort: Cohort, equation: Equation, most: int | None, seed: int, n_jobs: int
 ) -> tuple[Importance | None, list[Note]]:
     """A variable with a curve, a cut or a term for blanks enters as its effect in the equation."""
     if len(used := equation.used) < 2 or cohort.outcome.family not in ("binomial", "gaussian"):
         return None, []
+    notes = []
+    if most is not None and len(used) > most:
+        spreads = [equation.effect(j, cohort.values[:, j]).std() for j in used]
+        used = sorted(np.take(used, np.argsort(spreads)[-most:]).tolist())
+        notes.append(
+            Note("Relative importance is among the {most} strongest variables.", most=most)
+        )
     values, variables = cohort.values[:, used], [cohort.variables[j] for j in used]
     shaped = {
         t.variable for t in equation.design.terms if t.is_curve or t.blank or t.cut is not None
@@ -28,6 +38,6 @@ def shared_importance(
     chosen = replace(cohort, variables=tuple(variables), values=values)
     try:
         settings = Settings.within(_SECONDS)
-        return cohort_importance(chosen, settings, random_state=seed, n_jobs=n_jobs), []
+        return cohort_importance(chosen, settings, random_state=seed, n_jobs=n_jobs), notes
     except DataError as error:
         return None, [Note("Relative importance was left out: {note}", note=error.message)]

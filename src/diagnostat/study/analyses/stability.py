@@ -37,6 +37,7 @@ class Stability:
     selection: pd.DataFrame  # by variable and model: the share of refits that use it
     n_refits: int = 0
     instability: Instability | None = None
+    on_halves: bool = False  # whether refits drew half the patients, not a bootstrap sample
 
 
 def usual_bootstraps(cohort: Cohort) -> int:
@@ -48,7 +49,7 @@ def bootstrap_stability(
 ) -> Stability:
     """Refit the equations, apart from `recipe.challengers`, on bootstrap samples."""
     slow = [name for name in recipe.models if complexity(name) > Complexity.COMBINATION]
-    recipe = recipe.without([*slow, *recipe.challengers])
+    recipe = replace(recipe.without([*slow, *recipe.challengers]), is_refit=True)
     refits = run([delayed(_refit)(cohort, recipe, [seed, 0, k + 1]) for k in range(count)])
     names = [variable.name for variable in cohort.variables]
     if not (done := [each for each in refits if each is not None]):
@@ -62,7 +63,15 @@ def bootstrap_stability(
         np.array(predicted),
         published.cutoffs.get("threshold", np.nan),
     )
-    return Stability(pd.DataFrame(shares, names), len(done), instability)
+    return Stability(pd.DataFrame(shares, names), len(done), instability, _on_halves(recipe))
+
+
+def _on_halves(recipe: Recipe) -> bool:
+    """These models count a patient's copies once, so a bootstrap would understate how they vary.
+
+    A fit to a random half differs from the whole's as much as a bootstrap fit should.
+    """
+    return not {"short", "full", "score"}.isdisjoint(recipe.models)
 
 
 def _predictions(cohort: Cohort, family: Family, rule: Rule) -> np.ndarray:
@@ -95,10 +104,14 @@ def _refit(
     strata = np.zeros(patients.max() + 1, dtype=np.intp)
     np.maximum.at(strata, patients, recipe.family.strata(cohort.y))
     members = [np.flatnonzero(strata == k) for k in np.unique(strata)[::-1]]
-    drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
+    if _on_halves(recipe):
+        drawn = np.concatenate([rng.permutation(each)[::2] for each in members])
+    else:
+        drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
+        cohort = replace(cohort, patients=patients)
     rows = np.repeat(np.arange(len(patients)), np.bincount(drawn, minlength=len(strata))[patients])
     try:
-        procedure = fit_rows(replace(cohort, patients=patients), recipe, rows, seed)
+        procedure = fit_rows(cohort, recipe, rows, seed)
     except DataError:
         return None
     positions = np.arange(len(cohort.variables))
