@@ -3,6 +3,7 @@ from .bayes.estimators import FullRegressor as FullRegressor
 from .bayes.estimators import ScoreClassifier as ScoreClassifier
 from .bayes.estimators import ShortClassifier as ShortClassifier
 from .bayes.estimators import ShortRegressor as ShortRegressor
+from .biomarkers.analysis import markers as markers
 from .combination.classifier import CombinedClassifier as CombinedClassifier
 from .combination.weights import combine as combine
 from .combination.weights import fit_weights as fit_weights
@@ -24,6 +25,7 @@ from .linear.penalized.path import penalized_path as penalized_path
 from .papers.catalogue import reproduce as reproduce
 from .regression.analysis import regress as regress
 from .report.analyses.importance import write_importance as write_importance
+from .report.analyses.markers import write_markers as write_markers
 from .report.analyses.regression import write_regression as write_regression
 from .report.files import write_study as write_study
 from .report.files import write_update as write_update
@@ -50,6 +52,7 @@ from .study.run import run_study as run_study
 from .study.update import update_model as update_model
 from .tables.reading import read_table as read_table
 from .tables.source import TableFile as TableFile
+from .validation.planning import sample_size as sample_size
 from .validation.roc import auc as auc
 from .validation.roc import compare_auc as compare_auc
 from .validation.thresholds import youden_threshold as youden_threshold

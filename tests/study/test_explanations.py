@@ -21,7 +21,7 @@ def test_contributions_add_up_for_every_equation(full_study):
         assert_allclose(
             model.explain(table, name).log_odds, log_odds(model, table, name), atol=1e-10, rtol=0
         )
-    with pytest.raises(DataError, match=f"not one equation.*--model {model.readable}"):
+    with pytest.raises(DataError, match=f"not one equation.*`model` {model.readable}"):
         model.explain(table, "forest")
 
 
@@ -45,7 +45,7 @@ def test_selection_and_importance_tell_signal_from_noise():
         ward(6, 500), models=["scad", "forest"], bootstraps=12, importance=True, holdout=0.4
     )
     assert (
-        result.n_refits == 12
+        result.stability.n_refits == 12
         and result.selection["scad"]["age"] == 1 > result.selection["scad"]["noise"]
     )
     assert result.importance.shares.idxmax() == "age"

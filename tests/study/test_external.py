@@ -26,7 +26,7 @@ def test_auc_and_the_paired_test_match_proc(cirrhosis, reference):
         atol=1e-8,
     )
     assert_allclose(
-        [result.comparison.auc.estimate, result.comparison.gain.p_value],
+        [result.comparisons[0].auc.estimate, result.comparisons[0].gain.p_value],
         list(known["versus_albumin_prothrombin"].values()),
         atol=1e-8,
     )

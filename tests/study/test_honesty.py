@@ -30,7 +30,7 @@ def test_a_folds_outcomes_and_other_rows_do_not_reach_its_risks():
     assert not np.allclose(before["lasso"][~same], after["lasso"][~same])
 
 
-def test_results_depend_on_the_seed_alone():  # hard input 30
+def test_results_depend_on_the_seed_alone():
     state = np.random.get_state()[1].copy()  # noqa: NPY002
     options = {
         "models": ["scad", "forest", "catboost", "ensemble"],
@@ -72,7 +72,7 @@ def test_on_noise_nothing_predicts():
     assert not any(result.flagged_rows["label_doubted"].any() for result in results)
 
 
-def test_resampling_leaks_nothing_and_risks_stay_true():  # hard inputs 19 and 28
+def test_resampling_leaks_nothing_and_risks_stay_true():
     held_out, inner = [], []
     for seed in range(2):
         result = study(

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from studies import noise, study, ward
 
 from diagnostat import DataError
-from diagnostat.models.forest import Forest
+from diagnostat.fitted.forest import Forest
 from diagnostat.models.registry import checked_models
 from diagnostat.tables.design.features import numeric_design
 
@@ -17,14 +17,14 @@ from diagnostat.tables.design.features import numeric_design
 @pytest.mark.parametrize(
     ("labels", "event"), [((0, 1), None), ((False, True), None), (("well", "ill"), "ill")]
 )
-def test_the_event_is_the_users(labels, event):  # hard input 4
+def test_the_event_is_the_users(labels, event):
     y = np.array(labels)[np.repeat([1, 0, 1, 0], [20, 10, 10, 20])]
     result = study(pd.DataFrame({"exposed": np.repeat([1, 0], 30), "ill": y}), event=event)
     assert result.odds_ratios("logistic")["odds_ratio"].item() == pytest.approx(4)
     assert f"ill = {str(labels[1]).lower()}" in repr(result)
 
 
-def test_new_rows_are_matched_by_name_and_level():  # hard inputs 5 and 6
+def test_new_rows_are_matched_by_name_and_level():
     table = ward()
     table["grade"] = pd.Categorical(table["grade"], ["low", "mid", "high", "unused"])
     table.loc[0, "smoker"] = "pipe"  # absent from one training fold
@@ -34,10 +34,10 @@ def test_new_rows_are_matched_by_name_and_level():  # hard inputs 5 and 6
     with pytest.raises(DataError, match=r"'grade'.*'unused'"):
         model.predict_proba(table.head(1).assign(grade="unused"))
     with pytest.raises(DataError, match="no column 'noise'"):
-        model.predict_proba(table.drop(columns="noise"))
+        model.predict_proba(table.drop(columns="noise"), "logistic")
 
 
-def test_catboost_takes_codes_and_leaves_no_files(tmp_path, monkeypatch):  # hard input 7
+def test_catboost_takes_codes_and_leaves_no_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = ward(n_rows=90).assign(code=np.resize([1.0, 2.0, 2.0, 3.0, np.nan], 90))
     model = study(table, models=["catboost"], categorical="code", holdout=0.3).model
@@ -45,7 +45,8 @@ def test_catboost_takes_codes_and_leaves_no_files(tmp_path, monkeypatch):  # har
     risks = [
         model.predict_proba(table.assign(code=code), "catboost") for code in (2, 2.0, "2", None, 1)
     ]
-    assert all(np.array_equal(risks[0], other) for other in risks[1:4])  # a blank is the commonest
+    assert all(np.array_equal(risks[0], other) for other in risks[1:3])
+    assert np.isfinite(risks[3]).all()  # a blank is the commonest level, and a term of its own
     assert list(tmp_path.iterdir()) == []
 
 
@@ -56,11 +57,11 @@ def test_a_forest_as_arrays_equals_scikit_learn():
         X[:150], table["ill"][:150]
     )
     assert_allclose(
-        Forest.from_trees(numeric_design(10), grown).votes(X), grown.predict_proba(X)[:, 1]
+        Forest.from_trees(numeric_design(10), grown).votes(X)[:, 0], grown.predict_proba(X)[:, 1]
     )
 
 
-def test_few_events():  # hard inputs 14 and 29
+def test_few_events():
     table = noise(0, 203, 50).assign(ill=["yes"] * 3 + ["no"] * 200)
     result = study(table, folds=5, repeats=1, models=["lasso", "additive", "combination"])
     assert "only 3 patients, too few for 5 folds, so 3 folds are used" in result.notes[0]
@@ -81,7 +82,7 @@ def test_separation_and_too_many_columns_are_said():
     assert result.final.fitted["logistic"].settings["method"] == "Firth"
     assert any("sign" in note and "Firth" in note for note in result.notes)
     wide = study(noise(1, 60, 30, 150))
-    assert any("logistic is ridge regression" in note for note in wide.notes)
+    assert any("ridge regression, tuned" in note for note in wide.notes)
     assert np.isfinite(wide.summary()["log_loss"]).all()
 
 
@@ -128,7 +129,7 @@ def test_a_case_control_sample_gives_the_populations_figures():
 
 
 def test_an_existing_score_keeps_its_direction_and_is_no_predictor(full_study):
-    score = full_study.comparison
+    score = full_study.comparisons[0]
     assert "score" not in [variable.name for variable in full_study.cohort.variables]
     assert len(score.risks.y) == 160 - 18
     table = ward().assign(score=lambda t: -t["age"])
@@ -139,8 +140,8 @@ def test_an_existing_score_keeps_its_direction_and_is_no_predictor(full_study):
         .dropna(subset="score")
     )
     own, ours = (roc_auc_score(held["ill"], held[name]) for name in ("score", "risk"))
-    assert result.comparison.performance["auc"].estimate == pytest.approx(own) and own < 0.5
-    assert result.comparison.gains["lasso"]["auc"].estimate == pytest.approx(ours - own)
+    assert result.comparisons[0].performance["auc"].estimate == pytest.approx(own) and own < 0.5
+    assert result.comparisons[0].gains["lasso"]["auc"].estimate == pytest.approx(ours - own)
     assert "negate it" in repr(result)
 
 

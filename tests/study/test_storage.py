@@ -127,8 +127,8 @@ def test_a_flipped_bit_never_gives_a_wrong_risk(tmp_path):
 
 def test_a_newer_file_says_to_upgrade(saved, tmp_path):
     members = members_of(saved)
-    manifest = json.loads(members["model.json"]) | {"format_version": 2, "parts": "new"}
-    with pytest.raises(DataError, match=r"format version 2.*Upgrade"):
+    manifest = json.loads(members["model.json"]) | {"format_version": 3, "parts": "new"}
+    with pytest.raises(DataError, match=r"format version 3.*Upgrade"):
         load_model(rewritten(members | {"model.json": json.dumps(manifest)}, tmp_path / "new.zip"))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, DataWarning
+from diagnostat.messages import Note
 
 Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
 
@@ -80,7 +81,9 @@ def estimator_splits(
     if patients is not None:
         patients = pd.factorize(np.asarray(patients, dtype=object).ravel())[0]
         if len(patients) != len(y) or patients.min() < 0:
-            raise DataError(f"patients must give an identifier for each of the {len(y)} rows.")
+            raise DataError(
+                "patients must give an identifier for each of the {count} rows.", count=len(y)
+            )
     if isinstance(cv, Integral):
         used = np.flatnonzero(weight)
         strata = y[used] if binary else np.zeros(len(used))
@@ -96,7 +99,7 @@ def estimator_splits(
         outcomes = y[train][weight[train] > 0]
         if len(np.unique(outcomes)) < 1 + binary:
             raise DataError(
-                f"Fold {number} of cv trains on one class or none. Use stratified folds."
+                "Fold {fold} of cv trains on one class or none. Use stratified folds.", fold=number
             )
     return splits
 
@@ -110,14 +113,20 @@ def as_generator(random_state: Any) -> np.random.Generator:
 
 def _affordable_folds(wanted: int, counts: tuple[int, ...], binary: bool) -> int:
     if wanted < 2:
-        raise DataError(f"cv is {wanted}. Give at least 2 folds.")
+        raise DataError("cv is {value}. Give at least 2 folds.", value=wanted)
     most = min(counts) if binary else counts[0]
-    where = "in the rarer class" if binary else "in all"
+    where = Note("in the rarer class") if binary else Note("in all")
     if most < 2:
         raise DataError(
-            f"There is only 1 sample or patient {where}, too few to cross-validate. Add more."
+            "There is only 1 sample or patient {where}, too few to cross-validate. Add more.",
+            where=where,
         )
     if most < wanted:
-        message = f"With only {most} patients {where}, {most} folds are used instead of {wanted}."
+        message = Note(
+            "With only {most} patients {where}, {most} folds are used instead of {wanted}.",
+            most=most,
+            where=where,
+            wanted=wanted,
+        )
         warnings.warn(message, DataWarning, stacklevel=4)
     return min(wanted, most)

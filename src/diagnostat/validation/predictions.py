@@ -100,7 +100,9 @@ class Predictions:
         totals = intervals.by_patient(influence, self.patients)
         if not self.cross_validated:
             return intervals.sampling_variance(totals)
-        variance = intervals.cross_validated_variance(totals, len(np.unique(self.folds[0])), paired)
+        variance = intervals.cross_validated_variance(
+            totals, int(np.count_nonzero(np.bincount(self.folds[0]))), paired
+        )
         if at_threshold:  # two estimates of the same variation, which must not be added
             between = intervals.variance_between_folds(influence, self.folds, self.patients)
             variance = max(variance, 2 * intervals.sampling_variance(totals) + between)

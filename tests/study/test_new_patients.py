@@ -1,0 +1,142 @@
+"""Impossible values, changed units and the training table are caught by one rule."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from studies import noise, study, ward
+
+from diagnostat import DataError, load_model, predict_table, save_model, validate_model
+from diagnostat.fitted.development import centiles_of
+from diagnostat.fitted.fingerprint import Fingerprint
+from diagnostat.fitted.limits import CENTILES, possible_range
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+@pytest.fixture(scope="module")
+def creatinine():
+    """Trained in µmol/L."""
+    return study(DATA / "units_train.csv", outcome="y", event=None).model
+
+
+@pytest.fixture(scope="module")
+def model():
+    return study(ward(0, 400), models=["logistic"]).model
+
+
+@pytest.mark.parametrize("run", [predict_table, validate_model])
+def test_a_changed_unit_is_asked_about_and_can_be_converted(creatinine, run):
+    with pytest.raises(DataError) as caught:
+        run(creatinine, DATA / "units_new.csv")
+    (question,) = caught.value.questions
+    assert (question.kind, question.columns) == ("changed_unit", ("creatinine",))
+    assert {"convert": ["creatinine=x*88.4"]} in [choice.options for choice in question.choices]
+    for choice in question.choices:
+        run(creatinine, DATA / "units_new.csv", **choice.options)
+
+
+def test_a_converted_column_gives_the_risks_of_the_right_unit(creatinine):
+    new = pd.read_csv(DATA / "units_new.csv")
+    assert_allclose(
+        creatinine.predict_proba(new, convert="creatinine=x*88.4"),
+        creatinine.predict_proba(new.assign(creatinine=new["creatinine"] * 88.4)),
+    )
+
+
+def test_an_impossible_or_empty_row_gets_a_reason_and_no_risk(creatinine, cli):
+    save_model(creatinine, "model.zip")
+    code, out, error = cli("predict", "model.zip", DATA / "units_rows.csv")
+    found = pd.read_csv(io.StringIO(out))
+    assert code == 0 and "No prediction was made for 3 rows" in error
+    assert found["risk"][0] > 0.9 and found.loc[1:, ["risk", "predicted"]].isna().all(axis=None)
+    assert found["reason"].str[:10].fillna("").tolist() == ["", *["Impossible"] * 2, "Every pred"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "ordinary", "impossible"),
+    [
+        (lambda rng: rng.normal(37, 0.7, 300), [34, 42], [98.6, 3.7, 0]),
+        (lambda rng: rng.normal(168, 9, 300), [135, 205], [1.68, 999]),
+        (lambda rng: rng.integers(40, 86, 300), [25, 100], [-1, 999]),
+        (lambda rng: rng.lognormal(2, 1.5, 300), [0, 0.01, 2000], [-1, -99]),
+        (lambda rng: rng.integers(1, 5, 300), [0, 5], [9, -1]),
+        (lambda rng: rng.normal(0, 3, 300), [-14, 14], [99, -99]),
+    ],
+    ids=["temperature", "height", "age", "marker", "grade", "change"],
+)
+def test_the_limits_pass_unusual_patients_and_stop_slips(draw, ordinary, impossible):
+    cells = draw(np.random.default_rng(0)).astype(float)
+    low, high = possible_range(cells.min(), cells.max(), np.percentile(cells, CENTILES))
+    assert all(low <= value <= high for value in ordinary)
+    assert not any(low <= value <= high for value in impossible)
+
+
+def test_centiles_equal_numpys():
+    values = np.random.default_rng(0).lognormal(size=(57, 3))
+    values[::4, 1] = np.nan
+    assert_allclose(centiles_of(values), np.nanpercentile(values, CENTILES, axis=0).T, rtol=6e-4)
+
+
+def test_an_older_population_raises_no_question(model):
+    assert validate_model(model, ward(1, 300).assign(age=lambda t: t["age"] + 15)).rows == 300
+
+
+def test_validation_leaves_out_a_few_impossible_rows_and_asks_about_many(model):
+    new = ward(1, 200)
+    new.loc[[1, 2], "age"] = 999
+    assert validate_model(model, new).cohort.flow.left_out == {"an impossible value": 2}
+    new.loc[:30, "age"] = 999
+    with pytest.raises(DataError) as caught:
+        validate_model(model, new)
+    answered = validate_model(model, new, **caught.value.questions[0].choices[0].options)
+    blanked = validate_model(model, new.assign(age=new["age"].where(new["age"] < 999)))
+    assert answered.performance == blanked.performance
+
+
+def test_the_training_table_is_recognised_however_it_is_saved(model, tmp_path):
+    save_model(model, tmp_path / "model.zip")
+    loaded, shuffled = (
+        load_model(tmp_path / "model.zip"),
+        ward(0, 400).sample(frac=1, random_state=0),
+    )
+    shuffled.iloc[:, ::-1].to_excel(tmp_path / "again.xlsx", index=False)
+    for table in (tmp_path / "again.xlsx", shuffled[:300]):
+        result = validate_model(loaded, table)
+        assert result.is_development and "new patients" not in " ".join(repr(result).split())
+    assert not validate_model(loaded, ward(1, 400)).is_development
+    with pytest.raises(DataError, match=r"About [456]0% of these patients"):
+        validate_model(loaded, pd.concat([shuffled, ward(1, 400)]).drop(columns="patient_id"))
+
+
+def test_a_fingerprint_is_not_fooled_by_chance_and_does_not_identify_a_patient():
+    rng = np.random.default_rng(0)
+    values, y = rng.normal(size=(400, 3)), rng.integers(2, size=400) * 1.0
+    own = Fingerprint.of([0, 1, 2], values, y)
+    assert not any(own.share_seen(rng.normal(size=(400, 3)), y) for _ in range(200))
+    assert not any(own.share_seen(values[[row]], y[[row]]) for row in range(400))
+    signs = Fingerprint.of([0, 1, 2], np.sign(values), y)
+    assert signs.share_seen(np.sign(rng.normal(size=(400, 3))), y) == 0
+
+
+def test_a_model_carries_its_cautions(tmp_path):
+    table = noise(0, 120, 40)
+    leaking = table.assign(treated=(table["ill"] == "yes") * 5 + table["x0"].round(1) / 2)
+    for result, said in (
+        (study(table), "nothing predicted 'ill'"),
+        (study(leaking, accept="treated"), "'treated'"),
+    ):
+        save_model(result.model, tmp_path / "model.zip")
+        assert said in predict_table(load_model(tmp_path / "model.zip"), leaking).notes[0]
+
+
+def test_a_version_1_model_gets_limits_too():
+    old, rows = load_model(DATA / "model_v1.zip"), pd.read_csv(DATA / "model_v1_risks.csv")
+    rows.loc[1, "sodium"] = 14.0
+    assert np.isnan(old.predict_proba(rows, "logistic")[:, 1]).tolist() == [
+        k == 1 for k in range(12)
+    ]
+    assert validate_model(old, ward(1), model="logistic").development_performance == {}
