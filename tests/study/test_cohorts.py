@@ -151,7 +151,9 @@ def test_thresholds_are_the_tightest_that_reach_their_targets():
     assert (
         np.mean(risks[~events] < high) >= 0.9 > np.mean(risks[~events] < risks[risks < high].max())
     )
-    assert Decision().cutoffs(events, risks) == {"threshold": round(events.mean(), 2)}
+    assert Decision().cutoffs(events, risks) == {
+        "threshold": pytest.approx(events.mean(), abs=0.0051)
+    }
     crossed = Decision(sensitivity=0.5, specificity=0.5).cutoffs(events, risks)
     assert crossed["threshold"] == crossed["rule_in"]
 

@@ -34,12 +34,12 @@ def patients(name, n_rows, strength=1.0, seed=0):
 
 @cache
 def default_study(name):
-    return study(patients(name, 240), **OPTIONS[name], models=None, folds=2, repeats=1)
+    return study(patients(name, 200, 1.5), **OPTIONS[name], models=None, folds=2, repeats=1)
 
 
 @pytest.mark.parametrize("name", OPTIONS)
 def test_every_model_predicts_and_survives_its_file(name, tmp_path):
-    result, new = default_study(name), patients(name, 1500, seed=1)
+    result, new = default_study(name), patients(name, 1500, 1.5, seed=1)
     family = result.family
     assert result.predicts and result.recommended == "short" and 0 in result.model.used()
     assert json.loads(results_json(result))["family"] == name

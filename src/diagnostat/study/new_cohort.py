@@ -15,8 +15,7 @@ from diagnostat.tables.answers import cell_answers
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
-from diagnostat.tables.roles.assignment import sort_columns
-from diagnostat.tables.roles.patients import find_patients
+from diagnostat.tables.roles.linking import patients_of
 
 _MOST_REFUSED = 0.05  # of patients; leaving out more could change the figures
 _SOME_SEEN = 0.1
@@ -67,9 +66,9 @@ def read_cohort(
             questions.append(_overlap_question(outcome.name, seen))
     ask(questions)
     _require_outcomes(saved, outcome, y)
-    taken = [outcome.name, *(variable.name for variable in saved.variables)]
-    identifiers = sort_columns(opened, rows, taken, (), opened.names, ()).identifiers
-    source, patients, said = find_patients(opened, rows, patient_id, identifiers)
+    source, patients, said = patients_of(
+        opened, rows, saved.variables, values, y, patient_id, outcome
+    )
     counted = [
         Note("Left out, with {reason}: {count} row{count:plural}.", reason=reason, count=count)
         for reason, count in left_out.items()
