@@ -301,7 +301,9 @@ def read_table(
     [0.25, 4.2, nan]
     """
     if isinstance(path, str | os.PathLike):
-        path = replace(path if isinstance(path, TableFile) else TableFile(path), **options)
+        path = replace(
+            path if isinstance(path, TableFile) else TableFile(os.fspath(path)), **options
+        )
     table = open_table(path)
     table = replace(table, options=replace(table.options, **options))
     return table.to_frame(as_names(categorical), as_names(exclude))

@@ -62,14 +62,14 @@ def read_statistical(source: TableFile, verbatim: bool) -> Sheet:
     """Values declared missing arrive blank. Value labels are kept beside their codes."""
     path, suffix = Path(source), Path(source).suffix.lower()
     read = partial(_read, STATISTICAL[suffix], path, disable_datetime_conversion=True)
-    encoding, notes = source.encoding, ()
+    encoding = source.encoding
     unstated = encoding is None and _states_no_encoding(path)
     _, about = read("latin-1" if unstated else encoding, metadataonly=True)
     require_shape(about.number_rows or 0, about.number_columns)
     frame, about = read("latin-1" if unstated else encoding)
     if unstated and not (text := _all_text(frame, about).encode("latin-1")).isascii():
         encoding = detect_encoding(text)
-        (frame, about), notes = read(encoding), encoding_note(encoding)
+        frame, about = read(encoding)
     used, formats = about.variable_to_label, about.value_labels
     if _TIME_FORMATS[suffix] is _SAS:
         used = {name: _format_name(each) for name, each in used.items()}
@@ -86,6 +86,7 @@ def read_statistical(source: TableFile, verbatim: bool) -> Sheet:
     cells = from_frame(frame).cells
     measures = {name: each for name, each in about.variable_measure.items() if each != "unknown"}
     written = as_text(cells) if verbatim else None
+    notes = encoding_note(encoding) if unstated and encoding else ()
     return Sheet(cells, notes, labels=labels, written=written, measures=measures)
 
 
