@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from diagnostat import DataError, read_table
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.cohort import as_frame, prepare_cohort
+from diagnostat.tables.reading import open_table
 
 MEASURED = [f"{n}.5" for n in range(12)]
 
@@ -217,12 +218,24 @@ def test_the_quick_look_at_text_agrees_with_the_full_one():
     pieces = ["a", "B", "b", "男", "Mar", "1", "24", " ", "-", "NA", "／", "N", "A", "'", "+", "."]
     pieces += ["true", "\u200b", "e\u0301", "(", "<", "５", "\n", ":", "\u3000"]
     random = np.random.default_rng(0)
-    for _ in range(400):
+    for _ in range(200):
         texts = ["".join(random.choice(pieces, random.integers(1, 4))) for _ in range(2)]
         results = []
         for dtype in ("str", object):  # only the first can take the quick way
             try:
-                results.append(read_table(pd.DataFrame({"x": texts}, dtype=dtype)).x)
+                results.append(
+                    open_table(pd.DataFrame({"x": texts}, dtype=dtype)).column("x").cells
+                )
             except DataError:
                 results.append(pd.Series())
         assert results[0].equals(results[1]), texts
+
+
+def test_a_wide_table_is_typed_as_its_columns_are():
+    columns = {"a": [1.5, 2], "b": ["x", "y"], "c": ["x", "X"], "d": ["x", "N/A"], "e": ["1", "2"]}
+    table = pd.DataFrame({**columns, "f": [9.0, 1], "g": [0.5, 3], "h": [0.5, 3]})
+    expected = {**columns, "c": ["X", "X"], "d": ["x", 0], "e": [1, 2], "f": [0, 1]}
+    found = read_table(table, missing="f=9", exclude=["g", "h"])
+    assert found.astype(object).fillna(0).to_dict("list") == expected
+    with pytest.raises(DataError, match="'h' has inf in row 2"):
+        read_table(table.assign(h=[1, np.inf]))

@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from diagnostat import DataError, read_table
-from diagnostat.tables.files import rows
+from diagnostat.tables.files import delimited, rows
 from diagnostat.tables.limits import LIMITS
 from diagnostat.tables.reading import open_table
 
@@ -184,6 +184,15 @@ def test_rows_far_from_the_top_are_checked_too(text_file, monkeypatch, block):
 def test_a_quoted_decimal_comma_cannot_hide_a_short_row(text_file):
     with pytest.raises(DataError, match="Row 3 has only 2"):
         read_table(text_file('a,b,c\n"10,5",2,3\n4,5\n'))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_blank_rows_keep_the_others_numbers_without_a_second_reading(text_file, monkeypatch, end):
+    monkeypatch.delattr(delimited, "mended_rows")
+    text = 'Title\na,b\n1,"x,y"\n\n,\nNA,NA\n3,z\n,'.replace("\n", end)
+    table = open_table(text_file(text), verbatim=True)
+    assert table.sheet.cells.index.tolist() == [3, 6, 7]
+    assert table.written().to_dict("list") == {"a": ["1", "NA", "3"], "b": ["x,y", "NA", "z"]}
 
 
 def test_options_settle_the_layout(text_file):

@@ -38,9 +38,12 @@ def shown(text: object, newline: str = "\n") -> str:
 def progress_bar(label: str) -> Iterator[Tracker]:
     """Yield a `Tracker`, whose stage replaces the label. Silent unless stderr is a terminal."""
     screen, lang = console(stderr=True), language.get()
+    if not screen.is_terminal:
+        yield Tracker()
+        return
     title = TextColumn("{task.description}", markup=False)
     columns = (title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+    with Progress(*columns, console=screen, transient=True) as bar:
         task = bar.add_task(shown(label), total=None)
 
         def show(tracker: Tracker) -> None:

@@ -9,7 +9,7 @@ import io
 import warnings
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -25,29 +25,39 @@ _FEW_ROWS = 4000  # below this pandas is faster in one piece than in chunks or o
 
 @dataclass(frozen=True)
 class Rows:
-    text: Path | bytes  # UTF-8; pandas reads a file on several threads
-    skip: int  # lines above the first row
-    numbers: np.ndarray | range  # each row's number in the file
-    short: dict[int, int] = field(default_factory=dict)  # row -> its fields, where too few
+    """Text to parse, from below the header."""
+
+    text: Path | bytes  # pandas reads a UTF-8 file on several threads
+    encoding: str
+    separator: str
+    shape: tuple[int, int]
+    skip: int = 0  # lines above the first row
     spaced: bool = True  # whether a field may start with a space, which takes time to skip
 
-    def parse(self, separator: str, width: int, **options: object) -> pd.DataFrame:
-        if not len(self.numbers):
-            raise DataError("The table has a header but no rows. Export it again.")
+    def parse(self, **options: object) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
                 io.BytesIO(self.text) if isinstance(self.text, bytes) else self.text,
-                sep=separator,
+                encoding=self.encoding,
+                sep=self.separator,
                 header=None,
-                names=range(width),
+                names=range(self.shape[1]),
                 skiprows=self.skip,
                 skip_blank_lines=False,
                 skipinitialspace=self.spaced,
                 keep_default_na=False,
                 compression=None,
-                low_memory=len(self.numbers) > _FEW_ROWS,
+                low_memory=self.shape[0] > _FEW_ROWS,
                 **options,
             )
+
+    def parse_numbers(self, options: dict[str, object]) -> pd.DataFrame:
+        cells = self.parse(**options)
+        # A column that turns to text far down comes back half parsed.
+        loose = cells.columns[cells.dtypes.to_numpy() == np.dtype(object)]
+        if mixed := [n for n in loose if pd.api.types.infer_dtype(cells[n]) != "string"]:
+            cells[mixed] = self.parse(**options | {"dtype": object}, usecols=mixed)
+        return cells
 
 
 def count_marks(data: bytes, separator: str) -> tuple[int, int, bool]:
@@ -63,32 +73,63 @@ def count_marks(data: bytes, separator: str) -> tuple[int, int, bool]:
     return breaks, separators, spaced
 
 
-def blank_end(data: bytes, separator: str) -> list[bytes]:
-    """The last lines, as far as they hold nothing but separators."""
-    end = data[-BLOCK:]
-    return end[len(end.rstrip(b"\r\n" + separator.encode())) :].splitlines()[1:]
-
-
-def are_full(cells: pd.DataFrame, separators: int, separator: str, quoted: bool) -> bool:
-    """Whether the rows have every field and none is blank, given that none has too many."""
+def full_rows(
+    data: bytes, rows: Rows, separators: int, options: dict[str, object]
+) -> pd.DataFrame | None:
+    """The rows that are not blank, if each is one line and has every field."""
+    try:
+        cells = rows.parse_numbers(options)
+    except pd.errors.ParserError:  # a long row, or an open quote
+        return None
+    if len(cells) != rows.shape[0]:
+        return None
+    sign = rows.separator
+    if blanks := _blank_lines(cells, data, rows):
+        separators -= b"".join(blanks.values()).count(sign.encode())
+        cells = _without_rows(cells, list(blanks))
     spare = separators - len(cells) * (cells.shape[1] - 1)
-    if quoted and (spare or _is_blank(cells.iloc[:, -1]).any()):  # a cell may hold a separator
+    if b'"' in data and (spare or _is_blank(cells.iloc[:, -1]).any()):  # cells may hold some
         for n in cells.select_dtypes(["str", "object"]):
             counts = cells[n].value_counts(sort=False)
-            spare -= np.dot([text.count(separator) for text in counts.index.tolist()], counts)
-    blank = np.ones(len(cells), dtype=bool)
+            spare -= np.dot([text.count(sign) for text in counts.index.tolist()], counts)
+    return None if spare else cells
+
+
+def _blank_lines(cells: pd.DataFrame, data: bytes, rows: Rows) -> dict[int, bytes]:
+    """By position. A row of marks such as NA is empty too, but is a patient."""
+    empty = np.ones(len(cells), dtype=bool)
     for n in cells:
-        if not (blank := blank & _is_blank(cells[n])).any():
-            return spare == 0
-    return False
+        if not (empty := empty & _is_blank(cells[n])).any():
+            return {}
+        if empty.sum() < _FEW_ROWS:
+            break
+    ends = np.r_[-1, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")), len(data)]
+    starts, nothing = ends[rows.skip :] + 1, b' "\r\n' + rows.separator.encode()
+    lines = ((n, data[starts[n] : starts[n + 1]]) for n in np.flatnonzero(empty).tolist())
+    return {n: line for n, line in lines if not line.strip(nothing)}
+
+
+def _without_rows(cells: pd.DataFrame, blanks: list[int]) -> pd.DataFrame:
+    """Blank rows made pandas take whole numbers for floats."""
+    cells = cells[: blanks[0]] if blanks[0] + len(blanks) == len(cells) else cells.drop(blanks)
+    for n in cells.select_dtypes(float):
+        values = cells[n].to_numpy()
+        if all(np.all((v == v.round()) & (abs(v) < 2**53)) for v in (values[:9], values)):
+            cells[n] = values.astype(np.int64)
+    return cells
 
 
 def _is_blank(column: pd.Series) -> np.ndarray:
     return (column.isna() | (column == "") if column.dtype == object else column.isna()).to_numpy()
 
 
-def mended_rows(lines: Sequence[str], separator: str, header: Header) -> Rows:
-    """A copy without blank rows and extra empty fields, and with short rows filled."""
+def mended_rows(
+    lines: Sequence[str], separator: str, header: Header
+) -> tuple[Rows, np.ndarray, dict[int, int]]:
+    """A copy without blank rows and extra empty fields, and with short rows filled.
+
+    Also each row's number in the file, and how many fields each short row had.
+    """
     width = len(header.names)
     named = max(n + 1 for n, name in enumerate(header.names) if name or n == 0)
     text, numbers, short = io.StringIO(), array("q"), {}
@@ -115,7 +156,10 @@ def mended_rows(lines: Sequence[str], separator: str, header: Header) -> Rows:
         else:
             writer.writerow((fields + [""] * width)[:width])
         numbers.append(row)
-    return Rows(text.getvalue().encode(), 0, np.asarray(numbers), short)
+    if not numbers:
+        raise DataError("The table has a header but no rows. Export it again.")
+    rows = Rows(text.getvalue().encode(), "utf-8", separator, (len(numbers), width))
+    return rows, np.asarray(numbers), short
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str], str]]:

@@ -79,10 +79,9 @@ def _are_plain_labels(cells: pd.Series) -> bool:
     """Whether typing would leave this text as it is, which most columns of text are."""
     if not (isinstance(cells.dtype, pd.StringDtype) and cells.dtype == "str"):
         return False
-    texts = cells.dropna().array if cells.hasnans else cells.array
-    if len(texts[:_SAMPLE].unique()) > 0.9 * _SAMPLE:  # names or identifiers
-        return are_plain(texts.to_numpy(dtype=object).tolist())
-    return stay_as_written(frozenset(texts.unique().to_numpy(dtype=object).tolist()))
+    if len(cells.array[:_SAMPLE].unique()) > 0.9 * _SAMPLE:  # names or identifiers
+        return are_plain(cells.dropna().to_numpy(dtype=object).tolist())
+    return stay_as_written(frozenset(cells.array.unique().dropna().to_numpy(object).tolist()))
 
 
 def stay_as_written(labels: frozenset[str]) -> bool:
