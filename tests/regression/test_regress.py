@@ -85,7 +85,7 @@ def test_separation_is_named_and_gets_firths_profile_interval():
 
 def test_firth_on_iris():
     table = load_iris(as_frame=True).frame.head(100)
-    result = regress(table, "target")
+    result = regress(table, "target", accept=list(table))
     assert_allclose(result.table["coef"], [2.533, -0.399, -2.108, 0.972, 4.069], atol=1e-3)
     assert np.isfinite(result.table[["lower", "upper", "p"]]).all(axis=None)
 
@@ -211,7 +211,7 @@ def test_a_level_of_one_patient_is_as_uncertain_as_one_patient(reference):
 
 def test_a_limit_far_out_on_a_separated_profile_is_found():
     copies, once = 12, two_by_two([10, 0, 10, 20]).assign(patient_id=range(40))
-    upper = regress(pd.concat([once] * copies), "y").table.loc["sign", "upper"]
+    upper = regress(pd.concat([once] * copies), "y", accept="sign").table.loc["sign", "upper"]
     # Firth's fit of a 2 x 2 table adds a half to each cell, and each exposure has its own odds.
     events, others = copies * np.array([[10, 10], [0, 20]]) + 0.5
 
@@ -225,7 +225,7 @@ def test_a_limit_far_out_on_a_separated_profile_is_found():
 
 def test_copying_separated_rows_adds_no_evidence():
     once = two_by_two([10, 0, 10, 20]).assign(patient_id=range(40))
-    single, copied = regress(once, "y"), regress(pd.concat([once] * 5), "y")
+    single, copied = regress(once, "y"), regress(pd.concat([once] * 5), "y", accept="sign")
     assert copied.method == "Firth"
     assert 0.5 < odds_ratio(copied, "sign")[1] / odds_ratio(single, "sign")[1] < 2
     assert 0.1 < copied.table.loc["sign", "p"] / single.table.loc["sign", "p"] < 10
@@ -254,7 +254,7 @@ def test_bad_options_are_refused(complete, options, message):
 
 def test_models_without_residual_error_are_refused(complete, visits):
     with pytest.raises(DataError, match="give the outcome exactly"):
-        regress(complete.eval("total = age + albumin"), "total")
+        regress(complete.eval("total = age + albumin"), "total", accept="age")
     with pytest.raises(DataError, match="fit any outcome of 6 rows"):
         regress(complete.head(6), "age")
     with pytest.raises(DataError, match="patients repeat"):
@@ -263,7 +263,7 @@ def test_models_without_residual_error_are_refused(complete, visits):
 
 def test_near_separation_gets_a_profile_interval_by_default():
     x = np.append(np.arange(-20.0, 21), 0.01)
-    result = regress(pd.DataFrame({"x": x, "y": np.append(x[:-1] >= 0, False)}), "y")
+    result = regress(pd.DataFrame({"x": x, "y": np.append(x[:-1] >= 0, False)}), "y", accept="x")
     row = result.table.loc["x"]
     assert (result.method, row["interval"]) == ("maximum likelihood", "profile")
     assert row["coef"] / row["se"] < 1  # so Wald's p would be above 0.3
@@ -276,5 +276,7 @@ def test_profile_limits_are_found_in_tiny_skewed_tables():
     for _ in range(12):
         table = pd.DataFrame(np.exp(2 * rng.normal(size=(20, 3)))).add_prefix("x")
         table["y"] = rng.random(20) < expit(4 * np.log(table["x0"]))
-        found = regress(table, "y", intervals="profile", univariable=False).table
+        found = regress(
+            table, "y", intervals="profile", univariable=False, accept=list(table)
+        ).table
         assert ((found["lower"] < found["coef"]) & (found["coef"] < found["upper"])).all()

@@ -103,7 +103,7 @@ def test_too_many_coefficients_are_refused_before_they_are_built():
     codes = np.arange(400)
     table = pd.DataFrame({"a": codes % 200, "b": codes // 2, "y": np.sin(codes)})
     with pytest.raises(DataError, match="limit of 1000"):
-        regress(table, "y", formula="C(a) * C(b)")
+        regress(table, "y", formula="C(a) * C(b)", accept=["a", "b"])
 
 
 def test_an_empty_cell_of_an_interaction_is_aliased():
@@ -111,3 +111,23 @@ def test_an_empty_cell_of_an_interaction_is_aliased():
     table = pd.DataFrame({"a": np.repeat([0, 0, 1], 20), "b": np.repeat([0, 1, 0], 20)})
     result = regress(table.assign(y=rng.normal(size=60)), "y", formula="a * b")
     assert result.aliased == {"a:b": ()}
+
+
+def test_a_splines_curve_and_its_test_of_non_linearity_match_statsmodels(table):
+    curve = regress(table, "albumin", formula="age + spline(bilirubin)").curves["spline(bilirubin)"]
+    low, *inner, high = np.quantile(table["bilirubin"], [0.05, 0.35, 0.65, 0.95], method="nearest")
+    spline = f"cr(bilirubin, knots={[*map(float, inner)]}, lower_bound={low}, upper_bound={high})"
+    peer = smf.ols(f"albumin ~ 0 + age + {spline}", table).fit()
+    expected = peer.compare_f_test(smf.ols("albumin ~ age + bilirubin", table).fit())
+    found = curve.nonlinearity
+    assert_allclose([found.statistic, found.p, found.df], expected)
+    along = peer.predict({"bilirubin": curve.points["value"], "age": 0 * curve.points["value"]})
+    at_reference = along[curve.points["value"] == curve.reference].item()
+    assert_allclose(curve.points["coef"], along - at_reference, atol=1e-9)
+
+
+def test_a_column_that_the_formula_leaves_out_raises_no_question(table):
+    coded = table.assign(bilirubin=table["bilirubin"].mask(table.index % 20 == 0, 999))
+    assert "bilirubin" not in regress(coded, "albumin", formula=". - bilirubin").table.index
+    with pytest.raises(DataError, match="999"):
+        regress(coded, "albumin", formula=".")

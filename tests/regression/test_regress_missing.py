@@ -46,8 +46,10 @@ def test_missing_levels_are_recovered_from_the_outcome():
     level = rng.choice(3, 4000, p=[0.5, 0.3, 0.2])
     y = np.array([0, 1, -1])[level] + rng.normal(size=4000)
     grade = pd.Series(np.array([*"abc"])[level]).mask(rng.random(4000) < expit(y - 0.5))
-    found = regress(pd.DataFrame({"grade": grade, "y": y}), "y", imputations=5).table
-    assert_allclose(found["coef"], [0, 1, -1], atol=0.12)
+    found = regress(
+        pd.DataFrame({"grade": grade, "z": rng.normal(size=4000), "y": y}), "y", imputations=5
+    ).table
+    assert_allclose(found["coef"], [0, 1, -1, 0], atol=0.12)
 
 
 def test_rubins_rules_by_hand():
@@ -106,13 +108,16 @@ def test_a_patients_own_value_fills_their_blanks():
     patient = np.repeat(np.arange(50), 3)
     height = rng.normal(size=50)[patient]
     table = pd.DataFrame({"patient_id": patient, "x": height, "y": height + rng.normal(size=150)})
+    table["z"] = rng.normal(size=150)
     blanked = table.assign(x=table["x"].mask(table.index % 3 == 1))
     assert_allclose(regress(blanked, "y").table["coef"], regress(table, "y").table["coef"])
 
 
 def test_complete_cases_drop_a_reference_level_that_no_row_keeps(cirrhosis):
     table = cirrhosis.assign(age=cirrhosis["age"].mask(cirrhosis["edema"] == "none"))
-    result = regress(table, "albumin", predictors=["age", "edema"], complete_cases=True)
+    result = regress(
+        table, "albumin", predictors=["age", "edema"], complete_cases=True, accept="age"
+    )
     assert result.table["comparison"].iloc[-1] == "resistant vs controlled"
     assert not result.aliased
 

@@ -14,10 +14,10 @@ from diagnostat.families.risk_sets import CoxLikelihood
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.pooling import pool_chi_squares
-from diagnostat.regression.response import risk_sets
 from diagnostat.regression.sample import Sample
 from diagnostat.regression.terms import by_term
 from diagnostat.regression.work import Work
+from diagnostat.validation.survival import kaplan_meier
 
 OVERALL = "(Overall)"
 
@@ -75,8 +75,7 @@ def _score_tests(
 
 def _with_time(X: np.ndarray, y: np.ndarray, coef: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each coefficient drifts with the Kaplan-Meier share who have had the event, as in cox.zph."""
-    events, at_risk, place = risk_sets(y)
-    elapsed = 1 - np.append(1.0, np.cumprod(1 - events / at_risk))[place]
+    elapsed = 1 - kaplan_meier(y, np.nextafter(y[:, 0], -np.inf)).y  # just before each time
     likelihood = CoxLikelihood(X, y)
     (plain, a), (drift, b), (_, c) = (likelihood.derivatives(coef, elapsed**k) for k in range(3))
     return np.append(plain, drift), np.block([[a, b], [b, c]])

@@ -83,7 +83,7 @@ def regress_cohort(
         assumption=assumption,
         curves=spline_curves(sample, whole, settings.level),
         residuals=residuals_of(sample, whole),
-        interactions=tuple(dict.fromkeys(each.term for each in columns if len(each.factors) > 1)),
+        terms={column.term: column.factors for column in columns},
         separating=tuple(dict.fromkeys(columns[at].term for at in whole.separating)),
         aliased={
             columns[at].name: tuple(columns[j].name for j in on) for at, on in whole.aliased.items()

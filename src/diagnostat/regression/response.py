@@ -8,6 +8,7 @@ import numpy as np
 
 from diagnostat.families import family_of
 from diagnostat.families.family import Family, Likelihood
+from diagnostat.families.risk_sets import RiskSets
 from diagnostat.linear.unpenalized.fit import unique_likelihood
 from diagnostat.regression.conditional import ConditionalLikelihood
 from diagnostat.tables.outcome import Outcome
@@ -77,12 +78,6 @@ class Response:
         if self.outcome.classes:
             columns = columns == np.arange(1, len(self.outcome.classes))
         elif self.kind == "cox":
-            events, at_risk, place = risk_sets(self.y)
-            columns = np.column_stack([self.y[:, 1], np.cumsum(events / at_risk)[place]])
+            martingale = RiskSets(self.y).residuals(np.zeros(len(self.y)))
+            columns = np.column_stack([self.y[:, 1], self.y[:, 1] - martingale])
         return columns - columns.mean(axis=0)
-
-
-def risk_sets(y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """At each distinct time, the events and the number at risk; then each row's time among them."""
-    _, place, leaving = np.unique(y[:, 0], return_inverse=True, return_counts=True)
-    return np.bincount(place, y[:, 1]), np.cumsum(leaving[::-1])[::-1], place

@@ -12,12 +12,14 @@ from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.response import Response
 from diagnostat.regression.summary import regression_brief
 from diagnostat.regression.tabulation import INTERCEPT, effect_name
+from diagnostat.regression.terms import Factor
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.outcome import Outcome
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 from diagnostat.validation.numeric import Residuals
+from diagnostat.validation.survival import kaplan_meier
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,7 @@ class Regression(Printable):
     assumption: pd.DataFrame | None  # the tests of proportional hazards or odds
     curves: dict[str, Curve]  # by spline
     residuals: Residuals | None  # of a linear model
-    interactions: tuple[str, ...]
+    terms: dict[str, tuple[Factor, ...]]  # by the names in `table["variable"]`
     separating: tuple[str, ...]
     aliased: dict[str, tuple[str, ...]]  # coefficient -> the earlier ones that it repeats
     notes: tuple[str, ...]
@@ -85,6 +87,23 @@ class Regression(Printable):
         if self.kind != "gaussian":
             return None
         return 1 - (1 - self.r_squared) * (self.rows - 1) / (self.rows - len(self.covariance))
+
+    @property
+    def interactions(self) -> list[str]:
+        return [term for term, factors in self.terms.items() if len(factors) > 1]
+
+    @property
+    def median_follow_up(self) -> float | None:
+        """By the reverse Kaplan-Meier method; None if it is not reached, or without times."""
+        if self.kind != "cox":
+            return None
+        time, status = self.cohort.y.T
+        followed = kaplan_meier(np.column_stack([time, 1 - status]), np.unique(time))
+        return next(map(float, followed.x[followed.y <= 0.5 + 1e-12]), None)
+
+    def label(self, term: str) -> str:
+        """A term as a paper writes it: "age × sex" for "age:sex"."""
+        return " × ".join(factor.label for factor in self.terms[term])
 
     @property
     def sentences(self) -> list[str]:

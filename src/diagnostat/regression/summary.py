@@ -124,6 +124,12 @@ def effect_heading(result: "Regression", say: Say) -> str:
     return say("{effect} ({level:g}% CI)", effect=EFFECTS[result.effect], level=100 * result.level)
 
 
+def effect_label(result: "Regression", comparison: str, row: pd.Series, say: Say) -> str:
+    """`comparison` is the title that `by_class` gives."""
+    name = result.label(row["variable"])
+    return say("{label}: {name}", label=comparison, name=name) if comparison else name
+
+
 def effect_limits(
     result: "Regression", row: pd.Series, prefix: str = ""
 ) -> tuple[float, float, float]:
@@ -225,7 +231,7 @@ def by_class(
 
 
 def further_tables(result: "Regression", say: Say) -> Iterator[Table]:
-    if len(joint := result.tests[result.tests["df"] > 1]):
+    if len(joint := result.tests[result.tests["df"] > 1].rename(result.label)):
         yield tests_table(
             say("Joint tests of terms with several coefficients"), joint, say, "joint"
         )
@@ -235,7 +241,9 @@ def further_tables(result: "Regression", say: Say) -> Iterator[Table]:
         )
         yield tests_table(say("Tests of non-linearity"), bends.T, say, "nonlinearity")
     if result.assumption is not None:
-        yield assumption_table(result.assumption, result.kind, say)
+        yield assumption_table(
+            result.assumption.rename({t: result.label(t) for t in result.terms}), result.kind, say
+        )
 
 
 def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> Table:
@@ -266,7 +274,9 @@ def tests_table(caption: str, tests: pd.DataFrame, say: Say, name: str, note: st
 
 def _row_name(result: "Regression", row: pd.Series, say: Say) -> str:
     if row["variable"] != INTERCEPT:
-        return say("{name}, {comparison}", name=row["variable"], comparison=row["comparison"])
+        return say(
+            "{name}, {comparison}", name=result.label(row["variable"]), comparison=row["comparison"]
+        )
     if result.kind == "ordinal":
         return say("Intercept, {label} or above", label=row["class"])
     return say("Intercept")
@@ -291,7 +301,7 @@ def _how_estimated(result: "Regression", say: Say) -> Iterator[str]:
     elif result.method == WEAK_RIDGE:
         yield say("Estimates are shrunk by a weak normal prior.")
     if (profiled := result.slopes["interval"] == "profile").any():
-        names = say.listing(dict.fromkeys(result.slopes["variable"][profiled]))
+        names = say.listing(dict.fromkeys(map(result.label, result.slopes["variable"][profiled])))
         yield say(
             "The intervals and P values for {names} are from the profile likelihood.", names=names
         )

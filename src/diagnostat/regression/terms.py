@@ -36,6 +36,11 @@ class Factor:
         return str(Mention(self.variable.name, self.function))
 
     @property
+    def label(self) -> str:
+        """For a reader, beside a comparison such as "per doubling"."""
+        return "√" * (self.function == "sqrt") + self.variable.name
+
+    @property
     def levels(self) -> tuple[str, ...]:
         return self.variable.levels or tuple(f"{knot:.10g}" for knot in self.knots)
 

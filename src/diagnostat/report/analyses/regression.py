@@ -89,19 +89,9 @@ def _verdict(result: Regression, say: Say) -> Iterator[Block]:
             say("The clearest effects, whose {level:g}% intervals exclude no effect:", level=level)
         )
         yield Bullets([say.note(each) for each in clear["sentence"].head(_MOST_FINDINGS)])
-    tests = result.tests
-    if rest := [
-        term
-        for term in tests.index[tests["p"] >= 1 - result.level]
-        if term not in set(clear["variable"])
-    ]:
-        yield Paragraph(
-            say(
-                "There was no clear evidence for {names}, which does not prove that there is no "
-                "effect.",
-                names=say.listing(rest),
-            )
-        )
+    yield Paragraph(
+        say.sentences(_other_terms(result, set(clear["variable"].head(_MOST_FINDINGS)), say))
+    )
     yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
     yield Paragraph(
         say(
@@ -110,6 +100,29 @@ def _verdict(result: Regression, say: Say) -> Iterator[Block]:
             "for new patients was not assessed."
         )
     )
+
+
+def _other_terms(result: Regression, named: set[str], say: Say) -> Iterator[str]:
+    """A part of an interaction is left out, since its test holds only at its partners' origins."""
+    joined = [set(result.terms[term]) for term in result.interactions]
+    p = result.tests["p"].drop(
+        [
+            t
+            for t in result.tests.index
+            if t in named or any(set(result.terms[t]) < j for j in joined)
+        ]
+    )
+    clear, unclear = (
+        p.index[each].map(result.label) for each in (p < 1 - result.level, p >= 1 - result.level)
+    )
+    if len(clear):
+        yield say("Further associations were found for {names}.", names=say.listing(clear))
+    if len(unclear):
+        yield say(
+            "There was no clear evidence for {names}, which does not prove that there is no "
+            "effect.",
+            names=say.listing(unclear),
+        )
 
 
 def _patients(result: Regression, described: Characteristics, say: Say) -> Iterator[Block]:
@@ -123,6 +136,14 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
     )
     incomplete = int(np.isnan(cohort.values).any(axis=1).sum())
     parts = [used, *summary.counts(result, say)]
+    if (median := result.median_follow_up) is not None:
+        parts.append(
+            say(
+                "The median follow-up ({name}) was {median}, by the reverse Kaplan–Meier method.",
+                name=outcome.time,
+                median=numbers.quantity(median),
+            )
+        )
     if incomplete:
         share = numbers.percent(incomplete / result.rows)
         parts.append(
@@ -141,9 +162,7 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
     findings = [
         say(
             "{name} ({comparison}): {effect} {interval}, {p}",
-            name=say("{label}: {name}", label=label, name=row["variable"])
-            if label
-            else row["variable"],
+            name=summary.effect_label(result, label, row, say),
             comparison=row["comparison"],
             effect=summary.EFFECTS[result.effect],
             interval=interval(

@@ -10,6 +10,7 @@ from diagnostat.regression.summary import (
     by_class,
     effect_cell,
     effect_heading,
+    effect_label,
     effect_limits,
     p_cell,
 )
@@ -32,11 +33,7 @@ def forest_rows(result: "Regression", say: Say) -> list[Row]:
     rows = []
     for label, part in by_class(result, result.slopes.dropna(subset="coef"), say):
         for _, row in part.head(MOST_ROWS).iterrows():
-            name = (
-                say("{label}: {name}", label=label, name=row["variable"])
-                if label
-                else row["variable"]
-            )
+            name = effect_label(result, label, row, say)
             cells = [effect_cell(result, row, say), p_cell(row["p"])]
             detail = say.note(row["comparison"])
             rows.append(

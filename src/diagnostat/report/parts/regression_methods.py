@@ -68,9 +68,13 @@ def _model(result: Regression, say: Say) -> Iterator[str]:
             names=say.listing(each.variable for each in result.curves.values()),
             source=cite("harrell2015"),
         )
+    factors = dict.fromkeys(factor for term in result.terms.values() for factor in term)
+    if logged := [each.label for each in factors if each.function.startswith("log")]:
+        yield say("Logarithms were taken of {names}.", names=say.listing(logged))
     if result.interactions:
         yield say(
-            "The model included the interactions {names}.", names=say.listing(result.interactions)
+            "The model included the interactions {names}.",
+            names=say.listing(map(result.label, result.interactions)),
         )
     if "univariable_p" in result.table:
         yield say("Each predictor was also fitted alone, in the same patients.")
