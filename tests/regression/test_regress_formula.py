@@ -121,7 +121,7 @@ def test_a_splines_curve_and_its_test_of_non_linearity_match_statsmodels(table):
     expected = peer.compare_f_test(smf.ols("albumin ~ age + bilirubin", table).fit())
     found = curve.nonlinearity
     assert_allclose([found.statistic, found.p, found.df], expected)
-    along = peer.predict({"bilirubin": curve.points["value"], "age": 0 * curve.points["value"]})
+    along = peer.predict(pd.DataFrame({"bilirubin": curve.points["value"], "age": 0}))
     at_reference = along[curve.points["value"] == curve.reference].item()
     assert_allclose(curve.points["coef"], along - at_reference, atol=1e-9)
 
