@@ -16,8 +16,7 @@ from diagnostat.bayes.knots import knots
 from diagnostat.tables.design.terms import FEWEST_BLANKS, Design, Term
 
 INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare levels shrink more
-_WIDEST = 6.0  # a shape's range, which likewise limits one that few patients have
-_RANK_SHARE = 0.6
+_WIDEST = 8.0  # a shape's range, which likewise limits one that few patients have
 
 
 class Kind(IntEnum):
@@ -116,14 +115,13 @@ def _curves(
     ranks = (below + 1) / (2 * (~np.isnan(ordered)).sum(axis=1, keepdims=True) + 2)
     normal = standardised((np.diff(ndtri(ranks))[:, None, :] + 1e-9) / widths)
     line = standardised(np.ones_like(widths))
-    trend = standardised(_RANK_SHARE * normal + (1 - _RANK_SHARE) * line)
+    trend = standardised(normal + line)
     yield _Block(Kind.MAIN, owners, firsts, trend)
     if count > 2:
         lower = np.tri(count - 2, count - 1)
         # Knots share the bends' prior, so that more of them do not make a curve wilder.
-        bends = standardised(trend * np.vstack([lower, 1 - lower])) * np.sqrt(
-            min(3 / len(lower), 1)
-        )
+        share = min(3 / len(lower), 1)
+        bends = standardised(line * np.vstack([lower, 1 - lower])) * np.sqrt(share)
         yield _Block(Kind.BEND, owners, firsts, bends)
         if as_codes:
             yield _Block(

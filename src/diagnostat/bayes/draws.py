@@ -73,7 +73,7 @@ class Draws:
         intercepts = self._intercepts - shift.reshape(-1, n_draws)
         root = np.vstack([intercepts, coefs.reshape(-1, n_draws)])
         if len(root) <= min(_MOST_COLUMNS, n_draws):
-            return replace(equation, root=np.linalg.qr(root.T, mode="r").T)
+            return replace(equation, root=np.linalg.qr(root.T).R.T)
         width = min(n_draws, _MOST_COLUMNS)
         return replace(equation, root=root[:, :width] * np.sqrt(n_draws / width))
 

@@ -124,8 +124,9 @@ class _Classifier(ClassifierMixin, _Full):
         self.classes_, codes = np.unique(y, return_inverse=True)
         require_variation(self.classes_)
         labels = tuple(map(str, self.classes_))
-        outcome = Outcome("y", *labels[::-1]) if len(labels) == 2 else Outcome("y", classes=labels)  # type: ignore[arg-type]
-        return outcome, codes.astype(float)
+        if len(labels) == 2:
+            return Outcome("y", labels[1], labels[0]), codes.astype(float)
+        return Outcome("y", classes=labels), codes.astype(float)
 
 
 class _Regressor(RegressorMixin, _Full):

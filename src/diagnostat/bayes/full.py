@@ -88,16 +88,15 @@ class Posterior:
         steps = np.empty((whitened.matrix.shape[1], len(held_out), residuals.shape[1]))
         for k, (pull, weight) in enumerate(zip(residuals.T, curvature.T, strict=True)):
             parts, pulls = [], []
-            centre = weight @ whitened.matrix / weight.sum()
             for rows in held_out:
-                columns = whitened.matrix[rows] - centre
+                columns = np.column_stack([np.ones(len(rows)), whitened.matrix[rows]])
                 pulls.append(pull[rows] @ columns)
                 columns *= np.sqrt(weight[rows, None])
                 parts.append(columns.T @ columns)
-            total = sum(parts) + np.eye(len(centre))
+            total = sum(parts) + np.diag(np.append(1e-9 * weight.sum(), np.ones(len(steps))))  # a free intercept
             for fold, part in enumerate(parts):
                 factor = cho_factor(total - part, check_finite=False)
-                steps[:, fold, k] = cho_solve(factor, pulls[fold], check_finite=False)
+                steps[:, fold, k] = cho_solve(factor, pulls[fold], check_finite=False)[1:]
         moves = whitened.coef(steps.reshape(len(steps), -1)).reshape(-1, *steps.shape[1:])
         return [
             self.coef - moves[:, fold].reshape(self.coef.shape) for fold in range(len(held_out))

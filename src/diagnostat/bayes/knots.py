@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from diagnostat.equation.contrasts import MOST_CODES
 from diagnostat.equation.rounding import roundest
 
-_MOST_CODES = 12  # a column with no more whole numbers than this gets a knot at each
 _ROWS_PER_CODE = 5
 _TAIL = 0.01  # beyond these centiles a curve is flat, so that one wild value has no leverage
 
@@ -41,9 +41,9 @@ def knots(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarra
 
     is_new = np.diff(ordered, axis=1, prepend=-np.inf) > 0
     n_values = is_new.sum(axis=1)
-    are_codes = (n_values <= _MOST_CODES) & (counts >= _ROWS_PER_CODE * n_values)
+    are_codes = (n_values <= MOST_CODES) & (counts >= _ROWS_PER_CODE * n_values)
     are_codes[are_codes] = ~np.any(ordered[are_codes] % 1 > 0, axis=1)
-    found = np.pad(found, [(0, 0), (0, _MOST_CODES - found.shape[1])], constant_values=np.nan)
+    found = np.pad(found, [(0, 0), (0, MOST_CODES - found.shape[1])], constant_values=np.nan)
     found[are_codes] = np.nan
     rows, places = np.nonzero(is_new & are_codes[:, None])
     found[rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = ordered[rows, places]

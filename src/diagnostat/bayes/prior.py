@@ -102,8 +102,8 @@ def fit_prior(quadratic: Quadratic, basis: Basis, dense: Dense) -> Prior:
     evidence += np.sum(mixture - _log_evidence(cavities, variances[None]))
     spread = dense.variances(basis)
     share = expit(_TEMPER * (evidence + sum(quadratic.evidence(quadratic.kernels(spread))) / 2))
-    blended = (share * each + (1 - share) * spread for each in (matched, response))
-    return Prior(*blended, float(share))  # type: ignore[call-arg]
+    spread *= 1 - share
+    return Prior(share * matched + spread, share * response + spread, float(share))
 
 
 def _log_evidence(cavities: Cavities, sizes: np.ndarray) -> np.ndarray:

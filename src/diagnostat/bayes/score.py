@@ -13,7 +13,7 @@ USUAL_ITEMS = 7
 SCORED_FAMILIES = ("binomial", "cox", "ordinal")
 _VARIABLES_PER_ITEM = 2  # how far down the short model's path to look for items
 _MOST_POINTS = 9
-_ROUNDING_LOSS = 0.005  # of the variance explained, given up for smaller points
+_ROUNDING_LOSS = 0.01  # of the variance explained, given up for smaller points
 _NEGLIGIBLE_SHARE = 0.002
 
 

@@ -13,7 +13,7 @@ from diagnostat.tables.design.terms import Term
 USUAL_SIZE = 8
 _NEGLIGIBLE_SHARE = 0.005  # of the full index's variance
 _NEGLIGIBLE_LOSS = 0.001  # per patient; it matters where the outcome is all but determined
-_ENOUGH_SHARE = 0.945  # a short model that explains less may give way to the full one
+_AFFORDABLE_SHARE = 0.055  # a short model that loses more may give way to the full one
 _CLEAR_GAIN = 1.0  # in twice the log-likelihood
 _BEND_SHARE = 0.002  # a bend that gives less of that variance is straightened
 
@@ -30,7 +30,7 @@ class Path:
     def size(self, wanted: int | None) -> int:
         """How many steps to take. If none are asked for, none that add nothing."""
         if wanted is None:
-            wanted = min(USUAL_SIZE, max(np.count_nonzero(self.left > self.negligible), 1))
+            wanted = min(USUAL_SIZE, max(int(np.sum(self.left > self.negligible)), 1))
         return min(max(wanted, self.n_kept), len(self.steps))
 
     def variables(self, size: int) -> list[int]:
@@ -42,7 +42,9 @@ class Path:
 
     def falls_short(self, size: int) -> bool:
         """Whether the evidence is clear that the full model predicts better."""
-        return self.explained(size) < _ENOUGH_SHARE and bool(self.left[size] > _CLEAR_GAIN)
+        # Large groups make the short model long too, and then less is worth giving up for it.
+        affordable = _AFFORDABLE_SHARE * USUAL_SIZE / max(len(self.variables(size)), USUAL_SIZE)
+        return bool(self.left[size] > max(affordable * self.left[0], _CLEAR_GAIN))
 
 
 class Shortener:
@@ -72,7 +74,7 @@ class Shortener:
         )
         target = parts.sum(axis=0)
         products, lengths = parts @ target, np.einsum("ij,ij->i", parts, parts)
-        tiny, left, chosen = 1e-9 * lengths + 1e-300, [target @ target], list(self._kept)
+        tiny, left, chosen = 1e-9 * lengths + 1e-300, [target @ target], self._kept.tolist()
         loadings = np.zeros((min(max(most, len(chosen)), len(parts)), len(parts)))
         for step in range(len(loadings)):
             if step == len(chosen):
@@ -127,7 +129,8 @@ class Shortener:
     def _floor(self, total: float) -> float:
         posterior = self.projector.posterior
         n_patients = posterior.weight.sum() * posterior.noise
-        return min(_NEGLIGIBLE_SHARE * total, 2 * _NEGLIGIBLE_LOSS * n_patients)
+        most = _NEGLIGIBLE_SHARE * total
+        return float(np.clip(2 * _NEGLIGIBLE_LOSS * n_patients, most / 50, most))
 
     def _span(self, variable: int) -> np.ndarray:
         return np.arange(self._bounds[variable], self._bounds[variable + 1])

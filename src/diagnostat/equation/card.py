@@ -11,13 +11,14 @@ from diagnostat.errors import DataError
 from diagnostat.families.family import with_intercept
 from diagnostat.messages import Note
 
+Test = Literal[">=", "<", "=", "!=", "blank", "known"]
 _BAND_ENDS = (1 / 3, 2 / 3)  # the shares of patients that the risk groups aim to end at
 
 
 @dataclass(frozen=True)
 class Item:
     variable: str
-    test: Literal[">=", "<", "=", "!=", "blank", "known"]
+    test: Test
     value: float | str | None  # the cut or the level
     unit: str
     points: int
@@ -70,7 +71,7 @@ def score_card(equation: Equation) -> ScoreCard:
     design, points, items = equation.design, _points(equation), []
     for term, earned in zip(design.terms, points.tolist(), strict=True):
         variable, is_positive = design.variables[term.variable], earned > 0
-        asked: tuple
+        asked: tuple[Test, float | str | None]
         if term.blank:
             asked = ("blank" if is_positive else "known", None)
         elif term.level is None:

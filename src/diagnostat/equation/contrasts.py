@@ -11,7 +11,7 @@ from diagnostat.messages import Note
 
 BLANK = Note("(blank)")
 _CENTILES = np.array([[0.025, 0.35, 0.9], [0.1, 0.65, 0.975]])  # low, middle and high lie between
-_MOST_CODES = 12
+MOST_CODES = 12  # a column with no more whole numbers than this may have an effect for each
 _TURN = 0.25  # a curve that comes back by more than this share of its rise is shown in two parts
 
 
@@ -65,7 +65,7 @@ def _pairs(
         rounded = roundest(data - np.ptp(data) / 10, data + np.ptp(data) / 10)
         low, high = np.where(np.isfinite(ends), ends, rounded).tolist()
     values, counts = np.unique(cells, return_counts=True)
-    are_codes = len(values) <= _MOST_CODES and not np.any(values % 1)
+    are_codes = len(values) <= MOST_CODES and not np.any(values % 1)
     points = values if are_codes else np.linspace(low, high, 50)
     curve = equation.effect(position, points)
     travel = np.abs(np.diff(curve, axis=0)).sum()

@@ -31,7 +31,7 @@ def fit_short(training: Training) -> Fitted:
         by_size={
             each: equations[path.size(each)]
             for each in shown[: len(set(training.recipe.groups))]
-            if each >= path.n_kept
+            if each >= len({training.recipe.groups[j] for j in training.recipe.keep})
         },
         detail=wanted is None and path.falls_short(size),
     )
