@@ -23,14 +23,14 @@ SOURCES = {
     ),
     ("binomial", "unseen"): (
         "r:MASS/biopsy/class r:boot/nodal/r survset:Melanoma survset:colon survset:nwtco "
-        "survset:flchain survset:rott2 survset:smarto survset:grace survset:uis survset:follic "
+        "survset:rott2 survset:smarto survset:grace survset:uis survset:follic "
         "survset:pharmacoSmoking survset:dataOvarian1 survset:e1684 survset:acath"
     ),
     ("cox", "development"): (
         "survset:prostate survset:cost survset:Pbc3 survset:phpl04K8a survset:wpbc survset:burn"
     ),
     ("cox", "unseen"): (
-        "survset:Melanoma survset:pbc survset:rott2 survset:flchain survset:uis survset:ova "
+        "survset:Melanoma survset:pbc survset:rott2 survset:uis survset:ova "
         "survset:follic survset:LeukSurv"
     ),
     ("multinomial", "development"): "r:MASS/fgl/type r:AER/NMES1988/region",

@@ -211,11 +211,11 @@ def test_swaps_mend_a_greedy_first_choice():
 
 def test_the_score_recovers_round_cuts_and_whole_points():
     rng = np.random.default_rng(0)
-    X = np.column_stack([rng.uniform(20, 90, 4000), *rng.integers(0, 2, (2, 4000))])
-    y = (2 * X[:, 1] - X[:, 2] + 2 * (X[:, 0] >= 55) + rng.logistic(size=4000) > 1.5) * 1.0
-    posterior = full(BINOMIAL, X, y)
+    X = np.column_stack([10 * rng.integers(2, 9, 12_000), *rng.integers(0, 2, (2, 12_000))])
+    y = (2 * X[:, 1] - X[:, 2] + 2 * (X[:, 0] >= 60) + rng.logistic(size=12_000) > 1.5) * 1.0
+    posterior = full(BINOMIAL, X * 1.0, y)
     equation = Scorer(Shortener(Projector(posterior)), 3).equation(posterior.coef)
-    assert [term.cut for term in equation.design.terms] == [55, 1, 1]
+    assert [term.cut for term in equation.design.terms] == [60, 1, 1]
     assert equation.coef / equation.unit == pytest.approx([2, 2, -1])
     assert equation.unit == pytest.approx(1, abs=0.12)
 

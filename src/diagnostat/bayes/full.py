@@ -17,6 +17,8 @@ from diagnostat.newton import minimise
 from diagnostat.tables.design.terms import Design
 
 _MOST_PASSES = 8
+# The first order overshoots for a fifth of the rows. Real refits of wide tables match about 0.6.
+_RESPONSE_POWER = 0.75
 _CLASSES_ALLOWANCE = 1.4
 _LARGEST_SCALE = 1e3  # beside the noise; beyond it, shrinking changes nothing
 
@@ -83,7 +85,8 @@ class Posterior:
         """
         if not self.coef.size:
             return [self.coef for _ in held_out]
-        whitened = Whitened(self.basis, self.prior.response)
+        variances, response = self.prior[:2]
+        whitened = Whitened(self.basis, variances * (response / variances) ** _RESPONSE_POWER)
         residuals, curvature = _slopes(self.sample, self.scores, self.weight)
         steps = np.empty((whitened.matrix.shape[1], len(held_out), residuals.shape[1]))
         for k, (pull, weight) in enumerate(zip(residuals.T, curvature.T, strict=True)):
@@ -93,7 +96,9 @@ class Posterior:
                 pulls.append(pull[rows] @ columns)
                 columns *= np.sqrt(weight[rows, None])
                 parts.append(columns.T @ columns)
-            total = sum(parts) + np.diag(np.append(1e-9 * weight.sum(), np.ones(len(steps))))  # a free intercept
+            total = sum(parts) + np.diag(
+                np.append(1e-9 * weight.sum(), np.ones(len(steps)))
+            )  # a free intercept
             for fold, part in enumerate(parts):
                 factor = cho_factor(total - part, check_finite=False)
                 steps[:, fold, k] = cho_solve(factor, pulls[fold], check_finite=False)[1:]

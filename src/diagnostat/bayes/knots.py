@@ -28,7 +28,7 @@ def knots(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarra
     low, middle, high = (at(np.clip(shares + side * slack, tail, 1 - tail)) for side in (-1, 0, 1))
     ends = at(np.array([0.0, 1.0]))
     rare = middle[:, 0] == middle[:, -1]  # a rare value is all that the variable has to say
-    reach = np.where(rare, np.inf, (middle[:, -1] - middle[:, 0]) / 2)[:, None]
+    reach = np.where(rare, np.inf, middle[:, -1] - middle[:, 0])[:, None]
     ends = np.clip(ends, middle[:, :1] - reach, middle[:, -1:] + reach)
     extended = rare | to_the_ends
     for each in (low, middle, high):

@@ -15,7 +15,7 @@ def fit_short(training: Training) -> Fitted:
     shortener, posterior = shared.shortener, shared.posterior
     path = shortener.path(posterior.coef, max(_LONGEST, wanted or 0))
     size = path.size(wanted)
-    shown = range(1, max(_LONGEST, size) + 1)
+    shown = range(0) if training.recipe.is_refit else range(1, max(_LONGEST, size) + 1)
     equations = shortener.equations(path, sorted({size, *map(path.size, shown)}))
     equation = shared.draws.projected(equations[size]) if training.is_final else equations[size]
 
