@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from diagnostat import ENN, SMOTE, SMOTEENN
+from diagnostat import ENN, SMOTE, SMOTEENN, DataError
+from diagnostat.imbalance.table import resample as resample_table
 
 
 @pytest.fixture
@@ -77,6 +78,24 @@ def test_other_columns_and_rows_without_an_outcome(resample, cirrhosis):
     assert set(result.patient_id).isdisjoint(table.patient_id[:5].astype(str))
     assert made.copper.isna().all() and set(made.ward) == {"0", "10", "20"}
     assert set(result.site) == {"north"} and set(result.remark) == {"'=1+1"}
+
+
+def test_several_classes_are_asked_about_and_then_all_raised(cirrhosis):
+    table = cirrhosis[["edema", "age", "albumin"]]
+    with pytest.raises(DataError) as caught:
+        resample_table(table, "edema")
+    assert {"family": "multinomial"} in [each.options for each in caught.value.questions[0].choices]
+    result = resample_table(table, "edema", family="multinomial", method="smote").table
+    assert set(result.edema.value_counts()) == {table.edema.value_counts().max()}
+    for label, made in result[result.synthetic == 1].groupby("edema"):
+        own = table.albumin[table.edema == label]
+        assert made.albumin.between(own.min(), own.max()).all()
+
+
+def test_rows_that_stood_for_several_patients_count_once_each():
+    table = pd.DataFrame({"x": np.arange(12) * 1.5, "y": [0, 0, 1] * 4, "n": [3, 2, 1] * 4})
+    result = resample_table(table, "y", method="smote", counts="n", smote_neighbours=2).table
+    assert result.groupby("y").n.sum().tolist() == [20, 20]
 
 
 def test_untidy_file_gives_plain_numbers_and_keeps_its_identifiers(cli):

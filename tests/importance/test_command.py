@@ -1,10 +1,12 @@
 """The command, and the figures that it writes."""
 
+import re
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from docx import Document
 from importance.brute_force import correlated
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -77,6 +79,32 @@ def test_a_binary_outcome_with_blanks(cli, examples):
     code, printed, _ = cli("importance", examples / "cirrhosis.csv", *arguments)
     assert code == 0 and "McFadden's R²" in printed and "136 of 412 rows" in printed
     assert "'patient_id'" in printed
+
+
+def manuscript(folder):
+    texts = [each.text for each in Document(f"{folder}/report.docx").paragraphs]
+    starts = [
+        k for k, text in enumerate(texts) if text in ("Methods", "方法", "References", "参考文献")
+    ]
+    return " ".join(texts[starts[0] : starts[1]])
+
+
+def test_the_report_is_written_in_either_language_and_a_folder_holds_several_methods(importance):
+    assert importance("--bootstrap", 50, "--keep", "am", "--out", "out")[0] == 0
+    english = manuscript("out")
+    assert "With am alone, R² was 0.360" in english and "50 bootstrap samples" in english
+    assert not re.search(r"--|`|\.csv|\blmg\b|_", english)
+    code, printed, _ = importance("--method", "pmvd", "--lang", "zh", "--out", "out")
+    assert code == 0 and "R² 为 0.858" in printed and "R² 为 0.858" in manuscript("out")
+    assert not re.search(r"[a-z]+ [a-z]+ [a-z]+", manuscript("out") + printed)
+    assert written()["share"].sum() == pytest.approx(0.858 - 0.360, abs=1e-3)
+
+
+def test_the_users_own_report_is_refused_before_the_work(importance):
+    Path("report.docx").write_text("my paper")
+    code, printed, error = importance("--out", ".")
+    assert (code, printed) == (2, "") and "report.docx" in error
+    assert Path("report.docx").read_text() == "my paper"
 
 
 def test_mistakes_write_nothing(importance, cli, mtcars):

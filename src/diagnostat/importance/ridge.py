@@ -6,7 +6,6 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.importance.games import Layout, LogisticGame
-from diagnostat.importance.kernels.cholesky import ALIASED
 from diagnostat.importance.problem import Problem
 from diagnostat.runtime.tasks import Runner
 
@@ -73,20 +72,14 @@ def _folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
 
 def _ridge_fit(problem: Problem) -> Fit:
     """Fits on the rows with a weight, in the span of those rows, where a ridge solution lies."""
+    from diagnostat.linear.penalized.ridge import principal_axes
+
     rows, weights = problem.sample()
     kept = problem.layout.starts[0]
     covariates, rest = rows[:, :kept], rows[:, kept:]
     rest = rest - covariates @ ((covariates.T * weights) @ rest)
-    scaled = (rest[:, :-1] * np.sqrt(weights)[:, None])[weights > 0]
-    if scaled.shape[1] <= len(scaled):
-        variances, axes = np.linalg.eigh(scaled.T @ scaled)
-        real = variances > ALIASED
-        axes = axes[:, real]
-    else:
-        variances, axes = np.linalg.eigh(scaled @ scaled.T)
-        real = variances > ALIASED
-        axes = scaled.T @ axes[:, real] / np.sqrt(variances[real])
-    scores, variances, y = rest[:, :-1] @ axes, variances[real], rest[:, -1]
+    variances, axes = principal_axes((rest[:, :-1] * np.sqrt(weights)[:, None])[weights > 0])
+    scores, y = rest[:, :-1] @ axes, rest[:, -1]
     products = (weights * y) @ scores
 
     def linear(penalty: float) -> tuple[float, np.ndarray]:

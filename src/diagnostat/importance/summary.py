@@ -52,7 +52,8 @@ def verdict(result: "Importance", say: Say) -> Iterator[Block]:
         scale = say("R² is the part of the outcome's variation that a model explains.")
     elif result.scale != "nats":
         scale = say("On this scale, 0 is no better than chance and 1 is a perfect fit.")
-    yield Paragraph(say.sentences([total(result, say), scale]))
+    used = say("The analysis used {n:,} records.", n=result.n_rows) if result.n_rows else ""
+    yield Paragraph(say.sentences([used, total(result, say), scale]))
     yield Paragraph(say.sentences(ranking(result, say)))
     yield Cautions(say("Read with care"), [say.note(each) for each in result.cautions])
     yield Paragraph(
@@ -137,7 +138,12 @@ def shares_table(result: "Importance", say: Say) -> Table:
     columns |= {say.note(TITLES[name]): _cells(table[name]) for name in table if name in TITLES}
     caption = say("Relative importance: {method}", method=result.title)
     rows = list(zip(*columns.values(), strict=True))
-    return Table(caption, list(columns), rows, shown_of(len(table), result, say), name="importance")
+    note = [shown_of(len(table), result, say)]
+    if "lower" in table and result.method != "pratt":
+        note.append(
+            say("A share is never negative, so an interval above 0 is no test of significance.")
+        )
+    return Table(caption, list(columns), rows, say.sentences(note), name="importance")
 
 
 def shown_of(shown: int, result: "Importance", say: Say) -> str:

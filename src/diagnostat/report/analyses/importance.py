@@ -175,13 +175,15 @@ def _model(result: Importance, say: Say) -> Iterator[str]:
 def _results(result: Importance, described: Characteristics | None, say: Say) -> Iterator[Block]:
     if cohort := result.cohort:
         flow = cohort.flow
-        count = len(cohort.y) if cohort.patients is None else len(set(cohort.patients))
         said = say(
-            "The analysis used {n:,} of {read:,} records, from {patients:,} patients ({figure}).",
-            n=len(cohort.y), read=flow.read, patients=count, figure=refer("flow"),
+            "Of {read:,} records, {n:,} were analysed ({figure}).",
+            read=flow.read, n=len(cohort.y), figure=refer("flow"),
         )  # fmt: skip
+        owners = ""
+        if cohort.patients is not None:
+            owners = say("They came from {n:,} patients.", n=len(set(cohort.patients)))
         shown = described and say("{table} describes them.", table=refer("characteristics"))
-        yield Paragraph(say.sentences([said, shown or ""]))
+        yield Paragraph(say.sentences([said, owners, shown or ""]))
         analysed = {say("Analysed"): cohort.y}
         yield patients.flow_figure(flow.read, flow.left_out, analysed, cohort.outcome, say)
     if described:

@@ -76,7 +76,7 @@ def draw_conditional_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH
 
 
 def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
-    """A grid of pairs. 100, in bold, is complete dominance and is never reached by rounding."""
+    """A grid of pairs. 100 is complete dominance and is never reached by rounding."""
     if result.complete is None:
         raise DataError("This result has no complete dominance. Use the exact 'dominance' method.")
     order = result.table.index[:MOST_CELLS]
@@ -87,7 +87,7 @@ def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -
             shown = cell if cell in (0, 100) else np.clip(cell, 1, 99)
             ax.text(
                 column + 0.5, row + 0.5, f"{shown:.0f}", ha="center", va="center", size=7,
-                color="white" if cell > 80 else "black", weight="bold" if cell == 100 else "normal",
+                color="white" if cell > 80 else "black",
             )  # fmt: skip
     numbers, centres = range(1, len(order) + 1), np.arange(len(order)) + 0.5
     names = zip(numbers, wrapped(order, _NAME_WIDTH), strict=True)
