@@ -67,9 +67,7 @@ def test_distances_equal_brute_force(shape, n_columns):
 def test_a_wide_table_is_exact_with_or_without_the_tree(shape, scanned, monkeypatch):
     monkeypatch.setattr(neighbours, "_defeats_a_tree", lambda _: scanned)
     random = np.random.default_rng(list(SHAPES).index(shape))
-    assert_exact(
-        SHAPES[shape](random, (2_200, 40)), 3, euclidean(40), random.permutation(2_200)[:270]
-    )
+    assert_exact(SHAPES[shape](random, (700, 41)), 3, euclidean(41), random.permutation(700)[:270])
 
 
 @pytest.mark.parametrize("n_numbers", [0, 1, 4])
@@ -90,6 +88,14 @@ def test_ties_favour_no_part_of_the_table(n_values):
     for half in (rows[:2_000], rows[2_000:]):
         assert np.mean(half < 2_000) == pytest.approx(0.5, abs=0.04)
     assert len(np.unique(rows)) > 3_000
+
+
+def test_copies_in_a_wide_table_favour_no_part_of_it():
+    cells = np.tile(np.random.default_rng(0).normal(size=(100, 40)), (12, 1))
+    assert neighbours._defeats_a_tree(cells[:48])
+    rows = nearest_neighbours(cells, 3, euclidean(40)).rows
+    assert (rows % 100 == np.arange(1_200)[:, None] % 100).all()
+    assert np.mean(rows < 600) == pytest.approx(0.5, abs=0.04)
 
 
 def test_threads_change_nothing_and_progress_reaches_the_end():

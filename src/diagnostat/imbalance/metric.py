@@ -37,7 +37,10 @@ def fit_metric(cells: np.ndarray, categorical: np.ndarray) -> Metric:
     categorical = categorical | _at_most_two_values(cells)
     with np.errstate(all="ignore"):
         shifted = cells - cells[0]
-        extent = np.einsum("ij->j", np.abs(shifted))  # einsum is the fast way down narrow tables
+        extent = np.einsum(
+            "ij->j", np.abs(shifted, out=shifted)
+        )  # einsum is fast down narrow tables
+        np.subtract(cells, cells[0], out=shifted)
         shifted /= extent  # so that squares neither overflow nor vanish
         shifted -= np.einsum("ij->j", shifted) / len(cells)
         variances = np.einsum("ij,ij->j", shifted, shifted) / len(cells)

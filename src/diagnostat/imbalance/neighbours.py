@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.imbalance.kernels.search import BATCH, Rows, bordered, scan, search
+from diagnostat.imbalance.kernels.scan import rounded, scan
+from diagnostat.imbalance.kernels.search import BATCH, Rows, search
 from diagnostat.imbalance.kernels.tree import build_tree
 from diagnostat.imbalance.metric import Metric
 from diagnostat.runtime.progress import Progress
@@ -44,15 +45,17 @@ def nearest_neighbours(
     n_rows = len(cells)
     if not 0 < k < n_rows:
         raise DataError("{n} rows cannot have {k} neighbours each. Ask for fewer.", n=n_rows, k=k)
-    cells = np.asarray(cells, dtype=np.float64)
+    cells = np.ascontiguousarray(cells, dtype=np.float64)
     order = np.random.default_rng(seed).permutation(n_rows)
     with single_threaded_blas():
         points = metric.embed(cells)
         if _defeats_a_tree(points[order[:_GLANCE]]):
-            find = partial(scan, bordered(points, order), order)
+            order = np.arange(n_rows)
+            find = partial(scan, rounded(points), order)
         else:
             find = partial(search, build_tree(points, order))  # which sorts `order`
-    rows = Rows(cells.take(order, axis=0), metric.weights, metric.categorical, int(seed))
+            cells = cells.take(order, axis=0)
+    rows = Rows(cells, metric.weights, metric.categorical, int(seed))
     positions = _inverse(order)[slice(None) if queries is None else queries]
     by_position = positions.argsort()  # queries near each other visit the same leaves
 

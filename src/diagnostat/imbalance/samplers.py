@@ -76,7 +76,7 @@ class _Sampler(BaseSampler):
     @staticmethod
     def _encode_classes(outcome: np.ndarray) -> tuple[np.ndarray, list[Any]]:
         codes, classes = pd.factorize(outcome, sort=True)
-        if type_of_target(classes[:20]) == "continuous":
+        if classes.dtype.kind not in "biu" and type_of_target(classes[:20]) == "continuous":
             raise DataError("Unknown label type: continuous. Give y a class for each row.")
         require_variation(classes)
         return codes, classes.tolist()

@@ -204,7 +204,8 @@ def enn(
     kept = np.delete(np.arange(n_rows), judged[against > (0 if unanimous else k / 2)])
     notes += _check_remainder(rows.labels, _count(rows.y, rows.labels), rows.y.take(kept))
     arrays = (rows.cells, rows.y, rows.source, rows.partner)
-    return _after("ENN", rows, notes, *(array.take(kept, axis=0) for array in arrays))
+    left = arrays if len(kept) == n_rows else (array.take(kept, axis=0) for array in arrays)
+    return _after("ENN", rows, notes, *left)
 
 
 def _check_remainder(labels: Sequence[str], before: Sequence[int], y: np.ndarray) -> list[str]:

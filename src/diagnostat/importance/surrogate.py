@@ -1,7 +1,7 @@
 """A linear game that follows a logistic one closely, at a few hundredths of its cost.
 
-Each sub-model is the least-squares fit to the full model's log odds. Sampled orders then have to
-find only the small difference between the two games (a control variate).
+Each sub-model is the least-squares fit to the full model's log odds, softly capped. Sampled orders
+then have to find only the small difference between the two games (a control variate).
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ import numpy as np
 from diagnostat.importance.games import Game, LinearGame, LogisticGame
 from diagnostat.importance.kernels.cholesky import ALIASED
 from diagnostat.importance.stacked import cross_products, regress_out
+
+_CAP = 5.0  # on log odds, lest rows that are predicted with certainty drop out of the fit
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,27 @@ def surrogate_of(game: Game) -> Surrogate | None:
 def logit_moments(
     columns: np.ndarray, signs: np.ndarray, weights: np.ndarray, coefs: np.ndarray, kept: int = 0
 ) -> np.ndarray:
-    """(size, size, n_fits): moments of the players and, last, of the log odds, scaled to 1.
+    """(size, size, n_fits): moments of the players and of the log odds that they explain.
 
-    A row is weighted so that its squared distance from the null log odds is its Kullback-Leibler
-    divergence. That stays right for a row whose log odds have run off to infinity.
+    A row's weight makes its squared distance from the null model its Kullback-Leibler divergence.
     """
     rate = (weights @ (signs > 0))[:, None]
     logits = np.clip(coefs @ columns, -500, 500)
     gaps, odds = logits - np.log(rate / (1 - rate)), np.exp(logits)
     divergence = odds / (1 + odds) * gaps - np.log((1 + odds) * (1 - rate))
+    capped = _CAP * np.tanh(gaps / _CAP)
     curvature = np.broadcast_to(rate * (1 - rate) / 2, gaps.shape).copy()
-    np.divide(divergence, gaps**2, out=curvature, where=np.abs(gaps) > 1e-3)
-    products = cross_products(columns, weights * curvature)
-    products = regress_out((products / products[:, :1, :1]).T, 1 + kept)
-    slopes = coefs.T[1 + kept :]
-    border = np.einsum("ijk,jk->ik", products, slopes)
-    border /= np.sqrt(np.maximum(np.einsum("ik,ik->k", border, slopes), ALIASED))
-    moments = np.ones((len(border) + 1, len(border) + 1, len(coefs)))
-    moments[:-1, :-1], moments[-1, :-1], moments[:-1, -1] = products, border, border
+    np.divide(divergence, capped**2, out=curvature, where=np.abs(gaps) > 1e-3)
+    curvature *= weights / np.einsum("ij,ij->i", weights, curvature)[:, None]
+    moments = np.empty((len(columns) + 1, len(columns) + 1, len(coefs)))
+    moments[:-1, :-1] = cross_products(columns, curvature).T
+    moments[-1, :-1] = moments[:-1, -1] = columns @ (curvature * capped).T
+    moments[-1, -1] = np.einsum("ij,ij->i", curvature, capped**2)
+    moments = regress_out(moments, 1 + kept)
+    spread = np.sqrt(
+        np.maximum(moments[-1, -1] - regress_out(moments, len(moments) - 1)[0, 0], ALIASED)
+    )
+    moments[-1] /= spread
+    moments[:, -1] /= spread
+    moments[-1, -1] = 1.0
     return moments

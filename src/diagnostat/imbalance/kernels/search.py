@@ -1,4 +1,4 @@
-"""Find each query's nearest rows, in a tree or among all: screen in float32, confirm in float64.
+"""Walk the tree with a batch of nearby queries: screen in float32, confirm in float64.
 
 The screen only ever rules a row out, and leaves room for its own rounding. So the result is
 that of a float64 search of every row.
@@ -27,13 +27,13 @@ GROUPS = 4  # groups of WIDTH queries that share each visit to a leaf, while it 
 BATCH = GROUPS * WIDTH
 TIE = 1e-12  # squared distances this close, in proportion, differ only by their units' rounding
 
-_ROUNDING = 2.0**-23  # twice float32's relative error
-_UNDERFLOW = 1e-30
+ROUNDING = 2.0**-23  # twice float32's relative error
+UNDERFLOW = 1e-30
 _MAX_DEPTH = 64
-_SCANNED_ROWS = 32 * WIDTH  # at a time, so that their distances stay in the cache
+
 
 # These kernels allocate nothing. Counting references would make threads fight over the counts.
-_inner_kernel = partial(kernel, _nrt=False)
+inner_kernel = partial(kernel, _nrt=False)
 
 
 class Rows(NamedTuple):
@@ -60,43 +60,14 @@ class Batch(NamedTuple):
 
 def search(tree: Tree, rows: Rows, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` nearest other rows, and their squared distances."""
-    whole = _unsearched(queries, k, tree.low.shape[1])
+    whole = unsearched(queries, k, tree.low.shape[1])
     waiting, stack = np.empty(BATCH, np.intp), np.empty((_MAX_DEPTH, 4), np.intp)
-    for batch in _batches(whole):
+    for batch in batches(whole):
         _search_batch(tree, rows, batch, waiting, stack)
     return whole.found, whole.squared
 
 
-def bordered(points: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The points in `order`, then 1 and their squared norms; NaN pads them to whole leaves.
-
-    The norms are lowered by more than rounding can add to a distance found from products.
-    """
-    n_rows, n_axes = points.shape
-    table = np.empty((-(-n_rows // WIDTH) * WIDTH, n_axes + 2), np.float32)
-    table[:n_rows, :-2], table[:, -2], table[n_rows:] = points.take(order, axis=0), 1.0, np.nan
-    norms = np.einsum("ij,ij->i", points, points)[order]
-    table[:n_rows, -1] = norms * (1 - 2 * (n_axes + 16) * _ROUNDING)
-    return table
-
-
-def scan(
-    table: np.ndarray, order: np.ndarray, rows: Rows, queries: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """`search` with no tree: one matrix product screens a batch against a `bordered` table."""
-    whole = _unsearched(queries, k, table.shape[1])
-    for batch in _batches(whole):
-        own, count = table[batch.queries], len(batch.queries)
-        batch.limits[:], batch.margins[:count] = np.inf, 3 * _ROUNDING * np.sqrt(own[:, -1])
-        own[:, :-2] *= -2
-        own[:, -2:] = own[:, :-3:-1]
-        for start in range(0, len(table), _SCANNED_ROWS):
-            screened = own @ table[start : start + _SCANNED_ROWS].T
-            _confirm_all(order, rows, batch, start // WIDTH, np.maximum(screened, 0, out=screened))
-    return whole.found, whole.squared
-
-
-def _unsearched(queries: np.ndarray, k: int, n_axes: int) -> Batch:
+def unsearched(queries: np.ndarray, k: int, n_axes: int) -> Batch:
     found, (squared, keys) = (
         np.zeros((len(queries), k), np.intp),
         np.full((2, len(queries), k), np.inf),
@@ -106,7 +77,7 @@ def _unsearched(queries: np.ndarray, k: int, n_axes: int) -> Batch:
     return Batch(queries, found, squared, keys, points, columns, limits, margins)
 
 
-def _batches(whole: Batch) -> Iterator[Batch]:
+def batches(whole: Batch) -> Iterator[Batch]:
     for start in range(0, len(whole.queries), BATCH):
         parts = ("queries", "found", "squared", "keys")
         yield whole._replace(
@@ -114,19 +85,7 @@ def _batches(whole: Batch) -> Iterator[Batch]:
         )
 
 
-@_inner_kernel
-def _confirm_all(
-    order: np.ndarray, rows: Rows, batch: Batch, first: int, screened: np.ndarray
-) -> None:
-    n_leaves = screened.shape[1] // WIDTH
-    for query in range(len(screened)):
-        for leaf in range(n_leaves):
-            distances = load(screened, query * n_leaves + leaf)
-            if at_most(distances, spread(batch.limits[query])):
-                _confirm(order, rows, batch, first + leaf, query, distances)
-
-
-@_inner_kernel
+@inner_kernel
 def _search_batch(
     tree: Tree, rows: Rows, batch: Batch, waiting: np.ndarray, stack: np.ndarray
 ) -> None:
@@ -178,7 +137,7 @@ def _search_batch(
             depth += 2
 
 
-@_inner_kernel
+@inner_kernel
 def _load_queries(tree: Tree, batch: Batch) -> None:
     for query in range(len(batch.queries)):
         position, squared_norm = batch.queries[query], 0.0
@@ -187,12 +146,12 @@ def _load_queries(tree: Tree, batch: Batch) -> None:
             batch.points[query, axis] = batch.columns[query // WIDTH, axis, query % WIDTH] = value
             squared_norm += np.float64(value) * value
         batch.limits[query] = np.inf
-        batch.margins[query] = 2 * _ROUNDING * np.sqrt(squared_norm)
+        batch.margins[query] = 2 * ROUNDING * np.sqrt(squared_norm)
     for query in range(len(batch.queries), BATCH):
         batch.limits[query] = -1.0
 
 
-@_inner_kernel
+@inner_kernel
 def _scan_leaf(
     tree: Tree, rows: Rows, batch: Batch, leaf: int, waiting: np.ndarray, count: int
 ) -> None:
@@ -206,19 +165,19 @@ def _scan_leaf(
             to_one = add_squared_gap(to_one, values, spread(batch.points[one, axis]))
             to_other = add_squared_gap(to_other, values, spread(batch.points[other, axis]))
         if at_most(to_one, spread(batch.limits[one])):
-            _confirm(tree.order, rows, batch, leaf, one, to_one)
+            confirm(tree.order, rows, batch, leaf, one, to_one)
         if other != one and at_most(to_other, spread(batch.limits[other])):
-            _confirm(tree.order, rows, batch, leaf, other, to_other)
+            confirm(tree.order, rows, batch, leaf, other, to_other)
 
 
-@_inner_kernel(fastmath=VECTORISE)
-def _confirm(
+@inner_kernel(fastmath=VECTORISE)
+def confirm(
     order: np.ndarray, rows: Rows, batch: Batch, leaf: int, query: int, screened: Any
 ) -> None:
     """Measure the rows that passed the screen, and keep those that are among the nearest."""
     found, squared, keys, cells = batch.found, batch.squared, batch.keys, rows.cells
     own, k = batch.queries[query], found.shape[1]
-    inflation = 1.0 + (batch.points.shape[1] + 16) * _ROUNDING
+    inflation = 1.0 + (batch.points.shape[1] + 16) * ROUNDING
     passed = at_most(screened, spread(batch.limits[query]))
     while passed:
         lane = least_lane(screened, passed)  # nearest first, so that most never need measuring
@@ -249,13 +208,13 @@ def _confirm(
         if rank < k:
             found[query, rank], squared[query, rank], keys[query, rank] = row, distance, key
             reach = np.sqrt(keys[query, k - 1]) + batch.margins[query]
-            batch.limits[query] = reach * reach * inflation + _UNDERFLOW
+            batch.limits[query] = reach * reach * inflation + UNDERFLOW
             passed &= at_most(screened, spread(batch.limits[query]))
     if keys[query, k - 1] == 0.0:  # nothing is nearer, and visiting every copy is quadratic
         batch.limits[query] = -1.0
 
 
-@_inner_kernel
+@inner_kernel
 def _lot(seed: int, query: int, row: int) -> np.uint64:
     """A pair's random number, which settles ties (the SplitMix64 mixer)."""
     bits = np.uint64((query << 32) + row) + np.uint64(seed + 1) * np.uint64(0x9E3779B97F4A7C15)
