@@ -62,7 +62,9 @@ def test_blanks_are_inherited_and_never_interpolated(resample):
     table = pd.DataFrame({"x": random.normal(size=1_000), "y": y})
     table["assay"] = np.where(np.arange(1_000) % 4, 100 * y + random.random(1_000), np.nan)
     table["side"] = np.tile([1, 2, 1, 2, np.nan], 200)  # its median is 1.5
-    result, _ = resample(table, "--method", "smote", outcome="y", dtype={"side": str})
+    result, _ = resample(
+        table, "--method", "smote", "--accept", "assay", outcome="y", dtype={"side": str}
+    )
     made = result[result.synthetic == 1]
     assert made.assay.isna().mean() == pytest.approx(0.25, abs=0.06)
     assert made.assay.dropna().between(100, 101).all()

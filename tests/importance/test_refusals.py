@@ -77,9 +77,9 @@ def test_an_outcome_in_another_row_order(mtcars):
 def test_exact_fits(mtcars):
     table = mtcars.assign(mpg=mtcars.wt + mtcars.hp)
     with pytest.raises(DataError, match="information is infinite"):
-        relative_importance(table, "mpg", "information")
+        relative_importance(table, "mpg", "information", accept="hp")
     with pytest.raises(DataError, match="nothing to share"):
-        relative_importance(table, "mpg", keep=["wt", "hp"])
+        relative_importance(table, "mpg", keep=["wt", "hp"], accept="hp")
 
 
 @pytest.mark.parametrize(

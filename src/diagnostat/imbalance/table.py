@@ -108,9 +108,6 @@ def resample(
             "original table, or rename that column.",
             name=MARK,
         )
-    found = opened.column(opened.require([outcome])[0], "categorical").cells.dropna().unique()
-    if event is None and len(found) == 2:
-        event = max(found, key=str)
     cohort = prepare_cohort(
         opened, outcome, event, family=family, predictors=predictors, exclude=exclude,
         categorical=categorical, patient_id=patient_id, analysis="resample",

@@ -68,9 +68,6 @@ class Analyser:
             None if reserved else X, len(table), weights, patients
         )
         chosen, keep = table.require(as_names(predictors)), table.require(self.keep)
-        labels = table.column(table.require([y])[0], "categorical").cells.dropna().unique()
-        if roles.get("event") is None and len(labels) == 2 and self.family != "gaussian":
-            roles["event"] = max(labels, key=str)  # either label gives the same shares
         cohort = prepare_cohort(
             table, y, family=self.family, predictors=chosen and [*chosen, *keep],
             reserved=reserved, allow_continuous=True, analysis="importance", **roles,
