@@ -48,6 +48,7 @@ def measure(name, replicates):
     )
     formula = "x * z + grade" if "x:z" in truth else "x + z + grade"
     options = {"formula": formula, "reference": {"grade": "a"}, "univariable": False, "n_jobs": 1}
+    options["accept"] = ["x", "grade"]
     covered = {False: [], True: []}
     for seed in range(replicates):
         table = simulate(np.random.default_rng([seed, 1]), **settings)

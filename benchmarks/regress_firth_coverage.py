@@ -40,7 +40,7 @@ def measure(name, replicates):
     for seed in range(replicates):
         table, truth = simulate(np.random.default_rng([seed, 2]), *SCENARIOS[name])
         for firth, hits in covered.items():
-            result = regress(table, "y", firth=firth, univariable=False, n_jobs=1)
+            result = regress(table, "y", firth=firth, accept="sign", univariable=False, n_jobs=1)
             found = result.table.loc[truth.index]
             hits.append((found["lower"] < truth) & (truth < found["upper"]))
         separated += bool(result.separating)

@@ -115,6 +115,18 @@ def test_firths_joint_test_matches_a_general_optimiser():
     assert found["statistic"] == pytest.approx(expected, abs=1e-6)
 
 
+def test_of_many_separating_columns_only_one_that_does_so_alone_is_profiled(monkeypatch):
+    monkeypatch.setattr("diagnostat.regression.inference._AFFORDABLE", 1e6)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(90, 60))).add_prefix("x")
+    table["y"] = (rng.random(90) < expit(table["x0"])) * 1
+    result = regress(table, "y", univariable=False, n_jobs=1)
+    assert len(result.separating) > 10 and set(result.table["interval"]) == {"Wald"}
+    table["x1"] = table["y"] * (table.index < 14)
+    found = regress(table, "y", univariable=False, n_jobs=1).slopes["interval"]
+    assert list(found.index[found == "profile"]) == ["x1"]
+
+
 def test_a_duplicated_column_is_named_and_the_other_keeps_its_odds_ratio():
     result = regress(two_by_two([20, 10, 10, 20]).eval("copy = sign"), "y")
     assert result.aliased == {"copy": ("sign",)}

@@ -88,7 +88,10 @@ def test_the_conditional_likelihood_is_a_sum_over_subsets():
 
 
 def test_what_was_matched_on_gets_no_estimate(table):
-    result = fit(table.assign(age=table["stratum"] * 1.1 + 40.3), "conditional", formula="x * age")
+    age = (table["stratum"] * 1.1 + 40.3).mask((table.index % 9 == 0) | (table["stratum"] == 29))
+    result = fit(
+        table.assign(age=age), "conditional", formula="x * age", imputations=2, accept="age"
+    )
     assert result.aliased == {"age": ()}
     assert result.table["coef"].notna().tolist() == [True, False, True]
     assert "constant within each matched set" in " ".join(result.notes)

@@ -37,11 +37,11 @@ class Imputer:
         self.columns, self.response = columns, response
         self.used = sorted({position for column in columns for position in column.positions})
         self.is_straight = all(column.is_straight for column in columns)
-        self.constant_within_patient = {j for j in self.used if self._fill_from_patient(j)}
+        groups = [each for each in (response.patients, response.sets) if each is not None]
+        self.shared = {j: each for each in groups for j in self.used if self._share_within(j, each)}
         blanks = {j: np.flatnonzero(np.isnan(self.values[:, j])) for j in self.used}
         self.blanks = {j: rows for j, rows in blanks.items() if rows.size}
         self.seen = {j: np.flatnonzero(~np.isnan(self.values[:, j])) for j in self.blanks}
-        groups = [each for each in (response.patients, response.sets) if each is not None]
         outcomes = [response.as_columns, *(group_means(response.as_columns, g) for g in groups)]
         self.outcomes = standardise(np.column_stack(outcomes))[0]  # after a column of ones
         self.slots, self.scaling = {}, {}
@@ -86,10 +86,9 @@ class Imputer:
                 block = standard[rows]
                 learnt = gram if judge else gram - block.T @ block
                 cells = self._redraw(j, values, standard, learnt, judge, rng)
-                if j in self.constant_within_patient:
-                    assert self.response.patients is not None
-                    patients = self.response.patients[rows]
-                    _, first, owner = np.unique(patients, return_index=True, return_inverse=True)
+                if j in self.shared:
+                    groups = self.shared[j][rows]
+                    _, first, owner = np.unique(groups, return_index=True, return_inverse=True)
                     cells = cells[first][owner]
                 slot, before = self.slots[j], block[:, self.slots[j]].T @ block
                 values[rows, j], block[:, slot] = cells, self._standard(j, cells)
@@ -145,18 +144,15 @@ class Imputer:
             scores[:, part] += judge(trials, repeated).reshape(len(drawn), -1)
         return drawn[scores.argmax(axis=0), np.arange(len(rows))]
 
-    def _fill_from_patient(self, j: int) -> bool:
-        """If no patient's rows differ in a variable, as with sex, share it among those rows."""
-        patients, cells = self.response.patients, self.values[:, j]
-        if patients is None:
-            return False
-        seen = ~np.isnan(cells)
-        own = np.full(self.response.n_patients, np.nan)
-        own[patients[seen]] = cells[seen]
+    def _share_within(self, j: int, groups: np.ndarray) -> bool:
+        """Share a variable within each patient or matched set, if it never differs there."""
+        cells = self.values[:, j]
+        seen, own = ~np.isnan(cells), np.full(groups.max() + 1, np.nan)
+        own[groups[seen]] = cells[seen]
         repeats = seen.sum() - np.isfinite(own).sum()
-        if repeats < 10 or np.any(own[patients[seen]] != cells[seen]):
+        if repeats < 10 or np.any(own[groups[seen]] != cells[seen]):
             return False
-        cells[:] = own[patients]
+        cells[:] = own[groups]
         return True
 
     def _expand(self, j: int, cells: np.ndarray) -> np.ndarray:

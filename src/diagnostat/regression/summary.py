@@ -10,7 +10,7 @@ from diagnostat.linear.unpenalized.fit import WEAK_RIDGE
 from diagnostat.linear.unpenalized.logistic import FIRTH
 from diagnostat.messages import Note
 from diagnostat.regression.assumptions import OVERALL
-from diagnostat.regression.tabulation import ENDS, INTERCEPT
+from diagnostat.regression.tabulation import ENDS, INTERCEPT, univariable_columns
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
 from diagnostat.text.brief import Brief
@@ -154,7 +154,10 @@ def effects_table(
     """
     table, linear = result.table if full else result.slopes, result.kind == "gaussian"
     if univariable is not None:
-        table = table.assign(**univariable.reindex(table.index).add_prefix("univariable_"))
+        alone = univariable.reindex(table.index, columns=["coef", "lower", "upper", "p"])
+        table = table.assign(
+            **univariable_columns(result.kind, alone.to_numpy(float).T, table["step"].to_numpy())
+        )
     paired, effect = "univariable_p" in table, [effect_heading(result, say), "P"]
     own = ["β", "SE", "t" if linear else "Wald χ²"] * full + effect
     header, rows, indented = (

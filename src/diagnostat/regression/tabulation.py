@@ -57,9 +57,6 @@ def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[
         *(pooled.coef, pooled.se, inference.lower, inference.upper),
         *(inference.p, inference.profiled),
     ]
-    with np.errstate(over="ignore"):
-        effects = found[[0, 2, 3]] * steps
-        effects = effects if response.kind == "gaussian" else np.exp(effects)
     references = [":".join(f.levels[0] for f in c.factors if f.levels) for c in columns]
     labels = [*response.intercepts, *response.classes * len(columns)]
     return {
@@ -70,8 +67,20 @@ def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[
         **dict(zip(("coef", "se", "lower", "upper", "p"), found, strict=False)),
         "interval": np.select([found[5] == 1, found[5] == 0], ["profile", "Wald"], ""),
         "step": steps,
-        **{effect_name(response.kind) + end: each for end, each in zip(ENDS, effects, strict=True)},
+        **_per_step(response.kind, found[[0, 2, 3]], steps),
     }
+
+
+def univariable_columns(kind: str, found: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
+    """`found` has four rows: the coefficients per unit, their limits, and p."""
+    columns = {"coef": found[0], **_per_step(kind, found[:3], steps), "p": found[3]}
+    return {f"univariable_{key}": cells for key, cells in columns.items()}
+
+
+def _per_step(kind: str, limits: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
+    with np.errstate(over="ignore"):
+        effects = limits * steps if kind == "gaussian" else np.exp(limits * steps)
+    return {effect_name(kind) + end: each for end, each in zip(ENDS, effects, strict=True)}
 
 
 def as_table(cells: Mapping[str, Any], names: pd.Index) -> pd.DataFrame:
@@ -106,12 +115,7 @@ def coefficient_table(
         for each in alone.values():
             found = np.array([each.pooled.coef, each.lower, each.upper, each.p])
             single[:, response.parameters(each.kept)] = found[:, len(response.intercepts) :]
-        scaled = single[:3] * table["step"]
-        with np.errstate(over="ignore"):
-            scaled = scaled if response.kind == "gaussian" else np.exp(scaled)
-        keys = ["coef", *(effect + end for end in ENDS), "p"]
-        for key, cells in zip(keys, (single[0], *scaled, single[3]), strict=True):
-            table[f"univariable_{key}"] = cells
+        table |= univariable_columns(response.kind, single, table["step"])
 
     def sentence(row: int) -> str:
         position, limits = response.column_of(row), [table[effect + end][row] for end in ENDS]
