@@ -1,77 +1,58 @@
-"""Write a result's files. They replace earlier ones only once all of them are complete."""
+"""Write the report of a study, a validation or an update, with its other files."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import diagnostat
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.storage import save_model
-from diagnostat.report.content import Figure, Report, Section
-from diagnostat.report.figures.canvas import save_figures
-from diagnostat.report.language import Say
-from diagnostat.report.render.html import to_html
-from diagnostat.report.render.word import write_word
-from diagnostat.report.sections.data import data
-from diagnostat.report.sections.external import external_sections
-from diagnostat.report.sections.methods import methods
-from diagnostat.report.sections.models import models
-from diagnostat.report.sections.performance import performance
-from diagnostat.report.sections.readable import readable
-from diagnostat.report.sections.verdict import verdict
-from diagnostat.report.summary import Result, counts, title
-from diagnostat.runtime.output import staged_folder, write_csv
-from diagnostat.runtime.threads import thread_count
-from diagnostat.study.export import results_json, validation_json
+from diagnostat.report.analyses.study.paper import study_report
+from diagnostat.report.analyses.update import update_report
+from diagnostat.report.analyses.validation import validation_report
+from diagnostat.report.calculator import calculator, calculator_page
+from diagnostat.report.writing import Content, write_report
+from diagnostat.study.export import results_json, update_json, validation_json
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.plan_file import plan_toml
 from diagnostat.study.result import StudyResult
+from diagnostat.study.update import ModelUpdate
+from diagnostat.text.blocks import Interactive
+from diagnostat.text.language import Say
 
 
 def write_study(
     result: StudyResult, out: str | Path, lang: str = "en", n_jobs: int | None = 1
 ) -> None:
-    """Write the reports, figures, model.zip, results.json, held_out.csv and flagged_rows.csv."""
-    say, out = Say(lang), Path(out)
-    sections = [
-        part(result, say) for part in (verdict, data, models, performance, readable, methods)
-    ]
-    with staged_folder(out) as folder:
-        (folder / "results.json").write_text(results_json(result), encoding="utf-8")
-        (folder / "study.toml").write_text(plan_toml(replace(result.plan, lang=lang)), "utf-8")
-        write_csv(result.held_out, folder / "held_out.csv")
-        write_csv(result.flagged_rows, folder / "flagged_rows.csv")
-        save_model(result.model, folder / "model.zip")
-        _write_report(result, sections, say, folder, "report", "figures", thread_count(n_jobs))
+    """Write report.html, report.docx, their figures and calculator.html; and model.zip,
+    results.json, study.toml, held_out.csv and flagged_rows.csv."""
+    say = Say(lang)
+    block = calculator(result.model, say) if result.predicts else None
+    report = study_report(result, block, say)
+    files: dict[str, Content] = {
+        "results.json": results_json(result),
+        "study.toml": plan_toml(replace(result.plan, lang=lang)),
+        "held_out.csv": result.held_out,
+        "flagged_rows.csv": result.flagged_rows,
+        **_model_files(result.model, block, say),
+    }
+    write_report(report, out, files)
 
 
 def write_validation(result: ExternalValidation, out: str | Path, lang: str = "en") -> None:
     """Write validation.html, validation.docx, validation.json and their figures."""
+    files = {"validation.json": validation_json(result)}
+    report = validation_report(result, Say(lang))
+    write_report(report, out, files, stem="validation", figures="validation_figures")
+
+
+def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None:
+    """Write report.html, report.docx, their figures, calculator.html, model.zip and update.json."""
     say = Say(lang)
-    with staged_folder(Path(out)) as folder:
-        (folder / "validation.json").write_text(validation_json(result), encoding="utf-8")
-        sections = external_sections(result, say)
-        _write_report(result, sections, say, folder, "validation", "validation_figures")
+    block = calculator(result.model, say)
+    files = {"update.json": update_json(result), **_model_files(result.model, block, say)}
+    write_report(update_report(result, block, say), out, files)
 
 
-def _write_report(
-    result: Result,
-    sections: list[Section],
-    say: Say,
-    folder: Path,
-    stem: str,
-    figures: str,
-    n_jobs: int = 1,
-) -> list[str]:
-    origin = say(
-        "diagnostat {version}: a research tool, not a medical device.",
-        version=diagnostat.__version__,
-    )
-    report = Report(title(result, say), say.sentences([counts(result, say), origin]), sections, say)
-    (folder / figures).mkdir()
-    drawn = {each.name: each for each in report.blocks() if isinstance(each, Figure)}
-    save_figures(
-        [(each.draw, each.size, folder / figures / name) for name, each in drawn.items()], n_jobs
-    )
-    svgs = {name: (folder / figures / f"{name}.svg").read_text(encoding="utf-8") for name in drawn}
-    (folder / f"{stem}.html").write_text(to_html(report, svgs), encoding="utf-8")
-    write_word(report, folder / figures, folder / f"{stem}.docx")
-    return list(svgs)
+def _model_files(saved: DiagnosticModel, block: Interactive | None, say: Say) -> dict[str, Content]:
+    page = {"calculator.html": calculator_page(block, say("Risk calculator"), say)} if block else {}
+    return {"model.zip": partial(save_model, saved), **page}

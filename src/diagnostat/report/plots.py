@@ -1,160 +1,182 @@
 """A study's figures, on an axis of your own or a new one. Each returns the axis."""
 
-from collections.abc import Callable
-from functools import wraps
-from inspect import Parameter, signature
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import numpy as np
 from matplotlib.axes import Axes
 
-from diagnostat.equation.effects import Explanation
+from diagnostat.equation.effects import Explanation, effect_table
 from diagnostat.errors import DataError, require_choice
-from diagnostat.report.figures import effects, forest, importance, nomogram, paths, performance
+from diagnostat.messages import Note
+from diagnostat.report.figures import effects, importance, intervals, nomogram, paths, performance
 from diagnostat.report.figures.canvas import house_style
-from diagnostat.report.language import Say, quantity
-from diagnostat.study.external import ExternalScore, ExternalValidation
-from diagnostat.study.nested import RECOMMENDED
+from diagnostat.report.parts.curves import curve_groups
+from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows, score_title
+from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions, draw_rocs
+from diagnostat.report.parts.scores import draw_rival_rocs, first_dichotomy
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
-from diagnostat.validation import curves
-from diagnostat.validation.predictions import Predictions
+from diagnostat.study.verdict.external import judged_cohort
+from diagnostat.study.verdict.study import judged_cohorts
+from diagnostat.text.language import Say
+from diagnostat.validation.curves import precision_recall_curve
+from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.numeric import numeric_calibration
 
 Validated = StudyResult | ExternalValidation
 
 
-def _plot(draw: Callable[..., None]) -> Callable[..., Axes]:
-    """Turn `draw(result, ax, say, ...)` into `plot(result, ax=None, lang="en", ...)`."""
-
-    @wraps(draw)
-    def plot(result: Any, ax: Axes | None = None, *, lang: str = "en", **options: Any) -> Axes:
-        with house_style():
-            if ax is None:
-                from matplotlib import pyplot
-
-                ax = pyplot.figure(layout="constrained").add_subplot()
-            draw(result, ax, Say(lang), **options)
-        return ax
-
-    shared = list(signature(plot, follow_wrapped=False).parameters.values())[:3]
-    own = [p for p in signature(draw).parameters.values() if p.kind is Parameter.KEYWORD_ONLY]
-    plot.__signature__ = signature(draw).replace(parameters=shared + own, return_annotation=Axes)  # type: ignore[attr-defined]
-    return plot
+def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+    """Held-out ROC curves. Beside an existing score, they are of the rows that have one."""
+    with _drawing(ax, lang) as (ax, say):
+        shown, aucs = _curves(result, say)
+        if result.comparisons and result.family.outcome.event is not None:
+            draw_rival_rocs(_with_score(result, say, risks=False), say, ax)
+        else:
+            draw_rocs(shown, aucs, say, ax)
+    return ax
 
 
-def _own(result: Validated, say: Say) -> dict[str, Predictions]:
-    """The headline predictions, then any model that they are judged against."""
-    if isinstance(result, ExternalValidation):
-        return {result.model: result.predictions}
-    predictions = result.validation.predictions
-    return {say("Whole procedure"): predictions[RECOMMENDED], "logistic": predictions["logistic"]}
-
-
-def _compared(result: Validated, say: Say, ranking: bool = False) -> dict[str, Predictions]:
-    """With an existing score beside them, all are on the rows that have one."""
-    score = next(iter(result.comparisons), None)
-    if score is None or (isinstance(score, ExternalScore) and not ranking):
-        return _own(result, say)
-    shown = {name: each.subset(score.rows) for name, each in _own(result, say).items()}
-    theirs = score.ranking if ranking or isinstance(score, ExternalScore) else score.risks
-    return shown | {say("Score: {column}", column=score.column): theirs}
-
-
-@_plot
-def plot_roc(result: Validated, ax: Axes, say: Say) -> None:
-    """Held-out ROC curves."""
-    shown = _compared(result, say, ranking=True)
-    performance.draw_roc({name: curves.roc_curve(each) for name, each in shown.items()}, ax, say)
-
-
-@_plot
-def plot_precision_recall(result: Validated, ax: Axes, say: Say) -> None:
+def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
     """Held-out precision against recall."""
-    shown = {n: curves.precision_recall_curve(p) for n, p in _compared(result, say, True).items()}
-    performance.draw_precision_recall(shown, ax, say)
+    with _drawing(ax, lang) as (ax, say):
+        shown = _with_score(result, say, risks=False)
+        performance.draw_precision_recall(
+            {n: precision_recall_curve(p) for n, p in shown.items()}, ax, say
+        )
+    return ax
 
 
-@_plot
-def plot_calibration(result: Validated, ax: Axes, say: Say) -> None:
+def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
     """Observed against held-out risk: a smooth curve with its 95% band, and grouped points."""
-    name, predictions = next(iter(_own(result, say).items()))
-    smooth, groups = (
-        curves.smoothed_calibration(predictions),
-        curves.binned_calibration(predictions),
-    )
-    performance.draw_calibration({name: smooth} if smooth else {}, groups, ax, say)
+    with _drawing(ax, lang) as (ax, say):
+        if result.family.name == "gaussian":
+            performance.draw_calibration(
+                {}, numeric_calibration(result.predictions), ax, say, risks=False
+            )
+        else:
+            draw_calibrations(_curves(result, say)[0], say, ax)
+    return ax
 
 
-@_plot
-def plot_decision_curve(result: Validated, ax: Axes, say: Say) -> None:
-    """Held-out net benefit at each threshold."""
-    shown = _compared(result, say)
-    benefits = {name: curves.net_benefit(each) for name, each in shown.items()}
-    treat_all = curves.treat_all_benefit(next(iter(shown.values())))
-    performance.draw_decision_curve(benefits, treat_all, ax, say)
+def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+    """Held-out net benefit at each threshold. Of several classes or horizons, the first's."""
+    with _drawing(ax, lang) as (ax, say):
+        shown = _with_score(result, say, risks=True)
+        if not result.comparisons or result.family.outcome.event is None:
+            shown = dict([*shown.items()][:1])
+        draw_decisions(shown, say, ax)
+    return ax
 
 
-@_plot
-def plot_path(result: StudyResult, ax: Axes, say: Say, *, model: str = "lasso") -> None:
+def plot_path(
+    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str = "lasso"
+) -> Axes:
     """A penalised model's coefficients along its path."""
-    require_choice("penalised model", model, result.paths)
-    paths.draw_path(result.paths[model], ax, say)
+    require_choice(Note("penalised model"), model, result.paths)
+    with _drawing(ax, lang) as (ax, say):
+        paths.draw_path(result.paths[model], ax, say)
+    return ax
 
 
-@_plot
-def plot_odds_ratios(result: StudyResult, ax: Axes, say: Say, *, model: str | None = None) -> None:
-    """The readable model's odds ratios, or another's, the strongest first."""
-    table = result.odds_ratios(model)
-    if table.empty:
+def plot_odds_ratios(
+    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
+) -> Axes:
+    """The 30 strongest effects of the readable model, or of another."""
+    equation, outcome = result.model.equation(model or result.final.readable), result.cohort.outcome
+    if not equation.n_terms:
         raise DataError("The model has no predictors, so it has no odds ratios.")
-    table = table.iloc[np.argsort(-np.abs(np.log(table["odds_ratio"].to_numpy())), kind="stable")]
-    pairs = zip(table["value"], table["reference"], strict=True)
-    rows = table.assign(estimate=table["odds_ratio"], comparison=[contrast(*p, say) for p in pairs])
-    forest.draw_forest(
-        rows.set_index("variable"),
-        ax,
-        axis_label=say("Odds ratio"),
-        shown_label=say("The largest {shown} of {count}", shown="{shown}", count="{count}"),
-    )
+    table = effect_table(equation, result.cohort.values, result.family).head(intervals.MOST_ROWS)
+    with _drawing(ax, lang) as (ax, say):
+        rows, ratios = effect_rows(table, outcome, say), effect_form(outcome) == "ratio"
+        intervals.draw_intervals(rows, ax, axis_title(outcome, say), ratios=ratios)
+    return ax
 
 
-def contrast(value: float | str, reference: float | str, say: Say) -> str:
-    value, reference = (x if isinstance(x, str) else quantity(x) for x in (value, reference))
-    return say("{value} vs {reference}", value=value, reference=reference)
-
-
-@_plot
 def plot_effect(
-    result: StudyResult, ax: Axes, say: Say, *, variable: str, model: str | None = None
-) -> None:
+    result: StudyResult,
+    ax: Axes | None = None,
+    *,
+    lang: str = "en",
+    variable: str,
+    model: str | None = None,
+) -> Axes:
     """One variable's effect in the readable model, or in another."""
-    found = result.effects(model)
-    require_choice("variable in the model named", variable, found)
-    effects.draw_curve(found[variable], ax, say)
+    equation = result.model.equation(model or result.final.readable)
+    if equation.coef.ndim > 1:
+        raise DataError(
+            "With several diagnoses, a variable has an effect for each. Plot the odds ratios "
+            "instead."
+        )
+    places = {result.cohort.variables[j].name: j for j in equation.used}
+    require_choice(Note("variable in the model named"), variable, places)
+    position = places[variable]
+    with _drawing(ax, lang) as (ax, say):
+        curve = effects.effect_curve(equation, position, result.model.ranges[position])
+        effects.draw_curve(
+            curve,
+            ax,
+            variable,
+            score_title(result.cohort.outcome, say),
+            result.cohort.variables[position].levels,
+        )
+    return ax
 
 
-@_plot
-def plot_nomogram(result: StudyResult, ax: Axes, say: Say, *, model: str | None = None) -> None:
+def plot_nomogram(
+    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
+) -> Axes:
     """The readable model, or another, as points to add up."""
     scales = result.nomogram(model)
-    nomogram.draw_nomogram(scales, list(scales.points), ax, say)
+    with _drawing(ax, lang) as (ax, say):
+        nomogram.draw_nomogram(scales, list(scales.points), ax, say)
+    return ax
 
 
-@_plot
-def plot_importance(result: StudyResult, ax: Axes, say: Say) -> None:
+def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = "en") -> Axes:
     """How the readable model's variables share its fit."""
     if result.importance is None:
         raise DataError("This study has no relative importance: it needs two or more variables.")
-    importance.draw_shares(
-        result.importance,
-        ax,
-        axis_label=say("Share of McFadden's R²"),
-        interval_label=say("95% bootstrap interval"),
-        error_label=say("± 2 standard errors from sampling the orders"),
-        shown_label=say("The largest {shown} of {count}", shown="{shown}", count="{count}"),
-    )
+    with _drawing(ax, lang) as (ax, say):
+        importance.draw_shares(result.importance, ax, say)
+    return ax
 
 
-@_plot
-def plot_waterfall(result: Explanation, ax: Axes, say: Say, *, row: int = 0) -> None:
+def plot_waterfall(
+    result: Explanation, ax: Axes | None = None, *, lang: str = "en", row: int = 0
+) -> Axes:
     """One patient's contributions. `row` counts from 0."""
-    effects.draw_waterfall(result.baseline, result.contributions.iloc[row], ax, say)
+    with _drawing(ax, lang) as (ax, say):
+        effects.draw_waterfall(result.baseline, result.contributions.iloc[row], ax, say)
+    return ax
+
+
+@contextmanager
+def _drawing(ax: Axes | None, lang: str) -> Iterator[tuple[Axes, Say]]:
+    say = Say(lang)
+    with house_style():
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(layout="constrained").add_subplot()
+        yield ax, say
+
+
+def _curves(result: Validated, say: Say) -> tuple[Named, list[Estimate]]:
+    if result.family.name == "gaussian":
+        raise DataError("The outcome is a number, so it has no such curve. Plot its calibration.")
+    cohorts: list[Judged] = (
+        judged_cohorts(result) if isinstance(result, StudyResult) else [judged_cohort(result)]
+    )
+    return next(iter(curve_groups(cohorts, say).values()))
+
+
+def _with_score(result: Validated, say: Say, risks: bool) -> Named:
+    """The model and the first existing score, as `risks` if it has any; or else `_curves`."""
+    if not result.comparisons or result.family.outcome.event is None:
+        return _curves(result, say)[0]
+    score = result.comparisons[0]
+    theirs = getattr(score, "risks", None) if risks else score.ranking
+    both = {say("Model"): result.predictions.subset(score.rows), score.column: theirs}
+    return {name: first_dichotomy(result.family, each) for name, each in both.items() if each}

@@ -7,8 +7,8 @@ import pandas as pd
 
 from diagnostat.report.figures.export import export
 from diagnostat.report.manuscript import Report
-from diagnostat.report.render.document import word_file
 from diagnostat.report.render.page import report_page
+from diagnostat.report.render.word import word_file
 from diagnostat.runtime.output import staged_folder, write_csv
 
 Content = str | bytes | pd.DataFrame | Callable[[Path], object]  # the last writes to its path

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Unpack
 
 import numpy as np
@@ -17,10 +16,13 @@ from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, 
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.study.plan import require_options_for
+from diagnostat.study.verdict.external import validation_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Names, TableLike, as_names
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
 from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import differences, estimates
@@ -38,7 +40,7 @@ class ExternalScore:
 
 
 @dataclass(frozen=True, repr=False)
-class ExternalValidation:
+class ExternalValidation(Printable):
     saved: DiagnosticModel  # its `development` has the figures to set beside these
     model: str
     cohort: Cohort
@@ -83,11 +85,8 @@ class ExternalValidation:
     def zones(self) -> Zones | None:
         return zones(self.family, self.predictions)
 
-    def __repr__(self) -> str:
-        return import_module("diagnostat.report.summary").as_text(self)
-
-    def _repr_html_(self) -> str:
-        return import_module("diagnostat.report.summary").as_html(self)
+    def brief(self, say: Say) -> Brief:
+        return validation_brief(self, say)
 
 
 def validate_model(

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Unpack
 
 import numpy as np
@@ -22,7 +21,6 @@ from diagnostat.models.training import Recipe, TunedPath
 from diagnostat.regression.model import check_assumption
 from diagnostat.regression.result import Regression
 from diagnostat.study.analyses.added_value import AddedValue
-from diagnostat.study.analyses.characteristics import Characteristic, characteristics
 from diagnostat.study.analyses.existing_score import ScoreComparison
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.permutation import permutation_table
@@ -39,9 +37,12 @@ from diagnostat.study.procedure import Procedure
 from diagnostat.study.publishing import development_of, published_model
 from diagnostat.study.recipe import count_terms
 from diagnostat.study.scheme import Scheme
+from diagnostat.study.verdict.study import study_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
 from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.pooling import Pooled, pool_centres
@@ -50,7 +51,7 @@ from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
 
 @dataclass(frozen=True, repr=False)
-class StudyResult:
+class StudyResult(Printable):
     """`procedure` is the headline: the winning model's own figures are flattered by its win."""
 
     plan: Plan
@@ -235,10 +236,6 @@ class StudyResult:
         null = self.models["intercept"].held_out[key]
         return self.procedure.held_out[key].estimate < null.estimate
 
-    @cached_property
-    def characteristics(self) -> list[Characteristic]:
-        return characteristics(self.cohort.variables, self.cohort.values, self.cohort.y)
-
     @property
     def incomplete_rows(self) -> int:
         return int(np.isnan(self.cohort.values).any(axis=1).sum())
@@ -297,11 +294,8 @@ class StudyResult:
         table = {n: {k: e.estimate for k, e in each.held_out.items()} for n, each in rows.items()}
         return pd.DataFrame.from_dict(table, orient="index")
 
-    def __repr__(self) -> str:
-        return import_module("diagnostat.report.summary").as_text(self)
-
-    def _repr_html_(self) -> str:
-        return import_module("diagnostat.report.summary").as_html(self)
+    def brief(self, say: Say) -> Brief:
+        return study_brief(self, say)
 
     @cached_property
     def _published(self) -> DiagnosticModel:

@@ -20,9 +20,12 @@ from diagnostat.study.plan import Plan, require_options_for
 from diagnostat.study.publishing import development_of
 from diagnostat.study.revision import METHODS, Revision, revise
 from diagnostat.study.scheme import Scheme, scheme_for
+from diagnostat.study.verdict.update import update_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
+from diagnostat.text.brief import Brief, Printable
+from diagnostat.text.language import Say
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import differences, estimates
@@ -30,8 +33,8 @@ from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
 
 
-@dataclass(frozen=True)
-class ModelUpdate:
+@dataclass(frozen=True, repr=False)
+class ModelUpdate(Printable):
     before: ExternalValidation  # the parent model on these patients
     model: DiagnosticModel  # the updated one, for `save_model`
     method: str  # one of METHODS
@@ -41,6 +44,10 @@ class ModelUpdate:
     performance: dict[str, Estimate]  # of those
     gains: dict[str, Estimate]  # those less the parent's
     chosen: Counter[str]  # in how many folds each method was
+    is_specified: bool  # whether the user chose the method
+
+    def brief(self, say: Say) -> Brief:
+        return update_brief(self, say)
 
 
 def update_model(
@@ -92,6 +99,7 @@ def update_model(
         performance,
         differences(predictions, measured, of_parent),
         counts,
+        method is not None,
     )
 
 

@@ -36,5 +36,6 @@ MEASURES = {
     "youden": Shown(Note("Youden index")),
     "net_benefit": Shown(Note("Net benefit")),
     "nri": Shown(Note("Net reclassification improvement")),
+    "continuous_nri": Shown(Note("Continuous net reclassification improvement")),
     "idi": Shown(Note("Integrated discrimination improvement")),
 }

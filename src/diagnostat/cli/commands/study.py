@@ -108,7 +108,7 @@ def command(
     language.set(result.plan.lang)
     with progress_bar(Note("Writing the report")):
         from diagnostat.report.files import write_study
-        from diagnostat.report.summary import as_text
+        from diagnostat.text.brief import as_text
 
         write_study(result, out, result.plan.lang, jobs)
     print(f"{as_text(result, result.plan.lang)}\n")

@@ -33,9 +33,9 @@ def command(
     from diagnostat.cli.terminal import print_lines
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_validation
-    from diagnostat.report.summary import as_text
     from diagnostat.runtime.output import require_apart, require_writable_folder
     from diagnostat.study.external import validate_model
+    from diagnostat.text.brief import as_text
 
     require_writable_folder(out)
     require_apart([saved, file], [out / f"validation.{kind}" for kind in ("html", "docx", "json")])

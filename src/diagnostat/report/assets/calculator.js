@@ -18,7 +18,9 @@
     return field;
   });
 
-  function termValue(term, cell) {
+  function termValue(term, cell, blank) {
+    if (term.blank) return Number(blank);
+    if (term.cut !== null) return Number(cell >= term.cut);
     if (term.level !== null) return cell === term.level ? 1 : 0;
     return Math.min(Math.max(cell, term.low ?? -Infinity), term.high ?? Infinity);
   }
@@ -32,7 +34,7 @@
       if (text === "") marked.blank.push(variable.name);
       else if (!Number.isFinite(cell)) marked.invalid.push(variable.name);
       else if (cell < variable.least || cell > variable.most) marked.far.push(variable.name);
-      for (const term of variable.terms) logOdds += term.coef * termValue(term, cell);
+      for (const term of variable.terms) logOdds += term.coef * termValue(term, cell, text === "");
     });
     const usable = !marked.invalid.length && marked.blank.length < fields.length;
     const risk = 1 / (1 + Math.exp(-logOdds));

@@ -11,8 +11,6 @@ import pylopdf_fonts_zh_cn
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 
-from diagnostat.text.labels import short as short
-
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#8a8a8a"
@@ -57,17 +55,6 @@ def panels(ax: Axes, count: int, columns: int, **sharing: Any) -> list[Axes]:
     for spare in grid.flat[count:]:
         figure.delaxes(spare)
     return list(grid.flat[:count])
-
-
-def save_figure(draw: Draw, size: tuple[float, float], stem: Path) -> None:
-    from diagnostat.report.figures.export import save_figure
-
-    save_figure(draw, size, stem)
-
-
-def save_figures(drawings: Any, n_jobs: int = 1) -> None:
-    for each in drawings:
-        save_figure(*each)
 
 
 @cache

@@ -1,27 +1,64 @@
 """What variables do in an equation: one's curve, and one patient's contributions."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from scipy.special import expit
 
-from diagnostat.report.figures.canvas import COLOURS, GREY, short
-from diagnostat.report.language import Say
+from diagnostat.equation.curves import curve_points
+from diagnostat.equation.equation import Equation
+from diagnostat.equation.uncertainty import curve_interval
+from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY, panels
+from diagnostat.text.labels import shortened, wrapped
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed, percent
+from diagnostat.validation.curves import Curve
 
-_MOST_BARS = 15
+MOST_CURVES = 9
+_ACROSS, _MOST_BARS = 3, 15
 
 
-def draw_curve(effect: pd.Series, ax: Axes, say: Say) -> None:
-    """`effect` is on the log-odds scale, at each corner or level."""
+def effect_curve(equation: Equation, position: int, span: Sequence[float]) -> Curve:
+    """Over `span`, but only a little way along a flat end. Levels are at 0, 1, 2 and so on."""
+    points = curve_points(equation, position, (span[0], span[1]))
+    x, y = np.arange(len(points), dtype=float), points.to_numpy()
+    if not equation.design.variables[position].levels:
+        corners = points.index.to_numpy(float)
+        moving = np.flatnonzero(np.abs(np.diff(y)) > 1e-12)
+        low, high = corners[[moving[0], moving[-1] + 1]] if moving.size else corners[[0, -1]]
+        margin = 0.08 * max(high - low, np.ptp(corners) / 4)
+        low, high = max(low - margin, corners[0]), min(high + margin, corners[-1])
+        x = np.union1d(np.linspace(low, high, 40), corners[(low <= corners) & (corners <= high)])
+        y = np.interp(x, corners, y)
+    return Curve(x, y, *curve_interval(equation, position, x))
+
+
+def curves_size(count: int) -> tuple[float, float]:
+    return min(FULL_WIDTH, 0.8 + 2.6 * count), 0.2 + 1.9 * -(-count // _ACROSS)
+
+
+def draw_curves(curves: Mapping[str, Curve], ax: Axes, y_label: str) -> None:
+    axes = panels(ax, len(curves), min(len(curves), _ACROSS), sharey=True)
+    for k, (name, curve, panel) in enumerate(
+        zip(wrapped(curves, 28), curves.values(), axes, strict=True)
+    ):
+        draw_curve(curve, panel, name, y_label * (k % _ACROSS == 0))
+
+
+def draw_curve(curve: Curve, ax: Axes, name: str, y_label: str, levels: Sequence[str] = ()) -> None:
+    assert curve.lower is not None and curve.upper is not None
     ax.axhline(0, color=GREY, lw=0.8, ls=":")
-    if pd.api.types.is_numeric_dtype(effect.index):
-        ax.plot(effect.index, effect.to_numpy(), color=COLOURS[0], lw=1.8)
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
+    if levels:
+        ax.vlines(curve.x, curve.lower, curve.upper, color=COLOURS[0])
+        ax.plot(curve.x, curve.y, "o", color=COLOURS[0])
+        ax.set_xticks(curve.x, wrapped(levels, 14))
     else:
-        ax.plot(range(len(effect)), effect.to_numpy(), "o", color=COLOURS[0])
-        ax.set_xticks(range(len(effect)), [short(level, 14) for level in effect.index])
-    ax.set(xlabel=short(str(effect.index.name), 28), ylabel=say("Change in log odds"))
+        ax.fill_between(curve.x, curve.lower, curve.upper, color=COLOURS[0], alpha=0.15, lw=0)
+        ax.plot(curve.x, curve.y, color=COLOURS[0], lw=1.6)
+    ax.set(xlabel=name, ylabel=y_label)
 
 
 def waterfall_size(n_variables: int) -> tuple[float, float]:
@@ -31,7 +68,7 @@ def waterfall_size(n_variables: int) -> tuple[float, float]:
 def draw_waterfall(baseline: float, contributions: pd.Series, ax: Axes, say: Say) -> None:
     """From the typical patient's log odds to this patient's, the largest step first."""
     steps = contributions.iloc[np.argsort(-contributions.abs().to_numpy(), kind="stable")]
-    labels, sizes = [short(str(name)) for name in steps.index], steps.to_list()
+    labels, sizes = shortened(steps.index), steps.to_list()
     if len(sizes) > _MOST_BARS + 1:
         labels[_MOST_BARS:] = [say("{count} others", count=len(sizes) - _MOST_BARS)]
         sizes[_MOST_BARS:] = [sum(sizes[_MOST_BARS:])]
@@ -40,12 +77,12 @@ def draw_waterfall(baseline: float, contributions: pd.Series, ax: Axes, say: Say
     ax.barh(rows, sizes, left=ends[:-1], height=0.6, color=colours)
     ax.vlines(ends, np.arange(len(ends)), np.arange(len(ends)) + 1, color=GREY, lw=0.7)
     ax.plot(ends[[0, -1]], [0, len(ends)], "o", color="black")
-    first, last = (say("risk {risk:.1%}", risk=risk) for risk in expit(ends[[0, -1]]))
-    texts = [first, *(f"{size:+z.2f}" for size in sizes), last]
+    first, last = (say("risk {risk}", risk=percent(risk)) for risk in expit(ends[[0, -1]]))
+    texts = [first, *(fixed(size, 2, signed=True) for size in sizes), last]
     rights = [ends[0], *np.maximum(ends[:-1], ends[1:]), ends[-1]]
     for row, (text, right) in enumerate(zip(texts, rights, strict=True)):
         ax.annotate(text, (right, row), xytext=(6, 0), textcoords="offset points", va="center")
     ax.set_yticks(range(len(texts)), [say("Typical patient"), *labels, say("This patient")])
     margin = max(np.ptp(ends), 0.5)
-    ax.set(xlim=(ends.min() - 0.05 * margin, ends.max() + 0.25 * margin), xlabel=say("Log odds"))
+    ax.set(xlim=(ends.min() - 0.05 * margin, ends.max() + 0.25 * margin), xlabel="logit(P)")
     ax.set_ylim(len(texts) - 0.4, -0.6)

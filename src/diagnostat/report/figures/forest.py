@@ -1,6 +1,6 @@
 """A regression's figures: its forest plot, its splines and its residuals."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ from diagnostat.regression.summary import (
     p_cell,
 )
 from diagnostat.report.figures.canvas import COLOURS, GREY, panels
-from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals, intervals_size
+from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals
 from diagnostat.text.labels import short, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, quantity
@@ -109,15 +109,3 @@ def _axis_label(result: "Regression", say: Say) -> str:
     if result.kind == "gaussian":
         return say("Difference in mean {name}", name=short(result.outcome.name))
     return say("Hazard ratio") if result.kind == "cox" else say("Odds ratio")
-
-
-def forest_size(n_rows: int) -> tuple[float, float]:
-    return intervals_size([Row("")] * min(n_rows, MOST_ROWS))
-
-
-def draw_forest(effects: Any, ax: Axes, *, axis_label: str, **labels: str) -> None:
-    rows = [
-        Row(str(name), (row["estimate"], np.nan, np.nan), detail=row["comparison"])
-        for name, row in effects.head(MOST_ROWS).iterrows()
-    ]
-    draw_intervals(rows, ax, axis_label, ratios=True)

@@ -11,8 +11,9 @@ from rich.cells import cell_len
 from scipy.special import logit
 
 from diagnostat.equation.nomogram import Nomogram
-from diagnostat.report.figures.canvas import short
-from diagnostat.report.language import Say, quantity
+from diagnostat.text.labels import short
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import quantity
 
 _CHARACTER = 1.05  # the width of a tick label's character, in points of the ruler
 _RISKS = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.001, 0.999, 0.4, 0.6)

@@ -1,14 +1,22 @@
-"""A penalised model's coefficients and inner loss along its path."""
+"""A penalised model's inner loss and coefficients along its path, as glmnet draws them."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from diagnostat.models.training import TunedPath
-from diagnostat.report.figures.canvas import COLOURS, GREY, short
-from diagnostat.report.language import Say
+from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY, panels
+from diagnostat.text.labels import shortened
+from diagnostat.text.language import Say
 
-_NAMED = 4
+SIZE = (FULL_WIDTH, 3.5)
+_NAMED, _COUNTS = 5, 7
+
+
+def draw_both(path: TunedPath, ax: Axes, say: Say) -> None:
+    left, right = panels(ax, 2, 2)
+    draw_tuning(path, left, say)
+    draw_path(path, right, say)
 
 
 def draw_path(path: TunedPath, ax: Axes, say: Say) -> None:
@@ -21,26 +29,45 @@ def draw_path(path: TunedPath, ax: Axes, say: Say) -> None:
         ax.plot(x, path.coefs[:, j], color=c, lw=1.3)[0]
         for j, c in zip(named, COLOURS, strict=False)
     ]
+    _mark_choices(path, ax, say, say("Coefficient per SD"))
     if lines:
-        labels = [short(path.names[j], 26) for j in named]
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, high + 0.07 * len(lines) * (high - low))  # room for the names
+        labels = shortened((path.names[j] for j in named), 36)
         ax.legend(
-            lines, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=7, handlelength=1
+            lines,
+            labels,
+            loc="upper right",
+            fontsize=7,
+            handlelength=1,
+            labelspacing=0.2,
+            frameon=True,
+            edgecolor="none",
+            framealpha=1,
         )
-    _mark_choice(path, ax, say("Coefficient per SD"))
 
 
 def draw_tuning(path: TunedPath, ax: Axes, say: Say) -> None:
     x, errors = np.log10(path.lambdas), path.standard_errors
-    ax.fill_between(
-        x, path.losses - errors, path.losses + errors, color=COLOURS[0], alpha=0.15, lw=0
-    )
-    ax.plot(x, path.losses, color=COLOURS[0])
-    _mark_choice(path, ax, say("Inner log loss"))
+    ax.vlines(x, path.losses - errors, path.losses + errors, color="#c4c4c4", lw=0.6)
+    ax.plot(x, path.losses, "o", color=COLOURS[1], ms=2)
+    _mark_choices(path, ax, say, say("Cross-validated loss"))
 
 
-def _mark_choice(path: TunedPath, ax: Axes, y_label: str) -> None:
-    ax.axvline(np.log10(path.lambdas[path.chosen]), color=GREY, ls="--", lw=0.9)
+def _mark_choices(path: TunedPath, ax: Axes, say: Say, y_label: str) -> None:
+    x = np.log10(path.lambdas)
+    for place, dashes in ((path.best, "--"), (path.within_one_error, ":")):
+        ax.axvline(x[place], color=GREY, ls=dashes, lw=1)
+    for k in np.unique(np.linspace(0, len(x) - 1, _COUNTS).round().astype(int)):
+        ax.text(
+            x[k],
+            1.02,
+            str(np.count_nonzero(path.coefs[k])),
+            transform=ax.get_xaxis_transform(),
+            ha="center",
+            size=8,
+        )
+    ax.set_title(say("Terms in the model"), pad=17)
     ax.autoscale_view()
-    ax.invert_xaxis()
     ax.locator_params(nbins=4)
     ax.set(xlabel="log10 λ", ylabel=y_label)

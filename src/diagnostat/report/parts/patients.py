@@ -100,6 +100,10 @@ def characteristics_table(
 
 def characteristics_methods(described: Characteristics, say: Say) -> str:
     """Sentences for the Methods."""
+    return summaries_methods(any(each.test for each in described.rows), say)
+
+
+def summaries_methods(tested: bool, say: Say) -> str:
     summaries = say(
         "Continuous variables are given as mean ± SD, or as median (quartiles) if skewed, and "
         "categorical variables as n (%). Groups were compared by standardised mean differences "
@@ -110,7 +114,7 @@ def characteristics_methods(described: Characteristics, say: Say) -> str:
         "P values are two-sided, from Welch's test, the rank-sum test, or the χ² test (Fisher's "
         "exact test where an expected count was below 5)."
     )
-    return say.sentences([summaries, tests * any(each.test for each in described.rows)])
+    return say.sentences([summaries, tests * tested])
 
 
 def _rows(

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import cycle
+from string import ascii_uppercase
 
 from matplotlib.axes import Axes
 
+from diagnostat.messages import Note
 from diagnostat.report.figures import performance as drawn
-from diagnostat.report.figures.canvas import FULL_WIDTH, panels
+from diagnostat.report.figures.canvas import FULL_WIDTH, Draw, panels
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Figure, Table
 from diagnostat.text.labels import wrapped
@@ -17,6 +20,10 @@ from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.predictions import Predictions
 
 Named = Mapping[str, Predictions]  # yes/no predictions, by the name that a legend gives them
+CALIBRATION_KEY = Note(
+    "Curves are smoothed, and bands are 95% confidence intervals. Risks are accurate where a "
+    "curve follows the diagonal."
+)
 
 
 def performance_table(
@@ -70,31 +77,36 @@ def roc_figure(shown: Named, aucs: Sequence[Interval], caption: str, say: Say) -
 
 
 def calibration_figure(shown: Named, caption: str, say: Say) -> Figure:
-    key = say(
-        "Curves are smoothed, and bands are 95% confidence intervals. Risks are accurate where a "
-        "curve follows the diagonal."
-    )
     draw = partial(draw_calibrations, shown, say)
-    return Figure("calibration", say.sentences([caption, key]), draw, drawn.SQUARE)
+    return Figure("calibration", say.sentences([caption, CALIBRATION_KEY]), draw, drawn.SQUARE)
 
 
 def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figure:
     """A panel for each group of predictions of the same patients and outcome, as for a cohort."""
-    across = min(len(groups), 2 if len(groups) in (2, 4) else 3)
-
-    def draw(ax: Axes) -> None:
-        axes, titles = panels(ax, len(groups), across), wrapped(groups, 90 // across)
-        for panel, title, shown in zip(axes, titles, groups.values(), strict=True):
-            draw_decisions(shown, say, panel)
-            panel.set_title(title if len(groups) > 1 else "", loc="left")
-
     key = say(
         "A model is of use at the thresholds where it lies above both treating all and "
         "treating none."
     )
-    height = min(0.9 * FULL_WIDTH / across + 0.2, 3.1) * -(-len(groups) // across)
-    size = (FULL_WIDTH, height) if len(groups) > 1 else (4.2, 3.4)
-    return Figure("decision_curve", say.sentences([caption, key]), draw, size)
+    draws = {title: partial(draw_decisions, shown, say) for title, shown in groups.items()}
+    return paneled("decision_curve", say.sentences([caption, key]), draws, (4.2, 3.3))
+
+
+def paneled(
+    name: str, caption: str, draws: Mapping[str, Draw], size: tuple[float, float]
+) -> Figure:
+    """A panel under each title. One alone has no title, and has this size."""
+    if len(draws) == 1:
+        return Figure(name, caption, *draws.values(), size)
+    across = 2 if len(draws) <= 4 else 3
+
+    def draw(ax: Axes) -> None:
+        axes, titles = panels(ax, len(draws), across), wrapped(draws, 84 // across)
+        for letter, panel, title, each in zip(cycle(ascii_uppercase), axes, titles, draws.values()):
+            each(panel)
+            panel.set_title(f"{letter}  {title}", loc="left")
+
+    height = (FULL_WIDTH / across * size[1] / size[0] + 0.25) * -(-len(draws) // across)
+    return Figure(name, caption, draw, (FULL_WIDTH, height))
 
 
 def draw_rocs(shown: Named, aucs: Sequence[Interval], say: Say, ax: Axes) -> None:

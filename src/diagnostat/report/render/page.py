@@ -27,7 +27,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inl
 def page(title: str, body: str, lang: str) -> str:
     """`body` is markup."""
     return _PAGE.format(
-        lang=lang, policy=_POLICY, title=escape(title), style=asset("page.css"), body=body
+        lang=lang, policy=_POLICY, title=escape(title), style=asset("report.css"), body=body
     )
 
 

@@ -1,126 +1,125 @@
-"""A report as a Word file, with three-line tables."""
+"""A report as a Word file."""
 
-from pathlib import Path
+import io
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
+from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
-from docx.shared import Cm, Emu, Inches, Pt, RGBColor
-from rich.cells import cell_len
+from docx.shared import Cm, Inches, Pt, RGBColor
 
 from diagnostat.messages import visible
-from diagnostat.report.content import Bullets, Figure, Formula, Heading, Paragraph, Report, Table
+from diagnostat.report.manuscript import Report
+from diagnostat.report.render.word_tables import paragraph_xml, table_xml
+from diagnostat.text import blocks as kinds
+from diagnostat.text.tables import pieces
 
-_TEXT_WIDTH, _TALLEST = Cm(17), Cm(22)
-_LONGEST_CELL = 48  # characters; a longer cell wraps
-
-
-def write_word(report: Report, figures: Path, path: Path) -> None:
-    """`figures` is the folder that holds each figure's PNG."""
-    document, captions = _blank_document(report), report.captions()
-    document.add_heading(visible(report.title), 0)
-    document.add_paragraph(visible(report.subtitle), "Note")
-    for number, section in enumerate(report.sections, 1):
-        document.add_heading(f"{number}. {section.title}", 1)
-        for block in section.blocks:
-            match block:
-                case Heading(text):
-                    document.add_heading(visible(text), 2)
-                case Paragraph(text):
-                    document.add_paragraph(visible(text))
-                case Bullets(lines) | Formula(lines):
-                    style = "List Bullet" if isinstance(block, Bullets) else "Formula"
-                    for line in lines:
-                        last = document.add_paragraph(visible(line), style)
-                    last.paragraph_format.space_after = Pt(8)
-                case Table():
-                    caption = document.add_paragraph(visible(captions[id(block)]), "Caption")
-                    caption.paragraph_format.keep_with_next = True
-                    _add_table(document, block)
-                    document.add_paragraph(visible(block.note), "Note")
-                case Figure():
-                    across, down = block.size
-                    width = min(Inches(across), _TEXT_WIDTH, Emu(int(_TALLEST * across / down)))
-                    document.add_picture(str(figures / f"{block.name}.png"), width=width)
-                    layout = document.paragraphs[-1].paragraph_format
-                    layout.alignment, layout.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
-                    document.add_paragraph(visible(captions[id(block)]), "Caption")
-    document.save(str(path))
+_WIDEST, _TALLEST = Cm(17), Cm(22)
+_STYLES = {  # the size of type, and the space before and after, in points
+    "Normal": (10.5, 0, 8),
+    "Title": (17, 0, 6),
+    "Heading 1": (14, 16, 6),
+    "Heading 2": (11.5, 12, 4),
+    "Caption": (9.5, 10, 4),
+    "List Bullet": (10.5, 0, 8),
+    "Alert": (10.5, 0, 2),
+    "Legend": (9, 2, 12),
+    "Note": (8, 3, 12),
+    "Reference": (9, 0, 3),
+    "Formula": (9, 0, 8),
+    **dict.fromkeys(("Cell", "Level", "Number", "Spanner"), (8, 1.5, 1.5)),
+}
 
 
-def _blank_document(report: Report) -> Any:
+def word_file(report: Report, pngs: Mapping[str, bytes]) -> bytes:
+    """`pngs` holds each figure by name."""
+    document = _blank_document(report.title)
+    end = document.element.body.sectPr
+
+    def add(xml: str) -> Any:
+        end.addprevious(element := parse_xml(xml))
+        return element
+
+    add(paragraph_xml(report.title, "Title"))
+    add(paragraph_xml(report.origin, "Note"))
+    for part in report.parts:
+        add(paragraph_xml(part.title, "Heading1")).pPr.pageBreakBefore_val = (
+            part.name == "supplement" or None
+        )
+        for block in part.blocks:
+            if isinstance(block, kinds.Figure):
+                _add_picture(document, block, pngs[block.name])
+            for xml in _xml(block, "Reference" if part.name == "references" else "Normal"):
+                add(xml)
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def _xml(block: kinds.Block, body_style: str) -> Iterator[str]:
+    match block:
+        case kinds.Heading(text):
+            yield paragraph_xml(text, "Heading2")
+        case kinds.Paragraph(text) if text:
+            yield paragraph_xml(text, body_style)
+        case kinds.Cautions(title, items) if items:
+            yield paragraph_xml(title, "Alert", keep_with_next=True)
+            yield from (paragraph_xml(item, "ListBullet") for item in items)
+        case kinds.Bullets(items):
+            yield from (paragraph_xml(item, "ListBullet") for item in items)
+        case kinds.Formula(lines):
+            yield from (paragraph_xml(line, "Formula") for line in lines)
+        case kinds.Figure():
+            yield paragraph_xml(block.caption, "Legend")
+        case kinds.Table():
+            yield paragraph_xml(block.caption, "Caption", keep_with_next=True)
+            *first, last = pieces(block)
+            for piece in first:
+                yield from (table_xml(piece), paragraph_xml("", "Cell"))
+            yield from (
+                table_xml(last),
+                paragraph_xml(block.note, "Note" if block.note else "Cell"),
+            )
+
+
+def _add_picture(document: Any, figure: kinds.Figure, png: bytes) -> None:
+    across, down = figure.size
+    width = min(Inches(across), _WIDEST, int(_TALLEST * across / down))
+    paragraph = document.add_paragraph()
+    paragraph.add_run().add_picture(io.BytesIO(png), width=width)
+    layout = paragraph.paragraph_format
+    layout.alignment, layout.keep_with_next, layout.space_after = WD_ALIGN_PARAGRAPH.CENTER, True, 0
+
+
+def _blank_document(title: str) -> Any:
     document = docx.Document()
     properties, page = document.core_properties, document.sections[0]
-    properties.author, properties.comments, properties.title = "", "", visible(report.title)[:255]
+    properties.author, properties.comments, properties.title = "", "", visible(title)[:255]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
-    sizes = {"Normal": 10.5, "Title": 18, "Heading 1": 14, "Heading 2": 11.5, "Caption": 9.5}
-    for name, size in {**sizes, "Note": 8.5, "Formula": 9, "Cell": 8.5, "Number": 8.5}.items():
-        if name not in document.styles:
-            document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-        style = document.styles[name]
-        style.font.size, style.font.color.rgb = Pt(size), RGBColor(0, 0, 0)
-        fonts = style.element.get_or_add_rPr().get_or_add_rFonts()
+    styles = {style.name: style for style in document.styles}
+    for name, (size, before, after) in _STYLES.items():
+        if name not in styles:
+            styles[name] = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        font, layout = styles[name].font, styles[name].paragraph_format
+        font.size, font.color.rgb = Pt(size), RGBColor(0, 0, 0)
+        fonts = styles[name].element.get_or_add_rPr().get_or_add_rFonts()
         fonts.attrib.clear()  # the template's theme fonts would override ours
-        style.font.name = "Courier New" if name == "Formula" else "Times New Roman"
+        font.name = "Times New Roman"
         fonts.set(qn("w:eastAsia"), "SimSun")
-        if name in ("Formula", "Cell", "Number"):
-            style.paragraph_format.space_after, style.paragraph_format.line_spacing = Pt(1.5), 1
-    document.styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+        layout.space_before, layout.space_after = Pt(before), Pt(after)
+        layout.line_spacing = 1.15 if size > 10 else 1
+    styles["Alert"].font.bold = True
+    styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Spanner"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    styles["Level"].paragraph_format.left_indent = Pt(9)
+    styles["Formula"].paragraph_format.left_indent = Pt(18)
+    styles["Formula"].element.pPr.append(OxmlElement("w:contextualSpacing"))
     for language in document.styles.element.xpath("w:docDefaults//w:lang"):
         language.set(qn("w:eastAsia"), "zh-CN")  # or the glyphs and line breaks are not Chinese
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
     return document
-
-
-def _add_table(document: Any, content: Table) -> None:
-    table = document.add_table(0, len(content.header))
-    table.autofit = False
-    table._tbl.tblPr.insert_element_before(
-        _rules("w:tblBorders", top=12, bottom=12), "w:tblLayout", "w:tblLook"
-    )
-    needs = _column_needs(content)
-    for column, need in zip(table.columns, needs, strict=True):
-        column.width = int(_TEXT_WIDTH * need / sum(needs))
-    styles = [document.styles[name].style_id for name in ("Cell", "Number")]
-    for number, texts in enumerate((content.header, *content.rows), -1):
-        row = table.add_row()
-        row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
-        for position, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
-            paragraph = cell.paragraphs[0]
-            paragraph._p.style = styles[position >= content.text_columns]
-            run = paragraph.add_run(visible(text))
-            if number < 0 or number in content.strong:
-                run.bold = True
-            if number < 0:
-                cell._tc.get_or_add_tcPr().append(_rules("w:tcBorders", bottom=6))
-            if number < min(len(content.rows) - 1, 14):  # a short table stays on one page
-                paragraph.paragraph_format.keep_with_next = True
-        if number < 0:
-            row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
-
-
-def _column_needs(content: Table) -> list[int]:
-    """Each column's width in characters. A heading may take two lines."""
-    columns = zip(content.header, *content.rows, strict=True)
-    return [
-        3
-        + min(
-            max(cell_len(title) * 2 // 3, *map(cell_len, ["mmmm", *title.split(), *cells])),
-            _LONGEST_CELL,
-        )
-        for title, *cells in columns
-    ]
-
-
-def _rules(tag: str, **eighths_of_a_point: int) -> Any:
-    borders = OxmlElement(tag)
-    for side, size in eighths_of_a_point.items():
-        attributes = {qn("w:val"): "single", qn("w:sz"): str(size), qn("w:color"): "000000"}
-        borders.append(OxmlElement(f"w:{side}", attributes))
-    return borders

@@ -7,12 +7,14 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from diagnostat.messages import Note
-from diagnostat.report.content import Block, Figure, Heading, Paragraph, Table
-from diagnostat.report.figures.canvas import panels
+from diagnostat.models.registry import title
+from diagnostat.report.figures.canvas import FULL_WIDTH, panels
 from diagnostat.report.figures.performance import draw_calibration, draw_precision_recall
-from diagnostat.report.language import MEASURES, Say
 from diagnostat.study.analyses.resampling import Arm
 from diagnostat.study.result import StudyResult
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import count, whole_parts
 from diagnostat.validation.curves import precision_recall_curve, smoothed_calibration
 
 _ARMS = {
@@ -23,10 +25,10 @@ _ARMS = {
 _STEPS = {"input": Note("Before"), "SMOTE": Note("After SMOTE"), "ENN": Note("After ENN")}
 
 
-def resampling(result: StudyResult, say: Say) -> Iterator[Block]:
+def resampling_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     outcome = result.cohort.outcome
     for number, (name, arms) in enumerate(result.resampling.items(), 1):
-        yield Heading(say("Resampling: {model}", model=name))
+        yield Heading(say("Resampling: {model}", model=title(name)))
         yield Paragraph(
             say(
                 "The first two columns call a risk of 0.5 positive, before any recalibration. The "
@@ -40,11 +42,14 @@ def resampling(result: StudyResult, say: Say) -> Iterator[Block]:
             _cells(arm, str(outcome.event), str(outcome.non_event), say) for arm in arms.values()
         ]
         rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
-        note = say("Counts are averaged over repeats. Figures are at the sample's own prevalence.")
+        note = say(
+            "Counts are averaged over repeats, and rounded. Figures are at the sample's own "
+            "prevalence."
+        )
         yield Table(say("Held-out results with and without SMOTE-ENN"), header, rows, note)
         steps = result.final.fitted[name].class_counts
         yield Table(
-            say("Rows of each class when all rows are resampled"),
+            say("Patients of each outcome when the whole cohort is resampled"),
             ["", str(outcome.non_event), str(outcome.event)],
             [
                 [say.note(_STEPS[step]), *(f"{n:,}" for n in counts)]
@@ -54,29 +59,33 @@ def resampling(result: StudyResult, say: Say) -> Iterator[Block]:
         caption = say(
             "Precision, recall and calibration. Moving a threshold changes neither curve."
         )
-        yield Figure(f"resampling_{number}", caption, partial(_draw, result, name, say), (8.0, 4.1))
+        yield Figure(
+            f"resampling_{number}", caption, partial(_draw, result, name, say), (FULL_WIDTH, 3.5)
+        )
 
 
 def _cells(arm: Arm, event: str, non_event: str, say: Say) -> dict[str, str]:
     table = arm.confusion
-    counts = {
-        say("True positives"): table.true_positives,
-        say("False negatives"): table.false_negatives,
-        say("False positives"): table.false_positives,
-        say("True negatives"): table.true_negatives,
-    }
-    figures = {}
+    names = (
+        say("True positives"),
+        say("False negatives"),
+        say("False positives"),
+        say("True negatives"),
+    )
+    counts = whole_parts([table.true_positives, table.false_negatives])
+    counts += whole_parts([table.false_positives, table.true_negatives])
+    cells = dict(zip(names, map(count, counts), strict=True))
     for label, keys in (
         (event, ("ppv", "sensitivity", "f1")),
         (non_event, ("npv", "specificity", "f1_non_event")),
     ):
-        for title, key in zip((say("Precision"), say("Recall"), "F1"), keys, strict=True):
-            figures[f"{title}: {label}"] = table.measures[key]
+        for name, key in zip((say("Precision"), say("Recall"), "F1"), keys, strict=True):
+            cells[say("{name}: {level}", name=name, level=label)] = say.estimate(
+                table.measures[key], "percent"
+            )
     for key in ("accuracy", "auc", "calibration_intercept", "calibration_slope"):
-        figures[say.note(MEASURES[key])] = arm.performance[key]
-    return {label: f"{count:,.1f}" for label, count in counts.items()} | {
-        label: say.estimate(value) for label, value in figures.items()
-    }
+        cells[say.title(key)] = say.measure(key, arm.performance[key])
+    return cells
 
 
 def _draw(result: StudyResult, name: str, say: Say, ax: Axes) -> None:

@@ -1,0 +1,304 @@
+"""The Methods, written from what was run."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from diagnostat.models.registry import unresampled
+from diagnostat.report.manuscript import cite
+from diagnostat.report.parts.cohort import outcome_sentence
+from diagnostat.report.parts.judging import measures_methods
+from diagnostat.report.parts.patients import summaries_methods
+from diagnostat.report.parts.regression_methods import regression_methods
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.study import pooled_centres
+from diagnostat.study.verdict.wording import threshold_words, title_in_sentence
+from diagnostat.text.blocks import Block, Heading, Paragraph
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import quantity
+
+_SOURCES = {
+    "lasso": "tibshirani1996",
+    "mcp": "zhang2010",
+    "scad": "fan2001",
+    "group_lasso": "yuan2006",
+    "composite_mcp": "breheny2009",
+    "group_bridge": "huang2009",
+    "forest": "breiman2001",
+    "catboost": "prokhorenkova2018",
+}
+
+
+def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
+    for heading, *paragraphs in (
+        (say("Data"), _data(result, say)),
+        (say("Model development"), _development(result, say), _candidates(result, say)),
+        (
+            say("Validation"),
+            _validation(result, say),
+            [*measures_methods(judged, say), *_threshold(result, say)],
+            _software(result, say),
+        ),
+    ):
+        yield Heading(heading)
+        yield from (Paragraph(say.sentences(each)) for each in paragraphs)
+
+
+def _data(result: StudyResult, say: Say) -> Iterator[str]:
+    cohort = result.cohort
+    numeric = sum(not variable.levels for variable in cohort.variables)
+    yield outcome_sentence(cohort.outcome, say)
+    yield say(
+        "The candidate predictors were {numeric:,} continuous and {categorical:,} categorical "
+        "variable{categorical:plural}.",
+        numeric=numeric,
+        categorical=len(cohort.variables) - numeric,
+    )
+    yield from cohort.decisions
+    if result.incomplete_rows and result.inference is not None:
+        yield say(
+            "In validation and in prediction, missing values were replaced by the median or the "
+            "commonest category of the training data."
+        )
+    elif result.incomplete_rows:
+        yield say(
+            "Missing values were replaced by the median or the commonest category of the training "
+            "data."
+        )
+        yield say("A predictor missing in five or more patients also had a term for being missing.")
+    yield summaries_methods(
+        cohort.patients is None and (cohort.outcome.time is None or bool(result.cohorts)), say
+    )
+    if result.sample_size is not None:
+        yield say(
+            "By the criteria of Riley and colleagues {riley}, {terms:,} candidate "
+            "term{terms:plural} called for {needed:,} patients, at a Cox–Snell R² of {r2:.2f}.",
+            riley=cite("riley2020"),
+            terms=result.sample_size.parameters,
+            needed=result.sample_size.needed,
+            r2=result.sample_size.r2,
+        )
+
+
+def _regression(result: StudyResult, say: Say) -> str:
+    return {
+        "binomial": say("logistic regression"),
+        "gaussian": say("linear regression"),
+        "multinomial": say("multinomial logistic regression"),
+        "ordinal": say("proportional odds regression {source}", source=cite("mccullagh1980")),
+        "cox": say("Cox regression {source}", source=cite("cox1972")),
+    }[result.family.name]
+
+
+def _development(result: StudyResult, say: Say) -> Iterator[str]:
+    recipe, variables, regression = result.recipe, result.cohort.variables, _regression(result, say)
+    if result.inference is not None:
+        yield say("The model was specified in advance.")
+        yield from regression_methods(result.inference, say)
+    else:
+        yield say("Equations were fitted by {regression}.", regression=regression)
+    if {"full", "short", "score"} & {*recipe.models}:
+        yield say(
+            "A full equation held every predictor, with piecewise linear curves for continuous "
+            "ones, under a Bayesian shrinkage prior whose strength was learnt from the data."
+        )
+    if "short" in recipe.models:
+        yield say(
+            "A short equation was derived from it by projection {source}: variables were added one "
+            "at a time to reproduce its predictions.",
+            source=cite("piironen2020"),
+        )
+    if "score" in recipe.models:
+        yield say(
+            "A points score was derived from the full equation by projection onto yes/no items, "
+            "with whole points."
+        )
+    if recipe.choice == "default":
+        yield say(
+            "It was settled in advance that the short equation would be the final model, unless "
+            "it clearly fell short of the full one."
+        )
+    elif recipe.choice == "compared":
+        yield say(
+            "The final model was the simplest whose loss in inner cross-validation was within one "
+            "standard error of the best."
+        )
+    if recipe.size is not None:
+        yield say("The number of variables or items was set at {n}.", n=recipe.size)
+    if recipe.keep:
+        yield say(
+            "We kept {names} in every equation, without shrinkage.",
+            names=say.listing(variables[j].name for j in recipe.keep),
+        )
+    if (groups := len(set(recipe.groups))) < len(variables):
+        yield say("The variables formed {count} groups.", count=groups)
+    if recipe.prevalence is not None:
+        yield say(
+            "Intercepts were shifted, and patients reweighted, to a prevalence of {value}.",
+            value=_share(recipe.prevalence),
+        )
+
+
+def _candidates(result: StudyResult, say: Say) -> Iterator[str]:
+    recipe, fitted = result.recipe, result.final.fitted
+    parts = [part for name, each in fitted.items() for part in each.weights or [name]]
+    singles = [
+        n
+        for n in dict.fromkeys(map(unresampled, parts))
+        if n not in ("intercept", "full", "short", "score")
+    ]
+    if recipe.choice == "specified" or not singles:
+        return
+    named = [
+        say("{name} {source}", name=title_in_sentence(name, say), source=cite(_SOURCES[name]))
+        if name in _SOURCES
+        else title_in_sentence(name, say)
+        for name in singles
+    ]
+    if recipe.choice == "default":
+        yield say(
+            "For comparison, we also fitted these models: {models}.", models=say.listing(named, 30)
+        )
+    else:
+        yield say("The candidates included these models: {models}.", models=say.listing(named, 30))
+    if recipe.ridge:
+        yield say("With so many predictors, ridge regression stood in for plain regression.")
+    if result.paths:
+        yield say(
+            "Penalties acted on standardised predictors, and were tuned by {folds}-fold inner "
+            "cross-validation.",
+            folds=result.final.inner_folds,
+        )
+        yield say("The largest penalty within one standard error of the least loss was used.") * (
+            recipe.lambda_rule == "1se"
+        )
+    if any(each.weights for each in fitted.values()):
+        yield (
+            say("Models were also averaged, with equal weights.")
+            if recipe.weighting == "equal"
+            else say(
+                "Models were also averaged, with weights estimated from out-of-fold predictions."
+            )
+        )
+    if any(name != unresampled(name) for name in recipe.models):
+        yield say(
+            "Where stated, the training data alone were resampled by SMOTE and edited nearest "
+            "neighbours {source}, and risks were then recalibrated on real patients.",
+            source=cite("chawla2002", "batista2004"),
+        )
+
+
+def _validation(result: StudyResult, say: Say) -> Iterator[str]:
+    scheme = result.scheme
+    if scheme.kind == "split_by":
+        yield say(
+            "We used internal–external cross-validation, holding out each of the {folds} levels "
+            "of {column} in turn.",
+            folds=scheme.n_folds,
+            column=scheme.column,
+        )
+    elif scheme.kind == "holdout":
+        yield say(
+            "We validated the model on one random split, holding out {rows:,} patients.",
+            rows=len(result.validation.rows),
+        )
+    elif scheme.repeats > 1:
+        yield say(
+            "We validated the model internally by {folds}-fold cross-validation, repeated "
+            "{repeats} times.",
+            folds=scheme.n_folds,
+            repeats=scheme.repeats,
+        )
+    else:
+        yield say(
+            "We validated the model internally by {folds}-fold cross-validation.",
+            folds=scheme.n_folds,
+        )
+    yield say("The folds were set beforehand.") * (scheme.kind == "given")
+    yield say("All records of one patient stayed in the same fold.") * (
+        result.cohort.patients is not None
+    )
+    yield say(
+        "Every step that learns from the data was repeated within each training set {source}, and "
+        "the final model is the same procedure applied to the whole development cohort.",
+        source=cite("varma2006"),
+    )
+    if len(scheme.places) > 1:
+        yield say(
+            "Confidence intervals came from each patient's influence on the estimate, and allow "
+            "for variation between training sets."
+        )
+    if result.cohorts:
+        yield say(
+            "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
+            n=len(result.cohorts),
+        )
+    if pooled_centres(result, say):
+        yield say(
+            "Results were pooled over centres by random-effects meta-analysis, with restricted "
+            "maximum likelihood and Hartung–Knapp intervals."
+        )
+    if result.added_value is not None:
+        yield say(
+            "A base model of {names} was developed and validated by the same procedure, in the "
+            "same folds.",
+            names=say.listing(result.added_value.base, 30),
+        )
+        if "nri" in result.added_value.gains:
+            yield say(
+                "Reclassification was measured as by Pencina and colleagues {source}.",
+                source=cite("pencina2008"),
+            )
+    values = {"n": result.stability.n_refits, "source": cite("riley2023")}
+    if result.stability.n_refits and result.stability.on_halves:
+        yield say(
+            "Stability was examined by refitting on {n} random halves of the patients {source}.",
+            **values,
+        )
+    elif result.stability.n_refits:
+        yield say(
+            "Stability was examined by refitting in {n} bootstrap samples {source}.", **values
+        )
+
+
+def _threshold(result: StudyResult, say: Say) -> Iterator[str]:
+    decision = result.recipe.decision
+    if result.confusion is None:
+        return
+    if decision.threshold is not None:
+        yield say(
+            "The threshold was set in advance at {value}.",
+            value=threshold_words(decision.threshold),
+        )
+    if decision.sensitivity is not None:
+        yield say(
+            "A threshold was set to reach a sensitivity of {value} in the training data.",
+            value=_share(decision.sensitivity),
+        )
+    if decision.specificity is not None:
+        yield say(
+            "A threshold was set to reach a specificity of {value} in the training data.",
+            value=_share(decision.specificity),
+        )
+    if decision.threshold is decision.sensitivity is decision.specificity is None:
+        yield say(
+            "The threshold was the overall risk of the event, at which calibrated risks maximise "
+            "Youden's index {source}.",
+            source=cite("youden1950"),
+        )
+
+
+def _software(result: StudyResult, say: Say) -> Iterator[str]:
+    yield say(
+        "Analyses used diagnostat {version} in Python {python}, with the random seed {seed}. "
+        "Reporting follows TRIPOD+AI {source}.",
+        version=version("diagnostat"),
+        python=platform.python_version(),
+        seed=result.plan.seed,
+        source=cite("collins2024"),
+    )
+
+
+def _share(value: float) -> str:
+    return f"{quantity(100 * value)}%"

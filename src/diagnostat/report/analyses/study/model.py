@@ -1,0 +1,228 @@
+"""The model that can be read: its effects, its curves and its equation."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import pandas as pd
+
+from diagnostat.equation.effects import effect_table
+from diagnostat.regression import summary
+from diagnostat.regression.assumptions import OVERALL
+from diagnostat.regression.result import Regression
+from diagnostat.report.analyses.regression import forest_figure
+from diagnostat.report.figures.effects import MOST_CURVES, curves_size, draw_curves, effect_curve
+from diagnostat.report.figures.intervals import MOST_ROWS, draw_intervals, intervals_size
+from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.effects import (
+    abbreviation,
+    axis_title,
+    contrast,
+    effect_form,
+    effect_rows,
+    effect_title,
+    score_title,
+)
+from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
+from diagnostat.study.analyses.univariable import univariable_contrasts
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.wording import LEVEL, model_words
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.labels import with_unit
+from diagnostat.text.language import Say, interval
+
+_MOST_VARIABLES = 30  # in the table of effects
+
+
+def model_blocks(result: StudyResult, nomogram: Sequence[Block], say: Say) -> Iterator[Block]:
+    name, family = result.final.readable, result.family
+    equation = result.final.equations[name]
+    if not (result.predicts and equation.n_terms) and result.inference is None:
+        return
+    if result.inference is not None:
+        yield from _specified(result, result.inference, nomogram, say)
+        return
+    effects = effect_table(equation, result.cohort.values, family)
+    strongest = list(dict.fromkeys(effects["variable"]))
+    sentences = [
+        say(
+            "The final equation, from {model}, used {n} of the {count:,} candidate "
+            "predictor{count:plural} ({table}).",
+            model=model_words(name, say),
+            n=len(strongest),
+            count=len(result.cohort.variables),
+            table=refer("model"),
+        ),
+        say("The predictions varied most with {names}.", names=say.listing(strongest[:3]))
+        * (len(strongest) > 3),
+        say("{figure} gives it as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
+        say("The supplement gives the equation in full.") * (equation.coef.size <= MOST_TERMS),
+        _assumption_sentence(result, say),
+    ]
+    if name != result.recommended:
+        own = result.models[name].held_out[family.headline]
+        sentences.append(
+            say(
+                "It is given for interpretation, and had {measure} {value}. The performance below "
+                "is "
+                "that of {model}, which has no equation.",
+                measure=say.title(family.headline),
+                value=say.measure(family.headline, own, level=LEVEL),
+                model=model_words(result.recommended, say),
+            )
+        )
+    yield Heading(say("The model"))
+    yield Paragraph(say.sentences(sentences))
+    yield _effects_table(result, effects, strongest, say)
+    yield from nomogram
+
+
+def _specified(
+    result: StudyResult, found: Regression, nomogram: Sequence[Block], say: Say
+) -> Iterator[Block]:
+    sentences = [
+        say("{table} gives the model that was specified in advance.", table=refer("coefficients")),
+        summary.overall_test(found, say),
+        _assumption_sentence(result, say),
+        say("{figure} gives it as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
+    ]
+    yield Heading(say("The model"))
+    yield Paragraph(say.sentences(sentences))
+    yield summary.effects_table(found, say)
+    yield from nomogram
+
+
+def _assumption_sentence(result: StudyResult, say: Say) -> str:
+    if result.assumption is None:
+        return ""
+    values = {
+        "test": summary.stated_test(result.assumption.loc[OVERALL], say),
+        "table": refer("assumption"),
+    }
+    if result.family.name == "cox":
+        return say(
+            "For these predictors, the test of proportional hazards gave {test} ({table}).",
+            **values,
+        )
+    return say(
+        "For these predictors, the test of proportional odds gave {test} ({table}).", **values
+    )
+
+
+def model_supplement(result: StudyResult, points: Sequence[Block], say: Say) -> Iterator[Block]:
+    equation, outcome = result.final.equations[result.final.readable], result.cohort.outcome
+    if not (result.predicts and equation.n_terms) and result.inference is None:
+        return
+    yield Heading(say("The equation"))
+    yield from equation_blocks(equation, outcome, say)
+    yield from points
+    if result.inference is not None:
+        yield from summary.further_tables(result.inference, say)
+        yield forest_figure(result.inference, say)
+        return
+    if result.assumption is not None:
+        yield summary.assumption_table(result.assumption, outcome.family, say)
+    rows = effect_rows(effect_table(equation, result.cohort.values, result.family), outcome, say)
+    caption = say("The model's effects, the strongest variable first.")
+    if len(rows) > MOST_ROWS:
+        caption = say.sentences(
+            [
+                caption,
+                say("The first {shown} of {count} are shown.", shown=MOST_ROWS, count=len(rows)),
+            ]
+        )
+    rows, ratios = rows[:MOST_ROWS], effect_form(outcome) == "ratio"
+    draw = partial(draw_intervals, rows, axis_label=axis_title(outcome, say), ratios=ratios)
+    yield Figure("odds_ratios" if ratios else "differences", caption, draw, intervals_size(rows))
+    if outcome.family != "multinomial":
+        yield from _curves(result, say)
+
+
+def _effects_table(
+    result: StudyResult, effects: pd.DataFrame, strongest: list[str], say: Say
+) -> Table:
+    name, outcome, shown = result.final.readable, result.cohort.outcome, strongest[:_MOST_VARIABLES]
+    effects = effects[effects["variable"].isin(shown)]
+    alone = univariable_contrasts(effects, result.cohort).to_numpy()
+    units = {variable.name: variable.unit for variable in result.cohort.variables}
+    selected, form, rows, last = result.selection.get(name), effect_form(outcome), [], None
+    for row, (*values, p) in zip(effects.to_dict("records"), alone, strict=True):
+        variable = row["variable"]
+        first, last = variable != last, variable
+        rows.append(
+            [
+                with_unit(variable, units[variable]) * first,
+                contrast(row["value"], row["reference"], say),
+                *([row["class"]] if "class" in row else []),
+                say.note(interval(*values, form=form)),
+                numbers.p_value(p),
+                say.note(interval(row["estimate"], row["lower"], row["upper"], form)),
+                *([] if selected is None else [numbers.percent(selected[variable], 0) * first]),
+            ]
+        )
+    texts = [say("Variable"), say("Comparison"), *([say("Category")] if "class" in effects else [])]
+    title, bounded = effect_title(outcome, say), bool(effects["lower"].notna().any())
+    left = [say("{measure} (95% CI)", measure=title), "P"]
+    right = [
+        say("{measure} (95% CrI)", measure=title) if bounded else title,
+        *[say("Selected")] * (selected is not None),
+    ]
+    note = [
+        say("Each category is compared with {first}.", first=outcome.classes[0])
+        if "class" in effects
+        else "",
+        say("An odds ratio above 1 means a higher grade.") * outcome.ordered,
+        say("Numbers are compared at round values near the ends of their usual range."),
+        say(
+            "Univariable effects are from plain regression on the recorded values, with numbers "
+            "as straight lines."
+        ),
+        say("The model's effects are shrunken, and CrI is their Bayesian credible interval.")
+        if bounded
+        else say(
+            "The data chose this model, so ordinary confidence intervals and P values would not "
+            "be valid."
+        ),
+        say("Selected is the share of refits that kept the variable.") * (selected is not None),
+        say(
+            "The {shown} strongest of {count} variables are shown.",
+            shown=len(shown),
+            count=len(strongest),
+        )
+        * (len(shown) < len(strongest)),
+        abbreviation(outcome, say),
+    ]
+    over = (
+        [""] * len(texts) + [say("Univariable")] * len(left) + [say("Multivariable")] * len(right)
+    )
+    return Table(
+        say("Effects of the predictors"),
+        [*texts, *left, *right],
+        rows,
+        say.sentences(note),
+        len(texts),
+        over=over,
+        name="model",
+    )
+
+
+def _curves(result: StudyResult, say: Say) -> Iterator[Figure]:
+    equation = result.final.equations[result.final.readable]
+    bent = {term.variable for term in equation.design.terms if term.is_curve}
+    places = {variable.name: j for j, variable in enumerate(result.cohort.variables)}
+    order = [places[name] for name in dict.fromkeys(result.odds_ratios()["variable"])]
+    shown = [j for j in order if j in bent][:MOST_CURVES]
+    if not shown:
+        return
+    curves = {
+        result.cohort.variables[j].name: effect_curve(equation, j, result.model.ranges[j])
+        for j in shown
+    }
+    caption = [
+        say("The shape of each continuous predictor's effect, against its median."),
+        say("Bands are 95% credible intervals.") * (equation.root is not None),
+        say("The first {shown} of {count} are shown.", shown=len(shown), count=len(bent))
+        * (len(shown) < len(bent)),
+    ]
+    draw = partial(draw_curves, curves, y_label=score_title(result.cohort.outcome, say))
+    yield Figure("effects", say.sentences(caption), draw, curves_size(len(curves)))

@@ -1,0 +1,104 @@
+"""A study's report, in order."""
+
+from collections.abc import Iterator
+
+from diagnostat.report.analyses.study.candidates import candidate_blocks, comparison_sentences
+from diagnostat.report.analyses.study.centres import pooled_blocks
+from diagnostat.report.analyses.study.checklist import checklist
+from diagnostat.report.analyses.study.methods import methods
+from diagnostat.report.analyses.study.model import model_blocks, model_supplement
+from diagnostat.report.analyses.study.patients import patient_blocks
+from diagnostat.report.analyses.study.resampling import resampling_blocks
+from diagnostat.report.analyses.study.rivals import rival_blocks
+from diagnostat.report.analyses.study.score import score_blocks, totals_table
+from diagnostat.report.analyses.study.stability import stability_blocks
+from diagnostat.report.calculator import calculator_link
+from diagnostat.report.manuscript import Report, compose, refer
+from diagnostat.report.nomogram import nomogram_blocks
+from diagnostat.report.parts import judging
+from diagnostat.report.parts.cohort import note_blocks
+from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
+from diagnostat.report.parts.subgroups import subgroup_blocks
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict import wording
+from diagnostat.study.verdict.study import (
+    cohort_sentence,
+    judged_cohorts,
+    study_title,
+    study_verdict,
+)
+from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
+from diagnostat.text.language import Say
+
+
+def study_report(result: StudyResult, calculator: Interactive | None, say: Say) -> Report:
+    cohorts = judged_cohorts(result)
+    verdict = [*study_verdict(result, cohorts, say), *calculator_link(calculator, say)]
+    nomogram, points = nomogram_blocks(result.model, say) if result.predicts else ([], [])
+    results = [
+        *patient_blocks(result, say),
+        *model_blocks(result, nomogram, say),
+        *_performance(result, cohorts, say),
+        *rival_blocks(result, say),
+        *score_blocks(result, say),
+    ]
+    supplement = [
+        *filter(None, [calculator]),
+        *model_supplement(result, points, say),
+        *totals_table(result, say),
+        *further_blocks(cohorts, say),
+        *subgroup_blocks(result.strata, result.family, cohorts[0].headline, say),
+        *candidate_blocks(result, say),
+        *stability_blocks(result, say),
+        *resampling_blocks(result, say),
+        *note_blocks([*result.cohort.set_aside_notes, *result.notes], say),
+        *checklist(result, say),
+    ]
+    return compose(
+        study_title(result, say),
+        say,
+        verdict=verdict,
+        methods=methods(result, cohorts[0], say),
+        results=results,
+        supplement=supplement,
+    )
+
+
+def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterator[Block]:
+    own, *others = cohorts
+    figures = list(curve_figures(cohorts, say))
+    figures = figures if result.predicts else figures[:1]
+    sentences = [
+        say(
+            "On patients held out from its development, the model had {headline} ({table}).",
+            headline=wording.headline_words(own, say),
+            table=refer("performance"),
+        )
+    ]
+    if result.predicts:
+        sentences += [wording.calibration_sentence(own, say), *wording.use_sentences(own, say)]
+    else:
+        sentences.append(say("This was not clearly better than chance."))
+    later = [
+        text
+        for each in others
+        for text in (cohort_sentence(each, say), wording.calibration_sentence(each, say))
+    ]
+    note = (
+        say(
+            "Held-out figures are of the whole modelling procedure, with the threshold set anew "
+            "in each "
+            "training set."
+        )
+        if own.confusion
+        else say("Held-out figures are of the whole modelling procedure.")
+    )
+    yield Heading(say("Performance"))
+    yield Paragraph(say.sentences([*sentences, figures_sentence(figures, say)]))
+    yield Paragraph(say.sentences(later))
+    yield Paragraph(say.sentences(comparison_sentences(result, say)))
+    yield judging.cohorts_table(cohorts, say, note)
+    yield from judging.detail_tables(cohorts, say)
+    yield from figures
+    yield from pooled_blocks(result, say)

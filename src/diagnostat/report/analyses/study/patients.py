@@ -1,0 +1,73 @@
+"""Who was studied."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.cohort import described, flow_sentence
+from diagnostat.report.parts.patients import MOST_VARIABLES, characteristics_table, flow_figure
+from diagnostat.study.result import StudyResult
+from diagnostat.tables.characteristics import by_group
+from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.language import Say
+
+
+def patient_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
+    cohort, shown = result.cohort, _shown_variables(result)
+    own = say("Development cohort")
+    others = {
+        say("Validation cohort: {name}", name=name): each.cohort.y
+        for name, each in result.cohorts.items()
+    }
+    table = characteristics_table(
+        described(cohort, shown),
+        say("Characteristics of the development cohort, by outcome")
+        if others
+        else say("Characteristics of the patients, by outcome"),
+        say,
+        over=cohort.outcome.name,
+    )
+    if len(shown) < len(cohort.variables):
+        part = say(
+            "{shown} of the {count:,} candidate predictors are shown, the model's first.",
+            shown=len(shown),
+            count=len(cohort.variables),
+        )
+        table = replace(table, note=say.sentences([table.note, part]))
+    tables = [table, *([_by_cohort(result, shown, say)] if others else [])]
+    blanks = say("At least one predictor was missing for {n:,} of them.", n=result.incomplete_rows)
+    where = say(
+        "Their characteristics are given in {tables}.",
+        tables=say.listing(refer(each.name) for each in tables),
+    )
+    yield Heading(say("Patients"))
+    yield Paragraph(
+        say.sentences([flow_sentence(cohort, say), blanks * bool(result.incomplete_rows), where])
+    )
+    yield flow_figure(
+        cohort.flow.read, cohort.flow.left_out, {own: cohort.y}, cohort.outcome, say, others
+    )
+    yield from tables
+
+
+def _shown_variables(result: StudyResult) -> list[int]:
+    names = [variable.name for variable in result.cohort.variables]
+    if len(names) <= MOST_VARIABLES:
+        return list(range(len(names)))
+    places = {name: j for j, name in enumerate(names)}
+    strongest = [places[name] for name in result.odds_ratios()["variable"]]
+    return list(dict.fromkeys([*strongest, *range(len(names))]))[: MOST_VARIABLES // 2]
+
+
+def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> Table:
+    cohorts = [result.cohort, *(each.cohort for each in result.cohorts.values())]
+    values = np.vstack([each.values[:, shown] for each in cohorts])
+    groups = np.repeat(np.arange(len(cohorts)), [len(each.y) for each in cohorts])
+    variables = [result.cohort.variables[j] for j in shown]
+    independent = all(each.patients is None for each in cohorts)
+    found = by_group(variables, values, groups, [say("Development"), *result.cohorts], independent)
+    return characteristics_table(
+        found, say("Characteristics of the patients, by cohort"), say, name="by_cohort"
+    )

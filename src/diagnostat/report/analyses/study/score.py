@@ -1,0 +1,113 @@
+"""The bedside score: its card, the risk for each total, and its risk groups."""
+
+from collections.abc import Iterator
+
+from diagnostat.equation.card import ScoreCard
+from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.curves import risk_group_names
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.language import Say
+
+
+def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
+    if result.card is None or not result.predicts:
+        return
+    card, key, found = (
+        result.card,
+        result.family.headline,
+        result.models["score"],
+    )
+    sentence = say(
+        "A points score of {n} item{n:plural} ({table}) had a held-out {measure} of {value}.",
+        n=len(card.items),
+        table=refer("card"),
+        measure=say.title(key),
+        value=say.measure(key, found.held_out[key], level=LEVEL),
+    )
+    gap = say(
+        "It differed from the final model by {gain}.",
+        gain=say.measure(key, found.versus_recommended[key], signed=True, level=LEVEL),
+    )
+    totals = say(
+        "{groups} gives its risk groups, and {totals} the risk for each total.",
+        groups=refer("risk_groups"),
+        totals=refer("totals"),
+    )
+    yield Heading(say("Points score"))
+    yield Paragraph(say.sentences([sentence, gap * (result.recommended != "score"), totals]))
+    yield _card(card, say)
+    yield _groups(result, say)
+
+
+def totals_table(result: StudyResult, say: Say) -> Iterator[Table]:
+    if result.card is None or not result.predicts:
+        return
+    card, outcome = result.card, result.cohort.outcome
+    predicted = result.family.response(card.scores).reshape(len(card.totals), -1)
+    labels = [f"{outcome.name} = {label}" for label in outcome.classes]
+    labels += [
+        dichotomy_words(outcome, numbers.quantity(each, 10), say) for each in outcome.horizons
+    ]
+    rows = [
+        [str(total), *map(numbers.percent, row)]
+        for total, row in zip(card.totals, predicted, strict=True)
+    ]
+    header = [say("Total points"), *(labels or [event_words(outcome)])]
+    over = ["", *[say("Predicted risk")] * (len(header) - 1)]
+    yield Table(
+        say("Predicted risk for each total of the points score"),
+        header,
+        rows,
+        over=over,
+        name="totals",
+    )
+
+
+def _card(card: ScoreCard, say: Say) -> Table:
+    starred = [item.if_blank and item.test != "blank" for item in card.items]
+    rows = [
+        [say.note(item.text) + " *" * star, str(item.points)]
+        for item, star in zip(card.items, starred, strict=True)
+    ]
+    note = [
+        say("Add the points of every item that applies."),
+        say("* These points are also given if the value is missing.") * any(starred),
+    ]
+    return Table(
+        say("The points score"),
+        [say("Item"), say("Points")],
+        rows,
+        say.sentences(note),
+        name="card",
+    )
+
+
+def _groups(result: StudyResult, say: Say) -> Table:
+    groups, outcome = result.card_groups, result.cohort.outcome
+    rows = [
+        [
+            name,
+            str(each.least) if each.least == each.most else f"{each.least}–{each.most}",
+            numbers.percent(each.share),
+            *(say.estimate(rate, "percent") for rate in each.observed.values()),
+        ]
+        for name, each in zip(risk_group_names(len(groups), say), groups, strict=True)
+    ]
+    labels = [dichotomy_words(outcome, label, say) for label in groups[0].observed]
+    header = [say("Risk group"), say("Total points"), say("Share of patients"), *labels]
+    note = say(
+        "Each patient was placed by a score that was derived without them, whose items may differ "
+        "from the final ones."
+    )
+    over = [""] * 3 + [say("Observed risk (95% CI)")] * len(labels)
+    return Table(
+        say("Risk groups of the points score, held out"),
+        header,
+        rows,
+        note,
+        over=over,
+        name="risk_groups",
+    )

@@ -1,0 +1,170 @@
+"""The report of a saved model's validation in new patients."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from diagnostat.equation.equation import Equation
+from diagnostat.report.manuscript import Report, cite, compose, refer
+from diagnostat.report.parts import judging
+from diagnostat.report.parts.cohort import described, flow_sentence, note_blocks, outcome_sentence
+from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
+from diagnostat.report.parts.equation import equation_blocks
+from diagnostat.report.parts.patients import (
+    MOST_VARIABLES,
+    characteristics_table,
+    flow_figure,
+    summaries_methods,
+)
+from diagnostat.report.parts.scores import Rival, existing_score_blocks
+from diagnostat.report.parts.subgroups import subgroup_blocks
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.external import ExternalValidation
+from diagnostat.study.verdict.external import (
+    judged_cohort,
+    validation_sentences,
+    validation_title,
+    validation_verdict,
+)
+from diagnostat.study.verdict.wording import model_words
+from diagnostat.tables.characteristics import side_by_side, summarise
+from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.language import Say
+
+
+def validation_report(result: ExternalValidation, say: Say) -> Report:
+    judged = judged_cohort(result)
+    return compose(
+        validation_title(result, say),
+        say,
+        verdict=validation_verdict(result, judged, say),
+        methods=[*validation_methods(result, judged, say), software(say)],
+        results=[*patient_blocks(result, judged, say), *_performance(result, judged, say)],
+        supplement=_supplement(result, judged, say),
+    )
+
+
+def validation_methods(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
+    cohort, development = result.cohort, result.saved.development
+    data = [
+        outcome_sentence(cohort.outcome, say),
+        say(
+            "We evaluated {model}, which has {n} predictor{n:plural}, with its coefficients fixed.",
+            model=model_words(result.model, say),
+            n=len(result.saved.used(result.model)),
+        ),
+        say("It had been developed on {n:,} patients.", n=development.rows) if development else "",
+        *cohort.decisions,
+        say("Missing values were handled as in its development."),
+        summaries_methods(cohort.patients is None and cohort.outcome.time is None, say),
+    ]
+    measures = list(judging.measures_methods(judged, say))
+    if result.predictions.prevalence is not None:
+        measures.append(
+            say(
+                "Patients are reweighted to a prevalence of {value:g}.",
+                value=result.predictions.prevalence,
+            )
+        )
+    if result.threshold is not None:
+        own = result.cutoffs == result.saved.cutoffs[result.model]
+        measures.append(
+            say("The threshold was that of its development.")
+            if own
+            else say("The threshold was set for this validation.")
+        )
+    yield from (Paragraph(say.sentences(each)) for each in (data, measures))
+
+
+def software(say: Say) -> Paragraph:
+    return Paragraph(
+        say(
+            "Analyses used diagnostat {version}. Reporting follows TRIPOD+AI {source}.",
+            version=version("diagnostat"),
+            source=cite("collins2024"),
+        )
+    )
+
+
+def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
+    cohort, shown = result.cohort, result.saved.used(result.model)[:MOST_VARIABLES]
+    tables = []
+    if shown:
+        caption = say("Characteristics of the patients, by outcome")
+        tables = [
+            characteristics_table(described(cohort, shown), caption, say, over=cohort.outcome.name),
+            *_by_cohort(result, shown, say),
+        ]
+    where = say(
+        "Their characteristics are given in {tables}.",
+        tables=say.listing(refer(each.name) for each in tables),
+    )
+    yield Heading(say("Patients"))
+    yield Paragraph(say.sentences([flow_sentence(cohort, say), where * bool(tables)]))
+    yield flow_figure(
+        cohort.flow.read,
+        cohort.flow.left_out,
+        {say.note(judged.title): cohort.y},
+        cohort.outcome,
+        say,
+    )
+    yield from tables
+
+
+def development_column(result: ExternalValidation, say: Say) -> judging.Earlier | None:
+    if (found := result.saved.development) is None:
+        return None
+    same = result.cutoffs == result.saved.cutoffs[result.model]
+    measures = {
+        k: each
+        for k, each in result.development_performance.items()
+        if same or k not in judging.AT_THRESHOLD
+    }
+    return say("Development (held out)"), found.rows, found.events, measures
+
+
+def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterator[Table]:
+    if (development := result.saved.development) is None or result.is_development:
+        return
+    variables = [result.cohort.variables[j] for j in shown]
+    cohorts = {
+        say("Development"): [development.summaries[j] for j in shown],
+        say("Validation"): [
+            summarise(result.cohort.variables[j], result.cohort.values[:, j]) for j in shown
+        ],
+    }
+    caption = say("Characteristics of the patients, by cohort")
+    yield characteristics_table(side_by_side(variables, cohorts), caption, say, name="by_cohort")
+
+
+def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
+    figures, key = list(curve_figures([judged], say)), result.family.headline
+    where = say("{table} gives every measure.", table=refer("performance"))
+    yield Heading(say("Performance"))
+    yield Paragraph(
+        say.sentences(
+            [*validation_sentences(result, judged, say), where, figures_sentence(figures, say)]
+        )
+    )
+    yield judging.cohorts_table([judged], say, earlier=development_column(result, say))
+    yield from judging.detail_tables([judged], say)
+    yield from figures
+    rivals = [
+        Rival(
+            each.column,
+            result.predictions.subset(each.rows),
+            each.ranking,
+            {key: each.auc},
+            {key: each.gain},
+        )
+        for each in result.comparisons
+    ]
+    yield from existing_score_blocks(rivals, result.family, say)
+
+
+def _supplement(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
+    if isinstance(model := result.saved.models[result.model], Equation):
+        yield Heading(say("The equation"))
+        yield from equation_blocks(model, result.outcome, say)
+    yield from further_blocks([judged], say)
+    yield from subgroup_blocks(result.strata, result.family, judged.headline, say)
+    yield from note_blocks(result.notes, say)

@@ -1,0 +1,58 @@
+"""How an equation's effects are named and listed, for each kind of outcome."""
+
+import pandas as pd
+
+from diagnostat.report.figures.intervals import Row
+from diagnostat.tables.outcome import Outcome
+from diagnostat.text.language import Say, interval
+from diagnostat.text.measures import Form
+from diagnostat.text.numbers import quantity
+
+
+def effect_form(outcome: Outcome) -> Form:
+    return "unit" if outcome.family == "gaussian" else "ratio"
+
+
+def effect_title(outcome: Outcome, say: Say) -> str:
+    """For the head of a column."""
+    return {"gaussian": say("Difference"), "cox": "HR"}.get(outcome.family, "OR")
+
+
+def abbreviation(outcome: Outcome, say: Say) -> str:
+    return {"gaussian": "", "cox": say("HR: hazard ratio.")}.get(
+        outcome.family, say("OR: odds ratio.")
+    )
+
+
+def axis_title(outcome: Outcome, say: Say) -> str:
+    others = {
+        "gaussian": say("Difference in {name}", name=outcome.name),
+        "cox": say("Hazard ratio"),
+    }
+    return others.get(outcome.family, say("Odds ratio"))
+
+
+def score_title(outcome: Outcome, say: Say) -> str:
+    """What a variable's effect is a change in."""
+    others = {"gaussian": say("Change in the prediction"), "cox": say("Change in log hazard")}
+    return others.get(outcome.family, say("Change in logit(P)"))
+
+
+def contrast(value: float | str, reference: float | str, say: Say) -> str:
+    value, reference = (x if isinstance(x, str) else quantity(x, 6) for x in (value, reference))
+    return say("{value} vs {reference}", value=value, reference=reference)
+
+
+def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[Row]:
+    """For a forest plot, from an `effect_table`."""
+    rows = []
+    for row in effects.to_dict("records"):
+        values = (row["estimate"], row["lower"], row["upper"])
+        detail = contrast(row["value"], row["reference"], say)
+        detail = f"{detail} [{row['class']}]" if "class" in row else detail
+        rows.append(
+            Row(
+                row["variable"], values, [say.note(interval(*values, effect_form(outcome)))], detail
+            )
+        )
+    return rows

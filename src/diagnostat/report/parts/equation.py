@@ -1,0 +1,93 @@
+"""An equation in full, so that a reader can work out any patient's prediction."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from diagnostat.equation.equation import Equation
+from diagnostat.study.verdict.wording import dichotomy_words, event_words
+from diagnostat.tables.design.terms import Design, Term
+from diagnostat.tables.outcome import Outcome
+from diagnostat.text.blocks import Block, Formula, Paragraph
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import quantity
+
+MOST_TERMS = 150
+
+
+def equation_blocks(equation: Equation, outcome: Outcome, say: Say) -> Iterator[Block]:
+    design = equation.design
+    if equation.coef.size > MOST_TERMS:
+        yield Paragraph(
+            say(
+                "The equation has {n:,} coefficients, too many to print. The saved model holds "
+                "them all.",
+                n=equation.coef.size,
+            )
+        )
+        return
+    key, lines = _formulas(equation, outcome, say)
+    brackets = say("A bracket is 1 if it holds and 0 if not.") * any(
+        t.is_indicator for t in design.terms
+    )
+    clips = say("clip(x, a, b) is x, but never below a or above b.") * equation.has_curves
+    yield Paragraph(
+        say.sentences([key, say("Variables are in their recorded units."), brackets, clips])
+    )
+    yield from map(Formula, lines)
+    fills = [
+        f"{variable.name} = {variable.levels[int(fill)] if variable.levels else quantity(fill, 10)}"
+        for variable, fill in ((design.variables[j], design.fills[j]) for j in equation.used)
+    ]
+    if fills:
+        yield Paragraph(
+            say("In place of a missing value, use: {fills}.", fills=say("; ").join(fills))
+        )
+
+
+def _formulas(equation: Equation, outcome: Outcome, say: Say) -> tuple[str, list[list[str]]]:
+    intercepts = np.atleast_1d(equation.intercept)
+    if outcome.family == "multinomial":
+        key = say(
+            "Each category has a score S. Its probability is exp(S), divided by the sum of exp(S) "
+            "over the categories."
+        )
+        return key, [
+            [f"S({label}) = {intercepts[k]:.7g}", *_terms(equation.for_score(k), say)]
+            for k, label in enumerate(outcome.classes)
+        ]
+    terms = _terms(equation, say)
+    if outcome.family == "gaussian":
+        return "", [[f"{outcome.name} = {intercepts[0]:.7g}", *terms]]
+    if outcome.family == "binomial":
+        key = say(
+            "The risk of {event} is P = 1 / (1 + exp(−logit(P))).", event=event_words(outcome)
+        )
+        return key, [[f"logit(P) = {intercepts[0]:.7g}", *terms]]
+    if outcome.family == "cox":
+        labels, link = [quantity(each, 10) for each in outcome.horizons], "1 - exp(-exp({}))"
+    else:
+        labels, link = [f"≥ {label}" for label in outcome.classes[1:]], "1 / (1 + exp(-({})))"
+    risks = [
+        f"P({dichotomy_words(outcome, label, say)}) = {link.format(f'{intercept:.7g} + LP')}"
+        for label, intercept in zip(labels, intercepts, strict=True)
+    ]
+    return say("Each risk P follows from the linear predictor LP."), [["LP = 0", *terms], risks]
+
+
+def _terms(equation: Equation, say: Say) -> list[str]:
+    return [
+        f"{'-' if coef < 0 else '+'} {abs(coef):.7g} × {_term(equation.design, term, say)}"
+        for term, coef in zip(equation.design.terms, equation.coef, strict=True)
+    ]
+
+
+def _term(design: Design, term: Term, say: Say) -> str:
+    variable = design.variables[term.variable]
+    if term.blank:
+        return "[" + say("{name} not recorded", name=variable.name) + "]"
+    if term.cut is not None:
+        return f"[{variable.name} ≥ {term.cut:.10g}]"
+    if term.level is not None:
+        return f"[{variable.name} = {variable.levels[term.level]}]"
+    return design.name(term)

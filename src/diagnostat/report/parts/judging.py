@@ -1,0 +1,258 @@
+"""The tables and sentences on how a model did in each cohort, for any kind of outcome."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from diagnostat.report.manuscript import cite
+from diagnostat.report.parts.performance import performance_table, two_by_two
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.verdict.wording import dichotomy_words, target_words, threshold_words
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Table
+from diagnostat.text.language import Interval, Say
+from diagnostat.text.measures import MEASURES
+from diagnostat.validation.curves import hosmer_lemeshow
+from diagnostat.validation.multiclass import class_confusion
+
+_OVERALL = (
+    "c_index",
+    "auc",
+    "r2",
+    "rmse",
+    "mae",
+    "interval_coverage",
+    "calibration_slope",
+    "calibration_intercept",
+    "observed_expected",
+    "brier",
+)
+AT_THRESHOLD = (
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "accuracy",
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",
+)
+_BY_DICHOTOMY = ("auc", "calibration_slope", "observed_expected", "brier")
+
+# A column of saved figures: its title, rows, events and measures.
+Earlier = tuple[str, int, int | None, Mapping[str, Interval]]
+
+
+def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
+    """Sentences for the Methods."""
+    outcome = judged.family.outcome
+    if outcome.family == "gaussian":
+        yield say(
+            "Accuracy was measured by R², the root mean squared error and the mean absolute error, "
+            "and calibration by the slope of the observed on the predicted values. The 90% "
+            "prediction intervals came from out-of-fold errors {vovk}.",
+            vovk=cite("vovk2015"),
+        )
+        return
+    if outcome.time is not None:
+        yield say(
+            "Discrimination was measured by the C-index {harrell} and the time-dependent area "
+            "under the ROC curve (AUC). Measures at a given time were weighted by the inverse "
+            "probability of censoring {graf}.",
+            harrell=cite("harrell1996"),
+            graf=cite("graf1999"),
+        )
+    else:
+        yield say("Discrimination was measured by the area under the ROC curve (AUC).")
+    if outcome.classes:
+        yield (
+            say("It was averaged over the cuts between grades.")
+            if outcome.ordered
+            else say("It was averaged over the categories, each against the rest.")
+        )
+    yield say(
+        "Calibration was assessed by smoothed calibration curves, the calibration slope and the "
+        "ratio of observed to expected events {calster}, overall accuracy by the Brier score, and "
+        "clinical usefulness by decision curve analysis {vickers}.",
+        calster=cite("vancalster2019"),
+        vickers=cite("vickers2006"),
+    )
+
+
+def cohorts_table(
+    cohorts: Sequence[Judged],
+    say: Say,
+    note: str = "",
+    earlier: Earlier | None = None,
+) -> Table:
+    first, outcome = cohorts[0], cohorts[0].family.outcome
+    columns = [(say.note(each.title), each.rows, each.events, each.measures) for each in cohorts]
+    titles, sizes, events, measures = zip(*([earlier] if earlier else []), *columns, strict=True)
+    shown = dict(zip(titles, measures, strict=True))
+    counts = [
+        [
+            say("Patients") if first.rows == first.patients else say("Records"),
+            *map(numbers.count, sizes),
+        ]
+    ]
+    if first.events is not None:
+        counts.append([say("Events"), *map(numbers.count, events)])
+    if outcome.time is not None:
+        note = say.sentences(
+            [
+                note,
+                say(
+                    "Except for the C-index, measures are of {target}.",
+                    target=target_words(outcome, say),
+                ),
+            ]
+        )
+    keys = [*_OVERALL, *("log_loss", "accuracy") * bool(outcome.classes)]
+    table = performance_table(
+        shown, say("Performance of the model"), say, keys=keys, first_rows=counts, note=note
+    )
+    if first.confusion is None or first.zones:
+        return table
+    heading = say(
+        "At a threshold of {threshold}", threshold=threshold_words(first.cutoffs["threshold"])
+    )
+    above = [*table.rows, [heading, *[""] * len(shown)]]
+    rows = [*above, *performance_table(shown, "", say, keys=AT_THRESHOLD).rows]
+    return replace(table, rows=rows, indented=range(len(above), len(rows)))
+
+
+def detail_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
+    """What else belongs in the manuscript: two thresholds, or each class, cut or horizon."""
+    if cohorts[0].zones:
+        yield _zones_table(cohorts, say)
+    if any(len(each.dichotomies) > 1 for each in cohorts):
+        yield _dichotomies_table(cohorts, say)
+    if cohorts[0].family.outcome.classes:
+        yield from (_class_table(each, say) for each in cohorts)
+
+
+def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
+    if found := {say.note(each.title): each.confusion for each in cohorts if each.confusion}:
+        averaged = say("Counts from repeated cross-validation are averaged and rounded.")
+        weighted = say("Counts are weighted for censoring, and rounded.")
+        note = (
+            weighted
+            if cohorts[0].family.outcome.time
+            else averaged * (len(cohorts[0].predictions.scores) > 1)
+        )
+        threshold = threshold_words(cohorts[0].cutoffs["threshold"])
+        yield two_by_two(
+            found,
+            say("Classification at a threshold of {threshold}", threshold=threshold),
+            say,
+            note=note,
+        )
+    if cohorts[0].family.name == "binomial":
+        tests = {say.note(each.title): hosmer_lemeshow(each.predictions) for each in cohorts}
+        rows = [
+            [title, numbers.fixed(test.statistic, 2), str(test.df), numbers.p_value(test.p_value)]
+            for title, test in tests.items()
+            if math.isfinite(test.statistic)
+        ]
+        note = say(
+            "The test has little power in a small sample, and rejects trivial departures in a "
+            "large one. The calibration curve says more."
+        )
+        if rows:
+            yield Table(
+                say("Hosmer–Lemeshow test"), [say("Cohort"), "χ²", say("df"), "P"], rows, note
+            )
+
+
+def _zones_table(cohorts: Sequence[Judged], say: Say) -> Table:
+    zones, cutoffs = [each.zones for each in cohorts if each.zones], cohorts[0].cutoffs
+    lower, upper = (threshold_words(cutoffs[key]) for key in ("threshold", "rule_in"))
+    rows, indented = [], []
+    for heading, share, side, keys in (
+        (
+            say("Ruled out: risk below {lower}", lower=lower),
+            "below",
+            "rule_out",
+            ("sensitivity", "npv", "negative_likelihood_ratio"),
+        ),
+        (say("Undecided"), "between", "", ()),
+        (
+            say("Ruled in: risk of {upper} or more", upper=upper),
+            "above",
+            "rule_in",
+            ("specificity", "ppv", "positive_likelihood_ratio"),
+        ),
+    ):
+        rows.append([heading, *(say.estimate(each.shares[share], "percent") for each in zones)])
+        for key in keys:
+            indented.append(len(rows))
+            rows.append(
+                [
+                    say.title(key),
+                    *(say.measure(key, getattr(each, side).measures[key]) for each in zones),
+                ]
+            )
+    header = [
+        say("Zone and its share of patients"),
+        *(say.note(each.title) for each in cohorts if each.zones),
+    ]
+    note = say("Values in brackets are 95% confidence intervals.")
+    return Table(
+        say("Ruling out and ruling in"), header, rows, note, indented=indented, name="zones"
+    )
+
+
+def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
+    rows, indented, outcome = [], [], cohorts[0].family.outcome
+    for each in cohorts:
+        if len(cohorts) > 1:
+            rows.append([say.note(each.title), *[""] * len(_BY_DICHOTOMY)])
+            indented += range(len(rows), len(rows) + len(each.dichotomies))
+        for label, found in each.by_dichotomy.items():
+            rows.append(
+                [
+                    dichotomy_words(outcome, label, say),
+                    *(say.measure(key, found.get(key)) for key in _BY_DICHOTOMY),
+                ]
+            )
+    caption = say("Performance for each category against the rest")
+    if outcome.time is not None or outcome.ordered:
+        caption = (
+            say("Performance at each time")
+            if outcome.time
+            else say("Performance at each cut between grades")
+        )
+    header = [say("Outcome"), *map(say.title, _BY_DICHOTOMY)]
+    return Table(
+        caption,
+        header,
+        rows,
+        say("Values in brackets are 95% confidence intervals."),
+        indented=indented,
+        name="dichotomies",
+    )
+
+
+def _class_table(judged: Judged, say: Say) -> Table:
+    predictions, classes = judged.predictions, judged.family.outcome.classes
+    found, keys = (
+        class_confusion(predictions, judged.family.response(predictions.scores)),
+        ("sensitivity", "specificity"),
+    )
+    rows = [
+        [
+            label,
+            *map(numbers.count, numbers.whole_parts(counts)),
+            *(say.measure(key, each.measures[key]) for key in keys),
+        ]
+        for label, counts, each in zip(classes, found.counts, found.classes, strict=True)
+    ]
+    return Table(
+        say("Observed against predicted category: {cohort}", cohort=judged.title),
+        [say("Observed"), *classes, *(say.note(MEASURES[key].title) for key in keys)],
+        rows,
+        say(
+            "Each patient is assigned to their likeliest category. Values in brackets are 95% "
+            "confidence intervals."
+        ),
+        over=["", *[say("Predicted")] * len(classes), "", ""],
+    )

@@ -1,1 +1,0 @@
-"""The parts of a report, each built from a result as content that any renderer can show."""

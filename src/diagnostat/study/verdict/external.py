@@ -1,0 +1,87 @@
+"""The verdict on a saved model in new patients."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from diagnostat.equation.equation import Equation
+from diagnostat.messages import Note
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.wording import (
+    LEVEL,
+    applied_sentence,
+    calibration_sentence,
+    target_words,
+    use_sentences,
+)
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+
+if TYPE_CHECKING:
+    from diagnostat.study.external import ExternalValidation
+
+_CLEAR_FALL = 0.05
+
+
+def validation_title(result: "ExternalValidation", say: Say) -> str:
+    outcome = target_words(result.outcome, say)
+    if result.is_development:
+        return say("Apparent performance of a prediction model for {outcome}", outcome=outcome)
+    return say("External validation of a prediction model for {outcome}", outcome=outcome)
+
+
+def judged_cohort(result: "ExternalValidation") -> Judged:
+    name = Note("Development (apparent)") if result.is_development else Note("Validation cohort")
+    return Judged(name, result.family, result.predictions, result.performance, result.cutoffs)
+
+
+def validation_brief(result: "ExternalValidation", say: Say) -> Brief:
+    notes = [say.note(note) for note in result.notes if note not in result.cohort.cautions]
+    verdict = validation_verdict(result, judged_cohort(result), say)
+    return Brief(validation_title(result, say), [*verdict, Bullets(notes)])
+
+
+def validation_verdict(result: "ExternalValidation", judged: Judged, say: Say) -> list[Block]:
+    key = result.family.headline
+    scores = [
+        distrust.score_sentence(each.column, key, each.auc, each.gain, say)
+        for each in result.comparisons
+    ]
+    return [
+        Paragraph(say.sentences(validation_sentences(result, judged, say))),
+        Paragraph(say.sentences(scores)),
+        Cautions(say("Reasons for caution"), list(_cautions(result, judged, say))),
+    ]
+
+
+def validation_sentences(result: "ExternalValidation", judged: Judged, say: Say) -> Iterator[str]:
+    key = result.family.headline
+    yield applied_sentence(judged, result.model, say)
+    if before := result.development_performance.get(key):
+        yield say(
+            "When it was developed, the held-out figure was {value}.",
+            value=say.measure(key, before, level=LEVEL),
+        )
+    yield calibration_sentence(judged, say)
+    yield from use_sentences(judged, say)
+
+
+def _cautions(result: "ExternalValidation", judged: Judged, say: Say) -> Iterator[str]:
+    if result.is_development:
+        yield say(
+            "These are the patients that the model was built on, so the figures are too good."
+        )
+    yield from map(say.note, result.cohort.cautions)
+    yield from distrust.discrimination(judged, say)
+    before, now = result.development_performance.get(result.family.headline), judged.headline
+    if before and now.upper < before.estimate and now.estimate < before.estimate - _CLEAR_FALL:
+        yield say(
+            "The model tells patients apart clearly less well here than where it was developed."
+        )
+    if poor := list(distrust.calibration(judged, say)):
+        yield from poor
+        yield say("Recalibrate the model before its predictions are used for such patients.")
+    yield from distrust.few_to_validate(judged, say)
+    if isinstance(model := result.saved.models[result.model], Equation):
+        yield from distrust.blank_terms(model, say)

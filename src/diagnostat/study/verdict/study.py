@@ -1,0 +1,265 @@
+"""A study's verdict: the model, how well it works, and what would make us distrust it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from diagnostat.messages import Note
+from diagnostat.models.registry import title
+from diagnostat.regression.assumptions import OVERALL
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.nested import RECOMMENDED
+from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.wording import (
+    LEVEL,
+    headline_words,
+    model_words,
+    size_words,
+    target_words,
+    use_sentences,
+)
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed, p_statement, percent
+from diagnostat.validation.pooling import Pooled
+
+if TYPE_CHECKING:
+    from diagnostat.study.result import StudyResult
+
+_MOST_RECLASSIFIED, _MOST_I2, _ALPHA = 0.2, 0.5, 0.05
+
+
+def study_title(result: "StudyResult", say: Say) -> str:
+    outcome = target_words(result.cohort.outcome, say)
+    return say("Development and validation of a prediction model for {outcome}", outcome=outcome)
+
+
+def judged_cohorts(result: "StudyResult") -> list[Judged]:
+    """The development cohort, held out, and then each validation cohort."""
+    name = (
+        Note("Held-out patients")
+        if result.scheme.kind == "holdout"
+        else Note("Development (cross-validated)")
+    )
+    cutoffs = result.final.rules[result.recommended].cutoffs
+    own = Judged(name, result.family, result.predictions, result.procedure.held_out, cutoffs)
+    return [
+        own,
+        *(
+            Judged(name, result.family, each.predictions, each.performance, each.cutoffs)
+            for name, each in result.cohorts.items()
+        ),
+    ]
+
+
+def study_brief(result: "StudyResult", say: Say) -> Brief:
+    keys = result.family.headline, result.family.loss_name
+    rows = [
+        [say.note(title(name)), name, *(say.measure(key, each.held_out[key]) for key in keys)]
+        for name, each in result.models.items()
+    ]
+    whole = [say.measure(key, result.procedure.held_out[key]) for key in keys]
+    header = [say("Model"), say("Name"), *map(say.title, keys)]
+    rows.insert(0, [say("Recommended, chosen anew in each fold"), RECOMMENDED, *whole])
+    notes = [
+        *result.cohort.set_aside_notes,
+        *(n for n in result.notes if n not in result.cohort.cautions),
+    ]
+    blocks = [
+        *study_verdict(result, judged_cohorts(result), say),
+        Table(say("Held-out performance (95% CI)"), header, rows, text_columns=2),
+        Bullets([say.note(note) for note in notes]),
+    ]
+    return Brief(study_title(result, say), blocks)
+
+
+def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> list[Block]:
+    paragraphs = [_model(result, say), _performance(result, cohorts, say), _rivals(result, say)]
+    return [
+        *(Paragraph(text) for text in map(say.sentences, paragraphs) if text),
+        Cautions(say("Reasons for caution"), list(study_cautions(result, cohorts, say))),
+    ]
+
+
+def _model(result: "StudyResult", say: Say) -> Iterator[str]:
+    outcome, final = target_words(result.cohort.outcome, say), result.final
+    if not result.predicts:
+        yield say(
+            "Nothing predicts {outcome} reliably in these data: on patients that it had not seen, "
+            "the model did not do clearly better than chance. It should not be used.",
+            outcome=outcome,
+        )
+        return
+    names = [result.cohort.variables[j].name for j in final.equations[final.readable].used]
+    values = {"outcome": outcome, "model": model_words(result.recommended, say)}
+    if result.recommended != final.readable:
+        yield say(
+            "To predict {outcome}, we recommend {model}, which cannot be written as one equation. "
+            "The best that can is {readable}.",
+            readable=model_words(final.readable, say),
+            **values,
+        )
+    elif result.recipe.choice == "specified":
+        yield say("We fitted {model} of {outcome} that was specified in advance.", **values)
+    else:
+        yield say("To predict {outcome}, we recommend {model}.", **values)
+    if names:
+        yield say(
+            "It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names, 10)
+        )
+
+
+def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
+    own, *others = cohorts
+    values = {"patients": size_words(own, say), "headline": headline_words(own, say)}
+    if result.scheme.kind == "holdout":
+        yield say("On a held-out sample of {patients}, it had {headline}.", **values)
+    else:
+        yield say("In cross-validation on {patients}, it had {headline}.", **values)
+    if result.predicts:
+        yield from use_sentences(own, say)
+    for each in others:
+        yield cohort_sentence(each, say)
+    if result.recipe.prevalence is not None:
+        yield say(
+            "Risks, predictive values and net benefit are for a population in which {prevalence} "
+            "have the event; in this sample, {share} do.",
+            prevalence=percent(result.recipe.prevalence),
+            share=percent(result.cohort.y.mean()),
+        )
+
+
+def cohort_sentence(judged: Judged, say: Say) -> str:
+    return say(
+        "In the validation cohort “{name}” of {patients}, it had {headline}.",
+        name=judged.title,
+        patients=size_words(judged, say),
+        headline=headline_words(judged, say),
+    )
+
+
+def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:
+    key = result.family.headline
+    if result.predicts and result.recipe.choice != "specified":
+        yield challenger_sentence(result, say)
+    yield added_value_sentence(result, say)
+    for score in result.comparisons:
+        yield distrust.score_sentence(
+            score.column, key, score.performance[key], score.gains[RECOMMENDED][key], say
+        )
+
+
+def added_value_sentence(result: "StudyResult", say: Say) -> str:
+    if (found := result.added_value) is None:
+        return ""
+    key = result.family.headline
+    return say(
+        "A base model of {base} had a held-out {measure} of {value}. Adding {added} changed it by "
+        "{gain}.",
+        base=say.listing(found.base, 6),
+        added=say.listing(found.added)
+        if len(found.added) <= 4
+        else say("the other {n} candidate predictors", n=len(found.added)),
+        measure=say.title(key),
+        value=fixed(found.performance[key].estimate),
+        gain=say.measure(key, found.gains[key], signed=True, level=LEVEL),
+    )
+
+
+def pooled_centres(result: "StudyResult", say: Say) -> dict[str, dict[str, Pooled]]:
+    """By what they are pooled over, in words."""
+    found = {
+        say("the levels of {column}", column=each.column): each.pooled
+        for each in result.strata
+        if each.column == result.scheme.column
+    }
+    found[say("the validation cohorts")] = result.pooled_cohorts
+    return {among: each for among, each in found.items() if result.family.headline in each}
+
+
+def challenger_sentence(result: "StudyResult", say: Say) -> str:
+    key, better = result.family.headline, result.better_than_recommended
+    if not better:
+        others = len(result.models.keys() - {"intercept", result.recommended})
+        return say("No other model, of {n} tried, was clearly better.", n=others) * bool(others)
+    best = max(better, key=lambda name: result.models[name].versus_recommended[key].estimate)
+    return say(
+        "However, {model} was clearly better, by {gain} in {measure}, with no allowance for the "
+        "number of models compared.",
+        model=model_words(best, say),
+        gain=say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
+        measure=say.title(key),
+    )
+
+
+def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
+    own, *others = cohorts
+    yield from map(
+        say.note,
+        dict.fromkeys(
+            [*result.cohort.cautions, *(result.inference.cautions if result.inference else ())]
+        ),
+    )
+    if (size := result.sample_size) and result.patients < size.needed:
+        yield say(
+            "The sample is small: for {terms} candidate term{terms:plural}, Riley's criteria ask "
+            "for {needed:,} patients, and there are {patients:,}. Expect the result to change with "
+            "more data.",
+            terms=size.parameters,
+            needed=size.needed,
+            patients=result.patients,
+        )
+    if not result.predicts:
+        return
+    yield from distrust.discrimination(own, say)
+    yield from distrust.calibration(own, say)
+    if not result.beats_one_risk:
+        yield say(
+            "It ranks patients, but its predictions are no better than the same one for all. "
+            "Recalibrate it wherever it is used."
+        )
+    if (moved := result.stability.instability) and moved.reclassified > _MOST_RECLASSIFIED:
+        yield say(
+            "Individual risks are unstable: when the study was redrawn, {share} of patients "
+            "crossed the threshold.",
+            share=percent(moved.reclassified, 0),
+        )
+    yield from distrust.blank_terms(result.final.equations[result.final.readable], say)
+    yield from _assumptions(result, say)
+    for each in others:
+        for found in (distrust.discrimination, distrust.calibration, distrust.few_to_validate):
+            yield from (
+                say("{name}: {level}", name=each.title, level=text) for text in found(each, say)
+            )
+    if not others and result.scheme.kind != "split_by":
+        yield say("It has not yet been tested on patients from another place or time.")
+
+
+def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
+    """That effects hold over time or over grades, and that the model suits every centre."""
+    if (
+        result.inference is None
+        and result.assumption is not None
+        and (p := result.assumption.loc[OVERALL, "p"]) < _ALPHA
+    ):
+        if result.family.name == "cox":
+            yield say(
+                "Hazards are not proportional ({p}), so each hazard ratio is an average over the "
+                "follow-up.",
+                p=p_statement(p),
+            )
+        else:
+            yield say(
+                "Odds are not proportional ({p}), so each odds ratio is an average over the "
+                "grades.",
+                p=p_statement(p),
+            )
+    for among, found in pooled_centres(result, say).items():
+        if varied := [
+            key for key, each in found.items() if each.i2 > _MOST_I2 and each.p_value < _ALPHA
+        ]:
+            yield say(
+                "Performance differs between {among}, in: {measures}.",
+                among=among,
+                measures=say.listing(map(say.title, varied)),
+            )

@@ -1,0 +1,90 @@
+"""The verdict on a model that was updated for new patients."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from diagnostat.messages import Note
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.verdict import distrust, wording
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+
+if TYPE_CHECKING:
+    from diagnostat.study.update import ModelUpdate
+
+_DONE = {
+    "none": Note("The model was left as it was."),
+    "intercept": Note("Only its intercept was updated, which shifts every prediction alike."),
+    "recalibration": Note("Its intercept and its overall slope were updated."),
+    "refit": Note("Its coefficients were refitted, shrunken toward their recalibrated values."),
+}
+
+
+def update_title(result: "ModelUpdate", say: Say) -> str:
+    return say(
+        "Updating a prediction model for {outcome}",
+        outcome=wording.target_words(result.before.outcome, say),
+    )
+
+
+def before_and_after(result: "ModelUpdate") -> tuple[Judged, Judged]:
+    before, cutoffs = result.before, result.model.cutoffs[result.model.recommended]
+    return (
+        Judged(
+            Note("Before updating"),
+            before.family,
+            before.predictions,
+            before.performance,
+            before.cutoffs,
+        ),
+        Judged(
+            Note("After updating (cross-validated)"),
+            before.family,
+            result.predictions,
+            result.performance,
+            cutoffs,
+        ),
+    )
+
+
+def update_brief(result: "ModelUpdate", say: Say) -> Brief:
+    notes = [say.note(n) for n in result.before.notes if n not in result.before.cohort.cautions]
+    verdict = update_verdict(result, *before_and_after(result), say)
+    return Brief(update_title(result, say), [*verdict, Bullets(notes)])
+
+
+def update_verdict(result: "ModelUpdate", before: Judged, after: Judged, say: Say) -> list[Block]:
+    cautions = [
+        *map(say.note, result.before.cohort.cautions),
+        *distrust.discrimination(after, say),
+        *distrust.calibration(after, say),
+        *distrust.few_to_validate(after, say),
+    ]
+    if result.method != "none":
+        cautions.append(say("The updated model has not yet been tested on other patients."))
+    return [
+        *map(Paragraph, update_paragraphs(result, before, after, say)),
+        Cautions(say("Reasons for caution"), cautions),
+    ]
+
+
+def update_paragraphs(
+    result: "ModelUpdate", before: Judged, after: Judged, say: Say
+) -> Iterator[str]:
+    model = result.before.model
+    yield say.sentences(
+        [wording.applied_sentence(before, model, say), wording.calibration_sentence(before, say)]
+    )
+    held_out = say(
+        "With the updating repeated in cross-validation, it had {headline}.",
+        headline=wording.headline_words(after, say),
+    )
+    yield say.sentences(
+        [
+            _DONE[result.method],
+            held_out,
+            wording.calibration_sentence(after, say),
+            *wording.use_sentences(after, say),
+        ]
+    )

@@ -1,0 +1,161 @@
+"""Phrases that verdicts and manuscripts share."""
+
+import math
+from collections.abc import Iterator
+
+from diagnostat.models.registry import title
+from diagnostat.study.analyses.judged import Judged
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.typing.cells import label_key
+from diagnostat.text.language import Say
+from diagnostat.text.measures import MEASURES
+from diagnostat.text.numbers import matching, percent, quantity
+
+LEVEL = 0.95
+_SURNAMES = ("Cox", "Mahalanobis", "Bayesian")
+_NOUNS = ("model", "equation", "score", "ensemble", "模型", "方程", "评分")
+_PRESENT = ("1", "true", "yes", "y", "present", "是", "有")
+
+
+def event_words(outcome: Outcome) -> str:
+    """The outcome's name, with the event's label unless that only means yes."""
+    if outcome.event is None or label_key(outcome.event) in _PRESENT:
+        return outcome.name
+    return f"{outcome.name} = {outcome.event}"
+
+
+def dichotomy_words(outcome: Outcome, label: str, say: Say) -> str:
+    """What one of the family's dichotomies is the risk of."""
+    if outcome.time is not None:
+        return say(
+            "{event} by {time} = {horizon}",
+            event=event_words(outcome),
+            time=outcome.time,
+            horizon=label,
+        )
+    if outcome.classes:
+        return f"{outcome.name} {label}" if outcome.ordered else f"{outcome.name} = {label}"
+    return event_words(outcome)
+
+
+def target_words(outcome: Outcome, say: Say) -> str:
+    """What a model predicts."""
+    if outcome.horizons:
+        return dichotomy_words(outcome, quantity(outcome.horizons[0], 10), say)
+    return event_words(outcome)
+
+
+def title_in_sentence(model: str, say: Say) -> str:
+    """A model's title, without the capital that only begins it."""
+    words = say.note(title(model))
+    first = words.split()[0]
+    return words[0].lower() + words[1:] if first.istitle() and first not in _SURNAMES else words
+
+
+def model_words(model: str, say: Say) -> str:
+    """As "the lasso model"."""
+    words = title_in_sentence(model, say)
+    if any(noun in words for noun in _NOUNS):
+        return say("the {name}", name=words)
+    return say("the {name} model", name=words)
+
+
+def size_words(judged: Judged, say: Say) -> str:
+    size = say("{n:,} patient{n:plural}", n=judged.patients)
+    if judged.patients < judged.rows:
+        size = say("{rows:,} records of {patients}", rows=judged.rows, patients=size)
+    if judged.events is None:
+        return size
+    return say("{patients} with {n:,} event{n:plural}", patients=size, n=judged.events)
+
+
+def threshold_words(threshold: float) -> str:
+    return quantity(100 * threshold, 3) + "%" if 0 < threshold < 0.1 else percent(threshold)
+
+
+def headline_words(judged: Judged, say: Say) -> str:
+    """As "an AUC of 0.81 (95% CI 0.76 to 0.85)"."""
+    key = judged.family.headline
+    value = say.measure(key, judged.headline, level=LEVEL)
+    if key == "r2":
+        return say("an R² of {value}", value=value)
+    if key == "c_index":
+        return say("a C-index of {value}", value=value)
+    if judged.family.outcome.classes:
+        return say("a mean AUC of {value}", value=value)
+    return say("an AUC of {value}", value=value)
+
+
+def use_sentences(judged: Judged, say: Say) -> Iterator[str]:
+    """What acting on the predictions comes to: at the threshold, by class, or in error."""
+    found = {
+        key: say.measure(key, each, level=LEVEL)
+        for key, each in judged.performance.items()
+        if key in MEASURES
+    }
+    cutoffs = judged.cutoffs
+    if zones := judged.zones:
+        yield say(
+            "A risk below {lower} rules the outcome out, with a sensitivity of {sensitivity}. A "
+            "risk of {upper} or more rules it in, with a specificity of {specificity}. That leaves "
+            "{between} of patients undecided.",
+            lower=threshold_words(cutoffs["threshold"]),
+            upper=threshold_words(cutoffs["rule_in"]),
+            sensitivity=say.measure(
+                "sensitivity", zones.rule_out.measures["sensitivity"], level=LEVEL
+            ),
+            specificity=say.measure(
+                "specificity", zones.rule_in.measures["specificity"], level=LEVEL
+            ),
+            between=percent(zones.shares["between"].estimate),
+        )
+    elif "sensitivity" in found:
+        yield say(
+            "With a risk of {threshold} or more counted as positive, sensitivity was {sensitivity} "
+            "and specificity {specificity}.",
+            threshold=threshold_words(cutoffs["threshold"]),
+            sensitivity=found["sensitivity"],
+            specificity=found["specificity"],
+        )
+    elif "accuracy" in found:
+        yield say(
+            "The likeliest category was the true one for {accuracy} of patients.",
+            accuracy=found["accuracy"],
+        )
+    elif "interval_coverage" in found:
+        lower, upper = matching([cutoffs["lower"], cutoffs["upper"]], None, signed=True)
+        yield say(
+            "The root mean squared error was {rmse}. The 90% prediction interval, from {lower} to "
+            "{upper} around a prediction, held the true value for {coverage} of patients.",
+            rmse=found["rmse"],
+            lower=lower,
+            upper=upper,
+            coverage=found["interval_coverage"],
+        )
+
+
+def calibration_sentence(judged: Judged, say: Say) -> str:
+    """Empty for several classes, which have a table of their own."""
+    found = judged.performance
+    if "calibration_slope" not in found or math.isnan(found["calibration_slope"].estimate):
+        return ""
+    slope = say.measure("calibration_slope", found["calibration_slope"], level=LEVEL)
+    if not judged.dichotomies:
+        return say("The calibration slope was {slope}.", slope=slope)
+    predicted, observed = judged.mean_risks(next(iter(judged.dichotomies)))
+    return say(
+        "The mean predicted risk was {predicted}, against {observed} observed, and the calibration "
+        "slope was {slope}.",
+        predicted=percent(predicted),
+        observed=percent(observed),
+        slope=slope,
+    )
+
+
+def applied_sentence(judged: Judged, model: str, say: Say) -> str:
+    return say(
+        "Applied unchanged to {patients}, {model} had {headline}.",
+        patients=size_words(judged, say),
+        model=model_words(model, say),
+        headline=headline_words(judged, say),
+    )
