@@ -1,128 +1,90 @@
-"""Do the study's 95% intervals cover the truth? 200 rows and 20 columns, at three signal levels.
+"""Whether a small study's intervals cover its final model's result on other patients.
 
-python benchmarks/intervals.py [--replicates 200] [--store FILE]
+    python benchmarks/intervals.py TABLE... [--draws 50] [--models lasso,scad] [--sensitivity 0.9]
 
-The truth is each final model's performance on 10,000 fresh patients. "Procedure" coverage is of
-its mean over replicates, which the intervals aim at; "final fit" coverage is of each replicate's
-own. Trees are left out for time. Finished replicates are kept in the store, so a run can resume.
+Each table needs a few thousand rows and a 0/1 column named `outcome`. A study is run on 200 to 400
+of its patients, and its model is then tested on all the others. With no table, studies are run on
+noise, and the share in which the verdict is that nothing predicts is printed.
 """
 
 import argparse
-import json
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from harness import print_table
-from scipy.special import expit
-from sklearn.metrics import roc_auc_score
 
-from diagnostat import run_study
+from diagnostat.runtime.tasks import Runner
+from diagnostat.study.nested import RECOMMENDED, fit_and_validate
+from diagnostat.study.plan import Plan
+from diagnostat.study.run import prepare_study
+from diagnostat.study.scheme import scheme_for
+from diagnostat.validation.measures import estimates
+from diagnostat.validation.predictions import Predictions
 
-SIGNALS = {"None": 0.0, "Weak": 0.5, "Moderate": 1.0}
-MODELS = ["lasso", "scad", "group_mcp", "group_bridge", "composite_mcp", "additive", "combination"]
-
-
-def draw(rng, n_rows, signal):
-    X = np.sqrt(0.8) * rng.normal(size=(n_rows, 20)) + np.sqrt(0.2) * rng.normal(size=(n_rows, 1))
-    return X, rng.random(n_rows) < expit(-0.6 + signal * X[:, :5] @ [1, -0.8, 0.6, 0.5, -0.4])
+HEADLINE = ["auc", "log_loss", "brier", "calibration_slope", "sensitivity", "specificity"]
 
 
-def replicate(signal, number):
-    rng = np.random.default_rng([2028, number, list(SIGNALS).index(signal)])
-    (X, y), (new_X, new_y) = draw(rng, 200, SIGNALS[signal]), draw(rng, 10_000, SIGNALS[signal])
-    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    result = run_study(
-        table, "y", models=MODELS, bootstraps=0, importance=False, seed=number, n_jobs=1
+def small_study(whole, rows, seed):
+    """The held-out predictions, and the final rule. Challengers cannot change either."""
+    cohort = replace(
+        whole.cohort, values=whole.cohort.values[rows], y=whole.cohort.y[rows], patients=None
     )
-
-    def truth(name):
-        log_odds = result.model.scores(new_X, name)
-        called = result.model.labels(expit(log_odds), name) == result.model.classes_[1]
-        return pd.Series(
-            {
-                "auc": roc_auc_score(new_y, log_odds) if SIGNALS[signal] else 0.5,
-                "log_loss": np.mean(np.logaddexp(0, log_odds) - new_y * log_odds),
-                "brier": np.mean((expit(log_odds) - new_y) ** 2),
-                "accuracy": np.mean(called == new_y),
-                "sensitivity": np.mean(called[new_y]),
-                "specificity": np.mean(~called[~new_y]),
-            }
-        )
-
-    rows, baseline = [], truth("logistic")
-    for name, found in {"recommended": result.procedure, **result.models}.items():
-        true = truth(name)
-        targets = {key: (found.held_out[key], value) for key, value in true.items()}
-        if name == "intercept":
-            targets = {}
-        if name != "logistic":
-            for key in ("auc", "log_loss"):
-                targets[f"{key} difference"] = found.versus_logistic[key], true[key] - baseline[key]
-        rows += [[name, key, e.estimate, e.lower, e.upper, t] for key, (e, t) in targets.items()]
-    facts = {"predicts": result.predicts, "intercept": result.recommended == "intercept"}
-    return {"signal": signal, "number": number, "rows": rows, **facts}
+    scheme = scheme_for(replace(whole.plan, seed=seed), None, cohort)
+    recipe = whole.recipe.without([*whole.recipe.challengers, "score"])
+    if recipe.choice == "default":
+        recipe = recipe.without([recipe.plain])
+    recipe = replace(recipe, n_rows=len(rows), is_refit=True)
+    final, held_out = fit_and_validate(cohort, recipe, scheme, seed, Runner(1, False, None, 0))
+    return held_out.predictions[RECOMMENDED], final.rules[final.recommended]
 
 
-def summarise(runs):
-    columns = ["signal", "model", "target", "estimate", "lower", "upper", "truth"]
-    table = pd.DataFrame(
-        [[run["signal"], *row] for run in runs for row in run["rows"]], columns=columns
-    )
-    table["mean"] = table.groupby(columns[:3])["truth"].transform("mean")
-    for aim in ("mean", "truth"):
-        table[f"covers_{aim}"] = table[aim].between(table["lower"], table["upper"]).astype(float)
-    calls_no_one = table["target"].isin(["sensitivity", "specificity"]) & table["truth"].isin(
-        [0, 1]
-    )
-    table.loc[calls_no_one, "covers_truth"] = np.nan  # a final model without predictors
-    table["error"], table["width"] = (
-        (table["estimate"] - table["mean"]) ** 2,
-        table["upper"] - table["lower"],
-    )
-    rows = []
-    for (signal, target), part in table.groupby(["signal", "target"], sort=False):
-        means = part.groupby("model").mean(numeric_only=True)
-        needed = 2 * 1.96 * np.sqrt(means["error"])
-        rows.append(
-            [
-                signal,
-                target,
-                f"{means['covers_mean']['recommended']:.1%}",
-                f"{means['covers_mean'].mean():.1%} ({means['covers_mean'].min():.1%})",
-                f"{means['covers_truth'].mean():.1%} ({means['covers_truth'].min():.1%})",
-                f"{(means['width'] / needed).median():.2f}",
-            ]
-        )
-    header = ["Signal", "Interval", "Whole procedure", "All models (worst)", "Final fit (worst)"]
-    print_table([*header, "Width over needed"], rows)
-    facts = pd.DataFrame(runs).groupby("signal", sort=False)
-    print_table(
-        ["Signal", "Replicates", "`intercept` recommended", "Verdict: nothing predicts"],
-        [
-            [s, len(p), f"{p['intercept'].mean():.1%}", f"{1 - p['predicts'].mean():.1%}"]
-            for s, p in facts
-        ],
-    )
+def draws(path, count, **options):
+    table = pd.read_csv(path)
+    whole = prepare_study(Plan.of(outcome="outcome", accept=list(table), **options), table)
+    cohort, family = whole.cohort, whole.recipe.family
+    for seed in range(count):
+        order = np.random.default_rng(seed).permutation(len(cohort.y))
+        rows, rest = np.split(order, [(200, 300, 400)[seed % 3]])
+        predictions, rule = small_study(whole, rows, seed)
+        scores = rule.model.scores(cohort.values[rest])
+        truth = family.measures(Predictions.of_one_fit(cohort.y[rest], scores, rule.cutoffs))
+        yield family, predictions, {key: each.value for key, each in truth.items()}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=200)
-    parser.add_argument("--store", type=Path)
-    options = parser.parse_args()
-    kept = (
-        options.store.read_text().splitlines() if options.store and options.store.exists() else []
-    )
-    runs = {(run["signal"], run["number"]): run for run in map(json.loads, kept)}
-    for key in ((signal, number) for number in range(options.replicates) for signal in SIGNALS):
-        if key not in runs:
-            runs[key] = replicate(*key)
-            if options.store:
-                with options.store.open("a") as store:
-                    print(json.dumps(runs[key]), file=store)
-    summarise(list(runs.values()))
+def coverage(studies):
+    rows = [
+        (key, each.lower <= truth[key] <= each.upper, each.upper - each.lower)
+        for family, predictions, truth in studies
+        for key, each in estimates(predictions, family.measures(predictions)).items()
+        if np.isfinite(each.lower) and np.isfinite(truth[key])
+    ]
+    table = pd.DataFrame(rows, columns=["measure", "covered", "width"])
+    return table.groupby("measure", sort=False).mean().loc[HEADLINE].round(3)
+
+
+def nothing_predicts(count, **options):
+    verdicts = []
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        n_rows, n_columns = [(100, 10), (320, 20), (150, 60)][seed % 3]
+        table = pd.DataFrame(rng.normal(size=(n_rows, n_columns))).add_prefix("x")
+        table["outcome"] = rng.random(n_rows) < 0.35
+        whole = prepare_study(Plan.of(outcome="outcome", **options), table)
+        predictions, _ = small_study(whole, np.arange(n_rows), seed)
+        auc = estimates(predictions, whole.recipe.family.measures(predictions))["auc"]
+        verdicts.append(not auc.lower > 0.5)
+    return np.mean(verdicts)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("tables", nargs="*")
+    parser.add_argument("--draws", type=int, default=50)
+    parser.add_argument("--models", type=lambda text: text.split(","))
+    parser.add_argument("--sensitivity", type=float)
+    asked = parser.parse_args()
+    options = {"models": asked.models, "sensitivity": asked.sensitivity}
+    if asked.tables:
+        print(coverage(s for path in asked.tables for s in draws(path, asked.draws, **options)))
+    else:
+        print(f"Nothing predicts in {nothing_predicts(asked.draws, **options):.1%} of studies.")

@@ -8,7 +8,7 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import TREE_FOLDS, has_classes, null_residuals
+from diagnostat.models.trees import for_trees, has_classes, null_residuals
 from diagnostat.validation.folds import choices_by_other_folds, first_minimum
 
 _PERIOD = 10  # the tree counts that are compared are multiples of this
@@ -17,11 +17,14 @@ _PERIOD = 10  # the tree counts that are compared are multiples of this
 def fit_catboost(training: Training) -> Fitted:
     from catboost import CatBoost
 
-    training = training.with_fewer_folds(TREE_FOLDS)
+    training = for_trees(training)
     design, values, y, family = training.design, training.values, training.y, training.family
     if not all(np.ptp(training.matrix[train], axis=0).any() for train, _ in training.splits):
         return training.fit("intercept")  # CatBoost refuses rows that are all alike
     depth, rate, most = (4, 0.04, 400) if training.recipe.n_rows <= 5_000 else (6, 0.1, 450)
+    borders = 128
+    if training.recipe.is_lean:
+        rate, most, borders = 2 * rate, most // 2 // _PERIOD * _PERIOD, 32
     # Each split sees about 2 sqrt(p) columns: about as accurate, and far faster on wide tables.
     column_share = min(2 / values.shape[1] ** 0.5, 1.0)
     classes = has_classes(family)
@@ -30,7 +33,7 @@ def fit_catboost(training: Training) -> Fitted:
         "depth": depth,
         "learning_rate": rate,
         "rsm": column_share,
-        "border_count": 128,
+        "border_count": borders,
         "one_hot_max_size": 12,
         "random_seed": training.seed,
         "thread_count": 1,

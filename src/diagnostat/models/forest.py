@@ -9,7 +9,7 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import TREE_FOLDS, has_classes, null_residuals
+from diagnostat.models.trees import for_trees, has_classes, null_residuals
 
 _MOST_ROWS_PER_TREE = 20_000
 _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not stop at pure leaves
@@ -19,9 +19,10 @@ def fit_forest(training: Training) -> Fitted:
     """Votes are less sure than they should be, so they are recalibrated on the inner ones."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    training = training.with_fewer_folds(TREE_FOLDS)
+    training = for_trees(training)
     n_rows, X, y, family = training.recipe.n_rows, training.matrix, training.y, training.family
     trees, leaf = (200, 3) if n_rows <= 1_000 else (200, 10) if n_rows <= 20_000 else (120, 10)
+    trees = 100 if training.recipe.is_lean else trees
     columns, classes = _columns_per_split(X.shape[1]), has_classes(family)
     leaf = leaf if classes else _REGRESSION_LEAF
 

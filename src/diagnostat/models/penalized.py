@@ -8,7 +8,7 @@ import numpy as np
 from diagnostat.equation.equation import Equation
 from diagnostat.families.family import Intercept, with_intercept
 from diagnostat.linear.penalized.grid import default_lambdas
-from diagnostat.linear.penalized.problem import penalized_problem
+from diagnostat.linear.penalized.problem import TOLERANCE, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.tuning import CrossValidation, cross_validate
 from diagnostat.messages import Note
@@ -34,6 +34,7 @@ def fit_path(
 ) -> Fitted:
     recipe, kept = training.recipe, kept_terms(training, design)
     data = anchored(training, X, recipe.keep if "lasso" in penalty else range(len(recipe.groups)))
+    rough = recipe.is_lean and not training.is_final  # only published coefficients are quoted
     problem = penalized_problem(
         data.X,
         data.y,
@@ -43,9 +44,11 @@ def fit_path(
         group_weights={-1: 0.0} if kept.any() else None,
         alpha=alpha,
         sample_weight=data.weight,
+        tol=min(1e-3, 0.05 / len(X) ** 0.5) if rough else TOLERANCE,
     )
     solver = Solver(problem, data.rows)
-    search = cross_validate(solver, default_lambdas(solver), data.splits)
+    lambdas = default_lambdas(solver, 50 if recipe.is_lean else 100)
+    search = cross_validate(solver, lambdas, data.splits)
     fitted = tuned_equation(training, design, X, search, recipe.lambda_rule)
     path = _path(design, X, search, recipe.lambda_rule) if training.is_final else None
     return replace(fitted, path=path, notes=data.notes)

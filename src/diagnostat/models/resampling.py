@@ -10,13 +10,13 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import TREE_FOLDS
+from diagnostat.models.trees import for_trees
 
 
 def fit_resampled(training: Training, name: str) -> Fitted:
     """The named candidate on resampled rows, then recalibrated on the real ones."""
     trees = training.recipe.candidates[name].complexity == Complexity.TREES
-    source = training.with_fewer_folds(TREE_FOLDS) if trees else training
+    source = for_trees(training) if trees else training
     larger, outcome, notes = source.once(_resampled, lambda: _resampled(source))
     raw = larger.fit(name)
     raw = replace(raw, notes=(*notes, *raw.notes), class_counts=outcome.counts)

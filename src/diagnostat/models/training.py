@@ -47,6 +47,11 @@ class Recipe:
         return replace(self, models=tuple(name for name in self.models if name not in names))
 
     @property
+    def is_lean(self) -> bool:
+        """Challengers cannot be recommended, so a coarser search serves them."""
+        return self.choice == "default"
+
+    @property
     def prevalence(self) -> float | None:
         return self.decision.prevalence
 

@@ -3,8 +3,13 @@
 import numpy as np
 
 from diagnostat.families.family import Family, with_intercept
+from diagnostat.models.training import Training
 
-TREE_FOLDS = 5
+TREE_FOLDS, LEAN_TREE_FOLDS = 5, 2
+
+
+def for_trees(training: Training) -> Training:
+    return training.with_fewer_folds(LEAN_TREE_FOLDS if training.recipe.is_lean else TREE_FOLDS)
 
 
 def has_classes(family: Family) -> bool:

@@ -5,8 +5,9 @@ import pandas as pd
 
 from diagnostat.errors import DataError, option
 from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.typing.cells import level_name
-from diagnostat.tables.typing.variables import level_codes, numbers
+from diagnostat.tables.typing.variables import Variable, level_codes, numbers
 
 MOST_LEVELS = 50
 _FIRST_DAY, _LAST_DAY = 10_000, 80_000  # 1927 to 2119, as a spreadsheet counts
@@ -45,6 +46,10 @@ def read_levels(
             name=name,
             option=option(keyword),
         )
+    # A label that belongs to one or two patients must not reach a report.
+    known = np.where(codes < 0, np.nan, codes)
+    shared, known = merge_rare_levels(Variable(name, tuple(levels)), known, patients)
+    codes, levels = np.nan_to_num(known, nan=-1).astype(np.intp), list(shared.levels)
     sizes = pd.to_numeric(pd.Series(levels), errors="coerce")
     order = np.argsort(sizes if sizes.notna().all() else levels, kind="stable")
     return np.append(np.argsort(order), -1)[codes], tuple(levels[k] for k in order)

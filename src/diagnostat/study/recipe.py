@@ -18,8 +18,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     models = registry.checked_models(
         registry.default_models(family.name) if is_default else asked, family.name
     )
-    # The papers' blends stay those of the papers' models.
-    blended = [*registry.yardsticks(family.name), *registry.CHALLENGERS] if is_default else models
+    # By default, the papers' blends are of the papers' models.
+    blended = ("intercept", *registry.CHALLENGERS) if is_default else models
     plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme)
     specified = list(asked) == [plain] and plan.predictors is not None and not ridge
     kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
@@ -39,7 +39,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         groups=tuple(group_numbers(variables, plan.groups, table.names)),
         keep=tuple(map(variables.index, kept)),
         n_rows=len(cohort.y),
-        inner_folds=effort(len(cohort.y))[2],
+        inner_folds=min(effort(len(cohort.y))[2], 5 if is_default else 10),
         ridge=ridge,
         decision=Decision(plan.threshold, plan.sensitivity, plan.specificity, plan.prevalence),
         weighting=plan.weighting,

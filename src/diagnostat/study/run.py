@@ -174,7 +174,7 @@ def _refuse_resampled(table: Table) -> None:
 
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
-    bootstraps = usual_bootstraps(cohort) if plan.bootstraps is None else plan.bootstraps
+    bootstraps = usual_bootstraps(cohort, recipe) if plan.bootstraps is None else plan.bootstraps
     n_fits = (1 + len(scheme.places)) * (1 + bool(study.base)) + bootstraps
     processes = has_trees(recipe.models) or n_fits * len(recipe.models) > _FITS_FOR_PROCESSES
     run = Runner(jobs, processes, progress, n_fits)

@@ -40,8 +40,9 @@ class Stability:
     on_halves: bool = False  # whether refits drew half the patients, not a bootstrap sample
 
 
-def usual_bootstraps(cohort: Cohort) -> int:
-    return 100 if cohort.values.size <= 50_000 else 40 if cohort.values.size <= 500_000 else 20
+def usual_bootstraps(cohort: Cohort, recipe: Recipe) -> int:
+    count = 100 if cohort.values.size <= 50_000 else 40 if cohort.values.size <= 500_000 else 20
+    return count // 2 if recipe.is_lean else count
 
 
 def bootstrap_stability(
