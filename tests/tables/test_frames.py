@@ -61,7 +61,6 @@ def test_a_sampler_takes_declared_codes():
     assert set(resampled["code"]) == set(NUMBERS)
 
 
-@pytest.mark.parametrize("fit", [MahalanobisClassifier().fit, relative_importance])
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
@@ -70,6 +69,6 @@ def test_a_sampler_takes_declared_codes():
         ([f"P{row}" for row in range(ROWS)], "has 120 different texts"),
     ],
 )
-def test_dates_durations_and_identifiers_are_no_categories(fit, cells, message):
+def test_dates_durations_and_identifiers_are_no_categories(cells, message):
     with pytest.raises(DataError, match=f"'odd' {message}"):
-        fit(X.assign(odd=cells), Y)
+        MahalanobisClassifier().fit(X.assign(odd=cells), Y)

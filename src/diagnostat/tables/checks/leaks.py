@@ -59,7 +59,8 @@ def _evidence(sample: Sample, variable: Variable, cells: np.ndarray) -> str | No
     y, known = sample.y[sample.rows], ~np.isnan(cells)
     enough = known.sum() >= max(2 * _ENOUGH, 5 * len(variable.levels))
     if sample.classes is None:
-        return _with_an_amount(variable, cells[known], y[known]) if enough else None
+        found = _with_an_amount(variable, cells[known], y[known]) if enough else None
+        return found or _blank_by_amount(variable.name, known, y)
     classes = sample.classes[sample.rows]
     timed = y.ndim == 2 and enough and not variable.levels
     if timed and abs(correlation(ranks(cells[known]), ranks(y[known, 0]))) >= LEAK_AUC:
@@ -91,6 +92,23 @@ def _with_an_amount(variable: Variable, cells: np.ndarray, y: np.ndarray) -> str
         if min(abs(2 * area_between(*pair) - 1) for pair in pairs) > 0.995:
             return Note("{name!r} is the outcome cut into bands.", name=variable.name)
     return None
+
+
+def _blank_by_amount(name: str, known: np.ndarray, y: np.ndarray) -> str | None:
+    """A test that was done only for a high outcome, or only for a low one."""
+    if min(known.sum(), (~known).sum()) < 2 * _ENOUGH:
+        return None
+    places = ranks(y)[known]
+    low, high = np.quantile(places, [0.02, 0.98])
+    width = min(1 - low, high)
+    if width > 0.7 or known.sum() * -np.log(width) < 20:
+        return None
+    return Note(
+        "{name!r} has a result only where the outcome is from {low:g} to {high:g}.",
+        name=name,
+        low=y[known].min(),
+        high=y[known].max(),
+    )
 
 
 def _level_means(cells: np.ndarray, target: np.ndarray) -> np.ndarray:

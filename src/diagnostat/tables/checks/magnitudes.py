@@ -81,8 +81,6 @@ def round_between(near: float, far: float) -> float:
 @dataclass(frozen=True)
 class TwoUnits:
     cut: float  # between the two groups of values
-    below: int
-    above: int
     rules: tuple[str, ...]  # as `convert` takes them: down to the lower unit, up to the higher
 
 
@@ -106,6 +104,7 @@ def two_units(name: str, values: np.ndarray, n_columns: int) -> TwoUnits | None:
     if len(values) < FEWEST_VALUES or values[len(values) // 10] <= 0:
         return None
     values = values[values > 0]
+    values = values[:: len(values) // 20_000 + 1]  # enough to show the shape
     logs = np.log(values)
     gains = np.where(np.diff(logs) > 0, split_gains(logs), -np.inf)
     at = int(gains.argmax()) + 1
@@ -118,7 +117,7 @@ def two_units(name: str, values: np.ndarray, n_columns: int) -> TwoUnits | None:
     cut = round_between(values[at - 1], (values[at - 1] + values[at]) / 2)
     if 33 < np.exp(low) < 42 and 92 < np.exp(high) < 108 and apart > 10:
         rules = (f"(x-32)/1.8 if x>{cut:g}", f"x*1.8+32 if x<{cut:g}")
-        return TwoUnits(cut, at, len(logs) - at, rules)
+        return TwoUnits(cut, rules)
     # Changing the unit leaves the spread of logarithms as it was.
     allowed = 1.3 + 3 / np.sqrt(len(fewer))
     alike = other_spread < allowed * spread and (len(fewer) < 8 or allowed * other_spread > spread)
@@ -139,6 +138,4 @@ def two_units(name: str, values: np.ndarray, n_columns: int) -> TwoUnits | None:
         least = (5.5 if factor >= 10 else 10) + 2 * np.log(max(n_columns / 30, 1))
         found = apart > least and (gap > least / 3 or (len(fewer) >= 20 and apart > least + 0.5))
     rules = (f"x/{factor:g} if x>{cut:g}", f"x*{factor:g} if x<{cut:g}")
-    return (
-        TwoUnits(cut, at, len(logs) - at, rules if known else ()) if found and spread < 1 else None
-    )
+    return TwoUnits(cut, rules if known else ()) if found and spread < 1 else None

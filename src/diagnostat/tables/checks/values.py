@@ -50,7 +50,8 @@ def _suspects(sample: Sample) -> np.ndarray:
             found |= reach > 3 * np.fmax(high - middle, middle - low)
         widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
         found |= suspects.is_code(high) & ((high > 10) | (widest > 1) | ~sample.whole)
-        found |= (low < 0) & ((low % 1 == 0) | suspects.is_code(low))
+        few_negative = ((ordered[:, 1:] > ordered[:, :-1]) & (ordered[:, :-1] < 0)).sum(axis=1) <= 4
+        found |= (low < 0) & (few_negative | suspects.is_code(low))
         found |= (high == sample.quantile(0.99)) & (widest > (high - middle) / 2) & (widest > 1)
         for code in suspects.INNER_CODES:
             within = np.flatnonzero((low < code) & (code < high) & (sample.distinct < filled))
@@ -137,14 +138,14 @@ def _units_question(
         "{name!r} has two separate ranges: {below} values from {lowest:g} to {low:g}, and {above} "
         "from {high:g} to {highest:g}. Are they in two units?",
         name=name,
-        below=units.below,
+        below=len(lower),
         lowest=lower[0],
         low=lower[-1],
-        above=units.above,
+        above=len(upper),
         high=upper[0],
         highest=upper[-1],
     )
-    fewer_above = units.above <= units.below
+    fewer_above = len(upper) <= len(lower)
     choices = [
         Choice(Note("Convert them by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
         for rule in units.rules[:: 1 if fewer_above else -1]

@@ -16,10 +16,8 @@ def find_copies(sample: Sample) -> np.ndarray | None:
     columns += [cells for _, cells in sample.bystanders]
     columns += list(sample.y.reshape(len(sample.y), -1).T)
     # Most rows differ in a few columns already.
-    rows = np.flatnonzero(pd.Index(_hash(columns[:4])).duplicated(keep=False))
-    if len(rows):
-        twins = pd.Index(_hash([cells[rows] for cells in columns])).duplicated(keep=False)
-        rows = rows[twins]
+    rows = _repeated(_hash(columns[:4]))
+    rows = rows[_repeated(_hash([cells[rows] for cells in columns]))]
     if not len(rows):
         return None
     whole = [*columns, *(sample.values[:, position] for position in richest[_MOST_COLUMNS:])]
@@ -35,6 +33,11 @@ def find_copies(sample: Sample) -> np.ndarray | None:
         return None
     numbers[rows[copied]] = len(numbers) + groups[copied]
     return pd.factorize(numbers)[0]
+
+
+def _repeated(hashes: np.ndarray) -> np.ndarray:
+    ordered = np.sort(hashes)
+    return np.flatnonzero(pd.Index(hashes).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
 def _mixed(cells: np.ndarray, salt: int) -> np.ndarray:

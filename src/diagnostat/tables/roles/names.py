@@ -154,7 +154,7 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
         return Note("constant")
     if low > 1000 and _are_dates(spelt, values, low, high):
         return Note("date")
-    if low < 0 or np.any(values[:100] % 1) or np.any(values % 1):
+    if low < 0 or np.any(values[:100] % 1) or np.any(values != np.floor(values)):
         return None  # nothing is numbered with fractions, whatever its name (NO is nitric oxide)
     distinct = len(pd.unique(values))
     unique, span = distinct == len(values), high - low + 1
@@ -167,6 +167,8 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
     if _names_people(spelt, distinct):
         return Note("identifier")
     if _MEASURE.search(spelt):
+        return None
+    if not unique and distinct < 10:
         return None
     steps = np.diff(values)
     # Measurements this close together would tie: that none does has a chance below exp(-15).
