@@ -254,7 +254,9 @@ def _valid(table: Table, name: str, rules: list[str]) -> tuple[pd.Series, list[s
 
 
 def _fill(table: Table, name: str, rules: list[str]) -> tuple[pd.Series, list[str]]:
-    cells, blank = table.raw(name), table.column(name).cells.isna().to_numpy()
+    # A cell that another answer made missing was not left blank.
+    unmarked = replace(table, options=replace(table.options, missing=()))
+    cells, blank = table.raw(name), unmarked.column(name, "text").cells.isna().to_numpy()
     said: list[str] = []
     for rule in rules:
         value, _, condition = (part.strip() for part in rule.partition(" if "))
@@ -290,10 +292,10 @@ def _fill(table: Table, name: str, rules: list[str]) -> tuple[pd.Series, list[st
 
 _STEPS: dict[str, Callable[[Table, str, list[str]], tuple[pd.Series, list[str]]]] = {
     "recode": _recode,
+    "fill": _fill,
     "numeric": _numeric,
     "convert": _convert,
     "valid": _valid,
-    "fill": _fill,
 }
 
 

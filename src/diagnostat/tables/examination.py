@@ -20,7 +20,7 @@ from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.linking import link_rows
 from diagnostat.tables.roles.named import Roles
 from diagnostat.tables.roles.rare import merge_rare_levels
-from diagnostat.tables.roles.target import Request, Target, read_target
+from diagnostat.tables.roles.target import Request, Target, read_target, require_one_outcome
 from diagnostat.tables.typing.variables import OTHER, encode_column
 
 
@@ -86,6 +86,7 @@ def examine(
 
 
 def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> None:
+    require_one_outcome(found.table, request)
     try:
         found.target = target = read_target(found.table, found.rows, request, analysis)
     except DataError as error:  # the reader's choices for a predictor do not all suit an outcome

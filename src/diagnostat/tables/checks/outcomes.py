@@ -8,7 +8,7 @@ from diagnostat.errors import Choice, DataError, Question, first_few, listing
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Analysis
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
-from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.outcome import Outcome, event_position
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
 from diagnostat.tables.typing.columns import FEW
 
@@ -71,11 +71,8 @@ def several_labels(
     if len(labels) > 3 and are_numbers(labels) and np.all(np.diff(np.array(labels, float)) == 1):
         unknown = []  # the upper end of a scale
     marks = unknown if 0 < len(unknown) <= len(labels) - 2 else [rarest]
-    left_out = Choice(
-        Note("{labels} means that the outcome is not known", labels=listing(marks)),
-        {"missing": [f"{name}={mark}" for mark in marks]},
-    )
-    choices = [left_out] if marks == unknown else []
+    left_out = _not_known(name, marks, labels, event is None and analysis.needs_event)
+    choices = list(left_out) if marks == unknown else []
     if family == "cox":
         censored = [label for label in labels if label_key(label) in ("0", "censored", "alive")]
         events = [label for label in labels if label not in censored]
@@ -101,7 +98,11 @@ def several_labels(
         )
         return Question("competing_events", (name,), message, tuple(choices))
     if family is None:
-        choices += _kinds(name, labels, event, analysis)
+        # Whoever says that a code is an amount need not be asked about that code again.
+        amount = {"family": "gaussian"} | ({"accept": [name]} if unknown else {})
+        choices += _kinds(labels, analysis)
+        if "gaussian" in analysis.families and are_numbers(labels) and event is None:
+            choices.append(Choice(Note("It is an amount"), amount))
     choices += [
         Choice(
             Note("{label!r} is the event, against all the rest", label=label),
@@ -114,7 +115,7 @@ def several_labels(
         and rarest != event
         and (len(labels) == 3 or sizes[rarest] < SMALLEST_CLASS)
     ):
-        choices.append(left_out)
+        choices += left_out
     message = Note(
         "Outcome {name!r} has {count} values: {labels}. The rarest, {rarest!r}, is first in row "
         "{row}. What do they mean?",
@@ -127,7 +128,22 @@ def several_labels(
     return Question("outcome_labels", (name,), message, tuple(choices))
 
 
-def _kinds(name: str, labels: list[str], event: str | None, analysis: Analysis) -> list[Choice]:
+def _not_known(name: str, marks: list[str], labels: list[str], needs_event: bool) -> list[Choice]:
+    """If two labels remain and either may be the event, there is a choice for each."""
+    label = Note("{labels} means that the outcome is not known", labels=listing(marks))
+    options = {"missing": [f"{name}={mark}" for mark in marks]}
+    rest = [each for each in labels if each not in marks]
+    if not needs_event or len(rest) != 2 or event_position(name, rest, None) is not None:
+        return [Choice(label, options)]
+    return [
+        Choice(
+            Note("{first}; {second}", first=label, second=each.label), {**options, **each.options}
+        )
+        for each in map(_event_choice, reversed(rest))
+    ]
+
+
+def _kinds(labels: list[str], analysis: Analysis) -> list[Choice]:
     choices = []
     if "multinomial" in analysis.families:
         choices.append(Choice(Note("They are diagnoses, in no order"), {"family": "multinomial"}))
@@ -136,8 +152,6 @@ def _kinds(name: str, labels: list[str], event: str | None, analysis: Analysis) 
             labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
         label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))
         choices.append(Choice(label, {"order": labels}))
-    if "gaussian" in analysis.families and are_numbers(labels) and event is None:
-        choices.append(Choice(Note("It is an amount"), {"family": "gaussian"}))
     return choices
 
 

@@ -130,6 +130,10 @@ def _codes_at_the_bottom(
     middle, spread = middle_and_spread(rest)
     apart = rest[0] >= max(spread / 2, 3 * (distinct[negative + 2] - rest[0]))
     common = counts[negative] >= 0.02 * counts.sum()
-    if (apart and middle >= FAR_FROM_ZERO * spread) or (common and is_never_zero(name)):
+    # A true zero, such as no cigarettes, has small values beside it.
+    none_small = rest[0] >= 0.3 * middle and len(distinct) > 20 and len(rest) > counts[negative]
+    if (apart and (none_small or middle >= FAR_FROM_ZERO * spread)) or (
+        common and is_never_zero(name)
+    ):
         return negative + 1
     return negative

@@ -64,6 +64,7 @@ def _suspects(sample: Sample) -> np.ndarray:
         for position in np.flatnonzero((low == 0) & (sample.distinct >= 12)).tolist():
             lower, centre, upper = grid[position, [16, 50, 83]]
             far_from_zero = centre > 0.4 * suspects.FAR_FROM_ZERO * (upper - lower)
+            far_from_zero |= grid[position, 0] >= 0.3 * centre
             found[position] |= far_from_zero or suspects.is_never_zero(
                 sample.variables[position].name
             )

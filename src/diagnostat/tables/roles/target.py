@@ -7,7 +7,8 @@ import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, listing, require_choice
 from diagnostat.messages import Note
-from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answered import AnsweredTable, open_answered
+from diagnostat.tables.answers import cell_answers
 from diagnostat.tables.checks import outcomes
 from diagnostat.tables.checks.analyses import Analysis
 from diagnostat.tables.checks.outcomes import MOST_CLASSES
@@ -121,6 +122,21 @@ def read_target(
     y = np.where(codes < 0, np.nan, codes == position)
     target = Target(outcome, y, column.notes, tuple(questions))
     return _with_time(table, rows, request, target, analysis) if family == "cox" else target
+
+
+def require_one_outcome(table: AnsweredTable, request: Request) -> None:
+    """Joining rows keeps the first value, which would lose an event at a later visit."""
+    if key := table.answers.get("join_rows"):
+        parts = open_answered(table.original, cell_answers(table.answers))
+        records = parts.column(key, "text").cells
+        for name in filter(None, (request.name, request.time)):
+            if parts.column(name, "categorical").cells.groupby(records).nunique().max() > 1:
+                raise DataError(
+                    "Rows with the same {key!r} have different outcomes in {name!r}, so they "
+                    "cannot be joined. Leave out `join_rows`.",
+                    key=key,
+                    name=name,
+                )
 
 
 def _family(request: Request) -> str | None:
