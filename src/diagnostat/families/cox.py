@@ -114,14 +114,14 @@ class Cox(Family):
         )
 
     def _calibration_slope(self, predictions: Predictions) -> Measure:
-        """Of a Cox model on the scores, with follow-up ended at the first horizon."""
+        """Of a Cox model on the scores, within folds, with follow-up ended at the first horizon."""
         index = _without_wild_values(predictions.scores[..., 0])
         if is_near_constant(replace(predictions, scores=index)):
             return undefined(index.shape)
         time, status = predictions.y.T
         y = np.column_stack([time, status * (time <= self.outcome.horizons[0])])
-        repeats = np.repeat(np.arange(len(index)), len(y))
-        likelihood = CoxLikelihood(index.reshape(-1, 1), np.tile(y, (len(index), 1)), None, repeats)
+        fits = (predictions.folds * len(index) + np.arange(len(index))[:, None]).ravel()
+        likelihood = CoxLikelihood(index.reshape(-1, 1), np.tile(y, (len(index), 1)), None, fits)
         fit = minimise(likelihood, tolerance=0, settled=has_settled, max_steps=25)
         if not fit.converged:
             return undefined(index.shape)
