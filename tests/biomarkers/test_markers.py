@@ -141,6 +141,8 @@ def test_a_perfect_marker_still_has_an_interval():
     best = markers(table, "ill", accept="up").best
     assert (best.auc.estimate, best.auc.upper) == (1, 1)
     assert 0.8 < best.auc.lower < 0.9
+    twice = pd.concat([table.assign(patient=table.index.map("P{}".format))] * 2)
+    assert markers(twice, "ill", accept="up", patient_id="patient").best.beats_chance
     assert 0.7 < best.apparent.measures["youden"].lower < best.auc.lower
 
 

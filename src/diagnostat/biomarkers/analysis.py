@@ -151,7 +151,9 @@ def _judged(
         design.y, values if rule.higher else -values, {}, design.patients, design.prevalence
     )
     auc = _auc(ranked, own)
-    spread = ranked.null_variance() if design.patients is None else auc.variance
+    spread = ranked.null_variance()
+    if design.patients is not None:  # at an AUC of 1, as if a patient's rows were all alike
+        spread = auc.variance or spread * len(values) / len(np.unique(design.patients))
     return Marker(
         name=name,
         auc=auc,

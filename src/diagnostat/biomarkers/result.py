@@ -61,8 +61,12 @@ class Marker:
         return f"{self.rule.sign}\N{NO-BREAK SPACE}{cutoff.replace('-', numbers.MINUS)}"
 
     @property
-    def expected(self) -> Confusion:
-        """The figures to expect in new patients."""
+    def beats_chance(self) -> bool:
+        return bool(self.p_holm < 0.05 and self.auc.estimate > 0.5)
+
+    @property
+    def validated(self) -> Confusion:
+        """The figures that no choice from the data flatters."""
         return self.held_out or self.apparent
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,7 +83,7 @@ class Marker:
             "cutoff": self.cutoff,
             "positive_if": self.rule.sign if self.positive_label is None else "=",
             **at_cutoff(self.apparent),
-            "held_out": at_cutoff(self.expected),
+            "held_out": at_cutoff(self.validated),
         }
 
 
@@ -135,7 +139,8 @@ class Markers(Printable):
         ]
         header = [say("Marker"), say("Positive if"), *map(say.title, ("auc", *AT_CUTOFF[:2]))]
         note = say(
-            "After the arrow is the held-out figure, which is the one to expect in new patients."
+            "After the arrow is the held-out figure, for which each patient is judged by a cut-off "
+            "that was chosen without them. A large difference means that the cut-off is unstable."
         )
         caption = say("The {n} markers with the highest AUCs", n=len(shown))
         blocks: list[Block] = [
@@ -163,7 +168,7 @@ class Markers(Printable):
         if count == 1:
             p = numbers.p_statement(best.p_value)
             return [Note("The AUC of {name} was {auc}; {p}.", name=best.name, auc=auc, p=p)]
-        real = sum(each.p_holm < 0.05 and each.auc.estimate > 0.5 for each in self.markers.values())
+        real = sum(each.beats_chance for each in self.markers.values())
         found: list[str] = [
             Note(
                 "After adjustment for their number, {real} of {count} markers discriminated better "
@@ -191,7 +196,7 @@ class Markers(Printable):
 
     def _cautions(self) -> list[str]:
         each, cautions = list(self.markers.values()), list[str]()
-        if not any(marker.p_holm < 0.05 for marker in each):
+        if not any(marker.beats_chance for marker in each):
             cautions.append(
                 Note("No marker is clearly better than chance. Do not use the cut-offs.")
             )

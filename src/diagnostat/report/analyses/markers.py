@@ -180,7 +180,7 @@ def _at_cutoff(marker: Marker, say: Say) -> str:
     )
     held_out = say(
         "In held-out patients they were {sensitivity} and {specificity}.",
-        **{key: say.measure(key, marker.expected.measures[key], level=0.95) for key in keys},
+        **{key: say.measure(key, marker.validated.measures[key], level=0.95) for key in keys},
     )
     return say.sentences([own, held_out * bool(marker.held_out)])
 
@@ -250,7 +250,8 @@ def _cutoff_table(
                 rows.append([label, *(say.measure(key, table.measures[key]) for key in keys)])
     held_out = say(
         "A marker's first row is apparent: it judges the cut-off on the patients that it came "
-        "from. The held-out row is what to expect in new patients."
+        "from. In the held-out row, each patient is judged by a cut-off that was chosen without "
+        "them, so a large difference means that the cut-off is unstable."
     )
     limits = say("Values in brackets are 95% confidence intervals.")
     note = say.sentences([limits, held_out * bool(indented), note])
