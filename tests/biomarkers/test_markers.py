@@ -168,3 +168,9 @@ def test_the_command_writes_the_report_and_the_figures(tmp_path, capsys):
     assert "3.415" in capsys.readouterr().out
     assert "3.415" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (tmp_path / "report.docx").exists()
+
+
+def test_held_out_intervals_allow_for_the_choice_of_the_cut_off():
+    best = markers(simulated(), "ill").best
+    own, held_out = (table.measures["youden"] for table in (best.apparent, best.held_out))
+    assert held_out.variance > 1.5 * own.variance

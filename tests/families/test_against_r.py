@@ -145,3 +145,23 @@ def test_the_decision_curve_equals_dcurves():
     predictions = Predictions.of_one_fit((GRADES > 1) * 1.0, X[:, 0], {})
     found = [curve(predictions).y[[19, 39, 59]] for curve in (net_benefit, treat_all_benefit)]
     assert_allclose(found, [[0.4020833, 0.275, 0.1958333], [5 / 12, 2 / 9, -1 / 6]], atol=1e-7)
+
+
+def test_a_rows_share_of_the_partial_likelihood_is_what_it_adds_to_it():
+    """So the variance of a paired difference follows from the rows' differences."""
+    X, y = simulate(COX, 150)
+    y[:, 0] += np.linspace(0, 0.01, 150)
+
+    def gains(rows):
+        return COX.loss(y[rows], X[rows, :1]) - COX.loss(y[rows], 0 * X[rows, :1])
+
+    own = gains(np.arange(150))
+    added = own.sum() - np.array([gains(np.arange(150) != row).sum() for row in range(150)])
+    assert np.corrcoef(own, added)[0, 1] > 0.97
+
+
+def test_identical_repeats_leave_the_survival_intervals_as_they_were():
+    once = Predictions.of_one_fit(TIMES, X[:, [0, 0]], {})
+    thrice = replace(once, scores=once.scores.repeat(3, axis=0), folds=once.folds.repeat(3, axis=0))
+    single, repeated = (estimates(each, COX.measures(each)) for each in (once, thrice))
+    assert_allclose([e.variance for e in repeated.values()], [e.variance for e in single.values()])

@@ -179,3 +179,24 @@ def test_reclassification_follows_pencinas_formulas():
         assert_allclose(found[f"{name}_non_events"].estimate, -controls.mean())
         variance = cases.var() / len(cases) + controls.var() / len(controls)
         assert_allclose(found[name].variance, variance * 500 / 499)
+
+
+@pytest.mark.parametrize(("name", "key"), [("binomial", "auc"), ("cox", "c_index")])
+def test_each_repeat_keeps_its_own_influence_on_concordance(name, key):
+    family, first = predicted(name)
+    noise = np.random.default_rng(1).normal(size=(1, 300, *(1,) * len(family.shape)))
+    second = replace(first, scores=first.scores + noise)
+    scores, folds = np.vstack([first.scores, second.scores]), first.folds.repeat(2, axis=0)
+    both = family.measures(replace(first, scores=scores, folds=folds, cutoffs={}))[key]
+    alone = np.vstack([family.measures(each)[key].influence for each in (first, second)])
+    assert_allclose(np.diff(both.influence, axis=0), np.diff(alone, axis=0), atol=1e-3)
+    assert np.polyfit(np.diff(alone, axis=0)[0], np.diff(both.influence, axis=0)[0], 1)[0] > 0.97
+
+
+def test_folds_that_disagree_about_a_threshold_widen_the_nri():
+    y, folds = np.arange(400) % 2 * 1.0, np.arange(400)[None] // 100
+    base = Predictions(y, np.full((1, 400), -0.1), {}, folds, cross_validated=True)
+    new = replace(base, scores=np.where(folds < 2, 0.1, -0.1))  # two fits move everyone up
+    found = reclassification(new, base, 0.5)["nri_events"]
+    assert found.estimate == 0.5
+    assert found.variance > 0.25 / 4  # that of four fits, not of 200 patients
