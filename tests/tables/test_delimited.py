@@ -253,7 +253,8 @@ def test_two_chinese_labels_among_many_digits(text_file, encoding, labels):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "cell"), [("cp1251", "муж"), ("cp932", "あり"), ("cp949", "성별"), ("gbk", "μmol")]
+    ("encoding", "cell"),
+    [("cp1251", "муж"), ("cp1250", "płeć"), ("cp932", "あり"), ("cp949", "성별"), ("gbk", "μmol")],
 )
 def test_an_unsure_encoding_is_asked_about(text_file, encoding, cell):
     path = text_file(f"n,x\n1,{cell}\n", encoding=encoding)
