@@ -65,7 +65,8 @@ def matching(
     """
     values = [float(value) for value in values]
     start = decimals_for(*values) if decimals is None else decimals
-    if 1e-12 < max(map(abs, values)) < 5 * 10.0**-start and start:  # as for a rare outcome
+    steps = 5 if len(values) > 1 else 1
+    if start and 1e-12 < max(map(abs, values)) < steps * 10.0**-start:  # as for a rare outcome
         start = min(decimals_for(*values, digits=2), max(start, _MOST_DECIMALS))
     limits = [x for x in values[-2:] if math.isfinite(x)]
     pairs = [(x, mark) for x in limits for mark in landmarks]

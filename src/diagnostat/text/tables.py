@@ -13,6 +13,7 @@ from diagnostat.text.labels import unbroken
 
 PAGE_WIDTH = 96  # digits across A4, in the widest font that may stand in for a table's own
 _NARROWEST_TEXT, _WIDEST_TEXT = 15, 48  # a longer cell of text wraps
+_ROOMY, _NARROWEST_TABLE = 1.35, 45  # a few columns are not stretched across the page
 _LONGEST_WORD = 12  # of a heading; a longer one is the user's, and is broken
 _NARROW = frozenset(" \N{NO-BREAK SPACE}.,:;()/-fijlrt")
 _BROAD = frozenset("<>=±−+%mw" + ascii_uppercase)
@@ -41,7 +42,8 @@ def column_widths(table: Table) -> list[float]:
         share = min(max(PAGE_WIDTH - sum(widths), 0) / (sum(wanted.values()) or 1), 1)
         for k, more in wanted.items():
             widths[k] += share * more
-    return [each / sum(widths) for each in widths]
+    roomy = min(max(_ROOMY * sum(widths), _NARROWEST_TABLE) / PAGE_WIDTH, 1)
+    return [roomy * each / sum(widths) for each in widths]
 
 
 def pieces(table: Table, width: int = PAGE_WIDTH, measure: Measure | None = None) -> list[Table]:
@@ -70,7 +72,12 @@ def _column_needs(table: Table, measure: Measure) -> list[tuple[float, float]]:
         else:
             parts = (part for cell in cells for part in re.split(" ?(?=[(（])", cell))
             least = min(max(map(measure, ["", *parts])), 24)
-        word = 1.15 * max(map(measure, ["", *unbroken(title)]))  # in bold
+        above = (
+            table.over[position]
+            if table.over and table.over.count(table.over[position]) == 1
+            else ""
+        )
+        word = 1.15 * max(map(measure, ["", *unbroken(title), *unbroken(above)]))  # in bold
         least = max(least, min(max(word, measure(title) / 3), _LONGEST_WORD + 2))
         needs.append((least, max(best, least, min(measure(title) / 2 + 2, 20))))
     return needs

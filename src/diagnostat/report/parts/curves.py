@@ -40,7 +40,10 @@ def curve_figures(cohorts: Sequence[Judged], say: Say) -> Iterator[Figure]:
     caption = say(
         "ROC curves for {target}, with each AUC and its 95% confidence interval.", target=target
     )
-    yield paneled("roc", caption, rocs, SQUARE)
+    averaged = say("Cross-validated curves are averaged over the folds.") * any(
+        each.predictions.cross_validated for each in cohorts
+    )
+    yield paneled("roc", say.sentences([caption, averaged]), rocs, SQUARE)
     calibrations = {
         title: partial(draw_calibrations, shown, say) for title, (shown, _) in groups.items()
     }

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from diagnostat.equation.contrasts import BLANK
 from diagnostat.report.figures.intervals import Row
 from diagnostat.tables.outcome import Outcome
 from diagnostat.text.language import Say, interval
@@ -39,6 +40,7 @@ def score_title(outcome: Outcome, say: Say) -> str:
 
 
 def contrast(value: float | str, reference: float | str, say: Say) -> str:
+    value = say("missing") if value == BLANK else value
     value, reference = (x if isinstance(x, str) else quantity(x, 6) for x in (value, reference))
     return say("{value} vs {reference}", value=value, reference=reference)
 

@@ -73,7 +73,7 @@ def subgroup_blocks(
 
 
 def _level(stratum: Stratum, say: Say) -> str:
-    return say("(blank)") if stratum.level is None else stratum.level
+    return say("Missing") if stratum.level is None else stratum.level
 
 
 def _size(stratum: Stratum) -> str:

@@ -131,8 +131,8 @@ def blank_terms(equation: Equation, say: Say) -> Iterator[str]:
     design = equation.design
     if names := [design.variables[term.variable].name for term in design.terms if term.blank]:
         yield say(
-            "Whether {names} was recorded is itself used as a predictor. That reflects local "
-            "practice, and may not carry over to another hospital.",
+            "A missing value itself counts as evidence for {names}. Which tests are done reflects "
+            "local practice, so this may not carry over to another hospital.",
             names=say.listing(names, 5),
         )
 

@@ -12,6 +12,7 @@ from diagnostat.study.verdict import distrust
 from diagnostat.study.verdict.wording import (
     LEVEL,
     headline_words,
+    in_plain_words,
     model_words,
     size_words,
     target_words,
@@ -26,6 +27,13 @@ from diagnostat.validation.pooling import Pooled
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
 
+_KINDS = {
+    "binomial": Note("a logistic regression"),
+    "gaussian": Note("a linear regression"),
+    "multinomial": Note("a multinomial logistic regression"),
+    "ordinal": Note("a proportional odds regression"),
+    "cox": Note("a Cox regression"),
+}
 _MOST_RECLASSIFIED, _MOST_I2, _ALPHA = 0.2, 0.5, 0.05
 
 
@@ -100,7 +108,17 @@ def _model(result: "StudyResult", say: Say) -> Iterator[str]:
             **values,
         )
     elif result.recipe.choice == "specified":
-        yield say("We fitted {model} of {outcome} that was specified in advance.", **values)
+        yield say(
+            "The model for {outcome} is {kind} whose predictors were specified in advance.",
+            kind=_KINDS[result.family.name],
+            **values,
+        )
+    elif result.recommended in ("short", "full"):
+        yield say(
+            "To predict {outcome}, we recommend {model}, which is {kind}.",
+            kind=_KINDS[result.family.name],
+            **values,
+        )
     else:
         yield say("To predict {outcome}, we recommend {model}.", **values)
     if names:
@@ -118,6 +136,7 @@ def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iter
         yield say("In cross-validation on {patients}, it had {headline}.", **values)
     if result.predicts:
         yield from use_sentences(own, say)
+        yield in_plain_words(own, say)
     for each in others:
         yield cohort_sentence(each, say)
     if result.recipe.prevalence is not None:

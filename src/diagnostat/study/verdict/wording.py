@@ -159,3 +159,17 @@ def applied_sentence(judged: Judged, model: str, say: Say) -> str:
         model=model_words(model, say),
         headline=headline_words(judged, say),
     )
+
+
+def in_plain_words(judged: Judged, say: Say) -> str:
+    found = judged.performance
+    if judged.zones or not all(
+        key in found and found[key].estimate >= 0 for key in ("sensitivity", "specificity")
+    ):
+        return ""
+    return say(
+        "That is, it finds about {found:.0f} of every 100 patients who have the event, and wrongly "
+        "flags about {flagged:.0f} of every 100 who do not.",
+        found=100 * found["sensitivity"].estimate,
+        flagged=100 - 100 * found["specificity"].estimate,
+    )

@@ -46,8 +46,7 @@ def model_blocks(result: StudyResult, nomogram: Sequence[Block], say: Say) -> It
     strongest = list(dict.fromkeys(effects["variable"]))
     sentences = [
         say(
-            "The final equation, from {model}, used {n} of the {count:,} candidate "
-            "predictor{count:plural} ({table}).",
+            "Of {count:,} candidate predictor{count:plural}, {model} used {n} ({table}).",
             model=model_words(name, say),
             n=len(strongest),
             count=len(result.cohort.variables),
@@ -55,7 +54,7 @@ def model_blocks(result: StudyResult, nomogram: Sequence[Block], say: Say) -> It
         ),
         say("The predictions varied most with {names}.", names=say.listing(strongest[:3]))
         * (len(strongest) > 3),
-        say("{figure} gives it as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
+        say("{figure} gives the model as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
         say("The supplement gives the equation in full.") * (equation.coef.size <= MOST_TERMS),
         _assumption_sentence(result, say),
     ]
@@ -84,7 +83,7 @@ def _specified(
         say("{table} gives the model that was specified in advance.", table=refer("coefficients")),
         summary.overall_test(found, say),
         _assumption_sentence(result, say),
-        say("{figure} gives it as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
+        say("{figure} gives the model as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
     ]
     yield Heading(say("The model"))
     yield Paragraph(say.sentences(sentences))

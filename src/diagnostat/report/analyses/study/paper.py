@@ -71,9 +71,8 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
     figures = figures if result.predicts else figures[:1]
     sentences = [
         say(
-            "On patients held out from its development, the model had {headline} ({table}).",
+            "On patients held out from its development, the model had {headline}.",
             headline=wording.headline_words(own, say),
-            table=refer("performance"),
         )
     ]
     if result.predicts:
@@ -95,7 +94,15 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
         else say("Held-out figures are of the whole modelling procedure.")
     )
     yield Heading(say("Performance"))
-    yield Paragraph(say.sentences([*sentences, figures_sentence(figures, say)]))
+    yield Paragraph(
+        say.sentences(
+            [
+                *sentences,
+                say("{table} gives every measure.", table=refer("performance")),
+                figures_sentence(figures, say),
+            ]
+        )
+    )
     yield Paragraph(say.sentences(later))
     yield Paragraph(say.sentences(comparison_sentences(result, say)))
     yield judging.cohorts_table(cohorts, say, note)

@@ -42,7 +42,7 @@ def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     yield _groups(result, say)
 
 
-def totals_table(result: StudyResult, say: Say) -> Iterator[Table]:
+def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
     if result.card is None or not result.predicts:
         return
     card, outcome = result.card, result.cohort.outcome
@@ -57,6 +57,7 @@ def totals_table(result: StudyResult, say: Say) -> Iterator[Table]:
     ]
     header = [say("Total points"), *(labels or [event_words(outcome)])]
     over = ["", *[say("Predicted risk")] * (len(header) - 1)]
+    yield Heading(say("Points score"))
     yield Table(
         say("Predicted risk for each total of the points score"),
         header,

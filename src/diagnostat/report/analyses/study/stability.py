@@ -89,8 +89,7 @@ def _instability(result: StudyResult, say: Say) -> Iterator[Block]:
             y_label=say("Prediction after refitting"),
         )
         caption = say(
-            "Stability of individual predictions: the median and the middle 95% of the bootstrap "
-            "refits."
+            "Stability of individual predictions: the median and the middle 95% of the refits."
         )
         yield Figure("stability", caption, draw, bands.SIZE)
 
