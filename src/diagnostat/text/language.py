@@ -30,6 +30,7 @@ def interval(
 ) -> str:
     """An estimate and any limits, as a `Note`. In a sentence, give the `level` to name it."""
     bounded = not (math.isnan(estimate) or (math.isnan(lower) and math.isnan(upper)))
+    bounded = bounded and lower != upper
     values = [estimate, lower, upper] if bounded else [estimate]
     if form == "ratio":
         texts = numbers.ratios(values)

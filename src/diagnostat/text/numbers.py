@@ -90,7 +90,8 @@ def ratios(values: Sequence[float]) -> list[str]:
     (['1.58', '1.04', '2.41'], ['0.9998', '0.9996', '0.9999'])
     """
     low, high = 1 / _LARGEST_RATIO, _LARGEST_RATIO
-    texts = matching([x if low <= x <= high else math.nan for x in values], 2, landmarks=(0, 1))
+    inside = [x if low <= x <= high else math.nan for x in values]
+    texts = matching(inside, 3 if any(x < 0.01 for x in inside) else 2, landmarks=(0, 1))
     return [
         "0"
         if x == 0

@@ -113,13 +113,14 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
 def development_column(result: ExternalValidation, say: Say) -> judging.Earlier | None:
     if (found := result.saved.development) is None:
         return None
-    same = result.cutoffs == result.saved.cutoffs[result.model]
-    measures = {
-        k: each
-        for k, each in result.development_performance.items()
-        if same or k not in judging.AT_THRESHOLD
-    }
-    return say("Development (held out)"), found.rows, found.events, measures
+    measures = result.development_performance
+    return (
+        say("Development (held out)"),
+        found.rows,
+        found.events,
+        measures,
+        result.saved.cutoffs[result.model],
+    )
 
 
 def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterator[Table]:
@@ -133,7 +134,9 @@ def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterat
         ],
     }
     caption = say("Characteristics of the patients, by cohort")
-    yield characteristics_table(side_by_side(variables, cohorts), caption, say, name="by_cohort")
+    yield characteristics_table(
+        side_by_side(variables, cohorts), caption, say, name="by_cohort", missing_rows=True
+    )
 
 
 def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:

@@ -25,7 +25,7 @@ def draw_roc(
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
     names = wrapped(curves, 34)
     if aucs is not None:
-        gap = "\n" if len(names) <= 4 else " "
+        gap = "\n" if len(names) <= 4 else ", "
         names = [
             name + gap + say("AUC {auc}", auc=auc) for name, auc in zip(names, aucs, strict=True)
         ]
@@ -62,7 +62,9 @@ def draw_calibration(
         top = 1.15 * values.max(initial=0) or 1.0
         _square(ax, say("Predicted risk"), say("Observed proportion"), 0, top if top < 0.6 else 1)
     else:
-        margin = 0.12 * np.ptp(values) or 1.0
+        if groups is not None and groups.lower is not None and groups.upper is not None:
+            values = np.concatenate([values, groups.lower, groups.upper])
+        margin = 0.05 * np.ptp(values) or 1.0
         _square(
             ax,
             say("Predicted value"),
@@ -72,12 +74,16 @@ def draw_calibration(
         )
 
 
-def draw_decision_curve(curves: Mapping[str, Curve], treat_all: Curve, ax: Axes, say: Say) -> None:
+def draw_decision_curve(
+    curves: Mapping[str, Curve], treat_all: Curve, ax: Axes, say: Say, legend: bool = True
+) -> None:
     (everyone,) = ax.plot(treat_all.x, treat_all.y, color=GREY, lw=1)
     handles = [*_draw_lines(curves, ax), everyone, ax.axhline(0, color="black", lw=0.8)]
     names = [*wrapped(curves, 30), say("Treat all"), say("Treat none")]
-    ax.legend(handles, names, loc="upper right", fontsize=7.5)
     top = max(treat_all.y.max(), *(curve.y.max() for curve in curves.values()), 1e-6)
+    if legend:  # under the curves, if they stay high
+        high = min(curve.y[len(curve.y) * 3 // 4] for curve in curves.values()) > 0.75 * top
+        ax.legend(handles, names, loc=(0.45, 0.14) if high else "upper right", fontsize=7.5)
     useful = [
         each.x[each.y > 0.01 * top].max(initial=each.x[9]) for each in (treat_all, *curves.values())
     ]

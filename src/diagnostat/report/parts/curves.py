@@ -61,7 +61,11 @@ def curve_groups(cohorts: Sequence[Judged], say: Say) -> dict[str, tuple[Named, 
     for each in cohorts[:_MOST_PANELS]:
         shown, aucs = groups.setdefault("" if together else say.note(each.title), ({}, []))
         for label, predictions in each.dichotomies.items():
-            name = f"{outcome.time} = {label}" if outcome.time else label
+            name = (
+                f"{outcome.time} = {label}"
+                if outcome.time
+                else dichotomy_words(outcome, label, say)
+            )
             shown[say.note(each.title) if together else name] = predictions
             aucs.append(each.by_dichotomy[label]["auc"])
     return dict(groups)

@@ -12,7 +12,7 @@ from diagnostat.text.blocks import Block, Formula, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
 
-MOST_TERMS = 150
+MOST_TERMS = 250
 
 
 def equation_blocks(equation: Equation, outcome: Outcome, say: Say) -> Iterator[Block]:

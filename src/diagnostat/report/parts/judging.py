@@ -27,7 +27,7 @@ _OVERALL = (
     "observed_expected",
     "brier",
 )
-AT_THRESHOLD = (
+_AT_THRESHOLD = (
     "sensitivity",
     "specificity",
     "ppv",
@@ -38,8 +38,8 @@ AT_THRESHOLD = (
 )
 _BY_DICHOTOMY = ("auc", "calibration_slope", "observed_expected", "brier")
 
-# A column of saved figures: its title, rows, events and measures.
-Earlier = tuple[str, int, int | None, Mapping[str, Interval]]
+# A column of saved figures: its title, rows, events, measures and cut-offs.
+Earlier = tuple[str, int, int | None, Mapping[str, Interval], Mapping[str, float]]
 
 
 def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
@@ -85,8 +85,13 @@ def cohorts_table(
     earlier: Earlier | None = None,
 ) -> Table:
     first, outcome = cohorts[0], cohorts[0].family.outcome
-    columns = [(say.note(each.title), each.rows, each.events, each.measures) for each in cohorts]
-    titles, sizes, events, measures = zip(*([earlier] if earlier else []), *columns, strict=True)
+    columns = [
+        (say.note(each.title), each.rows, each.events, each.measures, each.cutoffs)
+        for each in cohorts
+    ]
+    titles, sizes, events, measures, cutoffs = zip(
+        *([earlier] if earlier else []), *columns, strict=True
+    )
     shown = dict(zip(titles, measures, strict=True))
     counts = [
         [
@@ -112,11 +117,11 @@ def cohorts_table(
     )
     if first.confusion is None or first.zones:
         return table
-    heading = say(
-        "At a threshold of {threshold}", threshold=threshold_words(first.cutoffs["threshold"])
-    )
-    above = [*table.rows, [heading, *[""] * len(shown)]]
-    rows = [*above, *performance_table(shown, "", say, keys=AT_THRESHOLD).rows]
+    above = [
+        *table.rows,
+        [say("Threshold"), *(threshold_words(each["threshold"]) for each in cutoffs)],
+    ]
+    rows = [*above, *performance_table(shown, "", say, keys=_AT_THRESHOLD).rows]
     return replace(table, rows=rows, indented=range(len(above), len(rows)))
 
 
@@ -139,10 +144,14 @@ def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
             if cohorts[0].family.outcome.time
             else averaged * (len(cohorts[0].predictions.scores) > 1)
         )
-        threshold = threshold_words(cohorts[0].cutoffs["threshold"])
+        caption = (
+            say("Classification at the lower threshold")
+            if cohorts[0].zones
+            else say("Classification at the threshold")
+        )
         yield two_by_two(
             found,
-            say("Classification at a threshold of {threshold}", threshold=threshold),
+            caption,
             say,
             note=note,
         )

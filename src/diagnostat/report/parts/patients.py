@@ -66,14 +66,19 @@ def characteristics_table(
     *,
     over: str = "",
     name: str = "characteristics",
+    missing_rows: bool = False,
 ) -> Table:
-    """Table 1. `over` is printed above the groups' labels, such as the outcome's name."""
+    """Table 1. `over` is printed above the groups' labels, such as the outcome's name.
+
+    With `missing_rows`, as suits cohorts, each group's missing values are counted apart.
+    """
     found = described.rows
     pooled = all(each.overall for each in found)
     groups = list(zip(map(say.note, described.labels), described.sizes, strict=True))
     groups = [(say("All"), sum(described.sizes))] * (pooled and len(groups) <= 3) + groups
     optional = {
-        say("Missing"): any(group.missing for each in found for group in each.groups),
+        say("Missing"): not missing_rows
+        and any(group.missing for each in found for group in each.groups),
         say("SMD"): len(described.labels) > 1,
         say("Statistic"): any(each.test for each in found),
         "P": any(each.test for each in found),
@@ -86,7 +91,12 @@ def characteristics_table(
     rows, indented = [], set()
     for each in found:
         shown = [each.overall, *each.groups][-len(groups) :]
-        for is_level, cells in _rows(each, [group for group in shown if group], say):
+        summaries = [group for group in shown if group]
+        lines = list(_rows(each, summaries, say))
+        if missing_rows and any(group.missing for group in summaries):
+            blanks = (_share(one.missing, one.missing + one.known, say) for one in summaries)
+            lines.append((True, [say("Missing"), *blanks, *[""] * len(optional)]))
+        for is_level, cells in lines:
             indented |= {len(rows)} if is_level else set()
             rows.append([cell for cell, keep in zip(cells, kept, strict=True) if keep])
     above = [""] * (len(header) - len(described.labels)) + [over] * len(described.labels)

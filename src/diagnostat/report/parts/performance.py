@@ -87,7 +87,10 @@ def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figu
         "A model is of use at the thresholds where it lies above both treating all and "
         "treating none."
     )
-    draws = {title: partial(draw_decisions, shown, say) for title, shown in groups.items()}
+    draws = {
+        title: partial(draw_decisions, shown, say, legend=not k)
+        for k, (title, shown) in enumerate(groups.items())
+    }
     return paneled("decision_curve", say.sentences([caption, key]), draws, (4.2, 3.3))
 
 
@@ -119,11 +122,16 @@ def draw_calibrations(shown: Named, say: Say, ax: Axes) -> None:
         name: curve for name, each in shown.items() if (curve := curves.smoothed_calibration(each))
     }
     groups = curves.binned_calibration(*shown.values()) if len(shown) == 1 else None
+    if groups is None:  # where the outcomes are separated, groups of patients stand in
+        smooth = {
+            name: smooth.get(name) or curves.binned_calibration(each)
+            for name, each in shown.items()
+        }
     drawn.draw_calibration(smooth, groups, ax, say)
 
 
-def draw_decisions(shown: Named, say: Say, ax: Axes) -> None:
+def draw_decisions(shown: Named, say: Say, ax: Axes, legend: bool = True) -> None:
     benefits = {name: curves.net_benefit(each) for name, each in shown.items()}
     drawn.draw_decision_curve(
-        benefits, curves.treat_all_benefit(next(iter(shown.values()))), ax, say
+        benefits, curves.treat_all_benefit(next(iter(shown.values()))), ax, say, legend
     )

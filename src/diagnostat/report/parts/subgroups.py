@@ -60,7 +60,10 @@ def subgroup_blocks(
         if math.isfinite((value := stratum.performance[key]).estimate)
     ]
     if 0 < len(drawn) <= MOST_ROWS:
-        headings = [say("{measure} (95% CI)", measure=say.title(key)), "n"]
+        headings = [
+            say("{measure} (95% CI)", measure=say.title(key)),
+            "n" if family.outcome.event is None else say("Events/n"),
+        ]
         draw = partial(
             draw_intervals,
             drawn,

@@ -85,25 +85,35 @@ def few_to_validate(judged: Judged, say: Say) -> Iterator[str]:
 
 
 def _slope(judged: Judged, say: Say) -> Iterator[str]:
-    """Of several, the furthest from 1."""
-    found = (
-        each.get("calibration_slope")
-        for each in (judged.performance, *judged.by_dichotomy.values())
-    )
+    """Of several classes, cuts or horizons, the furthest from 1."""
+    outcome = judged.family.outcome
+    slopes = {
+        dichotomy_words(outcome, label, say): found["calibration_slope"]
+        for label, found in judged.by_dichotomy.items()
+    }
+    if outcome.family == "gaussian":
+        slopes = {outcome.name: judged.performance["calibration_slope"]}
     clear = [
-        each
-        for each in found
-        if each and excludes(each, 1) and not _SLOPES[0] <= each.estimate <= _SLOPES[1]
+        k
+        for k, each in slopes.items()
+        if excludes(each, 1) and not _SLOPES[0] <= each.estimate <= _SLOPES[1]
     ]
     if clear and judged.headline.lower > judged.family.chance:
-        slope = max(clear, key=lambda each: abs(each.estimate - 1))
-        text = say.measure("calibration_slope", slope, level=LEVEL)
-        if slope.estimate < 1:
-            yield say("Predictions are too extreme: the calibration slope is {slope}.", slope=text)
+        target = max(clear, key=lambda k: abs(slopes[k].estimate - 1))
+        values = {
+            "target": target,
+            "slope": say.measure("calibration_slope", slopes[target], level=LEVEL),
+        }
+        if slopes[target].estimate < 1:
+            yield say(
+                "Predictions of {target} are too extreme: the calibration slope is {slope}.",
+                **values,
+            )
         else:
             yield say(
-                "Predictions are too close to the average: the calibration slope is {slope}.",
-                slope=text,
+                "Predictions of {target} are too close to the average: the calibration slope is "
+                "{slope}.",
+                **values,
             )
 
 

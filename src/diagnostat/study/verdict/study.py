@@ -125,6 +125,17 @@ def _model(result: "StudyResult", say: Say) -> Iterator[str]:
         yield say(
             "It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names, 10)
         )
+    if result.recommended == "score":
+        yield positive_total(result, say)
+
+
+def positive_total(result: "StudyResult", say: Say) -> str:
+    """The points score's own threshold, as a total."""
+    card = result.card
+    if card is None or (threshold := result.final.rules["score"].cutoffs.get("threshold")) is None:
+        return ""
+    positive = card.totals[result.family.columns(card.scores)[""] >= threshold]
+    return say("A total of {n} or more counts as positive.", n=positive[0]) if positive.size else ""
 
 
 def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:

@@ -21,6 +21,14 @@ def comparison_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     key, plain = result.family.headline, result.recipe.plain
     if not result.predicts or result.recipe.choice == "specified":
         return
+    folds, same = result.validation.chosen.total(), result.validation.chosen[result.recommended]
+    if same < folds:
+        yield say(
+            "These figures are of the whole procedure, which chose its model anew in each "
+            "training set, and chose the final one in {same} of {folds}.",
+            same=same,
+            folds=folds,
+        )
     yield say("{table} compares all the models that were fitted.", table=refer("candidates"))
     if result.recommended != plain:
         yield say(
@@ -41,8 +49,8 @@ def candidate_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
 
 def _comparison(result: StudyResult, say: Say) -> Table:
     key, loss = result.family.headline, result.family.loss_name
-    rows = []
-    for name, each in [(None, result.procedure), *result.models.items()]:
+    rows, chosen = [], result.recipe.choice != "specified"
+    for name, each in [*[(None, result.procedure)] * chosen, *result.models.items()]:
         equation = result.final.equations.get(name or result.recommended)
         gain = each.versus_recommended[key]
         rows.append(
@@ -61,9 +69,11 @@ def _comparison(result: StudyResult, say: Say) -> Table:
         say("* The final model."),
         say(
             "The procedure chooses its model anew in each training set, so its row is the one to "
-            "quote; differences are from it. Apparent figures are of the patients that a model was "
-            "fitted to, and are optimistic. Values in brackets are 95% confidence intervals."
-        ),
+            "quote; differences are from it."
+        )
+        * chosen,
+        say("Apparent figures are of the patients that a model was fitted to, and are optimistic."),
+        say("Values in brackets are 95% confidence intervals."),
         say("The models fitted for comparison were validated in one repeat of the folds.")
         * bool(
             any(
@@ -86,7 +96,7 @@ def _comparison(result: StudyResult, say: Say) -> Table:
         header,
         rows,
         say.sentences(note),
-        strong=[0],
+        strong=[0] * chosen,
         over=over,
         name="candidates",
     )

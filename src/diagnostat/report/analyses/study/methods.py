@@ -143,11 +143,8 @@ def _development(result: StudyResult, say: Say) -> Iterator[str]:
 def _candidates(result: StudyResult, say: Say) -> Iterator[str]:
     recipe, fitted = result.recipe, result.final.fitted
     parts = [part for name, each in fitted.items() for part in each.weights or [name]]
-    singles = [
-        n
-        for n in dict.fromkeys(map(unresampled, parts))
-        if n not in ("intercept", "full", "short", "score")
-    ]
+    described = ["intercept", *["full", "short", "score"] * (recipe.choice == "default")]
+    singles = [name for name in dict.fromkeys(map(unresampled, parts)) if name not in described]
     if recipe.choice == "specified" or not singles:
         return
     named = [
@@ -161,7 +158,7 @@ def _candidates(result: StudyResult, say: Say) -> Iterator[str]:
             "For comparison, we also fitted these models: {models}.", models=say.listing(named, 30)
         )
     else:
-        yield say("The candidates included these models: {models}.", models=say.listing(named, 30))
+        yield say("The candidates were {models}.", models=say.listing(named, 30))
     if recipe.ridge:
         yield say("With so many predictors, ridge regression stood in for plain regression.")
     if result.paths:
@@ -290,14 +287,14 @@ def _threshold(result: StudyResult, say: Say) -> Iterator[str]:
 
 
 def _software(result: StudyResult, say: Say) -> Iterator[str]:
-    yield say(
-        "Analyses used diagnostat {version} in Python {python}, with the random seed {seed}. "
-        "Reporting follows TRIPOD+AI {source}.",
-        version=version("diagnostat"),
-        python=platform.python_version(),
-        seed=result.plan.seed,
-        source=cite("collins2024"),
-    )
+    if result.inference is None:
+        yield say(
+            "Analyses used diagnostat {version} in Python {python}.",
+            version=version("diagnostat"),
+            python=platform.python_version(),
+        )
+    yield say("The random seed was {seed}.", seed=result.plan.seed)
+    yield say("Reporting follows TRIPOD+AI {source}.", source=cite("collins2024"))
 
 
 def _share(value: float) -> str:

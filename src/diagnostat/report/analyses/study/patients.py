@@ -1,5 +1,6 @@
 """Who was studied."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,17 +11,13 @@ from diagnostat.report.parts.cohort import described, flow_sentence
 from diagnostat.report.parts.patients import MOST_VARIABLES, characteristics_table, flow_figure
 from diagnostat.study.result import StudyResult
 from diagnostat.tables.characteristics import by_group
-from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
 from diagnostat.text.language import Say
 
 
 def patient_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     cohort, shown = result.cohort, _shown_variables(result)
-    own = say("Development cohort")
-    others = {
-        say("Validation cohort: {name}", name=name): each.cohort.y
-        for name, each in result.cohorts.items()
-    }
+    others = result.cohorts
     table = characteristics_table(
         described(cohort, shown),
         say("Characteristics of the development cohort, by outcome")
@@ -46,10 +43,27 @@ def patient_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     yield Paragraph(
         say.sentences([flow_sentence(cohort, say), blanks * bool(result.incomplete_rows), where])
     )
-    yield flow_figure(
-        cohort.flow.read, cohort.flow.left_out, {own: cohort.y}, cohort.outcome, say, others
-    )
+    yield _flow(result, say)
     yield from tables
+
+
+def _flow(result: StudyResult, say: Say) -> Figure:
+    """A cohort that was cut from the study's own table is a branch, and not an exclusion."""
+    flow, conditions = (
+        result.cohort.flow,
+        [c for c in result.plan.validate_on or () if isinstance(c, str)],
+    )
+    left_out = Counter({why: n for why, n in flow.left_out.items() if why != "kept for validation"})
+    own, apart = {say("Development cohort"): result.cohort.y}, {}
+    for name, each in result.cohorts.items():
+        title, lost = say("Validation cohort: {name}", name=name), each.cohort.flow.left_out
+        if name in conditions and "kept for validation" in flow.left_out:
+            own[title] = each.cohort.y
+            left_out.update(lost)
+        else:
+            fewer = say("{title}, after excluding {n:,}", title=title, n=sum(lost.values()))
+            apart[fewer if lost else title] = each.cohort.y
+    return flow_figure(flow.read, left_out, own, result.cohort.outcome, say, apart)
 
 
 def _shown_variables(result: StudyResult) -> list[int]:
@@ -69,5 +83,9 @@ def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> Table:
     independent = all(each.patients is None for each in cohorts)
     found = by_group(variables, values, groups, [say("Development"), *result.cohorts], independent)
     return characteristics_table(
-        found, say("Characteristics of the patients, by cohort"), say, name="by_cohort"
+        found,
+        say("Characteristics of the patients, by cohort"),
+        say,
+        name="by_cohort",
+        missing_rows=True,
     )

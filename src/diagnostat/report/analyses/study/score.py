@@ -6,6 +6,7 @@ from diagnostat.equation.card import ScoreCard
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.study import positive_total
 from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, Table
@@ -38,7 +39,7 @@ def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     )
     yield Heading(say("Points score"))
     yield Paragraph(say.sentences([sentence, gap * (result.recommended != "score"), totals]))
-    yield _card(card, say)
+    yield _card(result, card, say)
     yield _groups(result, say)
 
 
@@ -67,7 +68,7 @@ def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
     )
 
 
-def _card(card: ScoreCard, say: Say) -> Table:
+def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
     starred = [item.if_blank and item.test != "blank" for item in card.items]
     rows = [
         [say.note(item.text) + " *" * star, str(item.points)]
@@ -75,6 +76,7 @@ def _card(card: ScoreCard, say: Say) -> Table:
     ]
     note = [
         say("Add the points of every item that applies."),
+        positive_total(result, say),
         say("* These points are also given if the value is missing.") * any(starred),
     ]
     return Table(
