@@ -32,13 +32,15 @@ class Forest:
         risks = _SUREST + (1 - 2 * _SUREST) * votes
         return logit(risks[:, 0]) if votes.shape[1] == 1 else np.log(risks)
 
-    def votes(self, X: np.ndarray) -> np.ndarray:
+    def votes(self, X: np.ndarray, voters: np.ndarray | None = None) -> np.ndarray:
+        """The mean over trees; or over those that `voters`, (n_trees, n_rows), marks for a row."""
         # scikit-learn compares in single precision, and so must we to match it.
         with np.errstate(over="ignore"):
             X = np.array(X, dtype=np.float32, order="C")
+        voters = np.ones((len(self.roots), len(X)), dtype=bool) if voters is None else voters
         totals = np.zeros((len(X), self.value.shape[1]))
-        _add_leaves(X, self.roots, self.term, self.value, self.left, self.right, totals)
-        return totals / len(self.roots)
+        _add_leaves(X, voters, self.roots, self.term, self.value, self.left, self.right, totals)
+        return totals / np.maximum(voters.sum(axis=0), 1)[:, None]
 
     @classmethod
     def from_trees(cls, design: Design, grown: Any, offset: Intercept | None = None) -> "Forest":
@@ -59,19 +61,16 @@ class Forest:
                 joined("children_right") + offsets,
             )
         )
-        votes = needed_votes(joined("value")[:, 0])
+        votes = joined("value")[:, 0]
+        votes = votes[:, 1:] if votes.shape[1] == 2 else votes  # of two classes, the event's
         value = np.where(leaf[:, None], votes, joined("threshold")[:, None])
         return cls(design, roots.astype(np.int32), term, value, left, right, offset)
-
-
-def needed_votes(votes: np.ndarray) -> np.ndarray:
-    """Of two classes' votes, the event's say it all."""
-    return votes[:, 1:] if votes.shape[1] == 2 else votes
 
 
 @kernel
 def _add_leaves(
     X: np.ndarray,
+    voters: np.ndarray,
     roots: np.ndarray,
     term: np.ndarray,
     value: np.ndarray,
@@ -79,9 +78,11 @@ def _add_leaves(
     right: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    for root in roots:
+    for tree in range(len(roots)):
         for row in range(len(X)):
-            node = root
+            if not voters[tree, row]:
+                continue
+            node = roots[tree]
             while term[node] >= 0:
                 node = left[node] if X[row, term[node]] <= value[node, 0] else right[node]
             for vote in range(value.shape[1]):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from diagnostat.fitted.forest import Forest, needed_votes
+from diagnostat.fitted.forest import Forest
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.recalibration import recalibrated
@@ -17,6 +17,7 @@ _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not sto
 
 def fit_forest(training: Training) -> Fitted:
     """Votes are less sure than they should be, so they are recalibrated on the inner ones."""
+    from sklearn import config_context
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     training = for_trees(training)
@@ -26,27 +27,30 @@ def fit_forest(training: Training) -> Fitted:
     columns, classes = _columns_per_split(X.shape[1]), has_classes(family)
     leaf = leaf if classes else _REGRESSION_LEAF
 
-    def grow(rows: np.ndarray, out_of_bag: bool) -> tuple[Any, Forest]:
-        grown = (RandomForestClassifier if classes else RandomForestRegressor)(
+    def grow(rows: np.ndarray) -> tuple[Any, Forest]:
+        unfitted = (RandomForestClassifier if classes else RandomForestRegressor)(
             trees,
             criterion="entropy" if classes else "squared_error",
             max_features=columns,
             min_samples_leaf=leaf,
             max_samples=_MOST_ROWS_PER_TREE if len(rows) > _MOST_ROWS_PER_TREE else None,
-            oob_score=out_of_bag,
             random_state=training.seed,
-        ).fit(X[rows], y[rows] if classes else null_residuals(family, y[rows]))
+        )
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            grown = unfitted.fit(X[rows], y[rows] if classes else null_residuals(family, y[rows]))
         offset = None if classes else family.intercept(y[rows])
         return grown, Forest.from_trees(training.design, grown, offset)
 
     # Out of the bag, a row would still meet its patient's other rows or its synthetic offspring.
-    grown, forest = grow(training.rows, training.is_independent)
+    grown, forest = grow(training.rows)
     if training.is_independent:
-        votes = grown.oob_decision_function_ if classes else grown.oob_prediction_[:, None]
-        inner = forest.scores_of(needed_votes(votes))
+        unseen = np.array(
+            [np.bincount(bag, minlength=len(X)) == 0 for bag in grown.estimators_samples_]
+        )
+        inner = forest.scores_of(forest.votes(X, unseen))
     else:
         inner = training.out_of_fold(
-            lambda train, held_out: grow(train, False)[1].scores(training.values[held_out])
+            lambda train, held_out: grow(train)[1].scores(training.values[held_out])
         )
     settings = {"trees": trees, "leaf_size": leaf, "columns_per_split": columns}
     fitted = Fitted(forest, inner, settings=settings)

@@ -11,7 +11,8 @@ from joblib import delayed
 from diagnostat.equation.card import score_card
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
-from diagnostat.models.registry import has_trees
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.registry import complexity, has_trees
 from diagnostat.models.training import Recipe
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas
@@ -24,8 +25,7 @@ from diagnostat.validation.predictions import Predictions
 
 RECOMMENDED = "recommended"  # the model chosen inside each fold
 _TREE_LIBRARIES = ("sklearn.ensemble", "catboost")
-_MOST_ROWS_TO_FIT_FIRST = 2_000
-_REHEARSED_PER_CLASS = 100
+_REHEARSED_PER_CLASS = 50
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ def fit_and_validate(
 ) -> tuple[Procedure, HeldOut]:
     """The procedure on all rows, and what it predicts for the rows that each fold holds out.
 
-    One fit comes first and in this thread, to compile the kernels: worker processes would each
-    compile them, and Ctrl-C while a worker thread compiles can abort Python. On a small table that
-    is the final fit. On a large one it is a rehearsal, and the final fit joins the folds.
+    A rehearsal comes first and in this thread, to compile the kernels: worker processes would each
+    compile them, and Ctrl-C while a worker thread compiles can abort Python.
     """
     fold_tasks = [
         delayed(_run_fold)(
@@ -67,17 +66,11 @@ def fit_and_validate(
         )
         for repeat, fold in scheme.places
     ]
-    whole = (cohort, recipe, np.arange(len(cohort.y)), [seed], True)
-    libraries = _TREE_LIBRARIES if has_trees(recipe.models) else ()
-    if run.shares_local_cores and len(cohort.y) > _MOST_ROWS_TO_FIT_FIRST:
-        with run.starting_workers(libraries):
+    whole = delayed(fit_rows)(cohort, recipe, np.arange(len(cohort.y)), [seed], True)
+    if run.shares_local_cores:
+        with run.starting_workers([__name__, *_TREE_LIBRARIES * has_trees(recipe.models)]):
             _rehearse(cohort, recipe, seed)
-        final, *results = run([delayed(fit_rows)(*whole), *fold_tasks])
-    else:
-        with run.starting_workers(libraries):
-            final = fit_rows(*whole)
-        run.count()
-        results = run(fold_tasks)
+    final, *results = run([whole, *fold_tasks])
     return final, _gathered(cohort, recipe, scheme, final, results)
 
 
@@ -85,8 +78,11 @@ def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
     """Fit a few rows, only to compile. If they are too few, that is no fault of the table."""
     strata = recipe.family.strata(cohort.y)
     few = [np.flatnonzero(strata == k)[:_REHEARSED_PER_CLASS] for k in np.unique(strata)]
+    # Trees run in processes, and add no kernel that is slow to compile.
+    slow = [name for name in recipe.models if complexity(name) >= Complexity.TREES]
+    lighter = replace(recipe.without(slow), inner_folds=2)
     with suppress(DataError):
-        fit_rows(cohort, recipe, np.concatenate(few), [seed])
+        fit_rows(cohort, lighter, np.concatenate(few), [seed])
 
 
 def _gathered(

@@ -19,7 +19,7 @@ from diagnostat.validation.folds import assign_folds, hold_out, stratum_counts
 
 FEWEST_PER_CLASS = 3  # one to hold out, and two for the inner folds
 # Up to this many rows: outer folds, repeats and inner folds.
-_EFFORT = ((300, 10, 5, 10), (1_000, 10, 3, 10), (5_000, 5, 3, 10), (20_000, 5, 2, 5))
+_EFFORT = ((300, 10, 5, 10), (1_000, 5, 4, 10), (5_000, 5, 3, 10), (20_000, 5, 2, 5))
 _EFFORT_BEYOND = (3, 2, 3)
 
 

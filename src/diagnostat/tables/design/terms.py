@@ -8,6 +8,7 @@ import numpy as np
 from diagnostat.tables.typing.variables import Variable
 
 FEWEST_BLANKS = 5  # that earn a term of their own
+_MOST_COMPARED = 500  # columns with blanks; the work grows with their square
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ def fit_design(
     """
     terms: list[Term] = []
     fills = np.zeros(len(variables))
+    often_blank = _often_blank(np.isnan(values)) if blank_terms else set()
     for position, variable in enumerate(variables):
         cells = values[:, position]
         cells = cells[~np.isnan(cells)]
@@ -116,6 +118,17 @@ def fit_design(
         else:
             terms.append(Term(position))
             fills[position] = np.median(cells) if cells.size else 0.0
-        if blank_terms and cells.size and len(values) - cells.size >= FEWEST_BLANKS:
+        if position in often_blank:
             terms.append(Term(position, blank=True))
     return Design(tuple(variables), fills, tuple(terms))
+
+
+def _often_blank(blanks: np.ndarray) -> set[int]:
+    """Tests of one panel are blank together, or nearly so. The first then speaks for all."""
+    counts = blanks.sum(axis=0)
+    columns = np.flatnonzero((counts >= FEWEST_BLANKS) & (counts < len(blanks)))
+    if len(columns) > _MOST_COMPARED:
+        return set(columns.tolist())
+    marks = blanks[:, columns].astype(np.float32)
+    differing = np.add.outer(counts[columns], counts[columns]) - 2 * marks.T @ marks
+    return set(columns[~np.tril(differing < FEWEST_BLANKS, -1).any(axis=1)].tolist())
