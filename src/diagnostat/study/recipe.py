@@ -20,7 +20,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     )
     # By default, the papers' blends are of the papers' models.
     blended = ("intercept", *registry.CHALLENGERS) if is_default else models
-    plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme)
+    inner_folds = effort(plan, len(cohort.y))[2]
+    plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme, inner_folds)
     specified = list(asked) == [plain] and plan.predictors is not None and not ridge
     kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
     for name in kept:
@@ -39,7 +40,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         groups=tuple(group_numbers(variables, plan.groups, table.names)),
         keep=tuple(map(variables.index, kept)),
         n_rows=len(cohort.y),
-        inner_folds=min(effort(len(cohort.y))[2], 5 if is_default else 10),
+        inner_folds=inner_folds,
         ridge=ridge,
         decision=Decision(plan.threshold, plan.sensitivity, plan.specificity, plan.prevalence),
         weighting=plan.weighting,
@@ -55,10 +56,10 @@ def count_terms(cohort: Cohort) -> int:
     return sum(max(len(variable.levels) - 1, 1) for variable in cohort.variables)
 
 
-def needs_ridge(cohort: Cohort, scheme: Scheme) -> bool:
+def needs_ridge(cohort: Cohort, scheme: Scheme, inner_folds: int) -> bool:
     """With two rows per term, even random labels are separable. The smallest fit decides."""
     smallest = []
     for train in scheme.training_rows():
-        inner = min(effort(len(cohort.y))[2], *patient_counts(cohort, train))
+        inner = min(inner_folds, *patient_counts(cohort, train))
         smallest.append(train.sum() * (inner - 1) // inner)
     return bool(2 * count_terms(cohort) >= min(smallest))

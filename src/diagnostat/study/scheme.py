@@ -19,8 +19,10 @@ from diagnostat.validation.folds import assign_folds, hold_out, stratum_counts
 
 FEWEST_PER_CLASS = 3  # one to hold out, and two for the inner folds
 # Up to this many rows: outer folds, repeats and inner folds.
-_EFFORT = ((300, 10, 5, 10), (1_000, 5, 4, 10), (5_000, 5, 3, 10), (20_000, 5, 2, 5))
+_EFFORT = ((300, 10, 5, 10), (1_000, 10, 3, 10), (5_000, 5, 3, 10), (20_000, 5, 2, 5))
 _EFFORT_BEYOND = (3, 2, 3)
+# The default model is steady enough for fewer folds, and its challengers are fitted in each.
+_DEFAULT_EFFORT = ((300, 10, 3, 5), (1_000, 5, 4, 5), (5_000, 5, 2, 5), (20_000, 5, 2, 3))
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,10 @@ class Scheme:
         return (self.folds[repeat] != fold for repeat, fold in self.places)
 
 
-def effort(n_rows: int) -> tuple[int, int, int]:
+def effort(plan: Plan, n_rows: int) -> tuple[int, int, int]:
     """Outer folds, repeats and inner folds for a table of this size."""
-    return next((row[1:] for row in _EFFORT if n_rows <= row[0]), _EFFORT_BEYOND)
+    table = _DEFAULT_EFFORT if plan.models is None else _EFFORT
+    return next((row[1:] for row in table if n_rows <= row[0]), _EFFORT_BEYOND)
 
 
 def patient_counts(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> tuple[int, ...]:
@@ -101,7 +104,7 @@ def scheme_for(plan: Plan, table: Table, cohort: Cohort) -> Scheme:
 
 def _random(plan: Plan, cohort: Cohort, strata: np.ndarray) -> Scheme:
     """Stratified folds, by patient, with no more folds than the rarest class can fill."""
-    usual_folds, usual_repeats, _ = effort(len(strata))
+    usual_folds, usual_repeats, _ = effort(plan, len(strata))
     wanted: Any = usual_folds if plan.folds is None else plan.folds
     require_count("folds", wanted, 2)
     rarest, rng = min(patient_counts(cohort)), np.random.default_rng(plan.seed)

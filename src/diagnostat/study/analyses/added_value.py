@@ -52,7 +52,7 @@ def added_value(
         recipe.without([*recipe.challengers, *["score"] * (recipe.choice == "default")]),
         groups=tuple(np.unique(np.take(recipe.groups, base), return_inverse=True)[1].tolist()),
         keep=tuple(range(len(base))),
-        ridge=needs_ridge(smaller, scheme),
+        ridge=needs_ridge(smaller, scheme, recipe.inner_folds),
     )
     held_out = fit_and_validate(smaller, own, scheme, seed, run)[1].predictions[RECOMMENDED]
     if "threshold" in larger.cutoffs:  # net benefit compares models only at one threshold
