@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -44,3 +46,17 @@ def full_study():
     table = ward().assign(score=lambda t: t["sodium"].sub(140).abs().where(t.index % 9 > 0))
     options = {"bootstraps": 4, "importance": True, "compare": "score", "subgroup": "smoker"}
     return study(table, models=EVERY_KIND, folds=2, repeats=2, **options)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium. Without it a test skips, except in CI, which installs it."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the path")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield (chromium := playwright.chromium.launch(executable_path=path))
+        chromium.close()
