@@ -13,7 +13,7 @@ TABLE = pd.DataFrame({"x": np.random.default_rng(0).normal(size=120), "y": [0, 1
 def test_a_diagnosis_with_missing_codes_is_no_continuous_outcome(cells):
     with pytest.raises(DataError, match="9' means that the outcome is not known"):
         prepare_cohort(TABLE.assign(y=cells), "y", allow_continuous=True)
-    with pytest.raises(DataError, match="codes for missing"):
+    with pytest.raises(DataError, match="the outcome is not known"):
         relative_importance(TABLE.assign(y=cells), "y")
 
 

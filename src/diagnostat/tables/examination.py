@@ -134,8 +134,9 @@ def _sample(found: Examination, analysis: Analysis) -> Sample:
 
 def _check(found: Examination, request: Request | None, roles: Roles, analysis: Analysis) -> None:
     sample = _sample(found, analysis)
-    # Both are about blanks, so they come before any row is left out for being blank.
+    # These are about blanks, so they come before any row is left out for being blank.
     found.questions += dash_questions(sample, found.columns.blanks)
+    found.questions += blanks.tick_questions(sample, found.columns.one_valued)
     changed = _fill_skipped(found, sample)
     if _leave_out_empty_rows(found, request, analysis) or changed:
         sample = _sample(found, analysis)

@@ -1,15 +1,17 @@
 """Blanks that mean something: a skipped question, or a row with nothing in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from diagnostat.errors import Choice, Question
+from diagnostat.errors import Choice, Question, listing
 from diagnostat.messages import Note
 from diagnostat.tables.checks.sample import Sample, accept, leave_out
+from diagnostat.tables.roles.ticks import is_tick
 from diagnostat.tables.typing.cells import level_name
-from diagnostat.tables.typing.variables import Variable, means_absent
+from diagnostat.tables.typing.variables import Variable, is_numeric, means_absent
 
 _FEWEST = 10  # rows on each side of the gate
 _MOST_GATES = 300
@@ -47,6 +49,36 @@ def empty_rows(values: np.ndarray) -> np.ndarray:
             break
         rows = rows[np.isnan(column[rows])]
     return rows
+
+
+def tick_questions(sample: Sample, one_valued: Mapping[str, pd.Series]) -> Iterator[Question]:
+    """A column with one unusual mark, or with several kinds of tick, and blanks that matter."""
+    marks = {name: [level_name(c.dropna().iloc[0])] for name, c in one_valued.items()}
+    blanks = {name: cells.isna().to_numpy() for name, cells in one_valued.items()}
+    for position, variable in enumerate(sample.variables):
+        if variable.levels and all(map(is_tick, variable.levels)):
+            marks[variable.name] = list(variable.levels)
+            blanks[variable.name] = np.isnan(sample.values[:, position])
+    for name, (first, *others) in marks.items():
+        blank = blanks[name][sample.rows]
+        if name in sample.accepted or min(blank.sum(), (~blank).sum()) < _FEWEST:
+            continue
+        related = np.sum((blank @ sample.response) ** 2) > 8 * len(blank) * blank.var()
+        if not (related or others):
+            continue
+        value = "0" if name in one_valued and is_numeric(one_valued[name]) else "no"
+        value = "other" if means_absent(first) and not first.isdigit() else value
+        value = "1" if first == "0" else value
+        options = {"fill": [f"{name}={value}"]}
+        options |= {"recode": [f"{name}={mark}:{first}" for mark in others]} if others else {}
+        message = Note(
+            "{name!r} is blank in {count} rows, and otherwise {marks}. Is it a tick box?",
+            name=name,
+            count=int(blanks[name].sum()),
+            marks=listing([first, *others]),
+        )
+        ticked = Choice(Note("Yes: read a blank as {value!r}", value=value), options)
+        yield Question("tick_box", (name,), message, (ticked, leave_out(name)))
 
 
 def skipped_questions(sample: Sample) -> list[Skip]:

@@ -18,8 +18,6 @@ def code_questions(sample: Sample) -> Iterator[Question]:
     candidates = np.flatnonzero(sample.numeric & few & sample.whole)
     if sample.outcome is None or len(candidates) > _MOST_COLUMNS:
         return
-    # The share of the outcome's variance at stake. A study's curves follow a mild bend unaided.
-    least = 0.08 if sample.analysis.predicts else 0.02
     for position in candidates.tolist():
         name, known = sample.variables[position].name, ~np.isnan(sample.cells[position])
         distinct, codes, sizes = np.unique(
@@ -35,6 +33,8 @@ def code_questions(sample: Sample) -> Iterator[Question]:
         if name in sample.accepted or between < chance:
             continue
         missed = sum(_missed_by_a_trend(each, sizes) for each in means)
+        # The share of the outcome's variance at stake. A study's curves follow a mild bend.
+        least = 0.08 if sample.analysis.predicts and len(distinct) <= 5 else 0.02
         slope = sum(correlation(codes, each) ** 2 * (each @ each) for each in response.T)
         if missed > max(chance, least * known.sum()) and slope < 0.5 * between:
             message = Note(

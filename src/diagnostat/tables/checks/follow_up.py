@@ -15,12 +15,15 @@ from diagnostat.tables.roles.names import words
 
 _UNIT = r"(?:time|days?|weeks?|months?|years?|yrs?)"
 _FOLLOW_UP = re.compile(
-    rf"\bfollow ?up|\blen ?fol|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|at risk)\b"
+    rf"\bfollow ?up|\blen ?fol|\blast ?(?:contact|seen)"
+    rf"|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|at risk)\b"
     rf"|\b(?:fu|os|pfs|dfs|rfs|efs|dss|obs\w*|event|death|censor\w*|person)(?: ?{_UNIT}| mo)$"
     r"|^(?:[a-z]?time ?\d?|days|months|t|fu|tte|os|pfs|dfs|rfs|surv|survival)$"
     r"|随访|隨訪|生存(?:时间|時間|期|月|天)|存活|观察(?:时间|期|天)|(?:死亡|复发|事件)时间"
 )
-_DURATION = re.compile(rf"{_UNIT}\b|\b(?:duration|los|stay|length)\b|时间|時間|时长|天数|月数")
+_DURATION = re.compile(
+    rf"{_UNIT}\b|\b(?:duration|los|stay|length)\b|时间|時間|时长|天数|月数|^[天周月年]$"
+)
 
 
 def follow_up_questions(sample: Sample, family_given: bool) -> Iterator[Question]:
@@ -32,8 +35,8 @@ def follow_up_questions(sample: Sample, family_given: bool) -> Iterator[Question
     # A length of follow-up starts near zero, since some events come early.
     times &= sample.quantile(0) < sample.quantile(0.5) / 2
     cells = sample.cells[times]
-    above = (cells > sample.quantile(0.5)[times, None]).astype(np.float32)
-    related = np.abs(above @ sample.response[:, 0]) > 0.6 * np.sqrt(len(y))
+    early = (cells < sample.quantile(0.5)[times, None]).astype(np.float32)
+    related = np.abs(early @ sample.response[:, 0]) > 0.6 * np.sqrt(len(y))
     for position, values in zip(np.flatnonzero(times)[related], cells[related], strict=True):
         name, known = sample.variables[position].name, ~np.isnan(values)
         spelt = words(name)
@@ -61,7 +64,7 @@ def follow_up_questions(sample: Sample, family_given: bool) -> Iterator[Question
 
 
 def _starts_at_zero(short: np.ndarray, long: np.ndarray) -> bool:
-    return bool(np.quantile(short, 0.1) < 0.25 * np.median(long))
+    return bool(np.quantile(short, 0.1) <= 0.25 * np.median(long))
 
 
 def _is_cut_short(short: np.ndarray, long: np.ndarray) -> bool:
@@ -70,9 +73,13 @@ def _is_cut_short(short: np.ndarray, long: np.ndarray) -> bool:
     A measurement has a tail instead, and a score has few values or ends at 100.
     """
     lower, upper, top = np.quantile(long, [0.25, 0.75, 1])
-    abrupt = top - upper <= 0.8 * (upper - lower) and short.max() <= 1.05 * top
-    varied = len(np.unique(short)) > 20 and len(np.unique(np.append(short, long))) > 35
-    return bool(abrupt and varied and top not in (1, 100) and _starts_at_zero(short, long))
+    if top in (1, 100) or short.max() > 1.05 * top or not _starts_at_zero(short, long):
+        return False
+    if np.mean(long == top) > 0.8 and np.mean(short == top) < 0.15:  # a fixed period
+        return True
+    from_the_start = np.mean(short < 0.05 * top) > 0.05 and np.mean(short == 0) < 0.05
+    abrupt = top - upper <= (1.3 if from_the_start else 0.8) * (upper - lower)
+    return bool(abrupt and len(np.unique(short)) > 20 and len(np.unique([*short, *long])) > 35)
 
 
 def _question(

@@ -9,15 +9,22 @@ import numpy as np
 from diagnostat.errors import Question
 from diagnostat.messages import Note
 from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
-from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.roles.names import words
+from diagnostat.tables.typing.variables import Variable, means_absent
 
 LEAK_AUC, LEAK_CORRELATION = 0.98, 0.995
 _ENOUGH = 10  # rows per class; fewer are often separated by chance
 _NOT_DONE = re.compile(
-    r"(?:not? ?(?:done|tested|performed|applicable|assessed|available|examined)|n/?[ad]|[-/]+"
+    r"(?:not? ?(?:done|tested|performed|applicable|assessed|available|examined)|n/?a|/"
     r"|未.{1,2}|不适用)",
     re.IGNORECASE,
 )
+_AFTERWARDS = re.compile(
+    r"\b(?:discharge\w*|death|died|outcome|final|patholog\w*|post ?op\w*|chemo\w*|treat\w*)\b"
+    r"|出院|死亡|转归|结局|最终|病理|术后|化疗|治疗"
+)
+_SUSPECT_AUC = 0.8  # for a column that is named like something that happens afterwards
+_BLANKS_AUC = 0.85  # for whether a column was filled in at all
 
 
 def leak_questions(sample: Sample) -> Iterator[Question]:
@@ -65,13 +72,37 @@ def _evidence(sample: Sample, variable: Variable, cells: np.ndarray) -> str | No
     timed = y.ndim == 2 and enough and not variable.levels
     if timed and abs(correlation(ranks(cells[known]), ranks(y[known, 0]))) >= LEAK_AUC:
         return Note("{name!r} is almost a copy of the follow-up time.", name=variable.name)
-    if enough and (area := _separation(variable, cells[known], classes[known])) >= LEAK_AUC:
+    area = _separation(variable, cells[known], classes[known]) if enough else 0.5
+    if area >= LEAK_AUC:
         return Note(
             "{name!r} alone predicts the outcome almost perfectly (AUC {area:.3f}).",
             name=variable.name,
             area=area,
         )
-    return _one_sided(sample, variable, cells, classes)
+    if area >= _SUSPECT_AUC and _AFTERWARDS.search(words(variable.name)):
+        return Note(
+            "{name!r} is named like something that happens later, and alone has an AUC of "
+            "{area:.2f}.",
+            name=variable.name,
+            area=area,
+        )
+    return _one_sided(sample, variable, cells, classes) or _by_blanks(variable, cells, classes)
+
+
+def _is_blank(variable: Variable, cells: np.ndarray) -> np.ndarray:
+    undone = [n for n, level in enumerate(variable.levels) if _NOT_DONE.fullmatch(level)]
+    return np.isnan(cells) | np.isin(cells, undone)
+
+
+def _by_blanks(variable: Variable, cells: np.ndarray, classes: np.ndarray) -> str | None:
+    blank = _is_blank(variable, cells)
+    if blank.any() and (area := _separation(Variable(""), blank * 1.0, classes)) >= _BLANKS_AUC:
+        return Note(
+            "Whether {name!r} has a result at all predicts the outcome (AUC {area:.2f}).",
+            name=variable.name,
+            area=area,
+        )
+    return None
 
 
 def _with_an_amount(variable: Variable, cells: np.ndarray, y: np.ndarray) -> str | None:
@@ -133,7 +164,7 @@ def _separation(variable: Variable, cells: np.ndarray, classes: np.ndarray) -> f
         if variable.levels:
             score = _level_means(score, later)
         area = area_between(score[~later], score[later])
-        if (worst := min(worst, max(area, 1 - area))) < LEAK_AUC:
+        if (worst := min(worst, max(area, 1 - area))) < _SUSPECT_AUC:
             break
     return worst if len(large) > 1 else 0.5
 
@@ -142,13 +173,16 @@ def _one_sided(
     sample: Sample, variable: Variable, cells: np.ndarray, classes: np.ndarray
 ) -> str | None:
     """A test or a treatment that only one class of patients was given."""
-    undone = [n for n, level in enumerate(variable.levels) if _NOT_DONE.fullmatch(level)]
-    blank = np.isnan(cells) | np.isin(cells, undone)
+    blank = _is_blank(variable, cells)
     sizes, name = np.bincount(classes), variable.name
     subsets = {"recorded": ~blank, "blank": blank}
     if len(sizes) == 2:  # one of several diagnoses may well have a sign of its own
         subsets["present"] = ~blank & (cells != 0)
-        subsets |= {level: cells == n for n, level in enumerate(variable.levels[:20]) if n}
+        subsets |= {
+            level: cells == n
+            for n, level in enumerate(variable.levels[:20])
+            if not means_absent(level)
+        }
     for kind, chosen in subsets.items():
         counts = np.bincount(classes[chosen], minlength=len(sizes))
         most, total = int(counts.argmax()), int(counts.sum())

@@ -5,15 +5,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostat.tables.checks.suspects import is_material, middle_and_spread
+from diagnostat.tables.checks.suspects import FAR_FROM_ZERO, is_material, middle_and_spread
 from diagnostat.tables.roles.names import words
 
 FEWEST_VALUES = 20
-# Ratios between units in clinical use, such as those of creatinine, glucose and cholesterol.
-_FACTORS = np.array(
-    [2.2046, 2.54, 2.8, 4, 6, 7.5, 10, 12, 17.1, 18, 30.48, 38.67, 39.37, 59.48, 88.4, 100, 1000]
-)
-_BODY_SIZE = re.compile(r"\b(?:weight|wt|height|ht)\b|体重|體重|身高")
+# Ratios between units in clinical use, with the names that suggest each.
+_FACTORS = {
+    2.2046: ("lb / kg", r"weight|\bwt\b|体重|體重"),
+    2.54: ("cm / in", r"height|\bht\b|身高"),
+    2.8: ("BUN, mg/dL / mmol/L", "bun|urea|尿素"),
+    4: ("Ca, mg/dL / mmol/L", "calcium|钙"),
+    6: ("urea, mg/dL / mmol/L", "urea|尿素"),
+    7.5: ("mmHg / kPa", "o2|pressure|[压壓]"),
+    10: ("g/L / g/dL", "albumin|globin|蛋白"),
+    12: ("months / years", r"\bage\b|年龄"),
+    17.1: ("bilirubin, µmol/L / mg/dL", "bil|胆红素"),
+    18: ("glucose, mg/dL / mmol/L", "glu|血糖"),
+    38.67: ("cholesterol, mg/dL / mmol/L", "chol|[hl]dl|胆固醇"),
+    59.48: ("urate, µmol/L / mg/dL", "uric|urate|尿酸"),
+    88.4: ("creatinine, µmol/L / mg/dL", r"crea|\bs?cr\b|肌酐"),
+    100: ("cm / m, % / 1", r"height|crit|hct|身高"),
+    1000: ("g / kg, 1/µL / 10⁹/L", "weight|wbc|plt|platelet|细胞|血小板"),
+}
+_HBA1C = re.compile("a1c|糖化")
 
 
 def wild_distance(n_columns: int) -> float:
@@ -43,6 +57,8 @@ def _limits(values: np.ndarray, n_columns: int) -> tuple[float, float]:
         inward = values[::-side]
         distances = side * (inward[: max(2, len(values) // 20) + 1] - middle)
         jumps = (distances[:-1] >= wild_distance(n_columns) * distances[1:]) & (distances[1:] > 0)
+        if side < 0 and middle > FAR_FROM_ZERO * spread:  # a stray minus sign
+            jumps |= (inward[: len(jumps)] < 0) & (inward[1 : len(jumps) + 1] > spread)
         for count in np.flatnonzero(jumps)[::-1] + 1:
             wild, tame, rest = inward[count - 1], inward[count], inward[count:]
             if signed:
@@ -73,7 +89,7 @@ def round_between(near: float, far: float) -> float:
     for digits in range(1, 16):
         for share in (1, 0.75, 0.5):
             rounded = float(f"{near + share * (far - near):.{digits}g}")
-            if 0 < (rounded - near) / (far - near) <= 1:
+            if 0.4 < (rounded - near) / (far - near) <= 1:
                 return rounded
     return far
 
@@ -81,7 +97,9 @@ def round_between(near: float, far: float) -> float:
 @dataclass(frozen=True)
 class TwoUnits:
     cut: float  # between the two groups of values
-    rules: tuple[str, ...]  # as `convert` takes them: down to the lower unit, up to the higher
+    # For each pair of units that fits, the likeliest first: its name, and the rules that
+    # `convert` takes to bring all down to the lower unit, or up to the higher.
+    rules: tuple[tuple[str, str, str], ...]
 
 
 def split_gains(logs: np.ndarray) -> np.ndarray:
@@ -116,26 +134,30 @@ def two_units(name: str, values: np.ndarray, n_columns: int) -> TwoUnits | None:
     apart, gap = (high - low) / spread, (logs[at] - logs[at - 1]) / spread
     cut = round_between(values[at - 1], (values[at - 1] + values[at]) / 2)
     if 33 < np.exp(low) < 42 and 92 < np.exp(high) < 108 and apart > 10:
-        rules = (f"(x-32)/1.8 if x>{cut:g}", f"x*1.8+32 if x<{cut:g}")
-        return TwoUnits(cut, rules)
+        return TwoUnits(cut, (("°F / °C", f"(x-32)/1.8 if x>{cut:g}", f"x*1.8+32 if x<{cut:g}"),))
+    if _HBA1C.search(words(name)) and np.exp(low) < 15 and np.exp(high) > 25:
+        down, up = f"x/10.929+2.15 if x>{cut:g}", f"(x-2.15)*10.929 if x<{cut:g}"
+        return TwoUnits(cut, (("HbA1c, mmol/mol / %", down, up),))
     # Changing the unit leaves the spread of logarithms as it was.
     allowed = 1.3 + 3 / np.sqrt(len(fewer))
     alike = other_spread < allowed * spread and (len(fewer) < 8 or allowed * other_spread > spread)
-    if (
-        not alike
-        or high - low < 0.6
-        or not is_material(values, (values > cut) == (more[0] < fewer[0]))
-    ):
+    if high - low < 0.6 or spread > 1 or not is_material(values, np.isin(logs, fewer)):
         return None
-    misses = np.abs(np.log(_FACTORS) - (high - low))
-    factor = _FACTORS[misses.argmin()]
-    known = misses.min() < 0.05 + spread * (0.5 + 3 / np.sqrt(len(fewer)))
-    if not known:
-        found = apart > 12 and gap > 5 and spread < 0.5
-    elif factor < 3 and _BODY_SIZE.search(words(name)):  # pounds and kilograms overlap
+    tolerance = 0.05 + spread * (0.5 + 3 / np.sqrt(len(fewer)))
+    misses = {factor: abs(np.log(factor) - (high - low)) for factor in _FACTORS}
+    named = {factor for factor in _FACTORS if re.search(_FACTORS[factor][1], words(name))}
+    factors = [factor for factor in misses if alike and misses[factor] < tolerance]
+    factors.sort(key=lambda factor: (factor not in named, misses[factor]))
+    caution = 2 * np.log(max(n_columns / 30, 1))
+    if not factors:
+        found = apart > 12 + caution and gap > 6 and spread < 0.5 and other_spread < 3 * spread
+    elif factors[0] < 2.6 and factors[0] in named:  # pounds and kilograms overlap
         found = apart > 3.5 and len(fewer) >= 8
     else:
-        least = (5.5 if factor >= 10 else 10) + 2 * np.log(max(n_columns / 30, 1))
+        least = (5.5 if factors[0] >= 10 else 10) + caution
         found = apart > least and (gap > least / 3 or (len(fewer) >= 20 and apart > least + 0.5))
-    rules = (f"x/{factor:g} if x>{cut:g}", f"x*{factor:g} if x<{cut:g}")
-    return TwoUnits(cut, rules if known else ()) if found and spread < 1 else None
+    rules = tuple(
+        (_FACTORS[factor][0], f"x/{factor:g} if x>{cut:g}", f"x*{factor:g} if x<{cut:g}")
+        for factor in factors[:3]
+    )
+    return TwoUnits(cut, rules) if found else None

@@ -46,7 +46,8 @@ def count_questions(sample: Sample, aside: Mapping[str, pd.Series]) -> Iterator[
         if len(np.unique(few, axis=1).T) < n_rows:
             continue
         by_chance = np.prod(1 - np.arange(n_rows) / grid)  # that no two patients are alike
-        if by_chance < (0.5 if named else 0.003):
+        complete = n_rows == grid and cells.sum() >= 20
+        if complete or by_chance < (0.5 if named else 0.003):
             if name in sample.accepted:
                 return
             message = Note(

@@ -119,9 +119,10 @@ def _codes_at_the_bottom(
         others = distinct[negative:]
         if len(others) < 2:
             return 0
-        # A scale may simply run on below zero, in the same steps and thinning out.
+        # A scale may simply run on below zero, in the same steps.
         runs_on = np.all(np.diff(distinct[: negative + 2]) == 1)
-        if runs_on and (negative > 1 or counts[0] <= counts[1] or len(others) == 2):
+        balanced = others[-1] <= 2 and counts[0] > 0.6 * counts[1:].min()
+        if runs_on and (negative > 1 or balanced or counts[0] < 3):
             return 0
     zero = negative < len(distinct) and distinct[negative] == 0
     if not zero or len(distinct) < 12 or zeros_are_usual:

@@ -137,7 +137,8 @@ def _units_question(
     lower, upper = values[(values > 0) & (values < units.cut)], values[values > units.cut]
     message = Note(
         "{name!r} has two separate ranges: {below} values from {lowest:g} to {low:g}, and {above} "
-        "from {high:g} to {highest:g}. Are they in two units?",
+        "from {high:g} to {highest:g}. Are they in two units? If the right factor is not "
+        "offered, give your own in `convert`.",
         name=name,
         below=len(lower),
         lowest=lower[0],
@@ -147,9 +148,14 @@ def _units_question(
         highest=upper[-1],
     )
     fewer_above = len(upper) <= len(lower)
+    rules = [(pair, down if fewer_above else up) for pair, down, up in units.rules]
+    rules += [(pair, up if fewer_above else down) for pair, down, up in units.rules[:1]]
     choices = [
-        Choice(Note("Convert them by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
-        for rule in units.rules[:: 1 if fewer_above else -1]
+        Choice(
+            Note("Convert by {rule} ({pair})", rule=rule, pair=pair),
+            {"convert": [f"{name}={rule}"]},
+        )
+        for pair, rule in rules
     ]
     if not choices:
         limits = f"..{units.cut:g}" if fewer_above else f"{units.cut:g}.."

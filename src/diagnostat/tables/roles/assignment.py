@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ class SortedColumns:
     identifiers: dict[str, pd.Series] = field(default_factory=dict)  # also those not asked for
     remarks: dict[str, list[str]] = field(default_factory=dict)  # variable -> its notes
     aside: dict[str, pd.Series] = field(default_factory=dict)  # set aside, but may group rows
+    one_valued: dict[str, pd.Series] = field(default_factory=dict)  # constant but for blanks
     bystanders: list[tuple[Variable, np.ndarray]] = field(default_factory=list)  # not asked for
     blanks: dict[str, Sequence[str]] = field(default_factory=dict)  # marks read as missing
     fills: dict[str, str] = field(default_factory=dict)  # variable -> what its blanks mean
@@ -43,12 +45,12 @@ class SortedColumns:
         return [note for name in self.variables for note in self.remarks[name]]
 
     def of_rows(self, kept: np.ndarray) -> "SortedColumns":
-        cells, identifiers, aside = (
-            {name: column[kept] for name, column in each.items()}
-            for each in (self.cells, self.identifiers, self.aside)
-        )
+        narrowed: dict[str, Any] = {
+            each: {name: column[kept] for name, column in getattr(self, each).items()}
+            for each in ("cells", "identifiers", "aside", "one_valued")
+        }
         others = [(variable, values[kept]) for variable, values in self.bystanders]
-        return replace(self, cells=cells, identifiers=identifiers, aside=aside, bystanders=others)
+        return replace(self, bystanders=others, **narrowed)
 
     def put_aside(self, name: str, reason: str) -> None:
         del self.variables[name]
@@ -104,6 +106,8 @@ def sort_columns(
                 result.set_aside[name] = reason
                 if reason in ("identifier", "row counter", "too many levels", "unnamed"):
                     result.aside[name] = column.cells
+                if reason == "constant" and column.cells.hasnans:
+                    result.one_valued[name] = column.cells
         except DataError as error:
             result.problems[name] = error
     if not result.variables and list(result.set_aside.values()) == ["row counter"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -101,11 +102,8 @@ def _judge(
     # Measurements tie where they crowd; numbers far apart tie only by being the same patient's.
     sparse = np.median(gaps) > 10 * np.gcd.reduce(gaps.astype(np.int64)) and sizes.mean() >= 1.5
     counted = np.mean(gaps == 1) > 0.7 and _is_flat(distinct, sizes)
-    is_label = bool(
-        text
-        or (counted and not sparse)
-        or (sparse and distinct[0] >= 100 and _is_flat(distinct, sizes) and distinct[-1] >= 10_000)
-    )
+    numbered = counted or (sparse and distinct[0] >= 100 and _is_flat(distinct, sizes))
+    is_label = bool(text or numbered)
     if text and not (regular or together):
         return None
     if fixed and (rich or regular or together or sparse) and (is_label or rich or sparse):
@@ -115,6 +113,36 @@ def _judge(
     if is_label and sizes.mean() <= 12 and (regular or sparse):
         return True, False
     return None
+
+
+def find_fixed_pair(sample: Sample, rows: np.ndarray) -> tuple[str, str, np.ndarray] | None:
+    """With no identifier at all, two measurements that repeat together, as a patient's do."""
+    rows = rows[:_ROWS_LOOKED_AT]
+    rich = np.flatnonzero(sample.numeric & (sample.distinct >= 15))[:10].tolist()
+    codes = {position: codes_of(sample.values[rows, position]) for position in rich}
+    shares = {position: np.bincount(each)[each] / len(rows) for position, each in codes.items()}
+    best, found = 0.0, None
+    for first, second in combinations(rich, 2):
+        _, starts, groups, sizes = np.unique(
+            codes[first] * len(rows) + codes[second],
+            return_index=True,
+            return_inverse=True,
+            return_counts=True,
+        )
+        # Rows that chance would seldom give a twin, beyond those that they have.
+        own = sizes[groups] / len(rows)
+        twins = len(rows) * (shares[first] - own) * (shares[second] - own)
+        share = np.mean((sizes[groups] > 1) & (sizes[groups] <= 12) & (twins < 0.15))
+        pair = sample.values[np.ix_(rows[starts], [first, second])] if share > 0.5 else None
+        if pair is None or len(sizes) < 20 or len(sizes) <= best or np.isnan(pair).mean() > 0.05:
+            continue
+        if abs(correlation(*map(ranks, pair.T))) < 0.6:  # neither is worked out from the other
+            best, found = len(sizes), (first, second)
+    if found is None:
+        return None
+    left, right = (codes_of(sample.values[:, position]) for position in found)
+    names = [sample.variables[position].name for position in found]
+    return names[0], names[1], pd.factorize(left * len(left) + right)[0]
 
 
 def _is_flat(distinct: np.ndarray, sizes: np.ndarray) -> bool:

@@ -125,6 +125,19 @@ def _find_key(
         originals = np.unique(copies, return_index=True)[1]
     key = keys.find_key(sample, found, labels, originals)
     if key is None:
+        if pair := keys.find_fixed_pair(sample, originals):
+            first, second, links.patients = pair
+            note = Note(
+                "{first!r} and {second!r} repeat together far more than chance allows, so the "
+                "{rows} rows were taken to come from {patients} patients. Name the patient's "
+                "identifier with `patient_id`, or give an empty one if every row is a different "
+                "patient.",
+                first=first,
+                second=second,
+                rows=len(sample.y),
+                patients=int(pair[2].max()) + 1,
+            )
+            links.notes.append(note)
         return
     patients, blank = key.codes.copy(), key.codes < 0
     patients[blank] = patients.max() + 1 + np.arange(blank.sum())

@@ -19,6 +19,10 @@ _UNTICKED = {
 }
 
 
+def is_tick(label: str) -> bool:
+    return label_key(label) in _UNTICKED
+
+
 def unticked(name: str, cells: pd.Series) -> str | None:
     """What a blank means in a column with one value, if that value is a tick."""
     ticks = int(cells.count())
