@@ -47,6 +47,19 @@ def test_a_models_answers_give_way_to_new_ones_and_need_no_unused_column():
     assert new.column("a=b").cells.iloc[0] == 1
 
 
+def test_a_readers_question_is_answered_by_the_same_keywords(text_file):
+    path = text_file("x;y\n1.234;0\n2.500;1\n")
+    with pytest.raises(DataError) as stop:
+        prepare_cohort(path, "y")
+    options = [
+        each.options for each in stop.value.questions[0].choices if "decimal" in each.options
+    ]
+    assert {prepare_cohort(path, "y", **each).values[0, 0] for each in options} == {1.234, 1234}
+    assert prepare_cohort(text_file("1.5,0\n2.5,1\n"), "column_2", header_row=0).y.sum() == 1
+    with pytest.raises(DataError, match="is for reading a file"):
+        open_answered(TABLE, {"encoding": "gbk"})
+
+
 def test_counts_repeat_rows():
     table = pd.DataFrame({"e": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [3, 1, 0, 2]})
     cohort = prepare_cohort(table, "y", counts="n")

@@ -11,9 +11,7 @@ from diagnostat.tables.source import TableFile
 Entries = str | Sequence[str]  # one entry, or a list of them
 
 
-class Answers(TypedDict, total=False):
-    """What every analysis takes as `**answers`. All values are plain JSON or TOML."""
-
+class _Meanings(TypedDict, total=False):
     accept: Entries  # columns that are right as they are
     missing: Entries  # "MARK" or "COL=MARK": more marks for a missing value
     not_missing: Entries  # usual marks to keep as values
@@ -27,7 +25,22 @@ class Answers(TypedDict, total=False):
     join_rows: str  # the identifier whose rows are parts of one record
 
 
-KEYWORDS = tuple(Answers.__annotations__)
+class Answers(_Meanings, total=False):
+    """What every analysis takes as `**answers`. All values are plain JSON or TOML.
+
+    Those above say what cells and rows mean. These are `TableFile`'s, for reading a file.
+    """
+
+    sheet: str | int
+    encoding: str
+    separator: str
+    header_row: int
+    decimal: str
+    short_rows: bool
+
+
+KEYWORDS = tuple(_Meanings.__annotations__)
+READING = tuple(keyword for keyword in Answers.__annotations__ if keyword not in KEYWORDS)
 _ABOUT_THIS_TABLE = ("accept", "counts", "join_rows")
 _LISTS = {*KEYWORDS, "exclude", "categorical"} - {"censored", "counts", "join_rows"}
 

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     from diagnostat.tables.inspection import ColumnSummary, Inspection
 
 _LEVELS_SHOWN = 6
+_TYPES_AND_ROLES = (
+    *(Note("numeric"), Note("binary"), Note("categorical"), Note("date"), Note("text")),
+    *(Note("empty"), Note("ambiguous"), Note("predictor"), Note("outcome"), Note("time")),
+    *(Note("patient"), Note("counts"), Note("excluded"), Note("set aside"), Note("unsettled")),
+)
 
 
 @options.reads_table
@@ -81,8 +86,15 @@ def _show(found: "Inspection") -> None:
         Note("Missing"),
         Note("Values (the reference level first)"),
     )
+    word: dict[str, str] = {each: each for each in _TYPES_AND_ROLES}
     rows = [
-        (c.name, c.type, c.role, "" if c.missing is None else str(c.missing), _values(c))
+        (
+            c.name,
+            word[c.type],
+            word[c.role],
+            "" if c.missing is None else str(c.missing),
+            _values(c),
+        )
         for c in found.columns
     ]
     print_lines([Note("{rows:,} rows, {count:,} columns", rows=found.rows, count=len(rows))])
