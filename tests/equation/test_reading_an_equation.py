@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from diagnostat.equation.card import band_starts, score_card
 from diagnostat.equation.curves import blank_effect, curve_points
-from diagnostat.equation.effects import effect_table, odds_ratios
+from diagnostat.equation.effects import effect_table, explain_rows, odds_ratios
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.rounding import roundest
 from diagnostat.equation.uncertainty import curve_interval, response_interval
@@ -92,6 +92,7 @@ def test_a_card_read_by_hand_gives_the_equations_risk():
     totals = (age < 40) + 3 * (age >= 60) + 2 * ~np.isnan(age) + (sex == 0) + 2 * (site != 2)
     assert np.array_equal(card.total(rows), totals) and set(card.totals) == set(totals)
     assert card.scores[np.searchsorted(card.totals, totals)] == pytest.approx(model.scores(rows))
+    assert len(set(model.scores(rows))) == len(card.totals)
     assert card.bands == [(0, 3), (4, 6), (7, 8)]
     assert np.array_equal(card.band(rows), 1 * (totals >= 4) + (totals >= 7))
     assert effect_table(model, ROWS)["value"][:2].tolist() == ["[40, 60)", "≥ 60"]
@@ -104,3 +105,10 @@ def test_risk_groups_are_near_thirds_and_never_empty():
     assert band_starts(np.arange(9)) == (3, 6)
     assert band_starts(np.repeat([0, 1, 2, 5], [90, 5, 4, 1])) == (1, 2)
     assert band_starts(np.array([0, 0, 2])) == (2,)
+
+
+def test_an_explanation_gives_its_own_familys_prediction():
+    model, rows = equation([Term(0)], [0.02]), np.array([[50.0, 0, 0]])  # the score is 0
+    expected = {"binomial": 0.5, "ordinal": 0.5, "cox": 1 - np.exp(-1), "gaussian": 0.0}
+    for name, value in expected.items():
+        assert explain_rows(model, rows, FAMILIES[name]).risks == pytest.approx([value])

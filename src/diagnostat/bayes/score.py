@@ -11,9 +11,8 @@ from diagnostat.equation.equation import Equation
 
 USUAL_ITEMS = 7
 SCORED_FAMILIES = ("binomial", "cox", "ordinal")
-_VARIABLES_PER_ITEM = 2  # how far down the short model's path to look for items
 _MOST_POINTS = 9
-_ROUNDING_LOSS = 0.01  # of the variance explained, given up for smaller points
+_ROUNDING_LOSS = 0.003  # of the variance explained, given up for smaller points
 _NEGLIGIBLE_SHARE = 0.002
 
 
@@ -26,7 +25,8 @@ class Scorer:
     def equation(self, coef: np.ndarray) -> Equation:
         """The score for a full model with these coefficients."""
         projector, sample, size = self._projector, self._sample, self._size or USUAL_ITEMS
-        path = self._shortener.path(coef, _VARIABLES_PER_ITEM * max(size, USUAL_ITEMS))
+        # Items of variables further down the short model's path predicted worse.
+        path = self._shortener.path(coef, max(size, USUAL_ITEMS))
         offered = [self._offer(j) for j in path.variables(len(path.steps))]
         terms = [term for each, _ in offered for term in each]
         design = sample.design.with_terms(terms)

@@ -23,10 +23,14 @@ EFFECT_NAMES = {
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """For each row, `baseline + contributions.sum(axis=1)` is the model's log odds."""
+    """For each row, `baseline + contributions.sum(axis=1)` is the model's first score.
+
+    That is the log odds; for survival the log cumulative hazard; and for a number the mean.
+    """
 
     baseline: float  # of a patient with every number at its median and every reference level
-    contributions: pd.DataFrame  # (n_rows, variables in the equation), on the log-odds scale
+    contributions: pd.DataFrame  # (n_rows, variables in the equation), on the score's scale
+    family: Family | None = None  # None for two classes
 
     @property
     def log_odds(self) -> np.ndarray:
@@ -34,21 +38,31 @@ class Explanation:
 
     @property
     def risks(self) -> np.ndarray:
-        return expit(self.log_odds)
+        return self.response(self.log_odds)
+
+    def response(self, score: np.ndarray | float) -> np.ndarray:
+        """The risk, or the mean. For grades, the risk of any grade above the lowest."""
+        if self.family is None or self.family.outcome.classes:
+            return expit(score)
+        return self.family.response(np.asarray(score))
 
     def __repr__(self) -> str:
-        return f"Baseline log odds {self.baseline:.4f}, plus:\n{self.contributions.round(4)}"
+        names = {"cox": "log cumulative hazard", "gaussian": "mean"}
+        scale = names.get(self.family.name if self.family else "", "log odds")
+        return f"Baseline {scale} {self.baseline:.4f}, plus:\n{self.contributions.round(4)}"
 
 
-def explain_rows(equation: Equation, values: np.ndarray) -> Explanation:
-    """From cells as `encode` gives them. A blank contributes what its imputed value does."""
+def explain_rows(
+    equation: Equation, values: np.ndarray, family: Family | None = None
+) -> Explanation:
+    """From cells as `encode` gives them. The equation has one score; see `Equation.for_score`."""
     typical, variables = equation.design.typical, equation.design.variables
     parts = {
         variables[j].name: equation.effect(j, values[:, j]) - equation.effect(j, typical[[j]])
         for j in equation.used
     }
     baseline = float(equation.scores(typical[None])[0])
-    return Explanation(baseline, pd.DataFrame(parts, pd.RangeIndex(len(values))))
+    return Explanation(baseline, pd.DataFrame(parts, pd.RangeIndex(len(values))), family)
 
 
 def effects(equation: Equation, ranges: np.ndarray) -> dict[str, pd.Series]:

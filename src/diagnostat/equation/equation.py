@@ -66,7 +66,10 @@ class Equation:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The linear predictor, from cells as `encode` gives them."""
-        return with_intercept(self.intercept, self.design.matrix(values) @ self.coef)
+        index = self.design.matrix(values) @ self.coef
+        if self.unit is not None:  # equal totals must tie exactly, whichever items make them
+            index = self.unit * np.rint(index / self.unit)
+        return with_intercept(self.intercept, index)
 
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
         """One variable's part of the linear predictor, at these values of it. NaN is a blank."""

@@ -109,7 +109,7 @@ class DiagnosticModel:
         """Of the first score: for survival the first horizon's, and for grades the first cut's."""
         if self.family.index_shape:
             raise DataError("Several diagnoses have no one score to explain. Leave out `explain`.")
-        found = explain_rows(self.equation(model).for_score(0), new.values)
+        found = explain_rows(self.equation(model).for_score(0), new.values, self.family)
         found.contributions[new.refused] = np.nan
         return found
 
