@@ -45,6 +45,7 @@ def test_the_flags_of_every_choice_settle_the_one_question(cli, trap, kind):
     for choice in question["choices"]:
         code, output, _ = cli(*command, *shlex.split(as_flags(choice["options"])))
         assert (code, json.loads(output)["questions"]) == (0, [])
+        assert prepare_cohort(TRAPS / f"{trap}.csv", "y", **choice["options"]).variables
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ def examine(
         _check(found, request, roles, analysis)
     asked = found.target.questions if found.target else ()
     others = grouped([*_unsettled(columns), *found.questions])
+    if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out
+        others = [_without(question, "exclude") for question in others]
     # Until split records are joined, what the other checks see is not the patients'.
     found.questions = [*asked, *(split or others)]
     return found
@@ -90,11 +92,7 @@ def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> N
     try:
         found.target = target = read_target(found.table, found.rows, request, analysis)
     except DataError as error:  # the reader's choices for a predictor do not all suit an outcome
-        unsuited = {"exclude", "categorical"}
-        ask(
-            replace(each, choices=tuple(c for c in each.choices if not unsuited & set(c.options)))
-            for each in error.questions
-        )
+        ask(_without(question, "exclude", "categorical") for question in error.questions)
         raise
     found.notes += target.notes
     found.cautions += target.cautions
@@ -107,6 +105,11 @@ def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> N
             if count > 1
             else Note("1 row has no outcome and was left out.")
         )
+
+
+def _without(question: Question, *keywords: str) -> Question:
+    choices = tuple(each for each in question.choices if each.options.keys().isdisjoint(keywords))
+    return replace(question, choices=choices or question.choices)
 
 
 def _unsettled(columns: SortedColumns) -> Iterator[Question]:
