@@ -42,7 +42,7 @@ def draws(path, count, **options):
     table = pd.read_csv(path)
     whole = prepare_study(Plan.of(outcome="outcome", accept=list(table), **options), table)
     cohort, family = whole.cohort, whole.recipe.family
-    for seed in range(count):
+    for seed in range(1000, 1000 + count):
         order = np.random.default_rng(seed).permutation(len(cohort.y))
         rows, rest = np.split(order, [(200, 300, 400)[seed % 3]])
         predictions, rule = small_study(whole, rows, seed)

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import log_loss, roc_auc_score
 from studies import EVERY_KIND, noise, study, ward
 
-from diagnostat import DataError, load_model, save_model
+from diagnostat import DataError, auc, load_model, save_model
 from diagnostat.combination.weights import cross_fitted
 from diagnostat.models.training import Fitted
 from diagnostat.study.procedure import choose
@@ -156,3 +156,12 @@ def test_every_figure_can_be_recomputed_from_the_held_out_risks(full_study):
     assert full_study.procedure.held_out["accuracy"].estimate == pytest.approx(right.mean())
     for _, part in table.groupby(["repeat", "fold"]):
         assert any(part[name].equals(part["recommended"]) for name in full_study.models)
+
+
+def test_the_headline_interval_is_delongs_widened_for_training():
+    result = study(ward(4, 900), models=["short"], folds=5, repeats=2)
+    repeats = [part for _, part in result.held_out.groupby("repeat")]
+    delong = np.mean([auc(part["event"], part["recommended"]).variance for part in repeats])
+    found = result.procedure.held_out["auc"]
+    assert found.variance == pytest.approx(delong * (1 + 5 / 4), rel=0.05)
+    assert found.upper - found.lower == pytest.approx(2 * 1.96 * found.variance**0.5, rel=0.02)

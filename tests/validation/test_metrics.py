@@ -9,7 +9,7 @@ from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
 from diagnostat.validation import curves
-from diagnostat.validation.binary import binary_measures
+from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.calibration import recalibration
 from diagnostat.validation.confusion import confusion
 from diagnostat.validation.folds import assign_folds, hold_out
@@ -25,7 +25,7 @@ def sample(seed, n_rows=300):
 
 
 def judged(predictions):
-    return estimates(predictions, binary_measures(predictions)) | confusion(predictions).measures
+    return estimates(predictions, risk_measures(predictions)) | confusion(predictions).measures
 
 
 def table(found):
@@ -97,17 +97,15 @@ def test_a_patient_counts_once_however_often_repeated():
     assert_allclose(table(judged(visits)), table(judged(once)), atol=1e-6)
 
 
-def test_variation_between_repeats_widens_intervals():
+def test_a_cross_validated_variance_is_nadeau_and_bengios_for_one_repeat():
     y, log_odds = sample(3)
     rng = np.random.default_rng(0)
     folds = np.array([assign_folds(y, 10, rng) for _ in range(3)])
-    refits = Predictions(
-        y, log_odds + 0.4 * rng.normal(size=(3, 300)), {"threshold": np.full((3, 300), 0.4)}, folds
-    )
-    fixed, trained = judged(refits), judged(replace(refits, cross_validated=True))
-    assert all(
-        1.1 < trained[name].variance / fixed[name].variance < 3 for name in ("auc", "log_loss")
-    )
+    scores = log_odds + 0.4 * rng.normal(size=(3, 300))
+    refits = Predictions(y, scores, {"threshold": np.full((3, 300), 0.4)}, folds, None, True)
+    of_a_fold = np.logaddexp(0, scores * (1 - 2 * y)).var(axis=1, ddof=1).mean() / 30
+    expected = (1 / 10 + 30 / 270) * of_a_fold
+    assert judged(refits)["log_loss"].variance == pytest.approx(expected, rel=0.005)
 
 
 @pytest.mark.parametrize("repeats", [1, 4])
@@ -127,7 +125,7 @@ def test_thresholds_that_differ_between_folds_add_their_own_variance(repeats):
     steady = replace(varied, cutoffs={"threshold": np.full(cuts.shape, 0.4)})
     assert judged(steady)["sensitivity"].variance < 2e-4
     assert judged(steady)["auc"] == judged(varied)["auc"]
-    gap = differences(steady, binary_measures(varied), binary_measures(steady))["sensitivity"]
+    gap = differences(steady, risk_measures(varied), risk_measures(steady))["sensitivity"]
     assert gap.variance == pytest.approx(0.1**2, rel=0.2)
 
     twice = np.arange(n_rows).repeat(2)
@@ -144,9 +142,7 @@ def test_a_model_with_no_predictors_scores_one_half_and_has_no_slope():
     found = judged(predictions)
     assert found["auc"].estimate == 0.5 and np.isnan(found["calibration_slope"].estimate)
     assert curves.smoothed_calibration(predictions) is None
-    same = differences(predictions, binary_measures(predictions), binary_measures(predictions))[
-        "auc"
-    ]
+    same = differences(predictions, risk_measures(predictions), risk_measures(predictions))["auc"]
     assert (same.estimate, same.lower, same.upper) == (0, 0, 0)
 
 

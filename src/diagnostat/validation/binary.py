@@ -18,7 +18,7 @@ from diagnostat.validation.measures import Measure, patient_count, ratio, undefi
 from diagnostat.validation.predictions import Predictions
 
 
-def binary_measures(predictions: Predictions) -> dict[str, Measure]:
+def risk_measures(predictions: Predictions) -> dict[str, Measure]:
     """Those at a threshold are left out if the predictions have none."""
     margins = np.where(predictions.y == 1, predictions.scores, -predictions.scores)
     weight = np.broadcast_to(predictions.weight, margins.shape)
@@ -29,17 +29,9 @@ def binary_measures(predictions: Predictions) -> dict[str, Measure]:
         "calibration_slope": _calibration(predictions, slope=True),
         "calibration_intercept": _calibration(predictions, slope=False),
     }
-    return measured | (
-        threshold_measures(predictions) if "threshold" in predictions.cutoffs else {}
-    )
-
-
-def risk_measures(predictions: Predictions) -> dict[str, Measure]:
-    """`binary_measures`, with observed over expected events and the net benefit."""
-    measured = binary_measures(predictions)
     measured["observed_expected"] = observed_expected(predictions, predictions.weight)
     if "threshold" in predictions.cutoffs:
-        measured["net_benefit"] = _net_benefit(predictions)
+        measured |= threshold_measures(predictions) | {"net_benefit": _net_benefit(predictions)}
     return measured
 
 

@@ -83,21 +83,14 @@ def sampling_variance(influence: np.ndarray) -> float:
     return float(np.sum(influence.mean(axis=0) ** 2) * count / (count - 1)) if count > 1 else np.nan
 
 
-def cross_validated_variance(influence: np.ndarray, n_folds: int, paired: bool = False) -> float:
-    """`sampling_variance`, plus the variance that comes from which patients trained the model.
+def cross_validated_variance(influence: np.ndarray, n_folds: int) -> float:
+    """One repeat's `sampling_variance`, widened because the folds share their training rows.
 
-    Repeats leave out different folds, so their spread gives a delete-a-group jackknife of that.
-    Selection makes the jackknife overshoot, so it is capped. For a smooth fit the cap is twice the
-    sampling variance, since a patient matters no more as a trainer than as a test case. Its
-    allowance for unstable fits comes from simulation, and is less for a `paired` difference, in
-    which the luck of the training sample partly cancels.
+    The factor is Nadeau and Bengio's (Machine Learning 2003; 52: 239). Repeats steady an estimate
+    but add no patients, so they do not narrow its interval.
     """
-    sampling = sampling_variance(influence)
-    if len(influence) == 1:
-        return 2 * sampling
-    between_repeats = float(influence.var(axis=0, ddof=1).sum())
-    cap = 2 * sampling + (2 if paired else 5) * between_repeats
-    return min(sampling + (n_folds - 1) * between_repeats, cap)
+    one_repeat = np.mean([sampling_variance(row[None]) for row in influence])
+    return float(one_repeat * (1 + n_folds / max(n_folds - 1, 1)))
 
 
 def variance_between_folds(

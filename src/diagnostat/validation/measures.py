@@ -37,7 +37,6 @@ def differences(
             each.value - baseline[name].value,
             predictions.variance(
                 each.influence - baseline[name].influence,
-                paired=True,
                 at_threshold=each.at_threshold,
             ),
         )

@@ -88,9 +88,7 @@ class Predictions:
         cutoffs = {name: values[:count] for name, values in self.cutoffs.items()}
         return replace(self, scores=self.scores[:count], cutoffs=cutoffs, folds=self.folds[:count])
 
-    def variance(
-        self, influence: np.ndarray, paired: bool = False, at_threshold: bool = False
-    ) -> float:
+    def variance(self, influence: np.ndarray, at_threshold: bool = False) -> float:
         if self.prevalence is not None:  # the classes' shares are given, not sampled
             labels = np.unique(self.y, return_inverse=True)[1]
             influence = (
@@ -100,10 +98,8 @@ class Predictions:
         totals = intervals.by_patient(influence, self.patients)
         if not self.cross_validated:
             return intervals.sampling_variance(totals)
-        variance = intervals.cross_validated_variance(
-            totals, int(np.count_nonzero(np.bincount(self.folds[0]))), paired
-        )
-        if at_threshold:  # two estimates of the same variation, which must not be added
-            between = intervals.variance_between_folds(influence, self.folds, self.patients)
-            variance = max(variance, 2 * intervals.sampling_variance(totals) + between)
+        n_folds = int(np.count_nonzero(np.bincount(self.folds[0])))
+        variance = intervals.cross_validated_variance(totals, n_folds)
+        if at_threshold:
+            variance += intervals.variance_between_folds(influence, self.folds, self.patients)
         return variance

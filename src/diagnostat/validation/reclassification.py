@@ -29,6 +29,6 @@ def reclassification(
         down = weighted_mean(-move, weight * (new.y == 0))
         for suffix, parts in (("", (up, down)), ("_events", (up,)), ("_non_events", (down,))):
             influence = np.sum([part.influence for part in parts], axis=0)
-            variance = new.variance(influence, paired=True, at_threshold=name == "nri")
+            variance = new.variance(influence, at_threshold=name == "nri")
             found[name + suffix] = intervals.symmetric(sum(p.value for p in parts), variance)
     return found

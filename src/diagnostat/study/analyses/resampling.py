@@ -9,7 +9,7 @@ from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Rule
 from diagnostat.models.registry import unresampled
 from diagnostat.models.training import Fitted
-from diagnostat.validation.binary import binary_measures
+from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.confusion import Confusion, confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
@@ -50,6 +50,6 @@ def judged_arms(predictions: dict[str, Predictions]) -> dict[str, dict[str, Arm]
     for key, each in predictions.items():
         name, _, arm = key.partition("/")
         if arm in ARMS:
-            performance = estimates(each, binary_measures(each))
+            performance = estimates(each, risk_measures(each))
             judged.setdefault(name, {})[arm] = Arm(each, confusion(each), performance)
     return judged
