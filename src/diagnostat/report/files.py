@@ -11,6 +11,7 @@ from diagnostat.report.analyses.update import update_report
 from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.calculator import calculator, calculator_page
 from diagnostat.report.writing import Content, write_report
+from diagnostat.runtime.threads import thread_count
 from diagnostat.study.export import results_json, update_json, validation_json
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.plan_file import plan_toml
@@ -29,13 +30,13 @@ def write_study(
     block = calculator(result.model, say) if result.predicts else None
     report = study_report(result, block, say)
     files: dict[str, Content] = {
-        "results.json": results_json(result),
+        "results.json": lambda path: path.write_bytes(results_json(result).encode()),
         "study.toml": plan_toml(replace(result.plan, lang=lang)),
         "held_out.csv": result.held_out,
         "flagged_rows.csv": result.flagged_rows,
         **_model_files(result.model, block, say),
     }
-    write_report(report, out, files)
+    write_report(report, out, files, n_jobs=thread_count(n_jobs))
 
 
 def write_validation(result: ExternalValidation, out: str | Path, lang: str = "en") -> None:

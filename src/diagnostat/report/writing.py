@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from diagnostat.report.figures.export import export
+from diagnostat.report.figures.export import exporting
 from diagnostat.report.manuscript import Report
 from diagnostat.report.render.page import report_page
-from diagnostat.report.render.word import word_file
 from diagnostat.runtime.output import staged_folder, write_csv
 
 Content = str | bytes | pd.DataFrame | Callable[[Path], object]  # the last writes to its path
@@ -21,29 +20,33 @@ def write_report(
     *,
     stem: str = "report",
     figures: str = "figures",
+    n_jobs: int = 1,
 ) -> None:
     """Write STEM.html, STEM.docx, each figure in four formats, and `files` by their names."""
-    names = [figure.name for figure in report.figures]
-    drawn = dict(zip(names, export((each.draw, each.size) for each in report.figures), strict=True))
-    svgs = {name: formats["svg"].decode() for name, formats in drawn.items()}
-    contents: dict[str, Content] = {
-        f"{stem}.html": report_page(report, svgs),
-        f"{stem}.docx": word_file(
-            report, {name: formats["png"] for name, formats in drawn.items()}
-        ),
-        **{
-            f"{figures}/{name}.{suffix}": each
-            for name in names
-            for suffix, each in drawn[name].items()
-        },
-        **(files or {}),
-    }
-    with staged_folder(Path(out)) as folder:
-        for name, content in contents.items():
-            (path := folder / name).parent.mkdir(exist_ok=True)
-            if isinstance(content, pd.DataFrame):
-                write_csv(content, path)
-            elif isinstance(content, str | bytes):
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-            else:
-                content(path)
+    with (
+        exporting([(each.draw, each.size) for each in report.figures], n_jobs) as exported,
+        staged_folder(Path(out)) as folder,
+    ):
+        from diagnostat.report.render.word import word_file  # imported while figures are drawn
+
+        _write(folder, files or {})
+        drawn = dict(zip((figure.name for figure in report.figures), exported(), strict=True))
+        svgs = {name: formats["svg"].decode() for name, formats in drawn.items()}
+        pngs = {name: formats["png"] for name, formats in drawn.items()}
+        _write(
+            folder,
+            {f"{stem}.html": report_page(report, svgs), f"{stem}.docx": word_file(report, pngs)},
+        )
+        for name, formats in drawn.items():
+            _write(folder, {f"{figures}/{name}.{suffix}": each for suffix, each in formats.items()})
+
+
+def _write(folder: Path, contents: Mapping[str, Content]) -> None:
+    for name, content in contents.items():
+        (path := folder / name).parent.mkdir(exist_ok=True)
+        if isinstance(content, pd.DataFrame):
+            write_csv(content, path)
+        elif isinstance(content, str | bytes):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        else:
+            content(path)

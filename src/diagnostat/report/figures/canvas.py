@@ -28,6 +28,7 @@ def house_style() -> Iterator[None]:
         "text.parse_math": False,
         "text.usetex": False,
         "font.family": _font_families(),
+        "text.hinting": "no_hinting",
         "font.size": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -51,7 +52,10 @@ def panels(ax: Axes, count: int, columns: int, **sharing: Any) -> list[Axes]:
     if count == columns == 1:
         return [ax]
     ax.remove()
-    grid = place.subgridspec(-(-count // columns), columns).subplots(squeeze=False, **sharing)
+    shape = -(-count // columns), columns
+    alone = place.get_geometry()[:2] == (1, 1)  # a layout in one pass cannot follow a nested grid
+    cells = figure.add_gridspec(*shape) if alone else place.subgridspec(*shape)
+    grid = cells.subplots(squeeze=False, **sharing)
     for spare in grid.flat[count:]:
         figure.delaxes(spare)
     return list(grid.flat[:count])

@@ -1,78 +1,120 @@
 """A figure, drawn and laid out once, in the four formats that readers and journals ask for."""
 
+import gc
 import io
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
+from joblib import delayed
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.layout_engine import TightLayoutEngine
 from PIL import Image
 
 from diagnostat.errors import DataWarning
 from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw, house_style
+from diagnostat.report.figures.recording import DPI, POINTS_PER_INCH, RecordingCanvas
+from diagnostat.runtime.cluster import on_cluster, started_tasks
 
-FORMATS = ("svg", "png", "pdf", "tiff")
-DPI = 300
-_NO_METADATA = {
-    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
-    "pdf": dict.fromkeys(("Creator", "Producer", "CreationDate")),
-}
+_FEWEST_FOR_PROCESSES = 6  # figures; fewer are drawn sooner than a process starts
 _NO_FONT = Note(
     "No installed font has some of the characters, so figures show boxes for them, except in "
     "HTML and SVG."
 )
 
 Drawing = tuple[Draw, tuple[float, float]]  # with its size in inches
+Formats = dict[str, bytes]  # by suffix: svg, png, pdf and tiff
 
 
-def export(drawings: Iterable[Drawing]) -> list[dict[str, bytes]]:
-    """Each drawing's files, by format. Pictures are compressed while the next one is drawn."""
-    with (
-        house_style(),
-        warnings.catch_warnings(record=True) as caught,
-        ThreadPoolExecutor(1) as compressor,
-    ):
-        warnings.simplefilter("always", UserWarning)
-        started = []
-        for draw, size in drawings:
-            figure = Figure(figsize=size, dpi=DPI)
-            canvas = FigureCanvasAgg(figure)
-            draw(figure.add_subplot())
-            ConstrainedLayoutEngine().execute(figure)
-            canvas.draw()
-            pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-            started.append((compressor.submit(_rasters, pixels.convert("RGB")), _vectors(figure)))
-    said = (str(each.message) for each in caught)
-    for message in dict.fromkeys(
-        _NO_FONT if "missing from font" in text else text for text in said
-    ):
-        warnings.warn(DataWarning(message), stacklevel=2)
-    return [vectors | rasters.result() for rasters, vectors in started]
+@contextmanager
+def exporting(
+    drawings: Sequence[Drawing], n_jobs: int = 1
+) -> Iterator[Callable[[], list[Formats]]]:
+    """Yield a call that returns each drawing's files. Other processes may begin on them at once."""
+    if n_jobs == 1 or len(drawings) < _FEWEST_FOR_PROCESSES or on_cluster():
+        yield lambda: _warned([_export(drawings)])
+        return
+    with started_tasks([delayed(_export)([each]) for each in drawings], n_jobs, True) as done:
+        yield lambda: _warned(list(done))
 
 
 def save_figure(draw: Draw, size: tuple[float, float], stem: Path) -> None:
     """Save one drawing in every format. `stem` is the files' path, less a suffix."""
-    for suffix, content in export([(draw, size)])[0].items():
+    for suffix, content in _warned([_export([(draw, size)])])[0].items():
         Path(f"{stem}.{suffix}").write_bytes(content)
 
 
-def _rasters(pixels: Image.Image) -> dict[str, bytes]:
-    pixels.save(png := io.BytesIO(), "png", dpi=(DPI, DPI), compress_level=3)
+def laid_out(draw: Draw, size: tuple[float, float]) -> RecordingCanvas:
+    """Call it within `house_style`."""
+    figure = Figure(figsize=size, dpi=POINTS_PER_INCH, layout="none")
+    canvas = RecordingCanvas(figure)
+    draw(figure.add_subplot())
+    TightLayoutEngine(pad=0.6, h_pad=1.0, w_pad=1.0, rect=None).execute(figure)  # type: ignore[arg-type]
+    return canvas
+
+
+def _export(drawings: Sequence[Drawing]) -> tuple[list[Formats], list[str]]:
+    """Also returns any warnings, which another process could not show."""
+    with (
+        house_style(),
+        _without_collection(),
+        warnings.catch_warnings(record=True) as caught,
+        ThreadPoolExecutor(1) as compressor,  # it works while the other formats are written
+    ):
+        warnings.simplefilter("always", UserWarning)
+        started = []
+        for drawing in drawings:
+            canvas = FigureCanvasAgg(figure := laid_out(*drawing).replay())
+            canvas.draw()
+            pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+            started.append((compressor.submit(_rasters, pixels.convert("RGB")), _vectors(figure)))
+    said = [
+        _NO_FONT if "missing from font" in (text := str(each.message)) else text for each in caught
+    ]
+    return [vectors | rasters.result() for rasters, vectors in started], said
+
+
+def _warned(batches: list[tuple[list[Formats], list[str]]]) -> list[Formats]:
+    for message in dict.fromkeys(message for _, said in batches for message in said):
+        warnings.warn(DataWarning(message), stacklevel=2)
+    return [formats for found, _ in batches for formats in found]
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A figure is thousands of small objects, and looking among them for garbage takes a seventh
+    of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _rasters(pixels: Image.Image) -> Formats:
+    pixels.save(png := io.BytesIO(), "png", dpi=(DPI, DPI), compress_level=2)
     pixels.save(tiff := io.BytesIO(), "tiff", dpi=(DPI, DPI), compression="tiff_lzw")
     return {"png": png.getvalue(), "tiff": tiff.getvalue()}
 
 
-def _vectors(figure: Figure) -> dict[str, bytes]:
-    found = {}
-    for suffix, metadata in _NO_METADATA.items():
-        figure.savefig(buffer := io.BytesIO(), format=suffix, metadata=metadata)
-        found[suffix] = buffer.getvalue()
+def _vectors(figure: Figure) -> Formats:
+    """They hold no date, so the same results give the same files."""
+    unsigned = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    FigureCanvasSVG(figure).print_figure(svg := io.BytesIO(), format="svg", metadata=unsigned)
+    unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
+    FigureCanvasPdf(figure).print_figure(pdf := io.BytesIO(), format="pdf", metadata=unsigned)
     # Text stays text, in the reader's fonts. Naming this fallback in the style is slow.
-    families = rb'(<text style="[^"]*font-family: )[^;"]*'
-    found["svg"] = re.sub(families, lambda at: at[0] + b", Arial, sans-serif", found["svg"])
-    return found
+    families = rb'(<text style="[^"]*font-family: [^;"]*)'
+    return {
+        "svg": re.sub(families, rb"\1, Arial, sans-serif", svg.getvalue()),
+        "pdf": pdf.getvalue(),
+    }
