@@ -96,17 +96,30 @@ def command(
     require_apart([file.path, groups, *(validate_on or ())], [out / name for name in _FILES])
 
     from diagnostat.runtime.cluster import use_cluster
-    from diagnostat.study.plan import reading_keywords
-    from diagnostat.study.run import run_study
+    from diagnostat.runtime.tasks import Runner
+    from diagnostat.runtime.threads import thread_count
 
     for name in ("file", "out", "jobs", "scheduler"):
         del given[name]
     given |= {name: options.split(given[name]) for name in (*_LISTS, "subgroup")}
-    given |= {"horizon": options.horizons(horizon), **reading_keywords(file)}
-    with use_cluster(scheduler), progress_bar(Note("Reading the table")) as progress:
+    given["horizon"] = options.horizons(horizon)
+    # Loading libraries is much of a small study's time, so workers do it while this process does.
+    workers = Runner(thread_count(jobs), processes=models is None and plan is None)
+    with (
+        use_cluster(scheduler),
+        progress_bar(Note("Reading the table")) as progress,
+        workers.starting_workers(["diagnostat.study.nested"]),
+    ):
+        from diagnostat.study.plan import reading_keywords
+        from diagnostat.study.run import run_study
+
+        given |= reading_keywords(file)
         result = run_study(file.path, **given, n_jobs=jobs, progress=progress)
     language.set(result.plan.lang)
-    with progress_bar(Note("Writing the report")):
+    with (
+        progress_bar(Note("Writing the report")),
+        workers.starting_workers(["diagnostat.report.figures.export"]),
+    ):
         from diagnostat.report.files import write_study
         from diagnostat.text.brief import as_text
 
