@@ -148,7 +148,7 @@ def plot_waterfall(
 ) -> Axes:
     """One patient's contributions. `row` counts from 0."""
     with _drawing(ax, lang) as (ax, say):
-        effects.draw_waterfall(result.baseline, result.contributions.iloc[row], ax, say)
+        effects.draw_waterfall(result, row, ax, say)
     return ax
 
 

@@ -35,5 +35,5 @@ def _draw(explanation: Explanation, asked: Sequence[str], stem: Path, lang: str)
 
         parts = explanation.contributions.iloc[int(row) - 1]
         if parts.notna().all():  # a row that was refused has none
-            draw = partial(draw_waterfall, explanation.baseline, parts, say=Say(lang))
+            draw = partial(draw_waterfall, explanation, int(row) - 1, say=Say(lang))
             save_figure(draw, waterfall_size(width), Path(f"{stem}_row_{row}"))

@@ -37,7 +37,12 @@ def column_widths(table: Table) -> list[float]:
     needs = _column_needs(table, printed_width)
     widths = [least for least, _ in needs]
     texts, numbers = range(table.text_columns), range(table.text_columns, len(needs))
-    for columns, most in ((texts, 20), (numbers, PAGE_WIDTH), (texts, PAGE_WIDTH)):
+    longest = max((needs[k][1] for k in texts), default=0)
+    for columns, most in (
+        (texts, max(20, 0.6 * longest)),
+        (numbers, PAGE_WIDTH),
+        (texts, PAGE_WIDTH),
+    ):
         wanted = {k: max(min(needs[k][1], most) - widths[k], 0) for k in columns}
         share = min(max(PAGE_WIDTH - sum(widths), 0) / (sum(wanted.values()) or 1), 1)
         for k, more in wanted.items():

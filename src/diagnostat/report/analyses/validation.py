@@ -98,7 +98,7 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
         "Their characteristics are given in {tables}.",
         tables=say.listing(refer(each.name) for each in tables),
     )
-    yield Heading(say("Patients"))
+    yield Heading(say("Study population"))
     yield Paragraph(say.sentences([flow_sentence(cohort, say), where * bool(tables)]))
     yield flow_figure(
         cohort.flow.read,

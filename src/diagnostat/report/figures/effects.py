@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import expit
 
 from diagnostat.equation.curves import curve_points
+from diagnostat.equation.effects import Explanation
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import curve_interval
 from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY, panels
 from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import fixed, percent
+from diagnostat.text.numbers import decimals_for, fixed, number, percent
 from diagnostat.validation.curves import Curve
 
 MOST_CURVES = 9
@@ -62,11 +61,12 @@ def draw_curve(curve: Curve, ax: Axes, name: str, y_label: str, levels: Sequence
 
 
 def waterfall_size(n_variables: int) -> tuple[float, float]:
-    return 6.5, 1.4 + 0.3 * min(n_variables, _MOST_BARS + 1)
+    return FULL_WIDTH, 1.4 + 0.3 * min(n_variables, _MOST_BARS + 1)
 
 
-def draw_waterfall(baseline: float, contributions: pd.Series, ax: Axes, say: Say) -> None:
-    """From the typical patient's log odds to this patient's, the largest step first."""
+def draw_waterfall(explanation: Explanation, row: int, ax: Axes, say: Say) -> None:
+    """From the typical patient's score to this row's, the largest step first."""
+    baseline, contributions = explanation.baseline, explanation.contributions.iloc[row]
     steps = contributions.iloc[np.argsort(-contributions.abs().to_numpy(), kind="stable")]
     labels, sizes = shortened(steps.index), steps.to_list()
     if len(sizes) > _MOST_BARS + 1:
@@ -77,12 +77,30 @@ def draw_waterfall(baseline: float, contributions: pd.Series, ax: Axes, say: Say
     ax.barh(rows, sizes, left=ends[:-1], height=0.6, color=colours)
     ax.vlines(ends, np.arange(len(ends)), np.arange(len(ends)) + 1, color=GREY, lw=0.7)
     ax.plot(ends[[0, -1]], [0, len(ends)], "o", color="black")
-    first, last = (say("risk {risk}", risk=percent(risk)) for risk in expit(ends[[0, -1]]))
-    texts = [first, *(fixed(size, 2, signed=True) for size in sizes), last]
+    axis, (first, last) = _scale(explanation, ends[[0, -1]], say)
+    texts = [first, *(fixed(size, decimals_for(*sizes), signed=True) for size in sizes), last]
     rights = [ends[0], *np.maximum(ends[:-1], ends[1:]), ends[-1]]
-    for row, (text, right) in enumerate(zip(texts, rights, strict=True)):
-        ax.annotate(text, (right, row), xytext=(6, 0), textcoords="offset points", va="center")
+    for place, (text, right) in enumerate(zip(texts, rights, strict=True)):
+        ax.annotate(text, (right, place), xytext=(6, 0), textcoords="offset points", va="center")
     ax.set_yticks(range(len(texts)), [say("Typical patient"), *labels, say("This patient")])
     margin = max(np.ptp(ends), 0.5)
-    ax.set(xlim=(ends.min() - 0.05 * margin, ends.max() + 0.25 * margin), xlabel="logit(P)")
+    ax.set(xlim=(ends.min() - 0.05 * margin, ends.max() + 0.25 * margin), xlabel=axis)
     ax.set_ylim(len(texts) - 0.4, -0.6)
+
+
+def _scale(explanation: Explanation, scores: np.ndarray, say: Say) -> tuple[str, list[str]]:
+    """What the scores are, and the predictions that they stand for."""
+    outcome = None if explanation.family is None else explanation.family.outcome
+    predicted = explanation.response(scores)
+    if outcome and outcome.family == "gaussian":
+        return wrapped([outcome.name], 60)[0], [number(each, 4) for each in predicted]
+    axis = "logit(P)"
+    if outcome and outcome.horizons:
+        axis = say(
+            "Log cumulative hazard at {time} = {horizon:g}",
+            time=outcome.time,
+            horizon=outcome.horizons[0],
+        )
+    elif outcome and outcome.ordered:
+        axis = f"logit(P), {outcome.name} ≥ {outcome.classes[1]}"
+    return axis, [say("risk {risk}", risk=percent(each)) for each in predicted]

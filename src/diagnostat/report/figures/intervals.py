@@ -10,12 +10,12 @@ from matplotlib.transforms import offset_copy
 from rich.cells import cell_len
 
 from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY
-from diagnostat.text.labels import shortened, wrapped
+from diagnostat.text.labels import wrapped
 from diagnostat.text.numbers import quantity
 
 MOST_ROWS = 30  # that fit a page
 _WIDEST_RATIO = 1e3  # intervals past this end in an arrow, so that the others stay legible
-_NAME_WIDTH, _TYPE = 38, 8
+_NAME_WIDTH, _TYPE, _ROW = 38, 8, 0.24  # characters, points and inches
 _UNKNOWN = (np.nan, np.nan, np.nan)
 
 
@@ -29,8 +29,7 @@ class Row(NamedTuple):
 
 def intervals_size(rows: Sequence[Row]) -> tuple[float, float]:
     """Inches that suit `draw_intervals`."""
-    lines = max((label.count("\n") + 1 for label in _labels(rows)), default=1)
-    return FULL_WIDTH, 0.85 + max(0.24, 0.135 * lines) * max(len(rows), 2)
+    return FULL_WIDTH, 0.85 + _ROW * max(_heights(_labels(rows)).sum(), 2)
 
 
 def draw_intervals(
@@ -47,7 +46,8 @@ def draw_intervals(
 
     `headings` go above the `cells`. With a second series, `series` names both.
     """
-    places, paired = np.arange(len(rows)), series is not None
+    heights, paired = _heights(labels := _labels(rows)), series is not None
+    places = np.cumsum(heights) - heights / 2
     both = [np.array([row[k] for row in rows], float).reshape(-1, 3) for k in (1, 4)[: 1 + paired]]
     reference = float(ratios) if reference is None else reference
     limits = _scale_axis(ax, np.append(both, reference), ratios)
@@ -65,22 +65,27 @@ def draw_intervals(
             columnspacing=0.8,
             handletextpad=0,
         )
-    ax.set(ylim=(max(len(rows), 1) - 0.4, -0.6), yticks=[], xlabel=wrapped([axis_label], 56)[0])
+    ax.set(ylim=(max(heights.sum(), 1) + 0.1, -0.1), yticks=[], xlabel=wrapped([axis_label], 56)[0])
     ax.spines["left"].set_visible(False)
-    _draw_column(ax, 0, -6, places, _labels(rows), "right")
+    _draw_column(ax, 0, -6, places, labels, "right")
     offset = 8.0
     for k in range(max((len(row.cells) for row in rows), default=0)):
         texts = [
             *headings[k : k + 1],
             *(row.cells[k] if k < len(row.cells) else "" for row in rows),
         ]
-        _draw_column(ax, 1, offset, np.arange(len(rows) - len(texts), len(rows)), texts, "left")
+        _draw_column(ax, 1, offset, np.append(-0.5, places)[-len(texts) :], texts, "left")
         offset += 0.54 * _TYPE * max(map(cell_len, texts)) + 8
+
+
+def _heights(labels: Sequence[str]) -> np.ndarray:
+    """In rows of one line."""
+    return np.array([1 + 0.45 * label.count("\n") for label in labels])
 
 
 def _labels(rows: Sequence[Row]) -> list[str]:
     names = wrapped((row.name for row in rows), _NAME_WIDTH, 2 if len(rows) <= 20 else 1)
-    details = shortened((row.detail for row in rows), _NAME_WIDTH)
+    details = wrapped((row.detail for row in rows), _NAME_WIDTH)
     labels = []
     for name, detail in zip(names, details, strict=True):
         fits = cell_len(name.rpartition("\n")[2] + detail) <= _NAME_WIDTH

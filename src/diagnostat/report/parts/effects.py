@@ -5,9 +5,12 @@ import pandas as pd
 from diagnostat.equation.contrasts import BLANK
 from diagnostat.report.figures.intervals import Row
 from diagnostat.tables.outcome import Outcome
+from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
 from diagnostat.text.numbers import quantity
+
+_LEVEL_WIDTH = 34
 
 
 def effect_form(outcome: Outcome) -> Form:
@@ -47,10 +50,13 @@ def contrast(value: float | str, reference: float | str, say: Say) -> str:
 
 def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[Row]:
     """For a forest plot, from an `effect_table`."""
-    rows = []
+    levels = [each for each in (*effects["value"], *effects["reference"]) if isinstance(each, str)]
+    rows, cut = [], dict(zip(levels, shortened(levels, _LEVEL_WIDTH), strict=True))
     for row in effects.to_dict("records"):
         values = (row["estimate"], row["lower"], row["upper"])
-        detail = contrast(row["value"], row["reference"], say)
+        detail = contrast(
+            cut.get(row["value"], row["value"]), cut.get(row["reference"], row["reference"]), say
+        )
         detail = f"{detail} [{row['class']}]" if "class" in row else detail
         rows.append(
             Row(

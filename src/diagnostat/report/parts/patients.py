@@ -25,7 +25,8 @@ def outcome_counts(outcome: Outcome, y: np.ndarray, say: Say) -> list[str]:
     if outcome.family == "cox":
         y, labels = y[:, 1], [say("Censored"), say("Event")]
     else:
-        labels = [f"{short(outcome.name, 24)} = {label}" for label in shortened(labels, 20)]
+        name = outcome.name if short(outcome.name, 24) == outcome.name else say("Outcome")
+        labels = [f"{name} = {label}" for label in shortened(labels, 40)]
     counts = np.bincount(y.astype(np.intp), minlength=len(labels))
     lines = [
         say("{label}: {n:,}", label=label, n=n) for label, n in zip(labels, counts, strict=True)

@@ -59,10 +59,9 @@ def table_xml(table: Table) -> str:
 
 
 def _whole_brackets(cell: str) -> str:
-    """An interval moves to the next line whole."""
-    return re.sub(
-        r"[(（][^)）]{,26}[)）]", lambda at: at[0].replace(" ", "\N{NO-BREAK SPACE}"), cell
-    )
+    """An interval moves to the next line whole. Before a Chinese bracket, a number would break."""
+    cell = cell.replace("（", " (").replace("）", ")")
+    return re.sub(r"\([^)]{,26}\)", lambda at: at[0].replace(" ", "\N{NO-BREAK SPACE}"), cell)
 
 
 def _layout(widths: Sequence[int]) -> str:

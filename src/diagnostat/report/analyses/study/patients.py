@@ -39,7 +39,7 @@ def patient_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
         "Their characteristics are given in {tables}.",
         tables=say.listing(refer(each.name) for each in tables),
     )
-    yield Heading(say("Patients"))
+    yield Heading(say("Study population"))
     yield Paragraph(
         say.sentences([flow_sentence(cohort, say), blanks * bool(result.incomplete_rows), where])
     )

@@ -71,7 +71,7 @@ def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
 def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
     starred = [item.if_blank and item.test != "blank" for item in card.items]
     rows = [
-        [say.note(item.text) + " *" * star, str(item.points)]
+        [say.note(item.text) + "*" * star, str(item.points)]
         for item, star in zip(card.items, starred, strict=True)
     ]
     note = [
