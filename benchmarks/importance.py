@@ -1,6 +1,7 @@
 """Relative importance beside relaimpo, domir and ls-spa, where those are installed.
 
-python benchmarks/importance.py [exact] [bootstrap] [logistic] [sampled] [large] [coverage]
+python benchmarks/importance.py [exact] [bootstrap] [logistic] [guided] [quick] [sampled] [large]
+    [coverage]
 """
 
 import sys
@@ -18,13 +19,18 @@ from harness import best_time, peak_memory, print_table, r_has, run_r
 from threadpoolctl import threadpool_limits
 
 from diagnostat import DataWarning, relative_importance
+from diagnostat.importance import Settings, cohort_importance
+from diagnostat.tables.cohort import prepare_cohort
 
 HERE = Path(__file__).parent
 HEADER = ["Work", "diagnostat", "Peer", "Ratio", "Check"]
 
 
 def simulate(n_rows, n_columns, binary=False, seed=2024):
-    """Predictors that share five factors; a third of them act on the outcome."""
+    """Predictors that share five factors; a third of them act on the outcome.
+
+    An array, as a data frame would also be checked for questions, which no peer does.
+    """
     rng = np.random.default_rng(seed)
     loadings, coefs = rng.normal(size=(5, n_columns)) / 2, rng.normal(size=n_columns)
     coefs[np.arange(n_columns) % 3 > 0] = 0
@@ -32,7 +38,7 @@ def simulate(n_rows, n_columns, binary=False, seed=2024):
     X = rng.normal(size=(n_rows, n_columns)) + rng.normal(size=(n_rows, 5)) @ loadings
     noise = rng.logistic(size=n_rows) if binary else rng.normal(size=n_rows)
     y = X @ coefs + noise
-    return pd.DataFrame(X).add_prefix("x"), (y > 0).astype(int) if binary else y
+    return X, (y > 0).astype(int) if binary else y
 
 
 def timed(work):
@@ -45,7 +51,7 @@ def r_peer(package, task, X, y):
         return None
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
-        X.assign(y=y).to_csv(path, index=False)
+        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(path, index=False)
         return run_r(HERE / "importance.R", task, path) | {"name": package}
 
 
@@ -93,6 +99,33 @@ def logistic():
     print_table(HEADER, [row(work, seconds, peer, agreement(result, peer))])
 
 
+def guided():
+    """A logistic problem at the edge of exact work, with the command's default intervals."""
+    relative_importance(*simulate(200, 12, binary=True), exact=False, bootstrap=20)
+    X, y = simulate(500, 20, binary=True)
+    start = time.process_time()
+    result = relative_importance(X, y, bootstrap="auto", n_jobs=1)
+    seconds, error = time.process_time() - start, result.standard_errors.max()
+    cells = [f"{seconds:.1f} s", f"{result.orders:,}", f"{error:.0e}", f"{result.n_samples:,}"]
+    print_table(["CPU time", "Orders", "Largest error", "Samples"], [cells])
+
+
+def quick():
+    """The time and the coverage of a study's intervals, against a million rows."""
+    X, y = simulate(10**6, 8, binary=True)
+    truth, hits, seconds = relative_importance(X, y).shares.to_numpy(), [], 0.0
+    for start in range(0, 200 * 400, 400):
+        part = slice(start, start + 400)
+        cohort = prepare_cohort(pd.DataFrame(X[part]).assign(y=y[part]), "y")
+        seconds -= time.process_time()
+        limits = cohort_importance(cohort, Settings.within(4), n_jobs=1).intervals
+        seconds += time.process_time()
+        hits.append((limits["lower"] <= truth) & (truth <= limits["upper"]))
+    rates = np.mean(hits, axis=0)
+    spread = f"{rates.mean():.1%} ({rates.min():.1%} to {rates.max():.1%} by predictor)"
+    print_table(["CPU time, 400 x 8", "Coverage"], [[f"{seconds / 200:.2f} s", spread]])
+
+
 def sampled():
     """Each of ls-spa's samplers sets an error, which we must then reach or beat."""
     if find_spec("ls_spa") is None:
@@ -101,7 +134,7 @@ def sampled():
     from ls_spa import ls_spa
 
     X, y = simulate(2000, 100)
-    A, b = (X - X.mean()).to_numpy(), y - y.mean()
+    A, b = X - X.mean(axis=0), y - y.mean()
     truth = relative_importance(X, y, tolerance=1e-5, budget=8, random_state=99).shares.to_numpy()
     seeds, rows = range(4), []
 
@@ -182,6 +215,7 @@ def coverage():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DataWarning)
-    parts = {part.__name__: part for part in (exact, bootstrap, logistic, sampled, large, coverage)}
+    every = (exact, bootstrap, logistic, guided, quick, sampled, large, coverage)
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()

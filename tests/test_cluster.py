@@ -159,8 +159,8 @@ def test_replicates_are_the_same_as_on_local_cores(cluster, local):
     ("method", "binary", "columns", "calls"),
     [
         ("lmg", False, 21, 2),
-        ("pmvd", True, 10, 2),
-        ("dominance", True, 10, 2),
+        ("pmvd", True, 11, 2),
+        ("dominance", True, 11, 2),
         ("criticality", False, 6, 1),
     ],
 )

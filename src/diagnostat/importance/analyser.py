@@ -17,7 +17,7 @@ from diagnostat.runtime.progress import Progress
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.answers import KEYWORDS
+from diagnostat.tables.answers import KEYWORDS, READING
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.groups import group_labels, read_groups
 from diagnostat.tables.reading import Names, Table, as_names, open_table
@@ -59,7 +59,7 @@ class Analyser:
                 predictors or list(frame),
             )
 
-        roles = {key: answers.pop(key) for key in list(answers) if key not in KEYWORDS}
+        roles = {key: answers.pop(key) for key in list(answers) if key not in (*KEYWORDS, *READING)}
         table = open_answered(X if _is_file(X) else named_frame(X), answers)
         reserved = table.require([weights]) if isinstance(weights, str) else []
         for name in reserved:
