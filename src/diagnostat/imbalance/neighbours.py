@@ -17,6 +17,7 @@ from diagnostat.runtime.threads import single_threaded_blas, thread_count, threa
 _THREADS_FROM = 4e7
 _WORK_PER_TASK = 4e9
 _MIN_TASKS = 16
+_SCAN_SPEED = 4  # against the tree, for each cell
 _SCAN_FROM = 32  # axes
 _GLANCE = 48  # rows
 
@@ -49,7 +50,7 @@ def nearest_neighbours(
     order = np.random.default_rng(seed).permutation(n_rows)
     with single_threaded_blas():
         points = metric.embed(cells)
-        if _defeats_a_tree(points[order[:_GLANCE]]):
+        if scanned := _defeats_a_tree(points[order[:_GLANCE]]):
             order = np.arange(n_rows)
             find = partial(scan, rounded(points), order)
         else:
@@ -60,7 +61,7 @@ def nearest_neighbours(
     by_position = positions.argsort()  # queries near each other visit the same leaves
 
     threads = thread_count(n_jobs)
-    if len(positions) * cells.size < _THREADS_FROM:
+    if len(positions) * cells.size < _THREADS_FROM * (_SCAN_SPEED if scanned else 1):
         threads, size = 1, n_rows
     else:
         size = min(int(_WORK_PER_TASK / cells.size), len(positions) // (_MIN_TASKS * threads))
