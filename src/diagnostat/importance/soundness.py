@@ -95,7 +95,7 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
         return notes
     kept, n_rows = problem.layout.starts[0], len(problem.rows)
     empty, full = game.loss(np.arange(0)), game.loss(np.arange(game.n_players))
-    n_terms = np.count_nonzero(problem.covariance.diagonal()[kept:-1])
+    n_terms = int(np.count_nonzero(problem.covariance.diagonal()[kept:-1]))
     chance = n_terms / n_rows if problem.binary else empty * n_terms / (n_rows - 1 - kept)
     if n_terms and (p := _chance_of(empty, full, n_terms, problem)) >= 0.05:
         notes.append(
@@ -110,7 +110,7 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
             Note(
                 "Noise alone would give a total near {total:.2g} with {terms} terms and {n} rows. "
                 "With `ridge` set to cv, a held-out total is shared out instead.",
-                total=float(by_chance), terms=int(n_terms), n=n_rows,
+                total=float(by_chance), terms=n_terms, n=n_rows,
             )
         )  # fmt: skip
     if isinstance(game, LogisticGame) and (separating := _separating(problem, game)):

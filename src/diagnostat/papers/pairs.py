@@ -88,7 +88,7 @@ def fit_models(
     yield from singles.values()
     for pair in PAIRS:
         members = [singles[name] for name in pair.split("+")]
-        out_of_fold = np.column_stack([fits[each.model].out_of_fold_ for each in members])
+        out_of_fold = np.array([fits[each.model].out_of_fold_ for each in members]).T
         train = np.column_stack([each.train for each in members])
         test = np.column_stack([each.test for each in members])
         selected = np.column_stack([each.selected for each in members])

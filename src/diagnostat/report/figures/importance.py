@@ -25,7 +25,7 @@ def shares_size(result: Importance) -> tuple[float, float]:
     return FULL_WIDTH, 1.0 + (0.29 if "\n" in "".join(names) else 0.24) * len(names)
 
 
-def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH, **_: str) -> None:
+def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
     """A bar for each of the largest shares, with its interval or else its sampling error."""
     table = result.table.head(MOST_BARS)
     positions, shares = np.arange(len(table)), table["share"].to_numpy()
