@@ -2,7 +2,7 @@
 
 python benchmarks/accuracy_intervals.py [--studies 40] [--development]
 
-The intervals' one constant was chosen on the development design, and is checked on the others.
+The step and valley played no part in shaping the intervals. The other designs did.
 """
 
 import argparse
@@ -30,6 +30,13 @@ DESIGNS = {
         12,
         lambda X: np.column_stack(
             [np.tanh(X[:, 0]), 0.7 * np.abs(X[:, 1]), 0.5 * X[:, 2], X[:, 3].clip(0), 0 * X[:, 4:]]
+        ),
+    ),
+    "a step and a valley": (
+        300,
+        8,
+        lambda X: np.column_stack(
+            [1.0 * (X[:, 0] > 0.5), 0.25 * X[:, 1] ** 2, -0.6 * X[:, 2], 0.2 * X[:, 3:]]
         ),
     ),
     "many small effects": (200, 20, lambda X: X * np.linspace(-0.35, 0.35, 20)),

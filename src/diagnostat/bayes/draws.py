@@ -8,7 +8,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.whitening import Whitened
@@ -20,22 +20,25 @@ _LOOSENING = 3.0  # of the prior's variances, which were themselves estimated
 
 
 class Draws:
-    """Departures from the posterior mean, scaled so that their outer product is the covariance."""
+    """Departures from the published fit, scaled so that their outer product is the covariance."""
 
     def __init__(self, projector: Projector) -> None:
         self._projector, posterior = projector, projector.posterior
         sample = posterior.sample
         # The rows are the seed, since noise that a reader could repeat would hide nothing.
-        rng = np.random.default_rng(list(sha256(sample.values.tobytes()).digest()))
+        self._rng = rng = np.random.default_rng(list(sha256(sample.values.tobytes()).digest()))
         n_draws = _DRAWS if posterior.coef.size <= 5 * _MOST_COLUMNS else _WIDE_DRAWS
         variances = _LOOSENING * np.maximum(posterior.prior.response, posterior.prior.variances)
         whitened = Whitened(posterior.basis, variances)
         likelihood = sample.family.likelihood(whitened.matrix, sample.y, posterior.weight)
         n_free = likelihood.n_intercepts
         peak = np.append(np.ravel(posterior.intercept)[:n_free], whitened.whiten(posterior.coef))
-        hessian = likelihood.derivatives(peak)[1]
-        hessian[np.diag_indices(len(peak))] += np.arange(len(peak)) >= n_free
-        draws = solve_triangular(cholesky(hessian), rng.standard_normal((len(peak), n_draws)))
+        gradient, hessian = likelihood.derivatives(peak)
+        precision = np.arange(len(peak)) >= n_free
+        factor = cholesky(hessian + np.diag(precision))
+        draws = solve_triangular(factor, rng.standard_normal((len(peak), n_draws)))
+        # The looser prior would shrink less, and an interval must allow for that too.
+        draws -= cho_solve((factor, False), gradient + precision * peak)[:, None]
         width = n_draws * int(np.prod(sample.family.index_shape))
         coefs = whitened.coef(draws[n_free:].reshape(-1, width)) + whitened.unseen(width, rng)
         intercepts = draws[:n_free]
@@ -57,7 +60,11 @@ class Draws:
         return self._with_root(posterior.equation, coefs, posterior.basis.means @ self._coefs)
 
     def projected(self, equation: Equation) -> Equation:
-        """A smaller equation, with the uncertainty of each draw's least squares on its terms."""
+        """A smaller equation, with the uncertainty of each draw's least squares on its terms.
+
+        What its terms leave out is added to the intercept's doubt, so it widens each patient's
+        interval and no effect's.
+        """
         projector = self._projector
         columns = equation.design.matrix(projector.posterior.sample.values[projector.rows])
         scaled = projector.scaled(columns)
@@ -66,7 +73,14 @@ class Draws:
         coefs = mapping / lengths[:, None] @ self._coefs
         share = projector.weight / projector.weight.sum()
         shift = share @ columns @ coefs - share @ projector.terms @ self._coefs
-        return self._with_root(equation, coefs, shift)
+        n_draws = self._intercepts.shape[1]
+        every = n_draws // _WIDE_DRAWS
+        missed = projector.scaled_terms @ projector.posterior.coef - scaled @ equation.coef
+        unsure = projector.scaled_terms @ self._coefs[:, ::every] - scaled @ coefs[:, ::every]
+        squares = every * np.sum(unsure**2, axis=0).reshape(-1, _WIDE_DRAWS).sum(axis=1)
+        variances = (squares + np.sum(missed**2, axis=0)) / projector.weight.sum() / n_draws
+        left_out = np.sqrt(variances)[:, None] * self._rng.standard_normal((len(squares), n_draws))
+        return self._with_root(equation, coefs, shift + left_out.ravel())
 
     def _with_root(self, equation: Equation, coefs: np.ndarray, shift: np.ndarray) -> Equation:
         n_draws = self._intercepts.shape[1]
