@@ -188,3 +188,33 @@ def test_options_that_do_not_suit_the_outcome_are_refused(table):
             fit(table, "cox", **options)
     with pytest.raises(DataError, match="No matched set has both"):
         fit(table.assign(stratum=table["case"]), "conditional")
+
+
+@pytest.fixture
+def pairs():
+    """The members of a pair are much alike in x, whose log odds ratio is 1."""
+    rng = np.random.default_rng(0)
+    x = 3 * rng.normal(size=(600, 1)) + rng.normal(size=(600, 2))
+    first = rng.random(600) < expit(x[:, 0] - x[:, 1])
+    columns = {"x": x.ravel(), "z": rng.normal(size=1200), "stratum": np.arange(1200) // 2}
+    return pd.DataFrame(columns).assign(case=np.column_stack([first, ~first]).ravel() * 1)
+
+
+def test_a_few_reused_controls_leave_matched_errors_as_they_were(pairs):
+    reused = pairs.assign(person=np.arange(1200) % 1190)
+    plain = fit(pairs, "conditional", formula="x + z")
+    robust = fit(reused, "conditional", formula="x + z", patient_id="person")
+    assert_allclose(robust.table["se"], plain.table["se"], rtol=0.1)
+
+
+def test_imputation_learns_from_the_rest_of_a_matched_set(pairs):
+    blanked = pairs.assign(x=pairs["x"].mask(pairs.index % 5 == 0))
+    found = fit(blanked, "conditional", formula="x + z", imputations=5).table
+    assert found.loc["x", "coef"] == pytest.approx(1, abs=0.2)
+
+
+def test_the_median_follow_up_takes_deaths_as_censored():
+    table = pd.DataFrame({"time": range(1, 9), "died": [1, 1, 1, 0, 1, 0, 0, 1]})
+    table["x"] = [0.3, 1.2, -0.5, 0.1, 0.9, 0.7, -1.1, 0.2]
+    # Still followed: 4/5 at time 4, 8/15 at 6, and 4/15 at 7.
+    assert fit(table, "cox", formula="x").median_follow_up == 7
