@@ -73,8 +73,8 @@ def _curve(
 
 def residuals_of(sample: Sample, whole: Inference) -> Residuals | None:
     """Of a linear model, in its first completed table."""
-    response, coef = sample.response, whole.fits[0].coef
-    if response.kind != "gaussian":
+    y, residuals = sample.response.y, whole.fits[0].peak.residuals
+    if residuals is None:
         return None
-    fitted = coef[0] + sample.matrix(whole.kept, 0) @ coef[1:]
-    return residual_summary(Predictions.of_one_fit(response.y, fitted, {}, response.patients))
+    fitted = np.round((y - residuals) / y.std(), 9) * y.std()  # so that equal ones stay tied
+    return residual_summary(Predictions.of_one_fit(y, fitted, {}, sample.response.patients))

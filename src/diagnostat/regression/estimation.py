@@ -66,6 +66,7 @@ class Peak(NamedTuple):
     loss: float  # the negative log-likelihood; for least squares, half the sum of squares
     surface: Surface | logistic.Likelihood | None = None  # what a profile climbs
     separating: tuple[int, ...] = ()
+    residuals: np.ndarray | None = None  # of least squares
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,7 @@ def _least_squares(basis: Basis, y: np.ndarray) -> Peak:
             "the columns that it was computed from."
         )
     coef[0] += y.mean()
-    return Peak(LEAST_SQUARES, coef, bread, residuals @ residuals / 2)
+    return Peak(LEAST_SQUARES, coef, bread, residuals @ residuals / 2, residuals=residuals)
 
 
 def _clustered(fit: Fit, matrix: np.ndarray, to_columns: np.ndarray, response: Response) -> Fit:

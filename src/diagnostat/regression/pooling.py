@@ -69,7 +69,7 @@ class Pooled:
         """Of all the coefficients being 0: Li, Raghunathan and Rubin's D1."""
         count, units = len(self.coef), np.outer(self.se, self.se)
         within, z = self.within / units, self.coef / self.se
-        if np.linalg.matrix_rank(within, hermitian=True, tol=1e-12) < count:  # too few patients
+        if np.linalg.eigvalsh(within)[0] <= 1e-12:  # too few patients
             return JointTest(count, "Wald F", np.nan, np.nan)
         increase = np.trace(np.linalg.solve(within, self.between / units)) / count
         ratio = float(z @ np.linalg.solve(within, z) / count / (1 + increase))

@@ -94,7 +94,9 @@ def select_sample(cohort: Cohort, formula: Formula, reference: Mapping[str, obje
         raise DataError(
             "Column {name!r} holds one patient. Choose another.", name=cohort.patient_column
         )
-    values, variables = np.array(cohort.values, order="F"), list(cohort.variables)
+    variables = list(cohort.variables)
+    recoded = any(variable.levels for variable in variables)  # in place, so on a copy
+    values = np.array(cohort.values, order="F", copy=recoded or None)
     for j, variable in enumerate(variables):
         if variable.levels or variable.name in reference:
             variables[j] = _relevel(variable, values[:, j], reference.get(variable.name))

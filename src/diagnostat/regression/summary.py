@@ -295,7 +295,9 @@ def _abbreviations(result: "Regression", say: Say) -> list[str]:
         "hazard_ratio": say("HR: hazard ratio; CI: confidence interval; SE: standard error."),
         "difference": say("CI: confidence interval; SE: standard error."),
     }
-    return [meanings[result.effect], say("Each β is for the stated comparison.")]
+    cuts = say("The intercepts are the thresholds of SPSS and R with the opposite sign.")
+    stated = say("Each β is for the stated comparison.")
+    return [meanings[result.effect], stated, cuts * (result.kind == "ordinal")]
 
 
 def _how_estimated(result: "Regression", say: Say) -> Iterator[str]:

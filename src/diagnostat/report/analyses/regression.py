@@ -10,6 +10,7 @@ import pandas as pd
 from diagnostat.regression import summary
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
+from diagnostat.regression.terms import Factor
 from diagnostat.report.figures import forest
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
@@ -68,9 +69,19 @@ def regression_report(result: Regression, say: Say) -> Report:
 
 
 def _clear(result: Regression) -> pd.DataFrame:
-    """The effects whose intervals exclude no effect, the clearest first."""
-    slopes = result.slopes
+    """The effects whose intervals exclude no effect, the clearest first.
+
+    One that holds only where a number is 0, such as an age, makes no headline.
+    """
+    at_zero = [t for t in result.terms if not all(each.levels for each in _partners(result, t))]
+    slopes = result.slopes[~result.slopes["variable"].isin(at_zero)]
     return slopes[(slopes["lower"] > 0) | (slopes["upper"] < 0)].sort_values("p", kind="stable")
+
+
+def _partners(result: Regression, term: str) -> set[Factor]:
+    """What a term interacts with. Its effect and its test hold only at their origins."""
+    own, joined = set(result.terms[term]), (set(result.terms[t]) for t in result.interactions)
+    return {factor for factors in joined if own < factors for factor in factors - own}
 
 
 def _verdict(result: Regression, say: Say) -> Iterator[Block]:
@@ -103,14 +114,8 @@ def _verdict(result: Regression, say: Say) -> Iterator[Block]:
 
 
 def _other_terms(result: Regression, named: set[str], say: Say) -> Iterator[str]:
-    """A part of an interaction is left out, since its test holds only at its partners' origins."""
-    joined = [set(result.terms[term]) for term in result.interactions]
     p = result.tests["p"].drop(
-        [
-            t
-            for t in result.tests.index
-            if t in named or any(set(result.terms[t]) < j for j in joined)
-        ]
+        [t for t in result.tests.index if t in named or _partners(result, t)]
     )
     clear, unclear = (
         p.index[each].map(result.label) for each in (p < 1 - result.level, p >= 1 - result.level)
@@ -121,7 +126,7 @@ def _other_terms(result: Regression, named: set[str], say: Say) -> Iterator[str]
         yield say(
             "There was no clear evidence for {names}, which does not prove that there is no "
             "effect.",
-            names=say.listing(unclear),
+            names=say.listing(unclear, 6),
         )
 
 
@@ -179,6 +184,7 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
         figure=refer("forest"),
     )
     found = say("No predictor was clearly associated with the outcome in this model.")
+    found *= not (result.tests["p"] < 1 - result.level).any()
     if findings:
         found = say(
             "The clearest associations in this model were as follows. {findings}.",

@@ -9,6 +9,8 @@ from diagnostat.regression.result import Regression
 from diagnostat.report.manuscript import cite
 from diagnostat.text.language import Say
 
+_MOST_NAMED = 12
+
 
 def regression_methods(result: Regression, say: Say) -> list[str]:
     """Two paragraphs: the model, and then its inference."""
@@ -59,8 +61,15 @@ def _model(result: Regression, say: Say) -> Iterator[str]:
             first=outcome.classes[0],
             **names,
         )
-    variables = say.listing((each.name for each in result.cohort.variables), 30)
-    yield say("The predictors, entered together with no selection, were {names}.", names=variables)
+    if len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
+        yield say(
+            "All {count} predictors were entered together, with no selection.", count=len(variables)
+        )
+    else:
+        yield say(
+            "The predictors, entered together with no selection, were {names}.",
+            names=say.listing(variables),
+        )
     if result.curves:
         yield say(
             "Restricted cubic splines were used for {names}, with Wald tests of non-linearity "
