@@ -122,6 +122,21 @@ def test_of_many_separating_columns_only_one_that_does_so_alone_is_profiled(monk
     table["y"] = (rng.random(90) < expit(table["x0"])) * 1
     result = regress(table, "y", univariable=False, n_jobs=1)
     assert len(result.separating) > 10 and set(result.table["interval"]) == {"Wald"}
+    X, y, peak = (
+        np.insert(table.values[:, :-1], 0, 1, axis=1),
+        table["y"].values,
+        result.table["coef"].values,
+    )
+
+    def score(coef):  # of Firth's penalised likelihood
+        p = expit(X @ coef)
+        leverage = np.sum(X @ np.linalg.inv(X.T * (p * (1 - p)) @ X) * X, axis=1) * p * (1 - p)
+        return (y - p + leverage * (0.5 - p)) @ X
+
+    curvature = (
+        np.array([score(peak - step) - score(peak + step) for step in 1e-5 * np.eye(61)]) / 2e-5
+    )
+    assert_allclose(result.table["se"], np.diag(np.linalg.inv(curvature)) ** 0.5, rtol=1e-4)
     table["x1"] = table["y"] * (table.index < 14)
     found = regress(table, "y", univariable=False, n_jobs=1).slopes["interval"]
     assert list(found.index[found == "profile"]) == ["x1"]

@@ -139,6 +139,22 @@ def fit_matrix(
     return _clustered(fit, basis.matrix, to_columns, response)
 
 
+def with_penalised_curvature(fit: Fit) -> Fit:
+    """Firth's covariance from the curvature of his penalised likelihood, not the plain one's.
+
+    With few rows per column the two differ, and only this one's intervals are near the profile's.
+    """
+    if fit.peak.method != FIRTH or not isinstance(surface := fit.peak.surface, logistic.Likelihood):
+        return fit
+    _, curvature, excess = surface.slopes(surface.at(fit.peak.coef))
+    bread = np.linalg.inv(curvature - excess)
+    if np.linalg.eigvalsh(bread)[0] <= 0:
+        return fit
+    independent = fit.to_original @ bread @ fit.to_original.T
+    widened = independent * np.sqrt(np.outer(fit.design_effect, fit.design_effect))
+    return replace(fit, covariance=widened, independent=independent)
+
+
 def _peak(
     X: np.ndarray,
     basis: Basis,

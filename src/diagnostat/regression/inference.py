@@ -11,7 +11,7 @@ from diagnostat.linear.unpenalized.aliasing import orthonormal_basis
 from diagnostat.linear.unpenalized.logistic import separates_alone, separating_columns
 from diagnostat.messages import Note
 from diagnostat.newton import minimise
-from diagnostat.regression.estimation import Fit, fit_matrix, within_sets
+from diagnostat.regression.estimation import Fit, fit_matrix, with_penalised_curvature, within_sets
 from diagnostat.regression.pooling import JointTest, Pooled, pool, pool_chi_squares
 from diagnostat.regression.profile import HigherPeakError, likelihood_ratio, profile_interval
 from diagnostat.regression.sample import Sample
@@ -90,9 +90,10 @@ def _from_fits(
     settings: Settings,
     work: Work,
 ) -> Inference:
-    separating, pooled = _all_separating(sample, kept, fits), pool(fits)
+    separating = _all_separating(sample, kept, fits)
+    profiled, crowded = _to_profile(sample, kept, separating, fits, settings)
+    pooled = pool(work.map(with_penalised_curvature, fits) if crowded else fits)
     lower, upper, p = pooled.wald(settings.level)
-    profiled = _to_profile(sample, kept, separating, fits, settings)
     if (chosen := np.flatnonzero(profiled)).size:
         lower[chosen], upper[chosen], p[chosen] = np.transpose(
             work.map(
@@ -167,11 +168,11 @@ def _all_separating(sample: Sample, kept: list[int], fits: list[Fit]) -> list[in
 
 def _to_profile(
     sample: Sample, kept: list[int], separating: list[int], fits: list[Fit], settings: Settings
-) -> np.ndarray:
-    """Which parameters get profile intervals."""
+) -> tuple[np.ndarray, bool]:
+    """Which parameters get profile intervals, and whether more would but for the cost."""
     response, count, penalised = sample.response, len(fits[0].coef), fits[0].is_penalised
     if settings.intervals == "wald" or response.kind == "gaussian":
-        return np.zeros(count, dtype=bool)
+        return np.zeros(count, dtype=bool), False
     if settings.intervals == "profile" and response.patients is not None and not penalised:
         raise DataError(
             "A profile likelihood takes rows as independent, but patients repeat. Leave out "
@@ -179,17 +180,17 @@ def _to_profile(
         )
     affordable = _AFFORDABLE / (len(fits) * len(sample.values) * max(count, 1) ** 2)
     if settings.intervals == "profile" or (penalised and len(fits) == 1 and count <= affordable):
-        return np.ones(count, dtype=bool)
+        return np.ones(count, dtype=bool), False
     if not penalised and response.patients is None:
         separating = [kept[at] for fit in fits for at in _exploded(sample, fit)]
-    if len(set(separating)) * len(response.classes) > max(affordable, _FEW_SEPARATING):
-        # So many separate only together, because the rows are few. Wald's intervals cover there.
+    crowded = len(set(separating)) * len(response.classes) > max(affordable, _FEW_SEPARATING)
+    if crowded:  # most separate only together, because the rows are few
         alone = response.kind == "binomial" and separates_alone(sample.matrix(kept, 0), response.y)
         separating = [kept[at] for at in np.flatnonzero(alone)]
     involved = {j for position in separating for j in sample.columns[position].positions}
     touched = [not involved.isdisjoint(sample.columns[position].positions) for position in kept]
     intercepts = [bool(separating)] * len(response.intercepts)
-    return np.append(intercepts, np.repeat(touched, len(response.classes))).astype(bool)
+    return np.append(intercepts, np.repeat(touched, len(response.classes))).astype(bool), crowded
 
 
 def _exploded(sample: Sample, fit: Fit) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The report of a regression that was specified in advance."""
 
+import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from diagnostat.report.manuscript import Report, compose, refer
 from diagnostat.report.parts import patients
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.report.writing import Content, write_report
+from diagnostat.runtime.output import staged_folder
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
@@ -44,11 +46,10 @@ def write_regression(result: Regression, out: str | Path, lang: str = "en") -> N
     }
     if result.assumption is not None:
         files["assumption.csv"] = result.assumption.reset_index()
-    for name in ("forest.png", "forest.svg"):  # the figures are written first
-        files[name] = lambda path: path.write_bytes(
-            (path.parent / "figures" / path.name).read_bytes()
-        )
-    write_report(regression_report(result, say), out, files)
+    with staged_folder(Path(out)) as folder:
+        write_report(regression_report(result, say), folder, files)
+        for name in ("forest.png", "forest.svg"):
+            shutil.copyfile(folder / "figures" / name, folder / name)
 
 
 def regression_report(result: Regression, say: Say) -> Report:
