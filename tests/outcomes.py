@@ -1,6 +1,7 @@
 """A small simulated table for each family."""
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.families import family_of
 from diagnostat.tables.outcome import Outcome
@@ -29,3 +30,21 @@ def simulate(family, n, strength=1.0, seed=0):
         return X, latent
     cuts = [0.5] if family.name == "binomial" else np.array([-1, 0, 1]) * max(strength, 1)
     return X, np.searchsorted(cuts, latent) * 1.0
+
+
+OPTIONS = {
+    "binomial": {"event": 1},
+    "gaussian": {"event": None, "family": "gaussian"},
+    "multinomial": {"event": None, "family": "multinomial"},
+    "ordinal": {"event": None, "order": [*"abcd"]},
+    "cox": {"event": 1, "time": "months", "horizon": [1, 2]},
+}
+
+
+def patients(name, n_rows, strength=1.0, seed=0):
+    X, y = simulate(FAMILIES[name], n_rows, strength, seed)
+    table = pd.DataFrame(X.round(3), columns=["marker", "u", "v"])
+    table.loc[::13, "u"] = np.nan
+    if name == "cox":
+        return table.assign(months=y[:, 0], ill=y[:, 1].astype(int))
+    return table.assign(ill=np.array([*"abcd"])[y.astype(int)] if FAMILIES[name].shape else y)

@@ -15,6 +15,8 @@ import pandas as pd
 import psutil
 import pytest
 from joblib import Parallel, delayed
+from outcomes import OPTIONS, patients
+from studies import study as quick_study
 
 from diagnostat import DataError, relative_importance, run_study, use_cluster
 from diagnostat.importance import exact
@@ -145,7 +147,7 @@ def test_tasks_run_on_the_workers_and_their_inner_loops_stay_there(cluster):
 def test_a_study_is_the_same_as_on_local_cores(cluster, study, local, sent):
     with use_cluster(cluster.address):
         assert_same_study(study(), local)
-    assert sent == [3, 8]
+    assert sent == [4, 8]
 
 
 def test_replicates_are_the_same_as_on_local_cores(cluster, local):
@@ -236,6 +238,18 @@ def test_without_dask_the_error_names_the_extra(cluster, monkeypatch):
     monkeypatch.setattr(runtime, "find_spec", lambda _: None)
     with pytest.raises(DataError, match="pip install distributed"), use_cluster(cluster.address):
         pass
+
+
+@pytest.mark.parametrize("family", OPTIONS)
+def test_every_family_is_the_same_with_a_worker_killed(cluster, family):
+    table = patients(family, 150, 1.5)
+    options = OPTIONS[family] | {"models": ["short", "forest"], "folds": 6, "bootstraps": 2}
+    doomed = cluster.start_worker()
+    cluster.wait_for_workers(3)
+    with use_cluster(cluster.address):
+        result = quick_study(table, **options, repeats=1, progress=lambda n, _: n and doomed.kill())
+        assert doomed.wait() < 0
+    assert_same_study(result, quick_study(table, **options, repeats=1))
 
 
 def test_results_survive_a_killed_worker_and_losing_the_last_is_an_error(cluster, study, local):

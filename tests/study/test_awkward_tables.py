@@ -50,11 +50,12 @@ def test_few_events_or_few_rows_do_not_stop_a_study(seed):
         assert np.isfinite(result.summary()["log_loss"]).all()
 
 
-def test_one_wild_value_is_named_and_spoils_neither_choice_nor_calibration():
+def test_one_wild_value_is_asked_about_and_spoils_neither_choice_nor_calibration():
     table = ward(0, 300, signal=2.0)
     table.loc[table.index[table["ill"] == "no"][1], "age"] = 20240131
-    result = study(table, models=["lasso", "additive"])
-    assert any(note.startswith("'age' has a value far beyond") for note in result.notes)
+    with pytest.raises(DataError, match=r"'age' has 2\.02"):
+        study(table)
+    result = study(table, models=["lasso", "additive"], accept="age")
     assert result.recommended == "additive"
     assert 0.3 < result.models["logistic"].held_out["calibration_slope"].estimate < 1.5
     assert result.models["logistic"].held_out["log_loss"].estimate < 1
@@ -101,13 +102,13 @@ def test_a_score_is_drawn_on_the_same_rows_as_the_models():
         line.get_ydata()[0] for line in plot_decision_curve(result, Figure().add_subplot()).lines
     ]
     assert np.ptp([benefit for benefit in at_one_percent if benefit]) < 0.01
-    assert f"On the {table['score'].count()} held-out rows" in " ".join(repr(result).split())
+    assert len(result.comparisons[0].rows) == table["score"].count()
 
 
 def test_a_very_rare_outcome_has_its_own_thresholds_and_digits():
     result = study(ward(4, 400), prevalence=0.002)
     assert plot_decision_curve(result, Figure().add_subplot()).get_xlim()[1] < 0.05
-    assert f"{result.procedure.held_out['brier'].estimate:.5f}" in repr(result)
+    assert "0.20% or more" in " ".join(repr(result).split())
 
 
 def test_patients_names_become_neither_levels_nor_subgroups():

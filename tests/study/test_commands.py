@@ -45,7 +45,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
     for name in ("out/mine.txt", "out/figures/paths_mine.png", "out/figures/paths_7.png"):
         Path(name).write_text("earlier")
     code, out, _ = cli("study", "ward.xlsx", *STUDY[2:], *QUICK, "--out", "out")
-    assert code == 0 and "Whole procedure" in out and "patient_id" in out
+    assert code == 0 and "we recommend" in out and "patient_id" in out
     assert {path.name for path in Path().iterdir()} == {"ward.xlsx", "out"}
     written = {
         "report.html",
@@ -54,11 +54,12 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         "results.json",
         "held_out.csv",
         "flagged_rows.csv",
+        "study.toml",
+        "calculator.html",
+        ".diagnostat.json",
     }
     assert {path.name for path in Path("out").iterdir()} == written | {"figures", "mine.txt"}
-    assert (
-        Path("out/figures/paths_mine.png").exists() and not Path("out/figures/paths_7.png").exists()
-    )
+    assert {path.read_text() for path in Path("out/figures").glob("paths_*")} == {"earlier"}
     results = json.loads(Path("out/results.json").read_text())
     assert (results["rows"], results["events"], results["recommended"]) == (
         160,
@@ -92,11 +93,9 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         ((*STUDY, "--exclude", "agee"), "Did you mean 'age'"),
         ((*STUDY, "--groups", "absent.csv"), "absent.csv"),
         ((*STUDY, "--out", "ward.csv/results"), "not a folder"),
-        (STUDY[:4], "--event"),
         (STUDY[:2], "--outcome"),
         (("study", "absent.csv", *STUDY[2:]), "no file"),
         (("study", "ward.csv", "--outcome", "illness"), "no column 'illness'"),
-        (("study", "ward.csv", "--outcome", "grade", "--event", "high"), "needs two"),
         (("predict", "ward.csv", "ward.csv"), "not a diagnostat model"),
         (("predict", "model.zip", "ward.csv", "--out", "ward.csv"), "input file"),
         (("predict", "model.zip", "ward.csv", "--model", "forest"), "no model 'forest'"),
@@ -115,6 +114,12 @@ def test_a_mistake_gets_one_line_and_no_output(cli, model, arguments, message):
     assert listing() == before and not Path("results").exists()
 
 
+@pytest.mark.parametrize(("outcome", "offered"), [("ill", "--event yes"), ("grade", "--order")])
+def test_an_unclear_outcome_is_a_question(cli, model, outcome, offered):
+    code, out, error = cli(*STUDY[:3], outcome)
+    assert code == 2 and out == "" and offered in error and not Path("results").exists()
+
+
 @pytest.mark.parametrize(
     ("failure", "code"), [(OSError(28, "No space left on device"), 1), (KeyboardInterrupt(), 130)]
 )
@@ -122,19 +127,16 @@ def test_a_failure_while_writing_keeps_the_earlier_results(cli, model, monkeypat
     def fail(*_):
         raise failure
 
-    Path("results").mkdir()
-    Path("results/results.json").write_text("earlier")
+    save_model(model, "results/model.zip")
     before = listing()
-    monkeypatch.setattr(files, "save_figures", fail)
+    monkeypatch.setattr(files, "save_model", fail)
     assert cli(*STUDY, *QUICK)[0] == code
-    assert listing() == before and [path.name for path in Path("results").iterdir()] == [
-        "results.json"
-    ]
+    assert listing() == before
 
 
 def test_predict_carries_columns_and_marks_rows(cli, model):
     new = ward(1).head(4).drop(columns="ill").assign(bed=["007", "=1+1", "-2", "床"], risk="mine")
-    new.loc[1, "sodium"] = 14.0
+    new.loc[1, "sodium"] = 112.0
     new.to_csv("new.csv", index=False)
     code, out, error = cli("predict", "model.zip", "new.csv", "--model", "logistic")
     found = pd.read_csv(io.StringIO(out), dtype={"bed": str}, keep_default_na=False)
@@ -157,11 +159,13 @@ def test_predict_explains(cli, model):
     assert f"risk {found['risk'][0]:.1%}" in Path("risks_row_1.svg").read_text()
 
 
-def test_unused_columns_may_be_absent_on_request(cli, model):
+def test_unused_columns_may_be_absent(cli, model):
+    ward()[["patient_id"]].assign(grade="unknown to it").to_csv("new.csv", index=False)
+    arguments = ("predict", "model.zip", "new.csv", "--used-only", "--model")
+    assert "no column 'age'" in cli(*arguments, "logistic")[2]
+    risks = pd.read_csv(io.StringIO(cli(*arguments, "intercept")[1]))["risk"]
     ward()[["patient_id"]].to_csv("new.csv", index=False)
-    arguments = ("predict", "model.zip", "new.csv", "--model", "intercept")
-    assert "no column 'age'" in cli(*arguments)[2]
-    risks = pd.read_csv(io.StringIO(cli(*arguments, "--used-only")[1]))["risk"]
+    assert cli("predict", "model.zip", "new.csv", "--model", "intercept")[0] == 0
     assert_allclose(risks, np.full(160, np.mean(ward()["ill"] == "yes")))
 
 

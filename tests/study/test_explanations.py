@@ -30,9 +30,8 @@ def test_odds_ratios_are_ratios_of_predicted_odds(full_study, name):
     ratios = full_study.odds_ratios(name)
     assert ratios["selected"].between(0, 1).all() and ratios["curved"].any() == (name != "logistic")
     for row in ratios.itertuples():
-        pair = pd.concat(
-            [ward().tail(1).assign(**{row.variable: x}) for x in (row.value, row.reference)]
-        )
+        cells = np.nan if row.value == "(blank)" else row.value, row.reference
+        pair = pd.concat([ward().tail(1).assign(**{row.variable: x}) for x in cells])
         assert np.exp(np.subtract(*log_odds(full_study.model, pair, name))) == pytest.approx(
             row.odds_ratio
         )
@@ -65,9 +64,18 @@ def test_flipped_labels_and_wild_values_are_flagged_and_kept():
     flipped = np.arange(10, 600, 20)
     table.loc[flipped, "ill"] = table["ill"][flipped].map({"yes": "no", "no": "yes"})
     table.loc[1, "noise"] = 40.0
-    result = study(table, models=["additive"])
+    result = study(table, models=["additive"], accept="noise")
     flags = result.flagged_rows.set_index("row")
     doubted = flags.index[flags["label_doubted"] == 1]
     assert np.isin(doubted, flipped + 1).mean() > 0.4  # by chance, 0.05
     assert "most in noise" in flags.loc[2, "reason"] and flags["rank"].is_monotonic_increasing
-    assert result.rows == 600
+    assert result.rows == 600 and flags.loc[2, "patient_id"] == table["patient_id"][1]
+
+
+def test_a_flagged_row_has_the_number_that_a_spreadsheet_and_our_errors_show(tmp_path):
+    table, path = ward(), tmp_path / "ward.csv"
+    table.loc[99, "noise"] = 40.0
+    path.write_text("Ward 7\n\n\n" + table.to_csv(index=False))
+    with pytest.raises(DataError, match="row 104"):
+        study(path)
+    assert study(path, accept="noise").flagged_rows.set_index("row").loc[100, "file_row"] == 104

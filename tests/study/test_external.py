@@ -67,9 +67,8 @@ def test_a_column_that_came_blank_is_named():
 
 def test_wrong_units_and_wrong_labels_are_named():
     model = study(ward()).model
-    assert (
-        "'sodium' lie far outside" in validate_model(model, ward(1).assign(sodium=0.14)).notes[-1]
-    )
+    with pytest.raises(DataError, match=r"'sodium'.*another unit"):
+        validate_model(model, ward(1).assign(sodium=0.14))
     with pytest.raises(DataError, match=r"'ill'.*'maybe'"):
         validate_model(model, ward(1).replace({"ill": {"no": "maybe"}}))
     with pytest.raises(DataError, match="does not vary"):

@@ -4,32 +4,14 @@ import json
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from outcomes import FAMILIES, simulate
+from outcomes import OPTIONS, patients
 from sklearn.metrics import log_loss, r2_score
 from studies import study
 
 from diagnostat import DataError, load_model, predict_table, save_model, validate_model
 from diagnostat.study.export import results_json
-
-OPTIONS = {
-    "binomial": {"event": 1},
-    "gaussian": {"event": None, "family": "gaussian"},
-    "multinomial": {"event": None, "family": "multinomial"},
-    "ordinal": {"event": None, "order": [*"abcd"]},
-    "cox": {"event": 1, "time": "months", "horizon": [1, 2]},
-}
-
-
-def patients(name, n_rows, strength=1.0, seed=0):
-    X, y = simulate(FAMILIES[name], n_rows, strength, seed)
-    table = pd.DataFrame(X.round(3), columns=["marker", "u", "v"])
-    table.loc[::13, "u"] = np.nan
-    if name == "cox":
-        return table.assign(months=y[:, 0], ill=y[:, 1].astype(int))
-    return table.assign(ill=np.array([*"abcd"])[y.astype(int)] if FAMILIES[name].shape else y)
 
 
 @cache

@@ -20,7 +20,10 @@ def test_a_folds_outcomes_and_other_rows_do_not_reach_its_risks():
     changed.loc[folds == 0, "ill"] = np.where(table["ill"][folds == 0] == "yes", "no", "yes")
     changed.loc[[0, 2, 4], ["age", "sodium"]] = 1e4  # would move medians, knots and scales
     before, after = (
-        study(each, models=EVERY_KIND, folds=folds).held_out for each in (table, changed)
+        study(
+            each, models=(*EVERY_KIND, "short", "score"), folds=folds, accept=["age", "sodium"]
+        ).held_out
+        for each in (table, changed)
     )
     same = (before["fold"] == 1) & (before["row"] > 5)
     assert (before["event"] != after["event"])[same].all()
@@ -49,9 +52,9 @@ def test_results_depend_on_the_seed_alone():
 
 @pytest.mark.parametrize("frequent_patient", [False, True])
 def test_a_final_fit_made_by_a_worker_is_the_same(frequent_patient, tmp_path):
-    table = ward(3, 2_100)
+    table = ward(3, 500)
     # One patient with all the first rows leaves the rehearsal nothing to tune on.
-    table["patient_id"] = np.maximum(np.arange(len(table)), 600 * frequent_patient)
+    table["patient_id"] = np.maximum(np.arange(len(table)), 160 * frequent_patient)
     options = {"models": ["smoteenn_lasso", "catboost"], "folds": 2, "patient_id": "patient_id"}
     one, two = (study(table, n_jobs=jobs, repeats=1, **options) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one.held_out, two.held_out, check_exact=True)

@@ -15,13 +15,15 @@ from diagnostat.tables.design.features import numeric_design
 
 
 @pytest.mark.parametrize(
-    ("labels", "event"), [((0, 1), None), ((False, True), None), (("well", "ill"), "ill")]
+    ("labels", "event"),
+    [((0, 1), None), ((False, True), None), (("well", "sick"), "sick"), ((1, 0), 0)],
 )
 def test_the_event_is_the_users(labels, event):
     y = np.array(labels)[np.repeat([1, 0, 1, 0], [20, 10, 10, 20])]
     result = study(pd.DataFrame({"exposed": np.repeat([1, 0], 30), "ill": y}), event=event)
     assert result.odds_ratios("logistic")["odds_ratio"].item() == pytest.approx(4)
-    assert f"ill = {str(labels[1]).lower()}" in repr(result)
+    assert result.cohort.outcome.event == str(labels[1]).lower()
+    assert event is None or f"ill = {event}" in repr(result)
 
 
 def test_new_rows_are_matched_by_name_and_level():
@@ -142,7 +144,7 @@ def test_an_existing_score_keeps_its_direction_and_is_no_predictor(full_study):
     own, ours = (roc_auc_score(held["ill"], held[name]) for name in ("score", "risk"))
     assert result.comparisons[0].performance["auc"].estimate == pytest.approx(own) and own < 0.5
     assert result.comparisons[0].gains["lasso"]["auc"].estimate == pytest.approx(ours - own)
-    assert "negate it" in repr(result)
+    assert "unless it is reversed" in " ".join(repr(result).split())
 
 
 def test_split_by_centre_or_year():

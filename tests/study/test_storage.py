@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from studies import study, ward
 
 from diagnostat import DataError, load_model, save_model
+from diagnostat.fitted import storage
 from diagnostat.tables.source import TableFile
 
 
@@ -125,6 +126,19 @@ def test_a_flipped_bit_never_gives_a_wrong_risk(tmp_path):
         assert_array_equal(loaded.scores(values), model.scores(values))
 
 
+def test_a_huge_member_is_refused_without_being_unpacked(saved, tmp_path, monkeypatch):
+    members, unpacked = members_of(saved), []
+    forest = next(name for name in members if name.endswith("npy"))
+    read = zipfile.ZipFile.read
+    monkeypatch.setattr(zipfile.ZipFile, "read", lambda z, n: unpacked.append(n) or read(z, n))
+    monkeypatch.setattr(storage, "MOST_MANIFEST_BYTES", 2_000_000)
+    for name in ("extra.bin", forest, "model.json"):
+        with pytest.raises(DataError, match="damaged"):
+            load_model(rewritten(members | {name: bytes(3_000_000)}, tmp_path / "big.zip"))
+        assert name not in unpacked
+        unpacked.clear()
+
+
 def test_a_newer_file_says_to_upgrade(saved, tmp_path):
     members = members_of(saved)
     manifest = json.loads(members["model.json"]) | {"format_version": 3, "parts": "new"}
@@ -149,7 +163,8 @@ def test_a_forest_that_points_astray_is_refused(saved, tmp_path):
 
 def test_an_interrupted_save_leaves_the_earlier_file(full_study, tmp_path, monkeypatch):
     path = tmp_path / "model.zip"
-    path.write_bytes(b"earlier")
+    save_model(study(ward()).model, path)
+    earlier = {each: each.read_bytes() for each in tmp_path.iterdir()}
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -157,7 +172,7 @@ def test_an_interrupted_save_leaves_the_earlier_file(full_study, tmp_path, monke
     monkeypatch.setattr(zipfile.ZipFile, "writestr", interrupt)
     with pytest.raises(KeyboardInterrupt):
         save_model(full_study.model, path)
-    assert path.read_bytes() == b"earlier" and list(tmp_path.iterdir()) == [path]
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == earlier
 
 
 def test_marks_for_missing_and_limits_are_applied_again(tmp_path):

@@ -49,6 +49,8 @@ def test_estimates_equal_scikit_learn_and_statsmodels(prevalence):
         "brier": metrics.brier_score_loss(y, risk, **weighted),
         "calibration_slope": sm.GLM(y, sm.add_constant(log_odds), **glm).fit().params[1],
         "calibration_intercept": sm.GLM(y, np.ones(300), offset=log_odds, **glm).fit().params[0],
+        "observed_expected": weight @ y / (weight @ risk),
+        "net_benefit": np.average(called * (y - (1 - y) * 0.4 / 0.6), weights=weight),
         "accuracy": metrics.accuracy_score(y, called, **weighted),
         "sensitivity": metrics.recall_score(y, called),
         "specificity": metrics.recall_score(y, called, pos_label=0),
