@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import helmert
+from scipy.special import entr
 
 from diagnostat.errors import DataError
 from diagnostat.linear.penalized.kernels import cox, glm, multinomial, ordinal
@@ -17,7 +18,7 @@ from diagnostat.linear.penalized.kernels.state import (
     RiskSets,
 )
 
-SATURATED_SHARE = 0.01  # of the null deviance
+SATURATED_SHARE, _TRAPPING_SHARE = 0.01, 0.25  # of the null deviance
 _CLEAR_RISE = 0.05  # of the least held-out loss
 
 
@@ -29,6 +30,7 @@ class Datafit(ABC):
     width = 1  # coordinates for each column
     n_intercepts = 1
     n_roots = 1
+    trapping_loss = 0.0  # below this, the outcomes are so nearly separated that scores vanish
     row_order: np.ndarray | None = None  # if the kernels need the rows sorted
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
@@ -72,6 +74,9 @@ class _Categorical(Datafit):
         _require_variation(y, weight)
         self.y, self._codes = y, y.astype(np.intp)
         self._n_classes = int(self._codes.max()) + 1
+        self.trapping_loss = (
+            _TRAPPING_SHARE * entr(np.bincount(self._codes, weight) / weight.sum()).sum()
+        )
 
     def begin(self, fit: Fit, total: float) -> float:
         shares = np.bincount(self._codes, fit.basis.weight)
@@ -80,7 +85,7 @@ class _Categorical(Datafit):
                 "One of the outcome's classes has no training rows. Add rows of it, or merge it "
                 "with another."
             )
-        fit.saturated_loss = -SATURATED_SHARE * (shares @ np.log(shares))
+        fit.saturated_loss = SATURATED_SHARE * entr(shares).sum()
         self._begin_classes(fit, shares)
         return float((shares @ (1 - shares) / 2) ** 0.5)
 

@@ -1,15 +1,19 @@
 """The lambdas of a path: which they are, and how far a solver got along them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from diagnostat.errors import DataError, require_count, require_share
+from diagnostat.linear.penalized.kernels.state import BRIDGE, SOLVED
+from diagnostat.linear.penalized.penalties import as_lasso
 from diagnostat.linear.penalized.problem import Problem
 from diagnostat.linear.penalized.solver import STOP_REASONS, Solver
 from diagnostat.messages import Note
 
 _WIDEST_STEP = 0.8  # the smallest ratio between one lambda and the last
+_LASSO_STEPS = 12
 _CELLS_PER_CALL = 2e8  # lambdas times cells between returns to Python, so that Ctrl-C is heard
 
 
@@ -46,7 +50,7 @@ def refined_grid(lambdas: Any, lambda_max: float) -> tuple[np.ndarray, np.ndarra
 
 
 def solve_at(solver: Solver, lambdas: Any, tighten_last: bool = False) -> np.ndarray:
-    """Run the whole path, and return the step at which each of `lambdas` lies."""
+    """Run the whole path on all rows, and return the step at which each of `lambdas` lies."""
     grid, steps = refined_grid(lambdas, solver.lambda_max)
     solver.set_lambdas(grid)
     stride = max(int(_CELLS_PER_CALL / solver.problem.z.size), 1)
@@ -55,7 +59,41 @@ def solve_at(solver: Solver, lambdas: Any, tighten_last: bool = False) -> np.nda
     if tighten_last:
         solver.tighten()
         solver.advance(len(grid))
+    if _bridge_is_trapped(solver):
+        _retrace(solver, tighten_last)
     return steps
+
+
+def _bridge_is_trapped(solver: Solver) -> bool:
+    """Once a few groups all but separate the classes, no other gains by a jump on its own.
+
+    With more columns than rows, the dense fits that would do better do not exist.
+    """
+    problem = solver.problem
+    if problem.shape.kind != BRIDGE or solver.outcome != SOLVED:
+        return False
+    is_long = sample_size(problem) > len(problem.z)
+    return (
+        is_long and solver.log.loss[-1] < problem.datafit.trapping_loss and solver.lambdas[-1] > 0
+    )
+
+
+def _retrace(solver: Solver, tighten_last: bool) -> None:
+    """Go back up the path from a dense fit, the lasso's, and keep the better fit at each lambda."""
+    problem, lambdas = solver.problem, solver.lambdas
+    back = Solver(replace(problem, shape=as_lasso(problem.shape)))
+    back.set_lambdas(np.geomspace(max(back.lambda_max, lambdas[-1]), lambdas[-1], _LASSO_STEPS))
+    back.advance(_LASSO_STEPS)
+    wanted = lambdas[-1:] if tighten_last else lambdas[::-1]
+    back.restart(problem, wanted)
+    if tighten_last:
+        back.tighten()
+    back.advance(len(wanted))
+    reached = np.arange(back.converged)
+    steps = len(lambdas) - 1 - reached
+    ours, theirs = (each.log.loss + each.log.penalty for each in (solver, back))
+    better = theirs[reached] < ours[steps] * (1 - 1e-6)
+    solver.adopt(back, steps[better], reached[better])
 
 
 def stop_message(solver: Solver, steps: np.ndarray) -> str | None:

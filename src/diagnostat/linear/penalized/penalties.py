@@ -66,6 +66,12 @@ def penalty_shape(family: str, penalty: str, gamma: float | None, alpha: float) 
     )
 
 
+def as_lasso(bridge: Shape) -> Shape:
+    """A group bridge with its exponent raised to 1."""
+    kept = ("kind", "onset", "knee", "sparse_share", "ridge_share")
+    return Shape(gamma=1.0, **{name: getattr(bridge, name) for name in kept})
+
+
 @dataclass(frozen=True)
 class Grouping:
     """Columns sorted into the solver's groups. The unpenalised ones form the first group."""

@@ -72,7 +72,6 @@ class Solver:
         return np.sort(self.problem.grouping.order[self._fit.basis.scale == 0])
 
     def set_lambdas(self, lambdas: np.ndarray) -> None:
-        """Set the decreasing lambdas of the path."""
         self.lambdas = lambdas
         self._fit.log = self._new_log(len(lambdas) * min(len(self.problem.z), 64))
 
@@ -87,6 +86,25 @@ class Solver:
             self.outcome = trace(self._fit, until, self._tol, self.problem.max_steps)
             if self.outcome == state.NEEDS_ROOM and self._make_room():
                 self.outcome = state.SOLVED
+
+    def restart(self, problem: Problem, lambdas: np.ndarray) -> None:
+        """From the present fit, begin a path under another penalty on the same groups."""
+        self.problem, self._fit.shape, self._fit.done = problem, problem.shape, 0
+        self.set_lambdas(lambdas)
+
+    def adopt(self, other: "Solver", steps: np.ndarray, other_steps: np.ndarray) -> None:
+        """Replace the results at these steps by another solver's."""
+        sources = {step: (self.log, step) for step in range(self.done)}
+        sources |= {step: (other.log, at) for step, at in zip(steps, other_steps, strict=True)}
+        new = self._new_log(len(self.log.column) + len(other.log.column))
+        for step, (log, at) in sources.items():
+            for name in ("loss", "penalty", "size", "intercept"):
+                getattr(new, name)[step] = getattr(log, name)[at]
+            entries = slice(log.start[at], log.start[at + 1])
+            new.start[step + 1] = new.start[step] + entries.stop - entries.start
+            places = slice(new.start[step], new.start[step + 1])
+            new.column[places], new.value[places] = log.column[entries], log.value[entries]
+        self._fit.log = new
 
     def coefficients(self, steps: np.ndarray | list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Intercepts (n_steps, *shape) and coefficients (n_steps, n_columns, *index_shape).

@@ -52,7 +52,7 @@ def trace(fit: Fit, until: int, tol: float, max_steps: int) -> int:
         lam = lambdas[fit.done]
         following = lambdas[fit.done + 1] if fit.done + 1 < len(lambdas) else lam
         margin = 0.99 if fit.size > _LARGE else 0.95
-        horizon = following * margin if fit.size < fit.admit_all_from else 0.0
+        horizon = min(lam, following) * margin if fit.size < fit.admit_all_from else 0.0
         outcome = _solve(fit, lam, horizon, tol, max_steps)
         if outcome == SATURATED:
             return outcome
@@ -106,9 +106,13 @@ def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> 
         extend_gram(fit)
     coef, trial = working.coef[: fit.size], working.trial[: fit.size]
     slack = 0.0 if fit.is_quadratic else 0.1 if fit.size > _LARGE else 0.01
-    jumped = _minimise_model(fit, lam, max(0.3 * tol, slack * distance), is_first)
-    if not jumped and distance <= tol:
+    assign(trial, coef)
+    assign(working.trial_score[: fit.size], working.score)
+    for c in range(len(working.mean)):
+        add_multiple(working.trial_score[: fit.size], -rows.intercept_score[c], working.mean[c])
+    if distance <= tol and not fit.jump_from_zero(fit, lam):  # only the bridge steps from there
         return True
+    _minimise_model(fit, lam, max(0.3 * tol, slack * distance), is_first and distance > tol)
     trust = fit.curvature / (fit.curvature + fit.damping)
     for c in range(len(rows.intercept)):
         own = trust * dot(rows.intercept_inverse[c], rows.intercept_score)
@@ -152,19 +156,15 @@ def _pays(fit: Fit, lam: float) -> bool:
 
 
 @routine
-def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -> bool:
-    """Leave the minimiser in `trial`. Returns whether a bridge group jumped from zero."""
+def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -> None:
+    """Move `trial` to the minimiser."""
     working, size = fit.working, fit.size
-    assign(working.trial[:size], working.coef)
-    assign(working.trial_score[:size], working.score)
-    for c in range(len(working.mean)):
-        add_multiple(working.trial_score[:size], -fit.rows.intercept_score[c], working.mean[c])
     if follow_trend:
         assign(working.step[:size], working.trend)
         fill(working.trend[:size], 0.0)
         try_step(fit, lam, 1.0)
     fit.sweeps = 0
-    jumped, since_newton, newton_cost, last = False, 0, 4.0 + size / 10.0, math.inf
+    since_newton, newton_cost, last = 0, 4.0 + size / 10.0, math.inf
     while fit.sweeps < _MOST_SWEEPS:
         change = sweep(fit, lam, 0.1 * accuracy)
         rate, last, since_newton = change / last, change, since_newton + 1
@@ -172,13 +172,12 @@ def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -
         if change <= accuracy:
             if fit.shape.kind != BRIDGE or not fit.jump_from_zero(fit, lam):
                 break
-            jumped, since_newton = True, 0
+            since_newton = 0
         elif since_newton >= 0.3 * newton_cost + 2 and (
             since_newton > newton_cost or change * rate**newton_cost > accuracy
         ):
             newton_step(fit, lam)
             since_newton = 0
-    return jumped
 
 
 @routine
@@ -196,6 +195,8 @@ def _record(fit: Fit) -> bool:
     for k in range(fit.size):
         log.size[step] += fit.working.coef[k] != 0.0
     log.start[step + 1], log.loss[step] = top + count, fit.loss
+    if fit.shape.kind == BRIDGE:
+        log.penalty[step] = penalty_value(fit, log.lambdas[step], fit.working.coef)
     if fit.held_out_total:
         log.held_out_loss[step] = fit.held_out_loss(fit) / fit.held_out_total
     return True

@@ -10,7 +10,7 @@ from diagnostat.linear.penalized.kernels.penalty import (
     taper,
 )
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import BRIDGE, Fit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, fill, norm
 
 
@@ -74,6 +74,7 @@ def try_step(fit: Fit, lam: float, shortest: float) -> None:
     trial, moved, image = working.trial[:size], working.moved[:size], working.pull[:size]
     before, length = penalty_value(fit, lam, trial), 1.0
     while length >= shortest:
+        first_zero = length
         for slot in range(fit.slots):
             left, end = working.start[slot], working.start[slot + 1]
             width = block_size(fit, end - left)
@@ -85,6 +86,8 @@ def try_step(fit: Fit, lam: float, shortest: float) -> None:
                     agreement += moved[k] * trial[k]
                 if agreement <= 0.0 and norm(trial[left : left + width]) < flat:
                     fill(moved[left : left + width], 0.0)
+                    if agreement < 0.0 and width == 1:
+                        first_zero = min(first_zero, -trial[left] / working.step[left])
                 left += width
         fill(image, 0.0)
         for k in range(size):
@@ -97,4 +100,6 @@ def try_step(fit: Fit, lam: float, shortest: float) -> None:
             assign(trial, moved)
             add_multiple(working.trial_score[:size], -1.0, image)
             return
-        length *= 0.5
+        # Among aliased columns the bridge wants one at exactly zero, which halving never finds.
+        to_zero = shape.kind == BRIDGE and length < 0.3 and first_zero < 0.5 * length
+        length = first_zero * (1.0 + 1e-12) if to_zero else 0.5 * length

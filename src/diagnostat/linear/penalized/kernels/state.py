@@ -106,6 +106,7 @@ class Log(Struct):
     lambdas: Vector
     held_out_loss: Vector = sized("count")
     loss: Vector = sized("count")
+    penalty: Vector = sized("count")  # for the bridge
     size: Indices = sized("count")  # non-zero coordinates
     intercept: Matrix = sized("count", "n_intercepts")
     start: Indices = sized("n_starts")
