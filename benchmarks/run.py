@@ -13,6 +13,7 @@ RUNS = (
     ("study.py", "start", "small", "medium", "large", "predict"),
     ("penalized.py", *sys.argv[1:]),
     ("convex.py",),
+    ("penalized_families.py",),
     ("importance.py", "exact", "bootstrap", "logistic", "sampled", "large"),
     *(("imbalance.py", part) for part in ("full", "search", "small", "growth", "command")),
     ("regress_speed.py",),

@@ -208,3 +208,20 @@ def test_additive_finds_a_u_shape_that_a_line_misses():
     assert np.ptp(gaps) < 1e-10  # the curve is the whole of the variable's effect
     rescaled = AdditiveClassifier().fit(frame[:800] * 88.4 + 7, y[:800])
     assert_allclose(rescaled.predict_proba(frame * 88.4 + 7), model.predict_proba(frame), atol=1e-3)
+
+
+def test_tuned_composite_mcp_takes_the_better_of_two_concavities():
+    chosen = set()
+    for strong in (True, False):
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(200, 30))
+        y = (2 * X[:, 0] if strong else 0.25 * X.sum(axis=1)) + rng.logistic(size=200) > 0
+        fits = {
+            gamma: PenalizedClassifier("composite_mcp", gamma=gamma, groups=np.arange(30) // 3).fit(X, y)
+            for gamma in (None, 3.0, 0.75)
+        }
+        best = min((3.0, 0.75), key=lambda gamma: fits[gamma].tuning_["criterion"].min())
+        assert fits[None].gamma_ == best
+        np.testing.assert_array_equal(fits[None].coef_, fits[best].coef_)
+        chosen.add(best)
+    assert chosen == {3.0, 0.75}

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from stationarity import Judge
 
 from diagnostat import DataError, DataWarning, penalized_path
 from diagnostat.linear.penalized.penalties import FAMILIES, PENALTIES
+from diagnostat.linear.penalized.problem import penalized_problem
+from diagnostat.linear.penalized.solver import Solver
 
 every_model = pytest.mark.parametrize(
     ("family", "penalty"), [(family, penalty) for family in FAMILIES for penalty in PENALTIES]
@@ -96,6 +99,21 @@ def test_default_tolerance_holds_on_highly_correlated_columns(family, penalty):
     spread = y.std() if y.ndim == 1 else 1.0
     assert path.converged.all()
     assert judged(path, Judge(X, y, family, penalty, groups))[:, 1].max() <= 1.001e-4 * spread
+
+
+def test_a_bridge_near_separation_is_no_worse_than_its_path_from_zero():
+    X, y = simulate(17, 100, 72, "binomial", correlation=2.0)
+    groups, model = np.arange(72) // 6, ("binomial", "group_bridge")
+    path = penalized_path(X, y, family=model[0], penalty=model[1], groups=groups, n_lambdas=45)
+    forward = Solver(penalized_problem(X, y, *model, groups=groups))
+    forward.set_lambdas(path.lambdas)
+    forward.advance(45)
+    judge = Judge(X, y, *model, groups)
+    intercepts, coefs = forward.coefficients(np.arange(45))
+    plain = judged(replace(path, intercepts=intercepts, coefs=coefs), judge)
+    objectives, distances = judged(path, judge).T
+    assert np.all(objectives <= plain[:, 0] + 1e-9) and np.any(objectives < 0.97 * plain[:, 0])
+    assert distances.max() < 1e-4
 
 
 def test_a_working_set_larger_than_its_first_room():

@@ -14,7 +14,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, DataWarning, listing, require_choice
 from diagnostat.linear.penalized.grid import default_lambdas, refined_grid, solve_at
 from diagnostat.linear.penalized.path import collect_path, term_labels
-from diagnostat.linear.penalized.penalties import Groups, GroupWeights
+from diagnostat.linear.penalized.penalties import Groups, GroupWeights, penalty_shape
 from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, Problem, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.targets import numeric_target
@@ -29,7 +29,9 @@ from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
 from diagnostat.tables.design.terms import Design
-from diagnostat.validation.folds import estimator_splits
+from diagnostat.validation.folds import estimator_splits, first_minimum
+
+_GRPREG_GAMMA = 0.75  # our logistic composite MCP is then as concave as grpreg's default
 
 
 class LogitClassifierMixin(ClassifierMixin):
@@ -63,6 +65,8 @@ class PenalizedModel(BaseEstimator):
     Attributes
     ----------
     lam_, coef_, intercept_ : the fit, in original units.
+    gamma_ : the concavity. Unless it is given, cross-validation of logistic composite MCP
+        chooses between 3 and 0.75.
     equation_ : its non-zero terms, by name.
     path_ : the path as far as it was needed.
     tuning_ : a row per lambda, with its `criterion` and, by cross-validation, `standard_error`.
@@ -132,6 +136,7 @@ class PenalizedModel(BaseEstimator):
             max_steps=self.max_steps,
             names=None if design is None else design.names,
         )
+        self.gamma_ = problem.shape.gamma
         self.out_of_fold_: np.ndarray | None = None
         self.tuning_: pd.DataFrame | None = None
         with single_threaded_blas():
@@ -180,12 +185,8 @@ class PenalizedModel(BaseEstimator):
     def _tune(
         self, problem: Problem, matrix: np.ndarray, design: Design | None, patients: Any
     ) -> int:
-        solver = Solver(problem)
+        solver = _quotable_solver(problem)
         lambdas = default_lambdas(solver, self.n_lambdas, self.lambda_min_ratio)
-        # Where the penalty levels off, a tighter fit would inflate a separating coefficient
-        # beyond anything that the folds had tried.
-        if not problem.can_diverge:
-            solver.tighten()
         if self.criterion in INFORMATION_CRITERIA:
             steps = solve_at(solver, lambdas)
             self.path_ = collect_path(solver, steps, design)
@@ -201,7 +202,14 @@ class PenalizedModel(BaseEstimator):
                 random_state=self.random_state,
                 patients=patients,
             )
-            search = cross_validate(solver, lambdas, splits, thread_count(self.n_jobs))
+            solvers = [solver]
+            if (problem.family, self.penalty, self.gamma) == ("binomial", "composite_mcp", None):
+                shape = penalty_shape(problem.family, self.penalty, _GRPREG_GAMMA, self.alpha)
+                solvers.append(_quotable_solver(replace(problem, shape=shape)))
+            threads = thread_count(self.n_jobs)
+            searches = [cross_validate(each, lambdas, splits, threads) for each in solvers]
+            search = searches[first_minimum(np.array([each.losses.min() for each in searches]))]
+            solver, self.gamma_ = search.solver, search.solver.problem.shape.gamma
             steps, chosen = search.steps, search.choice(self.criterion)
             self.path_ = replace(collect_path(solver, steps, design), stopped=search.stopped)
             columns = {"criterion": search.losses, "standard_error": search.standard_errors}
@@ -258,6 +266,15 @@ class PenalizedRegressor(RegressorMixin, PenalizedModel):
 
     def predict(self, X: Any) -> np.ndarray:
         return features(self, X, getattr(self, "_design", None)) @ self.coef_ + self.intercept_
+
+
+def _quotable_solver(problem: Problem) -> Solver:
+    solver = Solver(problem)
+    # Where the penalty levels off, a tighter fit would inflate a separating coefficient beyond
+    # anything that the folds had tried.
+    if not problem.can_diverge:
+        solver.tighten()
+    return solver
 
 
 def _warn(message: str) -> None:
