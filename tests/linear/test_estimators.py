@@ -217,7 +217,9 @@ def test_tuned_composite_mcp_takes_the_better_of_two_concavities():
         X = rng.normal(size=(200, 30))
         y = (2 * X[:, 0] if strong else 0.25 * X.sum(axis=1)) + rng.logistic(size=200) > 0
         fits = {
-            gamma: PenalizedClassifier("composite_mcp", gamma=gamma, groups=np.arange(30) // 3).fit(X, y)
+            gamma: PenalizedClassifier("composite_mcp", gamma=gamma, groups=np.arange(30) // 3).fit(
+                X, y
+            )
             for gamma in (None, 3.0, 0.75)
         }
         best = min((3.0, 0.75), key=lambda gamma: fits[gamma].tuning_["criterion"].min())

@@ -116,6 +116,17 @@ def test_a_bridge_near_separation_is_no_worse_than_its_path_from_zero():
     assert distances.max() < 1e-4
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("correlation", [0.5, 8.0])
+def test_a_group_lasso_with_more_coefficients_than_rows(family, correlation):
+    X, y = simulate(18, 80, 600, family, correlation)
+    groups, weights = np.arange(600) // 6, {0: 0.0}
+    model = {"family": family, "penalty": "group_lasso", "groups": groups}
+    path = penalized_path(X, y, group_weights=weights, n_lambdas=10, tol=1e-7, **model)
+    assert np.count_nonzero(path.coefs[-1]) > 136 and path.converged.all()
+    assert judged(path, Judge(X, y, weights=weights, **model))[:, 1].max() < 1e-6
+
+
 def test_a_working_set_larger_than_its_first_room():
     X, y = simulate(6, 500, 330, "gaussian")
     path = penalized_path(X, y, n_lambdas=12, tol=1e-8)

@@ -40,6 +40,15 @@ def test_the_cox_lasso_and_its_held_out_deviance_equal_glmnet(known):
     assert_allclose(2 * search.losses, known["cox_deviance"], rtol=1e-6)
 
 
+def test_the_default_tolerance_leaves_the_cox_folds_losses_all_but_exact():
+    X, y = simulate(FAMILIES["cox"], 301)
+    solvers = [Solver(penalized_problem(X, y, "cox", "lasso", tol=tol)) for tol in (1e-4, 1e-10)]
+    lambdas, splits = default_lambdas(solvers[0]), as_splits(np.arange(301) % 5)
+    usual, exact = (cross_validate(solver, lambdas, splits).losses for solver in solvers)
+    assert_allclose(usual, exact, atol=0.01 * np.ptp(exact))
+    assert exact[usual.argmin()] - exact.min() < 1e-4
+
+
 def test_weighted_ties_follow_coxph(known):
     y = np.column_stack([np.ceil(np.array(known["time"]) / 12), known["event"]])
     weight = 1 + np.arange(1, len(y) + 1) % 3

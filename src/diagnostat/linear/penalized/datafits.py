@@ -30,6 +30,7 @@ class Datafit(ABC):
     width = 1  # coordinates for each column
     n_intercepts = 1
     n_roots = 1
+    fold_slack = 0.0  # a fold, which only gives a loss, may miss by this times tol times lambda
     trapping_loss = 0.0  # below this, the outcomes are so nearly separated that scores vanish
     row_order: np.ndarray | None = None  # if the kernels need the rows sorted
 
@@ -150,7 +151,7 @@ class Multinomial(_Categorical):
 class Cox(Datafit):
     """Tied events share their mean weight, as in R's survival."""
 
-    name, concavity_scale, n_intercepts = "cox", 1.0, 0
+    name, concavity_scale, n_intercepts, fold_slack = "cox", 1.0, 0, 100.0
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         self.row_order = np.lexsort((y[:, 1], -y[:, 0]))

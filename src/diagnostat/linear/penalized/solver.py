@@ -1,18 +1,15 @@
-"""One path on one set of training rows: the arrays that the kernels work in, and their results."""
+"""One path on one set of training rows: how far it has got, and its results."""
 
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.families import FAMILIES
-from diagnostat.linear.penalized.kernels import glm, state
-from diagnostat.linear.penalized.kernels.bridge import jump_from_zero
+from diagnostat.linear.penalized.kernels import state
 from diagnostat.linear.penalized.kernels.descent import begin, trace
-from diagnostat.linear.penalized.kernels.standardise import find_basis, orthonormalise
 from diagnostat.linear.penalized.problem import MOST_COEFFICIENTS, Problem
+from diagnostat.linear.penalized.workspace import new_fit, new_working
 from diagnostat.messages import Note
 
 _QUOTABLE, _TIGHTEST = 1e-3, 1e-10  # a share of the tolerance, and the least that it may leave
-_FEW_COLUMNS = 400
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
 STOP_REASONS = {
@@ -39,7 +36,7 @@ class Solver:
         if problem.datafit.row_order is not None:
             weight = weight[problem.datafit.row_order]
         total = weight.sum()
-        self._fit = _new_fit(problem, weight / total, held_out, problem.weight[held_out] / total)
+        self._fit = new_fit(problem, weight / total, held_out, problem.weight[held_out] / total)
         self._tol = problem.tol * problem.datafit.begin(self._fit, total)
         self.outcome = begin(self._fit, self._tol, problem.max_steps)
         if self.outcome != state.SOLVED:
@@ -137,75 +134,10 @@ class Solver:
         if self.log.start[self.done] + fit.columns > room:
             fit.log = self._new_log(2 * room + fit.columns).filled_from(fit.log)
         elif capacity < MOST_COEFFICIENTS:
-            working = _new_working(self.problem, min(2 * capacity, MOST_COEFFICIENTS))
+            working = new_working(self.problem, min(2 * capacity, MOST_COEFFICIENTS))
+            kept = fit.in_gram = 0 if fit.uses_root else fit.in_gram
+            working.gram[:kept, :kept] = fit.working.gram[:kept, :kept]
             fit.working = working.filled_from(fit.working)
         else:
             return False
         return True
-
-
-def _new_fit(
-    problem: Problem, weight: np.ndarray, held_out: np.ndarray, held_out_weight: np.ndarray
-) -> state.Fit:
-    (n_columns, n_rows), datafit, grouping = problem.z.shape, problem.datafit, problem.grouping
-    width = datafit.width
-    basis = state.Basis(
-        z=problem.z,
-        weight=weight,
-        bounds=grouping.bounds,
-        orthonormal=problem.orthonormal,
-        **problem.basis_sizes,
-    )
-    if problem.basis_sizes["n_loadings"] > n_columns:
-        basis.add_orthonormal = orthonormalise
-    find_basis(basis)
-    capacity = n_columns * width
-    if capacity > _FEW_COLUMNS:
-        capacity = max(136, int(grouping.bounds[1]) * width)
-    fit = state.Fit(
-        shape=problem.shape,
-        basis=basis,
-        rows=state.Rows(
-            y=datafit.y,
-            n_rows=n_rows,
-            width=width,
-            n_roots=datafit.n_roots,
-            n_intercepts=datafit.n_intercepts,
-        ),
-        groups=state.Groups(
-            given=grouping.weights,
-            n_groups=len(grouping.weights),
-            n_columns=n_columns,
-            n_coordinates=n_columns * width,
-            width=width,
-        ),
-        working=_new_working(problem, capacity),
-        held_out=problem.places[held_out],
-        held_out_weight=held_out_weight,
-        held_out_total=held_out_weight.sum(),
-        held_out_loss=glm.held_out_loss,
-        worst_loss=FAMILIES[datafit.name].worst_loss,
-        width=width,
-        admit_all_from=_admit_all_from(problem) * width,
-    )
-    if problem.shape.kind == state.BRIDGE:
-        fit.jump_from_zero = jump_from_zero
-    return fit
-
-
-def _admit_all_from(problem: Problem) -> int:
-    """Each admission costs a pass over the rows, so a narrow table is best taken whole."""
-    n_columns, n_rows = problem.z.shape
-    if n_columns <= (_FEW_COLUMNS if problem.family == "gaussian" else 32):
-        return 0
-    return n_columns // 5 if n_columns <= min(_FEW_COLUMNS, n_rows // 30) else n_columns + 1
-
-
-def _new_working(problem: Problem, capacity: int) -> state.Working:
-    capacity = min(capacity, len(problem.z) * problem.datafit.width)
-    return state.Working(
-        capacity=capacity,
-        n_starts=capacity + 1,
-        n_intercepts=problem.datafit.n_intercepts,
-        panel_rows=state.PANEL_ROWS,
-    )

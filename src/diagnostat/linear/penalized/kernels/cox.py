@@ -34,13 +34,23 @@ def _weighted_logs(weight: Vector, values: Vector, added: float) -> float:
 
 
 @routine
+def _accumulate(weight: Vector, risk: Vector, sums: Vector) -> None:
+    """The two halves run side by side, since each sum must wait for the last."""
+    half, first, second = len(risk) // 2, 0.0, 0.0
+    for i in range(half):
+        first += weight[i] * risk[i]
+        second += weight[half + i] * risk[half + i]
+        sums[i], sums[half + i] = first, second
+    sums[len(risk) - 1] = second + (len(risk) % 2) * weight[len(risk) - 1] * risk[len(risk) - 1]
+    for i in range(half, len(risk)):
+        sums[i] += first
+
+
+@routine
 def _partial_loss(fit: Fit, events: Events) -> float:
     """Also sets `cumulative` and `at_risk`."""
-    sets, running = fit.risk_sets, 0.0
-    cumulative, risk, weight = sets.cumulative, sets.risk, events.weight
-    for i in range(len(risk)):
-        running += weight[i] * risk[i]
-        cumulative[i + 1] = running
+    sets, cumulative = fit.risk_sets, fit.risk_sets.cumulative
+    _accumulate(events.weight, sets.risk, cumulative[1:])
     for k in range(len(events.share)):
         without, whole = cumulative[events.first[k]], cumulative[events.end[k]]
         sets.at_risk[k] = whole + events.fraction[k] * (without - whole)
@@ -102,7 +112,7 @@ def cox_gram(fit: Fit) -> None:
         risk, inverse, starts = sets.gram_risk[top:], sets.gram_inverse[top:], sets.starts_tie[top:]
         filled = len(root)
         for k in range(size):
-            gather(fit, k, top, sets.ones[: len(root)])
+            gather(fit, k, top, sets.ones[: len(root)], working.panel[k])
             values, running, before_tie = working.panel[k], sums[k], means_before_tie[k]
             mean, filled = running * sets.gram_inverse[top - 1] if top else 0.0, len(root)
             for i in range(len(root)):

@@ -22,6 +22,7 @@ from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, do
 
 _MOST_SWEEPS = 400
 _LARGE = 150  # working coordinates
+_MOMENTUM = 0.6
 _ROUNDING = 1e-12  # of the objective
 
 
@@ -53,7 +54,7 @@ def trace(fit: Fit, until: int, tol: float, max_steps: int) -> int:
         following = lambdas[fit.done + 1] if fit.done + 1 < len(lambdas) else lam
         margin = 0.99 if fit.size > _LARGE else 0.95
         horizon = min(lam, following) * margin if fit.size < fit.admit_all_from else 0.0
-        outcome = _solve(fit, lam, horizon, tol, max_steps)
+        outcome = _solve(fit, lam, horizon, max(tol, fit.slack * lam), max_steps)
         if outcome == SATURATED:
             return outcome
         if outcome == NEEDS_ROOM or not _record(fit):
@@ -83,7 +84,8 @@ def _solve(fit: Fit, lam: float, horizon: float, tol: float, max_steps: int) -> 
             continue
         if steps == max_steps:
             return STEP_LIMIT
-        if not fit.is_quadratic and fit.age > 0 and fit.waste > 1.0 + fit.size / 24.0:
+        renewal_cost = 2.0 if fit.uses_root else 1.0 + fit.size / 24.0  # in steps
+        if not fit.is_quadratic and fit.age > 0 and fit.waste > renewal_cost:
             prune(fit, 0.97 * horizon)
             renew_curvature(fit)
         if steps > 0 and fit.age > 0:
@@ -102,7 +104,15 @@ def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> 
     rows, working = fit.rows, fit.working
     least_damping = 1e-13 if fit.is_quadratic else max(1e-3 * tol, 1e-13)
     set_damping(fit, max(fit.damping, least_damping))
-    if fit.in_gram < fit.size:
+    if fit.sweeps > _MOST_SWEEPS // 4 and fit.uses_root:  # Newton's steps need the Gram matrix
+        fit.root_from = 0
+    if fit.uses_root != (0 < fit.root_from <= fit.size):
+        fit.uses_root = not fit.uses_root
+        renew_curvature(fit)
+    if fit.uses_root:
+        fit.extend_root(fit)
+        fill(rows.moved, 0.0)
+    elif fit.in_gram < fit.size:
         extend_gram(fit)
     coef, trial = working.coef[: fit.size], working.trial[: fit.size]
     slack = 0.0 if fit.is_quadratic else 0.1 if fit.size > _LARGE else 0.01
@@ -173,6 +183,8 @@ def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -
             if fit.shape.kind != BRIDGE or not fit.jump_from_zero(fit, lam):
                 break
             since_newton = 0
+        elif fit.uses_root:
+            fit.add_momentum(fit, _MOMENTUM if fit.sweeps > 1 and rate < 1.0 else 0.0)
         elif since_newton >= 0.3 * newton_cost + 2 and (
             since_newton > newton_cost or change * rate**newton_cost > accuracy
         ):
@@ -197,6 +209,8 @@ def _record(fit: Fit) -> bool:
     log.start[step + 1], log.loss[step] = top + count, fit.loss
     if fit.shape.kind == BRIDGE:
         log.penalty[step] = penalty_value(fit, log.lambdas[step], fit.working.coef)
-    if fit.held_out_total:
+    if step > 0 and fit.loss == log.loss[step - 1]:  # the fit has not moved
+        log.held_out_loss[step] = log.held_out_loss[step - 1]
+    elif fit.held_out_total:
         log.held_out_loss[step] = fit.held_out_loss(fit) / fit.held_out_total
     return True

@@ -48,7 +48,7 @@ def extend_gram(fit: Fit) -> None:
         left, end = working.start[slot], working.start[slot + 1]
         width = block_size(fit, end - left)
         while old <= left < end:
-            working.curvature[left] = _top_eigenvalue(fit, left, left + width)
+            working.curvature[left] = top_eigenvalue(fit, left, left + width)
             left += width
     fit.in_gram = size
 
@@ -60,7 +60,7 @@ def add_weighted_gram(fit: Fit, levers: Matrix, gram: Matrix, cross: Matrix) -> 
     while top < len(fit.rows.y):
         root = fit.rows.roots[0][top : top + PANEL_ROWS]
         for k in range(size):
-            gather(fit, k, top, root)
+            gather(fit, k, top, root, panel[k])
         for c in range(len(levers)):
             for k in range(old, size):
                 cross[c][k] += dot(panel[k][: len(root)], levers[c][top:])
@@ -69,9 +69,9 @@ def add_weighted_gram(fit: Fit, levers: Matrix, gram: Matrix, cross: Matrix) -> 
 
 
 @routine
-def gather(fit: Fit, place: int, top: int, root: Vector) -> None:
-    """Put a working direction's values, from row `top` on and times `root`, in the panel."""
-    basis, direction, out = fit.basis, fit.working.direction[place], fit.working.panel[place]
+def gather(fit: Fit, place: int, top: int, root: Vector, out: Vector) -> None:
+    """Put a working direction's values, from row `top` on and times `root`, in `out`."""
+    basis, direction = fit.basis, fit.working.direction[place]
     loading, first = loadings(basis, direction), basis.first[direction]
     mean = dot(loading, basis.centre[first:])
     if len(loading) == 1:
@@ -84,7 +84,7 @@ def gather(fit: Fit, place: int, top: int, root: Vector) -> None:
 
 
 @routine
-def _top_eigenvalue(fit: Fit, left: int, right: int) -> float:
+def top_eigenvalue(fit: Fit, left: int, right: int) -> float:
     """By power iteration; never under half the true value, which is all that descent needs."""
     gram, vector, image = fit.working.gram, fit.working.step[left:right], fit.working.pull[left:]
     if right - left == 1:

@@ -11,7 +11,7 @@ from diagnostat.linear.penalized.kernels.penalty import (
 )
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import BRIDGE, Fit
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, fill, norm
+from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill, norm
 
 
 @routine
@@ -72,6 +72,7 @@ def try_step(fit: Fit, lam: float, shortest: float) -> None:
     """Halve `step` until it pays. A shrinking block that would cross zero stops there."""
     shape, working, size = fit.shape, fit.working, fit.size
     trial, moved, image = working.trial[:size], working.moved[:size], working.pull[:size]
+    by_row = fit.rows.moved[: len(fit.rows.y) if fit.uses_root else 0]  # zero until now
     before, length = penalty_value(fit, lam, trial), 1.0
     while length >= shortest:
         first_zero = length
@@ -91,15 +92,19 @@ def try_step(fit: Fit, lam: float, shortest: float) -> None:
                 left += width
         fill(image, 0.0)
         for k in range(size):
-            if moved[k] != trial[k]:
+            if moved[k] != trial[k] and fit.uses_root:
+                add_multiple(by_row, moved[k] - trial[k], working.root[k])
+                image[k] = fit.damping * (moved[k] - trial[k])
+            elif moved[k] != trial[k]:
                 add_multiple(image, moved[k] - trial[k], working.gram[k])
-        change = penalty_value(fit, lam, moved) - before
+        change = penalty_value(fit, lam, moved) - before + 0.5 * dot(by_row, by_row)
         for k in range(size):
             change += (moved[k] - trial[k]) * (0.5 * image[k] - working.trial_score[k])
         if change <= 1e-14 * before:
             assign(trial, moved)
             add_multiple(working.trial_score[:size], -1.0, image)
             return
+        fill(by_row, 0.0)
         # Among aliased columns the bridge wants one at exactly zero, which halving never finds.
         to_zero = shape.kind == BRIDGE and length < 0.3 and first_zero < 0.5 * length
         length = first_zero * (1.0 + 1e-12) if to_zero else 0.5 * length

@@ -51,6 +51,8 @@ class Rows(Struct):
     residual: Matrix = sized("width", "n_rows")  # times the weight
     screened: Matrix = sized("width", "n_rows")  # the residual that the groups' bounds refer to
     loss: Vector = sized("n_rows")
+    moved: Vector = sized("n_rows")  # see wide.py
+    last_moved: Vector = sized("n_rows")
     roots: Matrix = sized("n_roots", "n_rows")  # first, the root of each row's curvature in `gram`
     offset: Vector = sized("width")  # what centring the columns adds to the index
     total: Vector = sized("width")  # of the residuals
@@ -88,15 +90,16 @@ class Working(Struct):
     trend: Vector = sized("capacity")  # how `coef` moved at the last lambda
     trial: Vector = sized("capacity")
     trial_score: Vector = sized("capacity")  # at `trial`, by the quadratic model
-    gram: Matrix = sized("capacity", "capacity")  # the Hessian, with the intercepts profiled out
     cross: Matrix = sized("n_intercepts", "capacity")  # the Hessian's rows for the intercepts
     mean: Matrix = sized("n_intercepts", "capacity")  # how far they fall as a coordinate rises
-    # The rest is scratch.
-    active: Indices = sized("capacity")
+    active: Indices = sized("capacity")  # this and the next three are for any routine's use
     step: Vector = sized("capacity")
     moved: Vector = sized("capacity")
     pull: Vector = sized("capacity")
+    # The Hessian, with the intercepts profiled out. Only what `in_gram` covers is set.
+    gram: Matrix = sized("capacity", "capacity", is_scratch=True)
     factor: Matrix = sized("capacity", "capacity", is_scratch=True)
+    root: Matrix  # (capacity, n_rows), in the memory of `factor`; see wide.py
     panel: Matrix = sized("capacity", "panel_rows", is_scratch=True)
 
 
@@ -184,7 +187,12 @@ class Fit(Struct):
     saturated_loss: float
 
     jump_from_zero: Callable[["Fit", float], bool]  # for the bridge
+    extend_root: Callable[["Fit"], None]  # see wide.py
+    add_momentum: Callable[["Fit", float], None]
+    root_from: int  # the size from which to use it; 0 for never
+    uses_root: bool
     admit_all_from: int  # the size at which screening stops paying
+    slack: float  # a share of lambda that is also close enough to stationary
     lambda_max: float
     done: int  # lambdas solved; -1 before the unpenalised fit
     slots: int  # working groups

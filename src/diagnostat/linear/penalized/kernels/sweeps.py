@@ -12,7 +12,7 @@ from diagnostat.linear.penalized.kernels.penalty import (
 )
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import NORM, Fit
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, norm
+from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot, norm
 
 
 @routine
@@ -33,6 +33,8 @@ def sweep(fit: Fit, lam: float, negligible: float) -> float:
             curvature, target = working.curvature[left], working.pull
             for k in range(left, right):
                 target[k] = score[k] + curvature * trial[k]
+                if fit.uses_root:
+                    target[k] -= dot(fit.rows.moved, working.root[k])
             pull, before = norm(target[left:right]), norm(trial[left:right])
             if before == 0.0 and pull <= steepness * level:
                 continue
@@ -52,7 +54,11 @@ def sweep(fit: Fit, lam: float, negligible: float) -> float:
             worst = max(worst, change)
             if change > negligible or must_move:
                 for k in range(left, right):
-                    add_multiple(score, trial[k] - target[k], gram[k])
+                    if fit.uses_root:
+                        add_multiple(fit.rows.moved, target[k] - trial[k], working.root[k])
+                        score[k] -= fit.damping * (target[k] - trial[k])
+                    else:
+                        add_multiple(score, trial[k] - target[k], gram[k])
                     trial[k] = target[k]
                 if shape.kind != NORM:
                     total += taper(radius, level, shape.onset, shape.knee)[0]
