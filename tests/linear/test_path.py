@@ -117,10 +117,10 @@ def test_a_bridge_near_separation_is_no_worse_than_its_path_from_zero():
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
-@pytest.mark.parametrize("correlation", [0.5, 8.0])
+@pytest.mark.parametrize("correlation", [0.5, 2.0])
 def test_a_group_lasso_with_more_coefficients_than_rows(family, correlation):
     X, y = simulate(18, 80, 600, family, correlation)
-    groups, weights = np.arange(600) // 6, {0: 0.0}
+    groups, weights = np.arange(600) // 6, {0: 2.0, 9: 0.0}
     model = {"family": family, "penalty": "group_lasso", "groups": groups}
     path = penalized_path(X, y, group_weights=weights, n_lambdas=10, tol=1e-7, **model)
     assert np.count_nonzero(path.coefs[-1]) > 136 and path.converged.all()

@@ -11,7 +11,8 @@ from outcomes import FAMILIES, simulate
 
 from diagnostat import DataError, DataWarning, penalized_path
 from diagnostat.families.family import with_intercept
-from diagnostat.linear.penalized.grid import default_lambdas
+from diagnostat.linear.penalized.grid import default_lambdas, solve_at
+from diagnostat.linear.penalized.kernels.gram import extend_gram, renew_curvature
 from diagnostat.linear.penalized.problem import penalized_problem
 from diagnostat.linear.penalized.ridge import ridge_problem
 from diagnostat.linear.penalized.solver import Solver
@@ -109,6 +110,23 @@ def test_ridge_is_stationary_on_the_original_columns(name, n_noise):
     assert_allclose(X.T @ family.residuals(y, scores) / 60, (pull * coef.T).T, atol=1e-4)
 
 
+@pytest.mark.parametrize("name", FAMILIES)
+def test_the_gram_matrix_is_the_hessian_with_the_intercepts_profiled_out(name):
+    """A wrong one would still converge, but slowly."""
+    X, y = simulate(FAMILIES[name], 601)
+    X, weight = (X - X.mean(axis=0)) / X.std(axis=0), np.ones(601)
+    solver = Solver(penalized_problem(X, y, name, "lasso", tol=1e-10))
+    (intercept,), (coef,) = solver.coefficients(solve_at(solver, 0.0))
+    likelihood = FAMILIES[name].likelihood(X, y, weight / 601)
+    k = likelihood.n_intercepts
+    hessian = likelihood.derivatives(np.append(np.ravel(intercept)[:k], coef))[1]
+    profiled = hessian[k:, k:] - hessian[k:, :k] @ np.linalg.solve(hessian[:k, :k], hessian[:k, k:])
+    renew_curvature(solver._fit)
+    extend_gram(solver._fit)
+    ours = np.linalg.eigvalsh(solver._fit.working.gram)
+    assert_allclose(ours, np.linalg.eigvalsh(profiled)[-len(ours) :], atol=1e-8)
+
+
 def test_two_grades_are_logistic_regression():
     X, y = simulate(FAMILIES["binomial"], 100)
     ordinal, binomial = (
@@ -178,7 +196,7 @@ def test_two_classes_need_no_other_familys_kernels():
         "import diagnostat, llvmlite.binding as llvm;"
         "diagnostat.penalized_path([[1.], [2], [3], [4]], [0, 1, 0, 1], family='binomial');"
         "print([bool(llvm.address_of_symbol('diagnostat.linear.penalized.kernels.' + name))"
-        " for name in ('glm.binomial_residuals', 'cox.cox_residuals', 'bridge.jump_from_zero',"
+        " for name in ('glm.glm_residuals', 'cox.cox_residuals', 'bridge.jump_from_zero',"
         " 'ordinal.ordinal_residuals', 'multinomial.multinomial_residuals')])"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

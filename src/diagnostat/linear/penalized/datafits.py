@@ -60,7 +60,7 @@ class Gaussian(Datafit):
         self._least_variance = 1e-12 * self.y.var()  # a fold's outcome may be constant
 
     def begin(self, fit: Fit, total: float) -> float:
-        fit.fill_residuals, fit.is_quadratic = glm.gaussian_residuals, True
+        fit.fill_residuals, fit.is_quadratic = glm.glm_residuals, True
         fit.renew_roots, fit.add_gram = glm.glm_roots, glm.glm_gram
         share = fit.basis.weight
         mean = fit.rows.intercept[0] = share @ self.y
@@ -98,7 +98,7 @@ class Binomial(_Categorical):
     name, concavity_scale = "binomial", 4.0
 
     def _begin_classes(self, fit: Fit, shares: np.ndarray) -> None:
-        fit.fill_residuals = glm.binomial_residuals
+        fit.fill_residuals = glm.glm_residuals
         fit.renew_roots, fit.add_gram = glm.glm_roots, glm.glm_gram
         fit.rows.intercept[0] = np.log(shares[1] / shares[0])
 

@@ -1,1 +1,1 @@
-"""The compiled solver. `descent.trace` is its top; docs/penalized.md gives the algorithm."""
+"""The compiled solver. `descent.trace` is its top; see docs/methods/penalized.md."""

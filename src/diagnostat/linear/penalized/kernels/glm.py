@@ -45,21 +45,13 @@ def _squared_rows(
 
 
 @routine
-def binomial_residuals(fit: Fit, top: int, bottom: int) -> float:
-    rows, weight = fit.rows, fit.basis.weight[top:]
-    index, residual = rows.index[0][top:bottom], rows.residual[0][top:]
-    intercept = rows.trial_intercept[0]
-    loss, total = logistic_rows(index, intercept, rows.y[top:], weight, rows.loss[top:], residual)
-    rows.intercept_score[0] += total
-    return loss
-
-
-@routine
-def gaussian_residuals(fit: Fit, top: int, bottom: int) -> float:
-    rows, weight = fit.rows, fit.basis.weight[top:]
-    index, residual = rows.index[0][top:bottom], rows.residual[0][top:]
-    intercept = rows.trial_intercept[0]
-    loss, total = _squared_rows(index, intercept, rows.y[top:], weight, rows.loss[top:], residual)
+def glm_residuals(fit: Fit, top: int, bottom: int) -> float:
+    rows, weight, intercept = fit.rows, fit.basis.weight[top:], fit.rows.trial_intercept[0]
+    index, y, residual = rows.index[0][top:bottom], rows.y[top:], rows.residual[0][top:]
+    if fit.is_quadratic:
+        loss, total = _squared_rows(index, intercept, y, weight, rows.loss[top:], residual)
+    else:
+        loss, total = logistic_rows(index, intercept, y, weight, rows.loss[top:], residual)
     rows.intercept_score[0] += total
     return loss
 

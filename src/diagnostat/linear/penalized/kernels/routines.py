@@ -25,7 +25,8 @@ _C_TYPES = {types.float64: ctypes.c_double, types.int64: ctypes.c_int64, types.v
 _lock = threading.RLock()
 
 # For arithmetic that is too short to be worth a call, and for the body of a loop to vectorise.
-inlined: Any = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined: Any = njit(forceinline=True, **_NO_WRAPPERS, **_OPTIONS)
 
 
 def routine(function: Function) -> Function:

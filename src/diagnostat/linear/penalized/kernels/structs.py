@@ -58,7 +58,8 @@ class Struct:
             setattr(cls, name, cls._fields[name])
 
     def __init__(self, **values: Any) -> None:
-        header, is_address, zeroed, total = _layout(type(self), *map(values.get, self._dimensions))
+        cls: Any = type(self)
+        header, is_address, zeroed, total = _layout(cls, *map(values.get, self._dimensions))
         block = np.empty(total + _LINE, dtype=np.int64)
         address = block.ctypes.data
         self._as_parameter_ = address + -address % (8 * _LINE)  # the name that ctypes looks for
@@ -148,7 +149,7 @@ class _Array(_Field):
 
 
 class StructType(types.Type):
-    def __init__(self, cls: type[Struct]) -> None:
+    def __init__(self, cls: Any) -> None:
         self.cls = cls
         super().__init__(cls.__name__)
 
@@ -171,7 +172,7 @@ def signature_of(returned: Any, arguments: Any) -> Any:
 
 
 @cache
-def field_types(cls: type[Struct]) -> dict[str, Any]:
+def field_types(cls: Any) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {name: numba_type(hints[name]) for name in cls.__annotations__}
 
@@ -183,7 +184,7 @@ register_model(StructType)(models.OpaqueModel)
 class _Attributes(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, struct: StructType, name: str) -> Any:
+    def generic_resolve(self, struct: StructType, name: str) -> Any:  # type: ignore[override]
         return field_types(struct.cls).get(name)
 
 
