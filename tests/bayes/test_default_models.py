@@ -247,3 +247,22 @@ def test_a_wide_tables_root_is_bounded_and_doubts_what_no_row_shows():
     new = patients(40, np.zeros(300), 1)[0]
     seen, unseen = (np.subtract(*score_interval(equation, each)[::-1]).mean() for each in (X, new))
     assert unseen > 1.05 * seen
+
+
+def test_a_short_models_intervals_allow_for_what_it_leaves_out():
+    X, y = patients(1000, [1.0, 0.6, 0.6])
+    posterior = full(BINOMIAL, X, y)
+    lower, upper = score_interval(Draws(Projector(posterior)).projected(short(posterior, 1)[0]), X)
+    held = (lower < posterior.scores) & (posterior.scores < upper)
+    assert held.mean() == pytest.approx(0.95, abs=0.04)
+
+
+def test_intervals_allow_for_shrinkage():
+    """Under a prior so tight that the fit is far below the truth, and sure of itself."""
+    X, y = patients(1000, [1.0])
+    posterior = full(BINOMIAL, X, y)
+    tight = np.full(len(posterior.basis.kinds), 1e-3)
+    prior = posterior.prior._replace(variances=tight, response=tight)
+    equation = Draws(Projector(replace(posterior, prior=prior, coef=0.01 * posterior.coef))).full()
+    lower, upper = score_interval(equation, np.array([[1.5]]))
+    assert (upper - lower).item() > 1.5
