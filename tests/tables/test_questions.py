@@ -7,10 +7,13 @@ from spoiled import SPOILERS, prepared, spoiled_case, verdict
 
 from diagnostat import DataError
 from diagnostat.tables.answers import merge_options
+from diagnostat.tables.checks.sample import Sample
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.inspection import inspect_table
+from diagnostat.tables.outcome import Outcome
 
 N = 300
+TIMES = np.array([[1.0, 1], [2, 0], [3, 1]])
 RANDOM = np.random.default_rng(1)
 BASE = pd.DataFrame({"x": RANDOM.normal(size=N), "y": RANDOM.integers(2, size=N)})
 
@@ -74,6 +77,33 @@ def test_the_first_choice_removes_the_bad_values(name, cells, options):
 )
 def test_ordinary_columns_ask_nothing(cells):
     assert asked(BASE.assign(v=cells)) == ()
+
+
+def test_a_code_too_rare_to_matter_is_not_asked_about():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"v": rng.lognormal(2, 1, 3000).round(1), "y": rng.integers(2, size=3000)})
+    assert asked(table.assign(v=spoil(table.v, -1, -1))) == ()
+    assert len(asked(table.assign(v=spoil(table.v, *[-1] * 40)))) == 1
+
+
+def test_a_dip_in_a_strong_trend_does_not_make_a_score_a_code():
+    score = np.arange(2400) % 6
+    risk = np.array([0.05, 0.2, 0.7, 0.3, 0.8, 0.95])[score]
+    y = np.random.default_rng(0).random(2400) < risk
+    assert asked(pd.DataFrame({"v": score, "y": y}), analysis="regress") == ()
+
+
+def test_codes_that_change_only_the_time_to_the_event_are_asked_about():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(1, 5, N)
+    times = rng.exponential(np.where(np.isin(codes, (2, 3)), 1, 8))
+    table = pd.DataFrame({"v": codes, "t": times, "y": 1})
+    assert [question.kind for question in asked(table, time="t")] == ["number_codes"]
+    response = Sample(
+        (), np.empty((3, 0)), (), Outcome("y", "1", time="t"), TIMES, None, None, ()
+    ).response
+    residuals = np.array([1 - 1 / 3, -1 / 3, 1 - 4 / 3])  # the event, less the Nelson-Aalen hazard
+    assert response[:, 0] == pytest.approx(residuals / residuals.std())
 
 
 def test_a_sex_hormone_is_not_in_two_units():

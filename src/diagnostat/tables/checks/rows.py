@@ -121,8 +121,8 @@ def split_record_questions(
         keys = [name for name in columns.identifiers if name == table.names[0]]
     names = [*columns.variables, *(n for n, why in columns.set_aside.items() if why == "empty")]
     for key in keys[:3]:
-        cells = table.raw(key).iloc[every_row]
-        if key in table.answers.get("accept", ()) or cells.iloc[:100_000].is_unique:
+        cells = table.raw(key).iloc[every_row[:20_000]]
+        if key in table.answers.get("accept", ()) or cells.is_unique:
             continue
         codes = np.full(len(table), -1)
         codes[every_row] = level_codes(table.column(key, "text").cells.iloc[every_row])[0]

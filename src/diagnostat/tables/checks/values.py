@@ -19,7 +19,8 @@ def value_questions(sample: Sample) -> Iterator[Question]:
     zeros_are_usual = np.sum((sample.quantile(0.5) == 0) & (sample.distinct > 10)) >= 10
     for position in np.flatnonzero(sample.numeric & _suspects(sample)).tolist():
         name, cells = sample.variables[position].name, sample.values[:, position]
-        yield from _about(sample, name, cells, bool(zeros_are_usual))
+        if len(cells) == sample.cells.shape[1] or _shows_in_sample(sample, position):
+            yield from _about(sample, name, cells, bool(zeros_are_usual))
     if sample.outcome and sample.outcome.family == "gaussian":
         yield from _about(sample, sample.outcome.name, sample.y, False, predictor=False)
     elif sample.outcome and sample.outcome.time:
@@ -72,6 +73,18 @@ def _suspects(sample: Sample) -> np.ndarray:
         gains = magnitudes.split_gains(np.log(grid[varied]).astype(np.float32))
         found[varied] |= gains[:, 1:-1].max(axis=1, initial=0) > 0.03
     return found & (sample.distinct > 2)
+
+
+def _shows_in_sample(sample: Sample, position: int) -> bool:
+    """Whether a long column's sampled values, with its two extremes, have any fault."""
+    name, cells = sample.variables[position].name, sample.values[:, position]
+    sampled, count = sample.sorted[position, : sample.filled[position]], int(sample.numeric.sum())
+    values = np.concatenate([[np.fmin.reduce(cells)], sampled, [np.fmax.reduce(cells)]])
+    return bool(
+        suspects.missing_codes(name, values)
+        or magnitudes.two_units(name, values, count)
+        or np.isfinite(magnitudes.wild_limits(values, count)).any()
+    )
 
 
 def _about(

@@ -28,6 +28,8 @@ def candidates(sample: Sample, aside: Mapping[str, pd.Series]) -> dict[str, np.n
     """Columns whose values each mark a few rows, as floats."""
     found = {}
     for name, cells in list(aside.items())[:_MOST_COLUMNS]:
+        if cells.iloc[:_ROWS_LOOKED_AT].is_unique:
+            continue
         if is_numeric(cells):
             found[name] = cells.to_numpy(dtype=float, na_value=np.nan)
         else:

@@ -66,6 +66,8 @@ def _infer_patients(identifiers: Mapping[str, pd.Series]) -> tuple[str | None, n
     repeating = {
         name: patients
         for name, column in identifiers.items()
-        if ranks[name] == surest and (patients := _number_patients(name, column, True)) is not None
+        if ranks[name] == surest
+        and not (column.is_monotonic_increasing and column.is_unique and is_numeric(column))
+        and (patients := _number_patients(name, column, True)) is not None
     }
     return min(repeating.items(), key=lambda item: item[1].max(), default=(None, None))
