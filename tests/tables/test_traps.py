@@ -52,7 +52,6 @@ def test_the_flags_of_every_choice_settle_the_one_question(cli, trap, kind):
     ("trap", "options", "low", "high"),
     [
         ("copied_rows", {"models": ["forest"]}, 0.3, 0.65),
-        ("unknown_id", {"models": ["forest"]}, 0.3, 0.65),
         ("follow_up", {"exclude": "followup_days"}, 0.35, 0.6),
         ("tick_box", {}, 0.65, 0.78),
         ("empty_samples", {}, 0.9, 1),

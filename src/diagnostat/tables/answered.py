@@ -50,6 +50,7 @@ def open_answered(
     `stored` are a saved model's answers. They give way to `answers`, and are passed over where
     this table lacks their column. Opening the result again applies nothing twice.
 
+    >>> import pandas as pd
     >>> frame = pd.DataFrame({"temp": [37.0, 104.0, 999.0]})
     >>> answers = {"missing": "temp=999", "convert": "temp=(x-32)/1.8 if x>60"}
     >>> open_answered(frame, answers).column("temp").cells.tolist()

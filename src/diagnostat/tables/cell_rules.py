@@ -143,13 +143,13 @@ def _valid(table: Table, name: str, rules: list[str]) -> tuple[pd.Series, list[s
             raise _misspelt("valid", f"{name}={rule}")
         outside = (cells < low) | (cells > high)
         cells = cells.mask(outside)
+        sides = [f"< {low:g}"] * bool(found[1]) + [f"> {high:g}"] * bool(found[2])
         said.append(
             Note(
-                "In {name!r}, values outside {low:g} to {high:g} ({count} in all) were read as "
-                "missing.",
+                "In {name!r}, values outside the valid range ({sides}; {count} in all) were read "
+                "as missing.",
                 name=name,
-                low=low,
-                high=high,
+                sides=", ".join(sides),
                 count=int(outside.sum()),
             )
         )

@@ -109,8 +109,9 @@ def prepare_cohort(
     table, which are then the only ones looked at; and add `questions` of its own.
 
     >>> table = pd.DataFrame({"age": [61, 48, 999, 55], "ill": ["yes", "no", "yes", "no"]})
-    >>> prepare_cohort(table, "ill", "yes", missing="age=999").values.ravel().tolist()
-    [61.0, 48.0, nan, 55.0]
+    >>> cohort = prepare_cohort(table, "ill", "yes", missing="age=999")
+    >>> cohort.y.tolist(), cohort.flow.left_out
+    ([1.0, 0.0, 0.0], {'no predictor': 1})
     """
     table = open_answered(table, answers)
     request = Request(str(outcome), event, family, order, time, horizon, allow_continuous)
