@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from diagnostat.report.manuscript import Report
 from diagnostat.report.render.page import report_page
 from diagnostat.runtime.output import staged_folder, write_csv
 
-Content = str | bytes | pd.DataFrame | Callable[[Path], object]  # the last writes to its path
+Content: TypeAlias = str | bytes | pd.DataFrame | Callable[[Path], object]  # which writes to a path
 
 
 def write_report(

@@ -126,6 +126,11 @@ def percent(share: float, decimals: int = 1) -> str:
     return percents([share], decimals)[0]
 
 
+def stated_percent(share: float) -> str:
+    """A share that the user set, as they would write it: 90%."""
+    return f"{quantity(100 * share)}%"
+
+
 def p_value(p: float) -> str:
     """For a table's cell. A value is never rounded onto 0.05.
 

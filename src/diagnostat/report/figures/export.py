@@ -53,7 +53,7 @@ def save_figure(draw: Draw, size: tuple[float, float], stem: Path) -> None:
 
 def laid_out(draw: Draw, size: tuple[float, float]) -> RecordingCanvas:
     """Call it within `house_style`."""
-    figure = Figure(figsize=size, dpi=POINTS_PER_INCH, layout="none")
+    figure = Figure(figsize=size, dpi=POINTS_PER_INCH)
     canvas = RecordingCanvas(figure)
     draw(figure.add_subplot())
     TightLayoutEngine(pad=0.6, h_pad=1.0, w_pad=1.0, rect=None).execute(figure)  # type: ignore[arg-type]

@@ -35,7 +35,8 @@ class Flow(NamedTuple):
 
     @property
     def size(self) -> tuple[float, float]:
-        return FULL_WIDTH, self._boxes()[-1][0].bottom + 0.15
+        left, right = self._span()
+        return right - left + 0.15, self._boxes()[-1][0].bottom + 0.2
 
     def draw(self, ax: Axes) -> None:
         (start, *left_out), *rows = self._boxes()
@@ -71,8 +72,17 @@ class Flow(NamedTuple):
                 [start.bottom, fork, fork, box.top - 0.04],
             )
             _arrow(ax, across, down, "v")
-        ax.set(xlim=(0, FULL_WIDTH), ylim=(self.size[1] - 0.1, 0))
+        ax.set(xlim=self._span(), ylim=(self.size[1] - 0.15, 0))
         ax.set_axis_off()
+
+    def _span(self) -> tuple[float, float]:
+        edges = [
+            box.middle + side * (box.width / 2 + 0.02)
+            for row in self._boxes()
+            for box in row
+            for side in (-1, 1)
+        ]
+        return min(edges), max(edges)
 
     def _boxes(self) -> list[list[_Box]]:
         """Row by row. The boxes of a row of cohorts are equally tall."""

@@ -62,7 +62,7 @@ class Recorder(RendererBase):
     def draw_image(self, gc: Any, x: float, y: float, im: Any, transform: Any = None) -> None:
         pen = _pen(gc)
         self.steps.append(
-            lambda to, scale: to.draw_image(pen(to, scale), *scale.transform((x, y)), im)
+            lambda to, scale: to.draw_image(pen(to, scale), x * _zoom(to), y * _zoom(to), im)
         )
 
     def draw_text(
@@ -99,7 +99,7 @@ class RecordingCanvas(FigureCanvasBase):
     def replay(self) -> Figure:
         """Draw the figure, and return one that looks the same and is quick to save."""
         self.figure.draw(self.recorder)
-        copy = Figure(figsize=tuple(self.figure.get_size_inches()), dpi=DPI, layout="none")
+        copy = Figure(figsize=tuple(self.figure.get_size_inches()), dpi=DPI)
         copy.add_artist(_Replay(self.recorder.steps))
         return copy
 
@@ -110,24 +110,29 @@ class _Replay(Artist):
         self.steps = steps
 
     def draw(self, renderer: RendererBase) -> None:
-        scale = Affine2D().scale(float(renderer.points_to_pixels(1)))
+        scale = Affine2D().scale(_zoom(renderer))
         for step in self.steps:
             step(renderer, scale)
+
+
+def _zoom(renderer: Any) -> float:
+    return float(renderer.points_to_pixels(1))
 
 
 def _pen(gc: GraphicsContextBase) -> Callable[[RendererBase, Affine2D], GraphicsContextBase]:
     """The colours, lines and clipping as they are now, for any renderer."""
     kept = GraphicsContextBase()
     kept.copy_properties(gc)
-    box, (outline, placed) = gc.get_clip_rectangle(), gc.get_clip_path()
+    box, clip = gc.get_clip_rectangle(), gc.get_clip_path()
+    outline: Any = clip[0]
 
     def pen(to: RendererBase, scale: Affine2D) -> GraphicsContextBase:
         own = to.new_gc()
         own.copy_properties(kept)
         if box is not None:
             own.set_clip_rectangle(box.transformed(scale))
-        if outline is not None and placed is not None:
-            own.set_clip_path(TransformedPath(outline, placed + scale))
+        if clip[1] is not None:
+            own.set_clip_path(TransformedPath(outline, clip[1] + scale))
         return own
 
     return pen

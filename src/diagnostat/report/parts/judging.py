@@ -211,7 +211,7 @@ def _zones_table(cohorts: Sequence[Judged], say: Say) -> Table:
 
 
 def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
-    rows, indented, outcome = [], [], cohorts[0].family.outcome
+    rows, indented, outcome = [], list[int](), cohorts[0].family.outcome
     for each in cohorts:
         if len(cohorts) > 1:
             rows.append([say.note(each.title), *[""] * len(_BY_DICHOTOMY)])

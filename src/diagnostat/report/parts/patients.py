@@ -89,7 +89,7 @@ def characteristics_table(
         *(say("{title} (n = {n:,})", title=label, n=n) for label, n in groups),
     ]
     kept = [True] * len(header) + list(optional.values())
-    rows, indented = [], set()
+    rows, indented = list[list[str]](), set[int]()
     for each in found:
         shown = [each.overall, *each.groups][-len(groups) :]
         summaries = [group for group in shown if group]

@@ -99,7 +99,7 @@ def paneled(
 ) -> Figure:
     """A panel under each title. One alone has no title, and has this size."""
     if len(draws) == 1:
-        return Figure(name, caption, *draws.values(), size)
+        return Figure(name, caption, next(iter(draws.values())), size)
     across = 2 if len(draws) <= 4 else 3
 
     def draw(ax: Axes) -> None:

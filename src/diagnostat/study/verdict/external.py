@@ -82,6 +82,7 @@ def _cautions(result: "ExternalValidation", judged: Judged, say: Say) -> Iterato
     if poor := list(distrust.calibration(judged, say)):
         yield from poor
         yield say("Recalibrate the model before its predictions are used for such patients.")
-    yield from distrust.few_to_validate(judged, say)
+    if not result.is_development:
+        yield from distrust.few_to_validate(judged, say)
     if isinstance(model := result.saved.models[result.model], Equation):
         yield from distrust.blank_terms(model, say)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from diagnostat.messages import Note
 from diagnostat.models.registry import title
-from diagnostat.regression.assumptions import OVERALL
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.nested import RECOMMENDED
 from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.cautions import study_cautions
 from diagnostat.study.verdict.wording import (
     LEVEL,
     headline_words,
@@ -21,8 +21,7 @@ from diagnostat.study.verdict.wording import (
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import fixed, p_statement, percent
-from diagnostat.validation.pooling import Pooled
+from diagnostat.text.numbers import fixed, percent
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
@@ -34,7 +33,6 @@ _KINDS = {
     "ordinal": Note("a proportional odds regression"),
     "cox": Note("a Cox regression"),
 }
-_MOST_RECLASSIFIED, _MOST_I2, _ALPHA = 0.2, 0.5, 0.05
 
 
 def study_title(result: "StudyResult", say: Say) -> str:
@@ -102,11 +100,11 @@ def _model(result: "StudyResult", say: Say) -> Iterator[str]:
     values = {"outcome": outcome, "model": model_words(result.recommended, say)}
     if result.recommended != final.readable:
         yield say(
-            "To predict {outcome}, we recommend {model}, which cannot be written as one equation. "
-            "The best that can is {readable}.",
-            readable=model_words(final.readable, say),
+            "To predict {outcome}, we recommend {model}, which cannot be written as one equation.",
             **values,
         )
+        if names:
+            yield say("The best that can is {model}.", model=model_words(final.readable, say))
     elif result.recipe.choice == "specified":
         yield say(
             "The model for {outcome} is {kind} whose predictors were specified in advance.",
@@ -196,17 +194,6 @@ def added_value_sentence(result: "StudyResult", say: Say) -> str:
     )
 
 
-def pooled_centres(result: "StudyResult", say: Say) -> dict[str, dict[str, Pooled]]:
-    """By what they are pooled over, in words."""
-    found = {
-        say("the levels of {column}", column=each.column): each.pooled
-        for each in result.strata
-        if each.column == result.scheme.column
-    }
-    found[say("the validation cohorts")] = result.pooled_cohorts
-    return {among: each for among, each in found.items() if result.family.headline in each}
-
-
 def challenger_sentence(result: "StudyResult", say: Say) -> str:
     key, better = result.family.headline, result.better_than_recommended
     if not better:
@@ -220,76 +207,3 @@ def challenger_sentence(result: "StudyResult", say: Say) -> str:
         gain=say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
         measure=say.title(key),
     )
-
-
-def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
-    own, *others = cohorts
-    yield from map(
-        say.note,
-        dict.fromkeys(
-            [*result.cohort.cautions, *(result.inference.cautions if result.inference else ())]
-        ),
-    )
-    if (size := result.sample_size) and result.patients < size.needed:
-        yield say(
-            "The sample is small: for {terms} candidate term{terms:plural}, Riley's criteria ask "
-            "for {needed:,} patients, and there are {patients:,}. Expect the result to change with "
-            "more data.",
-            terms=size.parameters,
-            needed=size.needed,
-            patients=result.patients,
-        )
-    if not result.predicts:
-        return
-    yield from distrust.discrimination(own, say)
-    yield from distrust.calibration(own, say)
-    if not result.beats_one_risk:
-        yield say(
-            "It ranks patients, but its predictions are no better than the same one for all. "
-            "Recalibrate it wherever it is used."
-        )
-    if (moved := result.stability.instability) and moved.reclassified > _MOST_RECLASSIFIED:
-        yield say(
-            "Individual risks are unstable: when the study was redrawn, {share} of patients "
-            "crossed the threshold.",
-            share=percent(moved.reclassified, 0),
-        )
-    yield from distrust.blank_terms(result.final.equations[result.final.readable], say)
-    yield from _assumptions(result, say)
-    for each in others:
-        for found in (distrust.discrimination, distrust.calibration, distrust.few_to_validate):
-            yield from (
-                say("{name}: {level}", name=each.title, level=text) for text in found(each, say)
-            )
-    if not others and result.scheme.kind != "split_by":
-        yield say("It has not yet been tested on patients from another place or time.")
-
-
-def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
-    """That effects hold over time or over grades, and that the model suits every centre."""
-    if (
-        result.inference is None
-        and result.assumption is not None
-        and (p := result.assumption.loc[OVERALL, "p"]) < _ALPHA
-    ):
-        if result.family.name == "cox":
-            yield say(
-                "Hazards are not proportional ({p}), so each hazard ratio is an average over the "
-                "follow-up.",
-                p=p_statement(p),
-            )
-        else:
-            yield say(
-                "Odds are not proportional ({p}), so each odds ratio is an average over the "
-                "grades.",
-                p=p_statement(p),
-            )
-    for among, found in pooled_centres(result, say).items():
-        if varied := [
-            key for key, each in found.items() if each.i2 > _MOST_I2 and each.p_value < _ALPHA
-        ]:
-            yield say(
-                "Performance differs between {among}, in: {measures}.",
-                among=among,
-                measures=say.listing(map(say.title, varied)),
-            )

@@ -54,6 +54,8 @@ def title_in_sentence(model: str, say: Say) -> str:
 
 def model_words(model: str, say: Say) -> str:
     """As "the lasso model"."""
+    if model == "intercept":
+        return say("the model with no predictors")
     words = title_in_sentence(model, say)
     if any(noun in words for noun in _NOUNS):
         return say("the {name}", name=words)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from diagnostat.report.manuscript import refer
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.study import pooled_centres
+from diagnostat.study.verdict.cautions import pooled_centres
 from diagnostat.study.verdict.wording import LEVEL
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, Table

@@ -5,6 +5,10 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from diagnostat.models.registry import unresampled
+from diagnostat.report.analyses.study.validation_methods import (
+    threshold_sentences,
+    validation_sentences,
+)
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.cohort import outcome_sentence
 from diagnostat.report.parts.judging import measures_methods
@@ -12,11 +16,10 @@ from diagnostat.report.parts.patients import summaries_methods
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.study import pooled_centres
-from diagnostat.study.verdict.wording import threshold_words, title_in_sentence
+from diagnostat.study.verdict.wording import title_in_sentence
 from diagnostat.text.blocks import Block, Heading, Paragraph
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import quantity
+from diagnostat.text.numbers import stated_percent
 
 _SOURCES = {
     "lasso": "tibshirani1996",
@@ -36,8 +39,8 @@ def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
         (say("Model development"), _development(result, say), _candidates(result, say)),
         (
             say("Validation"),
-            _validation(result, say),
-            [*measures_methods(judged, say), *_threshold(result, say)],
+            validation_sentences(result, say),
+            [*measures_methods(judged, say), *threshold_sentences(result, say)],
             _software(result, say),
         ),
     ):
@@ -50,10 +53,10 @@ def _data(result: StudyResult, say: Say) -> Iterator[str]:
     numeric = sum(not variable.levels for variable in cohort.variables)
     yield outcome_sentence(cohort.outcome, say)
     yield say(
-        "The candidate predictors were {numeric:,} continuous and {categorical:,} categorical "
-        "variable{categorical:plural}.",
+        "We considered {count:,} candidate predictor{count:plural}, {numeric:,} of them "
+        "continuous.",
+        count=len(cohort.variables),
         numeric=numeric,
-        categorical=len(cohort.variables) - numeric,
     )
     yield from cohort.decisions
     if result.incomplete_rows and result.inference is not None:
@@ -136,7 +139,7 @@ def _development(result: StudyResult, say: Say) -> Iterator[str]:
     if recipe.prevalence is not None:
         yield say(
             "Intercepts were shifted, and patients reweighted, to a prevalence of {value}.",
-            value=_share(recipe.prevalence),
+            value=stated_percent(recipe.prevalence),
         )
 
 
@@ -186,106 +189,6 @@ def _candidates(result: StudyResult, say: Say) -> Iterator[str]:
         )
 
 
-def _validation(result: StudyResult, say: Say) -> Iterator[str]:
-    scheme = result.scheme
-    if scheme.kind == "split_by":
-        yield say(
-            "We used internal–external cross-validation, holding out each of the {folds} levels "
-            "of {column} in turn.",
-            folds=scheme.n_folds,
-            column=scheme.column,
-        )
-    elif scheme.kind == "holdout":
-        yield say(
-            "We validated the model on one random split, holding out {rows:,} patients.",
-            rows=len(result.validation.rows),
-        )
-    elif scheme.repeats > 1:
-        yield say(
-            "We validated the model internally by {folds}-fold cross-validation, repeated "
-            "{repeats} times.",
-            folds=scheme.n_folds,
-            repeats=scheme.repeats,
-        )
-    else:
-        yield say(
-            "We validated the model internally by {folds}-fold cross-validation.",
-            folds=scheme.n_folds,
-        )
-    yield say("The folds were set beforehand.") * (scheme.kind == "given")
-    yield say("All records of one patient stayed in the same fold.") * (
-        result.cohort.patients is not None
-    )
-    yield say(
-        "Every step that learns from the data was repeated within each training set {source}, and "
-        "the final model is the same procedure applied to the whole development cohort.",
-        source=cite("varma2006"),
-    )
-    if len(scheme.places) > 1:
-        yield say(
-            "Confidence intervals came from each patient's influence on the estimate, and allow "
-            "for variation between training sets."
-        )
-    if result.cohorts:
-        yield say(
-            "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
-            n=len(result.cohorts),
-        )
-    if pooled_centres(result, say):
-        yield say(
-            "Results were pooled over centres by random-effects meta-analysis, with restricted "
-            "maximum likelihood and Hartung–Knapp intervals."
-        )
-    if result.added_value is not None:
-        yield say(
-            "A base model of {names} was developed and validated by the same procedure, in the "
-            "same folds.",
-            names=say.listing(result.added_value.base, 30),
-        )
-        if "nri" in result.added_value.gains:
-            yield say(
-                "Reclassification was measured as by Pencina and colleagues {source}.",
-                source=cite("pencina2008"),
-            )
-    values = {"n": result.stability.n_refits, "source": cite("riley2023")}
-    if result.stability.n_refits and result.stability.on_halves:
-        yield say(
-            "Stability was examined by refitting on {n} random halves of the patients {source}.",
-            **values,
-        )
-    elif result.stability.n_refits:
-        yield say(
-            "Stability was examined by refitting in {n} bootstrap samples {source}.", **values
-        )
-
-
-def _threshold(result: StudyResult, say: Say) -> Iterator[str]:
-    decision = result.recipe.decision
-    if result.confusion is None:
-        return
-    if decision.threshold is not None:
-        yield say(
-            "The threshold was set in advance at {value}.",
-            value=threshold_words(decision.threshold),
-        )
-    if decision.sensitivity is not None:
-        yield say(
-            "A threshold was set to reach a sensitivity of {value} in the training data.",
-            value=_share(decision.sensitivity),
-        )
-    if decision.specificity is not None:
-        yield say(
-            "A threshold was set to reach a specificity of {value} in the training data.",
-            value=_share(decision.specificity),
-        )
-    if decision.threshold is decision.sensitivity is decision.specificity is None:
-        yield say(
-            "The threshold was the overall risk of the event, at which calibrated risks maximise "
-            "Youden's index {source}.",
-            source=cite("youden1950"),
-        )
-
-
 def _software(result: StudyResult, say: Say) -> Iterator[str]:
     if result.inference is None:
         yield say(
@@ -295,7 +198,3 @@ def _software(result: StudyResult, say: Say) -> Iterator[str]:
         )
     yield say("The random seed was {seed}.", seed=result.plan.seed)
     yield say("Reporting follows TRIPOD+AI {source}.", source=cite("collins2024"))
-
-
-def _share(value: float) -> str:
-    return f"{quantity(100 * value)}%"

@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostat.equation.effects import effect_table
 from diagnostat.regression import summary
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
@@ -34,7 +33,9 @@ from diagnostat.text.language import Say, interval
 _MOST_VARIABLES = 30  # in the table of effects
 
 
-def model_blocks(result: StudyResult, nomogram: Sequence[Block], say: Say) -> Iterator[Block]:
+def model_blocks(
+    result: StudyResult, effects: pd.DataFrame, nomogram: Sequence[Block], say: Say
+) -> Iterator[Block]:
     name, family = result.final.readable, result.family
     equation = result.final.equations[name]
     if not (result.predicts and equation.n_terms) and result.inference is None:
@@ -42,7 +43,6 @@ def model_blocks(result: StudyResult, nomogram: Sequence[Block], say: Say) -> It
     if result.inference is not None:
         yield from _specified(result, result.inference, nomogram, say)
         return
-    effects = effect_table(equation, result.cohort.values, family)
     strongest = list(dict.fromkeys(effects["variable"]))
     sentences = [
         say(
@@ -108,7 +108,9 @@ def _assumption_sentence(result: StudyResult, say: Say) -> str:
     )
 
 
-def model_supplement(result: StudyResult, points: Sequence[Block], say: Say) -> Iterator[Block]:
+def model_supplement(
+    result: StudyResult, effects: pd.DataFrame, points: Sequence[Block], say: Say
+) -> Iterator[Block]:
     equation, outcome = result.final.equations[result.final.readable], result.cohort.outcome
     if not (result.predicts and equation.n_terms) and result.inference is None:
         return
@@ -121,20 +123,22 @@ def model_supplement(result: StudyResult, points: Sequence[Block], say: Say) -> 
         return
     if result.assumption is not None:
         yield summary.assumption_table(result.assumption, outcome.family, say)
-    rows = effect_rows(effect_table(equation, result.cohort.values, result.family), outcome, say)
+    rows = effect_rows(effects.head(MOST_ROWS), outcome, say)
     caption = say("The model's effects, the strongest variable first.")
-    if len(rows) > MOST_ROWS:
+    if equation.root is not None:
+        caption = say.sentences([caption, say("Lines are 95% credible intervals.")])
+    if len(effects) > MOST_ROWS:
         caption = say.sentences(
             [
                 caption,
-                say("The first {shown} of {count} are shown.", shown=MOST_ROWS, count=len(rows)),
+                say("The first {shown} of {count} are shown.", shown=MOST_ROWS, count=len(effects)),
             ]
         )
-    rows, ratios = rows[:MOST_ROWS], effect_form(outcome) == "ratio"
+    ratios = effect_form(outcome) == "ratio"
     draw = partial(draw_intervals, rows, axis_label=axis_title(outcome, say), ratios=ratios)
     yield Figure("odds_ratios" if ratios else "differences", caption, draw, intervals_size(rows))
     if outcome.family != "multinomial":
-        yield from _curves(result, say)
+        yield from _curves(result, effects, say)
 
 
 def _effects_table(
@@ -145,7 +149,7 @@ def _effects_table(
     alone = univariable_contrasts(effects, result.cohort).to_numpy()
     units = {variable.name: variable.unit for variable in result.cohort.variables}
     selected, form, rows, last = result.selection.get(name), effect_form(outcome), [], None
-    for row, (*values, p) in zip(effects.to_dict("records"), alone, strict=True):
+    for row, (estimate, lower, upper, p) in zip(effects.to_dict("records"), alone, strict=True):
         variable = row["variable"]
         first, last = variable != last, variable
         rows.append(
@@ -153,7 +157,7 @@ def _effects_table(
                 with_unit(variable, units[variable]) * first,
                 contrast(row["value"], row["reference"], say),
                 *([row["class"]] if "class" in row else []),
-                say.note(interval(*values, form=form)),
+                say.note(interval(estimate, lower, upper, form)),
                 numbers.p_value(p),
                 say.note(interval(row["estimate"], row["lower"], row["upper"], form)),
                 *([] if selected is None else [numbers.percent(selected[variable], 0) * first]),
@@ -205,11 +209,11 @@ def _effects_table(
     )
 
 
-def _curves(result: StudyResult, say: Say) -> Iterator[Figure]:
+def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Figure]:
     equation = result.final.equations[result.final.readable]
     bent = {term.variable for term in equation.design.terms if term.is_curve}
     places = {variable.name: j for j, variable in enumerate(result.cohort.variables)}
-    order = [places[name] for name in dict.fromkeys(result.odds_ratios()["variable"])]
+    order = [places[name] for name in dict.fromkeys(effects["variable"])]
     shown = [j for j in order if j in bent][:MOST_CURVES]
     if not shown:
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from diagnostat.equation.effects import effect_table
 from diagnostat.report.analyses.study.candidates import candidate_blocks, comparison_sentences
 from diagnostat.report.analyses.study.centres import pooled_blocks
 from diagnostat.report.analyses.study.checklist import checklist
@@ -36,16 +37,19 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
     cohorts = judged_cohorts(result)
     verdict = [*study_verdict(result, cohorts, say), *calculator_link(calculator, say)]
     nomogram, points = nomogram_blocks(result.model, say) if result.predicts else ([], [])
+    effects = effect_table(
+        result.final.equations[result.final.readable], result.cohort.values, result.family
+    )
     results = [
-        *patient_blocks(result, say),
-        *model_blocks(result, nomogram, say),
+        *patient_blocks(result, effects["variable"], say),
+        *model_blocks(result, effects, nomogram, say),
         *_performance(result, cohorts, say),
         *rival_blocks(result, say),
         *score_blocks(result, say),
     ]
     supplement = [
         *filter(None, [calculator]),
-        *model_supplement(result, points, say),
+        *model_supplement(result, effects, points, say),
         *totals_table(result, say),
         *further_blocks(cohorts, say),
         *subgroup_blocks(result.strata, result.family, cohorts[0].headline, say),

@@ -1,7 +1,7 @@
 """Who was studied."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,8 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
 from diagnostat.text.language import Say
 
 
-def patient_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
-    cohort, shown = result.cohort, _shown_variables(result)
+def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> Iterator[Block]:
+    cohort, shown = result.cohort, _shown_variables(result, strongest)
     others = result.cohorts
     table = characteristics_table(
         described(cohort, shown),
@@ -66,13 +66,14 @@ def _flow(result: StudyResult, say: Say) -> Figure:
     return flow_figure(flow.read, left_out, own, result.cohort.outcome, say, apart)
 
 
-def _shown_variables(result: StudyResult) -> list[int]:
+def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]:
     names = [variable.name for variable in result.cohort.variables]
     if len(names) <= MOST_VARIABLES:
         return list(range(len(names)))
     places = {name: j for j, name in enumerate(names)}
-    strongest = [places[name] for name in result.odds_ratios()["variable"]]
-    return list(dict.fromkeys([*strongest, *range(len(names))]))[: MOST_VARIABLES // 2]
+    return list(dict.fromkeys([*(places[name] for name in strongest), *range(len(names))]))[
+        : MOST_VARIABLES // 2
+    ]
 
 
 def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> Table:

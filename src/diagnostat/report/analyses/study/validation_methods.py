@@ -1,0 +1,111 @@
+"""What the Methods say of how a study was validated, and how its threshold was set."""
+
+from collections.abc import Iterator
+
+from diagnostat.report.manuscript import cite
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.cautions import pooled_centres
+from diagnostat.study.verdict.wording import threshold_words
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import stated_percent
+
+
+def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
+    scheme = result.scheme
+    if scheme.kind == "split_by":
+        yield say(
+            "We used internal–external cross-validation, holding out each of the {folds} levels "
+            "of {column} in turn.",
+            folds=scheme.n_folds,
+            column=scheme.column,
+        )
+    elif scheme.kind == "holdout":
+        yield say(
+            "We validated the model on one random split, holding out {rows:,} patients.",
+            rows=len(result.validation.rows),
+        )
+    elif scheme.repeats > 1:
+        yield say(
+            "We validated the model internally by {folds}-fold cross-validation, repeated "
+            "{repeats} times.",
+            folds=scheme.n_folds,
+            repeats=scheme.repeats,
+        )
+    else:
+        yield say(
+            "We validated the model internally by {folds}-fold cross-validation.",
+            folds=scheme.n_folds,
+        )
+    yield say("The folds were set beforehand.") * (scheme.kind == "given")
+    yield say("All records of one patient stayed in the same fold.") * (
+        result.cohort.patients is not None
+    )
+    yield say(
+        "Every step that learns from the data was repeated within each training set {source}, and "
+        "the final model is the same procedure applied to the whole development cohort.",
+        source=cite("varma2006"),
+    )
+    if len(scheme.places) > 1:
+        yield say(
+            "Confidence intervals came from each patient's influence on the estimate, and were "
+            "widened for the overlap between training sets {source}.",
+            source=cite("nadeau2003"),
+        )
+    if result.cohorts:
+        yield say(
+            "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
+            n=len(result.cohorts),
+        )
+    if pooled_centres(result, say):
+        yield say(
+            "Results were pooled over centres by random-effects meta-analysis, with restricted "
+            "maximum likelihood and Hartung–Knapp intervals."
+        )
+    if result.added_value is not None:
+        yield say(
+            "A base model of {names} was developed and validated by the same procedure, in the "
+            "same folds.",
+            names=say.listing(result.added_value.base, 30),
+        )
+        if "nri" in result.added_value.gains:
+            yield say(
+                "Reclassification was measured as by Pencina and colleagues {source}.",
+                source=cite("pencina2008"),
+            )
+    values = {"n": result.stability.n_refits, "source": cite("riley2023")}
+    if result.stability.n_refits and result.stability.on_halves:
+        yield say(
+            "Stability was examined by refitting on {n} random halves of the patients {source}.",
+            **values,
+        )
+    elif result.stability.n_refits:
+        yield say(
+            "Stability was examined by refitting in {n} bootstrap samples {source}.", **values
+        )
+
+
+def threshold_sentences(result: StudyResult, say: Say) -> Iterator[str]:
+    decision = result.recipe.decision
+    if result.confusion is None or result.recommended == "intercept":
+        return
+    if decision.threshold is not None:
+        yield say(
+            "The threshold was set in advance at {value}.",
+            value=threshold_words(decision.threshold),
+        )
+    if decision.sensitivity is not None:
+        yield say(
+            "A threshold was set to reach a sensitivity of {value} in the training data.",
+            value=stated_percent(decision.sensitivity),
+        )
+    if decision.specificity is not None:
+        yield say(
+            "A threshold was set to reach a specificity of {value} in the training data.",
+            value=stated_percent(decision.specificity),
+        )
+    if decision.threshold is decision.sensitivity is decision.specificity is None:
+        yield say(
+            "The threshold was the overall risk of the event, rounded, at which calibrated risks "
+            "maximise Youden's index {source}.",
+            source=cite("youden1950"),
+        )
