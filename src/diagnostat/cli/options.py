@@ -85,24 +85,41 @@ def horizons(text: str | None) -> list[float] | None:
         raise DataError("`horizon` is {value!r}. Give a time above 0.", value=text) from None
 
 
+def flag(keyword: str) -> str:
+    """An option as the command line spells it."""
+    return "--" + {"n_jobs": "jobs", "random_state": "seed"}.get(keyword, keyword).replace("_", "-")
+
+
 def as_flags(options: Mapping[str, Any]) -> str:
-    """A choice's options, to paste into a command line.
+    """The library's keywords, such as a choice's options, to paste into a command line.
 
     >>> as_flags({"missing": ["age=999", "bmi=-1"], "valid": ["serum K=..9"], "horizon": 5})
     '--missing age=999,bmi=-1 --valid "serum K=..9" --horizon 5'
+    >>> as_flags({"validate_on": ["site=B", "site=C"], "per": {"age": 10}, "importance": False})
+    '--validate-on site=B --validate-on site=C --per age=10 --no-importance'
     """
     words = []
     for keyword, value in options.items():
-        flag = "--" + keyword.replace("_", "-")
-        if isinstance(value, list | tuple):
-            line = io.StringIO()
-            csv.writer(line, lineterminator="").writerow(value)
-            value = line.getvalue()
-        words += [flag] if value is True else [flag, _quoted(str(value))]
+        if isinstance(value, bool):
+            words.append(flag(keyword if value else f"no_{keyword}"))
+            continue
+        is_repeated = keyword == "validate_on" and isinstance(value, list | tuple)
+        for each in value if is_repeated else [value]:
+            words += [flag(keyword), quoted(_as_text(each))]
     return " ".join(words)
 
 
-def _quoted(text: str) -> str:
+def _as_text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = [f"{name}={each}" for name, each in value.items()]
+    if isinstance(value, list | tuple):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(value)
+        return line.getvalue()
+    return value.as_posix() if isinstance(value, Path) else str(value)  # Windows takes / too
+
+
+def quoted(text: str) -> str:
     """Double quotes where they will do, since the shells of Windows take those too."""
     if re.fullmatch(r"[\w.,:=/+-]+", text):
         return text

@@ -9,17 +9,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from diagnostat.cli.options import as_flags
+from diagnostat.cli.options import as_flags, flag
 from diagnostat.errors import Question
 from diagnostat.messages import Note, translate, visible
 from diagnostat.runtime.progress import Tracker
 
 language: ContextVar[str] = ContextVar("language", default="en")  # the command's --lang
-
-
-def flag(keyword: str) -> str:
-    """An option as the command line spells it."""
-    return "--" + {"n_jobs": "jobs", "random_state": "seed"}.get(keyword, keyword).replace("_", "-")
 
 
 def console(stderr: bool = False) -> Console:

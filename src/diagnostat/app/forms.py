@@ -1,0 +1,161 @@
+"""Turn a submitted form into the library's keywords, and keep a run's answers in step with it."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from werkzeug.datastructures import MultiDict
+
+from diagnostat.app.fields import Field
+from diagnostat.app.goals import GOALS
+from diagnostat.app.runs import Run
+from diagnostat.errors import DataError
+from diagnostat.messages import Note
+from diagnostat.tables.answers import merge_options
+
+Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
+_OTHER_ROLES = ("outcome", "time", "patient_id", "strata", "weights", "split_by", "compare")
+
+
+def read_form(
+    fields: Iterable[Field], form: MultiDict[str, str], columns: Columns = ()
+) -> tuple[dict[str, Any], str | None]:
+    """The keywords, and the first entry that makes no sense. That one is kept as it was typed."""
+    options: dict[str, Any] = {}
+    problems = []
+    for field in fields:
+        given = [each for each in map(str.strip, form.getlist(field.keyword)) if each]
+        try:
+            value = _value(field, given, columns)
+        except DataError as error:
+            problems.append(error.message)
+            value = given[0] if given else None
+        if value not in (None, [], {}):
+            options[field.keyword] = value
+    if "predictors" in options:
+        options = _as_departure(options, columns)
+    return options, next(iter(problems), None)
+
+
+def _value(field: Field, given: list[str], columns: Columns) -> Any:
+    if field.kind in ("column", "columns", "predictors"):  # by position: a browser alters names
+        places = (int(each) for each in given if each.isdecimal())
+        given = [columns[place]["name"] for place in places if place < len(columns)]
+    elif field.choices:
+        given = [each for each in given if each in field.choices]
+    if not given:
+        if field.required or field.kind == "predictors":
+            raise DataError("“{label}” is empty. Please fill it in.", label=field.label)
+        return False if field.kind == "untick" else None
+    lines = [line.strip() for line in given[0].splitlines() if line.strip()]
+    match field.kind:
+        case "columns" | "predictors" | "choices":
+            return given
+        case "tick":
+            return True
+        case "number" | "count":
+            return _number(field, given[0])
+        case "numbers":
+            return [_number(field, each) for each in re.findall(r"[^\s,，、;；]+", given[0])]
+        case "lines":
+            return lines
+        case "pairs":
+            return _pairs(field, lines)
+        case "untick" | "file" | "model":
+            return None
+    return given[0]
+
+
+def _number(field: Field, text: str) -> float:
+    try:
+        if math.isfinite(number := int(text) if field.kind == "count" else float(text)):
+            return number
+    except (ValueError, OverflowError):
+        pass
+    kind = Note("a whole number") if field.kind == "count" else Note("a number")
+    raise DataError("“{label}” has {text!r}. Give {kind}.", label=field.label, text=text, kind=kind)
+
+
+def _pairs(field: Field, lines: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for line in lines:
+        name, _, value = (part.strip() for part in line.partition("="))
+        if not (name and value) or name in pairs:
+            raise DataError(
+                "{option} has {pair!r}. Give each column once, as COLUMN=VALUE.",
+                option=Note("“{label}”", label=field.label),
+                pair=line,
+            )
+        pairs[name] = value
+    return pairs
+
+
+def _as_departure(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
+    """Say only how the ticks differ from the table's own predictors, in the shorter way."""
+    roles = (options.get(keyword, []) for keyword in _OTHER_ROLES)
+    taken = {name for role in roles for name in ([role] if isinstance(role, str) else role)}
+    chosen = dict.fromkeys(name for name in options.pop("predictors") if name not in taken)
+    usual = dict.fromkeys(c["name"] for c in columns if c["usable"] and c["name"] not in taken)
+    dropped = [name for name in usual if name not in chosen]
+    if chosen.keys() - usual.keys() or 0 < len(chosen) < len(dropped):
+        return options | {"predictors": list(chosen)}
+    return options | ({"exclude": dropped} if dropped else {})
+
+
+def ticked(options: Mapping[str, Any], columns: Columns) -> set[str]:
+    """The predictors that these options stand for."""
+    usual = {each["name"] for each in columns if each["usable"]}
+    return set(options.get("predictors") or usual) - set(options.get("exclude", ()))
+
+
+def take_answers(run: Run, choices: Sequence[Mapping[str, Any]]) -> None:
+    """One choice for each of the run's questions. What the form has a field for goes there too."""
+    if run.task == "read":
+        run.reading = merge_options(run.reading, *(each["options"] for each in choices))
+        return
+    for question, choice in zip(run.questions, choices, strict=True):
+        own = _in_form(run.task, choice["options"])
+        if "validate_on" in own:
+            cohorts = own["validate_on"]
+            cohorts = [cohorts] if isinstance(cohorts, str) else cohorts
+            own["validate_on"] = [*run.options.get("validate_on", ()), *cohorts]
+        run.options = merge_options(run.options, own)
+        if rest := {key: value for key, value in choice["options"].items() if key not in own}:
+            answer = {"question": question["message"], "label": choice["label"]}
+            run.answers.append(
+                answer | {"options": rest, "given": {k: run.options[k] for k in own}}
+            )
+
+
+def standing_answers(
+    run: Run, goal: str, options: Mapping[str, Any], kept: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Those that the user left ticked, unless the form has changed what they were about."""
+    if (goal, options.get("outcome")) != (run.task, run.options.get("outcome")):
+        return []
+    return [
+        answer
+        for number, answer in enumerate(run.answers)
+        if str(number) in kept and all(options.get(k) == v for k, v in answer["given"].items())
+    ]
+
+
+def _in_form(goal: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    keywords = {field.keyword for field in GOALS[goal].fields}
+    return {key: value for key, value in options.items() if key in keywords}
+
+
+def require_no_path(options: Mapping[str, Any]) -> None:
+    """The library also takes a file's path as `validate_on`, and a page may not name one.
+
+    A relative one is harmless, since a worker starts in an empty folder of ours.
+    """
+    for entry in options.get("validate_on", ()):
+        path = PureWindowsPath(entry)
+        if path.anchor or ".." in path.parts or not re.search("[<>=]", entry):
+            raise DataError(
+                "`validate_on` has {entry!r}. Give a column and a value, such as centre=B.",
+                entry=entry,
+            )

@@ -1,0 +1,186 @@
+"""Runs on disk. Each has a folder with its own copy of the data, its options and its results.
+
+The folder is the only state, so runs survive a restart and several servers can share them.
+"""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from diagnostat.tables.answers import merge_options
+
+FOLDER_VARIABLE = "DIAGNOSTAT_APP_FOLDER"
+Texts = dict[str, str]  # one sentence, by language
+_ID = re.compile(r"[0-9a-f]{12}")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
+_LONGEST_STEM = 60
+
+
+@dataclass
+class Run:
+    """`state` is draft, working, asked, refused, cancelled, failed, interrupted or done."""
+
+    folder: Path
+    created: float = field(default_factory=time.time)
+    state: str = "draft"
+    task: str = "read"  # what was last asked of a worker: to read the table, or one of `GOALS`
+    names: dict[str, str] = field(default_factory=dict)  # each input file's, as the user knows it
+    reading: dict[str, Any] = field(default_factory=dict)  # options for reading the table
+    options: dict[str, Any] = field(default_factory=dict)
+    answers: list[dict[str, Any]] = field(default_factory=list)  # question, label and options
+    questions: list[dict[str, Any]] = field(default_factory=list)
+    started: float = 0.0
+    stage: Texts | None = None
+    fraction: float | None = None
+    cancelling: bool = False
+    error: Texts | None = None
+    details: str = ""  # a traceback, for a bug report
+    notes: list[Texts] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def results(self) -> Path:
+        return self.folder / "results"
+
+    @property
+    def preview_file(self) -> Path:
+        return self.folder / "preview.json"
+
+    def input(self, role: str) -> Path | None:
+        """The table, the model, or the file for an option."""
+        name = self.names.get(role)
+        return None if name is None else self.folder / role / _safe_name(name)
+
+    def add_input(self, role: str, name: str, content: IO[bytes]) -> None:
+        self.remove_input(role)
+        self.names[role] = name
+        (self.folder / role).mkdir()
+        with (self.folder / role / _safe_name(name)).open("wb") as file:
+            shutil.copyfileobj(content, file)
+
+    def remove_input(self, role: str) -> None:
+        if self.names.pop(role, None) is not None:
+            shutil.rmtree(self.folder / role)
+
+    def preview(self) -> dict[str, Any] | None:
+        """How the table was read, once it has been."""
+        is_ready = self.preview_file.exists() and (self.task, self.state) != ("read", "working")
+        return json.loads(self.preview_file.read_bytes()) if is_ready else None
+
+    def keywords(self) -> dict[str, Any]:
+        """All that the library is given, but for the table and the model."""
+        if self.task == "read":
+            return dict(self.reading)
+        answers = (each["options"] for each in self.answers)
+        keywords = merge_options(self.reading, *answers, self.options)
+        if groups := self.input("groups"):
+            keywords["groups"] = groups
+        if cohort := self.input("cohort"):
+            keywords["validate_on"] = [*keywords.get("validate_on", ()), cohort]
+        return keywords
+
+    def files(self) -> list[str]:
+        found = (path.relative_to(self.results) for path in self.results.rglob("[!.]*.*"))
+        return sorted(path.as_posix() for path in found)
+
+    def lease(self) -> FileLock:
+        """Held for as long as a server is watching this run's worker."""
+        return FileLock(self.folder / "working.lock", timeout=0, thread_local=False)
+
+
+class Runs:
+    def __init__(self, folder: Path | None = None) -> None:
+        default = os.environ.get(FOLDER_VARIABLE) or user_data_path("diagnostat", appauthor=False)
+        self.folder = Path(folder or default).absolute()
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self.temporary = self.folder / "temporary"
+        for own in (self.folder / "runs", self.temporary):
+            own.mkdir(0o700, exist_ok=True)
+            own.chmod(0o700)
+        self.lock = FileLock(self.folder / "runs" / "lock")  # among threads as well as servers
+
+    def new(self) -> Run:
+        run = Run(self.folder / "runs" / secrets.token_hex(6))
+        run.folder.mkdir(0o700)
+        self.save(run)
+        return run
+
+    def copy(self, run: Run) -> Run:
+        """A draft with the same inputs and options, so that the earlier results stay."""
+        new = self.new()
+        for role in run.names:
+            shutil.copytree(run.folder / role, new.folder / role)
+        if run.preview() is not None:
+            shutil.copyfile(run.preview_file, new.preview_file)
+        new = replace(run, folder=new.folder, created=new.created, state="draft", notes=[])
+        self.save(new)
+        return new
+
+    def get(self, run_id: str) -> Run | None:
+        if not _ID.fullmatch(run_id):
+            return None
+        folder = self.folder / "runs" / run_id
+        with self.lock:
+            try:
+                run = Run(folder, **json.loads((folder / "run.json").read_bytes()))
+            except (FileNotFoundError, ValueError):
+                return None
+            if run.state == "working":
+                with suppress(Timeout), run.lease():
+                    run.state = "interrupted"  # its server is gone
+        return run
+
+    def all(self) -> list[Run]:
+        """The newest first."""
+        found = (self.get(path.name) for path in (self.folder / "runs").iterdir())
+        return sorted(filter(None, found), key=lambda run: -run.created)
+
+    def save(self, run: Run) -> None:
+        record = {key: value for key, value in asdict(run).items() if key != "folder"}
+        with self.lock:
+            (run.folder / "run.tmp").write_text(json.dumps(record), encoding="utf-8")
+            (run.folder / "run.tmp").replace(run.folder / "run.json")
+
+    @contextmanager
+    def changing(self, run: Run) -> Iterator[Run]:
+        """The run as it is now, saved afterwards."""
+        with self.lock:
+            yield (current := self.get(run.id) or run)
+            self.save(current)
+
+    def wait(self, run: Run, seconds: float) -> None:
+        """Until the run is no longer working, or that long."""
+        deadline = time.monotonic() + seconds
+        while (now := self.get(run.id)) and now.state == "working" and time.monotonic() < deadline:
+            time.sleep(0.03)
+
+    def cancel(self, run: Run) -> None:
+        with self.changing(run) as current:
+            current.cancelling = True
+        self.wait(run, 10)
+
+    def delete(self, run: Run) -> None:
+        self.cancel(run)
+        with self.lock:
+            shutil.rmtree(run.folder)
+
+
+def _safe_name(name: str) -> str:
+    """Like the user's name for a file, since reports quote it, but harmless in any path."""
+    stem, suffix = os.path.splitext(re.sub(r"[^\w.()（） -]", "_", name))
+    stem = stem[:_LONGEST_STEM].strip(". ") or "table"
+    return "_" * bool(_WINDOWS_DEVICE.match(stem)) + stem + suffix[:10].rstrip(". ")

@@ -1,0 +1,1 @@
+"""The pages, in the order of the work: `tables`, `analysis` and `results`."""

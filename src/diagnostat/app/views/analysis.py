@@ -1,0 +1,90 @@
+"""Choosing a goal, filling in its form, and answering the table's questions."""
+
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request
+from werkzeug import Response
+
+from diagnostat.app import forms
+from diagnostat.app.goals import GOALS, Goal
+from diagnostat.app.runs import Run
+from diagnostat.app.views import context
+from diagnostat.app.views.layout import language
+from diagnostat.messages import Note
+
+pages = Blueprint("analysis", __name__)
+_NO_TABLE: dict[str, Any] = {"columns": [], "version": 0}
+_SHARED = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
+
+
+@pages.get("/runs/<run_id>/goal")
+def choose(run_id: str) -> str | Response:
+    if (run := context.find(run_id)).preview() is None:
+        return context.go_to(run)
+    return render_template("goal.html", run=run)
+
+
+@pages.get("/sample-size")
+@pages.get("/runs/<run_id>/options")
+def form(run_id: str | None = None) -> str | Response:
+    run, name, goal, preview = _subject(run_id)
+    values = dict(run.options) if run else {}
+    if run and run.task != name:  # another analysis of the same table starts from its columns
+        values = {key: values[key] for key in _SHARED if key in values}
+    return render_template(
+        "options.html",
+        run=run,
+        name=name,
+        goal=goal,
+        is_same_goal=run is not None and run.task == name,
+        columns=preview["columns"],
+        table_version=preview["version"],
+        values={"lang": language(), **values},
+        ticked=forms.ticked(values, preview["columns"]),
+        models=context.runs_with_models() if "model" in goal.inputs else [],
+    )
+
+
+@pages.post("/sample-size")
+@pages.post("/runs/<run_id>/options")
+def submit(run_id: str | None = None) -> Response:
+    run, name, goal, preview = _subject(run_id)
+    if request.form.get("table_version") != str(preview["version"]):
+        abort(409)  # columns are sent by position, and another tab has changed them
+    options, problem = forms.read_form(goal.fields, request.form, preview["columns"])
+    run = context.editable(run) if run else context.services().runs.new()
+    run.answers = forms.standing_answers(run, name, options, request.form.getlist("answer"))
+    run.options = options
+    offered = {field.keyword for field in goal.fields}
+    for role in ("groups", "cohort"):
+        if role not in offered or not (context.take_upload(run, role) or role in request.form):
+            run.remove_input(role)
+    if "model" in goal.inputs and not context.take_model(run):
+        problem = Note("Choose a saved model, or open its file.")
+    return context.launch(run, name, problem)
+
+
+@pages.post("/runs/<run_id>/answers")
+def answer(run_id: str) -> Response:
+    run = context.find(run_id)
+    if run.state != "asked" or request.form.get("round") != str(run.started):
+        return context.go_to(run)  # another tab has answered these
+    try:
+        choices = [
+            question["choices"][int(request.form[f"question{number}"])]
+            for number, question in enumerate(run.questions)
+        ]
+    except (ValueError, IndexError):
+        abort(400)
+    forms.take_answers(run, choices)
+    return context.launch(run, run.task)
+
+
+def _subject(run_id: str | None) -> tuple[Run | None, str, Goal, dict[str, Any]]:
+    """The run, the goal's name, the goal, and the table's preview."""
+    run = None if run_id is None else context.find(run_id)
+    name = request.args.get("goal", run.task) if run else "sample-size"
+    if name not in GOALS or not GOALS[name].shown:
+        abort(404)
+    preview = run and run.preview() if "table" in GOALS[name].inputs else _NO_TABLE
+    return run, name, GOALS[name], preview or abort(409)

@@ -1,0 +1,84 @@
+"""What every page needs: the runs, the workers, and the run that an address names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from flask import abort, current_app, redirect, request, url_for
+from werkzeug import Response
+
+from diagnostat.app.fields import in_each_language
+from diagnostat.app.forms import require_no_path
+from diagnostat.app.runs import Run, Runs
+from diagnostat.app.workers import Workers
+from diagnostat.errors import DataError
+
+Speller = Callable[[str, Sequence[Path], Mapping[str, Any]], str]  # command, arguments, options
+LARGEST_UPLOAD = 500_000_000  # bytes
+_PATIENCE = 1.0  # seconds to wait for a quick outcome, rather than flash a progress bar
+
+
+@dataclass(frozen=True)
+class Services:
+    runs: Runs
+    workers: Workers
+    spell: Speller
+
+
+def services() -> Services:
+    return current_app.extensions["diagnostat"]
+
+
+def find(run_id: str) -> Run:
+    return services().runs.get(run_id) or abort(404)
+
+
+def editable(run: Run) -> Run:
+    """The run itself, or a copy if it has results to keep or is still at work."""
+    return services().runs.copy(run) if run.state in ("done", "working") else run
+
+
+def go_to(run: Run) -> Response:
+    return redirect(url_for("results.show", run_id=run.id), 303)
+
+
+def launch(run: Run, task: str, problem: str | None = None) -> Response:
+    """Start a task, unless the form had a problem, and go to the page that shows how it went."""
+    runs, run.task = services().runs, task
+    try:
+        require_no_path(run.options)
+    except DataError as error:
+        problem = problem or error.message
+    with runs.lock:
+        if find(run.id).state == "working":  # a second click, or another tab, came first
+            return go_to(run)
+        if problem is None:
+            services().workers.start(run)
+        else:
+            run.state, run.error = "refused", in_each_language(problem)
+            runs.save(run)
+    runs.wait(run, _PATIENCE)
+    return go_to(run)
+
+
+def take_upload(run: Run, role: str) -> bool:
+    """Whether the form had a file for this role."""
+    if upload := request.files.get(role):
+        run.add_input(role, PureWindowsPath(upload.filename or "").name, upload.stream)
+    return bool(upload)
+
+
+def take_model(run: Run) -> bool:
+    """An uploaded model, or else an earlier run's. Returns whether the run has one."""
+    if not take_upload(run, "model") and (source := request.form.get("saved")):
+        earlier = find(source)
+        if not (path := earlier.results / "model.zip").exists():
+            abort(404)
+        with path.open("rb") as model:
+            run.add_input("model", "model.zip", model)
+    return "model" in run.names
+
+
+def runs_with_models() -> list[Run]:
+    return [run for run in services().runs.all() if (run.results / "model.zip").exists()]

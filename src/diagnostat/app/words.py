@@ -1,0 +1,172 @@
+"""The pages' own words. They stand here, not in the templates, to be translated like the rest."""
+
+from diagnostat.messages import Note
+
+# Every page
+SKIP = Note("Skip to the content")
+HOME = Note("Start and earlier runs")
+STEPS = Note("Steps")
+STEP_TITLES = (Note("Your table"), Note("Your goal"), Note("Details"), Note("Results"))
+PRIVATE = Note("Nothing leaves this computer. Your tables and results are kept in this folder:")
+BUSY = Note("One moment…")
+BACK = Note("Back to the start")
+ERRORS = {
+    400: Note("Something was missing from the form. Go back, and fill it in again."),
+    404: Note("There is no such page. If it was a run, it has been deleted."),
+    409: Note("The table was read again in another tab. Open the run again from the start."),
+    500: Note("That did not work. Check that the disk has free space, and try again."),
+}
+
+# The first page
+HEADLINE = Note("From a table of patients to a model that you can publish")
+OPEN_TABLE = Note("Open a table")
+FORMATS = Note("Excel, CSV, SPSS, Stata or SAS, with one row for each patient.")
+DROP = Note("Or drop the file here.")
+EXAMPLE = Note("Try the example")
+EXAMPLE_ABOUT = Note("412 patients with liver disease. Who has cirrhosis?")
+USE_MODEL = Note("Use a saved model")
+USE_MODEL_ABOUT = Note("For one patient, or for a table of new patients.")
+EARLIER = Note("Earlier runs")
+NO_RUNS = Note("Your runs will be listed here, and will still be here after a restart.")
+RUN_COLUMNS = (Note("Analysis"), Note("File"), Note("Started"), Note("Status"))
+TABLE_ONLY = Note("Table opened")
+STATES = {
+    "draft": Note("Not run yet"),
+    "working": Note("Running"),
+    "asked": Note("Waiting for your answers"),
+    "refused": Note("Needs a change"),
+    "cancelled": Note("Cancelled"),
+    "failed": Note("Stopped unexpectedly"),
+    "interrupted": Note("Interrupted"),
+    "done": Note("Finished"),
+}
+DELETE = Note("Delete")
+DELETE_TITLE = Note("Delete this run?")
+DELETE_ABOUT = Note(
+    "Its results and its copy of the data will be removed for good. Your own file is not "
+    "touched, and other runs keep their own copies."
+)
+KEEP = Note("Keep it")
+
+# A saved model
+FROM_RUN = Note("From an earlier run")
+FROM_FILE = Note("From a model.zip file")
+SAME_MODEL = Note("The model already chosen")
+ONE_PATIENT = Note("One patient")
+ONE_PATIENT_ABOUT = Note("Type the patient's values into a calculator.")
+MANY_PATIENTS = Note("A table of patients")
+MANY_PATIENTS_ABOUT = Note("Predict for each of them, or validate or adapt the model.")
+NO_MODEL = Note("Choose a saved model, or open its file.")
+
+# The table
+CHECK = Note("Check that each column was read as you meant it.")
+COLUMN_HEADS = (
+    *(Note("Column"), Note("Read as"), Note("Distribution")),
+    *(Note("Its values"), Note("Blanks")),
+)
+TYPES = {
+    "numeric": Note("Number"),
+    "binary": Note("Two categories"),
+    "categorical": Note("Categories"),
+    "date": Note("Date"),
+    "text": Note("Free text"),
+    "empty": Note("Empty"),
+    "ambiguous": Note("Unclear"),
+}
+WILL_ASK = Note("You may be asked about this column.")
+READ_NOTES = Note("Notes on the reading")
+READ_OTHERWISE = Note("Read the file another way")
+READ_AGAIN = Note("Read it again")
+UNREADABLE = Note("This file could not be read")
+ANOTHER_FILE = Note("Open another file")
+FIND = Note("Find a column")
+NONE_FOUND = Note("No column has that in its name.")
+PREVIOUS, NEXT = Note("Previous page"), Note("Next page")
+CONTINUE = Note("Continue")
+
+# The goal and its form
+WHAT = Note("What do you want to do?")
+WITH_TABLE, WITH_MODEL = Note("Analyse this table"), Note("Bring a saved model to this table")
+CHOOSE, AUTOMATIC, NO_COLUMN = Note("Choose…"), Note("Automatic"), Note("None chosen")
+ASK_ME = Note("Ask me if it is unclear")
+ALL, NONE = Note("Tick all"), Note("Untick all")
+OPTIONAL = Note("The defaults are enough for most studies. Open these only if you need them.")
+YOUR_ANSWERS = Note("Your earlier answers")
+ANSWERS_ABOUT = Note("Untick an answer to be asked again.")
+RUN = Note("Run the analysis")
+KEEPS_EARLIER = Note("This makes a new run. The earlier results are kept.")
+CANNOT_RUN = Note("The analysis needs a change")
+
+# Questions and progress
+QUESTIONS = Note("Please settle this first")
+QUESTIONS_ABOUT = Note("The table can be understood in more than one way, and only you know which.")
+MEND_FILE = Note("This needs a change to the file. Correct it, then open it again.")
+CHANGE = Note("Change the options")
+STARTING = Note("Starting")
+MAY_LEAVE = Note("You can leave this page or reload it. The run goes on until you cancel it.")
+CANCEL = Note("Cancel the run")
+UNREACHABLE = Note("diagnostat is no longer running. Start it again, and open the new address.")
+WHY_STOPPED = {
+    "cancelled": Note("You cancelled this run. Its table and options are kept."),
+    "failed": Note(
+        "The process that did this run ended before it had finished. If memory was short, close "
+        "other programs or use fewer columns. Your table and options are kept."
+    ),
+    "interrupted": Note("diagnostat was closed during this run. Its table and options are kept."),
+}
+AGAIN = Note("Run it again")
+DETAILS = Note("Technical details, for a bug report")
+
+# Results
+DOWNLOAD, THEN = Note("Download"), Note("What next")
+PAGES = {
+    "report.html": Note("The report"),
+    "validation.html": Note("The report"),
+    "calculator.html": ONE_PATIENT,
+}
+DOWNLOADS = {
+    "report.docx": Note("Report for Word"),
+    "validation.docx": Note("Report for Word"),
+    "predictions.csv": Note("Predictions, for Excel"),
+    "resampled.csv": Note("Balanced table, for Excel"),
+    "model.zip": Note("Model, to use again"),
+    "calculator.html": Note("Calculator, as a web page"),
+}
+FIGURES, EVERYTHING = Note("All the figures"), Note("Everything, as one zip file")
+FULL_WINDOW = Note("Open in its own tab")
+RERUN = Note("Change and run again")
+ANOTHER = Note("Analyse this table another way")
+USE_THIS = Note("Use the model on new patients")
+COMMAND = Note("The command that repeats this run")
+COPY, COPIED = Note("Copy"), Note("Copied")
+
+
+def too_large(limit: int) -> Note:
+    return Note(
+        "This file is larger than {limit} MB. Keep only the rows and columns that you need.",
+        limit=limit // 1_000_000,
+    )
+
+
+def shape(rows: int, count: int) -> Note:
+    return Note("{rows:,} rows, {count:,} columns", rows=rows, count=count)
+
+
+def spread(low: str, median: str, high: str) -> Note:
+    return Note("{low} to {high}, median {median}", low=low, high=high, median=median)
+
+
+def more_levels(count: int) -> Note:
+    return Note("and {count} more", count=count)
+
+
+def set_aside(why: str) -> Note:
+    return Note("Not used as a predictor: {why}", why=why)
+
+
+def page_of(page: int, count: int) -> Note:
+    return Note("Page {page} of {count}", page=page, count=count)
+
+
+def keep_file(name: str) -> Note:
+    return Note("Keep using {name}", name=name)

@@ -1,0 +1,126 @@
+"""Call the library for a run's goal, and write its results as the matching command does."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import diagnostat
+from diagnostat.app.fields import spelling
+from diagnostat.app.goals import GOALS
+from diagnostat.app.runs import Run
+from diagnostat.errors import DataError, DataWarning
+from diagnostat.messages import Note
+from diagnostat.runtime.progress import Tracker
+from diagnostat.text.blocks import Block, Bullets, Table
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+from diagnostat.text.markup import to_html
+from diagnostat.text.numbers import quantity
+
+if TYPE_CHECKING:
+    from diagnostat.fitted.model import DiagnosticModel
+
+_ROWS_SHOWN = 100
+
+
+def analyse(run: Run, progress: Tracker) -> None:
+    options, table, out = run.keywords(), str(run.input("table")), run.results
+    lang = options.pop("lang")
+    say, target = Say(lang, spelling(lang)), out / (GOALS[run.task].out_file or "")
+    result: Any
+    match run.task:
+        case "study":
+            result = diagnostat.run_study(table, **options, lang=lang, progress=progress)
+            progress.begin(Note("Writing the report"))
+            diagnostat.write_study(result, out, lang, options.get("n_jobs"))
+            return
+        case "regress":
+            result = diagnostat.regress(table, **options, progress=progress)
+            write: Any = diagnostat.write_regression
+        case "markers":
+            result = diagnostat.markers(table, **options, progress=progress)
+            write = diagnostat.write_markers
+        case "importance":
+            result, write = _importance(table, options, progress), diagnostat.write_importance
+        case "validate":
+            result = diagnostat.validate_model(_model(run), table, **options)
+            write = diagnostat.write_validation
+        case "update":
+            result = diagnostat.update_model(_model(run), table, **options)
+            write = diagnostat.write_update
+        case "resample":
+            result = diagnostat.resample(table, **options, out=target, progress=progress)
+            return _write_page(result.brief(say), out, lang)
+        case "sample-size":
+            return _write_page(diagnostat.sample_size(**options).brief(say), out, lang)
+        case "predict":
+            return _predict(_model(run), table, options, target, say)
+        case "calculator":
+            return _calculator(_model(run), out, say)
+    progress.begin(Note("Writing the report"))
+    write(result, out, lang)
+
+
+def _model(run: Run) -> "DiagnosticModel":
+    return diagnostat.load_model(str(run.input("model")))
+
+
+def _importance(table: str, options: dict[str, Any], progress: Tracker) -> Any:
+    own = {"outcome": "y", "seed": "random_state", "weights": "sample_weight"}
+    keywords: dict[str, Any] = {"bootstrap": "auto"}
+    keywords |= {own.get(key, key): each for key, each in options.items()}
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the report has them
+        return diagnostat.relative_importance(table, **keywords, progress=progress)
+
+
+def _predict(
+    saved: "DiagnosticModel", table: str, options: dict[str, Any], target: Path, say: Say
+) -> None:
+    from diagnostat.report.predictions import write_predictions
+
+    predicted = diagnostat.predict_table(saved, table, **options, lang=say.lang)
+    write_predictions(predicted, target, lang=say.lang)
+    first = predicted.table.head(_ROWS_SHOWN).astype(object)
+    rows = first.where(first.notna(), "").to_numpy().tolist()
+    header = list(map(str, first.columns))
+    # The first column usually names the patient. The added ones come last.
+    added = next(n for n, name in enumerate(header) if _is_prediction(name))
+    shown = list(dict.fromkeys([0, *range(added, len(header))]))
+    caption = say(
+        "The first {shown:,} of {count:,} rows. The file to download has every row and column.",
+        shown=len(rows),
+        count=len(predicted.table),
+    )
+    cells = [[_cell(row[n]) for n in shown] for row in rows]
+    blocks: list[Block] = [
+        Bullets([say.note(note) for note in predicted.notes]),
+        Table(caption, [header[n] for n in shown], cells),
+    ]
+    _write_page(Brief(say("Predictions for new patients"), blocks), target.parent, say.lang)
+
+
+def _is_prediction(column: str) -> bool:
+    return column.partition(":")[0] in ("risk", "predicted")
+
+
+def _cell(value: object) -> str:
+    return quantity(value, 3) if isinstance(value, float) else str(value)
+
+
+def _calculator(saved: "DiagnosticModel", out: Path, say: Say) -> None:
+    from diagnostat.report.calculator import calculator, calculator_page
+
+    if (block := calculator(saved, say)) is None:
+        raise DataError("This model has no calculator. Put the patient in a table, and open that.")
+    out.mkdir()
+    page = calculator_page(block, say("Risk calculator"), say)
+    (out / "calculator.html").write_text(page, encoding="utf-8")
+
+
+def _write_page(brief: Brief, out: Path, lang: str) -> None:
+    """For a result that has no report of its own."""
+    from diagnostat.report.render.page import page
+
+    out.mkdir(exist_ok=True)
+    markup = page(brief.title, to_html(brief.blocks), lang)
+    (out / "report.html").write_text(markup, encoding="utf-8")

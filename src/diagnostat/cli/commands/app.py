@@ -1,0 +1,48 @@
+"""`diagnostat app`: the whole job in a page on this computer."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from diagnostat.cli.options import as_flags, quoted
+from diagnostat.cli.terminal import shown
+from diagnostat.messages import Note
+
+
+def command(
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 is any free one.")
+    ] = 0,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Do everything in a page in your browser. Nothing leaves this computer."""
+    import webbrowser
+
+    from diagnostat.app.runs import Runs
+    from diagnostat.app.server import serve
+
+    runs = Runs()
+    opening = Note("diagnostat is running at this address, until you close this or press Ctrl-C:")
+    kept = Note("Your tables and results are kept in {folder}", folder=str(runs.folder))
+    before, after = shown(opening), shown(kept)
+
+    def announce(address: str) -> None:
+        print(f"{before}\n\n    {address}\n\n{after}", flush=True)
+        if not no_browser:
+            webbrowser.open(address)
+
+    serve(runs, port, command_line, announce)
+
+
+def command_line(name: str, arguments: Sequence[Path], options: Mapping[str, Any]) -> str:
+    """The command that does what the library does with these keywords.
+
+    >>> command_line("regress", [Path("a b.csv")], {"outcome": "ill", "per": {"age": 10}})
+    'diagnostat regress "a b.csv" --outcome ill --per age=10'
+    """
+    paths = (quoted(path.as_posix()) for path in arguments)
+    return " ".join(["diagnostat", name, *paths, as_flags(options)])
