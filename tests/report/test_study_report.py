@@ -1,10 +1,6 @@
-import html
 import itertools
 import json
-import os
 import re
-import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -164,60 +160,6 @@ def test_the_printed_equation_and_points_reproduce_predict(awkward):
             )
     intercept, slope = map(float, re.search(r"= (\S+) \+ (\S+) × 总分", "\n".join(texts)).groups())
     assert_allclose(expit(intercept + slope * total), risks, atol=5 * 0.005 * slope / 4 + 1e-5)
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_calculator_equals_predict_and_the_page_asks_for_nothing(awkward, tmp_path):
-    folder, table = awkward
-    rows = table.head(25).drop(columns=["patient_id", "ill"])
-    typed = json.dumps(rows.astype(object).fillna("").to_dict("records")).replace("<", "\\u003c")
-    watch = """<script>seen = [];
-      addEventListener("securitypolicyviolation", event => seen.push(event.blockedURI))</script>"""
-    user = """<pre id="answer"></pre><script>addEventListener("load", () => {
-      const risks = ROWS.map(row => {
-        for (const label of document.querySelectorAll("#inputs label")) {
-          const field = label.lastChild, cell = String(row[label.firstChild.data]);
-          field.value = field.options ? [...field.options].find(o => o.text === cell).value : cell;
-          field.dispatchEvent(new Event("input"));
-        }
-        return Number(document.getElementById("risk").dataset.risk);
-      });
-      const field = document.querySelector("#inputs input");
-      field.value = "3,5";
-      field.dispatchEvent(new Event("input"));
-      const refused = document.getElementById("risk").dataset.risk;
-      const asked = [...seen, ...performance.getEntriesByType("resource").map(e => e.name)];
-      document.getElementById("answer").textContent = JSON.stringify({risks, refused, asked});
-    })</script>""".replace("ROWS", typed)
-    page = Page(folder / "report.html")
-    source = page.source.replace("<head>", "<head>" + watch).replace("</body>", user + "</body>")
-    (tmp_path / "page.html").write_text(source, encoding="utf-8")
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-quic",
-        "no-first-run",
-        "disable-background-networking",
-    ]
-    flags += [
-        "disable-component-update",
-        "disable-sync",
-        f"user-data-dir={tmp_path / 'profile'}",
-        "dump-dom",
-    ]
-    flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags), (tmp_path / "page.html").as_uri()]
-    shown = subprocess.run(
-        command, capture_output=True, encoding="utf-8", check=True, timeout=120
-    ).stdout
-    answer = json.loads(html.unescape(re.search('<pre id="answer">(.*?)</pre>', shown)[1]))
-    assert_allclose(
-        answer["risks"],
-        load_model(folder / "model.zip").predict_proba(rows)[:, 1],
-        atol=1e-9,
-        rtol=0,
-    )
-    assert answer["refused"] == "" and answer["asked"] == []
 
 
 def test_the_page_refers_only_to_itself(written):

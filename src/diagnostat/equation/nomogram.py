@@ -1,37 +1,145 @@
 """An equation as points to add up by hand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.equation.effects import effects
+from diagnostat.equation.curves import blank_effect, curve_points
 from diagnostat.equation.equation import Equation
+from diagnostat.equation.rounding import roundest
 from diagnostat.errors import DataError
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.typing.variables import Variable
+
+# Beyond the 95th centile, in steps of its distance from the 90th. Three steps reach about the 99th
+# centile of a skewed marker. A curve that levels off within eight is drawn to its end.
+_REACH, _REACH_TO_LEVEL = 3, 8
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One variable's points."""
+
+    variable: Variable
+    points: pd.Series  # by level, or at each corner of the whole range; straight between corners
+    blank: float  # the points of a missing value
+    span: tuple[float, float] = (0.0, 0.0)  # of a number: the part to draw, where patients are
+    level_beyond: tuple[bool, bool] = (False, False)  # whether no value past each end differs
+    is_whole: bool = False  # a grade or a count
+    category: str | None = None  # of several diagnoses, the one that these points are for
+
+    @property
+    def drawn(self) -> pd.Series:
+        if self.variable.levels:
+            return self.points
+        corners = self.points.index.to_numpy()
+        values = np.unique(corners.clip(*self.span))
+        return pd.Series(np.interp(values, corners, self.points), values)
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The fewest and the most points on the drawn scale."""
+        points = np.append(self.drawn, self.blank)
+        return float(points.min()), float(points.max())
 
 
 @dataclass(frozen=True)
 class Nomogram:
-    """`log odds = intercept + slope * total points`. The widest variable spans 0 to 100."""
+    """`score = intercept + slope * total points`. As drawn, the widest variable spans 0 to 100.
 
-    points: dict[str, pd.Series]  # by level, or at each corner; straight between corners
-    intercept: float
+    The score is the family's, such as the log odds. Survival and grades have an intercept for each
+    horizon or cut. Several diagnoses have an intercept and a total each; the first has no scales.
+    """
+
+    scales: tuple[Scale, ...]  # the widest variable first
+    intercept: float | np.ndarray
     slope: float
+    outcome: Outcome
+
+    @property
+    def points(self) -> dict[str, pd.Series | pd.DataFrame]:
+        """By variable. Several diagnoses have a column for each but the first."""
+        found: dict[str, dict[str | None, pd.Series]] = {}
+        for scale in self.scales:
+            found.setdefault(scale.variable.name, {})[scale.category] = scale.points
+        return {
+            name: each[None] if None in each else pd.DataFrame(each) for name, each in found.items()
+        }
 
     @property
     def most_points(self) -> float:
-        return float(sum(scale.max() for scale in self.points.values()))
+        return sum(scale.extremes[1] for scale in self.scales)
+
+    @property
+    def starts(self) -> np.ndarray:
+        """For several diagnoses: the points that each begins with, so that totals compare."""
+        return (self.intercept - np.min(self.intercept)) / self.slope * np.ones(1)
 
 
-def nomogram(equation: Equation, ranges: np.ndarray) -> Nomogram:
-    """`ranges` is (n_variables, 2): the span of each number to draw. The widest comes first."""
-    found = effects(equation, ranges)
-    if not found:
+def nomogram(
+    equation: Equation, outcome: Outcome, ranges: np.ndarray, centiles: np.ndarray
+) -> Nomogram:
+    """`ranges` and `centiles` have a row for each variable, as a saved model holds them."""
+    if not equation.used:
         raise DataError("The model has no predictors, so it has no nomogram.")
-    slope = (max(float(np.ptp(effect.to_numpy())) for effect in found.values()) or 1.0) / 100
-    typical = float(equation.scores(equation.design.typical[None])[0])
+    intercept = np.array(equation.scores(equation.design.typical[None])[0])
+    parts: dict[str | None, Equation] = {None: equation}
+    if equation.coef.ndim > 1:
+        parts = {
+            label: Equation(equation.design, 0.0, equation.coef[:, k] - equation.coef[:, 0])
+            for k, label in enumerate(outcome.classes[1:], 1)
+        }
+    found = [
+        replace(_effects(part, j, ranges[j], centiles[j]), category=category)
+        for category, part in parts.items()
+        for j in equation.used
+    ]
+    least, most = np.array([each.extremes for each in found]).T
+    slope = float((most - least).max() or 1.0) / 100
+    scales = [
+        replace(each, points=(each.points - low) / slope, blank=(each.blank - low) / slope)
+        for each, low in zip(found, least.tolist(), strict=True)
+    ]
+    order = np.argsort(-(most - least).reshape(len(parts), -1).max(axis=0), kind="stable")
+    ordered = [scales[start + j] for start in range(0, len(scales), len(order)) for j in order]
+    shifts = least.reshape(len(parts), -1).sum(axis=1)
+    intercept = intercept + (shifts[0] if None in parts else np.append(0.0, shifts))
     return Nomogram(
-        {name: (effect - effect.min()) / slope for name, effect in found.items()},
-        typical + float(sum(effect.min() for effect in found.values())),
-        slope,
+        tuple(ordered), intercept if intercept.ndim else float(intercept), slope, outcome
     )
+
+
+def _effects(equation: Equation, position: int, ends: np.ndarray, centiles: np.ndarray) -> Scale:
+    """A scale that is still in the units of the score."""
+    variable = equation.design.variables[position]
+    scale = Scale(
+        variable, curve_points(equation, position, tuple(ends)), blank_effect(equation, position)
+    )
+    if variable.levels:
+        return scale
+    changing = [
+        (term.low, term.high) if term.cut is None else (np.nextafter(term.cut, -np.inf), term.cut)
+        for term in equation.terms_of(position)
+        if not term.blank
+    ]
+    first, last = np.min(changing, initial=np.inf), np.max(changing, initial=-np.inf)
+    corners = scale.points.index.to_numpy()
+    low = 0.0 - _upper_end(-centiles[::-1], -first, -corners[0])
+    high = _upper_end(centiles, last, corners[-1])
+    # A centile that falls between two patients' grades is not whole.
+    is_whole = not (ends % 1).any() and np.count_nonzero(centiles % 1) <= 1
+    if is_whole:
+        low, high = max(np.floor(low), corners[0]), min(np.ceil(high), corners[-1])
+    level_beyond = bool(first >= low), bool(last <= high)
+    return replace(scale, span=(low, high), level_beyond=level_beyond, is_whole=bool(is_whole))
+
+
+def _upper_end(centiles: np.ndarray, level_from: float, most: float) -> float:
+    """Where a scale ends. It is level from `level_from` on, and no patient is above `most`."""
+    *_, median, _, ninetieth, high = centiles
+    step = high - ninetieth or high - median
+    if not step or level_from <= high + _REACH_TO_LEVEL * step:
+        return float(most)
+    end = roundest(np.array([high + _REACH * step]), np.array([high + (_REACH + 1) * step]))
+    return float(min(end[0], most))

@@ -1,33 +1,73 @@
-"""The readable model as a calculator, inside the report and as a page of its own."""
+"""The readable model as a calculator, inside the report and as a page of its own.
+
+This writes the form and the words. assets/calculator.js does the arithmetic of `predict`.
+"""
 
 import json
-import math
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from typing import Any
 
+import numpy as np
+
+from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
+from diagnostat.families.gaussian import INTERVAL_LEVEL
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.models.registry import title as model_title
+from diagnostat.report.calculator_fields import field_data, field_markup
 from diagnostat.report.manuscript import asset
+from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.render.page import page
-from diagnostat.text.blocks import Interactive, Link
+from diagnostat.study.verdict.distrust import blank_terms
+from diagnostat.study.verdict.wording import (
+    dichotomy_words,
+    model_words,
+    target_words,
+    threshold_words,
+)
+from diagnostat.text.blocks import Cautions, Interactive, Link, Paragraph
 from diagnostat.text.language import Say
-from diagnostat.text.markup import escape
-from diagnostat.text.numbers import quantity
+from diagnostat.text.markup import escape, to_html
+from diagnostat.text.numbers import decimals_for, percent, quantity
+
+_MOST_FIELDS = 100
 
 
 def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
-    """None if there is nothing to calculate."""
-    equation = saved.models[saved.readable]
-    if saved.outcome.family != "binomial" or not (
-        isinstance(equation, Equation) and equation.n_terms
-    ):
+    """None if no equation has predictors, and few enough of them to type in."""
+    offered = _offered(saved)
+    if not offered:
         return None
-    model = json.dumps(_model(saved, say)).replace("<", "\\u003c")
-    return Interactive(
-        "calculator",
-        f'<h3>{escape(say("Risk calculator"))}</h3><div id="inputs"></div>'
-        '<p><output id="risk" aria-live="polite"></output></p><p id="cautions" class="note"></p>'
-        f'<script type="application/json" id="model">{model}</script>'
+    used = sorted({j for equation in offered.values() for j in equation.used})
+    data = {
+        "family": saved.outcome.family,
+        "outputs": _outputs(saved, say),
+        "fields": field_data(saved, used),
+        "models": [_model(saved, name, used, say) for name in offered],
+        "words": _words(say),
+    }
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    parts = [
+        f"<h3>{escape(say('Risk calculator'))}</h3><form novalidate>",
+        _switch(list(offered), say),
+        *(
+            f'<div class="about"{" hidden" * (k > 0)}>{_about(saved, name, say)}</div>'
+            for k, name in enumerate(offered)
+        ),
+        '<div class="fields">',
+        *(field_markup(saved, j, say) for j in used),
+        '</div><div class="result" role="status"></div>',
+        f'<button type="reset">{escape(say("Clear for the next patient"))}</button></form>',
+        *(
+            f'<div class="doubts"{" hidden" * (k > 0)}>{_doubts(saved, equation, say)}</div>'
+            for k, equation in enumerate(offered.values())
+        ),
+        f"<noscript>{escape(say('The calculator needs JavaScript.'))}</noscript>",
+        '<script type="application/json">' + text.replace("<", "\\u003c") + "</script>",
         f"<style>{asset('calculator.css')}</style><script>{asset('calculator.js')}</script>",
-    )
+    ]
+    return Interactive("calculator", "\n".join(parts))
 
 
 def calculator_link(block: Interactive | None, say: Say) -> list[Link]:
@@ -40,47 +80,165 @@ def calculator_link(block: Interactive | None, say: Say) -> list[Link]:
 
 
 def calculator_page(block: Interactive, title: str, say: Say) -> str:
-    return page(title, f'<div id="calculator">{block.html}</div>', say.lang)
+    origin = say(
+        "diagnostat {version}: a research tool, not a medical device.",
+        version=version("diagnostat"),
+    )
+    note = say.sentences([origin, say("What you type stays on this device.")])
+    body = f'<main id="calculator">{block.html}</main><p class="note">{escape(note)}</p>'
+    return page(title, body, say.lang)
 
 
-def _model(saved: DiagnosticModel, say: Say) -> dict[str, object]:
-    equation, variables = saved.equation(saved.readable), []
-    design = equation.design
-    for j in equation.used:
-        variable, (least, most) = design.variables[j], saved.plausible[j].tolist()
-        terms = [
-            {"coef": coef, **vars(term), "low": _bound(term.low), "high": _bound(term.high)}
-            for term, coef in zip(design.terms, equation.coef.tolist(), strict=True)
-            if term.variable == j
-        ]
-        variables.append(
-            {
-                "name": f"{variable.name} {variable.unit}".rstrip(),
-                "levels": variable.levels,
-                "fill": float(design.fills[j]),
-                "hint": " – ".join(map(quantity, saved.ranges[j])),
-                "least": least,
-                "most": most,
-                "terms": terms,
-            }
+def _offered(saved: DiagnosticModel) -> dict[str, Equation]:
+    """The readable equation, or the short one if that is too long; and the points score."""
+    usable = {
+        name: model
+        for name, model in saved.models.items()
+        if isinstance(model, Equation) and 0 < len(model.used) <= _MOST_FIELDS
+    }
+    first = "short" if len(saved.used(saved.readable)) > _MOST_FIELDS else saved.readable
+    return {name: usable[name] for name in (first, "score") if name in usable}
+
+
+def _switch(names: Sequence[str], say: Say) -> str:
+    if len(names) < 2:
+        return ""
+    choices = "".join(
+        f'<label><input type="radio" name="model"{" checked" * (k == 0)}> '
+        f"{escape(say.note(model_title(name)))}</label>"
+        for k, name in enumerate(names)
+    )
+    return f"<fieldset><legend>{escape(say('Model'))}</legend>{choices}</fieldset>"
+
+
+def _about(saved: DiagnosticModel, name: str, say: Say) -> str:
+    return to_html([Paragraph(say.sentences(_sentences(saved, name, say)))])
+
+
+def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
+    model, target = model_words(name, say), target_words(saved.outcome, say)
+    if name == saved.recommended:
+        yield say(
+            "This predicts {target} with {model}, which is the recommended model.",
+            target=target,
+            model=model,
         )
-    words = {
-        "prompt": say("Enter a patient's values."),
-        "risk": say("Risk"),
-        "positive": say("(at or above the threshold)"),
-        "negative": say("(below the threshold)"),
-        "blank": say("Blank, so imputed:"),
-        "far": say("Far outside the training range, so check the unit:"),
-        "invalid": say("Not a number with a decimal point:"),
+    else:
+        yield say(
+            "This predicts {target} with {model}. The recommended model is {recommended}, whose "
+            "predictions differ.",
+            target=target,
+            model=model,
+            recommended=model_words(saved.recommended, say),
+        )
+    cutoffs = saved.cutoffs[name]
+    if "rule_in" in cutoffs:
+        yield say(
+            "A risk below {lower} rules the outcome out, and one of {upper} or more rules it in.",
+            lower=threshold_words(cutoffs["threshold"]),
+            upper=threshold_words(cutoffs["rule_in"]),
+        )
+    elif "threshold" in cutoffs:
+        yield say(
+            "A risk of {threshold} or more counts as positive.",
+            threshold=threshold_words(cutoffs["threshold"]),
+        )
+    if saved.prevalence is not None:
+        yield say("Risks are for a prevalence of {share}.", share=percent(saved.prevalence))
+
+
+def _doubts(saved: DiagnosticModel, equation: Equation, say: Say) -> str:
+    items = [*map(say.note, saved.cautions), *blank_terms(equation, say)]
+    return to_html([Cautions(say("Reasons for caution"), items)])
+
+
+def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
+    """What each value of the family's `response` is."""
+    outcome = saved.outcome
+    if outcome.family == "gaussian":
+        return [say("Predicted {name}", name=outcome.name)]
+    if outcome.classes:
+        return [f"{outcome.name} = {label}" for label in outcome.classes]
+    labels = [quantity(each, 10) for each in outcome.horizons] or [""]
+    return [say("Risk of {event}", event=dichotomy_words(outcome, x, say)) for x in labels]
+
+
+def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict[str, Any]:
+    equation, cutoffs = saved.equation(name), saved.cutoffs[name]
+    terms = [
+        {key: each for key, each in vars(term).items() if each not in (None, np.inf, -np.inf)}
+        | {"variable": used.index(term.variable)}
+        for term in equation.design.terms
+    ]
+    model = {
+        "terms": terms,
+        "intercepts": np.atleast_1d(equation.intercept).tolist(),
+        "coef": equation.coef.reshape(len(terms), -1).tolist(),
+        "root": _compact(equation.root),
+        "cutoffs": cutoffs,
+        "calls": _calls(cutoffs, say),
     }
-    threshold = saved.thresholds[saved.readable]
+    if "lower" in cutoffs:
+        model["decimals"] = decimals_for(cutoffs["upper"] - cutoffs["lower"])
+    if equation.unit is not None:
+        card = score_card(equation)
+        model["card"] = {
+            "unit": equation.unit,
+            "items": [say.note(item.text) for item in card.items],
+            "bands": equation.bands,
+            "groups": risk_group_names(len(card.bands), say) if equation.bands else [],
+            "most": int(card.totals[-1]),
+        }
+    return model
+
+
+def _compact(root: np.ndarray | None) -> list[list[float]] | None:
+    """A triangular root of the same covariance, without its zeros, keeps the page small."""
+    if root is None:
+        return None
+    rows = np.linalg.qr(root.T, mode="r").T.tolist()
+    return [[float(f"{each:.6g}") for each in row[: k + 1]] for k, row in enumerate(rows)]
+
+
+def _calls(cutoffs: dict[str, float], say: Say) -> list[str]:
+    """What a risk means, by how many of the thresholds it reaches."""
+    if "threshold" not in cutoffs:
+        return []
+    low = threshold_words(cutoffs["threshold"])
+    if "rule_in" not in cutoffs:
+        return [
+            say("Negative: below the threshold of {threshold}.", threshold=low),
+            say("Positive: at or above the threshold of {threshold}.", threshold=low),
+        ]
+    high = threshold_words(cutoffs["rule_in"])
+    return [
+        say("Ruled out: below {threshold}.", threshold=low),
+        say("Undecided: between {lower} and {upper}.", lower=low, upper=high),
+        say("Ruled in: at or above {threshold}.", threshold=high),
+    ]
+
+
+def _words(say: Say) -> dict[str, str]:
+    """The script fills in what is left in braces."""
+    ends = {"lower": "{lower}", "upper": "{upper}"}
     return {
-        "intercept": equation.intercept,
-        "threshold": threshold,
-        "variables": variables,
-        "words": words,
+        "prompt": say("Enter a patient's values."),
+        "correct": say("No prediction. Correct {names}.", names="{names}"),
+        "text": say("Not a number."),
+        "comma": say("Is the comma a decimal mark? Write a point, or leave it out."),
+        "impossible": say("Impossible value, or another unit."),
+        "far": say("Far outside the range that the model was built on."),
+        "code": say("This is a code for a missing value."),
+        "filled": say("A blank is read as {value}.", value="{value}"),
+        "unusual": say("Check {names}: this prediction is an extrapolation.", names="{names}"),
+        "blank": say(
+            "Not recorded: {names}. The prediction says less about this patient.", names="{names}"
+        ),
+        "credible": say("95% credible interval {lower} to {upper}", **ends),
+        "prediction": say(
+            "{level:.0%} prediction interval {lower} to {upper}", level=INTERVAL_LEVEL, **ends
+        ),
+        "likeliest": say("The likeliest is {category}.", category="{category}"),
+        "total": say("{total} of {most} points", total="{total}", most="{most}"),
+        "separator": say("{one}, {next}", one="", next=""),
     }
-
-
-def _bound(value: float) -> float | None:
-    return value if math.isfinite(value) else None

@@ -1,47 +1,104 @@
 """The readable model as a nomogram, and the table of its points."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from diagnostat.equation.nomogram import nomogram
-from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.report.figures.nomogram import draw_nomogram, nomogram_size
-from diagnostat.text.blocks import Block, Figure, Table
-from diagnostat.text.language import Say
-from diagnostat.text.numbers import quantity
+import numpy as np
 
-_MOST_SCALES = 16
+from diagnostat.equation.nomogram import Nomogram, Scale, nomogram
+from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.report.figures.nomogram import Sheet, draw_sheet, sheets
+from diagnostat.report.figures.scales import label, level_name
+from diagnostat.report.manuscript import refer
+from diagnostat.text.blocks import Block, Figure, Paragraph, Table
+from diagnostat.text.labels import with_unit
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed
+
+_MOST_SCALES = 60
+_MOST_IN_MANUSCRIPT = 2  # pages; a longer nomogram goes whole to the supplement
 
 
 def nomogram_blocks(saved: DiagnosticModel, say: Say) -> tuple[list[Block], list[Block]]:
-    """For the manuscript, a figure named "nomogram" or nothing; and what the supplement holds."""
+    """For the manuscript, figures starting with one named "nomogram"; and for the supplement."""
     equation = saved.equation(saved.readable)
-    if saved.outcome.family != "binomial" or not 0 < len(equation.used) <= _MOST_SCALES:
+    count = len(equation.used) * (len(saved.outcome.classes) - 1 if equation.coef.ndim > 1 else 1)
+    if not count:
         return [], []
-    scales = nomogram(equation, saved.ranges)
-    names = list(scales.points)
-    caption = say(
-        "Nomogram. Read each variable's points on the top ruler, add them up, and read off the "
-        "risk."
-    )
-    figure = Figure(
-        "nomogram",
-        caption,
-        partial(draw_nomogram, scales, names, say=say),
-        nomogram_size(scales, names),
-    )
-    rows = [
-        [name, "; ".join(f"{_label(value)} → {each:.2f}" for value, each in points.items())]
-        for name, points in scales.points.items()
+    if count > _MOST_SCALES:
+        return [], [
+            Paragraph(say("A nomogram would need {n:,} scales, too many to add by hand.", n=count))
+        ]
+    found = nomogram(equation, saved.outcome, saved.ranges, saved.centiles)
+    pages = sheets(found, say)
+    figures: list[Block] = [
+        Figure(
+            f"nomogram_{k}" if k > 1 else "nomogram",
+            say("{figure}, continued.", figure=refer("nomogram"))
+            if k > 1
+            else say.sentences(_caption(found, pages, say)),
+            partial(draw_sheet, page),
+            page.size,
+        )
+        for k, page in enumerate(pages, 1)
     ]
-    note = say(
-        "Points change in a straight line between the values given. logit(P) = {intercept:.6g} + "
-        "{slope:.6g} × total points.",
-        intercept=scales.intercept,
-        slope=scales.slope,
+    table = _points_table(found, say)
+    return (figures, [table]) if len(pages) <= _MOST_IN_MANUSCRIPT else ([], [*figures, table])
+
+
+def _caption(found: Nomogram, pages: list[Sheet], say: Say) -> Iterator[str]:
+    yield say("Nomogram. Find each value on its scale, and read its points on the top ruler.")
+    if len(pages) > 1:
+        yield say("It continues over {n} figures, and the points of them all count.", n=len(pages))
+    if found.outcome.family == "multinomial":
+        yield say(
+            "Add each category's points to its start. The highest total has a weight of 1; read "
+            "each other's weight from how far it is below that, or take 0 if it is off the scale."
+        )
+    else:
+        yield say("Add the points up, and read straight down from the total.")
+    if any(len(row.lanes) > 1 for page in pages for row in page.rows):
+        yield say("A scale on several lines is one scale, and counts once.")
+    if found.outcome.family not in ("multinomial", "gaussian"):
+        yield say("Past either end of a risk scale, the risk is more extreme than that end.")
+    yield say("For a value beyond its scale, use the equation.")
+
+
+def _points_table(found: Nomogram, say: Say) -> Table:
+    several = found.outcome.family == "multinomial"
+    rows = [
+        [
+            *[str(scale.category)] * several,
+            with_unit(scale.variable.name, scale.variable.unit),
+            "; ".join(f"{value} → {fixed(each, 2)}" for value, each in _corners(scale, say)),
+            fixed(scale.blank, 2),
+        ]
+        for scale in found.scales
+    ]
+    note = [say("Points change in a straight line between the values given.")]
+    if found.outcome.family == "binomial":
+        note.append(
+            say(
+                "logit(P) = {intercept:.6g} + {slope:.6g} × total points.",
+                intercept=found.intercept,
+                slope=found.slope,
+            )
+        )
+    texts = [*[say("Category")] * several, say("Variable"), say("Value → points")]
+    return Table(
+        say("The nomogram's points"),
+        [*texts, say("Not recorded")],
+        rows,
+        say.sentences(note),
+        len(texts),
     )
-    header = [say("Variable"), say("Value → points")]
-    return [figure], [Table(say("The nomogram's points"), header, rows, note, 2)]
 
 
-def _label(value: object) -> str:
-    return quantity(value, 10) if isinstance(value, float) else str(value)
+def _corners(scale: Scale, say: Say) -> Iterator[tuple[str, float]]:
+    for value, points in scale.points.items():
+        if isinstance(value, str):
+            yield level_name(value, say), points
+        elif (cut := np.nextafter(value, np.inf)) in scale.points.index:  # type: ignore[call-overload]
+            yield f"<{label(cut)}", points
+        else:
+            yield label(value), points  # type: ignore[arg-type]

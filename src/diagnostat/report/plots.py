@@ -128,9 +128,9 @@ def plot_nomogram(
     result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
 ) -> Axes:
     """The readable model, or another, as points to add up."""
-    scales = result.nomogram(model)
+    scales, is_new = result.nomogram(model), ax is None
     with _drawing(ax, lang) as (ax, say):
-        nomogram.draw_nomogram(scales, list(scales.points), ax, say)
+        nomogram.draw_nomogram(scales, ax, say, resize=is_new)
     return ax
 
 

@@ -254,7 +254,8 @@ class StudyResult(Printable):
 
     def nomogram(self, model: str | None = None) -> Nomogram:
         saved = self._published
-        return nomogram(saved.equation(model or saved.readable), saved.ranges)
+        equation = saved.equation(model or saved.readable)
+        return nomogram(equation, saved.outcome, saved.ranges, saved.centiles)
 
     @cached_property
     def permutation_importance(self) -> dict[str, pd.DataFrame]:

@@ -1,50 +1,207 @@
 "use strict";
+// The arithmetic of `predict` (fitted/model.py), and its intervals (equation/uncertainty.py).
 (() => {
-  const model = JSON.parse(document.getElementById("model").textContent);
-  const output = document.getElementById("risk");
+  const box = document.getElementById("calculator");
+  const all = (selector) => [...box.querySelectorAll(selector)];
+  const { family, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
+  const [form, result] = all("form, .result");
+  const Z = 1.959963984540054;
+  const NUDGE = 1e-4;
+  const TIE = 1e-12; // a points score's risk can be its threshold, but for the last binary digit
+  const LONG_LEVEL = 16; // characters; a closed menu may cut a longer one, so it is repeated below
 
-  const fields = model.variables.map((variable) => {
-    const field = document.createElement(variable.levels.length ? "select" : "input");
-    if (variable.levels.length) {
-      field.add(new Option("", ""));
-      variable.levels.forEach((level, code) => field.add(new Option(level, code)));
-    } else {
-      Object.assign(field, { inputMode: "decimal", placeholder: variable.hint });
-    }
-    const label = document.createElement("label");
-    label.append(variable.name, field);
-    document.getElementById("inputs").append(label);
-    field.addEventListener("input", update);
-    return field;
+  all(".field").forEach((element, position) => {
+    const [label, control, hint, fault] = element.querySelectorAll("label, input, select, small");
+    const isMenu = control.tagName === "SELECT";
+    Object.assign(fields[position], { element, control, hint, fault, isMenu, name: label.textContent });
   });
 
-  function termValue(term, cell, blank) {
-    if (term.blank) return Number(blank);
-    if (term.cut !== null) return Number(cell >= term.cut);
-    if (term.level !== null) return cell === term.level ? 1 : 0;
-    return Math.min(Math.max(cell, term.low ?? -Infinity), term.high ?? Infinity);
+  // Reading the fields
+
+  /** {value}, with null for a blank; and a `fault` that stops the prediction, or a `remark`. */
+  function read(field) {
+    if (field.isMenu) return { value: field.control.selectedIndex > 0 ? field.control.selectedIndex - 1 : null };
+    let text = plain(field.control.value);
+    if (text === "") return { value: null };
+    const unit = plain(field.unit);
+    if (unit && text.endsWith(unit)) text = text.slice(0, -unit.length).trim();
+    if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return { fault: words.comma };
+    if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text)) return { fault: words.text };
+    const value = Number(text.replace(",", "."));
+    const outside = ([low, high]) => value < low || value > high;
+    if (field.codes.includes(value)) return { value: null, remark: words.code };
+    if (outside(field.limits)) return { fault: words.impossible };
+    return outside(field.plausible) ? { value, remark: words.far, isFar: true } : { value };
+  }
+
+  /** Full-width characters as plain ones. Not NFKC, which would turn 10⁹ into 109. */
+  function plain(text) {
+    return text
+      .replace(/[！-～]/g, (letter) => String.fromCharCode(letter.charCodeAt(0) - 0xfee0))
+      .replace(/。/g, ".")
+      .replace(/−/g, "-")
+      .trim();
+  }
+
+  /** In some columns a blank has a meaning, such as "no". */
+  function withMeaning(cell, position, cells) {
+    if (cell.value !== null || cell.remark) return cell;
+    const field = fields[position];
+    const value = field.blank.find(({ when }) => !when || cells[when[0]].value === when[1])?.value ?? null;
+    if (value === null) return cell;
+    const shown = field.isMenu ? field.control.options[value + 1].text : value;
+    return { value, remark: fill(words.filled, { value: shown }) };
+  }
+
+  // The equation
+
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
+  const expit = (score) => 1 / (1 + Math.exp(-score));
+  const logit = (risk) => Math.log(risk / (1 - risk));
+  const clip = (value, low, high) => Math.min(Math.max(value, low), high);
+
+  function column(term, cells) {
+    const given = cells[term.variable].value;
+    const value = given ?? fields[term.variable].typical;
+    if (term.blank) return Number(given === null);
+    if ("cut" in term) return Number(value >= term.cut);
+    if ("level" in term) return Number(value === term.level);
+    return clip(value, term.low ?? -Infinity, term.high ?? Infinity);
+  }
+
+  /** `intercept(k)` is of the kth score. `coef(t, k)` is of a term, and of a class if there are any. */
+  function scoresOf(model, columns, intercept, coef) {
+    return model.intercepts.map((_, k) => {
+      const own = family === "multinomial" ? k : 0;
+      return intercept(k) + sum(columns.map((value, t) => value * coef(t, own)));
+    });
+  }
+
+  const response = {
+    binomial: (scores) => scores.map(expit),
+    gaussian: (scores) => scores,
+    cox: (scores) => scores.map((score) => -Math.expm1(-Math.exp(score))),
+    multinomial(scores) {
+      const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
+      return weights.map((weight) => weight / sum(weights));
+    },
+    ordinal(scores) {
+      const cuts = [Infinity, ...scores, -Infinity];
+      return cuts.slice(1).map((below, k) => expit(cuts[k]) * expit(-below) * -Math.expm1(below - cuts[k]));
+    },
+  }[family];
+
+  /** [lower, upper] for each of `response`, or null. The root's rows omit their closing zeros. */
+  function intervals(model, columns, scores) {
+    if (family === "gaussian") return [[scores[0] + model.cutoffs.lower, scores[0] + model.cutoffs.upper]];
+    const { root } = model;
+    if (!root) return null;
+    const row = (t, k) => root[scores.length + t * model.coef[0].length + k];
+    const moves = root.at(-1).map((_, w) => scoresOf(model, columns, (k) => root[k][w] ?? 0, (t, k) => row(t, k)[w] ?? 0));
+    const around = (centres, shifts, back) => {
+      const margins = centres.map((_, k) => Z * Math.hypot(...shifts.map((shift) => shift[k])));
+      const [lower, upper] = [-1, 1].map((side) => back(centres.map((centre, k) => centre + side * margins[k])));
+      return lower.map((end, k) => [end, upper[k]]);
+    };
+    if (family === "binomial" || family === "cox") return around(scores, moves, response);
+    const logOdds = (each) => response(each).map((risk) => logit(clip(risk, 1e-300, 1 - 1e-12)));
+    const centres = logOdds(scores);
+    const shifts = moves.map((move) =>
+      logOdds(scores.map((score, k) => score + NUDGE * move[k])).map((value, k) => (value - centres[k]) / NUDGE),
+    );
+    return around(centres, shifts, (each) => each.map(expit));
+  }
+
+  // Showing the result
+
+  const fill = (template, values) => template.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+
+  /** Never rounded onto 0%, 100% or a threshold. */
+  function percent(risk, thresholds = []) {
+    const nearest = 100 * Math.min(risk, 1 - risk);
+    if (nearest < 0.001) return risk < 0.5 ? "<0.001%" : ">99.999%";
+    let decimals = nearest < 0.5 ? Math.max(Number(risk < 0.5) - Math.floor(Math.log10(nearest)), 1) : 1;
+    const shown = (share) => (100 * share).toFixed(decimals);
+    const hides = (each) => shown(each) === shown(risk) && Math.abs(risk - each) > TIE;
+    while (decimals < 4 && thresholds.some(hides)) decimals += 1;
+    return `${shown(risk)}%`;
+  }
+
+  function element(tag, className, ...children) {
+    const made = Object.assign(document.createElement(tag), { className });
+    made.append(...children);
+    return made;
+  }
+
+  function* card({ card: { unit, items, bands, groups, most }, coef }, columns) {
+    const points = coef.map(([value]) => Math.round(value / unit));
+    const earned = points.map((each, t) => (Boolean(columns[t]) === each > 0 ? Math.abs(each) : 0));
+    const total = sum(earned);
+    const group = groups[bands.filter((start) => total >= start).length] ?? "";
+    yield element("p", "total", element("strong", "", fill(words.total, { total, most })), " ", group);
+    yield element("ul", "items", ...items.flatMap((text, t) => (earned[t] ? element("li", "", `+${earned[t]} ${text}`) : [])));
+  }
+
+  function* prediction(model, cells) {
+    const columns = model.terms.map((term) => column(term, cells));
+    const scores = scoresOf(model, columns, (k) => model.intercepts[k], (t, k) => model.coef[t][k]);
+    const [values, bounds] = [response(scores), intervals(model, columns, scores)];
+    const thresholds = [model.cutoffs.threshold, model.cutoffs.rule_in].filter((each) => each !== undefined);
+    const isNumber = family === "gaussian";
+    const shown = isNumber ? (value) => value.toFixed(model.decimals).replace("-", "−") : percent;
+    if (model.card) yield* card(model, columns);
+    for (const [k, value] of values.entries()) {
+      const line = element("p", "output", `${outputs[k]} `, element("strong", "", shown(value, k ? [] : thresholds)));
+      line.dataset.values = JSON.stringify([value, ...(bounds?.[k] ?? [])]);
+      if (bounds) {
+        const [lower, upper] = bounds[k].map((end) => shown(end));
+        line.append(" ", element("span", "", fill(isNumber ? words.prediction : words.credible, { lower, upper })));
+      }
+      yield line;
+      const reached = thresholds.filter((each) => value >= each - TIE).length;
+      if (!k && thresholds.length) yield element("p", "call", model.calls[reached]);
+    }
+    if (family === "ordinal" || family === "multinomial") {
+      yield element("p", "call", fill(words.likeliest, { category: outputs[values.indexOf(Math.max(...values))] }));
+    }
   }
 
   function update() {
-    const marked = { blank: [], far: [], invalid: [] };
-    let logOdds = model.intercept;
-    model.variables.forEach((variable, position) => {
-      const text = fields[position].value.normalize("NFKC").trim();
-      const cell = text === "" ? variable.fill : Number(text);
-      if (text === "") marked.blank.push(variable.name);
-      else if (!Number.isFinite(cell)) marked.invalid.push(variable.name);
-      else if (cell < variable.least || cell > variable.most) marked.far.push(variable.name);
-      for (const term of variable.terms) logOdds += term.coef * termValue(term, cell, text === "");
+    const chosen = Math.max(all("[type=radio]").findIndex((each) => each.checked), 0);
+    const model = models[chosen];
+    all("[type=radio]").forEach((each, k) => (each.defaultChecked = k === chosen)); // Clear keeps the model
+    for (const kind of [".about", ".doubts"]) all(kind).forEach((each, k) => (each.hidden = k !== chosen));
+    const typed = fields.map(read);
+    const cells = typed.map(withMeaning);
+    const used = [...new Set(model.terms.map((term) => term.variable))].sort((a, b) => a - b);
+    fields.forEach((field, position) => {
+      const { fault, remark, isFar } = cells[position];
+      field.element.hidden = !used.includes(position);
+      field.element.classList.toggle("far", Boolean(isFar));
+      field.control.setAttribute("aria-invalid", Boolean(fault));
+      field.fault.textContent = fault ?? remark ?? "";
+      if (field.isMenu) field.hint.textContent = field.control.value.length > LONG_LEVEL ? field.control.value : "";
     });
-    const usable = !marked.invalid.length && marked.blank.length < fields.length;
-    const risk = 1 / (1 + Math.exp(-logOdds));
-    const call = risk >= model.threshold ? model.words.positive : model.words.negative;
-    output.dataset.risk = usable ? risk : "";
-    output.textContent = usable ? `${model.words.risk} ${(100 * risk).toFixed(1)}% ${call}` : model.words.prompt;
-    document.getElementById("cautions").textContent = ["invalid", "far", "blank"]
-      .filter((kind) => marked[kind].length && (usable || kind !== "blank"))
-      .map((kind) => `${model.words[kind]} ${marked[kind].join(", ")}.`)
-      .join(" ");
+    const warning = (template, test) => {
+      const names = used.filter((j) => test(cells[j])).map((j) => fields[j].name).join(words.separator);
+      return names ? [element("p", "warning", fill(template, { names }))] : [];
+    };
+    const faults = warning(words.correct, (cell) => cell.fault);
+    if (faults.length) result.replaceChildren(...faults);
+    else if (used.every((j) => typed[j].value === null)) result.replaceChildren(element("p", "", words.prompt));
+    else {
+      result.replaceChildren(
+        ...warning(words.unusual, (cell) => cell.isFar),
+        ...prediction(model, cells),
+        ...warning(words.blank, (cell) => cell.value === null),
+      );
+    }
   }
+
+  for (const kind of ["input", "change"]) form.addEventListener(kind, update);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  // After these two, the browser changes the fields and tells no one.
+  form.addEventListener("reset", () => setTimeout(update));
+  window.addEventListener("pageshow", () => setTimeout(update));
   update();
 })();

@@ -1,92 +1,166 @@
-"""A nomogram: a ruler of points, a scale for each variable, and total points against risk."""
+"""A nomogram on paper. Lengths are in typographic points, downward from the top."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
-from rich.cells import cell_len
-from scipy.special import logit
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from diagnostat.equation.nomogram import Nomogram
-from diagnostat.text.labels import short
+from diagnostat.report.figures.canvas import FULL_WIDTH
+from diagnostat.report.figures.nomogram_rows import Row, points_ruler, total_rows, variable_rows
+from diagnostat.report.figures.scales import (
+    LABEL_SIZE,
+    MARGIN,
+    RULER,
+    Lane,
+    label_centres,
+    leader_end,
+    longest_leader,
+    text_width,
+)
+from diagnostat.text.labels import wrap
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import quantity
 
-_CHARACTER = 1.05  # the width of a tick label's character, in points of the ruler
-_RISKS = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.001, 0.999, 0.4, 0.6)
-Ticks = list[tuple[float, str]]  # the place and the label of each, the most needed first
+_PAD = 11.0  # that the figure's layout leaves around the axis
+_RIGHT = RULER + MARGIN
+_LEFT = _RIGHT - (72 * FULL_WIDTH - _PAD)
+_PAGE = 72 * 8.2 - _PAD  # which leaves room for a caption
+_NAME_SIZE, _NAME_LINE = 7.5, 9.5
+_LABELS, _ROW_GAP = 12.0, 6.0  # the height of a line of labels, and the space under a row
+_LEGEND = 14.0
+_BREAK = (np.nan, np.nan)
 
-
-def nomogram_size(nomogram: Nomogram, names: Sequence[str]) -> tuple[float, float]:
-    scales = sum(len(list(_scales(nomogram.points[name]))) for name in names)
-    return 8.0, 0.4 + 0.42 * (scales + 3)
-
-
-def draw_nomogram(nomogram: Nomogram, names: Sequence[str], ax: Axes, say: Say) -> None:
-    """The scales of these variables. A curve that turns has a scale for each direction."""
-    rows: list[tuple[str, Ticks]] = [(say("Points"), [(k, str(k)) for k in range(0, 101, 10)])]
-    rows += [(short(name, 26), ticks) for name in names for ticks in _scales(nomogram.points[name])]
-    totals = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, nomogram.most_points)
-    stretch = 100 / totals[-1]
-    rows.append((say("Total points"), [(total * stretch, f"{total:g}") for total in totals]))
-    places = (logit(_RISKS) - nomogram.intercept) / nomogram.slope * stretch
-    risks = [(x, f"{risk:g}") for x, risk in zip(places, _RISKS, strict=True) if 0 <= x <= 100]
-    rows.append((say("Risk"), risks))
-    for row, (_, ticks) in enumerate(rows):
-        _draw_scale(ax, row, ticks)
-    ax.set_yticks(range(len(rows)), [label for label, _ in rows])
-    ax.set(xlim=(-7, 106), ylim=(len(rows) - 0.4, -0.6), xticks=[])
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
+Point = tuple[float, float]
 
 
-def _scales(points: pd.Series) -> Iterator[Ticks]:
-    if not pd.api.types.is_numeric_dtype(points.index):
-        # No level may go unlabelled, so those that would collide move to a scale of their own.
-        waiting = [(float(x), short(str(level), 16)) for level, x in points.items()]
-        while waiting:
-            above, below, waiting = _fit_labels(waiting)
-            yield above + below
-        return
-    values, heights = points.index.to_numpy(), points.to_numpy()
-    directions = np.sign(np.round(np.diff(heights), 9))
-    turns = np.flatnonzero(np.diff(directions)) + 1
-    runs = [(a, b) for a, b in pairwise([0, *turns, len(directions)]) if a < b and directions[a]]
-    for number, (first, last) in enumerate(runs):
-        low, high = values[first], values[last]
-        # A flat stretch has one place on the scale, and is named at the end that it touches.
-        before = "≤" if number == 0 and first > 0 else ""
-        after = "≥" if number == len(runs) - 1 and last < len(directions) else ""
-        inside = [x for x in MaxNLocator(8).tick_values(low, high) if low < x < high]
-        labels = [before + quantity(low), after + quantity(high), *map(quantity, inside)]
-        yield list(zip(np.interp([low, high, *inside], values, heights), labels, strict=True))
+class Sheet(NamedTuple):
+    rows: Sequence[Row]
+    legend: str
+
+    @property
+    def height(self) -> float:
+        return sum(map(_height, self.rows)) + _LEGEND
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """In inches."""
+        return FULL_WIDTH, (self.height + _PAD) / 72
 
 
-def _fit_labels(ticks: Ticks) -> tuple[Ticks, Ticks, Ticks]:
-    """Those that fit above the line, those that fit below it, and the rest."""
-    sides: tuple[Ticks, Ticks, Ticks] = ([], [], [])
-    for tick in ticks:
-        next((side for side in sides[:2] if _is_clear(tick, side)), sides[2]).append(tick)
-    return sides
+def sheets(nomogram: Nomogram, say: Say, page: float = _PAGE) -> list[Sheet]:
+    """Each has the ruler of points. Only the last has the total, which is of them all."""
+    ruler, totals = points_ruler(say), total_rows(nomogram, say)
+    pages, groups = [[ruler]], variable_rows(nomogram, say)
+    height = cache(_height)
+
+    def make_room(rows: Sequence[Row]) -> bool:
+        needed = sum(map(height, [*pages[-1], *rows])) + _LEGEND
+        if is_full := needed > page and len(pages[-1]) > 2:
+            pages.append([ruler])
+        return is_full
+
+    for heading, rows in groups:
+        if heading:
+            make_room([heading, *rows])
+            pages[-1].append(heading)
+        for row in rows:
+            # The total is never alone on a sheet.
+            if make_room([row, *(totals if row is groups[-1][1][-1] else ())]) and heading:
+                pages[-1].append(Row(say("Continued")))
+            pages[-1].append(row)
+    pages[-1] += totals
+    return [Sheet(rows, say("The points for a value that was not recorded")) for rows in pages]
 
 
-def _is_clear(tick: tuple[float, str], others: Ticks) -> bool:
-    return all(
-        abs(tick[0] - x) > _CHARACTER * (cell_len(tick[1]) + cell_len(label) + 2) / 2
-        for x, label in others
+def draw_nomogram(nomogram: Nomogram, ax: Axes, say: Say, *, resize: bool = False) -> None:
+    """All of it on one axis. Its text shrinks to fit, unless the figure is resized for it."""
+    (sheet,) = sheets(nomogram, say, np.inf)
+    if resize:
+        ax.figure.set_size_inches(sheet.size)  # type: ignore[union-attr]
+    room = ax.bbox.size / ax.figure.dpi * 72 / (_RIGHT - _LEFT, sheet.height)
+    draw_sheet(sheet, ax, 1.0 if resize else min(room))
+
+
+def draw_sheet(sheet: Sheet, ax: Axes, zoom: float = 1.0) -> None:
+    """Lines of one kind are one artist, which is what keeps this quick."""
+
+    def write(x: float, y: float, text: str, size: float, **style: Any) -> None:
+        ax.text(x, y, text, size=size * zoom, in_layout=False, **style)
+
+    lines: list[Point] = []
+    guides: list[Point] = []
+    blanks, bands, top = [], [], 0.0
+    ruler = sheet.rows[0]
+    for number, row in enumerate(sheet.rows):
+        bottom, name, y = top + _height(row), _name(row), top - 1
+        for k, text in enumerate(name):
+            write(
+                _LEFT + 2, top + (14 if len(name) == 1 else 10) + k * _NAME_LINE, text, _NAME_SIZE
+            )
+        for lane in row.lanes:
+            y += _LABELS + (rise := _rise(lane))
+            centres = label_centres(lane.ticks).tolist()
+            lines += _lane_lines(lane, centres, y, rise)
+            for tick, centre in zip(lane.ticks, centres, strict=True):
+                write(centre, y - rise - 1.5, tick.label, LABEL_SIZE, ha="center")
+        lines += _uprights(row.minor, y, y - 2)
+        if row.blank is not None:
+            blanks.append((row.blank, y + 2.6))
+        if row.minor:
+            ruler = row
+            lines += [(_LEFT, top), (_RIGHT, top), _BREAK] * bool(number)
+        elif row.lanes:  # they lead the eye up to the ruler that this scale is read against
+            guides += _uprights([tick.place for tick in ruler.lanes[0].ticks], top, bottom)
+        if number % 2 if row.blank is not None else not row.lanes:
+            corners = [(_LEFT, top), (_RIGHT, top), (_RIGHT, bottom), (_LEFT, bottom)]
+            bands.append(Path([*corners, corners[0]], closed=True))
+        top = bottom
+    write(_LEFT + 10, top + _LEGEND - 3, sheet.legend, LABEL_SIZE)
+    blanks.append((_LEFT + 4, top + _LEGEND - 5.5))
+    ax.add_artist(PathPatch(Path.make_compound_path(*bands), facecolor="#f1f4f7", lw=0))
+    pen: dict[str, Any] = {"clip_on": False, "in_layout": False, "snap": False}
+    ax.plot(*np.transpose(guides), color="#d5d9dd", lw=0.4 * zoom, **pen)
+    ax.plot(*np.transpose(lines), color="black", lw=0.6 * zoom, **pen)
+    ax.plot(*np.transpose(blanks), "^", ms=3.4 * zoom, mew=0, color="#D55E00", **pen)
+    ax.set(xlim=(_LEFT, _RIGHT), ylim=(sheet.height, 0), xticks=[], yticks=[])
+    ax.set_axis_off()
+
+
+def _lane_lines(lane: Lane, centres: Sequence[float], y: float, rise: float) -> list[Point]:
+    """The line, a leader from each tick to its label, and any link from the lane above."""
+    places = [tick.place for tick in lane.ticks]
+    ends = list(map(leader_end, lane.ticks, centres))
+    left, right = lane.line or (min(places), max(places))
+    lines = [(left, y), (right, y), _BREAK]
+    for place, end in zip(places, ends, strict=True):
+        lines += [(place, y), (place, y - 2), (end, y - rise), _BREAK]
+    if lane.continues:
+        lines += [(places[0], y - rise - _LABELS), (ends[0], y - rise - LABEL_SIZE - 1), _BREAK]
+    return lines
+
+
+def _uprights(places: Sequence[float], start: float, end: float) -> list[Point]:
+    return [point for x in places for point in ((x, start), (x, end), _BREAK)]
+
+
+def _rise(lane: Lane) -> float:
+    """From a line up to its labels. Leaders that go far aside need more, to be told apart."""
+    return max(4.5, 3 + longest_leader(lane.ticks) / 2.2)
+
+
+def _name(row: Row) -> list[str]:
+    """A heading has the whole width."""
+    room = (-MARGIN if row.lanes else _RIGHT) - _LEFT - 4
+    attempts = (wrap(row.name, width) for width in range(int(room / 3.7), 1, -2))
+    return next(
+        lines for lines in attempts if all(text_width(x, _NAME_SIZE) <= room for x in lines)
     )
 
 
-def _draw_scale(ax: Axes, row: int, ticks: Ticks) -> None:
-    if not ticks:
-        return
-    places = [x for x, _ in ticks]
-    ax.hlines(row, min(places), max(places), color="black", lw=0.8)
-    above, below, _ = _fit_labels(ticks)
-    for side, sign in ((above, -1), (below, 1)):
-        ax.vlines([x for x, _ in side], row, row + 0.1 * sign, color="black", lw=0.7)
-        for x, label in side:
-            ax.text(x, row + 0.26 * sign, label, ha="center", va="center", size=7)
+def _height(row: Row) -> float:
+    lanes = sum(_LABELS + _rise(lane) for lane in row.lanes)
+    return max(lanes, len(_name(row)) * _NAME_LINE + 2) + _ROW_GAP
