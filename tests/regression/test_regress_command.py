@@ -104,16 +104,18 @@ def test_the_manuscript_has_the_figures_and_no_code(cirrhosis):
 def test_each_kind_is_reported_in_chinese_throughout(cli, monkeypatch, options):
     written = []
     monkeypatch.setattr(
-        "diagnostat.report.analyses.regression.write_report", lambda *given: written.extend(given)
+        "diagnostat.report.analyses.regression.write_regression",
+        lambda *given: written.extend(given),
     )
     file = Path(__file__).parent.parent / "data" / "outcomes.csv"
     model = ("--formula", "spline(x) + dose", "--patient-id", "person")
     code, out, _ = cli("regress", file, *options, *model, "--lang", "zh", "--out", "fit")
     assert code == 0
-    texts = [to_text(part.blocks) for part in written[0].parts if part.name != "references"]
+    report = regression_report(written[0], Say(written[2]))
+    texts = [to_text(part.blocks) for part in report.parts if part.name != "references"]
     assert not re.findall(r"\b(?:the|of|per|and|was|with|test)\b", " ".join([out, *texts]))
     with house_style():
-        for figure in written[0].figures:
+        for figure in report.figures:
             figure.draw(Figure().add_subplot())
 
 
