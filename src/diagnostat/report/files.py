@@ -24,8 +24,15 @@ from diagnostat.text.language import Say
 def write_study(
     result: StudyResult, out: str | Path, lang: str = "en", n_jobs: int | None = 1
 ) -> None:
-    """Write report.html, report.docx, their figures and calculator.html; and model.zip,
-    results.json, study.toml, held_out.csv and flagged_rows.csv."""
+    """Write report.html, report.docx, their figures and calculator.html.
+
+    Beside them go model.zip, results.json, study.toml, held_out.csv and flagged_rows.csv.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> write_study(result, "results", lang="zh")
+    """
     say = Say(lang)
     block = calculator(result.model, say) if result.predicts else None
     report = study_report(result, block, say)
@@ -40,14 +47,28 @@ def write_study(
 
 
 def write_validation(result: ExternalValidation, out: str | Path, lang: str = "en") -> None:
-    """Write validation.html, validation.docx, validation.json and their figures."""
+    """Write validation.html, validation.docx, validation.json and their figures.
+
+    >>> from diagnostat import read_table, run_study, validate_model
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> result = run_study(table[:200], "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> write_validation(validate_model(result.model, table[200:]), "validation")
+    """
     files = {"validation.json": validation_json(result)}
     report = validation_report(result, Say(lang))
     write_report(report, out, files, stem="validation", figures="validation_figures")
 
 
 def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None:
-    """Write report.html, report.docx, their figures, calculator.html, model.zip and update.json."""
+    """Write report.html, report.docx, their figures, calculator.html, model.zip and update.json.
+
+    >>> from diagnostat import read_table, run_study, update_model
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> result = run_study(table[:200], "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> write_update(update_model(result.model, table[200:]), "updated")
+    """
     say = Say(lang)
     block = calculator(result.model, say)
     files = {"update.json": update_json(result), **_model_files(result.model, block, say)}

@@ -28,7 +28,14 @@ Validated = StudyResult | ExternalValidation
 
 
 def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
-    """Held-out ROC curves. Beside an existing score, they are of the rows that have one."""
+    """Held-out ROC curves. Beside an existing score, they are of the rows that have one.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_roc(result).get_ylabel()
+    'Sensitivity'
+    """
     with _drawing(ax, lang) as (ax, say):
         shown, aucs = _curves(result, say)
         if result.comparisons and result.family.outcome.event is not None:
@@ -39,7 +46,14 @@ def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> 
 
 
 def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
-    """Held-out precision against recall."""
+    """Held-out precision against recall.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_precision_recall(result).get_ylabel()
+    'Precision'
+    """
     with _drawing(ax, lang) as (ax, say):
         shown = _with_score(result, say, risks=False)
         performance.draw_precision_recall(
@@ -49,7 +63,14 @@ def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: st
 
 
 def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
-    """Observed against held-out risk: a smooth curve with its 95% band, and grouped points."""
+    """Observed against held-out risk: a smooth curve with its 95% band, and grouped points.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_calibration(result, lang="zh").get_xlabel()
+    '预测风险'
+    """
     with _drawing(ax, lang) as (ax, say):
         if result.family.name == "gaussian":
             performance.draw_calibration(
@@ -61,7 +82,14 @@ def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "
 
 
 def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
-    """Held-out net benefit at each threshold. Of several classes or horizons, the first's."""
+    """Held-out net benefit at each threshold. Of several classes or horizons, the first's.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_decision_curve(result).get_ylabel()
+    'Net benefit'
+    """
     with _drawing(ax, lang) as (ax, say):
         shown = _with_score(result, say, risks=True)
         if not result.comparisons or result.family.outcome.event is None:
@@ -73,7 +101,14 @@ def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str 
 def plot_path(
     result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str = "lasso"
 ) -> Axes:
-    """A penalised model's coefficients along its path."""
+    """A penalised model's coefficients along its path.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="lasso", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_path(result).get_ylabel()
+    'Coefficient per SD'
+    """
     require_choice(Note("penalised model"), model, result.paths)
     with _drawing(ax, lang) as (ax, say):
         paths.draw_path(result.paths[model], ax, say)
@@ -83,7 +118,14 @@ def plot_path(
 def plot_odds_ratios(
     result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
 ) -> Axes:
-    """The 30 strongest effects of the readable model, or of another."""
+    """The 30 strongest effects of the readable model, or of another.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_odds_ratios(result).get_xlabel()
+    'Odds ratio'
+    """
     equation, outcome = result.model.equation(model or result.final.readable), result.cohort.outcome
     if not equation.n_terms:
         raise DataError("The model has no predictors, so it has no odds ratios.")
@@ -102,7 +144,14 @@ def plot_effect(
     variable: str,
     model: str | None = None,
 ) -> Axes:
-    """One variable's effect in the readable model, or in another."""
+    """One variable's effect in the readable model, or in another.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_effect(result, variable="albumin").get_xlabel()
+    'albumin'
+    """
     equation = result.model.equation(model or result.final.readable)
     if equation.coef.ndim > 1:
         raise DataError(
@@ -127,7 +176,13 @@ def plot_effect(
 def plot_nomogram(
     result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
 ) -> Axes:
-    """The readable model, or another, as points to add up."""
+    """The readable model, or another, as points to add up.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_nomogram(result).figure.savefig("nomogram.pdf")
+    """
     scales, is_new = result.nomogram(model), ax is None
     with _drawing(ax, lang) as (ax, say):
         nomogram.draw_nomogram(scales, ax, say, resize=is_new)
@@ -135,7 +190,13 @@ def plot_nomogram(
 
 
 def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = "en") -> Axes:
-    """How the readable model's variables share its fit."""
+    """How the readable model's variables share its fit.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, size=3, n_jobs=1)
+    >>> plot_importance(result).figure.savefig("importance.pdf")
+    """
     if result.importance is None:
         raise DataError("This study has no relative importance: it needs two or more variables.")
     with _drawing(ax, lang) as (ax, say):
@@ -146,7 +207,14 @@ def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = 
 def plot_waterfall(
     result: Explanation, ax: Axes | None = None, *, lang: str = "en", row: int = 0
 ) -> Axes:
-    """One patient's contributions. `row` counts from 0."""
+    """One patient's contributions. `row` counts from 0.
+
+    >>> from diagnostat import run_study
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
+    >>> plot_waterfall(result.model.explain("examples/cirrhosis.csv"), row=0).get_xlabel()
+    'logit(P)'
+    """
     with _drawing(ax, lang) as (ax, say):
         effects.draw_waterfall(result, row, ax, say)
     return ax

@@ -46,7 +46,9 @@ def existing_score_blocks(rivals: Sequence[Rival], family: Family, say: Say) -> 
         )
     )
     sentences = [
-        score_sentence(each.name, key, each.performance[key], each.gains[key], say)
+        score_sentence(
+            each.name, len(each.ours.y), key, each.performance[key], each.gains[key], say
+        )
         for each in rivals
     ]
     sentences.append(

@@ -147,11 +147,14 @@ def blank_terms(equation: Equation, say: Say) -> Iterator[str]:
         )
 
 
-def score_sentence(column: str, key: str, own: Estimate, gain: Estimate, say: Say) -> str:
+def score_sentence(
+    column: str, rows: int, key: str, own: Estimate, gain: Estimate, say: Say
+) -> str:
     """An existing score against the model, in the headline measure `key`."""
     sentence = say(
-        "The existing score {column} had {measure} {value}; on the same patients, the model "
-        "differed from it by {gain}.",
+        "In the {n:,} patients who had it, the existing score {column} had {measure} {value}, and "
+        "the model differed from it by {gain}.",
+        n=rows,
         column=column,
         measure=say.title(key),
         value=say.measure(key, own, level=LEVEL),

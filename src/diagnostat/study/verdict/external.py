@@ -45,7 +45,7 @@ def validation_brief(result: "ExternalValidation", say: Say) -> Brief:
 def validation_verdict(result: "ExternalValidation", judged: Judged, say: Say) -> list[Block]:
     key = result.family.headline
     scores = [
-        distrust.score_sentence(each.column, key, each.auc, each.gain, say)
+        distrust.score_sentence(each.column, len(each.rows), key, each.auc, each.gain, say)
         for each in result.comparisons
     ]
     return [

@@ -173,7 +173,12 @@ def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:
     yield added_value_sentence(result, say)
     for score in result.comparisons:
         yield distrust.score_sentence(
-            score.column, key, score.performance[key], score.gains[RECOMMENDED][key], say
+            score.column,
+            len(score.rows),
+            key,
+            score.performance[key],
+            score.gains[RECOMMENDED][key],
+            say,
         )
 
 
