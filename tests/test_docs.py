@@ -1,5 +1,11 @@
+"""The manual's examples run and say what they should, and its links lead somewhere."""
+
+import doctest
+import json
+import pkgutil
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import matplotlib
@@ -8,11 +14,17 @@ import pytest
 import diagnostat
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+QUICK = ("--folds", 2, "--repeats", 1, "--bootstraps", 0, "--no-importance", "--jobs", 1)
 
 
 def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(name):
+    lines = "".join(blocks(ROOT / "docs" / name, "sh")).splitlines()
+    return [shlex.split(line)[1:] for line in lines]
 
 
 @pytest.fixture
@@ -23,37 +35,66 @@ def beside_examples(cli, examples):
 
 @pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
 )
-def test_python_examples_run(page, beside_examples, capsys):
-    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
-    assert capsys.readouterr().out
+def test_python_examples_run_and_check_their_own_results(page, beside_examples):
+    source = "\n".join(blocks(page, "python"))
+    assert "\nassert " in source
+    exec(source, {"__name__": "__main__"})
 
 
-def test_the_tutorials_commands_run(cli, beside_examples):
-    for line in "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).splitlines():
-        code, _, error = cli(*shlex.split(line)[1:])
+def test_docstring_examples_give_what_they_show(beside_examples):
+    for found in pkgutil.walk_packages(diagnostat.__path__, "diagnostat."):
+        path = Path(found.module_finder.path, found.name.rpartition(".")[2] + ".py")
+        if path.exists() and ">>> " in path.read_text(encoding="utf-8"):
+            assert not doctest.testmod(import_module(found.name)).failed, found.name
+
+
+def test_every_public_function_has_an_example():
+    lacking = [name for name in diagnostat.__all__ if name[0].islower()]
+    assert [name for name in lacking if ">>> " not in getattr(diagnostat, name).__doc__] == []
+
+
+def test_the_first_guides_commands_give_what_they_describe(cli, beside_examples):
+    for arguments in commands("guides/first-study.md") + commands("guides/new-patients.md"):
+        code, out, error = cli(*arguments, *QUICK * (arguments[0] == "study"))
         assert code == 0, error
-    model = diagnostat.load_model("results/model.zip")
-    assert len(model.models) == 12 and model.recommended != "intercept"
-    assert Path("explained_row_1.png").exists() and Path("results/validation.html").exists()
+    results = json.loads(Path("results/results.json").read_text(encoding="utf-8"))
+    assert results["recommended"] == "short" and results["predicts"]
+    assert results["models"]["short"]["settings"]["size"] <= 8
+    assert len(Path("risks.csv").read_text().splitlines()) == 413
+    assert "no external validation" in " ".join(out.split())
+    assert commands("zh/tutorial.md")[1][:-2] == commands("guides/first-study.md")[1]
+
+
+@pytest.mark.parametrize(
+    ("position", "key"), [(0, "cohorts"), (1, "predicts"), (2, "added_value"), (3, "cutoffs")]
+)
+def test_each_study_design_gives_its_result(cli, beside_examples, position, key):
+    arguments = commands("guides/study-designs.md")[position]
+    models = () if "--models" in arguments else ("--models", "short")
+    code, _, error = cli(*arguments, *models, *QUICK)
+    assert code == 0, error
+    assert json.loads(Path("results/results.json").read_text(encoding="utf-8"))[key]
 
 
 def test_links_lead_somewhere():
+    broken = []
     for page in PAGES:
-        for target, anchor in re.findall(
-            r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")
-        ):
+        text = page.read_text(encoding="utf-8")
+        for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
             path = page.parent / target if target else page
-            assert path.exists(), f"{page.name}: {target}"
-            if anchor:
-                titles = re.findall("(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles
-                ], anchor
+            if not path.exists() or (anchor and anchor not in anchors(path)):
+                broken.append(f"{page.name}: {target}#{anchor}")
+    assert broken == []
+
+
+def anchors(path):
+    titles = re.findall("(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_the_reference_lists_every_public_name():
-    text = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
     assert [name for name in diagnostat.__all__ if f"`{name}" not in text] == []
     assert all(getattr(diagnostat, name).__doc__ for name in diagnostat.__all__)

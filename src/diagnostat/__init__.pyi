@@ -50,6 +50,8 @@ from .study.prediction import predict_table as predict_table
 from .study.result import StudyResult as StudyResult
 from .study.run import run_study as run_study
 from .study.update import update_model as update_model
+from .tables.answers import merge_options as merge_options
+from .tables.inspection import inspect_table as inspect_table
 from .tables.reading import read_table as read_table
 from .tables.source import TableFile as TableFile
 from .validation.planning import sample_size as sample_size

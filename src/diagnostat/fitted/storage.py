@@ -39,7 +39,16 @@ _PARENT = ("digest", "model", "method")
 
 
 def save_model(model: DiagnosticModel, path: str | Path) -> None:
-    """Write a model file. An earlier one of ours is kept, and any other file is left alone."""
+    """Write a model file. An earlier one of ours is kept, and any other file is left alone.
+
+    >>> from diagnostat import read_table, run_study
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
+    >>> save_model(saved, "cirrhosis.zip")
+    >>> load_model("cirrhosis.zip").recommended
+    'short'
+    """
     with staged_file(Path(path)) as staged, zipfile.ZipFile(staged, "w") as archive:
         members = _members(model)
         members[_CHECKSUMS] = _json({name: _digest(each) for name, each in members.items()})
@@ -114,7 +123,16 @@ def _arguments(stored: Manifest, names: tuple[str, ...]) -> Manifest:
 
 
 def load_model(path: str | Path) -> DiagnosticModel:
-    """Open a model.zip. One that is cut short, altered or from a newer release is refused."""
+    """Open a model.zip. One that is cut short, altered or from a newer release is refused.
+
+    >>> from diagnostat import read_table, run_study
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
+    >>> save_model(saved, "cirrhosis.zip")
+    >>> load_model("cirrhosis.zip").predict(table.head(1)).tolist()
+    ['yes']
+    """
     path = Path(path)
     if not path.is_file():
         raise DataError(

@@ -109,6 +109,13 @@ def validate_model(
     `outcome` and `time` name those columns if they differ from the training table's. `threshold`
     replaces the saved one. `prevalence` is the population's, if these patients are a case-control
     sample. `used_only` is as in `predict_table`, and the rest are as in `run_study`.
+
+    >>> from diagnostat import read_table, run_study
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
+    >>> validate_model(saved, table[1::2]).performance["auc"].lower > 0.7
+    True
     """
     shares = {"threshold": threshold, "prevalence": prevalence}
     for keyword, share in shares.items():

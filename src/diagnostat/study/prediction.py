@@ -37,6 +37,14 @@ def predict_table(
     `explain` adds `baseline` and a `contribution:` column per variable, which sum to the score.
     An input column with one of those names is kept, with `input_` before it.
     With `used_only`, candidate predictors that this model does not use are not even read.
+
+    >>> from diagnostat import read_table, run_study
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
+    >>> found = predict_table(saved, table.head(2).assign(albumin=[3.5, 35.0])).table
+    >>> found["reason"].tolist()
+    ['', 'Impossible value, or another unit: albumin']
     """
     if explain:
         saved.equation(model)

@@ -68,6 +68,14 @@ def update_model(
 
     `method` insists on "none", "intercept", "recalibration" or "refit". A changed model's
     threshold is `threshold`, or else the new prevalence. The rest are as in `validate_model`.
+
+    >>> from diagnostat import read_table, run_study
+    >>> table = read_table("examples/cirrhosis.csv")
+    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
+    >>> mostly_ill = table[1::2].sort_values("cirrhosis").tail(100)
+    >>> update_model(saved, mostly_ill).method
+    'intercept'
     """
     plan = Plan(outcome=saved.outcome.name, threshold=threshold, prevalence=prevalence, seed=seed)
     require_options_for(saved.outcome.family, plan.keywords())

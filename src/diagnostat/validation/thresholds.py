@@ -67,6 +67,9 @@ def youden_threshold(y: Any, score: Any, event: object = None) -> Cutoff:
     """The cut-off with the greatest sensitivity plus specificity, midway between two scores.
 
     Of several that tie, the lowest is chosen, since it misses the fewest cases.
+
+    >>> youden_threshold([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).tied
+    (2.5, 4.5)
     """
     events, (values,) = scored_rows(y, event, score)
     return best_cutoff(events, values)
