@@ -108,7 +108,7 @@ def test_a_score_is_drawn_on_the_same_rows_as_the_models():
 def test_a_very_rare_outcome_has_its_own_thresholds_and_digits():
     result = study(ward(4, 400), prevalence=0.002)
     assert plot_decision_curve(result, Figure().add_subplot()).get_xlim()[1] < 0.05
-    assert "0.20% or more" in " ".join(repr(result).split())
+    assert "0.2% or more" in " ".join(repr(result).split())
 
 
 def test_patients_names_become_neither_levels_nor_subgroups():
