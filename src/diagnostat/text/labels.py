@@ -81,7 +81,9 @@ def _at_difference(text: str, alike: list[str], width: int) -> str:
     shared = max(
         (_common_start(text, other) for other in alike if other != text), key=len, default=""
     )
-    start = len(re.sub(r"[A-Za-z0-9.]{1,6}$", "", shared))  # from the start of that word
+    # From the start of that word or, given room, of the one before: "day 2" says more than "2".
+    words = r"(?:[A-Za-z]{1,10}[ _])?" * (width >= 40) + r"[A-Za-z0-9.]{0,6}$"
+    start = len(re.sub(words, "", shared))
     head, room = _head(text, width // 3), width - width // 3 - 2
     rest = text[max(start, len(head)) :]
     return f"{head}…{rest if cell_len(rest) <= room + 1 else _head(rest, room) + '…'}"

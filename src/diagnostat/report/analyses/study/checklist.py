@@ -51,6 +51,7 @@ _ITEMS: tuple[tuple[str, Note, tuple[str, ...]], ...] = (
 
 def checklist(result: StudyResult, say: Say) -> Iterator[Block]:
     unused = {
+        "10": _BLANK if result.sample_size is None else "",
         "16": refer("by_cohort") if result.cohorts else "",
         "12d, 23b": say("Not examined") if result.scheme.kind != "split_by" else "",
         "13": say("No resampling was used") if not result.resampling else "",
