@@ -100,3 +100,12 @@ def test_a_wide_table_is_split_between_columns_and_never_inside_a_number():
 def test_lists_are_translated():
     assert series("abc") == "a, b and c" and Say("zh").listing("abc") == "a、b和c"
     assert series(range(500), 2) == "0, 1 and 498 more"
+
+
+def test_a_shortened_label_shows_where_it_differs():
+    levels = [
+        f"percutaneous intervention with {n}"
+        for n in ("one drug-eluting stent", "two drug-eluting stents")
+    ]
+    one, two = shortened(levels)
+    assert "one" in one and "two" in two

@@ -1,7 +1,7 @@
 """Users' names where space is short. Widths are in narrow characters; a Chinese one counts two."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -46,9 +46,12 @@ def shortened(texts: Iterable[object], width: int = 34) -> list[str]:
     """
     given = [visible(str(text)) for text in texts]
     labels = {text: short(text, width) for text in given}
-    for label, uses in Counter(labels.values()).items():
-        if uses > 1:
-            alike = [text for text, cut in labels.items() if cut == label != text]
+    by_start = defaultdict(list)
+    for text, label in labels.items():
+        if label != text:
+            by_start[_head(text, width * 2 // 3)].append(text)
+    for alike in by_start.values():
+        if len(alike) > 1:
             labels |= {text: _at_difference(text, alike, width) for text in alike}
     uses_of, numbered = Counter(labels.values()), 0
     for text, label in labels.items():

@@ -20,6 +20,7 @@ from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.predictions import Predictions
 
 Named = Mapping[str, Predictions]  # yes/no predictions, by the name that a legend gives them
+_MOST_IN_PAIRS = 4  # panels; more go three across
 CALIBRATION_KEY = Note(
     "Curves are smoothed, and bands are 95% confidence intervals. Risks are accurate where a "
     "curve follows the diagonal."
@@ -87,8 +88,10 @@ def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figu
         "A model is of use at the thresholds where it lies above both treating all and "
         "treating none."
     )
+    if not (roomy := len(groups) <= _MOST_IN_PAIRS):
+        key = say.sentences([key, say("Treating all is in grey, and treating none in black.")])
     draws = {
-        title: partial(draw_decisions, shown, say, legend=not k)
+        title: partial(draw_decisions, shown, say, legend=roomy and not k)
         for k, (title, shown) in enumerate(groups.items())
     }
     return paneled("decision_curve", say.sentences([caption, key]), draws, (4.2, 3.3))
@@ -100,15 +103,18 @@ def paneled(
     """A panel under each title. One alone has no title, and has this size."""
     if len(draws) == 1:
         return Figure(name, caption, next(iter(draws.values())), size)
-    across = 2 if len(draws) <= 4 else 3
+    across = 2 if len(draws) <= _MOST_IN_PAIRS else 3
+
+    titles = wrapped(draws, 66 // across, 3)
 
     def draw(ax: Axes) -> None:
-        axes, titles = panels(ax, len(draws), across), wrapped(draws, 84 // across)
+        axes = panels(ax, len(draws), across)
         for letter, panel, title, each in zip(cycle(ascii_uppercase), axes, titles, draws.values()):
             each(panel)
             panel.set_title(f"{letter}  {title}", loc="left")
 
-    height = (FULL_WIDTH / across * size[1] / size[0] + 0.25) * -(-len(draws) // across)
+    heading = 0.1 + 0.15 * max(title.count("\n") + 1 for title in titles)
+    height = (FULL_WIDTH / across * size[1] / size[0] + heading) * -(-len(draws) // across)
     return Figure(name, caption, draw, (FULL_WIDTH, height))
 
 

@@ -12,7 +12,7 @@ from diagnostat.text.tables import column_widths, spans
 
 _TWIPS = 9638  # across the page's text
 _UNBROKEN_ROWS = 22  # a table of up to so many stays on one page
-_SYMBOL = re.compile(r"((?<![\w(（-])[Pn](?= [=<>]| value| 值)|^P$)")  # set in italics
+_SYMBOL = re.compile(r"((?<![\w(（-])[Pn](?=\s[=<>]| value| 值)|^P$)")  # set in italics
 
 
 def runs(text: str, bold: bool = False) -> str:
@@ -38,9 +38,10 @@ def table_xml(table: Table) -> str:
         over.append(_cell(text, sum(widths[start : start + n]), "Spanner", True, True, settings))
         start += n
     under = _rules("tcBorders", bottom=6) + '<w:vAlign w:val="bottom"/>'
-    header = [
-        _cell(*each, True, True, under) for each in zip(table.header, widths, styles, strict=True)
+    titles = [
+        re.sub(r"\bn = ", "n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", each) for each in table.header
     ]
+    header = [_cell(*each, True, True, under) for each in zip(titles, widths, styles, strict=True)]
     rows = [_row(cells, "<w:tblHeader/>") for cells in (over, header) if cells]
     short = len(table.rows) <= _UNBROKEN_ROWS
     for n, texts in enumerate(table.rows):

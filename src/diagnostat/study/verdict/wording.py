@@ -145,6 +145,15 @@ def calibration_sentence(judged: Judged, say: Say) -> str:
     if not judged.dichotomies:
         return say("The calibration slope was {slope}.", slope=slope)
     predicted, observed = judged.mean_risks(next(iter(judged.dichotomies)))
+    if (outcome := judged.family.outcome).time is not None:
+        return say(
+            "The mean predicted risk of {target} was {predicted}, against a Kaplan–Meier estimate "
+            "of {observed}, and the calibration slope was {slope}.",
+            target=target_words(outcome, say),
+            predicted=percent(predicted),
+            observed=percent(observed),
+            slope=slope,
+        )
     return say(
         "The mean predicted risk was {predicted}, against {observed} observed, and the calibration "
         "slope was {slope}.",

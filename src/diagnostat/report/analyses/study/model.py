@@ -175,7 +175,8 @@ def _effects_table(
         if "class" in effects
         else "",
         say("An odds ratio above 1 means a higher grade.") * outcome.ordered,
-        say("Numbers are compared at round values near the ends of their usual range."),
+        say("Numbers are compared at round values near the ends of their usual range.")
+        * any(not isinstance(value, str) for value in effects["value"]),
         say(
             "Univariable effects are from plain regression on the recorded values, with numbers "
             "as straight lines."
