@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure as Canvas
 from numpy.testing import assert_allclose
 from outcomes import FAMILIES, simulate
-from scipy.special import softmax
+from scipy.special import logit, softmax
 from studies import study, ward
 
 import diagnostat
@@ -16,6 +16,9 @@ from diagnostat.report.analyses.update import update_report
 from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.parts.equation import equation_blocks
+from diagnostat.study.analyses.univariable import univariable_contrasts
+from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.external import judged_cohort
 from diagnostat.text.blocks import Formula, Table
 from diagnostat.text.language import Say
 from diagnostat.text.terminal import to_text
@@ -179,3 +182,21 @@ def test_a_model_specified_in_advance_is_not_said_to_be_chosen():
     text = words(report := study_report(result, None, Say()))
     assert "specified in advance" in text and "Wald χ²" in table(report, "coefficients").header
     assert not re.search("recommend|chose|choos|shrunken", text)
+
+
+def test_a_levels_univariable_odds_ratio_is_that_of_its_own_two_by_two_table():
+    rows = ward(1, 300)
+    result = study(rows, models=["logistic"])
+    found = univariable_contrasts(effects := result.odds_ratios(), result.cohort)["estimate"]
+    counts = pd.crosstab(rows["grade"], rows["ill"])
+    odds, own = counts["yes"] / counts["no"], effects[effects["value"].isin(counts.index)]
+    assert len(own) == 2
+    assert_allclose(found[own.index], odds[own["value"]].to_numpy() / odds[own["reference"]], 1e-5)
+
+
+def test_a_small_validation_is_not_called_miscalibrated_by_chance():
+    saved, new = studied("binomial").model, patients("binomial", 3).head(24)
+    judged = judged_cohort(diagnostat.validate_model(saved, new.assign(alpha=new["alpha"] + 0.3)))
+    predicted, observed = judged.mean_risks("1")
+    assert abs(logit(predicted) - logit(observed)) > 0.25
+    assert not list(distrust.calibration(judged, Say()))
