@@ -83,7 +83,7 @@ def test_a_bad_cohort_is_named(table, cohort, message):
 def test_a_cohort_in_another_unit_is_asked_about_before_any_fit():
     fits = []
     with pytest.raises(DataError, match=r"validation cohort.*'sodium'"):
-        other = ward(1).assign(sodium=lambda t: t["sodium"] * 2.3)
+        other = ward(1).drop(columns="patient_id").assign(sodium=lambda t: t["sodium"] * 2.3)
         study(ward(), validate_on=other, progress=lambda *counts: fits.append(counts))
     assert not fits
 
@@ -181,3 +181,20 @@ def test_validate_takes_a_threshold_and_shows_the_development_figures():
         ],
     )
     assert found.development_performance == result.procedure.held_out
+
+
+def test_development_patients_are_left_out_of_another_file():
+    own, new = ward(0, 200), ward(1, 200).assign(patient_id=lambda t: t["patient_id"] + "B")
+    mixed = pd.concat([own[:30], new])
+    by_identifier = study(own, validate_on=mixed.assign(noise=0.5), patient_id="patient_id")
+    by_values = study(own, validate_on=mixed.drop(columns="patient_id"))
+    assert [each.cohorts["cohort 1"].rows for each in (by_identifier, by_values)] == [200, 200]
+    with pytest.raises(DataError, match="patients of the development table"):
+        study(own, validate_on=own[:40].drop(columns="patient_id"))
+
+
+def test_accepting_a_development_column_does_not_excuse_a_cohorts():
+    other = ward(1).drop(columns="patient_id").assign(sodium=lambda t: t["sodium"] * 2.3)
+    with pytest.raises(DataError) as caught:
+        study(ward(), validate_on=other, accept="sodium")
+    assert study(ward(), validate_on=other, **caught.value.questions[0].choices[0].options).cohorts

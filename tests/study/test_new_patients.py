@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from outcomes import OPTIONS, patients
 from studies import noise, study, ward
 
 from diagnostat import DataError, load_model, predict_table, save_model, validate_model
@@ -140,3 +141,68 @@ def test_a_version_1_model_gets_limits_too():
         k == 1 for k in range(12)
     ]
     assert validate_model(old, ward(1), model="logistic").development_performance == {}
+
+
+def settled(run, *arguments, kind):
+    with pytest.raises(DataError) as caught:
+        run(*arguments)
+    (question,) = caught.value.questions
+    assert question.kind == kind
+    return run(*arguments, **question.choices[0].options)
+
+
+def test_a_sign_coded_another_way_is_asked_about():
+    def coded(table, no):
+        return table.assign(smoker=(table["smoker"] == "yes") + no)
+
+    model = study(coded(ward(), 1), keep="smoker").model
+    found = settled(model.predict_proba, coded(ward(1), 0), kind="changed_codes")
+    assert_allclose(found, model.predict_proba(coded(ward(1), 1)))
+
+
+def test_labels_in_another_language_are_not_all_taken_for_rare_ones():
+    table = ward()
+    table.loc[:1, "grade"] = "see the notes"
+    model = study(table, keep="grade").model
+    new = ward(1).replace({"grade": {"low": "轻", "mid": "中", "high": "重"}})
+    with pytest.raises(DataError, match="does not know"):
+        model.predict_proba(new)
+    assert predict_table(model, new.head(1)).table["out_of_range"].item() == "grade"
+
+
+def test_a_marker_that_is_often_zero_shows_its_unit():
+    def with_marker(seed):
+        cells = np.random.default_rng(seed).lognormal(3, 1, 160).round(1)
+        return ward(seed).assign(troponin=cells * (np.arange(160) % 5 < 2))
+
+    model = study(with_marker(0), keep="troponin").model
+    model.predict_proba(with_marker(1))
+    with pytest.raises(DataError, match="another unit"):
+        model.predict_proba(with_marker(1).assign(troponin=lambda t: t["troponin"] / 1000))
+
+
+@pytest.mark.parametrize(
+    ("family", "change", "kind"),
+    [
+        ("cox", lambda t: t.assign(months=t["months"] * 365.25), "changed_unit"),
+        ("gaussian", lambda t: t.assign(ill=t["ill"].mask(t.index < 3, 999)), "impossible_value"),
+    ],
+)
+def test_an_outcome_on_another_scale_is_asked_about(family, change, kind):
+    model, new = (
+        study(patients(family, 300), **OPTIONS[family]).model,
+        patients(family, 300, seed=1),
+    )
+    found = settled(validate_model, model, change(new), kind=kind).performance["calibration_slope"]
+    expected = validate_model(model, new).performance["calibration_slope"].estimate
+    assert found.estimate == pytest.approx(expected, abs=0.05)
+
+
+def test_a_model_expects_the_unit_of_its_equation():
+    model = study(ward(), convert="age=x*12").model
+    months = ward(1).head(3).assign(age=lambda t: t["age"] * 12)
+    assert_allclose(model.predict_proba(months), study(ward()).predict_proba(ward(1).head(3)), 1e-3)
+
+
+def test_a_bad_cell_in_an_unused_column_stops_nothing(model):
+    assert np.isfinite(model.predict_proba(ward(1).assign(smoker="pipe"), "intercept")).all()

@@ -85,3 +85,10 @@ def test_the_command_writes_a_model_that_records_its_parent(parent, cli):
     assert Path("east/report.docx").exists()
     with pytest.raises(DataError, match="these very patients"):
         update_model(child, "east.csv")
+
+
+def test_an_updated_model_keeps_the_targets_of_its_thresholds():
+    parent = study(hospital(0, 1000), sensitivity=0.95, specificity=0.9).model
+    result = update_model(parent, hospital(4, 1000, intercept=-1.5))
+    assert result.performance["sensitivity"].estimate == pytest.approx(0.95, abs=0.02)
+    assert result.model.cutoffs[parent.recommended].keys() == {"threshold", "rule_in"}

@@ -47,6 +47,17 @@ class Fingerprint:
         return 1.0 if shared > len(distinct) - error else float(shared / len(distinct))
 
 
+def copied_rows(
+    values: np.ndarray, y: np.ndarray, own_values: np.ndarray, own_y: np.ndarray
+) -> np.ndarray:
+    """Which rows are among a table's own, if different patients there are seldom alike."""
+    columns = ~np.isnan(values).all(axis=0)
+    own = _row_hashes(own_values[:, columns], own_y)
+    copied = np.isin(_row_hashes(values[:, columns], y), own)
+    by_chance = 2 * (1 - len(np.unique(own)) / len(own))
+    return copied & (by_chance < 1 - _DISTINCT) & (copied.mean() > 0.02 + 3 * by_chance)
+
+
 def _row_hashes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
     """In single precision, so that saving the table again changes nothing."""
     with np.errstate(over="ignore"):

@@ -31,6 +31,8 @@ def _from_version_1(old: Manifest) -> Manifest:
             for name, each in old["models"].items()
         },
         "parts": list(map(_part_from_version_1, old["parts"])),
+        "targets": {},
+        "outcome_scale": None,
         "cautions": [],
         "development": None,
         "parent": None,

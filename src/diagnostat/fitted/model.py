@@ -1,6 +1,6 @@
 """The fitted models of a study, ready for new patients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -13,14 +13,15 @@ from diagnostat.families import family_of
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model
 from diagnostat.fitted.development import Development, Parent
-from diagnostat.fitted.limits import unit_questions
+from diagnostat.fitted.limits import Scale
+from diagnostat.fitted.new_values import column_questions
 from diagnostat.messages import Note
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import Answers
-from diagnostat.tables.new_rows import NewRows, read_new_rows
+from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
-from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.typing.variables import OTHER, Variable
 
 _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in memory
 _FAR = 0.25  # of a variable's training range, beyond either end of it
@@ -56,6 +57,8 @@ class DiagnosticModel:
     centiles: np.ndarray  # (n_variables, 7), of the training rows
     prevalence: float | None  # the population's, if risks were shifted to it
     answers: dict[str, Any]  # how the training table's cells were read, as for 999 and <0.5
+    targets: dict[str, float] = field(default_factory=dict)  # the user's, that set the threshold
+    outcome_scale: Scale | None = None  # of a numeric outcome, or of the follow-up time
     cautions: tuple[str, ...] = ()  # to be shown with every prediction
     development: Development | None = None  # None if it was saved by 0.1.0
     parent: Parent | None = None
@@ -151,22 +154,32 @@ class DiagnosticModel:
     ) -> NewPatients:
         """New rows by the training table's types, or a question if a column's unit has changed.
 
-        A variable that the model does not use may be absent. With `used_only` it is not read.
+        A variable that the model does not use may be absent or unreadable. With `used_only`, no
+        such variable is read.
         """
         opened = open_answered(table, answers, stored=self.answers, verbatim=True)
         used, names = self.used(model), [variable.name for variable in self.variables]
-        present = () if used_only else {*opened.names} & {*names}
-        read = [j for j, name in enumerate(names) if j in used or name in present]
-        new = read_new_rows(opened, [self.variables[j] for j in read], outcome)
+        new = read_new_rows(opened, [self.variables[j] for j in used], outcome)
         values = np.full((len(new.values), len(names)), np.nan, order="F")
-        values[:, read] = new.values
+        values[:, used] = new.values
+        present = set() if used_only else {*opened.names}
+        others = [j for j in sorted({*range(len(names))} - {*used}) if names[j] in present]
+        values[:, others] = read_if_possible(opened, [self.variables[j] for j in others])
         accepted = {opened.find(name) for name in opened.answers.get("accept", ())}
         judged = [j for j in used if opened.find(names[j]) not in accepted]
         impossible = np.zeros(values.shape, dtype=bool, order="F")
         impossible[:, judged] = _outside(values[:, judged], self.limits[judged])
-        ask(unit_questions(self.variables, values, impossible, self.centiles, judged))
+        ask(
+            question
+            for j in judged
+            for question in column_questions(
+                self.variables[j], values[:, j], self.ranges[j], self.limits[j], self.centiles[j]
+            )
+        )
         # Where other columns show that the patient is real, blanks can speak for themselves.
-        empty = np.isnan(values[:, read if self._reads_blanks(model) else used]).all(axis=1)
+        empty = np.isnan(values[:, [*used, *others] if self._reads_blanks(model) else used]).all(
+            axis=1
+        )
         parts = vars(replace(new, values=values))
         return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
 
@@ -181,7 +194,9 @@ class DiagnosticModel:
         return np.clip(wider, self.limits[:, :1], self.limits[:, 1:])
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        return _outside(values, self.plausible)
+        """Numbers beyond `plausible`, and labels that have no level of their own."""
+        other = [len(v.levels) - 1 if OTHER in v.levels else np.nan for v in self.variables]
+        return _outside(values, self.plausible) | (values == other)
 
     def __repr__(self) -> str:
         return (

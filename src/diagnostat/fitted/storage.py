@@ -18,6 +18,7 @@ import diagnostat
 from diagnostat.errors import DataError
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.fingerprint import Fingerprint
+from diagnostat.fitted.limits import Scale
 from diagnostat.fitted.migrations import Manifest, migrated
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.parts import PartReader, PartWriter
@@ -35,6 +36,7 @@ _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
 _OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons")
 _SUMMARY = ("known", "missing", "counts", "mean", "sd", "quartiles", "symmetric")
 _FINGERPRINT = ("columns", "digest", "distinct", "counters")
+_SCALE = ("range", "limits", "centiles")
 _PARENT = ("digest", "model", "method")
 
 
@@ -81,6 +83,9 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "readable": model.readable,
         "prevalence": model.prevalence,
         "answers": model.answers,
+        "targets": model.targets,
+        "outcome_scale": model.outcome_scale
+        and {key: each.tolist() for key, each in zip(_SCALE, model.outcome_scale, strict=True)},
         "cautions": list(map(note_to_data, model.cautions)),
         "development": model.development and _described(model.development),
         "parent": model.parent and _fields(model.parent, _PARENT),
@@ -184,6 +189,7 @@ def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
 
 def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
     entries, models, parent = manifest["variables"], manifest["models"], manifest["parent"]
+    scale = manifest["outcome_scale"]
     variables = tuple(Variable(**_arguments(each, ("name", "levels", "unit"))) for each in entries)
     parts = PartReader(variables, archive.read).read(manifest["parts"])
     if not {manifest["recommended"], manifest["readable"]} <= models.keys():
@@ -200,6 +206,8 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
         centiles=np.array([each["centiles"] for each in entries], dtype=float),
         prevalence=manifest["prevalence"],
         answers=manifest["answers"],
+        targets=manifest["targets"],
+        outcome_scale=scale and Scale(*(np.array(scale[key], dtype=float) for key in _SCALE)),
         cautions=tuple(map(note_from_data, manifest["cautions"])),
         development=manifest["development"] and _development(manifest["development"]),
         parent=parent and Parent(**_arguments(parent, _PARENT)),

@@ -13,7 +13,6 @@ import pandas as pd
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import Choice, DataError, Question, ask, listing
-from diagnostat.families import family_of
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
@@ -23,18 +22,21 @@ from diagnostat.study.new_cohort import NewCohort, read_cohort
 from diagnostat.study.plan import Plan
 from diagnostat.study.publishing import published_model
 from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.reading import Table, as_names, open_table
 from diagnostat.tables.roles.names import patient_rank, words
 from diagnostat.tables.typing.cells import label_key, matching
 from diagnostat.tables.typing.variables import level_codes, numbers
+from diagnostat.validation.thresholds import Decision
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _VALIDATION = re.compile(r"test|valid|hold ?out|external|^val$|验证|驗證|测试|測試|外部")
 _DEVELOPMENT = re.compile(r"train|deriv|develop|discovery|^dev$|训练|訓練|建模|开发|開發")
 _SPLIT = re.compile(r"\b(?:set|dataset|split|partition|cohort|sample|group)\b|数据集|队列|分组")
 _CENTRE = re.compile(r"\b(?:site|cent(?:er|re)|hospital|year)\b|中心|医院|醫院|年")
+_SAME_PATIENTS = Note("These are the patients of the development table. Give other ones.")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
     for number, given in enumerate(plan.validate_on or (), 1):
         if isinstance(given, str) and not os.path.isfile(given) and re.search("[<>=]", given):
             column, rows = _marked_rows(table, given)
-            source = CohortSource(given, _part_of(table, rows), column, rows)
+            source = CohortSource(given, _part_of(table.original, rows), column, rows)
         else:
             name = Path(given).stem if isinstance(given, str | os.PathLike) else f"cohort {number}"
             source = CohortSource(name, open_table(given))
@@ -66,9 +68,8 @@ def development_rows(sources: Sequence[CohortSource]) -> np.ndarray | None:
     return ~np.any(marked, axis=0) if marked else None
 
 
-def _part_of(table: AnsweredTable, rows: np.ndarray) -> Table:
-    sheet = table.original.sheet
-    return replace(table.original, sheet=replace(sheet, cells=sheet.cells[rows], written=None))
+def _part_of(table: Table, rows: np.ndarray) -> Table:
+    return replace(table, sheet=replace(table.sheet, cells=table.sheet.cells[rows], written=None))
 
 
 def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
@@ -187,16 +188,16 @@ def apart_from_development(
         for name in [*filter(table.find, [cohort.patient_column or ""]), *cohort.set_aside]
         if plan.patient_id is None and patient_rank(name, table.raw(name)) == 0
     ]
-    if not names or all(each.rows is None for each in sources):
-        return list(sources)
-    codes, labels = level_codes(table.column(names[0], "text").cells)
-    keys = np.append(pd.factorize(np.array(list(map(label_key, labels))))[0], -1)[codes]
-    seen, kept = np.isin(keys, keys[cohort.rows]) & (keys >= 0), []
+    known, kept = set(_identities(table, names[0])[cohort.rows]) - {""} if names else set(), []
     for source in sources:
-        if source.rows is not None and (count := int(np.sum(source.rows & seen))):
+        name = source.table.find(names[0]) if names else None
+        seen = np.isin(_identities(source.table, name), list(known)) if name else np.zeros(0, bool)
+        if count := int(seen.sum()):
             if not named:
                 ask([_shared_patients_question(names[0], count)])
-            part = _part_of(table, source.rows & ~seen)
+            if seen.all():
+                raise DataError(_within(source.name, _SAME_PATIENTS))
+            part = _part_of(source.table, ~seen)
             note = Note(
                 "Left out, as their patients are in the development cohort: {count} "
                 "row{count:plural}.",
@@ -205,6 +206,11 @@ def apart_from_development(
             source = replace(source, table=replace(part, sheet=replace(part.sheet, notes=(note,))))
         kept.append(source)
     return kept
+
+
+def _identities(table: Table, name: str) -> np.ndarray:
+    codes, labels = level_codes(table.column(name, "text").cells)
+    return np.array([*(label_key(label).lstrip("0") for label in labels), ""])[codes]
 
 
 def _shared_patients_question(name: str, count: int) -> Question:
@@ -222,50 +228,57 @@ def _shared_patients_question(name: str, count: int) -> Question:
 
 def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -> None:
     """Raise, before anything is fitted, what would stop a model that used every column."""
-    family, questions = family_of(cohort.outcome), []
+    questions: list[Question] = []
     for source in sources:
         present = [j for j, each in enumerate(cohort.variables) if source.table.find(each.name)]
-        design = Design(
-            cohort.variables, np.zeros(len(cohort.variables)), tuple(map(Term, present))
-        )
-        rule = Rule(Equation(design, 0.0, np.ones(len(present))), {})
-        stand_in = published_model(cohort, {family.name: rule}, family.name, family.name, None)
-        try:
-            _read(plan, stand_in, source)
-        except DataError as error:
-            if not error.questions:
-                raise
-            questions += error.questions
+        for used in (present, []):  # a cell that cannot be read matters only if the model uses it
+            try:
+                _read(plan, _stand_in(cohort, used), cohort, source)
+            except DataError as error:
+                if not (error.questions or used):
+                    raise
+                questions += [each for each in error.questions if each not in questions]
     ask(questions)
 
 
+def _stand_in(cohort: Cohort, used: list[int]) -> DiagnosticModel:
+    design = Design(cohort.variables, np.zeros(len(cohort.variables)), tuple(map(Term, used)))
+    rule = Rule(Equation(design, 0.0, np.ones(len(used))), {})
+    return published_model(cohort, {"any": rule}, "any", "any", Decision())
+
+
 def validate_cohorts(
-    plan: Plan, saved: DiagnosticModel, sources: Sequence[CohortSource]
+    plan: Plan, saved: DiagnosticModel, cohort: Cohort, sources: Sequence[CohortSource]
 ) -> dict[str, ExternalValidation]:
     found = {}
     for source in sources:
-        new = _read(plan, saved, source)
+        new = _read(plan, saved, cohort, source)
         if new.is_development:
-            raise DataError(
-                "The cohort {name!r} holds the same patients as the development table. Give "
-                "`validate_on` other patients.",
-                name=source.name,
-            )
+            raise DataError(_within(source.name, _SAME_PATIENTS))
         compare = list(filter(new.table.find, as_names(plan.compare)))
         found[source.name] = judge(saved, saved.recommended, new, None, plan.prevalence, compare)
     return found
 
 
-def _read(plan: Plan, saved: DiagnosticModel, source: CohortSource) -> NewCohort:
-    own = ("accept", "counts", "join_rows") if source.column else ("accept",)
+def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSource) -> NewCohort:
+    own = ("counts", "join_rows") if source.column else ()
     answers: dict[str, Any] = {key: plan.answers[key] for key in own if key in plan.answers}
-    patient_id = plan.patient_id and source.table.find(plan.patient_id)
+    # Accepting a column of the development table says nothing of a cohort's. So a cohort's
+    # questions are settled by accepting the outcome's column too.
+    if cohort.outcome.name in (accepted := plan.answers.get("accept", ())):
+        answers["accept"] = accepted
     try:
         return read_cohort(
-            saved, source.table, saved.recommended, saved.outcome, patient_id=patient_id, **answers
+            replace(saved, answers=cohort.cell_answers),
+            source.table,
+            saved.recommended,
+            saved.outcome,
+            patient_id=plan.patient_id and source.table.find(plan.patient_id),
+            development=cohort,
+            **answers,
         )
     except DataError as error:
-        ask(_of_cohort(source.name, question) for question in error.questions)
+        ask(_of_cohort(source.name, cohort.outcome.name, each) for each in error.questions)
         raise DataError(_within(source.name, error.message)) from None
 
 
@@ -273,8 +286,14 @@ def _within(cohort: str, text: str) -> Note:
     return Note("In the validation cohort {name!r}: {note}", name=cohort, note=text)
 
 
-def _of_cohort(name: str, question: Question) -> Question:
+def _of_cohort(name: str, outcome: str, question: Question) -> Question:
     """A study's options would change the development table's cells too."""
-    safe = [each for each in question.choices if {*each.options} & {"accept", "valid", "missing"}]
+    safe = [
+        replace(each, options=merge_options(each.options, {"accept": outcome}))
+        if "accept" in each.options
+        else each
+        for each in question.choices
+        if {*each.options} & {"accept", "valid", "missing"}
+    ]
     mend = Choice(Note("Correct that cohort's file, and run this again"), {})
     return replace(question, message=_within(name, question.message), choices=(*safe, mend))

@@ -184,8 +184,11 @@ def _compare(
     require_usable_score(family, column, score, predictions.y, [np.ones(len(score), dtype=bool)])
     rows, key = np.flatnonzero(~np.isnan(score)), family.headline
     ours = predictions.subset(rows)
-    # An existing prediction of a number is judged in its own units.
-    theirs = replace(ours, scores=(score if key == "r2" else as_scores(family, score))[None, rows])
+    standard = as_scores(family, score)[rows]
+    if key == "r2":  # as in a study, the score is first put on the outcome's scale
+        intercept, slope = family.recalibration(ours.y, standard)
+        standard = intercept + slope * standard
+    theirs = replace(ours, scores=standard[None])
     if _by_delong(family, ours):
         gain = compare_auc(ours.y, ours.scores[0], score[rows])
     else:

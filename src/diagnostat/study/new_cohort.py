@@ -1,13 +1,15 @@
 """Patients with known outcomes, read as a saved model needs them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, ask
-from diagnostat.fitted.limits import impossible_question
+from diagnostat.fitted.fingerprint import copied_rows
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.new_values import column_questions, follow_up_questions, impossible_question
 from diagnostat.messages import Note
 from diagnostat.study.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable, open_answered
@@ -16,8 +18,9 @@ from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import patients_of
+from diagnostat.tables.typing.variables import Variable
 
-_MOST_REFUSED = 0.05  # of patients; leaving out more could change the figures
+_MOST_REFUSED = 0.02  # of patients; leaving out more could change the figures
 _SOME_SEEN = 0.1
 
 
@@ -36,8 +39,10 @@ def read_cohort(
     *,
     patient_id: str | None = None,
     used_only: bool = False,
+    development: Cohort | None = None,
     **answers: Any,
 ) -> NewCohort:
+    """Rows that are copies of the `development` cohort's are left out."""
     opened = open_answered(table, answers, stored=saved.answers, verbatim=True)
     new, read = (
         saved.read(opened, model, outcome=outcome, used_only=used_only),
@@ -49,6 +54,9 @@ def read_cohort(
         Note("no outcome"): np.isnan(new.y.reshape(len(opened), -1)[:, 0]),
         Note("no predictor recorded"): new.empty,
         Note("an impossible value"): new.refused,
+        Note("a copy in the development cohort"): np.zeros(len(opened), dtype=bool)
+        if development is None
+        else copied_rows(new.values, new.y, development.values, development.y),
     }.items():
         if count := int(marked[rows].sum()):
             left_out[reason], rows = count, rows[~marked[rows]]
@@ -64,7 +72,12 @@ def read_cohort(
         cautions.append(_partly_seen(seen))
         if opened.find(outcome.name) not in map(opened.find, opened.answers.get("accept", ())):
             questions.append(_overlap_question(outcome.name, seen))
+    accepted = set(map(opened.find, opened.answers.get("accept", ())))
+    if len(y) and opened.find(outcome.time or outcome.name) not in accepted:
+        questions += _outcome_questions(saved, outcome, y)
     ask(questions)
+    if not len(y) and "a copy in the development cohort" in left_out:
+        raise DataError("These are the patients of the development table. Give other ones.")
     _require_outcomes(saved, outcome, y)
     source, patients, said = patients_of(
         opened, rows, saved.variables, values, y, patient_id, outcome
@@ -106,8 +119,23 @@ def renamed(outcome: Outcome, name: str | None, time: str | None) -> Outcome:
     return replace(outcome, name=name or outcome.name, time=time or outcome.time)
 
 
+def _outcome_questions(
+    saved: DiagnosticModel, outcome: Outcome, y: np.ndarray
+) -> Iterator[Question]:
+    if (scale := saved.outcome_scale) is None:
+        return
+    if outcome.time:
+        yield from follow_up_questions(outcome.time, y[:, 0], scale.centiles)
+    elif found := list(column_questions(Variable(outcome.name), y, *scale)):
+        yield from found
+    elif count := int(np.sum((y < scale.limits[0]) | (y > scale.limits[1]))):
+        yield impossible_question([outcome.name], scale.limits[None], count)
+
+
 def _require_outcomes(saved: DiagnosticModel, outcome: Outcome, y: np.ndarray) -> None:
-    if len(np.unique(y, axis=0)) < 2 or (outcome.time and not y[:, 1].any()):
+    if len(np.unique(y, axis=0)) < 2 or (
+        outcome.time and not y[y[:, 0] <= outcome.horizons[0], 1].any()
+    ):
         raise DataError(
             "Outcome {name!r} does not vary here. Add rows of each class.", name=outcome.name
         )

@@ -1,6 +1,8 @@
 """From rules fitted on a cohort to the model that is saved and shared."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +11,13 @@ from diagnostat.families import family_of
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.development import Development, centiles_of
 from diagnostat.fitted.fingerprint import Fingerprint
-from diagnostat.fitted.limits import possible_range, rounded_ranges
+from diagnostat.fitted.limits import Scale, possible_range, rounded_ranges
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.study.analyses.subgroups import count_events
 from diagnostat.tables.characteristics import summarise
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.thresholds import Decision
 
 
 def published_model(
@@ -22,10 +25,9 @@ def published_model(
     rules: dict[str, Rule],
     recommended: str,
     readable: str,
-    prevalence: float | None,
+    decision: Decision,
 ) -> DiagnosticModel:
-    values = cohort.values
-    ends, centiles = (np.nanmin(values, axis=0), np.nanmax(values, axis=0)), centiles_of(values)
+    ranges, limits, centiles = _scales(cohort.values)
     return DiagnosticModel(
         outcome=cohort.outcome,
         variables=cohort.variables,
@@ -33,12 +35,31 @@ def published_model(
         cutoffs={name: rule.cutoffs for name, rule in rules.items()},
         recommended=recommended,
         readable=readable,
-        ranges=rounded_ranges(values),
-        limits=np.array(list(map(possible_range, *ends, centiles))),
+        ranges=ranges,
+        limits=limits,
         centiles=centiles,
-        prevalence=prevalence,
-        answers=cohort.cell_answers,
+        prevalence=decision.prevalence,
+        answers=lasting_answers(cohort.cell_answers),
+        targets=decision.targets,
+        outcome_scale=_outcome_scale(cohort),
     )
+
+
+def lasting_answers(answers: dict[str, Any]) -> dict[str, Any]:
+    """A model expects the units of its equation, so a whole column's conversion is not kept."""
+    mixed = [rule for rule in answers.get("convert", ()) if re.search(r"if\s*x\s*[<>]", rule)]
+    return {key: value for key, value in (answers | {"convert": mixed}).items() if value}
+
+
+def _scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    ends, centiles = (np.nanmin(values, axis=0), np.nanmax(values, axis=0)), centiles_of(values)
+    return rounded_ranges(values), np.array(list(map(possible_range, *ends, centiles))), centiles
+
+
+def _outcome_scale(cohort: Cohort) -> Scale | None:
+    if cohort.outcome.family not in ("gaussian", "cox"):
+        return None
+    return Scale(*(each[0] for each in _scales(cohort.y.reshape(len(cohort.y), -1)[:, :1])))
 
 
 def development_of(

@@ -300,10 +300,8 @@ class StudyResult(Printable):
 
     @cached_property
     def _published(self) -> DiagnosticModel:
-        final, prevalence = self.final, self.recipe.prevalence
-        return published_model(
-            self.cohort, final.rules, self.recommended, final.readable, prevalence
-        )
+        final, decision = self.final, self.recipe.decision
+        return published_model(self.cohort, final.rules, self.recommended, final.readable, decision)
 
     @cached_property
     def _performance(self) -> dict[str, Performance]:

@@ -118,6 +118,7 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     for name in {*opened.require(as_names(plan.split_by))} & {*dividers}:
         if opened.raw(name)[development].nunique() < 2:  # `validate_on` answered its question
             plan = replace(plan, split_by=None)
+    dividers = [name for name in dividers if name not in named]
     scores_only = [name for name in compared if name not in named]
     cohort = prepare_cohort(
         opened,
@@ -135,6 +136,8 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         development=development,
         questions=cohort_questions(plan, opened, sources),
     )
+    aside = dict.fromkeys(dividers, Note("it divides the cohorts"))
+    cohort = replace(cohort, set_aside=cohort.set_aside | aside)
     plan.require_suited_to(cohort.outcome.family)
     scheme = scheme_for(plan, opened, cohort)
     recipe = recipe_for(plan, opened, cohort, scheme)
@@ -223,5 +226,5 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
     )
     if study.sources:
-        result.cohorts.update(validate_cohorts(plan, result.model, study.sources))
+        result.cohorts.update(validate_cohorts(plan, result.model, cohort, study.sources))
     return result

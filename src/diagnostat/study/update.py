@@ -17,7 +17,7 @@ from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.external import ExternalValidation, judge
 from diagnostat.study.new_cohort import read_cohort, renamed
 from diagnostat.study.plan import Plan, require_options_for
-from diagnostat.study.publishing import development_of
+from diagnostat.study.publishing import development_of, lasting_answers
 from diagnostat.study.revision import METHODS, Revision, revise
 from diagnostat.study.scheme import Scheme, scheme_for
 from diagnostat.study.verdict.update import update_brief
@@ -67,7 +67,8 @@ def update_model(
     """Recalibrate or refit a model, only as far as new patients' outcomes justify.
 
     `method` insists on "none", "intercept", "recalibration" or "refit". A changed model's
-    threshold is `threshold`, or else the new prevalence. The rest are as in `validate_model`.
+    threshold is `threshold`, or else is set by the rule that set its parent's.
+    The rest are as in `validate_model`.
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
@@ -86,20 +87,22 @@ def update_model(
     if new.is_development:
         raise DataError("The model was built on these very patients. Update it on new ones.")
     cohort, family, scheme = new.cohort, saved.family, scheme_for(plan, new.table, new.cohort)
-    parent = Rule(saved.models[name], saved.cutoffs[name])
-    updater = _Updater(family, parent, method, Decision(threshold, prevalence=prevalence), cohort)
+    targets = saved.targets if threshold is None else {"threshold": threshold}
+    decision = Decision(**targets, prevalence=prevalence)
+    cutoffs = saved.cutoffs[name] if threshold is None else targets
+    updater = _Updater(family, Rule(saved.models[name], cutoffs), method, decision, cohort)
     with single_threaded_blas():
         revision, chosen, rule = updater.fit(np.ones(len(cohort.y), dtype=bool))
         predictions, counts = updater.validate(scheme)
     before = judge(saved, name, new, threshold, prevalence)
     measured = family.measures(predictions)
     unchanged = np.broadcast_to(before.predictions.scores, predictions.scores.shape)
-    cutoffs = {k: np.full(scheme.folds.shape, before.cutoffs.get(k)) for k in predictions.cutoffs}
-    of_parent = family.measures(replace(predictions, scores=unchanged, cutoffs=cutoffs))
+    fixed = {key: np.full(scheme.folds.shape, value) for key, value in cutoffs.items()}
+    of_parent = family.measures(replace(predictions, scores=unchanged, cutoffs=fixed))
     performance = estimates(predictions, measured)
     return ModelUpdate(
         before,
-        _child(saved, name, rule, chosen, cohort, prevalence, performance),
+        _child(saved, name, rule, chosen, cohort, decision, performance),
         chosen,
         revision.p_values,
         scheme,
@@ -127,7 +130,7 @@ class _Updater:
         revision = revise(self.family, corrected(self.parent.model, -shift), values, y, patients)
         if (method := self.method or revision.justified) not in revision.models:
             raise DataError("Only an ordinary equation can be refitted. Choose another `method`.")
-        if method == "none" and decision.threshold is None:
+        if method == "none":
             return revision, method, self.parent
         model: Model = corrected(revision.models[method], shift)
         return revision, method, Rule(model, self.family.cutoffs(y, model.scores(values), decision))
@@ -135,7 +138,7 @@ class _Updater:
     def validate(self, scheme: Scheme) -> tuple[Predictions, Counter[str]]:
         cohort, counts = self.cohort, Counter[str]()
         scores = np.zeros((*scheme.folds.shape, *self.family.shape))
-        keys = self.parent.cutoffs.keys() - {"rule_in"}
+        keys = self.parent.cutoffs
         cutoffs = {key: np.zeros(scheme.folds.shape) for key in keys}
         for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
             _, method, rule = self.fit(train)
@@ -154,7 +157,7 @@ def _child(
     rule: Rule,
     method: str,
     cohort: Cohort,
-    prevalence: float | None,
+    decision: Decision,
     performance: dict[str, Estimate],
 ) -> DiagnosticModel:
     """It expects values like the new patients', and remembers both sets of patients."""
@@ -167,8 +170,9 @@ def _child(
         recommended=name,
         readable=name,
         centiles=np.where(was_read[:, None], centiles_of(cohort.values), saved.centiles),
-        prevalence=prevalence,
-        answers=cohort.cell_answers,
+        prevalence=saved.prevalence if method == "none" else decision.prevalence,
+        targets=decision.targets,
+        answers=lasting_answers(cohort.cell_answers),
         parent=Parent(model_digest(saved), name, method),
     )
     development = development_of(cohort, child, {name: performance})

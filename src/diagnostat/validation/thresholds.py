@@ -29,6 +29,11 @@ class Decision:
     def is_tuned(self) -> bool:
         return self.sensitivity is not None or self.specificity is not None
 
+    @property
+    def targets(self) -> dict[str, float]:
+        """What the user asked of the threshold."""
+        return {k: v for k, v in vars(self).items() if k != "prevalence" and v is not None}
+
     def cutoffs(
         self, events: np.ndarray, risks: np.ndarray, weight: np.ndarray | None = None
     ) -> dict[str, float]:

@@ -26,7 +26,7 @@ def command(
     time: options.Time = None,
     patient_id: options.PatientId = None,
     threshold: Annotated[
-        float | None, option("P", "The risk that counts as positive. Default: the new prevalence.")
+        float | None, option("P", "The risk that counts as positive. Default: by its own rule.")
     ] = None,
     prevalence: options.Prevalence = None,
     seed: options.Seed = 0,

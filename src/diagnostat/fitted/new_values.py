@@ -1,0 +1,153 @@
+"""Questions about a column of new patients that, as a whole, is not like the training table's."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from diagnostat.errors import Choice, Question, listing
+from diagnostat.fitted.limits import CENTILES
+from diagnostat.messages import Note
+from diagnostat.tables.typing.variables import OTHER, Variable
+
+_FEWEST, _FEWEST_FOR_TAILS = 5, 20  # new values, to judge a median or a tail by
+_UNIT_RATIO = 1.8  # pounds to kilograms, and Fahrenheit to Celsius, are over 2
+_FOLLOW_UP_RATIO = 5  # cohorts differ in follow-up, but weeks and days differ by 7
+_MOST_CODES = 7
+
+Conversions = dict[str, Callable[[float], float]]
+
+
+def _by(*factors: float) -> Conversions:
+    def times(factor: float) -> Callable[[float], float]:
+        return lambda x: x * factor
+
+    return {f"x*{f}": times(f) for f in factors} | {f"x/{f}": times(1 / f) for f in factors}
+
+
+# Powers of ten; creatinine, bilirubin, glucose, cholesterol, triglyceride, uric acid, urea; and
+# pounds, inches and kPa.
+_OF_MEASUREMENTS = _by(10, 100, 1000, 88.4, 17.1, 18, 38.67, 88.57, 59.48, 2.8, 2.205, 2.54, 7.5)
+_OF_MEASUREMENTS |= {"(x-32)/1.8": lambda x: (x - 32) / 1.8, "x*1.8+32": lambda x: x * 1.8 + 32}
+_OF_TIMES = _by(7, 12, 30.44, 365.25)
+
+
+def column_questions(
+    variable: Variable,
+    cells: np.ndarray,
+    span: np.ndarray,
+    limits: np.ndarray,
+    centiles: np.ndarray,
+) -> Iterator[Question]:
+    """From its new cells, and its training range, limits and `CENTILES`. At most one."""
+    name, cells = variable.name, cells[~np.isnan(cells)]
+    if len(cells) < _FEWEST:
+        return
+    if variable.levels:
+        other = len(variable.levels) - 1
+        if variable.levels[other] == OTHER and centiles[-2] < other and _many(cells == other, 0.25):
+            yield _labels_question(variable)
+    elif _are_codes(span, centiles) and _many((cells < span[0]) | (cells > span[1]), 0.1):
+        yield _codes_question(name, cells, span)
+    elif found := _changed_scale(cells, centiles):
+        yield _unit_question(name, *found, _OF_MEASUREMENTS)
+    elif _many((cells < limits[0]) | (cells > limits[1]), 0.5):
+        yield _unit_question(name, np.median(cells), centiles[3], _OF_MEASUREMENTS)
+
+
+def follow_up_questions(name: str, times: np.ndarray, centiles: np.ndarray) -> Iterator[Question]:
+    new, usual = np.nanpercentile(times, CENTILES[-2]), centiles[-2]
+    if new > 0 and usual > 0 and max(new / usual, usual / new) >= _FOLLOW_UP_RATIO:
+        yield _unit_question(name, new, usual, _OF_TIMES)
+
+
+def _many(marked: np.ndarray, share: float) -> bool:
+    return bool(marked.sum() >= 3 and marked.mean() >= share)
+
+
+def _are_codes(span: np.ndarray, centiles: np.ndarray) -> bool:
+    whole = not np.any(span % 1) and np.count_nonzero(centiles % 1) <= 1
+    return whole and span[1] - span[0] < _MOST_CODES
+
+
+def _changed_scale(cells: np.ndarray, centiles: np.ndarray) -> tuple[float, float] | None:
+    """A new and a usual value that differ by a factor, where the two sets hardly overlap."""
+    fifth, _, _, median, _, ninetieth, top = centiles
+    low, middle, high = np.percentile(cells, [10, 50, 90])
+    has_tails = len(cells) >= _FEWEST_FOR_TAILS
+    if min(middle, median) > 0:
+        new, usual, least = middle, median, _UNIT_RATIO
+        apart = not fifth <= middle <= top or (has_tails and not low <= median <= high)
+    else:  # where most values are zero, only the upper tail shows the unit
+        new, usual, least, apart = high, ninetieth, 4 * _UNIT_RATIO, has_tails
+    changed = fifth >= 0 and min(new, usual) > 0 and max(new / usual, usual / new) >= least
+    return (new, usual) if apart and changed else None
+
+
+def _unit_question(name: str, new: float, usual: float, conversions: Conversions) -> Question:
+    message = Note(
+        "A value of {new:.4g} for {name!r} here matches one of {usual:.4g} in the patients that "
+        "the model was built on. Is it in another unit?",
+        name=name,
+        new=new,
+        usual=usual,
+    )
+    ratios = {rule: convert(new) / (usual or np.nan) for rule, convert in conversions.items()}
+    near = [rule for rule, ratio in ratios.items() if 0.6 < ratio < 1 / 0.6]
+    choices = [
+        *(
+            Choice(Note("Convert it by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
+            for rule in sorted(near, key=lambda rule: abs(np.log(ratios[rule])))[:3]
+        ),
+        Choice(Note("The unit is the same, and these patients differ"), {"accept": [name]}),
+    ]
+    return Question("changed_unit", (name,), message, tuple(choices))
+
+
+def _codes_question(name: str, cells: np.ndarray, span: np.ndarray) -> Question:
+    message = Note(
+        "{name!r} runs from {low:g} to {high:g} here, but was coded {least:g} to {most:g} in the "
+        "patients that the model was built on. Is it coded another way?",
+        name=name,
+        low=cells.min(),
+        high=cells.max(),
+        least=span[0],
+        most=span[1],
+    )
+    shift, choices = span[0] - cells.min(), []
+    if shift and shift == span[1] - cells.max():
+        label = Note("The codes are in the same order: add {shift:g}", shift=shift)
+        choices.append(Choice(label, {"convert": [f"{name}=x*1{shift:+g}"]}))
+    choices += _outside_choices([name], span[None])
+    return Question("changed_codes", (name,), message, tuple(choices))
+
+
+def _labels_question(variable: Variable) -> Question:
+    message = Note(
+        "Many patients have a label of {name!r} that the model does not know. It knows {levels}.",
+        name=variable.name,
+        levels=listing(variable.levels[:-1]),
+    )
+    choices = (
+        Choice(Note("Give them the model's labels, in the file or with `recode`"), {}),
+        Choice(Note("They are none of those"), {"accept": [variable.name]}),
+    )
+    return Question("changed_labels", (variable.name,), message, choices)
+
+
+def impossible_question(names: Sequence[str], limits: np.ndarray, count: int) -> Question:
+    """When so many patients have an impossible value that leaving them out could mislead."""
+    message = Note(
+        "{count} patients have a value of {names} that is far beyond any that the model was built "
+        "on. It may be a code for a missing value, or in another unit.",
+        count=count,
+        names=listing(names),
+    )
+    return Question("impossible_value", tuple(names), message, _outside_choices(names, limits))
+
+
+def _outside_choices(names: Sequence[str], limits: np.ndarray) -> tuple[Choice, Choice]:
+    valid = [f"{name}={low:g}..{high:g}" for name, (low, high) in zip(names, limits, strict=True)]
+    return (
+        Choice(Note("Read those values as missing"), {"valid": valid}),
+        Choice(Note("They are right as they are"), {"accept": list(names)}),
+    )
