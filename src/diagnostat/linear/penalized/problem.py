@@ -48,11 +48,6 @@ class Problem:
         return self.family != "gaussian" and bool(self.shape.levels_off)
 
     @cached_property
-    def means(self) -> np.ndarray:
-        """`shift`, in the columns' original order."""
-        return self.shift[np.argsort(self.grouping.order)]
-
-    @cached_property
     def places(self) -> np.ndarray:
         """Where each row is in `z`."""
         order = self.datafit.row_order

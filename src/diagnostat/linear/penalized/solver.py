@@ -116,7 +116,8 @@ class Solver:
             columns = log.column[entries]
             values = log.value[entries] / problem.spread[columns, None]
             coefs[row, problem.grouping.order[columns]] = values
-        return problem.datafit.scores(intercepts - problem.means @ coefs, coefs)
+            intercepts[row] -= problem.shift[columns] @ values
+        return problem.datafit.scores(intercepts, coefs)
 
     def _new_log(self, room: int) -> state.Log:
         datafit, count = self.problem.datafit, len(self.lambdas)
