@@ -111,11 +111,11 @@ class Solver:
         problem, log = self.problem, self.log
         coefs = np.zeros((len(steps), len(problem.z), problem.datafit.width))
         intercepts = log.intercept[steps]
+        starts, all_columns, all_values = log.start.tolist(), log.column, log.value
         for row, step in enumerate(steps):
-            entries = slice(log.start[step], log.start[step + 1])
-            columns = log.column[entries]
-            values = log.value[entries] / problem.spread[columns, None]
-            coefs[row, problem.grouping.order[columns]] = values
+            columns = all_columns[starts[step] : starts[step + 1]]
+            values = all_values[starts[step] : starts[step + 1]] / problem.spread[columns][:, None]
+            coefs[row][problem.grouping.order[columns]] = values
             intercepts[row] -= problem.shift[columns] @ values
         return problem.datafit.scores(intercepts, coefs)
 

@@ -22,7 +22,7 @@ from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, do
 
 _MOST_SWEEPS = 400
 _LARGE = 150  # working coordinates
-_MOMENTUM = 0.6
+_MOMENTUM = 0.65
 _ROUNDING = 1e-12  # of the objective
 
 
@@ -116,6 +116,7 @@ def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> 
         extend_gram(fit)
     coef, trial = working.coef[: fit.size], working.trial[: fit.size]
     slack = 0.0 if fit.is_quadratic else 0.1 if fit.size > _LARGE else 0.01
+    slack *= 2.5 if fit.uses_root else 1.0  # where a step costs no more than a few sweeps
     assign(trial, coef)
     assign(working.trial_score[: fit.size], working.score)
     for c in range(len(working.mean)):

@@ -7,7 +7,7 @@ from diagnostat.linear.penalized.kernels.passes import set_scores
 from diagnostat.linear.penalized.kernels.penalty import entry_lambda
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import NORM, Fit
-from diagnostat.linear.penalized.kernels.vectors import assign, dot, norm
+from diagnostat.linear.penalized.kernels.vectors import add_row_products, assign, norm
 
 _FEWEST_ADMITTED = 48  # coordinates; at most this many, or half the set's size, enter at once
 
@@ -63,9 +63,11 @@ def screen(fit: Fit, horizon: float) -> float:
 @routine
 def _score_group(fit: Fit, group: int) -> tuple[float, float]:
     basis, groups, width = fit.basis, fit.groups, fit.width
-    for column in range(basis.bounds[group], basis.bounds[group + 1]):
-        for a in range(width):
-            groups.products[a][column] = dot(fit.rows.residual[a], basis.z[column])
+    left, right = basis.bounds[group], basis.bounds[group + 1]
+    for a in range(width):
+        for column in range(left, right):
+            groups.products[a][column] = 0.0
+        add_row_products(groups.products[a][left:right], 1.0, basis.z[left:], fit.rows.residual[a])
     for direction in range(basis.start[group], basis.start[group + 1]):
         set_scores(fit, direction, groups.score[direction * width :])
     return _sizes(fit, groups.score[basis.start[group] * width : basis.start[group + 1] * width])

@@ -12,7 +12,7 @@ from diagnostat.linear.penalized.kernels.penalty import (
 )
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import NORM, Fit
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot, norm
+from diagnostat.linear.penalized.kernels.vectors import add_multiple, add_row_products, norm
 
 
 @routine
@@ -33,8 +33,8 @@ def sweep(fit: Fit, lam: float, negligible: float) -> float:
             curvature, target = working.curvature[left], working.pull
             for k in range(left, right):
                 target[k] = score[k] + curvature * trial[k]
-                if fit.uses_root:
-                    target[k] -= dot(fit.rows.moved, working.root[k])
+            if fit.uses_root:
+                add_row_products(target[left:right], -1.0, working.root[left:], fit.rows.moved)
             pull, before = norm(target[left:right]), norm(trial[left:right])
             if before == 0.0 and pull <= steepness * level:
                 continue

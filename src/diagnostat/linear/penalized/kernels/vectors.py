@@ -85,3 +85,23 @@ def add_dot_products(residual: Vector, z: Matrix, top: int, columns: Indices, ou
             sc += c[i] * residual[i]
             sd += d[i] * residual[i]
         out[ja], out[jb], out[jc], out[jd] = sa, sb, sc, sd
+
+
+@routine
+def add_row_products(out: Vector, factor: float, rows: Matrix, vector: Vector) -> None:
+    """Add a multiple of the first rows' products with a vector. Four at once load faster."""
+    fours = len(out) // 4 * 4
+    for k in range(0, fours, 4):
+        a, b, c, d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+        sa = sb = sc = sd = 0.0
+        for i in range(len(vector)):
+            sa += a[i] * vector[i]
+            sb += b[i] * vector[i]
+            sc += c[i] * vector[i]
+            sd += d[i] * vector[i]
+        out[k] += factor * sa
+        out[k + 1] += factor * sb
+        out[k + 2] += factor * sc
+        out[k + 3] += factor * sd
+    for k in range(fours, len(out)):
+        out[k] += factor * dot(vector, rows[k])
