@@ -160,12 +160,21 @@ def test_a_long_table_is_taken_in_runs_of_rows(name):
     assert path.losses[0] == pytest.approx(family.loss(y, scores).mean())
 
 
-def test_a_column_that_orders_every_event_saturates_a_concave_cox_path():
+@pytest.mark.parametrize("penalty", ["mcp", "lasso"])
+def test_a_column_that_orders_every_event_saturates_a_cox_path(penalty):
     X = np.random.default_rng(0).normal(size=(400, 3))
     y = np.column_stack([np.exp(-X[:, 0]), np.ones(400)])
     with pytest.warns(DataWarning, match="saturation"):
-        path = penalized_path(X, y, family="cox", penalty="mcp")
-    assert np.isfinite(path.coefs).all()
+        path = penalized_path(X, y, family="cox", penalty=penalty)
+    assert np.isfinite(path.coefs).all() and path.converged.all()
+
+
+def test_one_wild_held_out_row_cannot_decide_lambda():
+    X, y = simulate(FAMILIES["binomial"], 200, strength=2.0)
+    X[0, 0], y[0] = 1e4, 0
+    solver = Solver(penalized_problem(X, y, "binomial", "lasso"), np.arange(1, 200), np.array([0]))
+    steps = solve_at(solver, 0.01)
+    assert solver.log.held_out_loss[steps] == pytest.approx(FAMILIES["binomial"].worst_loss)
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,10 @@ class Datafit(ABC):
         """A rise in held-out loss, from its least, that is too large to be undone later."""
         return _CLEAR_RISE * least
 
+    def has_diverged(self, fit: Fit) -> bool:
+        """Whether a fit that failed to converge did so by separating the outcomes."""
+        return False
+
 
 class Gaussian(Datafit):
     name, concavity_scale = "gaussian", 1.0
@@ -205,6 +209,10 @@ class Cox(Datafit):
     def clear_rise(self, least: np.ndarray) -> float:
         """Most of a partial likelihood is the size of its risk sets, which no model changes."""
         return float(_CLEAR_RISE * self._event_share)
+
+    def has_diverged(self, fit: Fit) -> bool:
+        events = fit.risk_sets.training.status > 0
+        return bool(np.abs(fit.rows.index[0, events]).max() > 0.9 * cox.WIDEST)
 
 
 DATAFITS: dict[str, type[Datafit]] = {

@@ -83,6 +83,8 @@ class Solver:
             self.outcome = trace(self._fit, until, self._tol, self.problem.max_steps)
             if self.outcome == state.NEEDS_ROOM and self._make_room():
                 self.outcome = state.SOLVED
+            elif self.outcome == state.STEP_LIMIT and self.problem.datafit.has_diverged(self._fit):
+                self.outcome, self._fit.done = state.SATURATED, self.done - 1
 
     def restart(self, problem: Problem, lambdas: np.ndarray) -> None:
         """From the present fit, begin a path under another penalty on the same groups."""

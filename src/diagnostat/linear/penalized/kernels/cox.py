@@ -10,7 +10,7 @@ from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, Events, Fit
 from diagnostat.linear.penalized.kernels.vectors import dot, fill
 
-_WIDEST = 300.0  # the index is cut off here, so that products of risks stay finite
+WIDEST = 300.0  # the index is cut off here, so that products of risks stay finite
 _PANEL_ROWS = 2 * PANEL_ROWS // 3 - 2  # which leaves room for a tie in every two rows
 
 
@@ -19,8 +19,8 @@ def _fill_risks(index: Vector, status: Vector, risk: Vector) -> float:
     """Returns how many events have their index cut off."""
     beyond = 0.0
     for i in range(len(index)):
-        value = index[i] if abs(index[i]) < _WIDEST else math.copysign(_WIDEST, index[i])
-        beyond += 1.0 if (abs(value) == _WIDEST) & (status[i] > 0.0) else 0.0
+        value = index[i] if abs(index[i]) < WIDEST else math.copysign(WIDEST, index[i])
+        beyond += 1.0 if (abs(value) == WIDEST) & (status[i] > 0.0) else 0.0
         index[i], risk[i] = value, exp(value)
     return beyond
 
