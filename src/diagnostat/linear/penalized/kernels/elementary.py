@@ -14,7 +14,8 @@ _MANTISSA, _BIAS = 52, 1023
 
 
 def _fitted(function: Callable[[np.ndarray], np.ndarray], *ends: float) -> tuple[float, ...]:
-    return tuple(Chebyshev.interpolate(function, 9, ends).convert(kind=Polynomial).coef.tolist())
+    series = Chebyshev.interpolate(function, 9, ends).convert(kind=Polynomial)
+    return tuple(map(float, series.coef))
 
 
 _EXP = _fitted(np.exp, -_LOG_2 / 2, _LOG_2 / 2)

@@ -21,7 +21,11 @@ from diagnostat.runtime.jit import VECTORISE, announce_compiling, cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": VECTORISE, "error_model": "numpy"}
-_C_TYPES = {types.float64: ctypes.c_double, types.int64: ctypes.c_int64, types.void: None}
+_C_TYPES: dict[Any, Any] = {
+    types.float64: ctypes.c_double,
+    types.int64: ctypes.c_int64,
+    types.void: None,
+}
 _lock = threading.RLock()
 
 # For arithmetic that is too short to be worth a call, and for the body of a loop to vectorise.
