@@ -44,10 +44,10 @@ def power(base: float, exponent: float) -> float:
 @routine
 def inner_total(fit: Fit, level: float, coef: Vector) -> float:
     total, left, width = 0.0, 0, block_size(fit, len(coef))
+    onset, knee = fit.shape.onset, fit.shape.knee
     while left < len(coef):
-        radius = norm(coef[left : left + width])
-        if radius > 0.0:
-            total += taper(radius, level, fit.shape.onset, fit.shape.knee)[0]
+        radius = abs(coef[left]) if width == 1 else norm(coef[left : left + width])
+        total += level * radius if radius <= onset * level else taper(radius, level, onset, knee)[0]
         left += width
     return total
 
@@ -100,6 +100,9 @@ def violation(fit: Fit, lam: float) -> float:
             total = inner_total(fit, level, coef[left:right])
             steepness = outer(fit, strength, right - left, total)[1]
         while left < right:
+            if width == 1 and coef[left] == 0.0:  # the commonest case, in short
+                worst, left = max(worst, abs(score[left]) - steepness * level), left + 1
+                continue
             radius, squares = norm(coef[left : left + width]), 0.0
             slope = steepness * taper(radius, level, shape.onset, shape.knee)[1]
             shrink = slope / radius + strength * shape.ridge_share if radius else 0.0

@@ -11,7 +11,7 @@ from diagnostat.linear.penalized.kernels.penalty import (
     taper,
 )
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import NORM, Fit
+from diagnostat.linear.penalized.kernels.state import BRIDGE, NORM, Fit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, add_row_products, norm
 
 
@@ -28,8 +28,13 @@ def sweep(fit: Fit, lam: float, negligible: float) -> float:
         if shape.kind != NORM:
             total = inner_total(fit, level, trial[left:end])
             steepness = outer(fit, strength, size, total)[1]
+            if shape.kind == BRIDGE and total == 0.0 and strength > 0.0:
+                continue
         while right < end:
             left, right = right, right + width
+            is_zero = width == 1 and trial[left] == 0.0 and not fit.uses_root
+            if is_zero and abs(score[left]) <= steepness * level:  # the commonest case, in short
+                continue
             curvature, target = working.curvature[left], working.pull
             for k in range(left, right):
                 target[k] = score[k] + curvature * trial[k]
