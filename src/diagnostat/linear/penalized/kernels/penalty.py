@@ -132,7 +132,7 @@ def nearest_radius(
     return (pull - bend * shape.knee * level) / (curvature - bend)
 
 
-@routine
+@inlined
 def entry_lambda(fit: Fit, weight: float, length: float, peak: float) -> float:
     """The lambda below which a zero group moves, from its scores' norm and largest direction.
 

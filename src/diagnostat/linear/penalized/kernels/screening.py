@@ -7,7 +7,7 @@ from diagnostat.linear.penalized.kernels.passes import set_scores
 from diagnostat.linear.penalized.kernels.penalty import entry_lambda
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import NORM, Fit
-from diagnostat.linear.penalized.kernels.vectors import add_row_products, assign, norm
+from diagnostat.linear.penalized.kernels.vectors import add_row_products, assign, dot, norm
 
 _FEWEST_ADMITTED = 48  # coordinates; at most this many, or half the set's size, enter at once
 
@@ -64,6 +64,10 @@ def screen(fit: Fit, horizon: float) -> float:
 def _score_group(fit: Fit, group: int) -> tuple[float, float]:
     basis, groups, width = fit.basis, fit.groups, fit.width
     left, right = basis.bounds[group], basis.bounds[group + 1]
+    if right - left == width == 1:  # the commonest case, in short
+        product = dot(fit.rows.residual[0], basis.z[left]) - basis.centre[left] * fit.rows.total[0]
+        score = groups.score[basis.start[group]] = basis.scale[left] * product
+        return abs(score), abs(score)
     for a in range(width):
         for column in range(left, right):
             groups.products[a][column] = 0.0
