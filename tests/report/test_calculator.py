@@ -204,3 +204,15 @@ def test_firefox_agrees(opened, tmp_path_factory):
         firefox.goto("about:blank")
         firefox.send("Back")
         assert firefox.evaluate(RESULT) == shown and "90% prediction interval" in shown
+
+
+def test_an_equation_too_long_to_type_gives_way_to_the_short_one(monkeypatch):
+    saved = fitted("curved")[0].model
+    short = saved.equation("short")
+    models = {"full": short, "short": Equation(short.design.with_terms([Term(0)]), 0.0, np.ones(1))}
+    cutoffs = dict.fromkeys(models, saved.cutoffs["short"])
+    saved = replace(saved, models=models, cutoffs=cutoffs, recommended="full", readable="full")
+    monkeypatch.setattr("diagnostat.report.calculator._MOST_FIELDS", 1)
+    assert "with the short equation. The recommended model is" in calculator(saved, Say()).html
+    monkeypatch.setattr("diagnostat.report.calculator._MOST_FIELDS", 0)
+    assert calculator(saved, Say()) is None

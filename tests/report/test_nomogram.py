@@ -143,3 +143,18 @@ def test_the_plot_sizes_its_own_figure_and_fits_a_given_axis():
     assert given.texts[0].get_size() < own.texts[0].get_size() / 2
     assert list(result.nomogram().points["age"]) == list(result.model.outcome.classes[1:])
     pyplot.close("all")
+
+
+@pytest.mark.parametrize(
+    ("term", "coef", "intercept"),
+    [
+        (Term(0), 1e-4, -1),
+        (Term(4, blank=True), 1, -1),
+        (Term(0, None, 200, 300), 0.01, -2),
+        (Term(0), 0.01, -30),
+        (Term(0), 0.01, 30),
+    ],
+)
+def test_a_model_that_hardly_varies_can_still_be_read(term, coef, intercept):
+    saved = with_equation([term], [coef], float(intercept))
+    assert misreadings(saved, drawn(saved), fitted("curved")[1].head(12)).max() < 0.02

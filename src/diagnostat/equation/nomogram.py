@@ -123,7 +123,8 @@ def _effects(equation: Equation, position: int, ends: np.ndarray, centiles: np.n
         for term in equation.terms_of(position)
         if not term.blank
     ]
-    first, last = np.min(changing, initial=np.inf), np.max(changing, initial=-np.inf)
+    first = min((low for low, _ in changing), default=np.inf)
+    last = max((high for _, high in changing), default=-np.inf)
     corners = scale.points.index.to_numpy()
     low = 0.0 - _upper_end(-centiles[::-1], -first, -corners[0])
     high = _upper_end(centiles, last, corners[-1])

@@ -196,7 +196,7 @@ def _compact(root: np.ndarray | None) -> list[list[float]] | None:
     """A triangular root of the same covariance, without its zeros, keeps the page small."""
     if root is None:
         return None
-    rows = np.linalg.qr(root.T, mode="r").T.tolist()
+    rows = np.transpose(np.linalg.qr(root.T, mode="r")).tolist()
     return [[float(f"{each:.6g}") for each in row[: k + 1]] for k, row in enumerate(rows)]
 
 

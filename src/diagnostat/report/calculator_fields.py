@@ -106,7 +106,7 @@ def _meanings_of_blanks(saved: DiagnosticModel, used: Sequence[int]) -> list[lis
     for row, (k, code) in enumerate(gates):
         frame.iat[row, k] = variables[k].levels[code]
     table = open_answered(frame, stored={"fill": saved.answers["fill"]}, verbatim=True)
-    found = []
+    found: list[list[dict[str, Any]]] = []
     for k, each in enumerate(variables):
         cells = table.column(each.name, "categorical" if each.levels else "numeric", each.levels)
         *read, plain = (None if np.isnan(x) else float(x) for x in encode_column(cells.cells, each))

@@ -98,7 +98,7 @@ def _corners(scale: Scale, say: Say) -> Iterator[tuple[str, float]]:
     for value, points in scale.points.items():
         if isinstance(value, str):
             yield level_name(value, say), points
-        elif (cut := np.nextafter(value, np.inf)) in scale.points.index:  # type: ignore[call-overload]
+        elif (cut := np.nextafter(value, np.inf)) in scale.points.index:
             yield f"<{label(cut)}", points
         else:
-            yield label(value), points  # type: ignore[arg-type]
+            yield label(value), points

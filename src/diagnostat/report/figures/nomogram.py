@@ -81,7 +81,7 @@ def draw_nomogram(nomogram: Nomogram, ax: Axes, say: Say, *, resize: bool = Fals
     (sheet,) = sheets(nomogram, say, np.inf)
     if resize:
         ax.figure.set_size_inches(sheet.size)  # type: ignore[union-attr]
-    room = ax.bbox.size / ax.figure.dpi * 72 / (_RIGHT - _LEFT, sheet.height)
+    room = np.array(ax.bbox.size) / ax.figure.dpi * 72 / (_RIGHT - _LEFT, sheet.height)
     draw_sheet(sheet, ax, 1.0 if resize else min(room))
 
 
