@@ -157,4 +157,4 @@ def test_the_plot_sizes_its_own_figure_and_fits_a_given_axis():
 )
 def test_a_model_that_hardly_varies_can_still_be_read(term, coef, intercept):
     saved = with_equation([term], [coef], float(intercept))
-    assert misreadings(saved, drawn(saved), fitted("curved")[1].head(12)).max() < 0.02
+    assert misreadings(saved, drawn(saved), fitted("curved")[1].dropna().head(12)).max() < 0.02
