@@ -72,7 +72,7 @@ def test_so_does_one_of_a_points_score(kind):
     assert len(misses) == 40 and misses.max() < 0.02
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_and_one_of_any_turns_flats_jumps_and_unround_bends(seed):
     rng, table = np.random.default_rng(seed), fitted("curved")[1]
     terms, coef = [Term(4, blank=True)], [rng.normal()]

@@ -120,7 +120,7 @@
   function percent(risk, thresholds = []) {
     const nearest = 100 * Math.min(risk, 1 - risk);
     if (nearest < 0.001) return risk < 0.5 ? "<0.001%" : ">99.999%";
-    let decimals = nearest < 0.5 ? Math.max(Number(risk < 0.5) - Math.floor(Math.log10(nearest)), 1) : 1;
+    let decimals = nearest < 0.1 ? Math.max(Number(risk < 0.5) - Math.floor(Math.log10(nearest)), 1) : 1;
     const shown = (share) => (100 * share).toFixed(decimals);
     const hides = (each) => shown(each) === shown(risk) && Math.abs(risk - each) > TIE;
     while (decimals < 4 && thresholds.some(hides)) decimals += 1;
