@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose, assert_array_equal
+from outcomes import OPTIONS, patients
 from scipy.special import logit
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from studies import study, ward
+from studies import noise, study, ward
 
 from diagnostat import DataError, predict_table, regress, validate_model
 from diagnostat.study.export import results_json
@@ -198,3 +199,37 @@ def test_accepting_a_development_column_does_not_excuse_a_cohorts():
     with pytest.raises(DataError) as caught:
         study(ward(), validate_on=other, accept="sodium")
     assert study(ward(), validate_on=other, **caught.value.questions[0].choices[0].options).cohorts
+
+
+@pytest.mark.parametrize(
+    ("condition", "first"),
+    [("seen>2020", "2021-01-01"), ("seen>=2021", "2021-01-01"), ("seen>2021-06", "2021-07-01")],
+)
+def test_a_year_or_a_month_stands_for_all_of_it(table, condition, first):
+    result = study(table, validate_on=condition, exclude="cohort")
+    assert result.cohorts[condition].rows == (table["seen"] >= first).sum()
+
+
+def test_a_centre_that_was_not_followed_to_the_horizon_has_no_figures_there():
+    table = patients("cox", 400).assign(site=np.resize(["early", "late"], 400))
+    cut_short = (table["site"] == "late") & (table["months"] > 0.8)
+    table.loc[cut_short, ["months", "ill"]] = 0.8, 0
+    early, late = study(table, **OPTIONS["cox"], split_by="site").strata[0].strata
+    assert np.isfinite(early.performance["observed_expected"].estimate)
+    assert np.isnan(late.performance["observed_expected"].estimate)
+    assert late.performance["c_index"].lower > 0.5
+
+
+def test_a_base_that_fills_the_short_model_leaves_room_for_the_marker():
+    table = noise(0, 300, 100, 9).assign(x8=lambda t: t["x8"] + 0.9 * (t["ill"] == "yes"))
+    base = [f"x{k}" for k in range(8)]
+    assert study(table, models="short", base=base).added_value.gains["auc"].lower > 0
+    with pytest.raises(DataError, match="no room"):
+        study(table, models="short", base=base, size=8)
+
+
+def test_only_a_case_control_cohort_is_reweighted():
+    new = ward(1, 900).drop(columns="patient_id")
+    consecutive = new[(new["ill"] == "no") | (new.index % 12 == 0)]
+    result = study(ward(0, 300), prevalence=0.05, validate_on=[new, consecutive])
+    assert [each.predictions.prevalence for each in result.cohorts.values()] == [0.05, None]

@@ -206,3 +206,18 @@ def test_a_model_expects_the_unit_of_its_equation():
 
 def test_a_bad_cell_in_an_unused_column_stops_nothing(model):
     assert np.isfinite(model.predict_proba(ward(1).assign(smoker="pipe"), "intercept")).all()
+
+
+def test_a_missing_code_within_the_limits_is_asked_about():
+    def with_count(seed):
+        return ward(seed).assign(
+            platelets=np.random.default_rng(seed).uniform(90, 560, 160).round()
+        )
+
+    model, new = study(with_count(0), keep="platelets").model, with_count(1)
+    coded, blank = (
+        new.assign(platelets=new["platelets"].mask(new.index < 9, x)) for x in (999, None)
+    )
+    assert_allclose(
+        settled(model.predict_proba, coded, kind="missing_code"), model.predict_proba(blank)
+    )

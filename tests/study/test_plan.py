@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from studies import study, ward
 
-from diagnostat import Cancelled, DataError, Tracker, load_plan, run_study
+from diagnostat import Cancelled, DataError, Plan, Tracker, load_plan, run_study
 from diagnostat.study.plan_file import plan_toml
 
 
@@ -69,3 +69,20 @@ def test_progress_has_stages_and_can_cancel():
     assert len({stage for stage, _ in seen}) == 3 and max(f or 0 for _, f in seen) == 1
     with pytest.raises(Cancelled):
         study(ward(), progress=Tracker(lambda now: now.fraction and now.cancel()))
+
+
+def test_an_option_replaces_its_rivals_in_an_earlier_plan():
+    earlier = Plan.of(outcome="ill", folds=5, repeats=2, sensitivity=0.9)
+    assert earlier.updated(holdout=0.3, threshold=0.2) == Plan.of(
+        outcome="ill", holdout=0.3, threshold=0.2
+    )
+    assert earlier.updated(repeats=1, specificity=0.8).keywords().keys() > {"folds", "sensitivity"}
+
+
+def test_a_remark_about_one_patient_stays_out_of_the_answers():
+    table = ward().astype({"sodium": object})
+    table.loc[5, "sodium"] = "refused, call son"
+    with pytest.raises(DataError) as caught:
+        study(table)
+    result = study(table, **caught.value.questions[0].choices[0].options)
+    assert "son" not in plan_toml(result.plan) + str(result.cohort.decisions + result.notes)

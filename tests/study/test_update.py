@@ -92,3 +92,8 @@ def test_an_updated_model_keeps_the_targets_of_its_thresholds():
     result = update_model(parent, hospital(4, 1000, intercept=-1.5))
     assert result.performance["sensitivity"].estimate == pytest.approx(0.95, abs=0.02)
     assert result.model.cutoffs[parent.recommended].keys() == {"threshold", "rule_in"}
+
+
+def test_an_outcome_coded_the_other_way_round_is_not_learnt(parent):
+    with pytest.raises(DataError, match="other way round"):
+        update_model(parent, hospital(5, 300, coef=(-1.0, -0.5, 0.5)))

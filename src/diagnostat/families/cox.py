@@ -74,12 +74,14 @@ class Cox(Family):
         first = self._at_horizon(predictions, 0)
         at_horizon = risk_measures(first)
         del at_horizon["log_loss"], at_horizon["calibration_intercept"]
+        at_horizon["observed_expected"] = observed_expected(first, np.ones(len(first.y)))
+        if predictions.y[:, 0].max() < self.outcome.horizons[0]:  # nobody was followed so long
+            at_horizon = dict.fromkeys(at_horizon, undefined(predictions.folds.shape))
         return {
             "c_index": within_fold_c_index(predictions, predictions.scores[..., 0]),
             "partial_log_loss": _partial_log_loss(predictions),
             **at_horizon,
             "calibration_slope": self._calibration_slope(predictions),
-            "observed_expected": observed_expected(first, np.ones(len(first.y))),
         }
 
     def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:

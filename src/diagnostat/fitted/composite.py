@@ -51,4 +51,8 @@ def corrected(model: Model, intercept: Intercept, slope: float = 1.0) -> Model:
     if slope == 1:
         return replace(model, intercept=intercept + model.intercept)
     moved = Equation.of(model.design, intercept + slope * model.intercept, slope * model.coef)
-    return replace(moved, unit=slope * model.unit, bands=model.bands) if model.unit else moved
+    return (
+        replace(moved, unit=slope * model.unit, bands=model.bands)
+        if model.unit and slope
+        else moved
+    )

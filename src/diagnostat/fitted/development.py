@@ -20,7 +20,7 @@ class Development:
 
     def share_seen(self, values: np.ndarray, y: np.ndarray) -> float:
         """About what share of these rows the model was built on."""
-        return max(each.share_seen(values, y) for each in self.fingerprints)
+        return max((each.share_seen(values, y) for each in self.fingerprints), default=0.0)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from diagnostat.errors import Choice, Question, listing
 from diagnostat.fitted.limits import CENTILES
 from diagnostat.messages import Note
+from diagnostat.tables.checks.suspects import INNER_CODES
 from diagnostat.tables.typing.variables import OTHER, Variable
 
 _FEWEST, _FEWEST_FOR_TAILS = 5, 20  # new values, to judge a median or a tail by
@@ -48,6 +49,8 @@ def column_questions(
             yield _labels_question(variable)
     elif _are_codes(span, centiles) and _many((cells < span[0]) | (cells > span[1]), 0.1):
         yield _codes_question(name, cells, span)
+    elif code := _missing_code(cells, span, limits):
+        yield _missing_code_question(name, code)
     elif found := _changed_scale(cells, centiles):
         yield _unit_question(name, *found, _OF_MEASUREMENTS)
     elif _many((cells < limits[0]) | (cells > limits[1]), 0.5):
@@ -67,6 +70,33 @@ def _many(marked: np.ndarray, share: float) -> bool:
 def _are_codes(span: np.ndarray, centiles: np.ndarray) -> bool:
     whole = not np.any(span % 1) and np.count_nonzero(centiles % 1) <= 1
     return whole and span[1] - span[0] < _MOST_CODES
+
+
+def _missing_code(cells: np.ndarray, span: np.ndarray, limits: np.ndarray) -> float | None:
+    """A code such as 999 that several patients share, and that the limits would let through."""
+    for code in (*INNER_CODES, -1.0, -9.0, -99.0):
+        unseen = not span[0] <= code <= span[1] and limits[0] <= code <= limits[1]
+        if (
+            unseen
+            and _many(cells == code, 0)
+            and np.mean(cells[abs(cells / code - 1) < 0.1] == code) > 0.8
+        ):
+            return code
+    return None
+
+
+def _missing_code_question(name: str, code: float) -> Question:
+    message = Note(
+        "Several patients have {code:g} for {name!r}, which is beyond any value that the model was "
+        "built on. Does it mean missing?",
+        code=code,
+        name=name,
+    )
+    choices = (
+        Choice(Note("Read those values as missing"), {"missing": [f"{name}={code:g}"]}),
+        Choice(Note("They are right as they are"), {"accept": [name]}),
+    )
+    return Question("missing_code", (name,), message, choices)
 
 
 def _changed_scale(cells: np.ndarray, centiles: np.ndarray) -> tuple[float, float] | None:

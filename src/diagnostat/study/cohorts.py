@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import Choice, DataError, Question, ask, listing
@@ -25,8 +26,9 @@ from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import Design, Term
-from diagnostat.tables.reading import Table, as_names, open_table
+from diagnostat.tables.reading import Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.names import patient_rank, words
+from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import label_key, matching
 from diagnostat.tables.typing.variables import level_codes, numbers
 from diagnostat.validation.thresholds import Decision
@@ -52,13 +54,26 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
     for number, given in enumerate(plan.validate_on or (), 1):
         if isinstance(given, str) and not os.path.isfile(given) and re.search("[<>=]", given):
             column, rows = _marked_rows(table, given)
+            if column in table.require([plan.outcome, *as_names(plan.time)]):
+                raise DataError("A cohort cannot be chosen by its outcome. Correct `validate_on`.")
             source = CohortSource(given, _part_of(table.original, rows), column, rows)
         else:
             name = Path(given).stem if isinstance(given, str | os.PathLike) else f"cohort {number}"
-            source = CohortSource(name, open_table(given))
+            source = CohortSource(name, _opened(plan, name, given))
         taken = source.name in [each.name for each in sources]
         sources.append(replace(source, name=f"{source.name} {number}") if taken else source)
     return sources
+
+
+def _opened(plan: Plan, name: str, given: TableLike) -> Table:
+    """A file that is ambiguous by itself is read as the development table is."""
+    try:
+        return open_table(given)
+    except DataError as error:
+        if error.questions and plan.reading and isinstance(given, str | Path):
+            return _opened(replace(plan, reading={}), name, TableFile(given, **plan.reading))
+        ask(replace(each, message=_within(name, each.message)) for each in error.questions)
+        raise
 
 
 def development_rows(sources: Sequence[CohortSource]) -> np.ndarray | None:
@@ -78,6 +93,12 @@ def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
     sign = next((s for s in signs if table.find(condition[: s.start()].strip())), signs[0])
     (name,) = table.require([condition[: sign.start()].strip()])
     value = condition[sign.end() :].strip()
+    if (blank := table.column(name).cells.isna()).any():
+        raise DataError(
+            "{name!r} is blank in row {row}, so that patient's cohort is unknown. Fill it in.",
+            name=name,
+            row=blank.idxmax(),
+        )
     if sign[0] in _COMPARISONS:
         rows = _past_cut_off(table, name, sign[0], value)
     else:
@@ -98,12 +119,6 @@ def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
 
 def _past_cut_off(table: Table, name: str, sign: str, value: str) -> np.ndarray:
     column = table.column(name)
-    if (blank := column.cells.isna()).any():
-        raise DataError(
-            "{name!r} is blank in row {row}, so that patient's cohort is unknown. Fill it in.",
-            name=name,
-            row=blank.idxmax(),
-        )
     if not column.is_date and re.fullmatch(r"[+-]?[\d.]*\d", value) and value.count(".") < 2:
         return _COMPARISONS[sign](numbers(column.cells, name), float(value))
     if not re.match(r"\d{4}", value):
@@ -112,7 +127,11 @@ def _past_cut_off(table: Table, name: str, sign: str, value: str) -> np.ndarray:
             value=value,
         )
     (cut,) = read_dates(pd.Series([value]), value)
-    found = [_COMPARISONS[sign](each, cut.iloc[0]) for each in read_dates(column.cells, name)]
+    # A year or a month stands for all of it, so "after 2020" starts in 2021.
+    parts = re.findall(r"\d+", value)
+    period = cut.iloc[0].to_period("D" if len(parts[0]) > 4 else "YMD"[min(len(parts), 3) - 1])
+    day = period.end_time if sign in (">", "<=") else period.start_time
+    found = [_COMPARISONS[sign](each, day) for each in read_dates(column.cells, name)]
     if not found[0].equals(found[-1]):
         raise DataError(
             "The dates in {name!r} may be day first or month first. Write them like 2021-07-01.",
@@ -252,12 +271,36 @@ def validate_cohorts(
 ) -> dict[str, ExternalValidation]:
     found = {}
     for source in sources:
+        _require_used_columns(saved, source)
         new = _read(plan, saved, cohort, source)
         if new.is_development:
             raise DataError(_within(source.name, _SAME_PATIENTS))
         compare = list(filter(new.table.find, as_names(plan.compare)))
-        found[source.name] = judge(saved, saved.recommended, new, None, plan.prevalence, compare)
+        prevalence = _case_control_prevalence(plan, cohort, new.cohort)
+        found[source.name] = judge(saved, saved.recommended, new, None, prevalence, compare)
     return found
+
+
+def _case_control_prevalence(plan: Plan, development: Cohort, cohort: Cohort) -> float | None:
+    """The population's, if the cohort's share of events is more like the case-control table's."""
+    if plan.prevalence is None:
+        return None
+    own, sampled, population = logit([cohort.y.mean(), development.y.mean(), plan.prevalence])
+    return plan.prevalence if abs(own - sampled) < abs(own - population) else None
+
+
+def _require_used_columns(saved: DiagnosticModel, source: CohortSource) -> None:
+    absent = [each.name for each in saved.variables if not source.table.find(each.name)]
+    if needed := [
+        saved.variables[j].name for j in saved.used() if saved.variables[j].name in absent
+    ]:
+        message = Note(
+            "The table has no column {names}, which the model needs. Add it.", names=listing(needed)
+        )
+        choice = Choice(
+            Note("Build the model without the columns that it lacks"), {"exclude": absent}
+        )
+        ask([Question("absent_column", tuple(needed), _within(source.name, message), (choice,))])
 
 
 def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSource) -> NewCohort:

@@ -15,6 +15,11 @@ from diagnostat.tables.source import TableFile
 
 _READING = tuple(each.name for each in fields(TableFile) if each.name not in ("path", *KEYWORDS))
 _LISTS = ("models", "predictors", "exclude", "categorical", "keep", "compare", "subgroup", "base")
+# Ways to say one thing: giving one replaces an earlier plan's others.
+_RIVALS = (
+    ({"threshold"}, {"sensitivity", "specificity"}),
+    ({"split_by"}, {"holdout"}, {"folds", "repeats"}),
+)
 _WITH_THRESHOLD = ("binomial", "cox")
 _ONLY_FOR = {
     "threshold": _WITH_THRESHOLD,
@@ -98,7 +103,16 @@ class Plan:
 
     def updated(self, **keywords: Any) -> "Plan":
         """With other options. Further answers and exclusions are added to those that it has."""
-        return Plan.of(**merge_options(self.keywords(), keywords))
+        given = {key for key, value in keywords.items() if value is not None}
+        replaced = {
+            key
+            for rivals in _RIVALS
+            for way in rivals
+            if given & set().union(*rivals) - way
+            for key in way
+        }
+        own = {key: value for key, value in self.keywords().items() if key not in replaced}
+        return Plan.of(**merge_options(own, keywords))
 
     def __post_init__(self) -> None:
         if self.threshold is not None and (self.sensitivity or self.specificity):

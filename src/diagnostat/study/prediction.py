@@ -105,8 +105,8 @@ def value_notes(saved: DiagnosticModel, values: np.ndarray, used: list[int]) -> 
     if blank.any():
         notes.append(
             Note(
-                "Most rows have no value for {columns}. The training median or commonest level "
-                "stands in, so the risks say less about each patient.",
+                "Most rows have no value for {columns}. They are treated as the training table's "
+                "blanks were, which may shift every prediction, and says less about each patient.",
                 columns=listing(names[blank]),
             )
         )

@@ -1,5 +1,6 @@
 """From a plan and its table to the procedure that every fold runs."""
 
+from diagnostat.bayes.short import USUAL_SIZE
 from diagnostat.errors import DataError
 from diagnostat.families import family_of
 from diagnostat.models import registry
@@ -10,6 +11,8 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.groups import group_numbers
 from diagnostat.tables.reading import Table, as_names
 from diagnostat.validation.thresholds import Decision
+
+_FEW_ADDED = 3
 
 
 def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
@@ -23,7 +26,10 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     inner_folds = effort(plan, len(cohort.y))[2]
     plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme, inner_folds)
     specified = list(asked) == [plain] and plan.predictors is not None and not ridge
-    kept = table.require([*as_names(plan.keep), *as_names(plan.base)])
+    base, size = table.require(as_names(plan.base)), plan.size
+    kept = table.require([*as_names(plan.keep), *base])
+    if base and {"short", "score"} & {*models}:
+        kept, size = _room_beyond_base(kept, base, variables, size)
     for name in kept:
         if name not in variables:
             raise DataError(
@@ -45,11 +51,23 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         decision=Decision(plan.threshold, plan.sensitivity, plan.specificity, plan.prevalence),
         weighting=plan.weighting,
         scale=plan.scale,
-        size=plan.size,
+        size=size,
         lambda_rule=plan.lambda_rule,
         challengers=registry.CHALLENGERS if is_default else (),
         challenged_once=scheme.kind == "random" and plan.repeats is None,
     )
+
+
+def _room_beyond_base(
+    kept: list[str], base: list[str], variables: list[str], size: int | None
+) -> tuple[list[str], int | None]:
+    """A short model that the base fills could show no added value. A few additions all go in."""
+    if size is not None and size <= len(base):
+        raise DataError("`size` leaves no room beyond the variables in `base`. Give a larger one.")
+    if size is None and len(variables) - len(base) <= _FEW_ADDED:
+        return list(dict.fromkeys([*kept, *variables])), None
+    crowded = size is None and len(base) + _FEW_ADDED > USUAL_SIZE
+    return kept, len(base) + _FEW_ADDED if crowded else size
 
 
 def count_terms(cohort: Cohort) -> int:

@@ -91,10 +91,16 @@ def update_model(
     decision = Decision(**targets, prevalence=prevalence)
     cutoffs = saved.cutoffs[name] if threshold is None else targets
     updater = _Updater(family, Rule(saved.models[name], cutoffs), method, decision, cohort)
+    before = judge(saved, name, new, threshold, prevalence)
+    if family.chance and before.performance[family.headline].upper < family.chance:
+        raise DataError(
+            "The model ranks these patients clearly worse than chance. Check whether {name!r}, or "
+            "a predictor, is coded the other way round here.",
+            name=described.name,
+        )
     with single_threaded_blas():
         revision, chosen, rule = updater.fit(np.ones(len(cohort.y), dtype=bool))
         predictions, counts = updater.validate(scheme)
-    before = judge(saved, name, new, threshold, prevalence)
     measured = family.measures(predictions)
     unchanged = np.broadcast_to(before.predictions.scores, predictions.scores.shape)
     fixed = {key: np.full(scheme.folds.shape, value) for key, value in cutoffs.items()}
@@ -177,5 +183,6 @@ def _child(
     )
     development = development_of(cohort, child, {name: performance})
     earlier = saved.development.fingerprints if saved.development else ()
-    fingerprints = (*development.fingerprints, *earlier)
+    # A model that was left as it was has learnt nothing from these patients.
+    fingerprints = earlier if method == "none" else (*development.fingerprints, *earlier)
     return replace(child, development=replace(development, fingerprints=fingerprints))

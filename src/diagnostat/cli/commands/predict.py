@@ -49,6 +49,10 @@ def command(
         write_csv(predicted.table, sys.stdout)
     else:
         write_predictions(predicted, out, options.split(waterfall) or (), lang)
-        done = Note("Wrote {count:,} rows to {path}.", count=len(predicted.table), path=str(out))
+        done = Note(
+            "Wrote {count:,} row{count:plural} to {path}.",
+            count=len(predicted.table),
+            path=str(out),
+        )
         print_lines([done], stderr=True)
     print_notes(predicted.notes, stderr=True)

@@ -80,7 +80,7 @@ def require_usable_score(
 ) -> None:
     """`sides` mark each set of rows that the score is fitted or judged on."""
     known, strata = ~np.isnan(score), family.strata(y)
-    if any(len(np.unique(strata[known & rows])) < len(family.strata_labels) for rows in sides):
+    if any(len(np.unique(strata[known & rows])) < len(np.unique(strata)) for rows in sides):
         raise DataError(
             "Too few rows of each class have a score in {name!r}. Fill more in.", name=column
         )

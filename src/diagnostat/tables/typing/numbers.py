@@ -11,6 +11,7 @@ import numpy as np
 from diagnostat.errors import Choice, listing
 from diagnostat.messages import Note
 from diagnostat.tables.files.sheet import Sheet
+from diagnostat.tables.roles.rare import FEWEST_PATIENTS, is_impersonal
 from diagnostat.tables.source import TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, may_be_list, to_number
 from diagnostat.tables.typing.distinct import Column, Distinct
@@ -139,7 +140,12 @@ def _ask_about_text(distinct: Distinct, strays: np.ndarray, demanded: bool) -> N
             **values,
         )
     marks = [f"{name}={text}" for text in texts]
-    options = {"missing": marks} if len(marks) <= FEW else {"numeric": [name]}
+    # An answer reaches the report, so it must not quote a remark about one or two patients.
+    shared = len(marks) <= FEW and all(
+        count >= FEWEST_PATIENTS or is_impersonal(text)
+        for text, count in zip(texts, distinct.counts[strays], strict=True)
+    )
+    options = {"missing": marks} if shared else {"numeric": [name]}
     choices = [Choice(Note("They are missing values"), options)]
     if all(map(_NOTHING.fullmatch, texts)):
         zeros = [f"{mark}:0" for mark in marks]
