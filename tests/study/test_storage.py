@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from studies import study, ward
 
-from diagnostat import DataError, load_model, save_model
+from diagnostat import DataError, load_model, predict_table, save_model
 from diagnostat.fitted import storage
 from diagnostat.tables.source import TableFile
 
@@ -83,6 +83,17 @@ def test_a_version_1_file_still_opens(examples):
     }
     for name in model.models:
         assert_allclose(model.predict_proba(expected, name)[:, 1], expected[name], atol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["binomial", "gaussian", "multinomial", "ordinal", "cox"])
+def test_a_version_2_file_still_opens(examples, reference, family):
+    """Never regenerate these files either."""
+    model = load_model(examples.parent / "tests" / "data" / f"model_v2_{family}.zip")
+    rows = pd.DataFrame({"marker": [-1.2, 0.3, 1.6], "u": [0.5, None, -0.7], "v": [0, 1.1, -0.4]})
+    assert model.development.rows == 90 and model.models.keys() == reference("model_v2")[family].keys()
+    for name, expected in reference("model_v2")[family].items():
+        found = predict_table(model, rows, name).table
+        assert_allclose(found[list(expected)], pd.DataFrame(expected), atol=1e-9)
 
 
 def test_the_file_holds_no_pickle_no_identifier_and_no_patient_row(full_study, saved):

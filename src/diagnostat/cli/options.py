@@ -57,8 +57,11 @@ Saved = Annotated[Path, typer.Argument(metavar="MODEL", help="The model.zip that
 Model = Annotated[
     str | None, option("NAME", "One of the study's models. Default: the recommended one.")
 ]
+OutcomeHere = Annotated[
+    str | None, option("COL", "The outcome column, if it has another name here.")
+]
 UsedOnly = Annotated[
-    bool, typer.Option("--used-only", help="Need only the columns that this model uses.")
+    bool, typer.Option("--used-only", help="Read only the columns that this model uses.")
 ]
 Prevalence = Annotated[
     float | None, option("P", "The population's prevalence, if the table is a case-control sample.")

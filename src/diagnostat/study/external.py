@@ -1,7 +1,6 @@
 """External validation: a saved model on patients that it has never seen."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Unpack
 
 import numpy as np
@@ -12,7 +11,7 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.study.analyses.existing_score import as_scores, require_usable_score
 from diagnostat.study.analyses.subgroups import Strata, by_stratum, count_events
-from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
+from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.study.plan import require_options_for
@@ -23,7 +22,6 @@ from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Names, TableLike, as_names
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
-from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import differences, estimates
 from diagnostat.validation.predictions import Predictions
@@ -40,7 +38,7 @@ class ExternalScore:
 
 
 @dataclass(frozen=True, repr=False)
-class ExternalValidation(Printable):
+class ExternalValidation(AtThreshold, Printable):
     saved: DiagnosticModel  # its `development` has the figures to set beside these
     model: str
     cohort: Cohort
@@ -76,14 +74,6 @@ class ExternalValidation(Printable):
     def development_performance(self) -> dict[str, Estimate]:
         """Held out when the model was built. Empty if its file does not hold them."""
         return self.saved.development.performance[self.model] if self.saved.development else {}
-
-    @cached_property
-    def confusion(self) -> Confusion | None:
-        return confusion_at_threshold(self.family, self.predictions)
-
-    @cached_property
-    def zones(self) -> Zones | None:
-        return zones(self.family, self.predictions)
 
     def brief(self, say: Say) -> Brief:
         return validation_brief(self, say)

@@ -28,8 +28,9 @@ from diagnostat.study.analyses.resampling import Arm, judged_arms
 from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.subgroups import Strata, count_events
-from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
+from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.study.external import ExternalValidation
+from diagnostat.study.held_out import held_out_table
 from diagnostat.study.nested import RECOMMENDED, HeldOut
 from diagnostat.study.performance import Performance, performance_by_model, performance_by_size
 from diagnostat.study.plan import Plan
@@ -43,7 +44,6 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
-from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.pooling import Pooled, pool_centres
 from diagnostat.validation.predictions import Predictions
@@ -51,7 +51,7 @@ from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
 
 @dataclass(frozen=True, repr=False)
-class StudyResult(Printable):
+class StudyResult(AtThreshold, Printable):
     """`procedure` is the headline: the winning model's own figures are flattered by its win."""
 
     plan: Plan
@@ -160,16 +160,6 @@ class StudyResult(Printable):
         ]
 
     @cached_property
-    def confusion(self) -> Confusion | None:
-        """Of the procedure, held out. None for an outcome that has no threshold."""
-        return confusion_at_threshold(self.family, self.predictions)
-
-    @cached_property
-    def zones(self) -> Zones | None:
-        """Held out, if there is a threshold to rule out and another to rule in."""
-        return zones(self.family, self.predictions)
-
-    @cached_property
     def by_size(self) -> dict[int, dict[str, Estimate]]:
         """What each further variable of `short` buys, held out."""
         return performance_by_size(self.recipe, "short", self.validation.predictions)
@@ -268,18 +258,7 @@ class StudyResult(Printable):
     @cached_property
     def held_out(self) -> pd.DataFrame:
         """Every held-out prediction. `row` counts the table's patient rows from 1."""
-        chosen, repeats, family = self.predictions, self.scheme.repeats, self.family
-        columns = {
-            "row": np.tile(self.cohort.rows[self.validation.rows] + 1, repeats),
-            "repeat": np.repeat(np.arange(1, repeats + 1), len(chosen.y)),
-            "fold": chosen.folds.ravel() + 1,
-            **{key: np.tile(cells, repeats) for key, cells in _observed(family, chosen.y).items()},
-        }
-        for name in (*self.recipe.models, RECOMMENDED):
-            scores = np.concatenate(self.validation.predictions[name].scores)
-            columns |= {name + key: cells for key, cells in family.columns(scores).items()}
-        columns |= {key: values.ravel() for key, values in chosen.cutoffs.items()}
-        return pd.DataFrame({key: pd.Series(cells) for key, cells in columns.items()})
+        return held_out_table(self.family, self.recipe.models, self.validation, self.cohort.rows)
 
     @cached_property
     def flagged_rows(self) -> pd.DataFrame:
@@ -307,10 +286,3 @@ class StudyResult(Printable):
     def _performance(self) -> dict[str, Performance]:
         predictions = self.validation.predictions
         return performance_by_model(self.cohort, self.recipe, self._published, predictions)
-
-
-def _observed(family: Family, y: np.ndarray) -> dict[str, np.ndarray]:
-    outcome, strata = family.outcome, family.strata(y)
-    if outcome.event is not None:
-        return ({"time": y[:, 0]} if outcome.time else {}) | {"event": strata}
-    return {"observed": np.array(outcome.classes, dtype=object)[strata] if outcome.classes else y}

@@ -19,15 +19,9 @@ from diagnostat.study.analyses.existing_score import compare_score, require_usab
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.analyses.stability import bootstrap_stability, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
-from diagnostat.study.cohorts import (
-    CohortSource,
-    apart_from_development,
-    check_cohorts,
-    cohort_questions,
-    cohort_sources,
-    development_rows,
-    validate_cohorts,
-)
+from diagnostat.study.cohorts.judging import check_cohorts, validate_cohorts
+from diagnostat.study.cohorts.questions import apart_from_development, cohort_questions
+from diagnostat.study.cohorts.sources import CohortSource, cohort_sources, development_rows
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords

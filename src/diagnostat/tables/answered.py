@@ -112,7 +112,12 @@ def _said_of_marks(table: Table, answers: Mapping[str, Any]) -> list[str]:
     if kept := answers.get("not_missing"):
         said.append(Note("These marks were kept as values: {marks}.", marks=listing(kept, 30)))
     if names := answers.get("accept", []):
-        said.append(Note("Confirmed as right as recorded: {names}.", names=listing(names, 30)))
+        said.append(
+            Note(
+                "The values of {names} were checked, and used as recorded.",
+                names=listing(names, 30),
+            )
+        )
     return said
 
 

@@ -20,9 +20,7 @@ def command(
     method: Annotated[
         str | None, option("NAME", "Insist on none, intercept, recalibration or refit.")
     ] = None,
-    outcome: Annotated[
-        str | None, option("COL", "The outcome column, if it has another name here.")
-    ] = None,
+    outcome: options.OutcomeHere = None,
     time: options.Time = None,
     patient_id: options.PatientId = None,
     threshold: Annotated[

@@ -16,9 +16,7 @@ def command(
     out: Annotated[Path, option("DIR", "The folder for the report.")] = Path("results"),
     model: options.Model = None,
     used_only: options.UsedOnly = False,
-    outcome: Annotated[
-        str | None, option("COL", "The outcome column, if it has another name here.")
-    ] = None,
+    outcome: options.OutcomeHere = None,
     time: options.Time = None,
     patient_id: options.PatientId = None,
     threshold: Annotated[

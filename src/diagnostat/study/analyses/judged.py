@@ -7,17 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from diagnostat.families.family import Family
-from diagnostat.study.analyses.thresholds import Zones, confusion_at_threshold, zones
+from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.concordance import within_fold_auc
-from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 
 
 @dataclass(frozen=True)
-class Judged:
+class Judged(AtThreshold):
     title: str  # of the cohort: a `Note`, or the user's own name for it
     family: Family
     predictions: Predictions
@@ -62,14 +61,6 @@ class Judged:
             else estimates(each, risk_measures(each))
             for label, each in self.dichotomies.items()
         }
-
-    @cached_property
-    def confusion(self) -> Confusion | None:
-        return confusion_at_threshold(self.family, self.predictions)
-
-    @cached_property
-    def zones(self) -> Zones | None:
-        return zones(self.family, self.predictions)
 
     @property
     def measures(self) -> dict[str, Estimate]:

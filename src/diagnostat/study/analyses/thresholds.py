@@ -1,6 +1,8 @@
 """What a threshold does, or two of them: one to rule out and one to rule in."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,26 +21,39 @@ class Zones:
     shares: dict[str, Estimate]  # of patients "below", "between" and "above" the two
 
 
-def _decided(family: Family, predictions: Predictions) -> Predictions:
-    """The yes/no question that the threshold answers."""
-    return next(iter(family.dichotomies(predictions).values()))
+class AtThreshold:
+    """Gives a result's `predictions` their figures at the threshold. None if it has none."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def family(self) -> Family: ...
+
+        @property
+        def predictions(self) -> Predictions: ...
+
+    @cached_property
+    def confusion(self) -> Confusion | None:
+        return confusion(self._decided) if "threshold" in self.predictions.cutoffs else None
+
+    @cached_property
+    def zones(self) -> Zones | None:
+        if "rule_in" not in self.predictions.cutoffs:
+            return None
+        lower = self._decided
+        upper = replace(lower, cutoffs={"threshold": lower.cutoffs["rule_in"]})
+        out, ruled_in = ~lower.called, upper.called
+        parts = {"below": out, "between": ~(out | ruled_in), "above": ruled_in}
+        shares = {name: _share(lower, marked) for name, marked in parts.items()}
+        return Zones(confusion(lower), confusion(upper), shares)
+
+    @property
+    def _decided(self) -> Predictions:
+        """The yes/no question that the threshold answers."""
+        return next(iter(self.family.dichotomies(self.predictions).values()))
 
 
-def confusion_at_threshold(family: Family, predictions: Predictions) -> Confusion | None:
-    return confusion(_decided(family, predictions)) if "threshold" in predictions.cutoffs else None
-
-
-def zones(family: Family, predictions: Predictions) -> Zones | None:
-    if "rule_in" not in predictions.cutoffs:
-        return None
-    lower = _decided(family, predictions)
-    upper = replace(lower, cutoffs={"threshold": lower.cutoffs["rule_in"]})
-    weight = np.broadcast_to(lower.weight, lower.called.shape)
-
-    def share(marked: np.ndarray) -> Estimate:
-        mean = weighted_mean(marked, weight)
-        variance = lower.variance(mean.influence, at_threshold=True)
-        return intervals.proportion(mean.value, variance, len(lower.y))
-
-    parts = {"below": ~lower.called, "between": lower.called & ~upper.called, "above": upper.called}
-    return Zones(confusion(lower), confusion(upper), {k: share(v) for k, v in parts.items()})
+def _share(predictions: Predictions, marked: np.ndarray) -> Estimate:
+    mean = weighted_mean(marked, np.broadcast_to(predictions.weight, marked.shape))
+    variance = predictions.variance(mean.influence, at_threshold=True)
+    return intervals.proportion(mean.value, variance, len(predictions.y))
