@@ -90,7 +90,9 @@ def test_a_version_2_file_still_opens(examples, reference, family):
     """Never regenerate these files either."""
     model = load_model(examples.parent / "tests" / "data" / f"model_v2_{family}.zip")
     rows = pd.DataFrame({"marker": [-1.2, 0.3, 1.6], "u": [0.5, None, -0.7], "v": [0, 1.1, -0.4]})
-    assert model.development.rows == 90 and model.models.keys() == reference("model_v2")[family].keys()
+    assert (
+        model.development.rows == 90 and model.models.keys() == reference("model_v2")[family].keys()
+    )
     for name, expected in reference("model_v2")[family].items():
         found = predict_table(model, rows, name).table
         assert_allclose(found[list(expected)], pd.DataFrame(expected), atol=1e-9)

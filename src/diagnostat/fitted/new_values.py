@@ -69,7 +69,7 @@ def _many(marked: np.ndarray, share: float) -> bool:
 
 def _are_codes(span: np.ndarray, centiles: np.ndarray) -> bool:
     whole = not np.any(span % 1) and np.count_nonzero(centiles % 1) <= 1
-    return whole and span[1] - span[0] < _MOST_CODES
+    return bool(whole and span[1] - span[0] < _MOST_CODES)
 
 
 def _missing_code(cells: np.ndarray, span: np.ndarray, limits: np.ndarray) -> float | None:
