@@ -5,11 +5,11 @@ This writes the form and the words. assets/calculator.js does the arithmetic of 
 
 import json
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from diagnostat import __version__
 from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
 from diagnostat.families.gaussian import INTERVAL_LEVEL
@@ -82,7 +82,7 @@ def calculator_link(block: Interactive | None, say: Say) -> list[Link]:
 def calculator_page(block: Interactive, title: str, say: Say) -> str:
     origin = say(
         "diagnostat {version}: a research tool, not a medical device.",
-        version=version("diagnostat"),
+        version=__version__,
     )
     note = say.sentences([origin, say("What you type stays on this device.")])
     body = f'<main id="calculator">{block.html}</main><p class="note">{escape(note)}</p>'

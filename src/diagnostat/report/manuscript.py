@@ -5,11 +5,11 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
-from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from diagnostat import __version__
 from diagnostat.text.blocks import Block, Figure, Interactive, Paragraph, Table
 from diagnostat.text.language import Say
 
@@ -55,7 +55,7 @@ class Report:
     def origin(self) -> str:
         return self.say(
             "diagnostat {version}: a research tool, not a medical device.",
-            version=version("diagnostat"),
+            version=__version__,
         )
 
 

@@ -1,8 +1,8 @@
 """The report of a saved model's validation in new patients."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
+from diagnostat import __version__
 from diagnostat.equation.equation import Equation
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts import judging
@@ -79,7 +79,7 @@ def software(say: Say) -> Paragraph:
     return Paragraph(
         say(
             "Analyses used diagnostat {version}. Reporting follows TRIPOD+AI {source}.",
-            version=version("diagnostat"),
+            version=__version__,
             source=cite("collins2024"),
         )
     )

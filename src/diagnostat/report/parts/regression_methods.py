@@ -1,8 +1,8 @@
 """The Methods of a regression that was specified in advance."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
+from diagnostat import __version__
 from diagnostat.linear.unpenalized.fit import PRIOR_SD, WEAK_RIDGE
 from diagnostat.linear.unpenalized.logistic import FIRTH
 from diagnostat.regression.result import Regression
@@ -141,5 +141,5 @@ def _inference(result: Regression, say: Say) -> Iterator[str]:
     yield say(
         "P values are two-sided and not adjusted for their number. The analysis used diagnostat "
         "{version}.",
-        version=version("diagnostat"),
+        version=__version__,
     )

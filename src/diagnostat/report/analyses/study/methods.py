@@ -2,8 +2,8 @@
 
 import platform
 from collections.abc import Iterator
-from importlib.metadata import version
 
+from diagnostat import __version__
 from diagnostat.models.registry import unresampled
 from diagnostat.report.analyses.study.validation_methods import (
     threshold_sentences,
@@ -193,7 +193,7 @@ def _software(result: StudyResult, say: Say) -> Iterator[str]:
     if result.inference is None:
         yield say(
             "Analyses used diagnostat {version} in Python {python}.",
-            version=version("diagnostat"),
+            version=__version__,
             python=platform.python_version(),
         )
     yield say("The random seed was {seed}.", seed=result.plan.seed)
