@@ -30,14 +30,24 @@ FAMILIES = {
     "cox": Note("The time to an event"),
 }
 _MODELS = {
-    "short": Note("A short equation"),
-    "score": Note("A points score"),
-    "full": Note("An equation with every variable"),
+    "short": Note("Short equation"),
+    "score": Note("Points score"),
+    "full": Note("Full equation"),
+    "logistic": Note("Logistic regression"),
+    "linear": Note("Linear regression"),
+    "cox": Note("Cox regression"),
     "lasso": Note("Lasso"),
-    "additive": Note("Smooth curves"),
+    "scad": Note("SCAD"),
+    "group_mcp": Note("Group MCP"),
+    "composite_mcp": Note("Composite MCP"),
+    "group_bridge": Note("Group bridge"),
+    "additive": Note("Sparse additive model"),
     "combination": Note("Combination of equations"),
+    "discriminant": Note("Mahalanobis discriminant"),
     "forest": Note("Random forest"),
     "catboost": Note("CatBoost"),
+    "ensemble": Note("Ensemble with trees"),
+    "smoteenn_lasso": Note("{model} with SMOTE-ENN", model=Note("Lasso")),
 }
 _CENSORED = {
     "limit": Note("As the limit"),

@@ -137,7 +137,7 @@ class Runs:
         with self.lock:
             try:
                 run = Run(folder, **json.loads((folder / "run.json").read_bytes()))
-            except (FileNotFoundError, ValueError):
+            except (FileNotFoundError, TypeError, ValueError):
                 return None
             if run.state == "working":
                 with suppress(Timeout), run.lease():

@@ -51,7 +51,6 @@ KEEP = Note("Keep it")
 # A saved model
 FROM_RUN = Note("From an earlier run")
 FROM_FILE = Note("From a model.zip file")
-SAME_MODEL = Note("The model already chosen")
 ONE_PATIENT = Note("One patient")
 ONE_PATIENT_ABOUT = Note("Type the patient's values into a calculator.")
 MANY_PATIENTS = Note("A table of patients")

@@ -32,6 +32,7 @@ class Workers:
     def start(self, run: Run) -> None:
         """Do the run's `task`. The caller holds the lock of `Runs`."""
         (lease := run.lease()).acquire()
+        shutil.rmtree(run.results, ignore_errors=True)  # what a killed server left half written
         run.state, run.started, run.cancelling = "working", time.time(), False
         run.stage = run.fraction = run.error = None
         run.questions, run.notes, run.details = [], [], ""
@@ -44,7 +45,8 @@ class Workers:
         with self._lock:
             self._closed = True
         for child in filter(None, (self._spare, self._compiler)):
-            child.end()
+            if child.process.is_alive():  # the number of one long gone may be another's by now
+                child.end()
         for watcher in self._watchers:
             watcher.join()
 

@@ -76,7 +76,8 @@ function setUpList(list) {
   for (const button of all("[data-tick]", list)) {
     button.addEventListener("click", () => {
       for (const box of boxes.filter((each) => !each.parentNode.hidden)) {
-        box.checked = button.dataset.tick === "all" && !box.parentNode.matches(".aside");
+        box.defaultChecked = button.dataset.tick === "all" && !box.parentNode.matches(".aside");
+        box.checked = box.defaultChecked && !box.disabled;
       }
       list.dispatchEvent(new Event("change", { bubbles: true }));
     });
@@ -113,7 +114,8 @@ function setUpPredictors(list) {
     for (const box of boxes) {
       if (taken.has(box.value) === box.disabled) continue;
       box.disabled = !box.disabled;
-      box.checked = !box.disabled && !box.parentNode.matches(".aside");
+      if (box.disabled) box.defaultChecked = box.checked; // to be restored with the column
+      box.checked = !box.disabled && box.defaultChecked;
     }
     one("output", list).value = `${boxes.filter((box) => box.checked).length} / ${boxes.length}`;
   };
@@ -175,7 +177,11 @@ function setUpCopy(button) {
 }
 
 forgetToken();
-addEventListener("pageshow", () => (one("#busy").hidden = true));
+addEventListener("pageshow", () => {
+  one("#busy").hidden = true; // the browser's Back button restores a page as it was left
+  for (const opener of all("[data-submits]")) opener.value = "";
+});
+addEventListener("keydown", (event) => event.key === "Escape" && (one("#busy").hidden = true));
 all("form[method=post]").forEach(setUpSending);
 all("[data-model-chooser]").forEach(setUpModelChooser);
 all(".drop").forEach(setUpDrop);

@@ -5,12 +5,11 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 from werkzeug import Response
 
-from diagnostat.app import forms
+from diagnostat.app import forms, words
 from diagnostat.app.goals import GOALS, Goal
 from diagnostat.app.runs import Run
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
-from diagnostat.messages import Note
 
 pages = Blueprint("analysis", __name__)
 _NO_TABLE: dict[str, Any] = {"columns": [], "version": 0}
@@ -60,7 +59,7 @@ def submit(run_id: str | None = None) -> Response:
         if role not in offered or not (context.take_upload(run, role) or role in request.form):
             run.remove_input(role)
     if "model" in goal.inputs and not context.take_model(run):
-        problem = Note("Choose a saved model, or open its file.")
+        problem = words.NO_MODEL
     return context.launch(run, name, problem)
 
 

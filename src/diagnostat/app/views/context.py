@@ -72,13 +72,16 @@ def take_upload(run: Run, role: str) -> bool:
 def take_model(run: Run) -> bool:
     """An uploaded model, or else an earlier run's. Returns whether the run has one."""
     if not take_upload(run, "model") and (source := request.form.get("saved")):
-        earlier = find(source)
-        if not (path := earlier.results / "model.zip").exists():
+        if not _has_model(earlier := find(source)):
             abort(404)
-        with path.open("rb") as model:
-            run.add_input("model", "model.zip", model)
+        with (earlier.results / "model.zip").open("rb") as model:
+            run.add_input("model", f"{Path(earlier.names['table']).stem}_model.zip", model)
     return "model" in run.names
 
 
 def runs_with_models() -> list[Run]:
-    return [run for run in services().runs.all() if (run.results / "model.zip").exists()]
+    return list(filter(_has_model, services().runs.all()))
+
+
+def _has_model(run: Run) -> bool:
+    return run.state == "done" and (run.results / "model.zip").exists()

@@ -34,6 +34,7 @@ def open_example() -> Response:
     places = (package / _EXAMPLE, package.parents[2] / "examples" / _EXAMPLE)  # wheel, checkout
     with next(filter(Path.exists, places)).open("rb") as table:
         (run := context.services().runs.new()).add_input("table", _EXAMPLE, table)
+    run.options = {"outcome": "cirrhosis", "event": "yes"}
     return context.launch(run, "read")
 
 

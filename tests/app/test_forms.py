@@ -1,0 +1,144 @@
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from werkzeug.datastructures import MultiDict
+
+from diagnostat.app import forms
+from diagnostat.app.fields import FIELDS, in_each_language
+from diagnostat.app.goals import GOALS, READING
+from diagnostat.app.runs import Run
+from diagnostat.cli.app import build_app
+from diagnostat.cli.commands.app import command_line
+from diagnostat.errors import DataError
+from diagnostat.importance import settings
+from diagnostat.linear.penalized.tuning import CV_RULES
+from diagnostat.messages import Note
+from diagnostat.models.registry import checked_models
+from diagnostat.study import revision
+from diagnostat.tables.answers import Answers
+from diagnostat.tables.checks.analyses import ANALYSES
+
+COLUMNS = [{"name": name, "usable": name != "id"} for name in ("id", *"abcde", "ill")]
+
+
+def read(goal="study", **form):
+    form = {"outcome": "6", "predictors": [*"12345"], "lang": "en", "importance": "on"} | form
+    return forms.read_form(GOALS[goal].fields, MultiDict(form), COLUMNS)
+
+
+def test_an_untouched_form_leaves_every_default_to_the_library():
+    assert read() == ({"outcome": "ill", "lang": "en"}, None)
+
+
+@pytest.mark.parametrize(
+    ("ticks", "said"),
+    [
+        ("123456", {}),
+        ("1235", {"exclude": ["d"]}),
+        ("2", {"predictors": ["b"]}),
+        ("012345", {"predictors": ["id", *"abcde"]}),
+        ("6", {"exclude": [*"abcde"]}),
+    ],
+)
+def test_ticks_become_the_shorter_list_and_come_back(ticks, said):
+    options, _ = read(predictors=[*ticks])
+    assert options == {"outcome": "ill", "lang": "en", **said}
+    wanted = {COLUMNS[int(n)]["name"] for n in ticks}
+    assert forms.ticked(options, COLUMNS) - {"ill"} == wanted - {"ill"}
+
+
+def test_a_column_with_another_role_is_neither_named_nor_excluded():
+    assert "exclude" not in read(time="1", predictors=[*"2345"])[0]
+    assert read(compare="1", predictors=[*"12"])[0]["predictors"] == ["b"]
+
+
+def test_entries_keep_their_meaning():
+    options, problem = read(
+        horizon="12，36.5", order="mild, early\r\nsevere", bootstraps="0", importance=""
+    )
+    assert problem is None
+    assert options["horizon"] == [12, 36.5] and options["order"] == ["mild, early", "severe"]
+    assert options["bootstraps"] == 0 and options["importance"] is False
+
+
+@pytest.mark.parametrize(
+    ("goal", "form", "said"),
+    [
+        ("study", {"folds": "2.5"}, "“Cross-validation folds” has '2.5'"),
+        ("study", {"horizon": "12, nan"}, "Give a number"),
+        ("study", {"outcome": "99"}, "“Outcome” is empty"),
+        ("study", {"predictors": []}, "“Predictors” is empty"),
+        ("regress", {"per": "a=1\nb"}, "“Step for each effect” has 'b'"),
+    ],
+)
+def test_an_entry_that_makes_no_sense_is_named(goal, form, said):
+    assert said in read(goal, **form)[1]
+
+
+@pytest.mark.parametrize("entry", ["other.csv", "/data/a=b.csv", "a=b/../../c", "C:\\a=b.csv"])
+def test_a_validation_cohort_cannot_name_a_path(entry):
+    forms.require_no_path({"validate_on": ["ALT/AST>=2", "date>=2021/07/01"]})
+    with pytest.raises(DataError, match="Give a column and a value"):
+        forms.require_no_path({"validate_on": [entry]})
+
+
+def test_an_answer_never_overrules_a_later_change_in_the_form():
+    run = Run(Path(), task="study", options={"outcome": "ill"}, questions=[{"message": {}}] * 2)
+    event, code = {"event": "yes", "accept": ["ill"]}, {"missing": ["a=999"]}
+    forms.take_answers(run, [{"label": {}, "options": each} for each in (event, code)])
+    assert run.keywords() == {"outcome": "ill", **event, **code}
+
+    def standing(kept="01", goal="study", **changes):
+        answers = forms.standing_answers(run, goal, run.options | changes, [*kept])
+        return [key for each in answers for key in each["options"]]
+
+    assert standing() == ["accept", "missing"]
+    assert standing(kept="0") == ["accept"]
+    assert standing(event="no") == ["missing"]
+    assert standing(outcome="b") == standing(goal="regress") == []
+
+
+def test_the_librarys_sentences_name_fields_by_their_labels():
+    said = in_each_language(Note("`horizon` is {value!r}. Give a time above 0.", value=0))
+    assert said["en"].startswith("“Time to give risks for” is 0")
+    assert "“预测的时间点”" in said["zh"]
+
+
+@pytest.mark.parametrize("name", [name for name in GOALS if name != "calculator"])
+def test_the_command_line_takes_every_field(name):
+    goal, command = GOALS[name], typer.main.get_command(build_app()).commands[name]
+    fields = [f for f in (*goal.fields, *READING * bool(goal.inputs)) if f.kind != "model"]
+    form = MultiDict({f.keyword: next(iter(f.choices), "1") for f in fields if f.kind != "untick"})
+    form["predictors"] = "2"
+    for field in (f for f in fields if f.kind == "pairs"):
+        form[field.keyword] = "a b=1,5"
+    form["outcome"] = "6"
+    options, problem = forms.read_form(fields, form, COLUMNS)
+    assert problem is None and len(options) >= len(fields) - 3
+    words = shlex.split(command_line(name, [Path("a file")] * len(goal.inputs), options))
+    assert words[:2] == ["diagnostat", name]
+    command.make_context(name, words[2:])  # raises if it does not know an option
+
+
+def test_the_choices_offered_are_the_librarys():
+    def offered(goal, keyword):
+        return {c for f in GOALS[goal].fields if f.keyword == keyword for c in f.choices}
+
+    assert {field.keyword for field in READING} == set(Answers.__annotations__)
+    for goal, analysis in ANALYSES.items():
+        assert offered(goal, "family") == set(analysis.families)
+    assert offered("importance", "method") <= set(settings.METHODS)
+    assert offered("update", "method") == set(revision.METHODS)
+    assert offered("study", "lambda_rule") == set(CV_RULES)
+    for model in FIELDS["models"].choices:
+        family = {"linear": "gaussian", "cox": "cox"}.get(model, "binomial")
+        assert model in checked_models([model], family)
+
+
+def test_the_server_imports_nothing_numerical():
+    check = "import sys, diagnostat.cli, diagnostat.app.server; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
