@@ -134,6 +134,7 @@ DOWNLOADS = {
 FIGURES, EVERYTHING = Note("All the figures"), Note("Everything, as one zip file")
 FULL_WINDOW = Note("Open in its own tab")
 RERUN = Note("Change and run again")
+TRANSLATE = Note("Run again for a report in this page's language")
 ANOTHER = Note("Analyse this table another way")
 USE_THIS = Note("Use the model on new patients")
 COMMAND = Note("The command that repeats this run")

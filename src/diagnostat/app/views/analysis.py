@@ -30,6 +30,7 @@ def form(run_id: str | None = None) -> str | Response:
     values = dict(run.options) if run else {}
     if run and run.task != name:  # another analysis of the same table starts from its columns
         values = {key: values[key] for key in _SHARED if key in values}
+    values["lang"] = request.args.get("lang") or values.get("lang") or language()
     return render_template(
         "options.html",
         run=run,
@@ -38,7 +39,7 @@ def form(run_id: str | None = None) -> str | Response:
         is_same_goal=run is not None and run.task == name,
         columns=preview["columns"],
         table_version=preview["version"],
-        values={"lang": language(), **values},
+        values=values,
         ticked=forms.ticked(values, preview["columns"]),
         models=context.runs_with_models() if "model" in goal.inputs else [],
     )

@@ -15,7 +15,7 @@ from diagnostat.text.blocks import Block, Bullets, Table
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
-from diagnostat.text.numbers import quantity
+from diagnostat.text.numbers import number
 
 if TYPE_CHECKING:
     from diagnostat.fitted.model import DiagnosticModel
@@ -91,7 +91,7 @@ def _predict(
         shown=len(rows),
         count=len(predicted.table),
     )
-    cells = [[_cell(row[n]) for n in shown] for row in rows]
+    cells = [[_cell(row[n]) if n >= added else str(row[n]) for n in shown] for row in rows]
     blocks: list[Block] = [
         Bullets([say.note(note) for note in predicted.notes]),
         Table(caption, [header[n] for n in shown], cells),
@@ -104,7 +104,7 @@ def _is_prediction(column: str) -> bool:
 
 
 def _cell(value: object) -> str:
-    return quantity(value, 3) if isinstance(value, float) else str(value)
+    return number(value) if isinstance(value, float) else str(value)
 
 
 def _calculator(saved: "DiagnosticModel", out: Path, say: Say) -> None:
