@@ -6,9 +6,11 @@ title diagnostat
 pushd "%~dp0"
 if not exist pyproject.toml goto not_extracted
 set "stamp=.venv\installed-base.toml"
+if not exist "%stamp%" goto set_up
 fc /b pyproject.toml "%stamp%" >nul 2>&1
 if not errorlevel 1 goto open
 
+:set_up
 if exist .venv\Scripts\pip.exe goto install
 set "python="
 for %%p in ("py -3.13" "py -3.12" "py -3" "python") do if not defined python call :consider %%p
@@ -29,8 +31,8 @@ if errorlevel 1 pause
 exit /b
 
 :consider
-%~1 -c "import sys; assert sys.version_info >= (3, 11); print('recent')" 2>nul | findstr recent >nul
-if not errorlevel 1 set "python=%~1"
+%~1 -c "import sys; sys.exit(sys.version_info < (3, 11))" >nul 2>&1
+if %errorlevel% equ 0 set "python=%~1"
 exit /b
 
 :not_extracted
