@@ -1,6 +1,6 @@
 """model.zip: JSON, plain arrays and CatBoost's own format, never a pickle.
 
-docs/reference/model-file.md describes it. Every later release must open what an earlier one
+docs/reference/models.md describes it. Every later release must open what an earlier one
 wrote, so the names here are spelt out rather than taken from the classes.
 """
 
