@@ -150,3 +150,22 @@ def test_the_language_is_the_browsers_until_the_user_chooses(user):
     assert "打开数据表" in user.get("/", headers=chinese).text
     user.get("/?language=en")
     assert "Open a table" in user.get("/", headers=chinese).text
+
+
+def test_a_choice_shows_the_horizon_that_it_would_set(user, runs):
+    run, text = runs.new(), {"en": "Analyse survival"}
+    choice = {"label": text, "options": {"time": "days", "horizon": 300.0}}
+    run.task, run.state, run.questions = "study", "asked", [{"message": text, "choices": [choice]}]
+    runs.save(run)
+    assert "“Time to give risks for” to 300." in user.get(f"/runs/{run.id}").text
+
+
+def test_answers_from_an_old_tab_are_not_applied_to_newer_questions(user, runs):
+    run = runs.new()
+    choices = [{"label": {}, "options": {"missing": ["age=999"]}}]
+    run.task, run.state, run.started = "study", "asked", 2.0
+    run.questions = [{"message": {}, "choices": choices}]
+    runs.save(run)
+    for asked_at, taken in (("1.0", {}), ("2.0", {"missing": ["age=999"]})):
+        user.post(f"/runs/{run.id}/answers", data={"round": asked_at, "question0": "0"})
+        assert runs.get(run.id).keywords() == taken

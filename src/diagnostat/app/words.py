@@ -168,5 +168,10 @@ def page_of(page: int, count: int) -> Note:
     return Note("Page {page} of {count}", page=page, count=count)
 
 
+def sets_horizon(times: float | list[float]) -> Note:
+    shown = ", ".join(f"{each:g}" for each in (times if isinstance(times, list) else [times]))
+    return Note("This sets `horizon` to {times}. You can change it in the options.", times=shown)
+
+
 def keep_file(name: str) -> Note:
     return Note("Keep using {name}", name=name)
