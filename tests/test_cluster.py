@@ -192,7 +192,7 @@ def test_study_and_importance_commands_use_the_scheduler(cluster, cli, examples,
     assert sent == [4]
     study = "study", *small, "--models", "lasso", "--folds", 3, "--repeats", 1, "--bootstraps", 2
     assert cli(*study, "--scheduler", cluster.address)[0] == 0
-    assert sent[1:3] == [3, 2]
+    assert sent[1:3] == [4, 2]  # three folds and the final fit
     assert (tmp_path / "results" / "held_out.csv").exists()
 
 

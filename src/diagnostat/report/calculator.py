@@ -228,6 +228,7 @@ def _words(say: Say) -> dict[str, str]:
         "comma": say("Is the comma a decimal mark? Write a point, or leave it out."),
         "impossible": say("Impossible value, or another unit."),
         "far": say("Far outside the range that the model was built on."),
+        "rare": say("The model saw few such patients, or none."),
         "code": say("This is a code for a missing value."),
         "filled": say("A blank is read as {value}.", value="{value}"),
         "unusual": say("Check {names}: this prediction is an extrapolation.", names="{names}"),

@@ -52,7 +52,11 @@ class Runner:
             yield
             return
         with started_tasks([delayed(_load)(modules)] * self.n_jobs, self.n_jobs, True) as loaded:
-            yield
+            try:
+                yield
+            except Exception:
+                list(loaded)  # workers that are stopped as they start make joblib print a traceback
+                raise
             list(loaded)
 
     def __call__(self, tasks: Sequence[Any]) -> list[Any]:

@@ -75,8 +75,10 @@ def update_model(
     >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> mostly_ill = table[1::2].sort_values("cirrhosis").tail(100)
-    >>> update_model(saved, mostly_ill).method
-    'intercept'
+    >>> updated = update_model(saved, mostly_ill, method="intercept")
+    >>> risks = [each.predict_proba(mostly_ill)[:, 1].mean() for each in (saved, updated.model)]
+    >>> bool(risks[0] < risks[1])
+    True
     """
     plan = Plan(outcome=saved.outcome.name, threshold=threshold, prevalence=prevalence, seed=seed)
     require_options_for(saved.outcome.family, plan.keywords())

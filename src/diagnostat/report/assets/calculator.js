@@ -20,7 +20,10 @@
 
   /** {value}, with null for a blank; and a `fault` that stops the prediction, or a `remark`. */
   function read(field) {
-    if (field.isMenu) return { value: field.control.selectedIndex > 0 ? field.control.selectedIndex - 1 : null };
+    if (field.isMenu) {
+      const value = field.control.selectedIndex > 0 ? field.control.selectedIndex - 1 : null;
+      return value === field.other ? { value, remark: words.rare, isFar: true } : { value };
+    }
     let text = plain(field.control.value);
     if (text === "") return { value: null };
     const unit = plain(field.unit);
