@@ -2,7 +2,7 @@
 
 python benchmarks/run.py [--arrhythmia CSV GROUPS]
 
-Give it a quiet machine and about half an hour. docs/benchmarks.md has the results.
+Give it a quiet machine and about half an hour. docs/methods/speed.md has the results.
 """
 
 import subprocess
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 RUNS = (
-    ("study.py", "start", "small", "medium", "large", "predict"),
+    ("study.py", "start", "small", "medium", "large", "wide", "predict"),
     ("penalized.py", *sys.argv[1:]),
     ("convex.py",),
     ("penalized_families.py",),
@@ -18,6 +18,7 @@ RUNS = (
     *(("imbalance.py", part) for part in ("full", "search", "small", "growth", "command")),
     ("regress_speed.py",),
     ("reading.py",),
+    ("markers.py",),
 )
 
 if __name__ == "__main__":

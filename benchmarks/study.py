@@ -1,6 +1,8 @@
 """Time the study and prediction through the command line, and measure the row flags.
 
-python benchmarks/study.py [start] [small] [medium] [large] [predict] [flags]
+python benchmarks/study.py [start] [small] [medium] [large] [wide] [predict] [flags]
+
+To time another version, put its `src` folder on PYTHONPATH.
 """
 
 import os
@@ -95,6 +97,14 @@ def large():
     on_two_cores_and_one(110_000, 1)
 
 
+def wide():
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(300, 5_000))
+    y = rng.random(300) < expit(X[:, :5].sum(axis=1) * 0.7 - 0.5)
+    pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y.astype(int)).to_csv("t.csv", index=False)
+    report({"300 x 5,000, default, two cores": command("study", "t.csv", "--outcome", "y")})
+
+
 def predict():
     from diagnostat import run_study, save_model
 
@@ -133,7 +143,7 @@ def flags():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, small, medium, large, predict, flags)}
+    parts = {part.__name__: part for part in (start, small, medium, large, wide, predict, flags)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or parts:

@@ -124,7 +124,8 @@ def test_the_keyboard_switches_to_the_points_score(tab, opened, kind):
     totals, bands = result.card.total(values), result.card.band(values)
     for seen, total, band in zip(enter(tab, table.head(30)), totals, bands, strict=True):
         group = ("Low", "Middle", "High")[band]
-        assert seen["text"].startswith(f"{total} of {result.card.totals[-1]} points {group} risk")
+        shown = seen["text"].rpartition("is an extrapolation.")[2]
+        assert shown.startswith(f"{total} of {result.card.totals[-1]} points {group} risk")
 
 
 def test_what_doctors_type_is_understood_or_marked(tab, opened):
