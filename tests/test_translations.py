@@ -33,6 +33,20 @@ def placeholders(template):
     return fields, set(re.findall(r"`\w+`", template))
 
 
+def test_every_sentence_is_a_template_with_a_translation():
+    paths = sorted(SOURCE.rglob("*.py"))
+    formatted = [(p, s.lineno) for p, s in first_arguments(paths) if isinstance(s, ast.JoinedStr)]
+    assert formatted == []
+    assert [each for each in templates(paths) if each not in catalogue("zh")] == []
+
+
+def test_no_translation_is_left_over():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py"))
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    literals = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    assert [each for each in catalogue("zh") if each not in literals] == []
+
+
 def test_translations_keep_their_values_and_options():
     chinese = catalogue("zh")
     assert chinese

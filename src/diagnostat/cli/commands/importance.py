@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.options import option
-from diagnostat.cli.terminal import flag, print_lines, progress_bar
+from diagnostat.cli.options import flag, option
+from diagnostat.cli.terminal import print_lines, progress_bar
 from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import flag, print_lines, progress_bar
+from diagnostat.cli.options import flag
+from diagnostat.cli.terminal import print_lines, progress_bar
 from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 

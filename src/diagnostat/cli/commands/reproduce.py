@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import flag, language, print_lines, progress_bar
+from diagnostat.cli.options import flag
+from diagnostat.cli.terminal import language, print_lines, progress_bar
 from diagnostat.messages import Note
 
 _NAMES = "simulation, arrhythmia, midges, imbalance, importance or explanation."

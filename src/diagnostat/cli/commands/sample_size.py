@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from diagnostat.cli import options
-from diagnostat.cli.terminal import flag
+from diagnostat.cli.options import flag
 
 
 def command(

@@ -31,7 +31,8 @@ def command(
     lang: options.Language = "en",
 ) -> None:
     """Recalibrate or refit a saved model for new patients, as far as they justify."""
-    from diagnostat.cli.terminal import flag, print_lines
+    from diagnostat.cli.options import flag
+    from diagnostat.cli.terminal import print_lines
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_update
     from diagnostat.runtime.output import require_apart, require_writable_folder
