@@ -90,16 +90,15 @@ def standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _factor(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[int, ...]]]:
     """The independent columns, the inverse of their triangular factor, and the aliased ones."""
     n_rows = len(columns)
-    gram = columns.T @ columns / n_rows
-    varies = np.diag(gram) > 0
+    varies = columns.any(axis=0)
     varying = np.flatnonzero(varies)
     aliased: dict[int, tuple[int, ...]] = dict.fromkeys(np.flatnonzero(~varies).tolist(), ())
     if not varying.size:
         return varying, np.empty((0, 0)), aliased
-    factor, failed = lapack.dpotrf(gram[varying][:, varying])
-    if not failed:
-        inverse = lapack.dtrtri(factor)[0]
-        if np.abs(inverse).max() < 1e3:  # far from singular, so squaring the columns lost nothing
+    if len(varying) < n_rows:  # more would be singular, and their products would fill the memory
+        factor, failed = lapack.dpotrf((columns.T @ columns / n_rows)[varying][:, varying])
+        # Far from singular, squaring the columns loses nothing.
+        if not failed and np.abs(inverse := lapack.dtrtri(factor)[0]).max() < 1e3:
             return varying, inverse, aliased
     reduced = np.linalg.qr(columns[:, varying], mode="r") / np.sqrt(n_rows)
     independent, loadings = _gram_schmidt(reduced)
