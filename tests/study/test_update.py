@@ -59,6 +59,14 @@ def test_the_new_intercept_and_its_test_equal_statsmodels(parent):
     assert result.p_values["intercept"] == pytest.approx(chi2.sf(ratio, 1))
 
 
+def test_only_an_unchanged_model_keeps_its_parents_intervals():
+    short, new = study(hospital(0, 600), models=["short"], holdout=0.2).model, hospital(3, 100)
+    kept = update_model(short, new, method="none").model.equation().root
+    assert kept is not None
+    assert_array_equal(kept, short.equation().root)
+    assert update_model(short, new, method="intercept").model.equation().root is None
+
+
 @pytest.mark.parametrize("name", FAMILIES)
 def test_in_every_family_a_sound_model_is_kept_and_a_wrong_one_refitted(name):
     family = FAMILIES[name]

@@ -6,6 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
+from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, require_choice
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model, Rule, corrected
@@ -141,6 +142,8 @@ class _Updater:
         if method == "none":
             return revision, method, self.parent
         model: Model = corrected(revision.models[method], shift)
+        if isinstance(model, Equation):  # the parent's intervals leave out the change's own error
+            model = replace(model, root=None)
         return revision, method, Rule(model, self.family.cutoffs(y, model.scores(values), decision))
 
     def validate(self, scheme: Scheme) -> tuple[Predictions, Counter[str]]:
