@@ -68,8 +68,8 @@ def started_tasks(tasks: Sequence[Any], n_jobs: int, processes: bool) -> Iterato
             prefer = "processes" if processes else "threads"
             parallel = Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes=None)
             spawns = processes and n_jobs != 1
-            # joblib replaces a worker that has grown large, and loses nothing by it.
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+            if spawns:  # joblib replaces a worker that has grown large, and loses nothing by it
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             with starting_processes() if spawns else nullcontext():
                 results = parallel(tasks)
                 stack.callback(_drop, results)

@@ -77,11 +77,6 @@ def roc_figure(shown: Named, aucs: Sequence[Interval], caption: str, say: Say) -
     return Figure("roc", caption, partial(draw_rocs, shown, aucs, say), drawn.SQUARE)
 
 
-def calibration_figure(shown: Named, caption: str, say: Say) -> Figure:
-    draw = partial(draw_calibrations, shown, say)
-    return Figure("calibration", say.sentences([caption, CALIBRATION_KEY]), draw, drawn.SQUARE)
-
-
 def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figure:
     """A panel for each group of predictions of the same patients and outcome, as for a cohort."""
     key = say(
