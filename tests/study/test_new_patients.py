@@ -221,3 +221,12 @@ def test_a_missing_code_within_the_limits_is_asked_about():
     assert_allclose(
         settled(model.predict_proba, coded, kind="missing_code"), model.predict_proba(blank)
     )
+
+
+def test_a_tables_own_other_label_does_not_mark_its_last_level():
+    rng = np.random.default_rng(0)
+    site = rng.choice(["(other)", "north", "south"], 300, p=[0.2, 0.5, 0.3])
+    table = pd.DataFrame({"site": site, "age": rng.normal(60, 9, 300).round(1)})
+    saved = study(table.assign(ill=rng.choice(["no", "yes"], 300)), models=["logistic"]).model
+    marked = predict_table(saved, table, "logistic").table["out_of_range"].str.contains("site")
+    assert marked.tolist() == (site == "(other)").tolist()

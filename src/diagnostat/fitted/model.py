@@ -21,7 +21,7 @@ from diagnostat.tables.answers import Answers
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
-from diagnostat.tables.typing.variables import OTHER, Variable
+from diagnostat.tables.typing.variables import Variable
 
 _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in memory
 _FAR = 0.25  # of a variable's training range, beyond either end of it
@@ -195,7 +195,7 @@ class DiagnosticModel:
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
         """Numbers beyond `plausible`, and labels that have no level of their own."""
-        other = [len(v.levels) - 1 if OTHER in v.levels else np.nan for v in self.variables]
+        other = [each.other if each.other >= 0 else np.nan for each in self.variables]
         return _outside(values, self.plausible) | (values == other)
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from diagnostat.errors import Choice, Question, listing
 from diagnostat.fitted.limits import CENTILES
 from diagnostat.messages import Note
 from diagnostat.tables.checks.suspects import INNER_CODES
-from diagnostat.tables.typing.variables import OTHER, Variable
+from diagnostat.tables.typing.variables import Variable
 
 _FEWEST, _FEWEST_FOR_TAILS = 5, 20  # new values, to judge a median or a tail by
 _UNIT_RATIO = 1.8  # pounds to kilograms, and Fahrenheit to Celsius, are over 2
@@ -44,8 +44,7 @@ def column_questions(
     if len(cells) < _FEWEST:
         return
     if variable.levels:
-        other = len(variable.levels) - 1
-        if variable.levels[other] == OTHER and centiles[-2] < other and _many(cells == other, 0.25):
+        if centiles[-2] < variable.other and _many(cells == variable.other, 0.25):
             yield _labels_question(variable)
     elif _are_codes(span, centiles) and _many((cells < span[0]) | (cells > span[1]), 0.1):
         yield _codes_question(name, cells, span)

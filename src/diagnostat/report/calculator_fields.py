@@ -13,7 +13,7 @@ from diagnostat.tables.answered import open_answered
 from diagnostat.tables.cell_rules import column_and_rule
 from diagnostat.tables.reading import open_table
 from diagnostat.tables.typing.cells import narrow, to_number
-from diagnostat.tables.typing.variables import OTHER, Variable, encode_column
+from diagnostat.tables.typing.variables import Variable, encode_column
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape
@@ -55,7 +55,7 @@ def field_data(saved: DiagnosticModel, used: Sequence[int]) -> list[dict[str, An
             "typical": float(fills[j]),
             "limits": _limits(saved, j),
             "plausible": plausible[j].tolist(),
-            "other": len(levels) - 1 if OTHER in (levels := saved.variables[j].levels) else -1,
+            "other": saved.variables[j].other,
             "codes": _codes(saved, saved.variables[j]),
             "blank": meaning,
         }

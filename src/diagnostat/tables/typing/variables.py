@@ -42,6 +42,11 @@ class Variable:
     def kind(self) -> str:
         return {0: "numeric", 2: "binary"}.get(len(self.levels), "categorical")
 
+    @property
+    def other(self) -> int:
+        """The code of the level `OTHER`, or -1 if there is none."""
+        return self.levels.index(OTHER) if OTHER in self.levels else -1
+
 
 def means_absent(level: str) -> bool:
     return level.casefold() in _ABSENT
