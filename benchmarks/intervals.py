@@ -16,7 +16,7 @@ import pandas as pd
 from diagnostat.runtime.tasks import Runner
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan
-from diagnostat.study.run import prepare_study
+from diagnostat.study.preparation import prepare_study
 from diagnostat.study.scheme import scheme_for
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions

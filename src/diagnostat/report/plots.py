@@ -17,8 +17,8 @@ from diagnostat.report.parts.scores import draw_rival_rocs, first_dichotomy
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.cohorts import judged_cohorts
 from diagnostat.study.verdict.external import judged_cohort
-from diagnostat.study.verdict.study import judged_cohorts
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import precision_recall_curve
 from diagnostat.validation.intervals import Estimate

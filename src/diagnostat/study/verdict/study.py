@@ -9,6 +9,7 @@ from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.nested import RECOMMENDED
 from diagnostat.study.verdict import distrust
 from diagnostat.study.verdict.cautions import study_cautions
+from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
 from diagnostat.study.verdict.wording import (
     LEVEL,
     headline_words,
@@ -38,24 +39,6 @@ _KINDS = {
 def study_title(result: "StudyResult", say: Say) -> str:
     outcome = target_words(result.cohort.outcome, say)
     return say("Development and validation of a prediction model for {outcome}", outcome=outcome)
-
-
-def judged_cohorts(result: "StudyResult") -> list[Judged]:
-    """The development cohort, held out, and then each validation cohort."""
-    name = (
-        Note("Held-out patients")
-        if result.scheme.kind == "holdout"
-        else Note("Development (cross-validated)")
-    )
-    cutoffs = result.final.rules[result.recommended].cutoffs
-    own = Judged(name, result.family, result.predictions, result.procedure.held_out, cutoffs)
-    return [
-        own,
-        *(
-            Judged(name, result.family, each.predictions, each.performance, each.cutoffs)
-            for name, each in result.cohorts.items()
-        ),
-    ]
 
 
 def study_brief(result: "StudyResult", say: Say) -> Brief:
@@ -155,15 +138,6 @@ def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iter
             prevalence=percent(result.recipe.prevalence),
             share=percent(result.cohort.y.mean()),
         )
-
-
-def cohort_sentence(judged: Judged, say: Say) -> str:
-    return say(
-        "In the validation cohort “{name}” of {patients}, it had {headline}.",
-        name=judged.title,
-        patients=size_words(judged, say),
-        headline=headline_words(judged, say),
-    )
 
 
 def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:

@@ -23,12 +23,8 @@ from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict import wording
-from diagnostat.study.verdict.study import (
-    cohort_sentence,
-    judged_cohorts,
-    study_title,
-    study_verdict,
-)
+from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.study.verdict.study import study_title, study_verdict
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
 
