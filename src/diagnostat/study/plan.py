@@ -14,7 +14,10 @@ from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.source import TableFile
 
 _READING = tuple(each.name for each in fields(TableFile) if each.name not in ("path", *KEYWORDS))
-_LISTS = ("models", "predictors", "exclude", "categorical", "keep", "compare", "subgroup", "base")
+_LISTS = (
+    *("models", "predictors", "exclude", "categorical", "keep", "use_blanks"),
+    *("compare", "subgroup", "base"),
+)
 # Ways to say one thing: giving one replaces an earlier plan's others.
 _RIVALS = (
     ({"threshold"}, {"sensitivity", "specificity"}),
@@ -53,6 +56,7 @@ class Plan:
     patient_id: str | None = None  # the column that ties a patient's rows together
     groups: Mapping[str, Any] | str | os.PathLike[str] | None = None  # or a column,group file
     keep: Names = None  # variables that are never penalised or dropped
+    use_blanks: Names = None  # variables for which being blank is itself evidence
     base: Names = None  # a base model's variables, to measure what the others add
     models: Names = None  # choose among these, instead of recommending `short` or `full`
     size: int | None = None  # the variables in `short`, and the items in `score`

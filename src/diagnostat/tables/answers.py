@@ -42,7 +42,8 @@ class Answers(_Meanings, total=False):
 KEYWORDS = tuple(_Meanings.__annotations__)
 READING = tuple(keyword for keyword in Answers.__annotations__ if keyword not in KEYWORDS)
 _ABOUT_THIS_TABLE = ("accept", "counts", "join_rows")
-_LISTS = {*KEYWORDS, "exclude", "categorical"} - {"censored", "counts", "join_rows"}
+_SINGLE = {"censored", "counts", "join_rows"}
+_LISTS = {*KEYWORDS, "exclude", "categorical", "use_blanks"} - _SINGLE
 
 
 @dataclass(frozen=True)

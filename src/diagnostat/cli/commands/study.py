@@ -38,6 +38,9 @@ def command(
     patient_id: options.PatientId = None,
     groups: options.Groups = None,
     keep: Annotated[Text, option("A,B", "Variables that are never penalised or dropped.")] = None,
+    use_blanks: Annotated[
+        list[str] | None, option("A,B", "Variables for which being blank is itself evidence.")
+    ] = None,
     base: Annotated[Text, option("A,B", "Measure what the other predictors add to these.")] = None,
     models: Annotated[
         Text, option("A,B", "Choose among these models. Default: short, with challengers.")
@@ -101,7 +104,7 @@ def command(
 
     for name in ("file", "out", "jobs", "scheduler"):
         del given[name]
-    given |= {name: options.split(given[name]) for name in (*_LISTS, "subgroup")}
+    given |= {name: options.split(given[name]) for name in (*_LISTS, "subgroup", "use_blanks")}
     given["horizon"] = options.horizons(horizon)
     # Loading libraries is much of a small study's time, so workers do it while this process does.
     workers = Runner(thread_count(jobs), processes=models is None and plan is None)
