@@ -154,8 +154,8 @@ def test_a_huge_member_is_refused_without_being_unpacked(saved, tmp_path, monkey
 
 def test_a_newer_file_says_to_upgrade(saved, tmp_path):
     members = members_of(saved)
-    manifest = json.loads(members["model.json"]) | {"format_version": 3, "parts": "new"}
-    with pytest.raises(DataError, match=r"format version 3.*Upgrade"):
+    manifest = json.loads(members["model.json"]) | {"format_version": 4, "parts": "new"}
+    with pytest.raises(DataError, match=r"format version 4.*Upgrade"):
         load_model(rewritten(members | {"model.json": json.dumps(manifest)}, tmp_path / "new.zip"))
 
 

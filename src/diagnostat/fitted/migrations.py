@@ -10,7 +10,15 @@ Manifest = dict[str, Any]
 
 
 def migrated(manifest: Manifest) -> Manifest:
-    return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
+    for step in (_from_version_1, _from_version_2)[manifest["format_version"] - 1 :]:
+        manifest = step(manifest)
+    return manifest
+
+
+def _from_version_2(old: Manifest) -> Manifest:
+    """It filled a blank with one value, whatever else was known of the patient."""
+    parts = [part | {"expected": None} if "fills" in part else part for part in old["parts"]]
+    return old | {"parts": parts}
 
 
 def _from_version_1(old: Manifest) -> Manifest:

@@ -29,7 +29,7 @@ from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
 
-FORMAT, FORMAT_VERSION = "diagnostat-model", 2
+FORMAT, FORMAT_VERSION = "diagnostat-model", 3
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_MANIFEST_BYTES = 200_000_000
 _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
