@@ -16,6 +16,7 @@ from diagnostat.errors import DataError
 from diagnostat.runtime import output
 from diagnostat.runtime.ledger import LEDGER
 from diagnostat.runtime.output import (
+    LOCK,
     require_apart,
     require_writable_folder,
     staged_file,
@@ -38,8 +39,8 @@ def publish(folder, names, text):
 
 
 def held(folder):
-    """Every file but the ledger, with the dated folders' names left out."""
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.name != LEDGER]
+    """Every file but the ledger and the lock, with the dated folders' names left out."""
+    paths = [p for p in folder.rglob("*") if p.is_file() and p.name not in (LEDGER, LOCK)]
     parts = {path.relative_to(folder).parts: path.read_text() for path in paths}
     return {"/".join(p for p in key if not p[0].isdigit()): text for key, text in parts.items()}
 
@@ -135,7 +136,7 @@ def test_runs_at_once_lose_nothing(tmp_path):
     assert runs == ["aaa", "bbb", "ccc", "ddd"]
 
 
-@pytest.mark.parametrize("step", range(8))
+@pytest.mark.parametrize("step", range(7))
 @pytest.mark.parametrize("as_signal", [False, True])
 def test_ctrl_c_at_any_move_leaves_one_whole_run(tmp_path, monkeypatch, step, as_signal):
     publish(tmp_path, STUDY, "1")
@@ -168,6 +169,7 @@ def test_a_killed_run_leaves_no_hidden_risks(tmp_path, name):
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode != 0
     if name == "SIGKILL":  # which only the next run can clear up
         publish(tmp_path, [], "")
+        (tmp_path / LOCK).unlink()
     assert list(tmp_path.iterdir()) == []
 
 

@@ -57,6 +57,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         "study.toml",
         "calculator.html",
         ".diagnostat.json",
+        ".diagnostat.in_use",
     }
     assert {path.name for path in Path("out").iterdir()} == written | {"figures", "mine.txt"}
     assert {path.read_text() for path in Path("out/figures").glob("paths_*")} == {"earlier"}

@@ -56,6 +56,11 @@ class Run:
     def unchanged(self, folder: Path) -> Iterator[str]:
         return (name for name in self.present(folder) if _digest(folder / name) == self.files[name])
 
+    def in_leaving_order(self, folder: Path) -> list[str]:
+        """What shows that the run is ours goes last: its first file that nobody has changed."""
+        proof = next(self.unchanged(folder), None)
+        return sorted(self.present(folder), key=lambda name: name == proof)
+
 
 def read_runs(folder: Path) -> list[Run]:
     """The runs that still have a file in the folder."""

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from filelock import FileLock, SoftFileLock
+from filelock import FileLock, Timeout
 
 from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 EARLIER = "earlier_runs"
+LOCK = ".diagnostat.in_use"  # it stays, and means nothing unless a live process holds it
 _SCRATCH = ".diagnostat-writing-"
 _LOCK_SECONDS = 60
 # What a spreadsheet would run as a formula. Signed numbers and bare signs (a "++" grade) are safe.
@@ -72,7 +73,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
             stack.callback(_remove, scratch)
             stack.enter_context(FileLock(scratch / "in_use"))
             (scratch / "new").mkdir()
-        _remove_abandoned(scratch)
+        _remove_abandoned(folder.absolute(), scratch)
         yield scratch / "new"
         with uninterrupted(), stack.pop_all():
             folder.mkdir(parents=True, exist_ok=True)
@@ -132,9 +133,12 @@ def _remove(scratch: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _remove_abandoned(own: Path) -> None:
-    """What a power cut or SIGKILL left behind. A live run locks its folder before filling it."""
-    for new in list(own.parent.glob(_SCRATCH + "*/new")):
+def _remove_abandoned(folder: Path, own: Path) -> None:
+    """What a power cut or SIGKILL left behind. A live run locks its folder before filling it.
+
+    A run that began before `folder` existed had its scratch folder further up.
+    """
+    for new in [x for place in (folder, *folder.parents) for x in place.glob(_SCRATCH + "*/new")]:
         if new.parent != own:
             with suppress(OSError):
                 with FileLock(new.parent / "in_use", blocking=False):
@@ -150,11 +154,18 @@ def _not_ours(folder: Path, names: Collection[str], leaving: list[Run]) -> list[
 def _publish(scratch: Path, folder: Path) -> None:
     new = scratch / "new"
     try:
-        with SoftFileLock(folder / ".diagnostat.lock", timeout=_LOCK_SECONDS):
+        # The system frees this lock when its holder dies. The mode lets colleagues take it too.
+        with FileLock(folder / LOCK, timeout=_LOCK_SECONDS, mode=0o666):
             _swap_in(scratch, folder)
     except OSError as error:
         kept = _unused(folder / time.strftime("new_run_%Y-%m-%d_%H%M%S"))
         os.replace(new, kept)
+        if isinstance(error, Timeout):
+            raise DataError(
+                "The results are complete, but were saved in {kept!r}, because another run is "
+                "still writing to that folder. Nothing else was changed.",
+                kept=str(kept),
+            ) from error
         raise DataError(
             "The results are complete, but were saved in {kept!r}, because {path!r} is your own "
             "file or is open in another program. Nothing else was changed.",
@@ -175,17 +186,17 @@ def _swap_in(scratch: Path, folder: Path) -> None:
     run = Run({places[name]: digest for name, digest in Run.of(new, names).files.items()})
     if not names or (leaving == [run] and len(list(run.unchanged(folder))) == len(names)):
         return  # the same results are there already
-    old = [name for each in leaving for name in each.present(folder)]
+    old = [name for each in leaving for name in each.in_leaving_order(folder)]
     written = min((os.path.getmtime(folder / name) for name in old), default=None)
     archive = _unused(folder / EARLIER / time.strftime("%Y-%m-%d_%H%M%S", time.localtime(written)))
-    write_runs([*staying, run], scratch / "ledger")
-    # In this order, even a power cut leaves no files of two runs side by side.
-    _move_all(
-        [(folder / name, archive / name) for name in old]
-        + [(folder / LEDGER, scratch / LEDGER)] * (folder / LEDGER).exists()
-        + [(scratch / "ledger", folder / LEDGER)]
-        + [(new / name, folder / place) for name, place in places.items()]
-    )
+    # Wherever a kill stops this, no files of two runs are side by side, and the ledger knows all.
+    with ExitStack() as undo:
+        for name in old:
+            _move(folder / name, archive / name, undo)
+        _replace_ledger([*staying, run], folder / LEDGER, scratch, undo)
+        for name, place in places.items():
+            _move(new / name, folder / place, undo)
+        undo.pop_all()
     for emptied in {(folder / name).parent for name in old} - {folder}:
         with suppress(OSError):
             emptied.rmdir()
@@ -193,16 +204,20 @@ def _swap_in(scratch: Path, folder: Path) -> None:
         _log.warning(Note("The earlier results were moved to {path}.", path=str(archive)))
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Make every move, or none."""
-    with ExitStack() as undo:
-        for source, target in moves:
-            for parent in reversed([each for each in target.parents if not each.exists()]):
-                parent.mkdir()
-                undo.callback(parent.rmdir)
-            undo.callback(_move_back, source, target)
-            os.replace(source, target)
-        undo.pop_all()
+def _replace_ledger(runs: list[Run], ledger: Path, scratch: Path, undo: ExitStack) -> None:
+    """In one step, since without a ledger every file would be taken for the user's."""
+    write_runs(runs, scratch / "ledger")
+    if ledger.exists():
+        undo.callback(os.replace, shutil.copyfile(ledger, scratch / LEDGER), ledger)
+    _move(scratch / "ledger", ledger, undo)
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    for parent in reversed([each for each in target.parents if not each.exists()]):
+        parent.mkdir()
+        undo.callback(parent.rmdir)
+    undo.callback(_move_back, source, target)
+    os.replace(source, target)
 
 
 def _move_back(source: Path, target: Path) -> None:
