@@ -43,7 +43,19 @@ KEYWORDS = tuple(_Meanings.__annotations__)
 READING = tuple(keyword for keyword in Answers.__annotations__ if keyword not in KEYWORDS)
 _ABOUT_THIS_TABLE = ("accept", "counts", "join_rows")
 _SINGLE = {"censored", "counts", "join_rows"}
-_LISTS = {*KEYWORDS, "exclude", "categorical", "use_blanks"} - _SINGLE
+_LISTS = {*KEYWORDS, "exclude", "categorical", "use_blanks", "for_cohort"} - _SINGLE
+
+
+class Repeated(str):
+    """An entry that was given for an earlier table, so that this one need not have its value."""
+
+
+def repeated(answers: Mapping[str, Any]) -> dict[str, Any]:
+    """A plan's answers, which must serve next month's export too."""
+    return {
+        keyword: list(map(Repeated, value)) if keyword in _LISTS else value
+        for keyword, value in merge_options(answers).items()
+    }
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,8 @@ def _entries(keyword: str, value: Any) -> list[str]:
             option=option(keyword),
         )
     several = not isinstance(value, str) and hasattr(value, "__iter__")
-    return [str(each) for each in (value if several else [value]) if str(each)]
+    given = value if several else [value]
+    return [each if isinstance(each, Repeated) else str(each) for each in given if str(each)]
 
 
 def checked_answers(*answers: Mapping[str, Any]) -> dict[str, Any]:

@@ -96,6 +96,7 @@ def prepare_cohort(
     reserved: Names = None,
     development: np.ndarray | None = None,
     questions: Iterable[Question] = (),
+    settled: bool = False,
     **answers: Unpack[Answers],
 ) -> Cohort:
     """Type a table's columns and give each its role, or stop with all of its questions.
@@ -105,8 +106,10 @@ def prepare_cohort(
     column of matched sets.
 
     An analysis gives its name as `analysis`, so that questions offer the choices that it takes.
-    It may name `reserved` columns, which are no predictors; mark the `development` rows of the
-    table, which are then the only ones looked at; and add `questions` of its own.
+    It may name `reserved` columns, which are no predictors; mark the `development` patients
+    among the table's `patient_rows`, who are then the only ones looked at; and add `questions` of
+    its own. If these are a random part of a cohort whose questions are `settled`, only a column
+    that cannot be read is asked about.
 
     >>> table = pd.DataFrame({"age": [61, 48, 999, 55], "ill": ["yes", "no", "yes", "no"]})
     >>> cohort = prepare_cohort(table, "ill", "yes", missing="age=999")
@@ -119,7 +122,8 @@ def prepare_cohort(
         table, request, predictors, exclude, categorical, patient_id, strata, reserved
     )
     found = examine(table, spelt, roles, ANALYSES[analysis], development)
-    ask([*found.questions, *questions])
+    unread = found.columns.problems.keys()
+    ask([*(q for q in found.questions if not settled or unread & {*q.columns}), *questions])
     columns, rows = found.columns, found.rows
     if not columns.variables:
         aside = Note(" Set aside: {names}.", names=listing(columns.set_aside))

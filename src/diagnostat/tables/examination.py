@@ -62,7 +62,7 @@ def examine(
     rows = table.patient_rows()
     found = Examination(table, rows, len(rows), notes=list(table.sheet.notes))
     if development is not None:
-        found.rows = rows[np.asarray(development, dtype=bool)[rows]]
+        found.rows = rows[np.asarray(development, dtype=bool)]
         found.left_out[Note("kept for validation")] = len(rows) - len(found.rows)
     every_row = found.rows
     if request is not None:
