@@ -1,0 +1,60 @@
+"""Run one case through its checks, and describe whatever fails."""
+
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+from audit.checks import differences, figures, files, later, manuscript, privacy, reruns
+from audit.options import OPTIONS
+from audit.run import Run
+
+ALWAYS = [*figures.CHECKS, *differences.CHECKS, *manuscript.CHECKS, *privacy.CHECKS]
+PROBES = {
+    "plan": [reruns.the_plan_repeats_the_study],
+    "files": [
+        files.word_has_the_pages_tables_and_verdict,
+        files.the_calculator_gives_predicts_risks,
+    ],
+    "order": [reruns.row_order_does_not_matter],
+    "unseen": [reruns.a_cohort_is_unseen_by_the_model, reruns.a_fold_is_unseen_by_its_model],
+    "later": [
+        later.validate_gives_a_cohorts_figures,
+        later.an_updated_model_fits_the_file_that_updated_it,
+    ],
+}
+
+
+class Finding(NamedTuple):
+    seed: int
+    options: str
+    faults: dict[str, str]  # by check
+
+    def __str__(self):
+        lines = (f"  {check}: {fault}" for check, fault in self.faults.items())
+        return "\n".join([f"Seed {self.seed}: {self.options}", *lines])
+
+
+def audit(seed, root, browser):
+    """`browser` is called for Chromium if the case needs it."""
+    run = Run(seed, root)
+    run.browser = browser
+    faults = _faults(run, [Run.study]) or _faults(run, [*ALWAYS, *PROBES[run.case["probe"]]])
+    shown = {
+        option: ",".join(run.keywords.get("models", [label])) if option == "models" else label
+        for option, label in run.case.items()
+        if option in ("family", "models", "probe") or label != next(iter(OPTIONS[option]))
+    }
+    return Finding(seed, "; ".join(f"{key}={label}" for key, label in shown.items()), faults)
+
+
+def _faults(run, checks):
+    found = {}
+    for check in checks:
+        try:
+            check(run)
+        except AssertionError as error:
+            found[check.__name__] = str(error)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            found[check.__name__] = f"{error!r} at {Path(place.filename).name}:{place.lineno}"
+    return found

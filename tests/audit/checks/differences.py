@@ -1,0 +1,85 @@
+"""Numbers that stand side by side are of the same patients, so their differences add up."""
+
+import re
+from itertools import permutations
+
+from audit.checks.figures import held_out_figures
+from audit.measures import assert_figures, headline, measure
+from audit.reading import numbers, shows
+
+_DIFFERENCE = re.compile("^Difference$|^差值$| less |之差")  # a column's heading
+
+
+def _is_a_difference(gap, pairs):
+    return any(
+        abs(one.value - two.value - gap.value) <= one.slack + two.slack + gap.slack + 1e-9
+        for one, two in pairs
+    )
+
+
+def stated_differences_are_of_the_stated_figures(run):
+    results, key = run.results, headline(run.family)
+    models, whole = results["models"], results["procedure"]["held_out"]
+    plain = next(models[name] for name in ("logistic", "linear", "cox") if name in models)
+    gains = [("the procedure", results["procedure"]["versus_logistic"], whole, plain["held_out"])]
+    for name, each in models.items():
+        gains.append((name, each["versus_recommended"], each["held_out"], whole))
+        gains.append((name, each["versus_logistic"], each["held_out"], plain["held_out"]))
+    if added := results["added_value"]:
+        gains.append(("the added value", added, whole, added["base"]))
+    for name, gain, own, other in gains:
+        assert_figures(
+            gain, {key: own[key]["estimate"] - other[key]["estimate"]}, f"gain of {name}"
+        )
+
+
+def printed_differences_are_of_the_printed_figures(run):
+    """A table's difference is between two cells of its row, or from another row of one column."""
+    for table in run.report.tables:
+        firsts = [[next(iter(numbers(cell)), None) for cell in row] for row in table.rows]
+        for k in range(1, len(table.header)):
+            if not _DIFFERENCE.search(table.header[k]):
+                continue
+            for cells, row in zip(table.rows, firsts, strict=True):
+                beside = [each for each in row[1:k] if each]
+                if not (row[k] and beside):
+                    continue
+                below = [(row[k - 1], each[k - 1]) for each in firsts if each[k - 1] and row[k - 1]]
+                pairs = [*permutations(beside, 2), *below]
+                assert _is_a_difference(row[k], pairs), f"{cells} under {table.header}"
+
+
+def the_verdicts_differences_are_of_its_figures(run):
+    key, verdict = headline(run.family), run.report.part("verdict")
+    gains = [each["gains"]["recommended"] for each in run.results["compared"]]
+    figures = [each for each in numbers(verdict) if each.slack < 0.001]
+    for gain in filter(None, [*gains, run.results["added_value"]]):
+        for gap in [each for each in figures if each.shows(gain[key]["estimate"])][:1]:
+            others = [each for each in figures if each is not gap]
+            assert _is_a_difference(gap, permutations(others, 2)), f"{gap.value} in: {verdict}"
+
+
+def an_existing_score_meets_the_model_on_its_own_patients(run):
+    if "compare" not in run.keywords:
+        return
+    (stated,), key = run.results["compared"], headline(run.family)
+    known = run.truth["rival"].notna().to_numpy()
+    truth = run.truth[known & run.development]
+    assert stated["rows"] == len(truth), "the score is judged on other patients"
+    own = stated["held_out"][key]["estimate"]
+    if run.family in ("binomial", "cox"):
+        ranks = truth["rival"].rank(pct=True).to_numpy() * 0.9
+        ranked = measure(run.family, truth, ranks)[key]
+        assert_figures(stated["held_out"], {key: max(ranked, 1 - ranked)}, "the existing score")
+    assert run.family == "gaussian" or own > 0.5, "the score is read the wrong way round"
+    ours = held_out_figures(run, "recommended", known[run.held_out["row"] - 1])[key]
+    assert_figures(stated["gains"]["recommended"], {key: ours - own}, "the gain over the score")
+    assert shows(run.report.part("results"), own), "the score is not shown"
+
+
+CHECKS = [
+    stated_differences_are_of_the_stated_figures,
+    printed_differences_are_of_the_printed_figures,
+    the_verdicts_differences_are_of_its_figures,
+    an_existing_score_meets_the_model_on_its_own_patients,
+]

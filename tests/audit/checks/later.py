@@ -1,0 +1,49 @@
+"""The saved model is validated on a cohort of the study, and updated for new patients."""
+
+import numpy as np
+from audit.checks.figures import cohort_prevalence
+from audit.checks.privacy import assert_keeps_secrets
+from audit.measures import assert_figures, measure
+from audit.run import read_json
+from audit.ward import CLASSES
+
+# Breslow's baseline matches the expected events over follow-up, and so Kaplan-Meier only roughly.
+_SURVIVAL_ROOM = 0.08
+
+
+def validate_gives_a_cohorts_figures(run):
+    for name, (file, _, rows) in list(run.cohorts.items())[:1]:
+        file, out = (
+            file or run.ward.write(run.cells[rows], run.folder / "cohort", "csv"),
+            run.folder,
+        )
+        weighted = {"prevalence": p} if (p := cohort_prevalence(run, name)) else {}
+        run.apply("validate", run.out / "model.zip", file, out=out / "validated", **weighted)
+        found = read_json(out / "validated" / "validation.json")["performance"]
+        for key, stated in run.results["cohorts"][name].items():
+            ends = (np.array(list(each.values()), float) for each in (stated, found[key]))
+            assert np.allclose(*ends, equal_nan=True), f"{key}: {stated}, but {found[key]}"
+        assert_keeps_secrets(out / "validated")
+
+
+def an_updated_model_fits_the_file_that_updated_it(run):
+    ward, out = run.ward, run.folder / "updated"
+    truth = ward.truth[ward.part == "later"]
+    file = ward.write(ward.cells[ward.part == "later"], run.folder / "later", "csv")
+    method = ("intercept", "recalibration")[run.seed % 2]
+    run.apply("update", run.out / "model.zip", file, out=out, method=method)
+    stated = read_json(out / "update.json")
+    before, after = (run.values(run.predict(file, folder)) for folder in (run.out, out))
+    assert not np.isnan([before, after]).any(), "predict refuses patients of the same hospital"
+    assert_figures(stated["before"], measure(run.family, truth, before), "before the update")
+    found = measure(run.family, truth, after)
+    if run.family == "gaussian":
+        gap, room = found["calibration_intercept"], 1e-6
+    elif run.family in CLASSES:  # grades' likelihood does not match their shares exactly
+        shares = truth["outcome"].value_counts(normalize=True)[CLASSES[run.family]]
+        gap, room = np.abs(after.mean(0) - shares).max(), 0.04 if run.family == "ordinal" else 1e-3
+    else:
+        gap = after.mean() * (found["observed_expected"] - 1)
+        room = _SURVIVAL_ROOM if run.family == "cox" else 1e-3
+    assert abs(gap) <= room, f"after updating, the mean prediction is off by {gap}"
+    assert_keeps_secrets(out)

@@ -1,0 +1,125 @@
+"""The report is of the model that was asked for, and agrees with results.json and the patients."""
+
+import re
+
+import numpy as np
+from audit.measures import headline
+from audit.reading import numbers, shows, words
+
+from diagnostat.models.registry import title
+from diagnostat.text.language import Say
+
+
+def _names(run, text, model):
+    name = Say(run.keywords.get("lang", "en")).note(title(model))
+    return "".join(name.casefold().split()) in "".join(text.casefold().split())
+
+
+def the_final_model_is_the_one_asked_for(run):
+    results, asked = run.results, run.keywords.get("models", ())
+    final = results["recommended"]
+    assert run.saved["recommended"] == final, "model.zip holds another model"
+    if len(asked) == 1:
+        assert final == asked[0], f"asked for {asked[0]}, given {final}"
+        own, whole = (run.values(run.held_out, name) for name in (final, "recommended"))
+        assert np.array_equal(own, whole), "the headline is of another model's predictions"
+        assert len(results["models"]) > 2, "nothing stands beside the model for comparison"
+    elif asked:
+        assert final in results["models"], f"{final} was not among the candidates"
+
+
+def the_final_model_is_named_throughout(run):
+    final = run.results["recommended"]
+    if not run.results["predicts"]:
+        return
+    for part in ("verdict", "methods"):
+        assert _names(run, run.report.part(part), final), f"the {part} does not name {final}"
+    if (path := run.out / "calculator.html").exists():
+        page = words(path.read_text(encoding="utf-8"))
+        assert _names(run, page, final), f"the calculator does not name {final}"
+        stated = run.results["procedure"]["held_out"][headline(run.family)]["estimate"]
+        if run.results["readable"] == final:
+            assert shows(page, stated), "the calculator does not give the model's performance"
+            assert shows(page, run.results["patients"], 0), "the calculator gives no sample size"
+
+
+def the_headline_is_the_same_everywhere(run):
+    results, key = run.results, headline(run.family)
+    stated = {"held out": results["procedure"]["held_out"], **results["cohorts"]}
+    places = {"the results": run.report.part("results")}
+    if results["predicts"]:
+        places |= {"the verdict": run.report.part("verdict"), "the terminal": run.printed}
+    cells = [cell for table in run.report.tables for row in table.rows for cell in row]
+    for name, figures in stated.items():
+        ends = [figures[key][end] for end in ("estimate", "lower", "upper")]
+        for place, text in places.items():
+            assert shows(text, ends[0]), f"{place} lacks the {key} of {name}, {ends[0]}"
+        if None not in ends and ends[1] < ends[2]:
+            assert any(all(shows(cell, end) for end in ends) for cell in cells), f"no cell: {ends}"
+        if run.family == "binomial":
+            legend = " ".join(run.report.figure("roc"))
+            assert shows(legend, ends[0]), f"the ROC figure lacks the AUC of {name}: {legend}"
+
+
+def the_flow_adds_up(run):
+    text = " ".join(run.report.figure("flow"))
+    sizes = [int(each) for each in re.findall(r"n ?= ?(\d+)", text)]
+    expected = [len(run.truth), int(run.truth["outcome"].isna().sum()), int(run.development.sum())]
+    expected += [int(rows.sum()) for _, _, rows in run.cohorts.values()]
+    assert sorted(sizes) == sorted(expected), f"the flow should count {expected}: {text}"
+    if run.family != "gaussian":
+        counts = [int(each) for each in re.findall(r"[:：] ?(\d+)", text)]
+        for label, count in run.truth["outcome"][run.development].value_counts().items():
+            assert count in counts, f"the flow should count {count} of {label}: {text}"
+
+
+def table_one_describes_what_the_cells_mean(run):
+    table = run.report.tables[0]
+    everyone = f"n = {run.development.sum()}"
+    column = next(k for k, cell in enumerate(table.header) if everyone in cell)
+    for name in ("age", "albumin", "creat", "sbp"):
+        values = run.truth[name][run.development]
+        row = next(row for row in table.rows if row[0].startswith(run.ward.names[name]))
+        centre = numbers(row[column])[0]
+        assert centre.shows(values.mean()) or centre.shows(values.median()), f"Table 1 has {row}"
+
+
+def the_score_card_follows_one_rule(run):
+    card = run.results["score_card"]
+    if not card or "threshold" not in (cutoffs := run.saved["models"]["score"]["cutoffs"]):
+        return
+    totals = np.array(card["totals"])
+    risks = np.array(card["risks"]).reshape(len(totals), -1)[:, 0]
+    calls = sum(risks >= cut - 1e-12 for cut in cutoffs.values())
+    for group in card["groups"]:
+        inside = calls[(group["least"] <= totals) & (totals <= group["most"])]
+        assert len(set(inside)) <= 1, f"the band {group['least']}-{group['most']} straddles a cut"
+    given = run.values(run.predict(model="score"))
+    gaps = np.abs(given[:, None] - risks).min(axis=1)
+    assert np.nanmax(gaps) < 1e-9, "predict gives a risk that no total of the card has"
+
+
+def a_specified_model_has_its_inference(run):
+    final = run.results["models"][run.results["recommended"]]
+    if run.case["models"] in ("plain", "specified") and "odds_ratios" in final:
+        assert all(row["lower"] is not None for row in final["odds_ratios"]), "no intervals"
+
+
+def blanks_have_terms_only_on_request(run):
+    asked = run.keywords.get("use_blanks", ())
+    names = [each["name"] for each in run.saved["variables"]]
+    for part in run.saved["parts"]:
+        flagged = {names[term[0]] for term in part.get("terms", ()) if term[4]}
+        assert flagged <= set(asked), f"{sorted(flagged)} have a term for being blank"
+
+
+CHECKS = [
+    the_final_model_is_the_one_asked_for,
+    the_final_model_is_named_throughout,
+    the_headline_is_the_same_everywhere,
+    the_flow_adds_up,
+    table_one_describes_what_the_cells_mean,
+    the_score_card_follows_one_rule,
+    a_specified_model_has_its_inference,
+    blanks_have_terms_only_on_request,
+]

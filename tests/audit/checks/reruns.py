@@ -1,0 +1,85 @@
+"""The study is run again: from its plan, with its rows reordered, or with held-out rows changed."""
+
+import numpy as np
+import pandas as pd
+from audit.commands import diagnostat
+from audit.run import read_csv, read_json
+
+# Risks are shown to 0.1 of a point, and limits to two digits. These allow a last digit or so.
+_MATERIAL_RISK, _MATERIAL_SHARE_OF_WIDTH = 0.005, 0.01
+_LIGHT = {"bootstraps": 0, "importance": False, "compare": None, "subgroup": None}
+
+
+def the_plan_repeats_the_study(run):
+    plan, out = run.out / "study.toml", run.folder / "repeated"
+    diagnostat("study", plan=plan, out=out, jobs=1)
+    for name in ("results.json", "held_out.csv", "model.zip"):
+        assert (out / name).read_bytes() == (run.out / name).read_bytes(), f"{name} differs"
+
+
+def _rerun(run, cells, name, **changes):
+    """A holdout becomes a column, so that the same patients are held out whatever is changed."""
+    changes = _LIGHT | changes
+    cells = cells.drop(columns="rival", errors="ignore")
+    if "holdout" in run.keywords:
+        cells["part"] = pd.Series(np.where(run.cohorts["validation"][2], "held", "own"))
+        changes |= {"holdout": None, "validate_on": [run.named("{part}=held")]}
+    run.again(run.ward.write(cells, run.folder / name), run.folder / name, **changes)
+    return run.folder / name
+
+
+def _changed(run, cells, rows):
+    """Other plausible values and more blanks, so that medians, ranges and knots would all move."""
+    cells, rows = cells.copy(), np.flatnonzero(rows)
+    cells.loc[rows, "age"] = (0.8 * cells.loc[rows, "age"].astype(float)).round(1) + 17
+    cells.loc[rows, "albumin"] = (run.truth.loc[rows, "albumin"] + 2).round(1)
+    cells.loc[rows[::5], "albumin"] = np.nan
+    cells.loc[rows[::3], "lesion"] = "sunken"
+    cells.loc[rows, "outcome"] = np.roll(cells.loc[rows, "outcome"], 1)
+    return cells
+
+
+def row_order_does_not_matter(run):
+    out = _rerun(run, run.cells.sample(frac=1, random_state=0), "reordered")
+    after, final = read_json(out / "results.json"), run.results["recommended"]
+    assert after["recommended"] == final, f"{final} becomes {after['recommended']}"
+    old, new = run.values(run.predicted), run.values(run.predict(folder=out))
+    unit = run.truth["outcome"].std() if run.family == "gaussian" else 1
+    gap = np.nanmax(np.abs(old - new)) / unit
+    assert gap <= _MATERIAL_RISK, f"the predictions of {final} move by {gap:.3f}"
+    effects = (each["models"][final].get("odds_ratios", ()) for each in (run.results, after))
+    scale = np.array if run.family == "gaussian" else np.log
+    for one, two in zip(*effects, strict=True):
+        if one["lower"] is not None:
+            first, second = (scale([each["lower"], each["upper"]]) for each in (one, two))
+            room = _MATERIAL_SHARE_OF_WIDTH * np.ptp(first) + 1e-9
+            assert np.abs(first - second).max() <= room, f"an interval moves: {one} to {two}"
+
+
+def a_cohort_is_unseen_by_the_model(run):
+    if not run.cohorts or run.ward.has_second_file:
+        return
+    apart = run.truth["outcome"].notna().to_numpy() & ~run.development
+    out = _rerun(run, _changed(run, run.cells, apart), "cohort changed")
+    old, new = run.values(run.predicted), run.values(run.predict(folder=out))
+    assert np.allclose(old, new, rtol=1e-6, equal_nan=True), "the cohort's values change the model"
+
+
+def a_fold_is_unseen_by_its_model(run):
+    """The folds are two sites, which no value can move. Half of one site is left as it was."""
+    if run.cohorts and not run.ward.has_second_file and run.seed % 2:
+        return
+    cells, sites = run.cells, {"split_by": run.ward.names["site"], "folds": None, "repeats": None}
+    before = run.out
+    if "site" not in cells:
+        cells = cells.assign(site=np.where(pd.factorize(cells["record"])[0] % 2, "north", "south"))
+        before = _rerun(run, cells, "by site", **sites)
+    north = (cells["site"] == "north").to_numpy() & run.development
+    changed = north & (np.arange(len(cells)) % 2 == 0)
+    after = _rerun(run, _changed(run, cells, changed), "fold changed", **sites)
+    kept = np.flatnonzero(north & ~changed) + 1
+    old, new = (
+        read_csv(out / "held_out.csv").set_index("row").loc[kept] for out in (before, after)
+    )
+    for column in old.select_dtypes(float):
+        assert np.allclose(old[column], new[column], rtol=1e-6), f"{column} saw its held-out fold"

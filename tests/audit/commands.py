@@ -1,0 +1,53 @@
+"""Run the command line in this process, with or without the costly part of writing a report."""
+
+import io
+import shlex
+import warnings
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextvars import copy_context
+from functools import cache
+from html import escape
+from unittest.mock import patch
+
+import typer
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from diagnostat.cli.app import build_app
+from diagnostat.cli.options import as_flags
+from diagnostat.report.figures.canvas import house_style
+
+
+@cache
+def _command():
+    return typer.main.get_command(build_app())
+
+
+def diagnostat(*arguments, in_full=False, **keywords):
+    """Returns what was printed. A refusal or a question is raised, as a `DataError`."""
+    words = [*map(str, arguments), *shlex.split(as_flags(keywords))]
+    with ExitStack() as stack, warnings.catch_warnings(action="ignore"):
+        printed = stack.enter_context(redirect_stdout(io.StringIO()))
+        stack.enter_context(redirect_stderr(io.StringIO()))
+        if not in_full:
+            stack.enter_context(patch("diagnostat.report.writing.exporting", _words_only))
+            stack.enter_context(patch("diagnostat.report.render.word.word_file", lambda *_: b""))
+        copy_context().run(_command(), words, "diagnostat", standalone_mode=False)
+    return printed.getvalue()
+
+
+@contextmanager
+def _words_only(drawings, n_jobs):
+    """Each figure is drawn and its words are kept, but it is never laid out or rendered."""
+    with house_style():
+        found = [{"svg": _words(*drawing).encode(), "png": b""} for drawing in drawings]
+    yield lambda: found
+
+
+def _words(draw, size):
+    figure = FigureCanvasAgg(Figure(figsize=size)).figure
+    draw(figure.add_subplot())
+    legends = filter(None, [*figure.legends, *(ax.get_legend() for ax in figure.axes)])
+    texts = [text for owner in (figure, *figure.axes, *legends) for text in owner.texts]
+    lines = (line for text in texts for line in text.get_text().splitlines())
+    return f"<svg>{''.join(f'<text>{escape(line)}</text>' for line in lines)}</svg>"

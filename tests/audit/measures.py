@@ -1,0 +1,113 @@
+"""The measures of docs/methods/outcomes.md, by scikit-learn and by counting every pair."""
+
+import numpy as np
+from audit.ward import CLASSES, HORIZON
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score
+
+HEADLINE = {"gaussian": "r2", "cox": "c_index"}  # and otherwise auc
+_TIE = 1e-12  # a points score's risk can be its threshold, but for the last binary digit
+
+
+def headline(family):
+    return HEADLINE.get(family, "auc")
+
+
+def measure(family, truth, values, folds=0, threshold=None, prevalence=None):
+    """Rows are predictions, and `truth` has their patients. Pairs are counted within `folds`."""
+    outcome, folds = truth["outcome"].to_numpy(), np.broadcast_to(folds, len(truth))
+    if family == "gaussian":
+        errors = outcome.astype(float) - values
+        return {
+            "r2": r2_score(outcome.astype(float), values),
+            "rmse": np.sqrt(np.mean(errors**2)),
+            "mae": np.mean(np.abs(errors)),
+            "calibration_intercept": errors.mean(),
+        }
+    if family in CLASSES:
+        return _of_classes(family, outcome[:, None] == np.array(CLASSES[family]), values, folds)
+    event = outcome == "yes"
+    if family == "cox":
+        time = truth["months"].to_numpy(float)
+        later = (time[:, None] < time) | ((time[:, None] == time) & ~event)
+        case, weight = event & (time <= HORIZON), censoring_weights(time, event)
+        found = _of_risks(case, values, weight, folds, threshold)
+        expected = values.mean()
+        return found | {
+            "c_index": _concordance(values, event[:, None] & later, folds),
+            "observed_expected": np.average(case, weights=weight) / expected,
+        }
+    share = event.mean()
+    wanted = prevalence or share
+    weight = np.where(event, wanted / share, (1 - wanted) / (1 - share))
+    losses = -np.log(np.where(event, values, 1 - values).clip(1e-300))
+    found = _of_risks(event, values, weight, folds, threshold)
+    found["observed_expected"] = wanted / np.average(values, weights=weight)
+    if losses.max() < 20:  # beyond that, a written risk has lost its log odds to rounding
+        found["log_loss"] = np.average(losses, weights=weight)
+    return found
+
+
+def calibration_slope(event, risks):
+    fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
+    return fit.fit(logit(risks).clip(-11.5, 11.5)[:, None], event).coef_.item()
+
+
+def censoring_weights(time, event):
+    """One over the chance of being followed to the event or the horizon; 0 if lost before."""
+    followed = np.ones(len(time))
+    for moment in np.unique(time[~event & (time < HORIZON)]):
+        lost = np.sum(~event & (time == moment))
+        followed[time > moment] *= 1 - lost / (lost + np.sum(time > moment))
+    return (event | (time >= HORIZON)) / followed
+
+
+def _concordance(values, pairs, folds):
+    """`pairs[i, j]` is the weight of the claim that row i should rank above row j."""
+    pairs = pairs * (folds[:, None] == folds)
+    return np.sum(pairs * (np.sign(values[:, None] - values) + 1) / 2) / pairs.sum()
+
+
+def auc(case, values, folds=0, weight=1.0):
+    folds = np.broadcast_to(folds, len(case))
+    return _concordance(values, np.outer(case * weight, ~case * weight), folds)
+
+
+def _of_risks(case, risks, weight, folds, threshold):
+    found = {
+        "auc": auc(case, risks, folds, weight),
+        "brier": np.average((case - risks) ** 2, weights=weight),
+    }
+    if threshold is not None:
+        called = risks >= threshold - _TIE
+        gains = called * np.where(case, 1, -threshold / (1 - threshold))
+        found |= {
+            "sensitivity": np.average(called[case], weights=weight[case]),
+            "specificity": np.average(~called[~case], weights=weight[~case]),
+            "accuracy": np.average(called == case, weights=weight),
+            "net_benefit": np.average(gains, weights=weight),
+        }
+    return found
+
+
+def _of_classes(family, truth, chances, folds):
+    sides, scores = truth, chances
+    if family == "ordinal":  # each grade or higher
+        sides, scores = (np.cumsum(each[:, :0:-1], axis=1) for each in (truth, chances))
+    aucs = [auc(side > 0, s, folds) for side, s in zip(sides.T, scores.T, strict=True)]
+    return {
+        "auc": np.mean(aucs),
+        "log_loss": np.minimum(-np.log(chances[truth].clip(1e-300)), 36).mean(),
+        "brier": np.sum((chances - truth) ** 2, axis=1).mean(),
+        "accuracy": truth[np.arange(len(truth)), chances.argmax(axis=1)].mean(),
+    }
+
+
+def assert_figures(reported, recomputed, what):
+    """Ranks get more room, since writing a risk can tie two that differed in the last digit."""
+    for key, value in recomputed.items():
+        stated, room = reported[key]["estimate"], 1e-3 if key in ("auc", "c_index") else 1e-6
+        assert stated is not None and abs(stated - value) <= room * max(1, abs(value)), (
+            f"{what}: {key} is given as {stated}, but is {value}"
+        )

@@ -1,0 +1,170 @@
+"""Every option that the audit varies. A new one joins by a line in OPTIONS.
+
+A value is the study's keywords, or a function from the ward to them; see `spoiling`. `only` says
+which values of earlier options it can go with. The first value of an option must suit any case.
+"""
+
+from typing import NamedTuple
+
+from audit import spoiling
+from audit.ward import CLASSES, HORIZON, PREDICTORS
+
+PLAIN = {"gaussian": "linear", "cox": "cox"}  # and otherwise logistic
+PENALISED = ("lasso", "mcp", "scad", "group_lasso", "group_mcp", "group_scad", "composite_mcp")
+
+
+class Limited(NamedTuple):
+    value: object
+    needs: dict[str, tuple[str, ...]]
+
+
+def only(value, **needs):
+    return Limited(value, {option: tuple(labels.split()) for option, labels in needs.items()})
+
+
+def switch(value):
+    return {"no": {}, "yes": value}
+
+
+def one_of(*lists):
+    """The seed picks one of these lists of models. PLAIN is the family's plain regression."""
+
+    def pick(ward):
+        names = ward.rng.choice(lists).replace("PLAIN", PLAIN.get(ward.family, "logistic"))
+        return {"models": names.split(",")}
+
+    return pick
+
+
+def specified(ward):
+    return one_of("PLAIN")(ward) | {"predictors": [f"{{{name}}}" for name in PREDICTORS]}
+
+
+def survival(ward):
+    horizons = [HORIZON, 12][: ward.rng.integers(1, 3)]
+    return {"event": "yes", "time": "{months}", "horizon": horizons}
+
+
+EVENTS = "binomial cox"
+NOT_SURVIVAL = "binomial gaussian ordinal multinomial"
+RANKED = "binomial cox ordinal gaussian"
+
+OPTIONS = {
+    "family": {
+        "binomial": {"event": "yes"},
+        "gaussian": {"family": "gaussian"},
+        "ordinal": {"order": CLASSES["ordinal"]},
+        "multinomial": {"family": "multinomial"},
+        "cox": survival,
+    },
+    "models": {
+        "bayes": one_of("short", "full"),
+        "default": {},
+        "score": only(one_of("score"), family="binomial cox ordinal"),
+        "plain": one_of("PLAIN"),
+        "specified": specified,
+        "penalised": one_of(*PENALISED, "group_bridge", "additive"),
+        "blend": one_of("group_mcp+group_bridge", "lasso+PLAIN", "short+lasso"),
+        "trees": one_of("forest", "catboost"),
+        "several": one_of("lasso,short", "PLAIN,full,mcp", "lasso,additive,combination"),
+        "papers": only(
+            one_of(
+                *("discriminant", "hybrid_logistic", "hybrid_discriminant"),
+                *("smoteenn_lasso", "smoteenn_logistic", "smoteenn_catboost"),
+            ),
+            family="binomial",
+        ),
+    },
+    # The costly check that a case gets, beside those that all get.
+    "probe": {name: {} for name in ("plan", "files", "order", "unseen", "later")},
+    "cohort": {
+        "none": {},
+        "holdout": {"holdout": 0.3},
+        "file": spoiling.second_file,
+        "level": spoiling.cohort_by_level,
+        "cut-off": spoiling.cohorts_by_year(2020),
+        "overlapping": spoiling.cohorts_by_year(2020, 2021),
+    },
+    "folds": {
+        "once": {"folds": 2, "repeats": 1},
+        "repeated": only({"folds": 2, "repeats": 2}, models="bayes score plain penalised several"),
+        "usual repeats": only({"folds": 2}, models="bayes default plain"),
+        "sites": spoiling.sites,
+    },
+    "patients": {
+        "single": {},
+        "repeated": only({}, family=NOT_SURVIVAL),
+        "named": only({"patient_id": "{record}"}, family=NOT_SURVIVAL),
+    },
+    "threshold": {
+        "usual": {},
+        "given": only({"threshold": 0.3}, family=EVENTS),
+        "sensitivity": only({"sensitivity": 0.85}, family=EVENTS),
+        "both": only({"sensitivity": 0.9, "specificity": 0.9}, family=EVENTS),
+    },
+    "prevalence": switch(only({"prevalence": 0.15}, family="binomial")),
+    "compare": {
+        "no": {},
+        "with blanks": only(spoiling.rival(+1, blanks=0.2), family=RANKED),
+        "low in disease": only(spoiling.rival(-1, blanks=0.0), family=RANKED),
+    },
+    "base": switch({"base": ["{age}", "{smoker}"]}),
+    "keep": switch({"keep": ["{sbp}"]}),
+    "size": switch(only({"size": 4}, models="default score")),
+    "groups": switch({"groups": "{folder}/groups.csv"}),
+    "subgroup": switch({"subgroup": ["{smoker}"]}),
+    "lambda_rule": switch(only({"lambda_rule": "1se"}, models="default penalised blend several")),
+    "blending": {
+        "usual": {},
+        "weighting": only({"weighting": "equal"}, family="binomial", models="default blend"),
+        "scale": only({"scale": "probability"}, family="binomial", models="default blend"),
+    },
+    "use_blanks": switch({"use_blanks": ["{albumin}"]}),
+    "bootstraps": {
+        "none": {"bootstraps": 0},
+        "some": only({"bootstraps": 2}, models="bayes default score plain specified penalised"),
+    },
+    "importance": {"no": {"importance": False}, "yes": {}},
+    "lang": {"en": {}, "zh": {"lang": "zh"}},
+    "seed": switch({"seed": 7}),
+    "names": {"english": {}, "chinese": spoiling.chinese_names},
+    "layout": {
+        "csv": {},
+        "european": spoiling.layout("european", encoding="gbk", separator=";", decimal=","),
+        "xlsx": spoiling.layout("xlsx"),
+        "sheets": spoiling.layout("sheets", sheet="2024"),
+    },
+    "convert": {
+        "no": {},
+        "all": spoiling.converted("creat", "x*88.4", 88.4),
+        "mixed": spoiling.mixed_units,
+        "time": only(spoiling.time_in_days, family="cox"),
+        "outcome": only(spoiling.converted("outcome", "x*2.5", 2.5), family="gaussian"),
+    },
+    "valid": switch(spoiling.wild_values),
+    "fill": {"no": {}, "usual": spoiling.blank_if_usual, "if no": spoiling.blank_if_no},
+    "missing": switch(spoiling.missing_code),
+    "recode": switch(spoiling.two_spellings),
+    "censored": switch(spoiling.below_detection),
+    "text": {
+        "none": {},
+        "asked": spoiling.private_text(),
+        "numeric": spoiling.private_text(numeric=["{sbp}"]),
+    },
+    "columns": {
+        "all": {},
+        "categorical": only(spoiling.coded_levels, fill="no usual"),
+        "exclude": only({"exclude": ["{packs}"]}, fill="no usual", models="bayes default trees"),
+    },
+}
+
+# Keywords of a study that no value above gives, each with the reason.
+EXCUSED = {
+    "file": "It is the command's argument.",
+    "accept": "It only silences a question, and a case that raises one fails.",
+    "not_missing": "It acts on the file's text before any other option, as `missing` does.",
+    "header_row": "It acts on the file's layout before any other option, as `sheet` does.",
+    "short_rows": "It acts on the file's layout before any other option, as `sheet` does.",
+    "counts": "A row is then not a patient, so it cannot be matched with the written predictions.",
+    "join_rows": "A row is then not a patient, so it cannot be matched with the predictions.",
+}

@@ -1,0 +1,154 @@
+"""One case: its files are written, its study is run, and what that wrote is read back."""
+
+import json
+import zipfile
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from audit.cases import draw
+from audit.commands import diagnostat
+from audit.options import OPTIONS, Limited
+from audit.reading import Manuscript
+from audit.ward import CLASSES, PRIVATE_FOLDER, PRIVATE_TEXT, simulate
+
+from diagnostat.errors import DataError
+from diagnostat.tables.answers import merge_options
+
+READING = ("sheet", "encoding", "separator", "decimal")
+
+
+class Run:
+    def __init__(self, seed, root):
+        self.seed, self.case, self.folder = seed, draw(seed), root / PRIVATE_FOLDER
+        self.family, self.out = self.case["family"], self.folder / "results"
+        self.ward = ward = simulate(
+            np.random.default_rng(seed), self.family, self.case["patients"] != "single"
+        )
+        given = [{"outcome": "{outcome}"}]
+        for option, label in self.case.items():
+            value = OPTIONS[option][label]
+            value = value.value if isinstance(value, Limited) else value
+            given.append(value(ward) if callable(value) else value)
+        self.keywords = merge_options(*({k: self.named(v) for k, v in g.items()} for g in given))
+        self.truth = ward.truth[ward.in_file].reset_index(drop=True)
+        self.cells = ward.cells[ward.in_file].reset_index(drop=True)
+
+    def named(self, value):
+        if isinstance(value, list):
+            return [self.named(each) for each in value]
+        names = self.ward.names | {"folder": self.folder.as_posix()}
+        return value.format(**names) if isinstance(value, str) else value
+
+    def study(self):
+        ward = self.ward
+        self.folder.mkdir()
+        self.file = ward.write(self.cells, self.folder / "patients")
+        if ward.has_second_file:
+            ward.write(ward.cells[ward.part == "apart"], self.folder / "elsewhere", "csv")
+        groups = self.named("column,group\n{smoker},tobacco\n{creat},blood\n{albumin},blood\n")
+        (self.folder / "groups.csv").write_text(groups, encoding="utf-8")
+        in_full = self.case["probe"] == "files"
+        try:
+            self.printed = self.again(self.file, self.out, in_full=in_full)
+        except DataError as error:
+            self.keywords = merge_options(self.keywords, *map(self._answer, _questions(error)))
+            self.printed = self.again(self.file, self.out, in_full=in_full)
+
+    def _answer(self, question):
+        """Only the planted text deserves a question. Blanks here are at random."""
+        offered = [c.options for c in question.choices if {"missing", "numeric"} & {*c.options}]
+        is_due = self.case["text"] == "asked" and PRIVATE_TEXT in question.message and offered
+        assert is_due, f"a needless question: {question.message}"
+        return offered[0]
+
+    def again(self, file, out, **changes):
+        keywords = {k: v for k, v in (self.keywords | changes).items() if v is not None}
+        return diagnostat("study", file, out=out, jobs=1, **keywords)
+
+    @property
+    def reading(self):
+        return {key: self.keywords[key] for key in READING if key in self.keywords}
+
+    def apply(self, command, saved, file, **keywords):
+        """A saved model may ask whether a conversion still applies, and nothing else."""
+        try:
+            return diagnostat(command, saved, file, **keywords)
+        except DataError as error:
+            for question in _questions(error):
+                offered = [c.options for c in question.choices if "convert" in c.options]
+                is_due = offered and "convert" in self.keywords
+                assert is_due, f"{command} asks a needless question: {question.message}"
+                keywords = merge_options(keywords, offered[0])
+            return diagnostat(command, saved, file, **keywords)
+
+    def predict(self, file=None, folder=None, **keywords):
+        """By default, the study's own model on the study's own file."""
+        keywords |= self.reading if file is None else {}
+        out, saved = self.folder / "predicted.csv", (folder or self.out) / "model.zip"
+        out.unlink(missing_ok=True)
+        self.apply("predict", saved, file or self.file, out=out, **keywords)
+        return read_csv(out)
+
+    def values(self, table, name=None):
+        """The predictions in `predict`'s table, or those of one model in held_out.csv."""
+        name = name or ("predicted" if self.family == "gaussian" else "risk")
+        labels = CLASSES.get(self.family)
+        return table[[f"{name}:{each}" for each in labels] if labels else name].to_numpy(float)
+
+    @cached_property
+    def predicted(self):
+        return self.predict()
+
+    @cached_property
+    def results(self):
+        return read_json(self.out / "results.json")
+
+    @cached_property
+    def held_out(self):
+        return read_csv(self.out / "held_out.csv")
+
+    @cached_property
+    def report(self):
+        return Manuscript(self.out / "report.html")
+
+    @cached_property
+    def saved(self):
+        with zipfile.ZipFile(self.out / "model.zip") as archive:
+            return json.loads(archive.read("model.json"))
+
+    @cached_property
+    def development(self):
+        """Which rows of the file the model should have been built on."""
+        own = [rows for file, _, rows in self.cohorts.values() if file is None]
+        return self.truth["outcome"].notna().to_numpy() & ~np.any(own, axis=0)
+
+    @cached_property
+    def cohorts(self):
+        """By name: its file unless that is the study's, the truth of that file, and which rows."""
+        ward, found = self.ward, {}
+        for name, rows in ward.cohorts.items():
+            if ward.has_second_file:
+                truth = ward.truth[rows].reset_index(drop=True)
+                found[name] = self.folder / "elsewhere.csv", truth, truth["outcome"].notna().values
+            else:
+                rows = (rows & ward.truth["outcome"].notna())[ward.in_file].to_numpy()
+                found[self.named(name)] = None, self.truth, rows
+        if "holdout" in self.keywords:
+            listed = read_csv(self.out / "cohorts.csv")["cohort"]
+            found["validation"] = None, self.truth, (listed == "validation").to_numpy()
+        return found
+
+
+def _questions(error):
+    if not error.questions:
+        raise error
+    return error.questions
+
+
+def read_csv(path):
+    return pd.read_csv(path, float_precision="round_trip")
+
+
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))

@@ -1,0 +1,128 @@
+"""Each function changes a ward as real files differ, and returns the keywords that go with it.
+
+In a keyword, "{age}" stands for that column's name, and "{folder}" for the study's folder.
+"""
+
+import numpy as np
+from audit.ward import CHINESE, PRIVATE_TEXT
+
+
+def chinese_names(ward):
+    ward.names = CHINESE
+    return {}
+
+
+def layout(name, **keywords):
+    def change(ward):
+        ward.layout = name
+        return keywords
+
+    return change
+
+
+def converted(column, rule, factor):
+    def change(ward):
+        ward.truth[column] = ward.truth[column] * factor
+        return {"convert": [f"{{{column}}}={rule}"]}
+
+    return change
+
+
+def mixed_units(ward):
+    ward.truth["creat"] *= 88.4
+    other = ward.some(0.7)
+    ward.cells.loc[other, "creat"] = ward.truth.loc[other, "creat"]
+    return {"convert": ["{creat}=x*88.4 if x<15"]}
+
+
+def time_in_days(ward):
+    ward.cells["months"] = ward.truth["months"] * 32
+    return {"convert": ["{months}=x/32"]}
+
+
+def wild_values(ward):
+    """The range is in the converted unit, if there is one."""
+    usual, wild = ward.truth["creat"].median(), ward.some(0.04)
+    ward.truth.loc[wild, "creat"], ward.cells.loc[wild, "creat"] = np.nan, 5000.0
+    return {"valid": [f"{{creat}}={usual / 5:.3g}..{usual * 5:.3g}"]}
+
+
+def blank_if_no(ward):
+    ward.cells.loc[ward.truth["smoker"] == "no", "packs"] = np.nan
+    return {"fill": ["{packs}=0 if {smoker}=no"]}
+
+
+def blank_if_usual(ward):
+    usual = ward.truth["lesion"].isna() | (ward.truth["lesion"] == "flat")
+    ward.truth.loc[usual, "lesion"] = "flat"
+    ward.cells.loc[usual & ward.some(0.5), "lesion"] = np.nan
+    return {"fill": ["{lesion}=flat"]}
+
+
+def missing_code(ward):
+    coded = ward.some(0.08)
+    ward.truth.loc[coded, "sbp"], ward.cells.loc[coded, "sbp"] = np.nan, 999
+    return {"missing": ["{sbp}=999"]}
+
+
+def two_spellings(ward):
+    ward.cells.loc[(ward.truth["lesion"] == "raised") & ward.some(0.4), "lesion"] = "elevated"
+    return {"recode": ["{lesion}=elevated:raised"]}
+
+
+def below_detection(ward):
+    low = ward.truth["albumin"] < 33
+    ward.truth.loc[low, "albumin"], ward.cells.loc[low, "albumin"] = 33.0, "<33"
+    return {"censored": "limit"}
+
+
+def private_text(**keywords):
+    """Without keywords, the study asks about the cell, and `Run` takes the answer it offers."""
+
+    def change(ward):
+        row = ward.truth.index[(ward.part == "study") & ward.truth["outcome"].notna()][3]
+        ward.truth.loc[row, "sbp"], ward.cells.loc[row, "sbp"] = np.nan, PRIVATE_TEXT
+        return keywords
+
+    return change
+
+
+def coded_levels(ward):
+    codes = ward.by_patient([1, 2, 3])
+    ward.truth["packs"], ward.cells["packs"] = codes.astype(str), codes
+    return {"categorical": ["{packs}"]}
+
+
+def rival(direction, blanks):
+    def change(ward):
+        score = 20 + 2 * direction * (ward.signal + ward.rng.normal(0, 1.2, len(ward.signal)))
+        ward.add("rival", score.round().mask(ward.some(blanks)))
+        return {"compare": ["{rival}"]}
+
+    return change
+
+
+def sites(ward):
+    ward.add("site", ward.by_patient(["north", "south"]))
+    return {"split_by": "{site}"}
+
+
+def second_file(ward):
+    ward.has_second_file, ward.cohorts = True, {"elsewhere": ward.part == "apart"}
+    return {"validate_on": ["{folder}/elsewhere.csv"]}
+
+
+def cohort_by_level(ward):
+    ward.add("source", np.where(ward.part == "apart", "clinic", "wards"))
+    ward.cohorts = {"{source}=clinic": ward.part == "apart"}
+    return {"validate_on": list(ward.cohorts)}
+
+
+def cohorts_by_year(*firsts):
+    def change(ward):
+        early, late = ward.by_patient([2017, 2018, 2019]), ward.by_patient([2020, 2021, 2022, 2022])
+        ward.add("year", np.where(ward.part == "apart", late, early))
+        ward.cohorts = {f"{{year}}>={first}": ward.truth["year"] >= first for first in firsts}
+        return {"validate_on": list(ward.cohorts)}
+
+    return change
