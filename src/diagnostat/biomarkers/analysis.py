@@ -18,7 +18,7 @@ from diagnostat.tables.reading import Names, Table, TableLike
 from diagnostat.tables.typing.variables import natural_order
 from diagnostat.validation import intervals
 from diagnostat.validation.confusion import confusion_of_calls
-from diagnostat.validation.folds import assign_folds, stratum_counts
+from diagnostat.validation.folds import assign_folds, content_order, stratum_counts
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
 
@@ -76,7 +76,12 @@ def markers(
     y, patients, rng = cohort.y, cohort.patients, np.random.default_rng(seed)
     folds = min(folds, *stratum_counts(y, patients))
     repeats = repeats or (5 if len(y) <= _FEW_ROWS else 1)
-    assigned = np.array([assign_folds(y, folds, rng, patients) for _ in range(repeats)])
+    order = content_order(np.column_stack([y, *(each for each, _ in columns.values())]), patients)
+    owners, assigned = (
+        None if patients is None else patients[order],
+        np.zeros((repeats, len(y)), int),
+    )
+    assigned[:, order] = [assign_folds(y[order], folds, rng, owners) for _ in range(repeats)]
     begin_stage(progress, Note("Judging each marker"))
     found, ranked = {}, {}
     for name, (values, labels) in columns.items():

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.errors import DataError, listing
 from diagnostat.linear.unpenalized.aliasing import aliased_columns
@@ -16,6 +17,7 @@ from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.typing.cells import level_name, matching
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.validation.folds import content_order
 
 _BY_ROW = ("values", "y", "rows", "patients", "row_numbers", "strata")
 
@@ -118,7 +120,9 @@ def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
     columns = [column for position, column in enumerate(sample.columns) if position not in aliased]
     if not any(j in sample.blanks for column in columns for j in column.positions):
         return replace(sample, aliased=aliased)
-    imputer = Imputer(sample.values, sample.variables, columns, sample.response)
+    order, response = _by_content(sample)
+    imputer = Imputer(sample.values[order], sample.variables, columns, response)
+    places = np.argsort(order)
     blanks = {j: rows for j, rows in sample.blanks.items() if j in imputer.used}
     blank = np.isnan(sample.values[:, list(blanks)])
     percent = 100 * min(blank.any(axis=1).mean(), 4 * blank.mean(axis=0).max())
@@ -126,11 +130,23 @@ def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
 
     def draw(rng: np.random.Generator) -> dict[int, np.ndarray]:
         values = imputer.draw(rng)
-        return {j: values[rows, j] for j, rows in blanks.items()}
+        return {j: values[places[rows], j] for j, rows in blanks.items()}
 
     drawn = work.map(draw, np.random.default_rng(seed).spawn(count), Note("Imputing blanks"))
     draws = {j: np.array([each[j] for each in drawn]) for j in blanks}
     return replace(sample, draws=draws, aliased=aliased)
+
+
+def _by_content(sample: Sample) -> tuple[np.ndarray, Response]:
+    """An order of the rows that owes nothing to the file's, and the response in that order."""
+    response = sample.response
+    groups = response.patients if response.sets is None else response.sets
+    order = content_order(np.column_stack([response.y, sample.values]), groups)
+    patients, sets = (
+        None if each is None else pd.factorize(each[order])[0]
+        for each in (response.patients, response.sets)
+    )
+    return order, Response(response.outcome, response.y[order], patients, sets)
 
 
 def reference_first(

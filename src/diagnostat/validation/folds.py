@@ -50,6 +50,26 @@ def _stratified_places(
     return np.argsort(shuffled[np.argsort(stratum[shuffled], kind="stable")])[numbers]
 
 
+def content_order(cells: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+    """The rows in order of their cells, so that random draws do not depend on a file's order.
+
+    The rows of a group, such as a patient, come together. How groups are numbered plays no part.
+    """
+    ranks = np.zeros(len(cells), dtype=np.int64)
+    for column in cells.T:
+        if ranks.max() + 1 == len(cells):
+            break
+        within = np.unique(column, return_inverse=True)[1]
+        ranks = np.unique(ranks * len(cells) + within, return_inverse=True)[1]
+    if groups is None:
+        return np.argsort(ranks, kind="stable")
+    contents = np.zeros(groups.max() + 1, dtype=np.uint64)
+    np.add.at(contents, groups, pd.util.hash_array(ranks))
+    lowest = np.full(len(contents), len(cells))
+    np.minimum.at(lowest, groups, ranks)
+    return np.lexsort((ranks, groups, contents[groups], lowest[groups]))
+
+
 def as_splits(folds: np.ndarray) -> list[Split]:
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
