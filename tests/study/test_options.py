@@ -130,21 +130,15 @@ def test_a_case_control_sample_gives_the_populations_figures():
     assert_allclose(logit(risks) - logit(unshifted), logit(events.mean()))
 
 
-def test_an_existing_score_keeps_its_direction_and_is_no_predictor(full_study):
+def test_an_existing_score_takes_its_direction_and_is_no_predictor(full_study):
     score = full_study.comparisons[0]
     assert "score" not in [variable.name for variable in full_study.cohort.variables]
     assert len(score.risks.y) == 160 - 18
-    table = ward().assign(score=lambda t: -t["age"])
-    result = study(table, compare="score", holdout=0.5)
-    held = (
-        table.iloc[result.held_out["row"] - 1]
-        .assign(risk=result.held_out["lasso"].to_numpy())
-        .dropna(subset="score")
-    )
-    own, ours = (roc_auc_score(held["ill"], held[name]) for name in ("score", "risk"))
-    assert result.comparisons[0].performance["auc"].estimate == pytest.approx(own) and own < 0.5
-    assert result.comparisons[0].gains["lasso"]["auc"].estimate == pytest.approx(ours - own)
-    assert "unless it is reversed" in " ".join(repr(result).split())
+    result = study(ward().assign(score=lambda t: -t["age"]), compare="score")
+    known = ward().dropna(subset="age")
+    own = roc_auc_score(known["ill"], known["age"])
+    assert result.comparisons[0].performance["auc"].estimate == pytest.approx(own) and own > 0.5
+    assert result.comparisons[0].direction == "lower"
 
 
 def test_split_by_centre_or_year():

@@ -185,8 +185,11 @@ class Markers(Printable):
             )
             found.append(
                 Note(
-                    "In the patients with both values, it differed from that of the next marker, "
-                    "{name}, by {gap}; adjusted {p}.",
+                    "In the {n:,} patients with both values, it was {first} against {second} for "
+                    "the next marker, {name}: a difference of {gap}; adjusted {p}.",
+                    n=int(pair["n"]),
+                    first=numbers.fixed(pair["auc_first"]),
+                    second=numbers.fixed(pair["auc_second"]),
                     name=pair["second"],
                     gap=gap,
                     p=numbers.p_statement(pair["p_holm"]),

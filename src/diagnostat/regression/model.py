@@ -66,7 +66,7 @@ def regress_cohort(
     columns = sample.columns
     narrator = Narrator(response, [columns[at] for at in whole.kept], steps, units, settings.level)
     fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
-    cautions = regression_cautions(sample, whole, assumption, alone or {})
+    cautions = regression_cautions(sample, whole, overall, assumption, alone or {})
     return Regression(
         cohort=replace(used, variables=sample.variables, values=sample.values),
         kind=response.kind,

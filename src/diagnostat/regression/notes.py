@@ -11,6 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.clustering import FEW_PATIENTS
 from diagnostat.regression.inference import Inference
+from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.sample import Sample
 from diagnostat.tables.cohort import Cohort
 
@@ -30,6 +31,7 @@ def regression_notes(given: Cohort, used: Cohort, sample: Sample, whole: Inferen
 def regression_cautions(
     sample: Sample,
     whole: Inference,
+    overall: JointTest,
     assumption: pd.DataFrame | None,
     alone: Mapping[str, Inference],
 ) -> list[str]:
@@ -38,6 +40,7 @@ def regression_cautions(
         *_on_separation(sample, whole, alone),
         *_on_few_patients(sample, whole),
         *_on_precision(sample, whole),
+        *_on_failed_tests(whole, overall, assumption),
         *_on_assumption(sample, assumption),
     ]
 
@@ -186,6 +189,29 @@ def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
             "determined.",
             high=_HIGH_INFLATION,
             names=listing(high),
+        )
+
+
+def _on_failed_tests(
+    whole: Inference, overall: JointTest, assumption: pd.DataFrame | None
+) -> Iterator[str]:
+    if np.isnan(overall.p):
+        yield Note(
+            "The test of the whole model could not be computed: the data hold too little "
+            "information for so many coefficients."
+        )
+    if joint := [term for term, test in whole.tests.items() if test.df > 1 and np.isnan(test.p)]:
+        yield Note(
+            "The joint test of {names} could not be computed: too few patients determine those "
+            "coefficients.",
+            names=listing(joint),
+        )
+    if assumption is not None and (failed := assumption.index[assumption["p"].isna()]).size:
+        terms = [term for term in failed if term != OVERALL]
+        yield Note(
+            "The assumption of proportionality could not be tested for {names}: the data hold too "
+            "little information on how an effect changes. It is not known to hold.",
+            names=listing(terms) if terms else Note("the whole model"),
         )
 
 

@@ -12,8 +12,9 @@ from diagnostat.report.figures import effects, importance, intervals, nomogram, 
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.parts.curves import curve_groups
 from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows, score_title
-from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions, draw_rocs
-from diagnostat.report.parts.scores import draw_rival_rocs, first_dichotomy
+from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions
+from diagnostat.report.parts.roc import draw_rocs
+from diagnostat.report.parts.scores import Rival, first_dichotomy
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
@@ -39,9 +40,10 @@ def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> 
     with _drawing(ax, lang) as (ax, say):
         shown, aucs = _curves(result, say)
         if result.comparisons and result.family.outcome.event is not None:
-            draw_rival_rocs(_with_score(result, say, risks=False), say, ax)
+            aucs = [*Rival.of("", result.comparisons[0]).aucs]
+            draw_rocs(_with_score(result, say, risks=False), aucs, say, ax)
         else:
-            draw_rocs(shown, aucs, say, ax)
+            draw_rocs(shown, aucs, say, ax, marked=True)
     return ax
 
 
@@ -245,6 +247,6 @@ def _with_score(result: Validated, say: Say, risks: bool) -> Named:
     if not result.comparisons or result.family.outcome.event is None:
         return _curves(result, say)[0]
     score = result.comparisons[0]
-    theirs = getattr(score, "risks", None) if risks else score.ranking
-    both = {say("Model"): result.predictions.subset(score.rows), score.column: theirs}
+    theirs = score.risks if risks else score.ranking
+    both = {say("Model"): score.ours, score.column: theirs}
     return {name: first_dichotomy(result.family, each) for name, each in both.items() if each}

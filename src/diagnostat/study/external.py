@@ -1,16 +1,22 @@
 """External validation: a saved model on patients that it has never seen."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
 
-from diagnostat.errors import require_share
+from diagnostat.errors import DataError, require_share
 from diagnostat.families.family import Family
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.study.analyses.existing_score import as_scores, require_usable_score
-from diagnostat.study.analyses.subgroups import Strata, by_stratum, count_events
+from diagnostat.study.analyses.existing_score import (
+    ScoreComparison,
+    compare_in_cohort,
+    require_usable_score,
+)
+from diagnostat.study.analyses.judged import headline_estimate
+from diagnostat.study.analyses.subgroups import Strata, by_stratum, count_by_horizon, count_events
 from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
@@ -23,18 +29,8 @@ from diagnostat.tables.reading import Names, TableLike, as_names
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import differences, estimates
+from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import auc, compare_auc
-
-
-@dataclass(frozen=True)
-class ExternalScore:
-    column: str
-    rows: np.ndarray  # those that have a score
-    ranking: Predictions  # the score itself, standardised
-    auc: Estimate  # or the concordance, for survival
-    gain: Estimate  # the model's less the score's
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,7 +42,8 @@ class ExternalValidation(AtThreshold, Printable):
     cutoffs: dict[str, float]
     predictions: Predictions
     performance: dict[str, Estimate]
-    comparisons: list[ExternalScore]
+    comparisons: list[ScoreComparison]
+    uncompared: dict[str, str]  # a study's existing scores that these patients lack, and why
     strata: list[Strata]
     notes: tuple[str, ...]
 
@@ -65,6 +62,10 @@ class ExternalValidation(AtThreshold, Printable):
     @property
     def events(self) -> int | None:
         return count_events(self.family, self.cohort.y)
+
+    @property
+    def events_by_horizon(self) -> int | None:
+        return count_by_horizon(self.family, self.cohort.y)
 
     @property
     def threshold(self) -> float | None:
@@ -126,12 +127,35 @@ def judge(
     prevalence: float | None = None,
     compare: Names = None,
     subgroup: Names = None,
+    directions: Mapping[str, bool] | None = None,
 ) -> ExternalValidation:
+    """`directions` are a study's existing scores, each with whether higher values mean the event.
+
+    They keep those directions here. One that cannot be judged here goes in `uncompared`.
+    """
     cohort, table, family = new.cohort, new.table, saved.family
     cutoffs = saved.cutoffs[name] if threshold is None else {"threshold": threshold}
     scores = saved.scores(cohort.values, name)
     predictions = Predictions.of_one_fit(cohort.y, scores, cutoffs, cohort.patients, prevalence)
-    performance = estimates(predictions, family.measures(predictions))
+    measured, key = family.measures(predictions), family.headline
+    performance = estimates(predictions, measured)
+    performance[key] = headline_estimate(family, predictions, measured[key])
+
+    def compared(column: str, higher: bool | None = None) -> ScoreComparison:
+        score = read_score(table, table.find(column) or column, cohort.rows)
+        require_usable_score(family, column, score, cohort.y, [np.ones(len(score), dtype=bool)])
+        return compare_in_cohort(family, column, score, name, predictions, higher)
+
+    comparisons = list(map(compared, table.require(as_names(compare))))
+    uncompared: dict[str, str] = {}
+    for column, higher in (directions or {}).items():
+        if not table.find(column):
+            uncompared[column] = Note("Its table has no such column.")
+            continue
+        try:
+            comparisons.append(compared(column, higher))
+        except DataError as error:
+            uncompared[column] = error.message
     levels = {
         column: read_levels(table, column, cohort.rows, cohort.patients, "subgroup")
         for column in table.require(as_names(subgroup))
@@ -143,48 +167,15 @@ def judge(
         is_development=new.is_development,
         cutoffs=cutoffs,
         predictions=predictions,
-        performance=performance | {family.headline: _headline(family, predictions)},
-        comparisons=[
-            _compare(family, column, read_score(table, column, cohort.rows), predictions)
-            for column in table.require(as_names(compare))
-        ],
+        performance=performance,
+        comparisons=comparisons,
+        uncompared=uncompared,
         strata=[
-            Strata(key, by_stratum(family, predictions, *each)) for key, each in levels.items()
+            Strata(column, by_stratum(family, predictions, *each))
+            for column, each in levels.items()
         ],
         notes=(*_notes(saved, new, prevalence), *cohort.notes),
     )
-
-
-def _by_delong(family: Family, predictions: Predictions) -> bool:
-    return family.name == "binomial" and predictions.patients is None
-
-
-def _headline(family: Family, predictions: Predictions) -> Estimate:
-    """An AUC is DeLong's, unless patients repeat or that would give an interval of no width."""
-    key = family.headline
-    by_influence = estimates(predictions, {key: family.measures(predictions)[key]})[key]
-    if _by_delong(family, predictions) and by_influence.variance > 1e-20:
-        return auc(predictions.y, predictions.scores[0])
-    return by_influence
-
-
-def _compare(
-    family: Family, column: str, score: np.ndarray, predictions: Predictions
-) -> ExternalScore:
-    require_usable_score(family, column, score, predictions.y, [np.ones(len(score), dtype=bool)])
-    rows, key = np.flatnonzero(~np.isnan(score)), family.headline
-    ours = predictions.subset(rows)
-    standard = as_scores(family, score)[rows]
-    if key == "r2":  # as in a study, the score is first put on the outcome's scale
-        intercept, slope = family.recalibration(ours.y, standard)
-        standard = intercept + slope * standard
-    theirs = replace(ours, scores=standard[None])
-    if _by_delong(family, ours):
-        gain = compare_auc(ours.y, ours.scores[0], score[rows])
-    else:
-        first, second = ({key: family.measures(each)[key]} for each in (ours, theirs))
-        gain = differences(ours, first, second)[key]
-    return ExternalScore(column, rows, theirs, _headline(family, theirs), gain)
 
 
 def _notes(saved: DiagnosticModel, new: NewCohort, prevalence: float | None) -> list[Note]:

@@ -1,4 +1,4 @@
-"""Performance curves on fixed grids, so that none holds a patient's own risk."""
+"""Performance curves. None holds a patient's own risk."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.roc import class_totals
 
 _GRID = np.linspace(0, 1, 201)
+_ROC_STEP = 0.001  # points of a ROC curve that are closer than this cannot be told apart
 
 
 @dataclass(frozen=True)
@@ -30,40 +31,57 @@ class ChiSquare(NamedTuple):
 
 
 def roc_curve(predictions: Predictions) -> Curve:
-    """Sensitivity by false positive rate, averaged over folds as the AUC is."""
-    heights, pairs = [], []
-    for repeat, rows in predictions.each_fold():
-        found, alarms = _positives(predictions, repeat, rows)
-        if found[-1] and alarms[-1]:
-            heights.append(np.interp(_GRID, alarms / alarms[-1], found / found[-1]))
-            pairs.append(found[-1] * alarms[-1])
-    mean = np.average(heights, axis=0, weights=pairs) if pairs else np.full(len(_GRID), np.nan)
-    return Curve(np.append(0, _GRID), np.append(0, mean))
+    """Sensitivity by false positive rate, at cut-offs that are the same in every fold and repeat.
+
+    An average of the folds' own curves would show points that no cut-off attains.
+    """
+    alarms, found = _roc_points(predictions)
+    kept = np.unique(np.floor((alarms + found) / _ROC_STEP + 1e-9), return_index=True)[1]
+    return Curve(alarms[kept], found[kept])
+
+
+def roc_area(predictions: Predictions) -> float:
+    """Under `roc_curve`. Unlike the AUC, it counts pairs from different folds too."""
+    alarms, found = _roc_points(predictions)
+    return float(np.diff(alarms) @ (found[1:] + found[:-1]) / 2)
+
+
+def operating_points(predictions: Predictions) -> Curve:
+    """The sensitivity by the false positive rate at each threshold, as each fit set it."""
+    called = [np.mean(predictions.risks >= each, axis=0) for each in predictions.cutoffs.values()]
+    sides = [predictions.weight * (predictions.y == side) for side in (0, 1)]
+    return Curve(*(_shares(np.array([each @ w for each in called]), w.sum()) for w in sides))
+
+
+def _roc_points(predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    repeats, weight = len(predictions.scores), predictions.row_weight
+    found, alarms = _positives(
+        np.tile(predictions.y, repeats),
+        predictions.scores.ravel(),
+        None if weight is None else np.tile(weight, repeats),
+    )
+    return _shares(alarms, alarms[-1]), _shares(found, found[-1])
+
+
+def _shares(counts: np.ndarray, total: float) -> np.ndarray:
+    return counts / (total or np.nan)
 
 
 def precision_recall_curve(predictions: Predictions) -> Curve:
     """Precision at the highest threshold that reaches each recall, averaged over repeats."""
     recalls, heights = _GRID[1:], []
-    for repeat in range(len(predictions.scores)):
-        found, alarms = _positives(predictions, repeat, slice(None), predictions.weight)
+    for scores in predictions.scores:
+        found, alarms = _positives(predictions.y, scores, predictions.weight)
         first = np.searchsorted(found, recalls * found[-1] * (1 - 1e-12))
         heights.append(found[first] / (found[first] + alarms[first]))
     return Curve(recalls, np.mean(heights, axis=0))
 
 
 def _positives(
-    predictions: Predictions,
-    repeat: int,
-    rows: np.ndarray | slice,
-    weight: np.ndarray | None = None,
+    y: np.ndarray, scores: np.ndarray, weight: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cases and the controls that are called as the threshold falls, starting with none."""
-    weight = predictions.row_weight if weight is None else weight
-    _, cases, controls = class_totals(
-        predictions.y[rows] == 1,
-        predictions.scores[repeat, rows],
-        None if weight is None else weight[rows],
-    )
+    _, cases, controls = class_totals(y == 1, scores, weight)
     return np.append(0, np.cumsum(cases[::-1])), np.append(0, np.cumsum(controls[::-1]))
 
 

@@ -18,6 +18,14 @@ class Estimate:
     variance: float = np.nan
 
     @property
+    def has_interval(self) -> bool:
+        return bool(np.isfinite([self.lower, self.upper]).all())
+
+    def exceeds(self, value: float) -> bool:
+        """Whether the interval lies above `value`; or the estimate does, if it has no interval."""
+        return bool((self.lower if self.has_interval else self.estimate) > value)
+
+    @property
     def p_value(self) -> float:
         """Two-sided, against a true value of 0."""
         if self.variance == 0:

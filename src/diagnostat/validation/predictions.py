@@ -46,6 +46,10 @@ class Predictions:
         """(n_repeats, n_rows), as risks."""
         return self.cutoffs["threshold"]
 
+    @property
+    def patient_count(self) -> int:
+        return len(self.y if self.patients is None else np.unique(self.patients))
+
     @cached_property
     def weight(self) -> np.ndarray:
         """(n_rows,): how many of the population each row stands for."""

@@ -11,7 +11,8 @@ from diagnostat.report.parts.patients import (
     characteristics_table,
     flow_figure,
 )
-from diagnostat.report.parts.performance import roc_figure, two_by_two
+from diagnostat.report.parts.performance import two_by_two
+from diagnostat.report.parts.roc import roc_figure
 from diagnostat.report.writing import write_report
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
@@ -213,18 +214,21 @@ def _pairs_table(result: Markers, names: Sequence[str], say: Say) -> Table:
             pair.first,
             pair.second,
             numbers.count(pair.n),
+            *map(numbers.fixed, (pair.auc_first, pair.auc_second)),
             say.note(interval(pair.difference, pair.lower, pair.upper, signed=True)),
             *map(numbers.p_value, (pair.p_value, pair.p_holm)),
         ]
         for pair in result.pairs[result.pairs["second"].isin(names)].itertuples()
     ]
-    header = [say("Marker"), say("Compared with"), "n", say("Difference in AUC (95% CI)")]
+    header = [say("Marker"), say("Compared with"), "n", say("First AUC"), say("Second AUC")]
+    header.append(say("Difference in AUC (95% CI)"))
     count = len(result.markers)
     note = say(
         "P values are from DeLong's test, and are adjusted for all {n:,} pair{n:plural}. The "
         "intervals are not adjusted.",
         n=count * (count - 1) // 2,
     )
+    note = say.sentences([say("Each row is of the patients who have both values."), note])
     return Table(
         say("Comparisons between markers"), [*header, "P", say("Adjusted P")], rows, note, 2
     )

@@ -15,7 +15,7 @@ from diagnostat.report.parts.patients import (
     flow_figure,
     summaries_methods,
 )
-from diagnostat.report.parts.scores import Rival, existing_score_blocks
+from diagnostat.report.parts.scores import existing_score_blocks
 from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.external import ExternalValidation
@@ -140,7 +140,7 @@ def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterat
 
 
 def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
-    figures, key = list(curve_figures([judged], say)), result.family.headline
+    figures = list(curve_figures([judged], say))
     where = say("{table} gives every measure.", table=refer("performance"))
     yield Heading(say("Performance"))
     yield Paragraph(
@@ -151,17 +151,7 @@ def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterat
     yield judging.cohorts_table([judged], say, earlier=development_column(result, say))
     yield from judging.detail_tables([judged], say)
     yield from figures
-    rivals = [
-        Rival(
-            each.column,
-            result.predictions.subset(each.rows),
-            each.ranking,
-            {key: each.auc},
-            {key: each.gain},
-        )
-        for each in result.comparisons
-    ]
-    yield from existing_score_blocks(rivals, result.family, say)
+    yield from existing_score_blocks(result.comparisons, {}, result.family, say)
 
 
 def _supplement(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:

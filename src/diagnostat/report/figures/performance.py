@@ -19,9 +19,15 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.5, 1.2)))  # for pr
 
 
 def draw_roc(
-    curves: Mapping[str, Curve], ax: Axes, say: Say, aucs: Sequence[str] | None = None
+    curves: Mapping[str, Curve],
+    ax: Axes,
+    say: Say,
+    aucs: Sequence[str] | None = None,
+    dots: Sequence[Curve] = (),
 ) -> None:
-    """`aucs` are printed after the curves' names."""
+    """`aucs` are printed after the curves' names, and `dots` are drawn in their colours."""
+    for each, colour in zip(dots, cycle(COLOURS)):
+        ax.plot(each.x, each.y, "o", color=colour, ms=5.5, mec="white", mew=0.8, zorder=6)
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
     names = wrapped(curves, 34)
     if aucs is not None:

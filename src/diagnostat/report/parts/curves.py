@@ -14,14 +14,15 @@ from diagnostat.report.parts.performance import (
     Named,
     decision_figure,
     draw_calibrations,
-    draw_rocs,
     paneled,
 )
+from diagnostat.report.parts.roc import draw_rocs, roc_key
 from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict.wording import dichotomy_words, target_words
+from diagnostat.study.verdict.wording import dichotomy_words
 from diagnostat.text.blocks import Block, Figure, Heading
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement
+from diagnostat.validation.curves import smoothed_calibration
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.survival import risk_groups
@@ -35,32 +36,53 @@ def curve_figures(cohorts: Sequence[Judged], say: Say) -> Iterator[Figure]:
         yield _numeric_calibration(cohorts, say)
         return
     outcome, groups = cohorts[0].family.outcome, curve_groups(cohorts, say)
-    target = outcome.name if len(cohorts[0].dichotomies) > 1 else target_words(outcome, say)
-    rocs = {title: partial(draw_rocs, shown, aucs, say) for title, (shown, aucs) in groups.items()}
-    caption = say(
-        "ROC curves for {target}, with each AUC and its 95% confidence interval.", target=target
+    if groups:  # the verdict names any outcome that has nobody on one side
+        yield from _risk_figures(cohorts, groups, say)
+    if outcome.time is not None:
+        yield from _survival(cohorts, outcome.time, say)
+
+
+def _risk_figures(
+    cohorts: Sequence[Judged], groups: dict[str, tuple[Named, list[Estimate]]], say: Say
+) -> Iterator[Figure]:
+    outcome = cohorts[0].family.outcome
+    labels = {label for each in cohorts for label in each.dichotomies}
+    target = outcome.name if len(labels) > 1 else dichotomy_words(outcome, min(labels), say)
+    rocs = {title: partial(draw_rocs, *group, say, marked=True) for title, group in groups.items()}
+    curves = [each for shown, _ in groups.values() for each in shown.values()]
+    caption = say.sentences(
+        [
+            say(
+                "ROC curves for {target}, with each AUC and its 95% confidence interval.",
+                target=target,
+            ),
+            *roc_key(curves, [auc for _, aucs in groups.values() for auc in aucs], say, True),
+            say("The first {shown} of {count} are shown.", shown=_MOST_PANELS, count=len(cohorts))
+            * (len(cohorts) > _MOST_PANELS),
+        ]
     )
-    averaged = say("Cross-validated curves are averaged over the folds.") * any(
-        each.predictions.cross_validated for each in cohorts
-    )
-    yield paneled("roc", say.sentences([caption, averaged]), rocs, SQUARE)
+    yield paneled("roc", caption, rocs, SQUARE)
     calibrations = {
         title: partial(draw_calibrations, shown, say) for title, (shown, _) in groups.items()
     }
-    caption = say.sentences([say("Calibration for {target}.", target=target), CALIBRATION_KEY])
+    unsmoothed = say(
+        "Where risks hardly vary, or separate the outcomes, no curve can be fitted, and groups of "
+        "patients stand in for it."
+    ) * any(smoothed_calibration(each) is None for each in curves)
+    caption = say.sentences(
+        [say("Calibration for {target}.", target=target), CALIBRATION_KEY, unsmoothed]
+    )
     yield paneled("calibration", caption, calibrations, SQUARE)
     yield _decisions(cohorts, say)
-    if outcome.time is not None:
-        yield from _survival(cohorts, outcome.time, say)
 
 
 def curve_groups(cohorts: Sequence[Judged], say: Say) -> dict[str, tuple[Named, list[Estimate]]]:
     """By panel, the curves and their AUCs. Cohorts share a panel if each has only one curve."""
     outcome, groups = cohorts[0].family.outcome, dict[str, tuple[dict, list]]()
-    together = all(len(each.dichotomies) == 1 for each in cohorts)
+    together = len({label for each in cohorts for label in each.dichotomies}) == 1
     for each in cohorts[:_MOST_PANELS]:
-        shown, aucs = groups.setdefault("" if together else say.note(each.title), ({}, []))
         for label, predictions in each.dichotomies.items():
+            shown, aucs = groups.setdefault("" if together else say.note(each.title), ({}, []))
             name = (
                 f"{outcome.time} = {label}"
                 if outcome.time
@@ -113,11 +135,12 @@ def _decisions(cohorts: Sequence[Judged], say: Say) -> Figure:
             for label, each in first.dichotomies.items()
         }
     else:
-        caption = say("Decision curves for {target}.", target=target_words(outcome, say))
+        label = next(label for each in cohorts for label in each.dichotomies)
+        caption = say("Decision curves for {target}.", target=dichotomy_words(outcome, label, say))
         groups = {
-            say.note(each.title): {model: p}
+            say.note(each.title): {model: each.dichotomies[label]}
             for each in cohorts
-            for p in list(each.dichotomies.values())[:1]
+            if label in each.dichotomies
         }
     return decision_figure(dict(list(groups.items())[: _MOST_PANELS + 3]), caption, say)
 

@@ -1,19 +1,23 @@
 """The tables and sentences on how a model did in each cohort, for any kind of outcome."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.performance import performance_table, two_by_two
 from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict.wording import dichotomy_words, target_words, threshold_words
+from diagnostat.study.verdict.wording import (
+    dichotomy_words,
+    horizon_words,
+    target_words,
+    threshold_words,
+)
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Table
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.curves import hosmer_lemeshow
-from diagnostat.validation.multiclass import class_confusion
+from diagnostat.validation.intervals import Estimate
 
 _OVERALL = (
     "c_index",
@@ -102,6 +106,11 @@ def cohorts_table(
     if first.events is not None:
         counts.append([say("Events"), *map(numbers.count, events)])
     if outcome.time is not None:
+        early = [numbers.count(each.events_by_horizon or 0) for each in cohorts]
+        unsaved = [numbers.UNDEFINED] * bool(earlier)
+        counts.append(
+            [say("Events by {horizon}", horizon=horizon_words(outcome)), *unsaved, *early]
+        )
         note = say.sentences(
             [
                 note,
@@ -111,6 +120,9 @@ def cohorts_table(
                 ),
             ]
         )
+    if any(not value.has_interval for each in cohorts for value in _reported(each)):
+        undefined = say("A dash, or a value with no interval, marks what could not be computed.")
+        note = say.sentences([note, undefined])
     keys = [*_OVERALL, *("log_loss", "accuracy") * bool(outcome.classes)]
     table = performance_table(
         shown, say("Performance of the model"), say, keys=keys, first_rows=counts, note=note
@@ -125,11 +137,15 @@ def cohorts_table(
     return replace(table, rows=rows, indented=range(len(above), len(rows)))
 
 
+def _reported(judged: Judged) -> list[Estimate]:
+    return [value for key, value in judged.measures.items() if key in (*_OVERALL, *_AT_THRESHOLD)]
+
+
 def detail_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
     """What else belongs in the manuscript: two thresholds, or each class, cut or horizon."""
     if cohorts[0].zones:
         yield _zones_table(cohorts, say)
-    if any(len(each.dichotomies) > 1 for each in cohorts):
+    if any(len(each.sides) > 1 for each in cohorts):
         yield _dichotomies_table(cohorts, say)
     if cohorts[0].family.outcome.classes:
         yield from (_class_table(each, say) for each in cohorts)
@@ -159,17 +175,20 @@ def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
         tests = {say.note(each.title): hosmer_lemeshow(each.predictions) for each in cohorts}
         rows = [
             [title, numbers.fixed(test.statistic, 2), str(test.df), numbers.p_value(test.p_value)]
+            if test.df
+            else [title, *[numbers.UNDEFINED] * 3]
             for title, test in tests.items()
-            if math.isfinite(test.statistic)
         ]
-        note = say(
-            "The test has little power in a small sample, and rejects trivial departures in a "
-            "large one. The calibration curve says more."
-        )
-        if rows:
-            yield Table(
-                say("Hosmer–Lemeshow test"), [say("Cohort"), "χ²", say("df"), "P"], rows, note
-            )
+        notes = [
+            say(
+                "The test has little power in a small sample, and rejects trivial departures in a "
+                "large one. The calibration curve says more."
+            ),
+            say("A dash means that the risks do not form three groups of 20, as the test needs.")
+            * any(not test.df for test in tests.values()),
+        ]
+        header = [say("Cohort"), "χ²", say("df"), "P"]
+        yield Table(say("Hosmer–Lemeshow test"), header, rows, say.sentences(notes))
 
 
 def _zones_table(cohorts: Sequence[Judged], say: Say) -> Table:
@@ -214,12 +233,14 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
     rows, indented, outcome = [], list[int](), cohorts[0].family.outcome
     for each in cohorts:
         if len(cohorts) > 1:
-            rows.append([say.note(each.title), *[""] * len(_BY_DICHOTOMY)])
-            indented += range(len(rows), len(rows) + len(each.dichotomies))
-        for label, found in each.by_dichotomy.items():
+            rows.append([say.note(each.title), *[""] * (1 + len(_BY_DICHOTOMY))])
+            indented += range(len(rows), len(rows) + len(each.sides))
+        for label, (_, having) in each.sides.items():
+            found = each.by_dichotomy.get(label, {})
             rows.append(
                 [
                     dichotomy_words(outcome, label, say),
+                    numbers.count(having),
                     *(say.measure(key, found.get(key)) for key in _BY_DICHOTOMY),
                 ]
             )
@@ -230,7 +251,7 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
             if outcome.time
             else say("Performance at each cut between grades")
         )
-    header = [say("Outcome"), *map(say.title, _BY_DICHOTOMY)]
+    header = [say("Outcome"), say("Patients with it"), *map(say.title, _BY_DICHOTOMY)]
     return Table(
         caption,
         header,
@@ -242,11 +263,8 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
 
 
 def _class_table(judged: Judged, say: Say) -> Table:
-    predictions, classes = judged.predictions, judged.family.outcome.classes
-    found, keys = (
-        class_confusion(predictions, judged.family.response(predictions.scores)),
-        ("sensitivity", "specificity"),
-    )
+    found, classes = judged.by_class, judged.family.outcome.classes
+    keys = "sensitivity", "specificity"
     rows = [
         [
             label,

@@ -72,11 +72,6 @@ def two_by_two(
     return Table(caption, header, rows, note, over=over, name=name)
 
 
-def roc_figure(shown: Named, aucs: Sequence[Interval], caption: str, say: Say) -> Figure:
-    """`aucs` go in the legend, in the order of `shown`."""
-    return Figure("roc", caption, partial(draw_rocs, shown, aucs, say), drawn.SQUARE)
-
-
 def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figure:
     """A panel for each group of predictions of the same patients and outcome, as for a cohort."""
     key = say(
@@ -111,11 +106,6 @@ def paneled(
     heading = 0.1 + 0.15 * max(title.count("\n") + 1 for title in titles)
     height = (FULL_WIDTH / across * size[1] / size[0] + heading) * -(-len(draws) // across)
     return Figure(name, caption, draw, (FULL_WIDTH, height))
-
-
-def draw_rocs(shown: Named, aucs: Sequence[Interval], say: Say, ax: Axes) -> None:
-    lines = {name: curves.roc_curve(each) for name, each in shown.items()}
-    drawn.draw_roc(lines, ax, say, [say.estimate(auc) for auc in aucs])
 
 
 def draw_calibrations(shown: Named, say: Say, ax: Axes) -> None:

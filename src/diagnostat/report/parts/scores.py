@@ -4,96 +4,118 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
-
 from diagnostat.families.family import Family
+from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw
-from diagnostat.report.figures.performance import SQUARE, draw_roc
+from diagnostat.report.figures.performance import SQUARE
 from diagnostat.report.manuscript import refer
-from diagnostat.report.parts.performance import Named, draw_decisions, paneled
-from diagnostat.study.analyses.judged import aucs_of
-from diagnostat.study.verdict.distrust import score_sentence
+from diagnostat.report.parts.performance import draw_decisions, paneled
+from diagnostat.report.parts.roc import draw_rocs, roc_key
+from diagnostat.study.analyses.existing_score import ScoreComparison
+from diagnostat.study.external import ExternalValidation
+from diagnostat.study.verdict.scores import score_sentences
+from diagnostat.study.verdict.wording import target_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
 from diagnostat.text.language import Say
-from diagnostat.validation.curves import roc_curve
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
 
-_MOST_DRAWN = 3
+_MOST_DRAWN = 6
+_MOST_WITH_DECISIONS = 2
+BEFORE_ROUNDING = Note("Differences were taken before rounding.")
 
 
 class Rival(NamedTuple):
-    name: str
+    """What is drawn beside the model."""
+
+    title: str  # of its panels
+    name: str  # in their legends
     ours: Predictions  # the model's, of the same patients
     ranking: Predictions
-    performance: Mapping[str, Estimate]
-    gains: Mapping[str, Estimate]  # the model's figures less these
-    risks: Predictions | None = None
+    risks: Predictions | None
+    aucs: Sequence[Estimate]  # the model's, and then the rival's
+
+    @classmethod
+    def of(cls, title: str, score: ScoreComparison) -> "Rival":
+        both = score.models[score.model], score.performance
+        aucs = [each["auc"] for each in both if "auc" in each]
+        return cls(title, score.column, score.ours, score.ranking, score.risks, aucs)
 
 
-def existing_score_blocks(rivals: Sequence[Rival], family: Family, say: Say) -> Iterator[Block]:
-    if not rivals:
+def existing_score_blocks(
+    comparisons: Sequence[ScoreComparison],
+    cohorts: Mapping[str, ExternalValidation],
+    family: Family,
+    say: Say,
+) -> Iterator[Block]:
+    """`cohorts` are a study's validation cohorts, by title."""
+    if not comparisons:
         return
-    key = family.headline
-    figures = list(
-        rival_figures(
-            rivals,
-            family,
-            "existing_scores",
-            say("The model and each existing score, in the patients who have that score."),
-            say,
-        )
-    )
-    sentences = [
-        score_sentence(
-            each.name, len(each.ours.y), key, each.performance[key], each.gains[key], say
-        )
-        for each in rivals
+    shown = [(each.column, each) for each in comparisons] + [
+        (say("{label}: {name}", label=name, name=each.column), each)
+        for name, cohort in cohorts.items()
+        for each in cohort.comparisons
     ]
-    sentences.append(
-        say(
-            "See {places}.",
-            places=say.listing(map(refer, ["scores", *(each.name for each in figures)])),
-        )
-    )
-    rows = [
-        [
-            say("{title} (n = {n:,})", title=each.name, n=len(each.ours.y)) * (not n),
-            say.title(name),
-            say.measure(name, value),
-            say.measure(name, each.gains[name], signed=True),
-            numbers.p_value(each.gains[name].p_value),
-        ]
-        for each in rivals
-        for n, (name, value) in enumerate(each.performance.items())
-    ]
-    note = [
-        say("Values in brackets are 95% confidence intervals."),
-        say(
-            "For measures of loss, where lower is better, each score was turned into a prediction "
-            "within each training set."
-        )
-        * (rivals[0].risks is not None),
-    ]
-    header = [
-        say("Existing score"),
-        say("Measure"),
-        say("The score"),
-        say("The model less the score"),
-        "P",
-    ]
+    caption = say("The model and each existing score, in the patients who have that score.")
+    rivals = [Rival.of(*each) for each in shown]
+    figures = list(rival_figures(rivals, family, "existing_scores", caption, say))
+    places = say.listing(map(refer, ["scores", *(each.name for each in figures)]))
+    sentences = [*score_sentences(comparisons, cohorts, say), say("See {places}.", places=places)]
     yield Heading(say("Comparison with existing scores"))
     yield Paragraph(say.sentences(sentences))
-    yield Table(
+    yield _scores_table(shown, family, say)
+    yield from figures
+
+
+def _scores_table(shown: Sequence[tuple[str, ScoreComparison]], family: Family, say: Say) -> Table:
+    rows = [
+        [
+            say("{title} (n = {n:,})", title=title, n=len(each.rows)) * (key == each.measure),
+            say.title(key),
+            say.measure(key, each.models[each.model][key]),
+            say.measure(key, value),
+            say.measure(key, each.gains[each.model][key], signed=True),
+            numbers.p_value(each.gains[each.model][key].p_value),
+        ]
+        for title, each in shown
+        for key, value in each.performance.items()
+    ]
+    header = [say("Existing score"), say("Measure"), say("The model"), say("The score")]
+    return Table(
         say("The model against existing scores"),
-        header,
+        [*header, say("The model less the score"), "P"],
         rows,
-        say.sentences(note),
+        say.sentences(_scores_notes([each for _, each in shown], family, say)),
         2,
         name="scores",
     )
-    yield from figures
+
+
+def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -> Iterator[str]:
+    first = scores[0]
+    yield say("Values in brackets are 95% confidence intervals.")
+    yield say("Both figures in a row are of the patients who have that score.")
+    yield BEFORE_ROUNDING
+    if first.risks is None:
+        yield say("Each score's direction was taken from these patients.")
+    else:
+        yield say("Each score's direction was taken from the development patients.")
+        yield say(
+            "For measures of loss, where lower is better, each score was turned into a prediction "
+            "within each training set."
+        )
+    if first.ranking.folds.any():
+        yield say(
+            "For the model and the score alike, patients are ranked within each held-out group."
+        )
+    if any(each.measure == "r2" and each.risks is None for each in scores):
+        yield say("In new patients, a score's R² is that of a straight line fitted to them.")
+    if family.outcome.time is not None:
+        target = target_words(family.outcome, say)
+        yield say("Except for the C-index, measures are of {target}.", target=target)
+    if any(each.backwards for each in scores):
+        yield say("No difference is given where a score runs the opposite way.")
 
 
 def rival_figures(
@@ -102,23 +124,27 @@ def rival_figures(
     """ROC curves, and decision curves where the rival gives risks. Only for an event."""
     if family.outcome.event is None:
         return
-    draws: dict[str, Draw] = {}
+    draws, curves = dict[str, Draw](), list[Predictions]()
     for each in rivals[:_MOST_DRAWN]:
         ours = {say("Model"): first_dichotomy(family, each.ours)}
         ranked = ours | {each.name: first_dichotomy(family, each.ranking)}
-        draws[say("ROC curves: {name}", name=each.name)] = partial(draw_rival_rocs, ranked, say)
-        if each.risks is not None and len(rivals) < _MOST_DRAWN:
+        title = say("ROC curves: {name}", name=each.title)
+        draws[title] = partial(draw_rocs, ranked, each.aucs, say)
+        curves += ranked.values()
+        if each.risks is not None and len(rivals) <= _MOST_WITH_DECISIONS:
             risks = ours | {each.name: first_dichotomy(family, each.risks)}
-            draws[say("Decision curves: {name}", name=each.name)] = partial(
-                draw_decisions, risks, say
-            )
-    yield paneled(name, caption, draws, SQUARE)
+            title = say("Decision curves: {name}", name=each.title)
+            draws[title] = partial(draw_decisions, risks, say)
+    sentences = [
+        caption,
+        say("The outcome is {target}.", target=target_words(family.outcome, say))
+        * (family.outcome.time is not None),
+        *roc_key(curves, [auc for each in rivals[:_MOST_DRAWN] for auc in each.aucs], say),
+        say("The first {shown} of {count} are shown.", shown=_MOST_DRAWN, count=len(rivals))
+        * (len(rivals) > _MOST_DRAWN),
+    ]
+    yield paneled(name, say.sentences(sentences), draws, SQUARE)
 
 
 def first_dichotomy(family: Family, predictions: Predictions) -> Predictions:
     return next(iter(family.dichotomies(predictions).values()))
-
-
-def draw_rival_rocs(shown: Named, say: Say, ax: Axes) -> None:
-    aucs = [numbers.fixed(each) for each in aucs_of(shown.values())]
-    draw_roc({name: roc_curve(each) for name, each in shown.items()}, ax, say, aucs)

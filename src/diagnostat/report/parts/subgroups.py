@@ -1,12 +1,14 @@
 """Performance within subgroups or centres, as tables and a forest plot."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from diagnostat.families.family import Family
 from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals, intervals_size
 from diagnostat.study.analyses.subgroups import FEWEST_PER_CLASS, Strata, Stratum
+from diagnostat.study.external import ExternalValidation
+from diagnostat.study.verdict.wording import horizon_words, target_words
 from diagnostat.text.blocks import Block, Figure, Heading, Table
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.numbers import count
@@ -15,39 +17,60 @@ _BESIDE = ("observed_expected", "sensitivity", "specificity", "rmse", "interval_
 
 
 def subgroup_blocks(
-    found: Sequence[Strata], family: Family, overall: Interval, say: Say
+    found: Sequence[Strata],
+    family: Family,
+    overall: Interval,
+    say: Say,
+    cohorts: Mapping[str, ExternalValidation] | None = None,
 ) -> Iterator[Block]:
+    """`cohorts` are a study's validation cohorts, by title. Their subgroups follow its own."""
     if not found:
         return
-    key = family.headline
+    others = {title: each for title, each in (cohorts or {}).items() if each.strata}
     yield Heading(say("Subgroups"))
-    for each in found:
-        known = each.strata[0].performance
-        keys = [
-            key,
-            *(k for k in (*_BESIDE, *["accuracy"] * bool(family.outcome.classes)) if k in known),
-        ]
-        rows = [
-            [
-                _level(stratum, say),
-                _size(stratum),
-                *(say.measure(k, stratum.performance.get(k)) for k in keys),
-            ]
-            for stratum in each.strata
-        ]
-        size = say("Patients") if each.strata[0].events is None else say("Events / patients")
-        note = say(
+    own = say("Development cohort") if others else ""
+    yield from (_table(each, family, own, say) for each in found)
+    yield from _forest(found, family, overall, "subgroups", own, say)
+    for number, (title, cohort) in enumerate(others.items(), 2):
+        yield from (_table(each, family, title, say) for each in cohort.strata)
+        headline = cohort.performance[family.headline]
+        yield from _forest(cohort.strata, family, headline, f"subgroups_{number}", title, say)
+
+
+def _table(found: Strata, family: Family, cohort: str, say: Say) -> Table:
+    outcome, first = family.outcome, found.strata[0]
+    wanted = (family.headline, *_BESIDE, *["accuracy"] * bool(outcome.classes))
+    keys = [key for key in wanted if key in first.performance]
+    sizes = [say("Patients") if first.events is None else say("Events / patients")]
+    notes = [
+        say(
             "Values in brackets are 95% confidence intervals. No {measure} is given where fewer "
             "than {fewest} patients have one of the outcomes.",
-            measure=say.title(key),
+            measure=say.title(family.headline),
             fewest=FEWEST_PER_CLASS,
         )
-        yield Table(
-            say("Performance by {column}", column=each.column),
-            [each.column, size, *map(say.title, keys)],
-            rows,
-            note,
-        )
+    ]
+    if outcome.time is not None:
+        target = target_words(outcome, say)
+        sizes.append(say("Events by {horizon}", horizon=horizon_words(outcome)))
+        notes.append(say("Except for the C-index, measures are of {target}.", target=target))
+    rows = [
+        [
+            _level(each, say),
+            _size(each),
+            *([] if each.events_by_horizon is None else [count(each.events_by_horizon)]),
+            *(say.measure(key, each.performance.get(key)) for key in keys),
+        ]
+        for each in found.strata
+    ]
+    caption = _in_cohort(cohort, say("Performance by {column}", column=found.column), say)
+    return Table(caption, [found.column, *sizes, *map(say.title, keys)], rows, say.sentences(notes))
+
+
+def _forest(
+    found: Sequence[Strata], family: Family, overall: Interval, name: str, cohort: str, say: Say
+) -> Iterator[Figure]:
+    key = family.headline
     drawn = [
         Row(
             each.column,
@@ -72,7 +95,11 @@ def subgroup_blocks(
             headings=headings,
         )
         caption = say("Performance in subgroups. The dashed line is that in all patients.")
-        yield Figure("subgroups", caption, draw, intervals_size(drawn))
+        yield Figure(name, _in_cohort(cohort, caption, say), draw, intervals_size(drawn))
+
+
+def _in_cohort(cohort: str, caption: str, say: Say) -> str:
+    return say("{label}: {name}", label=cohort, name=caption) if cohort else caption
 
 
 def _level(stratum: Stratum, say: Say) -> str:

@@ -1,11 +1,11 @@
 """What the other predictors add to a base model, by the same procedure in the same folds."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.messages import Note
 from diagnostat.models.training import Recipe
 from diagnostat.regression.inference import JointTest
 from diagnostat.regression.model import likelihood_ratio_test
@@ -28,6 +28,7 @@ class AddedValue:
     performance: dict[str, Estimate]  # likewise
     gains: dict[str, Estimate]  # the larger model's measures less those; `nri`, `idi` and so on
     test: JointTest | None  # likelihood-ratio, between plain regressions, if they can be fitted
+    untested: str  # why there is no such test; empty if there is one
 
 
 def base_positions(cohort: Cohort, names: list[str]) -> list[int]:
@@ -62,15 +63,26 @@ def added_value(
     if "threshold" in larger.cutoffs:
         new, old = (next(iter(family.dichotomies(each).values())) for each in (larger, held_out))
         gains |= reclassification(new, old)
-    names, test = tuple(variable.name for variable in variables), None
-    if not recipe.ridge:
-        with suppress(DataError):
-            test = likelihood_ratio_test(cohort, names, seed=seed, n_jobs=run.n_jobs)
+    names = tuple(variable.name for variable in variables)
     return AddedValue(
         names,
         tuple(variable.name for variable in cohort.variables if variable not in variables),
         held_out,
         estimates(held_out, measured),
         gains,
-        test,
+        *_test(cohort, recipe, names, seed, run),
     )
+
+
+def _test(
+    cohort: Cohort, recipe: Recipe, base: tuple[str, ...], seed: int, run: Runner
+) -> tuple[JointTest | None, str]:
+    """The likelihood-ratio test, or why there is none."""
+    too_few = Note("There are too few patients for plain regression on so many terms.")
+    if recipe.ridge:
+        return None, too_few
+    try:
+        test = likelihood_ratio_test(cohort, base, seed=seed, n_jobs=run.n_jobs)
+    except DataError as error:
+        return None, error.message
+    return (None, too_few) if np.isnan(test.p) else (test, "")

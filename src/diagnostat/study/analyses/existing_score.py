@@ -1,34 +1,73 @@
-"""An existing score, set beside the models on the same rows and folds."""
+"""An existing score, set beside the models on the same patients."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.families.family import Family, with_intercept
+from diagnostat.families.family import Family, Intercept, with_intercept
+from diagnostat.study.analyses.judged import headline_estimate, is_delongs
 from diagnostat.study.scheme import Scheme
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, differences, estimates
 from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.roc import compare_auc
+
+_TIE = 1e-12
 
 
 @dataclass(frozen=True)
 class ScoreComparison:
-    """On the held-out rows that have a score. A higher score must mean a worse outcome."""
+    """Every figure is of the rows that have a score, and the headline measure comes first."""
 
     column: str
+    higher: bool  # whether higher values were taken to mean a worse outcome
+    backwards: bool  # whether these rows say the opposite, which leaves the gains undefined
     rows: np.ndarray  # among the held-out rows
-    ranking: Predictions  # the score itself, standardised
-    risks: Predictions  # the score as a prediction, by a regression in each training fold
+    ours: Predictions  # the reported model's
+    ranking: Predictions  # the score itself, standardised and turned to its direction
+    risks: Predictions | None  # the score as a prediction, by a regression in each training fold
     performance: dict[str, Estimate]  # the score's own AUC or concordance; those risks' losses
-    gains: dict[str, dict[str, Estimate]]  # by model: its figure less the score's
+    models: dict[str, dict[str, Estimate]]  # by model, the reported one first: its own figures
+    gains: dict[str, dict[str, Estimate]]  # by model: those less the score's
 
+    @property
+    def model(self) -> str:
+        return next(iter(self.models))
 
-def as_scores(family: Family, score: np.ndarray) -> np.ndarray:
-    """A column of numbers in the shape of the family's scores, ranking patients as it does."""
-    standard = (score - np.nanmean(score)) / np.nanstd(score)
-    return with_intercept(-np.arange(*family.shape) if family.shape else 0.0, standard)
+    @property
+    def measure(self) -> str:
+        return next(iter(self.performance))
+
+    @property
+    def auc(self) -> Estimate:
+        """The score's headline measure: for survival its concordance, and for a number its R²."""
+        return self.performance[self.measure]
+
+    @property
+    def gain(self) -> Estimate:
+        return self.gains[self.model][self.measure]
+
+    @property
+    def direction(self) -> str:
+        return "higher" if self.higher else "lower"
+
+    def to_dict(self) -> dict[str, object]:
+        """`gain` is `model_auc` less `auc`. In cross-validation every model is given too."""
+        found = {
+            "column": self.column,
+            "direction": self.direction,
+            "backwards": self.backwards,
+            "rows": len(self.rows),
+            "auc": self.auc,
+            "model_auc": self.models[self.model][self.measure],
+            "gain": self.gain,
+            "p": self.gain.p_value,
+        }
+        by_model = {"held_out": self.performance, "models": self.models, "gains": self.gains}
+        return found if self.risks is None else found | by_model
 
 
 def compare_score(
@@ -37,42 +76,138 @@ def compare_score(
     score: np.ndarray,
     y: np.ndarray,
     scheme: Scheme,
-    predictions: dict[str, Predictions],
+    predictions: Mapping[str, Predictions],
 ) -> ScoreComparison:
+    """Beside held-out predictions, the reported model's first.
+
+    The score needs no fitting, so it is ranked on all pairs of patients, as `markers` ranks it.
+    But if the folds are centres, the model is ranked within them, and so the score must be too.
+    """
     known, tested = ~np.isnan(score), scheme.folds[0] >= 0
-    template, standard = next(iter(predictions.values())), as_scores(family, score)
+    trained = known & np.any(list(scheme.training_rows()), axis=0)
+    centres = None if scheme.column is None else scheme.folds[:1, trained]
+    higher = _rises(family, y[trained], score[trained], centres)
+    rows, template = np.flatnonzero(known[tested]), next(iter(predictions.values()))
     fitted = np.zeros((*scheme.folds.shape, *family.shape))
     for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
-        intercept, slope = family.recalibration(y[known & train], standard[known & train])
-        shift = prevalence_shift(y[train], template.prevalence)
-        fitted[repeat, ~train] = intercept + shift + slope * standard[~train]
-    rows = np.flatnonzero(known[tested])
+        fitted[repeat, ~train] = _fitted(family, y, score, known & train)[~train]
+        fitted[repeat, ~train] += prevalence_shift(y[train], template.prevalence)
     risks = replace(template, scores=fitted[:, tested]).subset(rows)
-    ranking = replace(risks, scores=np.broadcast_to(standard[known & tested], risks.scores.shape))
-    ranks = family.headline != "r2"  # which asks for the outcome's own units
+    ranking = _ranking(family, risks, score[known & tested], higher)
+    if centres is not None:
+        ranking = replace(ranking, folds=centres)
+    ranked = {} if family.headline == "r2" else _headlines(family, ranking)
 
     def own(repeats: int) -> dict[str, Measure]:
-        found = family.measures(risks.first_repeats(repeats))
-        if ranks:
-            ranked = family.measures(ranking.first_repeats(repeats))
-            found[family.headline] = ranked[family.headline]
-        return {k: found[k] for k in (family.headline, family.loss_name, "brier") if k in found}
+        found = family.measures(risks.first_repeats(repeats)) | ranked
+        keys = (family.headline, *ranked, family.loss_name, "brier")
+        return {key: found[key] for key in keys if key in found}
 
     owns = {repeats: own(repeats) for repeats in {len(p.scores) for p in predictions.values()}}
-    gains = {}
+    performance = estimates(risks, owns[len(risks.scores)])
+    if ranked:
+        performance |= _fixed_estimates(family, ranking, ranked)
+    backwards = bool(ranked and ranked[family.headline].value < family.chance - _TIE)
+    models, gains = {}, {}
     for name, each in predictions.items():
         part, theirs = each.subset(rows), owns[len(each.scores)]
-        ours = family.measures(part)
-        gains[name] = differences(
-            replace(part, cross_validated=risks.cross_validated),
-            {key: ours[key] for key in theirs},
-            theirs,
-        )
-    performance = estimates(risks, whole := owns[scheme.repeats])
-    if ranks:  # the score was fixed beforehand, so its ranking owes nothing to training
-        fixed = replace(ranking, cross_validated=False)
-        performance |= estimates(fixed, {family.headline: whole[family.headline]})
-    return ScoreComparison(column, rows, ranking, risks, performance, gains)
+        ours = {key: found for key, found in family.measures(part).items() if key in theirs}
+        models[name] = estimates(part, ours)
+        paired = replace(part, cross_validated=risks.cross_validated)
+        gains[name] = _unless(backwards, differences(paired, ours, theirs))
+    reported = template.subset(rows)
+    return ScoreComparison(
+        column, higher, backwards, rows, reported, ranking, risks, performance, models, gains
+    )
+
+
+def compare_in_cohort(
+    family: Family,
+    column: str,
+    score: np.ndarray,
+    model: str,
+    predictions: Predictions,
+    higher: bool | None = None,
+) -> ScoreComparison:
+    """Beside one fit's predictions. Unless the direction is given, these patients give it."""
+    rows = np.flatnonzero(~np.isnan(score))
+    ours, score = predictions.subset(rows), score[rows]
+    higher = _rises(family, ours.y, score) if higher is None else higher
+    backwards = not _rises(family, ours.y, score if higher else -score)
+    ranking = _ranking(family, ours, score, higher)
+    if family.headline == "r2":  # which asks for the outcome's own units
+        intercept, slope = family.recalibration(ours.y, ranking.scores[0])
+        ranking = replace(ranking, scores=intercept + slope * ranking.scores)
+    first, second = _headlines(family, ours), _headlines(family, ranking)
+    gains = differences(ours, first, second)
+    if is_delongs(family, ours):
+        gains["auc"] = compare_auc(ours.y, ours.scores[0], ranking.scores[0])
+    return ScoreComparison(
+        column,
+        higher,
+        backwards,
+        rows,
+        ours,
+        ranking,
+        None,
+        _fixed_estimates(family, ranking, second),
+        {model: _fixed_estimates(family, ours, first)},
+        {model: _unless(backwards, gains)},
+    )
+
+
+def _standard(family: Family, score: np.ndarray) -> np.ndarray:
+    """A column of numbers in the shape of the family's scores, ranking patients as it does."""
+    cuts: Intercept = -np.arange(*family.shape) if family.shape else 0.0
+    return with_intercept(cuts, (score - np.nanmean(score)) / np.nanstd(score))
+
+
+def _rises(
+    family: Family, y: np.ndarray, score: np.ndarray, centres: np.ndarray | None = None
+) -> bool:
+    """Whether higher values go with a worse outcome, or there is nothing to choose."""
+    if family.headline == "r2":
+        return bool(np.cov(y, score)[0, 1] >= 0)
+    ranking = Predictions.of_one_fit(y, _standard(family, score), {})
+    if centres is not None:
+        ranking = replace(ranking, folds=centres)
+    return not family.measures(ranking)[family.headline].value < family.chance - _TIE
+
+
+def _fitted(family: Family, y: np.ndarray, score: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Every row's prediction from the score, in the direction that the training rows give it."""
+    for sign in (1, -1):
+        standard = _standard(family, sign * score)
+        intercept, slope = family.recalibration(y[train], standard[train])
+        if slope > 0:
+            break
+    return intercept + slope * standard
+
+
+def _ranking(family: Family, like: Predictions, score: np.ndarray, higher: bool) -> Predictions:
+    scores = _standard(family, score if higher else -score)
+    fixed = Predictions.of_one_fit(like.y, scores, {}, like.patients, like.prevalence)
+    return replace(fixed, sampled_share=like.sampled_share)
+
+
+def _headlines(family: Family, predictions: Predictions) -> dict[str, Measure]:
+    """For survival, the AUC at the horizon too, since that is what a ROC curve shows."""
+    found = family.measures(predictions)
+    return {key: found[key] for key in (family.headline, "auc") if key in found}
+
+
+def _fixed_estimates(
+    family: Family, predictions: Predictions, measured: dict[str, Measure]
+) -> dict[str, Estimate]:
+    key = family.headline
+    return estimates(predictions, measured) | {
+        key: headline_estimate(family, predictions, measured[key])
+    }
+
+
+def _unless(backwards: bool, gains: dict[str, Estimate]) -> dict[str, Estimate]:
+    """To beat a ranking that runs backwards is no gain."""
+    return dict.fromkeys(gains, Estimate(np.nan)) if backwards else gains
 
 
 def require_usable_score(

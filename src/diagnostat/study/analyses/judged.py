@@ -1,18 +1,22 @@
 """One model's predictions for one cohort, and all that is reported of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from diagnostat.families.family import Family
+from diagnostat.study.analyses.subgroups import count_by_horizon, count_events
 from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.validation.binary import risk_measures
-from diagnostat.validation.concordance import within_fold_auc
+from diagnostat.validation.folds import stratum_counts
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import estimates
+from diagnostat.validation.measures import Measure, estimates
+from diagnostat.validation.multiclass import ClassConfusion, class_confusion
 from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.roc import auc
+from diagnostat.validation.updating import measured_from_parent
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Judged(AtThreshold):
     predictions: Predictions
     performance: Mapping[str, Estimate]
     cutoffs: Mapping[str, float]  # the published model's; in cross-validation each fold has its own
+    parent: Predictions | None = None  # of the model that these predictions are an update of
 
     @property
     def rows(self) -> int:
@@ -29,36 +34,59 @@ class Judged(AtThreshold):
 
     @property
     def patients(self) -> int:
-        patients = self.predictions.patients
-        return self.rows if patients is None else len(np.unique(patients))
+        return self.predictions.patient_count
 
     @property
-    def class_sizes(self) -> np.ndarray:
-        """The rows in each of the family's strata."""
-        labels = self.family.strata_labels
-        return np.bincount(self.family.strata(self.predictions.y), minlength=len(labels))
+    def class_sizes(self) -> tuple[int, ...]:
+        """The patients in each of the family's strata."""
+        strata, count = self.family.strata(self.predictions.y), len(self.family.strata_labels)
+        return stratum_counts(strata, self.predictions.patients, count)
 
     @property
     def events(self) -> int | None:
-        return None if self.family.outcome.event is None else int(self.class_sizes[1])
+        return count_events(self.family, self.predictions.y)
+
+    @property
+    def events_by_horizon(self) -> int | None:
+        """For survival: the events on which every measure but the concordance rests."""
+        return count_by_horizon(self.family, self.predictions.y)
 
     @property
     def headline(self) -> Estimate:
         return self.performance[self.family.headline]
 
     @cached_property
+    def sides(self) -> dict[str, tuple[int, ...]]:
+        """For each class, cut or horizon: the patients known to be without it, and with it."""
+        found = self.family.dichotomies(self.predictions)
+        known = {label: each.subset(np.flatnonzero(each.weight)) for label, each in found.items()}
+        return {label: stratum_counts(each.y, each.patients) for label, each in known.items()}
+
+    @cached_property
     def dichotomies(self) -> dict[str, Predictions]:
         """Those that have patients on both sides."""
         found = self.family.dichotomies(self.predictions)
-        return {label: each for label, each in found.items() if np.ptp(each.y[each.weight > 0]) > 0}
+        return {label: each for label, each in found.items() if min(self.sides[label])}
+
+    @cached_property
+    def by_class(self) -> ClassConfusion:
+        """For grades or classes."""
+        return class_confusion(self.predictions, self.family.response(self.predictions.scores))
 
     @cached_property
     def by_dichotomy(self) -> dict[str, Mapping[str, Estimate]]:
         """The performance for each class, cut or horizon."""
+        parents = self.family.dichotomies(self.parent) if self.parent else {}
+
+        def measured(label: str, each: Predictions) -> dict[str, Measure]:
+            if label in parents:
+                return measured_from_parent(risk_measures, each, parents[label])[0]
+            return risk_measures(each)
+
         return {
             label: self.performance
             if "threshold" in each.cutoffs
-            else estimates(each, risk_measures(each))
+            else estimates(each, measured(label, each))
             for label, each in self.dichotomies.items()
         }
 
@@ -74,5 +102,15 @@ class Judged(AtThreshold):
         return observed / self.by_dichotomy[label]["observed_expected"].estimate, observed
 
 
-def aucs_of(dichotomies: Iterable[Predictions]) -> list[float]:
-    return [within_fold_auc(each).value for each in dichotomies]
+def is_delongs(family: Family, predictions: Predictions) -> bool:
+    """Whether one fit's predictions suit DeLong's method: it has no centres or repeated rows."""
+    plain = predictions.patients is None and not predictions.folds.any()
+    return family.name == "binomial" and plain
+
+
+def headline_estimate(family: Family, predictions: Predictions, measured: Measure) -> Estimate:
+    """Of one fit. An AUC is DeLong's where that suits, and gives an interval of some width."""
+    by_influence = estimates(predictions, {family.headline: measured})[family.headline]
+    if is_delongs(family, predictions) and by_influence.variance > 1e-20:
+        return auc(predictions.y, predictions.scores[0])
+    return by_influence

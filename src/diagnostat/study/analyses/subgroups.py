@@ -9,6 +9,7 @@ from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.pooling import Pooled, pool_centres
 from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.survival import status_at
 
 FEWEST_PER_CLASS = 5  # with fewer, a measure of ranking is mostly chance
 _RANKING = ("auc", "c_index", "r2", "calibration_slope")
@@ -20,6 +21,7 @@ class Stratum:
     rows: int
     events: int | None
     performance: dict[str, Estimate]
+    events_by_horizon: int | None = None  # on which all but the concordance rests
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,13 @@ def count_events(family: Family, y: np.ndarray) -> int | None:
     return None if family.outcome.event is None else int(family.strata(y).sum())
 
 
+def count_by_horizon(family: Family, y: np.ndarray, position: int = 0) -> int | None:
+    """The events up to a horizon, by default the first. None for an outcome with no time."""
+    if family.outcome.time is None:
+        return None
+    return int(status_at(y, family.outcome.horizons[position])[0].sum())
+
+
 def by_stratum(
     family: Family, predictions: Predictions, codes: np.ndarray, levels: tuple[str, ...]
 ) -> list[Stratum]:
@@ -48,9 +57,12 @@ def by_stratum(
         if rows.size:
             part = predictions.subset(rows)
             found = estimates(part, family.measures(part))
+            events, early = count_events(family, part.y), count_by_horizon(family, part.y)
             if not _is_large_enough(family, part.y):
                 found |= {key: Estimate(np.nan) for key in _RANKING if key in found}
-            strata.append(Stratum(level, len(rows), count_events(family, part.y), found))
+            if early is not None and early < FEWEST_PER_CLASS:
+                found |= dict.fromkeys(("auc", "calibration_slope"), Estimate(np.nan))
+            strata.append(Stratum(level, len(rows), events, found, early))
     return strata
 
 

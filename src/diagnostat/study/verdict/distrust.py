@@ -3,15 +3,16 @@
 Each needs a departure that is both clear and large, so a large cohort raises none for a trifle.
 """
 
+import math
 from collections.abc import Iterator
 
 from scipy.special import logit
 
 from diagnostat.equation.equation import Equation
 from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, headline_words
+from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, headline_words, horizon_words
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import number, percent
+from diagnostat.text.numbers import number, percent, whole_parts
 from diagnostat.validation.intervals import Estimate
 
 _WEAK = {"auc": 0.65, "c_index": 0.6, "r2": 0.1}
@@ -19,6 +20,8 @@ _SLOPES = (0.8, 1.25)
 _SHIFT = 0.22  # of the log odds of the mean risk; or of a number, in root mean squared errors
 _COVERAGES = (0.85, 0.95)
 _ENOUGH = 100  # patients of each outcome, to validate on
+_FEW_BY_HORIZON = 50  # events; with fewer, a sensitivity is uncertain by over 10 points
+_HARDLY = 0.2  # patients who are given a class, for each one who has it
 
 
 def excludes(value: Estimate, target: float) -> bool:
@@ -26,6 +29,79 @@ def excludes(value: Estimate, target: float) -> bool:
 
 
 def discrimination(judged: Judged, say: Say) -> Iterator[str]:
+    yield from (
+        _headline(judged, say) if judged.headline.has_interval else [no_interval(judged, say)]
+    )
+    yield from _one_sided(judged, say)
+    if judged.family.outcome.classes:
+        yield from _seldom_predicted(judged, say)
+
+
+def no_interval(judged: Judged, say: Say) -> str:
+    """Why the headline has no interval, which is no evidence that the model fails."""
+    measure, why = say.title(judged.family.headline), _why_undefined(judged, say)
+    if math.isnan(judged.headline.estimate):
+        return say("The {measure} could not be computed. {why}", measure=measure, why=why)
+    return say(
+        "The model had {headline}, but no confidence interval could be computed. {why}",
+        headline=headline_words(judged, say),
+        why=why,
+    )
+
+
+def _why_undefined(judged: Judged, say: Say) -> str:
+    outcome = judged.family.outcome
+    if judged.patients < 2:
+        return say("All the records are of one patient.")
+    if judged.family.headline == "r2":
+        if math.isnan(judged.headline.estimate):
+            return say("The outcome is the same in every patient.")
+        return say(
+            "Every prediction was exact. Check that no predictor was worked out from the outcome."
+        )
+    sizes = zip(judged.family.strata_labels, judged.class_sizes, strict=True)
+    if single := [f"{outcome.name} = {label}" for label, size in sizes if size == 1]:
+        return say("Only one patient has {names}.", names=say.listing(single))
+    return say("Too few patients with different outcomes can be compared.")
+
+
+def _one_sided(judged: Judged, say: Say) -> Iterator[str]:
+    """The classes, cuts and horizons that the tables and figures have to leave out."""
+    for label, (without, having) in judged.sides.items():
+        target = dichotomy_words(judged.family.outcome, label, say)
+        if not having:
+            yield say("No patient had {target}, so its risks could not be judged.", target=target)
+        elif not without:
+            yield say(
+                "No patient is known to be free of {target}, so its risks could not be judged.",
+                target=target,
+            )
+
+
+def _seldom_predicted(judged: Judged, say: Say) -> Iterator[str]:
+    outcome, counts, said = judged.family.outcome, judged.by_class.counts, False
+    for k, label in enumerate(outcome.classes):
+        having, given = round(counts[k].sum()), counts[:, k].sum()
+        if given >= _HARDLY * having:
+            continue
+        values = {"name": f"{outcome.name} = {label}", "n": having}
+        if given:
+            yield say(
+                "The model hardly ever predicts {name}: it finds {found:,} of the {n:,} who have "
+                "it.",
+                found=whole_parts(counts[k])[k],
+                **values,
+            )
+        else:
+            yield say(
+                "The model never predicts {name}: it finds 0 of the {n:,} who have it.", **values
+            )
+        said = True
+    if said:
+        yield say("Use each category's probability, and not only the likeliest category.")
+
+
+def _headline(judged: Judged, say: Say) -> Iterator[str]:
     value, family, words = judged.headline, judged.family, headline_words(judged, say)
     if value.upper < family.chance and family.headline != "r2":
         yield say(
@@ -69,9 +145,34 @@ def calibration(judged: Judged, say: Say) -> Iterator[str]:
         yield from _errors(judged, say)
 
 
+def few_by_horizon(judged: Judged, say: Say) -> Iterator[str]:
+    """A survival model is fitted on all events, but judged mostly on the early ones."""
+    early, events = judged.events_by_horizon, judged.events
+    if early and events and early < min(events, _FEW_BY_HORIZON):
+        yield say(
+            "Only {early:,} of the {events:,} events occurred by {horizon}. The AUC, calibration "
+            "and sensitivity at that time rest on those alone.",
+            early=early,
+            events=events,
+            horizon=horizon_words(judged.family.outcome),
+        )
+
+
 def few_to_validate(judged: Judged, say: Say) -> Iterator[str]:
-    sizes = judged.class_sizes
-    if (fewest := sizes[1] if judged.family.outcome.time else sizes.min()) < _ENOUGH:
+    sizes, outcome = judged.class_sizes, judged.family.outcome
+    if outcome.time is not None:
+        without, having = next(iter(judged.sides.values()))
+        if min(without, having) < _ENOUGH:
+            yield say(
+                "The sample is small for a validation: by {horizon}, {having:,} had the event and "
+                "{without:,} were known to be free of it. At least {enough} of each are usually "
+                "advised.",
+                horizon=horizon_words(outcome),
+                having=having,
+                without=without,
+                enough=_ENOUGH,
+            )
+    elif (fewest := min(sizes)) < _ENOUGH:
         yield (
             say(
                 "The sample is small for a validation: its smallest outcome group has {n:,} "

@@ -7,6 +7,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.messages import Note
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.scores import score_sentences
 from diagnostat.study.verdict.wording import (
     LEVEL,
     applied_sentence,
@@ -43,14 +44,9 @@ def validation_brief(result: "ExternalValidation", say: Say) -> Brief:
 
 
 def validation_verdict(result: "ExternalValidation", judged: Judged, say: Say) -> list[Block]:
-    key = result.family.headline
-    scores = [
-        distrust.score_sentence(each.column, len(each.rows), key, each.auc, each.gain, say)
-        for each in result.comparisons
-    ]
     return [
         Paragraph(say.sentences(validation_sentences(result, judged, say))),
-        Paragraph(say.sentences(scores)),
+        Paragraph(say.sentences(score_sentences(result.comparisons, {}, say))),
         Cautions(say("Reasons for caution"), list(_cautions(result, judged, say))),
     ]
 

@@ -38,6 +38,11 @@ def dichotomy_words(outcome: Outcome, label: str, say: Say) -> str:
     return event_words(outcome)
 
 
+def horizon_words(outcome: Outcome) -> str:
+    """The first horizon, as "months = 12"."""
+    return f"{outcome.time} = {quantity(outcome.horizons[0], 10)}"
+
+
 def target_words(outcome: Outcome, say: Say) -> str:
     """What a model predicts."""
     if outcome.horizons:
@@ -46,8 +51,11 @@ def target_words(outcome: Outcome, say: Say) -> str:
 
 
 def title_in_sentence(model: str, say: Say) -> str:
-    """A model's title, without the capital that only begins it."""
-    words = say.note(title(model))
+    """A model's title, without the capital that only begins it, or begins a member of a blend."""
+    return " + ".join(map(_in_sentence, say.note(title(model)).split(" + ")))
+
+
+def _in_sentence(words: str) -> str:
     first = words.split()[0]
     return words[0].lower() + words[1:] if first.istitle() and first not in _SURNAMES else words
 
@@ -68,7 +76,15 @@ def size_words(judged: Judged, say: Say) -> str:
         size = say("{rows:,} records of {patients}", rows=judged.rows, patients=size)
     if judged.events is None:
         return size
-    return say("{patients} with {n:,} event{n:plural}", patients=size, n=judged.events)
+    if (early := judged.events_by_horizon) in (None, judged.events):
+        return say("{patients} with {n:,} event{n:plural}", patients=size, n=judged.events)
+    return say(
+        "{patients} with {n:,} event{n:plural} ({early:,} by {horizon})",
+        patients=size,
+        n=judged.events,
+        early=early,
+        horizon=horizon_words(judged.family.outcome),
+    )
 
 
 def threshold_words(threshold: float) -> str:
@@ -96,6 +112,14 @@ def use_sentences(judged: Judged, say: Say) -> Iterator[str]:
         if key in MEASURES
     }
     cutoffs = judged.cutoffs
+    if (early := judged.events_by_horizon) is not None:
+        if not min(next(iter(judged.sides.values()))):
+            return  # a caution says why
+        yield say(
+            "Sensitivity is for the {n:,} event{n:plural} by {horizon}.",
+            n=early,
+            horizon=horizon_words(judged.family.outcome),
+        )
     if zones := judged.zones:
         yield say(
             "A risk below {lower} rules the outcome out, with a sensitivity of {sensitivity}. A "
@@ -137,14 +161,16 @@ def use_sentences(judged: Judged, say: Say) -> Iterator[str]:
 
 
 def calibration_sentence(judged: Judged, say: Say) -> str:
-    """Empty for several classes, which have a table of their own."""
-    found = judged.performance
-    if "calibration_slope" not in found or math.isnan(found["calibration_slope"].estimate):
+    """Empty for several classes, which have a table of their own, and with nobody on one side."""
+    found, first = judged.performance, next(iter(judged.sides), None)
+    if "calibration_slope" not in found or (first is not None and first not in judged.dichotomies):
         return ""
     slope = say.measure("calibration_slope", found["calibration_slope"], level=LEVEL)
-    if not judged.dichotomies:
+    if math.isnan(found["calibration_slope"].estimate):
+        slope = say("not defined, since the predictions hardly vary or they separate the outcomes")
+    if first is None:
         return say("The calibration slope was {slope}.", slope=slope)
-    predicted, observed = judged.mean_risks(next(iter(judged.dichotomies)))
+    predicted, observed = judged.mean_risks(first)
     if (outcome := judged.family.outcome).time is not None:
         return say(
             "The mean predicted risk of {target} was {predicted}, against a Kaplan–Meier estimate "

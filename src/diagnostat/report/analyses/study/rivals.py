@@ -4,10 +4,15 @@ from collections.abc import Iterator
 
 from diagnostat.regression.summary import stated_test
 from diagnostat.report.manuscript import refer
-from diagnostat.report.parts.scores import Rival, existing_score_blocks, rival_figures
+from diagnostat.report.parts.scores import (
+    BEFORE_ROUNDING,
+    Rival,
+    existing_score_blocks,
+    rival_figures,
+)
 from diagnostat.study.analyses.added_value import AddedValue
-from diagnostat.study.nested import RECOMMENDED
 from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.scores import titled_cohorts
 from diagnostat.study.verdict.study import added_value_sentence
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, Table
@@ -20,38 +25,15 @@ _MOVES = ("nri", "continuous_nri", "idi")
 def rival_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     if result.added_value is not None:
         yield from _added_value(result, result.added_value, say)
-    rivals = [
-        Rival(
-            each.column,
-            result.predictions.subset(each.rows),
-            each.ranking,
-            each.performance,
-            each.gains[RECOMMENDED],
-            each.risks,
-        )
-        for each in result.comparisons
-    ]
-    yield from existing_score_blocks(rivals, result.family, say)
+    yield from existing_score_blocks(result.comparisons, titled_cohorts(result), result.family, say)
 
 
 def _added_value(result: StudyResult, found: AddedValue, say: Say) -> Iterator[Block]:
-    base = Rival(
-        say("Base model"),
-        result.predictions,
-        found.predictions,
-        found.performance,
-        found.gains,
-        found.predictions,
-    )
-    figures = list(
-        rival_figures(
-            [base],
-            result.family,
-            "added_value_curves",
-            say("The model against the base model, held out."),
-            say,
-        )
-    )
+    name = say("Base model")
+    aucs = [each["auc"] for each in (result.procedure.held_out, found.performance) if "auc" in each]
+    base = Rival(name, name, result.predictions, found.predictions, found.predictions, aucs)
+    caption = say("The model against the base model, held out.")
+    figures = list(rival_figures([base], result.family, "added_value_curves", caption, say))
     sentences = [added_value_sentence(result, say)]
     if found.test is not None:
         sentences.append(
@@ -60,6 +42,8 @@ def _added_value(result: StudyResult, found: AddedValue, say: Say) -> Iterator[B
                 test=stated_test(found.test, say),
             )
         )
+    else:
+        sentences.append(say("The likelihood-ratio test was not done. {why}", why=found.untested))
     sentences.append(
         say(
             "See {places}.",
@@ -86,6 +70,7 @@ def _added_value(result: StudyResult, found: AddedValue, say: Say) -> Iterator[B
             "threshold."
         )
         * ("nri" in found.gains),
+        BEFORE_ROUNDING,
     ]
     header = [
         say("Measure"),

@@ -1,0 +1,75 @@
+"""What a verdict says of existing scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from diagnostat.study.analyses.existing_score import ScoreComparison
+from diagnostat.study.verdict.cohorts import judged_cohorts
+from diagnostat.study.verdict.wording import LEVEL
+from diagnostat.text.language import Say
+
+if TYPE_CHECKING:
+    from diagnostat.study.external import ExternalValidation
+    from diagnostat.study.result import StudyResult
+
+
+def score_sentences(
+    comparisons: Sequence[ScoreComparison], cohorts: Mapping[str, "ExternalValidation"], say: Say
+) -> Iterator[str]:
+    """Each score, and then the same score in each of a study's `titled_cohorts`."""
+    for score in comparisons:
+        yield _direction(score, say)
+        yield _comparison(score, say)
+        for title, cohort in cohorts.items():
+            for each in cohort.comparisons:
+                if each.column == score.column:
+                    yield _comparison(each, say, title)
+            if why := cohort.uncompared.get(score.column):
+                yield say("In “{cohort}” it could not be compared. {why}", cohort=title, why=why)
+
+
+def titled_cohorts(result: "StudyResult") -> dict[str, "ExternalValidation"]:
+    """A study's validation cohorts, by the titles that its report gives them."""
+    titles = [each.title for each in judged_cohorts(result)[1:]]
+    return dict(zip(titles, result.cohorts.values(), strict=True))
+
+
+def _direction(score: ScoreComparison, say: Say) -> str:
+    if score.measure == "r2":
+        if score.higher:
+            return say("The existing score {column} rose with the outcome.", column=score.column)
+        return say("The existing score {column} fell as the outcome rose.", column=score.column)
+    if score.higher:
+        return say(
+            "For the existing score {column}, higher values pointed to a higher risk.",
+            column=score.column,
+        )
+    return say(
+        "For the existing score {column}, lower values pointed to a higher risk.",
+        column=score.column,
+    )
+
+
+def _comparison(score: ScoreComparison, say: Say, cohort: str | None = None) -> str:
+    key, n = score.measure, score.ours.patient_count
+    among = (
+        say("In the {n:,} patients who had it", n=n)
+        if cohort is None
+        else say("In the {n:,} patients of “{cohort}” who had it", n=n, cohort=cohort)
+    )
+    figures = say(
+        "{among}, its {measure} was {own} and the model's was {ours}.",
+        among=among,
+        measure=say.title(key),
+        own=say.measure(key, score.auc, level=LEVEL),
+        ours=say.measure(key, score.models[score.model][key], level=LEVEL),
+    )
+    if score.backwards:
+        ending = say(
+            "Here the score runs the opposite way, so no difference is given. Check how it is "
+            "coded."
+        )
+    else:
+        gain = say.measure(key, score.gain, signed=True, level=LEVEL)
+        ending = say("The model less the score was {gain}.", gain=gain)
+    return say.sentences([figures, ending])
