@@ -143,6 +143,9 @@ def _results(
     caption = say("ROC curves of the markers.")
     if len(drawn) < len(result.markers):
         caption = say("ROC curves of the {n} markers with the highest AUCs.", n=len(drawn))
+    if any(len(marker.scores.y) < len(cohort.y) for marker in drawn):
+        own = say("Each is of the patients who have that marker, so compare them only in pairs.")
+        caption = say.sentences([caption, own])
     yield roc_figure({m.name: m.scores for m in drawn}, [m.auc for m in drawn], caption, say)
     if len(drawn) > 1:
         yield _pairs_table(result, [marker.name for marker in drawn], say)

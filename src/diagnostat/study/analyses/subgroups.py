@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostat.families.family import Family
+from diagnostat.validation.folds import stratum_counts
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.pooling import Pooled, pool_centres
@@ -58,7 +59,7 @@ def by_stratum(
             part = predictions.subset(rows)
             found = estimates(part, family.measures(part))
             events, early = count_events(family, part.y), count_by_horizon(family, part.y)
-            if not _is_large_enough(family, part.y):
+            if not _is_large_enough(family, part):
                 found |= {key: Estimate(np.nan) for key in _RANKING if key in found}
             if early is not None and early < FEWEST_PER_CLASS:
                 found |= dict.fromkeys(("auc", "calibration_slope"), Estimate(np.nan))
@@ -66,8 +67,8 @@ def by_stratum(
     return strata
 
 
-def _is_large_enough(family: Family, y: np.ndarray) -> bool:
-    counts = np.bincount(family.strata(y), minlength=len(family.strata_labels))
+def _is_large_enough(family: Family, part: Predictions) -> bool:
+    counts = stratum_counts(family.strata(part.y), part.patients, len(family.strata_labels))
     if family.outcome.time is not None:  # those with the event can be ranked among themselves
         counts = counts[1:]
     return bool(np.sort(counts)[-2:].min() >= FEWEST_PER_CLASS)

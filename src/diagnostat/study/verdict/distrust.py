@@ -181,7 +181,9 @@ def few_to_validate(judged: Judged, say: Say) -> Iterator[str]:
                 enough=_ENOUGH,
             )
             if len(sizes) > 1
-            else say("With {n:,} patients, the sample is small for a validation.", n=fewest)
+            else say(
+                "With {n:,} patient{n:plural}, the sample is small for a validation.", n=fewest
+            )
         )
 
 
