@@ -36,6 +36,8 @@ def stated_differences_are_of_the_stated_figures(run):
 def printed_differences_are_of_the_printed_figures(run):
     """A table's difference is between two cells of its row, or from another row of one column."""
     for table in run.report.tables:
+        if table.header[0] in ("Variable", "变量"):  # a number's effects are differences too
+            continue
         firsts = [[next(iter(numbers(cell)), None) for cell in row] for row in table.rows]
         for k in range(1, len(table.header)):
             if not _DIFFERENCE.search(table.header[k]):
@@ -71,7 +73,9 @@ def an_existing_score_meets_the_model_on_its_own_patients(run):
         ranks = truth["rival"].rank(pct=True).to_numpy() * 0.9
         ranked = measure(run.family, truth, ranks)[key]
         assert_figures(stated["held_out"], {key: max(ranked, 1 - ranked)}, "the existing score")
-    assert run.family == "gaussian" or own > 0.5, "the score is read the wrong way round"
+    # Held out, a straight line keeps most of its squared correlation.
+    least = truth["rival"].corr(truth["outcome"]) ** 2 - 0.2 if run.family == "gaussian" else 0.5
+    assert own > least, f"the score is read the wrong way round: {key} is {own}"
     ours = held_out_figures(run, "recommended", known[run.held_out["row"] - 1])[key]
     assert_figures(stated["gains"]["recommended"], {key: ours - own}, "the gain over the score")
     assert shows(run.report.part("results"), own), "the score is not shown"
