@@ -108,7 +108,7 @@ def wide():
 def predict():
     from diagnostat import run_study, save_model
 
-    options = {"bootstraps": 0, "importance": False, "holdout": 0.3}
+    options = {"bootstraps": 0, "importance": False, "folds": 2, "repeats": 1}
     save_model(
         run_study(simulated(3_000, 2), "y", models="combination", **options).model, "model.zip"
     )

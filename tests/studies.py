@@ -42,7 +42,7 @@ def noise(seed, n_rows, n_events, n_columns=10):
 
 def study(table, **options):
     quick = {"models": ["lasso"], "bootstraps": 0, "importance": False, "n_jobs": 1}
-    if not {"folds", "holdout", "split_by"} & options.keys():
+    if not {"folds", "split_by"} & options.keys():
         quick |= {"folds": 3, "repeats": 1}
     return run_study(
         table, options.pop("outcome", "ill"), options.pop("event", "yes"), **quick | options

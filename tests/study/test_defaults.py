@@ -21,7 +21,7 @@ MODELS = ["lasso", "additive", "combination", "forest", "catboost", "ensemble"]
 
 @pytest.fixture(scope="module")
 def result():
-    return study(ward(3, 200), models=MODELS, holdout=0.3)
+    return study(ward(3, 200), models=MODELS, folds=2, repeats=1)
 
 
 def inner_log_odds(result, names):
@@ -61,7 +61,7 @@ def test_the_combination_keeps_its_best_weights_and_is_one_equation(result):
 
 def test_a_weighting_that_was_asked_for_is_not_shrunk():
     pair = study(
-        ward(3, 100), models=["ensemble", "lasso", "forest"], weighting="equal", holdout=0.3
+        ward(3, 100), models=["ensemble", "lasso", "forest"], weighting="equal", folds=2, repeats=1
     )
     assert_allclose(list(pair.final.fitted["ensemble"].weights.values()), 1 / 4)
 

@@ -41,7 +41,7 @@ def test_odds_ratios_are_ratios_of_predicted_odds(full_study, name):
 
 def test_selection_and_importance_tell_signal_from_noise():
     result = study(
-        ward(6, 500), models=["scad", "forest"], bootstraps=12, importance=True, holdout=0.4
+        ward(6, 500), models=["scad", "forest"], bootstraps=12, importance=True, folds=2, repeats=1
     )
     assert (
         result.stability.n_refits == 12

@@ -79,7 +79,10 @@ def test_resampling_leaks_nothing_and_risks_stay_true():
     held_out, inner = [], []
     for seed in range(2):
         result = study(
-            noise(seed, 220, 20), models=["smoteenn_logistic", "smoteenn_forest"], holdout=0.5
+            noise(seed, 220, 20),
+            models=["smoteenn_logistic", "smoteenn_forest"],
+            folds=2,
+            repeats=1,
         )
         arms = result.resampling["smoteenn_logistic"]
         assert result.held_out["smoteenn_logistic"].mean() == pytest.approx(0.09, abs=0.02)
@@ -100,14 +103,14 @@ def test_repeated_patients_are_never_recognised():
     visits = (
         noise(3, 400, 200).assign(patient_id=lambda t: t.index + 500).loc[np.arange(400).repeat(3)]
     )
-    result = study(visits, models=["forest"], patient_id="patient_id", holdout=0.5)
+    result = study(visits, models=["forest"], patient_id="patient_id", folds=2, repeats=1)
     assert result.patients == 400 and set(
         result.held_out["row"].sub(1).floordiv(3).value_counts()
     ) == {3}
     inner = roc_auc_score(result.cohort.y, result.final.fitted["forest"].inner)
     assert inner == pytest.approx(0.5, abs=0.1)  # a leak gives 0.95
     assert result.models["forest"].held_out["auc"].estimate == pytest.approx(0.5, abs=0.1)
-    assert study(visits, holdout=0.5).patients == 400  # even if the identifier is not named
+    assert study(visits, folds=2, repeats=1).patients == 400  # even if the identifier is not named
     with pytest.raises(DataError, match="both trained and tested"):
         study(visits, folds=np.arange(1200) % 3)
 

@@ -42,7 +42,7 @@ def test_new_rows_are_matched_by_name_and_level():
 def test_catboost_takes_codes_and_leaves_no_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = ward(n_rows=90).assign(code=np.resize([1.0, 2.0, 2.0, 3.0, np.nan], 90))
-    model = study(table, models=["catboost"], categorical="code", holdout=0.3).model
+    model = study(table, models=["catboost"], categorical="code", folds=2, repeats=1).model
     assert model.models["catboost"].booster.get_cat_feature_indices() == [4, 5]
     risks = [
         model.predict_proba(table.assign(code=code), "catboost") for code in (2, 2.0, "2", None, 1)
@@ -160,8 +160,8 @@ def test_split_by_centre_or_year():
 def test_rows_keep_their_numbers_when_some_have_no_outcome():
     table = ward()
     table.loc[[0, 5], "ill"] = None
-    held_out = study(table, holdout=0.3).held_out
-    assert len(held_out) == 47 and not {1, 6} & set(held_out["row"])
+    held_out = study(table).held_out
+    assert len(held_out) == 158 and not {1, 6} & set(held_out["row"])
     assert_array_equal(held_out["event"], table["ill"].iloc[held_out["row"] - 1] == "yes")
 
 
@@ -191,7 +191,7 @@ def test_model_lists():
         ({"threshold": 30}, "between 0 and 1"),
         ({"threshold": 0.3, "sensitivity": 0.9}, "only one"),
         ({"keep": "patient_id"}, "not a predictor"),
-        ({"holdout": 0.3, "split_by": "grade"}, "only one"),
+        ({"repeats": 2, "split_by": "grade"}, "sets the folds"),
         ({"split_by": "grade"}, "blank for patient row 4"),
         ({"split_by": "sodium"}, "needs 2 to 50 groups"),
         ({"compare": "grade"}, "grade"),

@@ -73,8 +73,8 @@ def test_progress_has_stages_and_can_cancel():
 
 def test_an_option_replaces_its_rivals_in_an_earlier_plan():
     earlier = Plan.of(outcome="ill", folds=5, repeats=2, sensitivity=0.9)
-    assert earlier.updated(holdout=0.3, threshold=0.2) == Plan.of(
-        outcome="ill", holdout=0.3, threshold=0.2
+    assert earlier.updated(split_by="site", threshold=0.2) == Plan.of(
+        outcome="ill", split_by="site", threshold=0.2
     )
     assert earlier.updated(repeats=1, specificity=0.8).keywords().keys() > {"folds", "sensitivity"}
 

@@ -66,9 +66,7 @@ UsedOnly = Annotated[
 Prevalence = Annotated[
     float | None, option("P", "The population's prevalence, if the table is a case-control sample.")
 ]
-Compare = Annotated[
-    str | None, option("COL", "An existing score to compare with; higher must mean the event.")
-]
+Compare = Annotated[str | None, option("COL", "An existing score to compare with.")]
 Subgroup = Annotated[str | None, option("A,B", "Columns to give results by.")]
 Language = Annotated[Literal["en", "zh"], typer.Option(help="The report's language.")]
 
@@ -106,7 +104,7 @@ def as_flags(options: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             words.append(flag(keyword if value else f"no_{keyword}"))
             continue
-        is_repeated = keyword == "validate_on" and isinstance(value, list | tuple)
+        is_repeated = keyword in ("validate_on", "for_cohort") and isinstance(value, list | tuple)
         for each in value if is_repeated else [value]:
             words += [flag(keyword), quoted(_as_text(each))]
     return " ".join(words)

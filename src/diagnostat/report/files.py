@@ -12,6 +12,7 @@ from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.calculator import calculator, calculator_page
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.threads import thread_count
+from diagnostat.study.cohorts.membership import membership_table
 from diagnostat.study.export import results_json, update_json, validation_json
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.plan_file import plan_toml
@@ -26,10 +27,11 @@ def write_study(
 ) -> None:
     """Write report.html, report.docx, their figures and calculator.html.
 
-    Beside them go model.zip, results.json, study.toml, held_out.csv and flagged_rows.csv.
+    Beside them go model.zip, results.json, study.toml, held_out.csv, flagged_rows.csv and, with a
+    validation cohort, cohorts.csv.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_study(result, "results", lang="zh")
     """
@@ -43,6 +45,8 @@ def write_study(
         "flagged_rows.csv": result.flagged_rows,
         **_model_files(result.model, block, say),
     }
+    if result.cohorts:
+        files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
     write_report(report, out, files, n_jobs=thread_count(n_jobs))
 
 
@@ -51,7 +55,7 @@ def write_validation(result: ExternalValidation, out: str | Path, lang: str = "e
 
     >>> from diagnostat import read_table, run_study, validate_model
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> result = run_study(table[:200], "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study(table[:200], "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_validation(validate_model(result.model, table[200:]), "validation")
     """
@@ -65,7 +69,7 @@ def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None
 
     >>> from diagnostat import read_table, run_study, update_model
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> result = run_study(table[:200], "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study(table[:200], "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_update(update_model(result.model, table[200:]), "updated")
     """

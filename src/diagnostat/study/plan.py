@@ -9,6 +9,7 @@ from diagnostat.combination.weights import SCALES, WEIGHTINGS
 from diagnostat.errors import DataError, option, require_choice, require_count, require_share
 from diagnostat.linear.penalized.tuning import CV_RULES
 from diagnostat.messages import LANGUAGES, Note
+from diagnostat.study.cohorts.naming import cohort_names
 from diagnostat.tables.answers import KEYWORDS, merge_options
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.source import TableFile
@@ -16,12 +17,12 @@ from diagnostat.tables.source import TableFile
 _READING = tuple(each.name for each in fields(TableFile) if each.name not in ("path", *KEYWORDS))
 _LISTS = (
     *("models", "predictors", "exclude", "categorical", "keep", "use_blanks"),
-    *("compare", "subgroup", "base"),
+    *("compare", "subgroup", "base", "for_cohort"),
 )
 # Ways to say one thing: giving one replaces an earlier plan's others.
 _RIVALS = (
     ({"threshold"}, {"sensitivity", "specificity"}),
-    ({"split_by"}, {"holdout"}, {"folds", "repeats"}),
+    ({"split_by"}, {"folds", "repeats"}),
 )
 _WITH_THRESHOLD = ("binomial", "cox")
 _ONLY_FOR = {
@@ -58,7 +59,7 @@ class Plan:
     keep: Names = None  # variables that are never penalised or dropped
     use_blanks: Names = None  # variables for which being blank is itself evidence
     base: Names = None  # a base model's variables, to measure what the others add
-    models: Names = None  # choose among these, instead of recommending `short` or `full`
+    models: Names = None  # one name is the final model; several are chosen among
     size: int | None = None  # the variables in `short`, and the items in `score`
     lambda_rule: str = "min"  # or "1se", the one-standard-error rule
     weighting: str = "log_loss"  # of combinations, as in `CombinedClassifier`
@@ -67,11 +68,12 @@ class Plan:
     sensitivity: float | None = None  # set the threshold to reach this
     specificity: float | None = None  # likewise; with both, there are two thresholds
     prevalence: float | None = None  # the population's, for a case-control table
-    compare: Names = None  # existing scores, higher for the event
+    compare: Names = None  # existing scores
     subgroup: Names = None  # columns to give held-out results by
     validate_on: Any = None  # cohorts: each a file, a frame, "COL=LEVEL" or "COL>=VALUE"
-    split_by: str | None = None  # hold out one level of this column at a time
-    holdout: float | None = None  # or this share, once
+    for_cohort: Names = None  # options for one of those alone, as "east: sheet 2024"
+    holdout: float | None = None  # the share of patients in a random validation set
+    split_by: str | None = None  # cross-validate by holding out each level of this column
     folds: Any = None  # or a count, or each row's fold label
     repeats: int | None = None
     bootstraps: int | None = None  # refits, for selection frequencies and the stability of risks
@@ -93,6 +95,11 @@ class Plan:
         if not isinstance(cohorts := given.get("validate_on", []), list | tuple):
             given["validate_on"] = cohorts = [cohorts]
         return cls(**given, reading=reading, answers=answers)
+
+    @property
+    def cohort_names(self) -> list[str]:
+        """Of the entries of `validate_on`."""
+        return cohort_names(self.validate_on or (), self.holdout is not None)
 
     def keywords(self) -> dict[str, Any]:
         """What differs from the defaults, flat."""
@@ -124,8 +131,8 @@ class Plan:
                 "`threshold` fixes what `sensitivity` and `specificity` would set. Give only one."
             )
         by_folds = self.folds is not None or self.repeats is not None
-        if (self.split_by is not None) + (self.holdout is not None) + by_folds > 1:
-            raise DataError("Give only one of `split_by`, `holdout`, or `folds` with `repeats`.")
+        if self.split_by is not None and by_folds:
+            raise DataError("`split_by` sets the folds. Leave out `folds` and `repeats`.")
         for keyword in ("threshold", "prevalence", "holdout"):
             require_share(keyword, getattr(self, keyword))
         for keyword in ("sensitivity", "specificity"):

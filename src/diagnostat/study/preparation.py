@@ -1,6 +1,7 @@
 """Read and check all that a study needs, before anything is fitted."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,13 @@ from diagnostat.study.analyses.added_value import base_positions
 from diagnostat.study.analyses.existing_score import require_usable_score
 from diagnostat.study.cohorts.judging import check_cohorts
 from diagnostat.study.cohorts.questions import apart_from_development, cohort_questions
-from diagnostat.study.cohorts.sources import CohortSource, cohort_sources, development_rows
+from diagnostat.study.cohorts.random_split import split_at_random
+from diagnostat.study.cohorts.sources import (
+    CohortSource,
+    cohort_sources,
+    development_rows,
+    with_own_options,
+)
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.plan import Plan
 from diagnostat.study.recipe import recipe_for
@@ -39,6 +46,7 @@ class Prepared:
 
 def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     """Raises `DataError`, with every question that the table leaves open."""
+    plan = with_own_options(plan)
     opened = open_answered(table, plan.answers)
     _refuse_resampled(opened)
     named = opened.require([*as_names(plan.predictors), *as_names(plan.keep), *as_names(plan.base)])
@@ -51,7 +59,9 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
             plan = replace(plan, split_by=None)
     dividers = [name for name in dividers if name not in named]
     scores_only = [name for name in compared if name not in named]
-    cohort = prepare_cohort(
+    everyone = opened.patient_rows()
+    read = partial(
+        prepare_cohort,
         opened,
         plan.outcome,
         plan.event,
@@ -64,12 +74,19 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         categorical=plan.categorical,
         patient_id=plan.patient_id,
         reserved=[*scores_only, *as_names(plan.split_by), *dividers],
-        development=development,
-        questions=cohort_questions(plan, opened, sources),
+        development=None if development is None else development[everyone],
     )
+    cohort = read(questions=cohort_questions(plan, opened, sources))
+    plan.require_suited_to(cohort.outcome.family)
+    sources = apart_from_development(plan, opened, cohort, sources)
+    if plan.holdout is not None:
+        rest = True if development is None else development[everyone]
+        cohort, drawn = split_at_random(
+            plan, opened, cohort, lambda taken: read(development=rest & ~taken, settled=True)
+        )
+        sources.insert(0, drawn)
     aside = dict.fromkeys(dividers, Note("it divides the cohorts"))
     cohort = replace(cohort, set_aside=cohort.set_aside | aside)
-    plan.require_suited_to(cohort.outcome.family)
     scheme = scheme_for(plan, opened, cohort)
     recipe = recipe_for(plan, opened, cohort, scheme)
     subgroups = {
@@ -79,11 +96,10 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     if scheme.column is not None:
         subgroups[scheme.column] = scheme.folds[0], scheme.levels
     scores = {name: read_score(opened, name, cohort.rows) for name in compared}
-    sides = [scheme.folds[0] >= 0, *scheme.training_rows()]
+    sides = [np.ones(len(cohort.y), dtype=bool), *scheme.training_rows()]
     for name, score in scores.items():
         require_usable_score(recipe.family, name, score, cohort.y, sides)
     base = base_positions(cohort, opened.require(as_names(plan.base)))
-    sources = apart_from_development(plan, opened, cohort, sources)
     plan, identifiers = replace(plan, answers=cohort.answers), _identifiers(opened, cohort)
     check_cohorts(plan, cohort, sources)
     return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores, base, sources)

@@ -15,7 +15,7 @@ from diagnostat.study.columns import read_levels
 from diagnostat.study.plan import Plan
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import Table
-from diagnostat.validation.folds import assign_folds, hold_out, stratum_counts
+from diagnostat.validation.folds import assign_folds, stratum_counts
 
 FEWEST_PER_CLASS = 3  # one to hold out, and two for the inner folds
 # Up to this many rows: outer folds, repeats and inner folds.
@@ -27,8 +27,8 @@ _DEFAULT_EFFORT = ((300, 10, 3, 5), (1_000, 5, 4, 5), (5_000, 5, 2, 5), (20_000,
 
 @dataclass(frozen=True)
 class Scheme:
-    kind: str  # "random", "given", "holdout" or "split_by"
-    folds: np.ndarray  # (n_repeats, n_rows), from 0; -1 for a row that is never held out
+    kind: str  # "random", "given" or "split_by"
+    folds: np.ndarray  # (n_repeats, n_rows), from 0
     column: str | None = None  # split_by
     levels: tuple[str, ...] = ()  # split_by: each fold's name
     notes: tuple[Note, ...] = ()
@@ -36,7 +36,7 @@ class Scheme:
     @cached_property
     def places(self) -> list[tuple[int, int]]:
         """The repeat and the number of every fold."""
-        return [(r, int(k)) for r, row in enumerate(self.folds) for k in np.unique(row[row >= 0])]
+        return [(r, int(k)) for r, row in enumerate(self.folds) for k in np.unique(row)]
 
     @property
     def n_folds(self) -> int:
@@ -80,14 +80,6 @@ def scheme_for(plan: Plan, table: Table, cohort: Cohort) -> Scheme:
         codes, levels = read_levels(table, column, cohort.rows, cohort.patients, "split_by")
         notes = _checked_partition(cohort, codes[None], levels, repr(column))
         scheme = Scheme("split_by", codes[None], column, levels, notes)
-    elif plan.holdout is not None:
-        held_out = hold_out(strata, plan.holdout, np.random.default_rng(plan.seed), cohort.patients)
-        if min(patient_counts(cohort, held_out)) < 1:
-            raise DataError(
-                "Holding out {share:g} leaves a class untested. Leave out `holdout`.",
-                share=plan.holdout,
-            )
-        scheme = Scheme("holdout", held_out[None] - 1)
     elif np.ndim(plan.folds):
         scheme = _given(plan, cohort, len(table))
     else:

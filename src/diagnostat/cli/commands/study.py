@@ -15,7 +15,7 @@ Text = str | None
 _LISTS = ("order", "models", "predictors", "exclude", "categorical", "keep", "base", "compare")
 _FILES = (
     *("report.html", "report.docx", "calculator.html", "model.zip", "study.toml"),
-    *("results.json", "held_out.csv", "flagged_rows.csv"),
+    *("results.json", "held_out.csv", "cohorts.csv", "flagged_rows.csv"),
 )
 
 
@@ -43,7 +43,8 @@ def command(
     ] = None,
     base: Annotated[Text, option("A,B", "Measure what the other predictors add to these.")] = None,
     models: Annotated[
-        Text, option("A,B", "Choose among these models. Default: short, with challengers.")
+        Text,
+        option("A,B", "One name is the final model; several are chosen among."),
     ] = None,
     size: Annotated[int | None, option("N", "Variables in short, and items in score.")] = None,
     lambda_rule: Annotated[
@@ -61,19 +62,21 @@ def command(
         float | None, option("S", "Likewise, to rule in. With both there are two thresholds.")
     ] = None,
     prevalence: options.Prevalence = None,
-    compare: Annotated[
-        Text, option("A,B", "Existing scores to compare with; higher must mean the event.")
-    ] = None,
+    compare: Annotated[Text, option("A,B", "Existing scores to compare with.")] = None,
     subgroup: options.Subgroup = None,
     validate_on: Annotated[
         list[str] | None,
         option("COHORT", "A validation cohort: FILE, COL=LEVEL or COL>=VALUE. May be repeated."),
     ] = None,
-    split_by: Annotated[
-        Text, option("COL", "Hold out one centre, or one year of a date, at a time.")
+    for_cohort: Annotated[
+        list[str] | None,
+        option("TEXT", 'An option for one cohort alone: "east: sheet 2024". May be repeated.'),
     ] = None,
     holdout: Annotated[
-        float | None, option("P", "Hold out this share once, instead of using folds.")
+        float | None, option("P", "Keep this share of the patients as a random validation set.")
+    ] = None,
+    split_by: Annotated[
+        Text, option("COL", "Hold out one centre, or one year of a date, at a time.")
     ] = None,
     folds: Annotated[int | None, option("N", "Outer folds. Default: by the table's size.")] = None,
     repeats: Annotated[int | None, option("N", "Repeats of those. Default: likewise.")] = None,

@@ -1,8 +1,7 @@
 """Check the cohorts before anything is fitted, and judge the published model on them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 
 import numpy as np
 from scipy.special import logit
@@ -12,7 +11,15 @@ from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource, within_cohort
+from diagnostat.models.candidate import Complexity
+from diagnostat.models.plain import PLAIN
+from diagnostat.models.registry import complexity, unresampled
+from diagnostat.study.analyses.existing_score import require_usable_score
+from diagnostat.study.cohorts.membership import ValidationCohort
+from diagnostat.study.cohorts.overlap import overlaps
+from diagnostat.study.cohorts.own_options import about_cohort, with_hint, within_cohort
+from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource
+from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.external import ExternalValidation, judge
 from diagnostat.study.new_cohort import NewCohort, read_cohort
 from diagnostat.study.plan import Plan
@@ -28,6 +35,9 @@ def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -
     """Raise, before anything is fitted, what would stop a model that used every column."""
     questions: list[Question] = []
     for source in sources:
+        if source.drawn:
+            continue
+        questions += _absent_questions(cohort, _surely_needed(plan, cohort, source), source)
         present = [j for j, each in enumerate(cohort.variables) if source.table.find(each.name)]
         for used in (present, []):  # a cell that cannot be read matters only if the model uses it
             try:
@@ -39,6 +49,19 @@ def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -
     ask(questions)
 
 
+def _surely_needed(plan: Plan, cohort: Cohort, source: CohortSource) -> list[int]:
+    """The variables that the user named, or all of them if no model asked for selects any."""
+    models = [unresampled(name).split("+") for name in as_names(plan.models)]
+    every = plan.predictors is not None or (models and all(any(map(_keeps_all, m)) for m in models))
+    named = {name.casefold() for name in (*as_names(plan.keep), *as_names(plan.base))}
+    return [j for j, each in enumerate(cohort.variables) if every or each.name.casefold() in named]
+
+
+def _keeps_all(model: str) -> bool:
+    is_plain = model in ("full", "ridge", *(each.name for each in PLAIN))
+    return is_plain or complexity(model) >= Complexity.COMBINATION
+
+
 def _stand_in(cohort: Cohort, used: list[int]) -> DiagnosticModel:
     design = Design(cohort.variables, np.zeros(len(cohort.variables)), tuple(map(Term, used)))
     rule = Rule(Equation(design, 0.0, np.ones(len(used))), {})
@@ -47,17 +70,64 @@ def _stand_in(cohort: Cohort, used: list[int]) -> DiagnosticModel:
 
 def validate_cohorts(
     plan: Plan, saved: DiagnosticModel, cohort: Cohort, sources: Sequence[CohortSource]
-) -> dict[str, ExternalValidation]:
-    found = {}
-    for source in sources:
-        _require_used_columns(saved, source)
-        new = _read(plan, saved, cohort, source)
+) -> dict[str, ValidationCohort]:
+    ask(each for source in sources for each in _absent_questions(cohort, saved.used(), source))
+    read = [source.drawn or _read(plan, saved, cohort, source) for source in sources]
+    shared, found = overlaps(sources, [each.cohort for each in read]), {}
+    for source, new in zip(sources, read, strict=True):
         if new.is_development:
             raise DataError(within_cohort(source.name, SAME_PATIENTS))
-        compare = list(filter(new.table.find, as_names(plan.compare)))
-        prevalence = _case_control_prevalence(plan, cohort, new.cohort)
-        found[source.name] = judge(saved, saved.recommended, new, None, prevalence, compare)
+        judged = _judge(plan, saved, cohort, new, source)
+        found[source.name] = ValidationCohort(
+            **{each.name: getattr(judged, each.name) for each in fields(judged)},
+            is_random=source.drawn is not None,
+            table_rows=source.table_rows(new.cohort),
+            overlaps=tuple(shared[source.name]),
+        )
     return found
+
+
+def _judge(
+    plan: Plan, saved: DiagnosticModel, cohort: Cohort, new: NewCohort, source: CohortSource
+) -> ExternalValidation:
+    """A score or a subgroup that this cohort cannot show is passed over, and a note says so."""
+    own, notes = new.cohort, list[str]()
+
+    def can_show(name: str, is_score: bool) -> bool:
+        try:
+            (name,) = new.table.require([name])
+            if is_score:
+                score, everyone = read_score(new.table, name, own.rows), np.ones(len(own.y), bool)
+                require_usable_score(saved.family, name, score, own.y, [everyone])
+            else:
+                read_levels(new.table, name, own.rows, own.patients, "subgroup")
+        except DataError as error:
+            why = error.message
+            notes.append(Note("There are no results for {name!r}. {why}", name=name, why=why))
+            return False
+        return True
+
+    compare = [name for name in as_names(plan.compare) if can_show(name, True)]
+    subgroup = [name for name in as_names(plan.subgroup) if can_show(name, False)]
+    lost = {Note("a patient in the development cohort"): source.in_development} | own.flow.left_out
+    flow = replace(
+        own.flow,
+        read=own.flow.read + source.in_development,
+        left_out={why: count for why, count in lost.items() if count},
+    )
+    new = replace(new, cohort=replace(own, notes=(*own.notes, *notes), flow=flow))
+    prevalence = plan.prevalence if source.drawn else _case_control_prevalence(plan, cohort, own)
+    return judge(saved, saved.recommended, new, None, prevalence, compare, subgroup)
+
+
+def cohort_notes(cohorts: Mapping[str, ValidationCohort]) -> Iterator[str]:
+    """What reading each cohort gave rise to, for the study's notes."""
+    for name, each in cohorts.items():
+        for note in each.cohort.notes:
+            if each.is_random:
+                yield Note("In the validation set: {note}", note=note)
+            elif note not in each.saved.cautions:
+                yield within_cohort(name, with_hint(name, note))
 
 
 def _case_control_prevalence(plan: Plan, development: Cohort, cohort: Cohort) -> float | None:
@@ -68,36 +138,28 @@ def _case_control_prevalence(plan: Plan, development: Cohort, cohort: Cohort) ->
     return plan.prevalence if abs(own - sampled) < abs(own - population) else None
 
 
-def _require_used_columns(saved: DiagnosticModel, source: CohortSource) -> None:
-    absent = [each.name for each in saved.variables if not source.table.find(each.name)]
-    if needed := [
-        saved.variables[j].name for j in saved.used() if saved.variables[j].name in absent
-    ]:
+def _absent_questions(cohort: Cohort, used: list[int], source: CohortSource) -> Iterator[Question]:
+    absent = [each.name for each in cohort.variables if not source.table.find(each.name)]
+    if needed := [name for j in used if (name := cohort.variables[j].name) in absent]:
         message = Note(
             "The table has no column {names}, which the model needs. Add it.", names=listing(needed)
         )
         choice = Choice(
             Note("Build the model without the columns that it lacks"), {"exclude": absent}
         )
-        ask(
-            [
-                Question(
-                    "absent_column", tuple(needed), within_cohort(source.name, message), (choice,)
-                )
-            ]
-        )
+        message = within_cohort(source.name, message)
+        yield Question("absent_column", tuple(needed), message, (choice,))
 
 
 def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSource) -> NewCohort:
-    own = ("counts", "join_rows") if source.column else ()
-    answers: dict[str, Any] = {key: plan.answers[key] for key in own if key in plan.answers}
-    # Accepting a column of the development table says nothing of a cohort's. So a cohort's
-    # questions are settled by accepting the outcome's column too.
-    if cohort.outcome.name in (accepted := plan.answers.get("accept", ())):
-        answers["accept"] = accepted
-    try:
+    """Another table is read as `validate` would read it. The study's own has all its answers."""
+    answers = source.answers
+    if source.column:
+        saved = replace(saved, answers=cohort.cell_answers)
+        answers = merge_options({"convert": cohort.cell_answers.get("convert")}, answers)
+    with about_cohort(source.name):
         return read_cohort(
-            replace(saved, answers=cohort.cell_answers),
+            saved,
             source.table,
             saved.recommended,
             saved.outcome,
@@ -105,19 +167,3 @@ def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSour
             development=cohort,
             **answers,
         )
-    except DataError as error:
-        ask(_of_cohort(source.name, cohort.outcome.name, each) for each in error.questions)
-        raise DataError(within_cohort(source.name, error.message)) from None
-
-
-def _of_cohort(name: str, outcome: str, question: Question) -> Question:
-    """A study's options would change the development table's cells too."""
-    safe = [
-        replace(each, options=merge_options(each.options, {"accept": outcome}))
-        if "accept" in each.options
-        else each
-        for each in question.choices
-        if {*each.options} & {"accept", "valid", "missing"}
-    ]
-    mend = Choice(Note("Correct that cohort's file, and run this again"), {})
-    return replace(question, message=within_cohort(name, question.message), choices=(*safe, mend))

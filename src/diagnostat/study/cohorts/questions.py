@@ -8,9 +8,10 @@ import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.messages import Note
-from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource, part_of, within_cohort
+from diagnostat.study.cohorts.own_options import about_cohort, within_cohort
+from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource, part_of
 from diagnostat.study.plan import Plan
-from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import Table, as_names
 from diagnostat.tables.roles.names import patient_rank, words
@@ -93,21 +94,34 @@ def apart_from_development(
     known, kept = set(_identities(table, names[0])[cohort.rows]) - {""} if names else set(), []
     for source in sources:
         name = source.table.find(names[0]) if names else None
-        seen = np.isin(_identities(source.table, name), list(known)) if name else np.zeros(0, bool)
+        if name is None:
+            kept.append(source)
+            continue
+        identities = _identities(source.table, name)
+        seen = np.isin(identities, list(known))
         if count := int(seen.sum()):
             if not named:
                 ask([_shared_patients_question(names[0], count)])
             if seen.all():
                 raise DataError(within_cohort(source.name, SAME_PATIENTS))
-            part = part_of(source.table, ~seen)
-            note = Note(
-                "Left out, as their patients are in the development cohort: {count} "
-                "row{count:plural}.",
-                count=count,
-            )
-            source = replace(source, table=replace(part, sheet=replace(part.sheet, notes=(note,))))
-        kept.append(source)
+            source = _without(source, seen)
+        kept.append(replace(source, identities=identities[~seen]))
     return kept
+
+
+def _without(source: CohortSource, seen: np.ndarray) -> CohortSource:
+    of_rows = {key: source.answers.get(key) for key in ("counts", "join_rows")}
+    with about_cohort(source.name):
+        count = int(seen[open_answered(source.table, of_rows).patient_rows()].sum())
+    note = Note(
+        "Left out, as their patients are in the development cohort: {count} row{count:plural}.",
+        count=count,
+    )
+    part, rows = part_of(source.table, ~seen), source.rows
+    if rows is not None:
+        rows = np.isin(np.arange(len(rows)), np.flatnonzero(rows)[~seen])
+    part = replace(part, sheet=replace(part.sheet, notes=(*part.sheet.notes, note)))
+    return replace(source, table=part, rows=rows, in_development=count)
 
 
 def _identities(table: Table, name: str) -> np.ndarray:

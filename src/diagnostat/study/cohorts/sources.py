@@ -3,24 +3,31 @@
 import operator
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, ask, listing
+from diagnostat.errors import DataError, Question, ask, listing, require_choice
 from diagnostat.messages import Note
+from diagnostat.study.cohorts.naming import is_condition, unused_name
+from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
 from diagnostat.study.columns import read_dates, read_levels
-from diagnostat.study.plan import Plan
+from diagnostat.study.new_cohort import NewCohort
+from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.tables.answered import AnsweredTable
-from diagnostat.tables.reading import Table, TableLike, as_names, open_table
+from diagnostat.tables.answers import READING, merge_options
+from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.reading import Table, as_names, open_table
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import numbers
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_OF_ROWS = ("counts", "join_rows")  # answers that a part of the study's table shares with it
 SAME_PATIENTS = Note("These are the patients of the development table. Give other ones.")
 
 
@@ -28,35 +35,85 @@ SAME_PATIENTS = Note("These are the patients of the development table. Give othe
 class CohortSource:
     name: str
     table: Table
+    answers: Mapping[str, Any] = field(default_factory=dict)  # its own, from `for_cohort`
     column: str | None = None  # for rows of the study's own table
     rows: np.ndarray | None = None  # which of them
+    drawn: NewCohort | None = None  # the random validation set, which needs no further reading
+    identities: np.ndarray | None = None  # each row's patient, if the tables number them alike
+    in_development: int = 0  # patients who were taken out of it for being there too
+
+    def table_rows(self, cohort: Cohort) -> np.ndarray | None:
+        """Where its cohort's rows are in the study's own table. None for another table."""
+        if self.drawn:
+            return cohort.rows
+        return None if self.rows is None else np.flatnonzero(self.rows)[cohort.rows]
+
+
+def with_own_options(plan: Plan) -> Plan:
+    """What a cohort's `TableFile` carries, moved to `for_cohort`, where study.toml keeps it."""
+    entries = plan.validate_on or ()
+    if not any(isinstance(given, TableFile) for given in entries):
+        return plan
+    carried = [
+        entry
+        for name, given in zip(plan.cohort_names, entries, strict=True)
+        if isinstance(given, TableFile)
+        for entry in as_entries(name, reading_keywords(given))
+    ]
+    paths = [Path(given) if isinstance(given, TableFile) else given for given in entries]
+    return replace(plan, validate_on=paths, for_cohort=[*carried, *as_names(plan.for_cohort)])
 
 
 def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
-    sources: list[CohortSource] = []
-    for number, given in enumerate(plan.validate_on or (), 1):
-        if isinstance(given, str) and not os.path.isfile(given) and re.search("[<>=]", given):
+    sources, questions = list[CohortSource](), list[Question]()
+    for name, given, options in _entries(plan):
+        if is_condition(given):
             column, rows = _marked_rows(table, given)
             if column in table.require([plan.outcome, *as_names(plan.time)]):
                 raise DataError("A cohort cannot be chosen by its outcome. Correct `validate_on`.")
-            source = CohortSource(given, part_of(table.original, rows), column, rows)
-        else:
-            name = Path(given).stem if isinstance(given, str | os.PathLike) else f"cohort {number}"
-            source = CohortSource(name, _opened(plan, name, given))
-        taken = source.name in [each.name for each in sources]
-        sources.append(replace(source, name=f"{source.name} {number}") if taken else source)
+            options = {k: v for k, v in plan.answers.items() if k in _OF_ROWS} | options
+            sources.append(CohortSource(name, part_of(table.original, rows), options, column, rows))
+            continue
+        if isinstance(given, str | os.PathLike):
+            reading = {key: options.pop(key) for key in READING if key in options}
+            given = TableFile(os.fspath(given), **reading)
+        try:
+            with about_cohort(name):
+                sources.append(CohortSource(name, open_table(given), options))
+        except DataError as error:
+            if not error.questions:
+                raise
+            questions += error.questions
+    ask(questions)
     return sources
 
 
-def _opened(plan: Plan, name: str, given: TableLike) -> Table:
-    """A file that is ambiguous by itself is read as the development table is."""
-    try:
-        return open_table(given)
-    except DataError as error:
-        if error.questions and plan.reading and isinstance(given, str | Path):
-            return _opened(replace(plan, reading={}), name, TableFile(given, **plan.reading))
-        ask(replace(each, message=within_cohort(name, each.message)) for each in error.questions)
-        raise
+def _entries(plan: Plan) -> list[tuple[str, Any, dict[str, Any]]]:
+    """Each cohort's name, entry and own options. A workbook gives a cohort for each sheet named."""
+    own, labels = [*map(parse_option, as_names(plan.for_cohort))], plan.cohort_names
+    files = [_real_path(each) for each in (plan.file, *(plan.validate_on or ()))]
+    found: list[tuple[str, Any, dict[str, Any]]] = []
+    for label, given in zip(labels, plan.validate_on or (), strict=True):
+        sheets = [each.value for each in own if each[:2] == (label, "sheet")]
+        path = _real_path(given)
+        is_shared = path and (len(sheets) > 1 or files.count(path) > 1)
+        for sheet in sheets or [None]:
+            name = label
+            if sheet and is_shared:
+                name = unused_name(f"{Path(given).stem} ({sheet})", [each[0] for each in found])
+            options = ({key: value} for cohort, key, value in own if cohort in (label, name))
+            found.append((name, given, merge_options(*options, {"sheet": sheet})))
+    if own and not labels:
+        raise DataError("`for_cohort` is for a cohort of `validate_on`. Give that too.")
+    names = dict.fromkeys([*labels, *(each[0] for each in found)])
+    for cohort, keyword, _ in own:
+        require_choice(Note("validation cohort"), cohort, labels if keyword == "sheet" else names)
+    return found
+
+
+def _real_path(given: object) -> str | None:
+    is_file = isinstance(given, str | os.PathLike) and not is_condition(given)
+    return os.path.realpath(str(given)) if is_file else None
 
 
 def development_rows(sources: Sequence[CohortSource]) -> np.ndarray | None:
@@ -121,7 +178,3 @@ def _past_cut_off(table: Table, name: str, sign: str, value: str) -> np.ndarray:
             name=name,
         )
     return found[0].to_numpy()
-
-
-def within_cohort(cohort: str, text: str) -> Note:
-    return Note("In the validation cohort {name!r}: {note}", name=cohort, note=text)

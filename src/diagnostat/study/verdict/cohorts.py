@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from diagnostat.messages import Note
 from diagnostat.study.analyses.judged import Judged
+from diagnostat.study.cohorts.naming import RANDOM
 from diagnostat.study.verdict.wording import (
     headline_words,
     size_words,
@@ -14,11 +15,22 @@ if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
 
 
+VALIDATION_SET = Note("Validation set")
+
+
+def cohort_titles(result: "StudyResult") -> list[str]:
+    """Of the validation cohorts, in order."""
+    return [
+        VALIDATION_SET if name == RANDOM and result.plan.holdout else name
+        for name in result.cohorts
+    ]
+
+
 def judged_cohorts(result: "StudyResult") -> list[Judged]:
     """The development cohort, held out, and then each validation cohort."""
     name = (
-        Note("Held-out patients")
-        if result.scheme.kind == "holdout"
+        Note("Training set (cross-validated)")
+        if result.plan.holdout
         else Note("Development (cross-validated)")
     )
     cutoffs = result.final.rules[result.recommended].cutoffs
@@ -26,16 +38,18 @@ def judged_cohorts(result: "StudyResult") -> list[Judged]:
     return [
         own,
         *(
-            Judged(name, result.family, each.predictions, each.performance, each.cutoffs)
-            for name, each in result.cohorts.items()
+            Judged(title, result.family, each.predictions, each.performance, each.cutoffs)
+            for title, each in zip(cohort_titles(result), result.cohorts.values(), strict=True)
         ),
     ]
 
 
 def cohort_sentence(judged: Judged, say: Say) -> str:
+    values = {"patients": size_words(judged, say), "headline": headline_words(judged, say)}
+    if judged.title is VALIDATION_SET:
+        return say("In the validation set of {patients}, it had {headline}.", **values)
     return say(
         "In the validation cohort “{name}” of {patients}, it had {headline}.",
         name=judged.title,
-        patients=size_words(judged, say),
-        headline=headline_words(judged, say),
+        **values,
     )

@@ -15,6 +15,14 @@ from diagnostat.text.measures import MEASURES
 
 def pooled_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     key = result.family.headline
+    if overlapping := [name for name, each in result.cohorts.items() if each.overlaps]:
+        yield Paragraph(
+            say(
+                "The validation cohorts were not pooled, because {names} share patients, who "
+                "would be counted more than once.",
+                names=say.listing(overlapping),
+            )
+        )
     for number, (among, found) in enumerate(pooled_centres(result, say).items()):
         name = f"pooled_{number}"
         yield Paragraph(

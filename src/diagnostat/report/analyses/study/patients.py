@@ -6,64 +6,139 @@ from dataclasses import replace
 
 import numpy as np
 
+from diagnostat.messages import Note
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.cohort import described, flow_sentence
 from diagnostat.report.parts.patients import MOST_VARIABLES, characteristics_table, flow_figure
+from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.cohorts import cohort_titles, judged_cohorts
+from diagnostat.study.verdict.wording import size_words
 from diagnostat.tables.characteristics import by_group
+from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
 from diagnostat.text.language import Say
+
+_KEPT = "kept for validation"
 
 
 def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> Iterator[Block]:
     cohort, shown = result.cohort, _shown_variables(result, strongest)
-    others = result.cohorts
-    table = characteristics_table(
-        described(cohort, shown),
-        say("Characteristics of the development cohort, by outcome")
-        if others
-        else say("Characteristics of the patients, by outcome"),
-        say,
-        over=cohort.outcome.name,
-    )
+    if result.plan.holdout:
+        caption = say("Characteristics of the training set, by outcome")
+    elif result.cohorts:
+        caption = say("Characteristics of the development cohort, by outcome")
+    else:
+        caption = say("Characteristics of the patients, by outcome")
+    tables = [
+        characteristics_table(described(cohort, shown), caption, say, over=cohort.outcome.name)
+    ]
+    if result.cohorts:  # after a random split, readers expect the two sets' balance as Table 1
+        tables.insert(0 if result.plan.holdout else 1, _by_cohort(result, shown, say))
     if len(shown) < len(cohort.variables):
         part = say(
             "{shown} of the {count:,} candidate predictors are shown, the model's first.",
             shown=len(shown),
             count=len(cohort.variables),
         )
-        table = replace(table, note=say.sentences([table.note, part]))
-    tables = [table, *([_by_cohort(result, shown, say)] if others else [])]
-    blanks = say("At least one predictor was missing for {n:,} of them.", n=result.incomplete_rows)
+        tables = [replace(each, note=say.sentences([each.note, part])) for each in tables]
     where = say(
         "Their characteristics are given in {tables}.",
         tables=say.listing(refer(each.name) for each in tables),
     )
     yield Heading(say("Study population"))
-    yield Paragraph(
-        say.sentences([flow_sentence(cohort, say), blanks * bool(result.incomplete_rows), where])
-    )
+    yield Paragraph(say.sentences([*_population(result, say), where]))
     yield _flow(result, say)
     yield from tables
 
 
+def _population(result: StudyResult, say: Say) -> Iterator[str]:
+    """The flow chart, in words."""
+    count = result.incomplete_rows
+    blanks = say("At least one predictor was missing for {n:,} of them.", n=count) * bool(count)
+    if not result.cohorts:
+        yield from (flow_sentence(result.cohort, say), blanks)
+        return
+    read, excluded = result.cohort.flow.read, _left_out(result).total()
+    if excluded:
+        yield say(
+            "Of {read:,} records assessed, we excluded {excluded:,} and analysed {n:,} ({figure}).",
+            read=read,
+            excluded=excluded,
+            n=read - excluded,
+            figure=refer("flow"),
+        )
+    else:
+        yield say(
+            "We analysed all {n:,} records assessed ({figure}).", n=read, figure=refer("flow")
+        )
+    own, *sizes = (size_words(each, say) for each in judged_cohorts(result))
+    if result.plan.holdout:
+        yield say("The training set had {patients}.", patients=own)
+    else:
+        yield say("The development cohort had {patients}.", patients=own)
+    yield blanks
+    for (name, each), size in zip(result.cohorts.items(), sizes, strict=True):
+        if each.is_random:
+            yield say("The validation set had {patients}.", patients=size)
+        elif each.table_rows is not None:
+            yield say("The validation cohort “{name}” had {patients}.", name=name, patients=size)
+        else:
+            yield say(
+                "From another table, the validation cohort “{name}” added {patients}.",
+                name=name,
+                patients=size,
+            )
+
+
+def _from_table(result: StudyResult) -> dict[str, ValidationCohort]:
+    """The cohorts that a column marks in the study's own table."""
+    found = result.cohorts.items()
+    return {name: c for name, c in found if c.table_rows is not None and not c.is_random}
+
+
+def _distinct_outcomes(result: StudyResult) -> np.ndarray:
+    """Of the rows of those cohorts, taking a row that is in several of them once."""
+    seen, outcomes = np.zeros(0, dtype=np.intp), [result.cohort.y[:0]]
+    for each in _from_table(result).values():
+        assert each.table_rows is not None
+        outcomes.append(each.cohort.y[~np.isin(each.table_rows, seen)])
+        seen = np.union1d(seen, each.table_rows)
+    return np.concatenate(outcomes)
+
+
+def _left_out(result: StudyResult) -> Counter[str]:
+    """Of the study's own table. A cohort that was cut from it is a branch, not an exclusion."""
+    left_out, lost = Counter(result.cohort.flow.left_out), Counter[str]()
+    drawn = sum(each.rows for each in result.cohorts.values() if each.is_random)
+    unused = left_out.pop(_KEPT, 0) - drawn - len(_distinct_outcomes(result))
+    for each in _from_table(result).values():
+        lost.update(each.cohort.flow.left_out)
+    if lost.total() != unused:  # overlapping cohorts lost the same rows
+        lost = Counter({Note("not usable for validation"): unused})
+    return left_out + lost
+
+
 def _flow(result: StudyResult, say: Say) -> Figure:
-    """A cohort that was cut from the study's own table is a branch, and not an exclusion."""
-    flow, conditions = (
-        result.cohort.flow,
-        [c for c in result.plan.validate_on or () if isinstance(c, str)],
-    )
-    left_out = Counter({why: n for why, n in flow.left_out.items() if why != "kept for validation"})
-    own, apart = {say("Development cohort"): result.cohort.y}, {}
+    first = say("Training set") if result.plan.holdout else say("Development cohort")
+    own, apart = {first: result.cohort.y}, {}
+    cut, distinct = _from_table(result), _distinct_outcomes(result)
+    share_rows = len(distinct) < sum(each.rows for each in cut.values())
     for name, each in result.cohorts.items():
         title, lost = say("Validation cohort: {name}", name=name), each.cohort.flow.left_out
-        if name in conditions and "kept for validation" in flow.left_out:
-            own[title] = each.cohort.y
-            left_out.update(lost)
-        else:
+        if each.is_random:
+            own[say("Validation set")] = each.cohort.y
+        elif name not in cut:
             fewer = say("{title}, after excluding {n:,}", title=title, n=sum(lost.values()))
             apart[fewer if lost else title] = each.cohort.y
-    return flow_figure(flow.read, left_out, own, result.cohort.outcome, say, apart)
+        elif share_rows:
+            title = say("Overlapping validation cohorts: {names}", names=say.listing(cut))
+            own[title] = distinct
+        else:
+            own[title] = each.cohort.y
+    read, outcome = result.cohort.flow.read, result.cohort.outcome
+    return flow_figure(read, _left_out(result), own, outcome, say, apart)
 
 
 def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]:
@@ -78,15 +153,27 @@ def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]
 
 def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> Table:
     cohorts = [result.cohort, *(each.cohort for each in result.cohorts.values())]
-    values = np.vstack([each.values[:, shown] for each in cohorts])
+    values = np.vstack([np.column_stack([each.y, each.values[:, shown]]) for each in cohorts])
     groups = np.repeat(np.arange(len(cohorts)), [len(each.y) for each in cohorts])
-    variables = [result.cohort.variables[j] for j in shown]
-    independent = all(each.patients is None for each in cohorts)
-    found = by_group(variables, values, groups, [say("Development"), *result.cohorts], independent)
-    return characteristics_table(
-        found,
-        say("Characteristics of the patients, by cohort"),
-        say,
-        name="by_cohort",
-        missing_rows=True,
+    variables = [
+        *_as_variables(result.cohort.outcome),
+        *(result.cohort.variables[j] for j in shown),
+    ]
+    overlap = any(each.overlaps for each in result.cohorts.values())
+    independent = not overlap and all(each.patients is None for each in cohorts)
+    first = say("Training set") if result.plan.holdout else say("Development")
+    found = by_group(variables, values, groups, [first, *cohort_titles(result)], independent)
+    if overlap:  # a column for all would count some patients twice
+        found = replace(found, rows=tuple(replace(each, overall=None) for each in found.rows))
+    caption = (
+        say("Characteristics of the training and validation sets")
+        if result.plan.holdout and len(cohorts) == 2
+        else say("Characteristics of the patients, by cohort")
     )
+    return characteristics_table(found, caption, say, name="by_cohort", missing_rows=True)
+
+
+def _as_variables(outcome: Outcome) -> list[Variable]:
+    """One for each column of its values."""
+    labels = outcome.classes if outcome.event is None else (str(outcome.non_event), outcome.event)
+    return [*map(Variable, filter(None, [outcome.time])), Variable(outcome.name, labels)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from diagnostat.report.manuscript import cite
+from diagnostat.study.cohorts.own_options import within_cohort
 from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict.cautions import pooled_centres
 from diagnostat.study.verdict.wording import threshold_words
@@ -12,17 +13,13 @@ from diagnostat.text.numbers import stated_percent
 
 def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     scheme = result.scheme
+    yield from _random_split(result, say)
     if scheme.kind == "split_by":
         yield say(
             "We used internal–external cross-validation, holding out each of the {folds} levels "
             "of {column} in turn.",
             folds=scheme.n_folds,
             column=scheme.column,
-        )
-    elif scheme.kind == "holdout":
-        yield say(
-            "We validated the model on one random split, holding out {rows:,} patients.",
-            rows=len(result.validation.rows),
         )
     elif scheme.repeats > 1:
         yield say(
@@ -40,22 +37,24 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     yield say("All records of one patient stayed in the same fold.") * (
         result.cohort.patients is not None
     )
+    if result.plan.holdout:
+        yield say(
+            "Every step that learns from the data was repeated within each fold {source}, and the "
+            "final model is the same procedure applied to the whole training set.",
+            source=cite("varma2006"),
+        )
+    else:
+        yield say(
+            "Every step that learns from the data was repeated within each training set {source}, "
+            "and the final model is the same procedure applied to the whole development cohort.",
+            source=cite("varma2006"),
+        )
     yield say(
-        "Every step that learns from the data was repeated within each training set {source}, and "
-        "the final model is the same procedure applied to the whole development cohort.",
-        source=cite("varma2006"),
+        "Confidence intervals came from each patient's influence on the estimate, and were "
+        "widened for the overlap between training sets {source}.",
+        source=cite("nadeau2003"),
     )
-    if len(scheme.places) > 1:
-        yield say(
-            "Confidence intervals came from each patient's influence on the estimate, and were "
-            "widened for the overlap between training sets {source}.",
-            source=cite("nadeau2003"),
-        )
-    if result.cohorts:
-        yield say(
-            "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
-            n=len(result.cohorts),
-        )
+    yield from _cohorts(result, say)
     if pooled_centres(result, say):
         yield say(
             "Results were pooled over centres by random-effects meta-analysis, with restricted "
@@ -82,6 +81,42 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
         yield say(
             "Stability was examined by refitting in {n} bootstrap samples {source}.", **values
         )
+
+
+def _random_split(result: StudyResult, say: Say) -> Iterator[str]:
+    if not (share := result.plan.holdout):
+        return
+    by = [say("outcome")]
+    by += [say("follow-up time")] * (result.cohort.outcome.time is not None)
+    by += filter(None, [result.scheme.column])
+    yield say(
+        "Patients were divided at random, stratified by {by}, into a training set ({training}) and "
+        "a validation set ({validation}).",
+        by=say.listing(by),
+        training=stated_percent(round(1 - share, 10)),
+        validation=stated_percent(share),
+    )
+    yield say("All records of one patient stayed in the same set.") * (
+        result.cohort.patients is not None
+    )
+    yield say("The model was developed and cross-validated in the training set alone.")
+
+
+def _cohorts(result: StudyResult, say: Say) -> Iterator[str]:
+    others = {name: each for name, each in result.cohorts.items() if not each.is_random}
+    if result.plan.holdout:
+        yield say("The final model was then applied, unchanged, to the validation set.")
+        yield say(
+            "It was also applied to {n} further validation cohort{n:plural}.", n=len(others)
+        ) * bool(others)
+    elif others:
+        yield say(
+            "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
+            n=len(others),
+        )
+    for name, each in others.items():
+        own = (said for said in each.cohort.decisions if said not in result.cohort.decisions)
+        yield from (say.note(within_cohort(name, said)) for said in own)
 
 
 def threshold_sentences(result: StudyResult, say: Say) -> Iterator[str]:
