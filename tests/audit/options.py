@@ -148,8 +148,10 @@ OPTIONS = {
     "censored": switch(spoiling.below_detection),
     "text": {
         "none": {},
-        "asked": spoiling.private_text(),
-        "numeric": spoiling.private_text(numeric=["{sbp}"]),
+        "asked": spoiling.private_text("sbp"),
+        "numeric": spoiling.private_text("sbp", numeric=["{sbp}"]),
+        "outcome": spoiling.private_text("outcome"),
+        "level": spoiling.private_level,
     },
     "columns": {
         "all": {},

@@ -58,9 +58,11 @@ class Run:
     def _answer(self, question):
         """Only the planted text deserves a question. Blanks here are at random."""
         offered = [c.options for c in question.choices if {"missing", "numeric"} & {*c.options}]
-        is_due = self.case["text"] == "asked" and PRIVATE_TEXT in question.message and offered
+        is_due = (
+            offered and "numeric" not in self.keywords and PRIVATE_TEXT[:10] in question.message
+        )
         assert is_due, f"a needless question: {question.message}"
-        return offered[0]
+        return offered[self.seed % len(offered)]
 
     def again(self, file, out, **changes):
         keywords = {k: v for k, v in (self.keywords | changes).items() if v is not None}

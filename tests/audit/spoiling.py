@@ -76,15 +76,25 @@ def below_detection(ward):
     return {"censored": "limit"}
 
 
-def private_text(**keywords):
+def _one_patient(ward):
+    return ward.truth.index[(ward.part == "study") & ward.truth["outcome"].notna()][3]
+
+
+def private_text(column, **keywords):
     """Without keywords, the study asks about the cell, and `Run` takes the answer it offers."""
 
     def change(ward):
-        row = ward.truth.index[(ward.part == "study") & ward.truth["outcome"].notna()][3]
-        ward.truth.loc[row, "sbp"], ward.cells.loc[row, "sbp"] = np.nan, PRIVATE_TEXT
+        row = _one_patient(ward)
+        ward.truth.loc[row, column], ward.cells.loc[row, column] = np.nan, PRIVATE_TEXT
         return keywords
 
     return change
+
+
+def private_level(ward):
+    row = _one_patient(ward)
+    ward.truth.loc[row, "lesion"] = ward.cells.loc[row, "lesion"] = PRIVATE_TEXT
+    return {}
 
 
 def coded_levels(ward):

@@ -71,7 +71,8 @@ def an_existing_score_meets_the_model_on_its_own_patients(run):
     own = stated["held_out"][key]["estimate"]
     if run.family in ("binomial", "cox"):
         ranks = truth["rival"].rank(pct=True).to_numpy() * 0.9
-        ranked = measure(run.family, truth, ranks)[key]
+        sites = truth["site"].to_numpy() if "site" in truth else 0
+        ranked = measure(run.family, truth, ranks, sites)[key]
         assert_figures(stated["held_out"], {key: max(ranked, 1 - ranked)}, "the existing score")
     # Held out, a straight line keeps most of its squared correlation.
     least = truth["rival"].corr(truth["outcome"]) ** 2 - 0.2 if run.family == "gaussian" else 0.5
@@ -81,9 +82,22 @@ def an_existing_score_meets_the_model_on_its_own_patients(run):
     assert shows(run.report.part("results"), own), "the score is not shown"
 
 
+def in_a_cohort_too_the_score_meets_the_model_on_its_own_patients(run):
+    if "compare" not in run.keywords:
+        return
+    for name, (file, truth, rows) in run.cohorts.items():
+        (stated,), key = run.results["compared_in_cohorts"][name], headline(run.family)
+        rows = rows & truth["rival"].notna().to_numpy()
+        values = run.values(run.predict(file) if file else run.predicted)[rows]
+        ours = measure(run.family, truth[rows], values)[key]
+        assert stated["rows"] == rows.sum(), f"in {name} the score is judged on other patients"
+        assert_figures(stated, {"model_auc": ours, "gain": ours - stated["auc"]["estimate"]}, name)
+
+
 CHECKS = [
     stated_differences_are_of_the_stated_figures,
     printed_differences_are_of_the_printed_figures,
     the_verdicts_differences_are_of_its_figures,
     an_existing_score_meets_the_model_on_its_own_patients,
+    in_a_cohort_too_the_score_meets_the_model_on_its_own_patients,
 ]

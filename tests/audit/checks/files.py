@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from audit.reading import numbers
+from audit.ward import OLDEST, PRIVATE_TEXT
 from pages import word_text
 
 _TYPED_PATIENTS = 25
@@ -29,7 +30,8 @@ def the_calculator_gives_predicts_risks(run):
     if not path.exists():
         assert not (results["predicts"] and final.get("terms")), "an equation has no calculator"
         return
-    patients = run.truth[run.truth["age"] < 100].head(_TYPED_PATIENTS)
+    patients = run.truth[(run.truth["age"] <= OLDEST) & (run.truth["lesion"] != PRIVATE_TEXT)]
+    patients = patients.head(_TYPED_PATIENTS)
     typed = [
         {run.ward.names[name]: str(cell) for name, cell in row.items() if pd.notna(cell)}
         for row in patients.to_dict("records")
