@@ -13,7 +13,6 @@ from diagnostat.fitted.new_values import column_questions, follow_up_questions, 
 from diagnostat.messages import Note
 from diagnostat.study.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable, open_answered
-from diagnostat.tables.answers import cell_answers
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
@@ -103,7 +102,7 @@ def read_cohort(
         ),
         patient_column=source,
         answers=opened.answers,
-        cell_answers=cell_answers(opened.answers),
+        cell_answers=opened.lasting,
         decisions=opened.decisions,
         cautions=tuple(cautions),
         flow=Flow(len(opened), len(read), left_out),

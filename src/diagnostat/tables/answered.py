@@ -10,13 +10,20 @@ import numpy as np
 
 from diagnostat.errors import DataError, listing, option
 from diagnostat.messages import Note
-from diagnostat.tables.answers import READING, checked_answers, merge_options
-from diagnostat.tables.cell_rules import applicable, carry_out, column_and_rule, records
+from diagnostat.tables.answers import READING, checked_answers, merge_options, repeated
+from diagnostat.tables.cell_rules import Editor, records
+from diagnostat.tables.quoted import column_and_rule, disclosed_marks, shown, without_private_text
 from diagnostat.tables.reading import Table, TableLike, open_table
 from diagnostat.tables.source import Marks, TableFile
+from diagnostat.tables.stored_answers import applicable, lasting
+from diagnostat.tables.unmatched import (
+    Unmatched,
+    is_about_a_column,
+    require_matched,
+    unmatched_marks,
+)
 
 MOST_COUNTED = 2_000_000  # patients that a column of counts may stand for
-_MARKS = ("missing", "not_missing", "censored")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +31,13 @@ class AnsweredTable(Table):
     """Its rows are still the file's, in number and order."""
 
     original: Table
-    answers: dict[str, Any]  # all that are in force, those carried by the file included
-    decisions: tuple[str, ...] = ()  # a sentence for each
+    # These three quote no text that only one or two patients have.
+    answers: dict[str, Any]  # those given, and those carried by the file
+    lasting: dict[str, Any]  # what a model of this table keeps, to read new patients by
+    decisions: tuple[str, ...]  # a sentence for each answer that changed something
+    stored: Mapping[str, Any] | None  # a model's answers, if these are new patients
+    unmatched: tuple[Unmatched, ...]  # answers given for a value that no row has
+    discarded: Mapping[str, np.ndarray]  # by column: values outside a stored valid range, or NaN
 
     def patient_rows(self) -> np.ndarray:
         """The positions to analyse: a row once for each of its `counts`; joined rows once."""
@@ -48,7 +60,8 @@ def open_answered(
     """Open a file or frame, and give its cells the meaning that the answers say.
 
     `stored` are a saved model's answers. They give way to `answers`, and are passed over where
-    this table lacks their column. Opening the result again applies nothing twice.
+    this table lacks their column. Opening the result again applies nothing twice. An answer for
+    a value that no row has is an error, unless it is `repeated` or these are new patients.
 
     >>> import pandas as pd
     >>> frame = pd.DataFrame({"temp": [37.0, 104.0, 999.0]})
@@ -70,19 +83,32 @@ def open_answered(
         )
     if "decimal" in reading:
         base = replace(base, options=replace(base.options, decimal=reading["decimal"]))
-    own = merge_options(asdict(base.options.marks), given)
-    options = replace(base.options, **{key: own[key] for key in _MARKS if key in own})
-    kept = checked_answers(stored or {})
-    options = options.with_marks(Marks(**{key: kept[key] for key in _MARKS if key in kept}))
-    result = replace(base, options=options)
-    given = merge_options(applicable(base, kept), given, asdict(options.marks))
+    marks = asdict(base.options.marks)
+    # A frame that `read_table` gave no longer has the cells that its marks were for.
+    is_spent = isinstance(table, AnsweredTable) or not base.options.path
+    given = merge_options(repeated(marks) if is_spent else marks, given)
+    stored = getattr(table, "stored", None) if stored is None else stored
+    kept = without_private_text(base, checked_answers(stored or {}))
     for key in ("counts", "join_rows"):
         if key in given:
             (given[key],) = base.require([str(given[key])])
     if "accept" in given and stored is None:
         given["accept"] = base.require(given["accept"])
-    result, decisions = carry_out(result, given)
-    decisions[:0] = _said_of_marks(base, given)
+    typed, given = given, repeated(without_private_text(base, given))
+    edited = _edited(base, given, kept)
+    as_typed = list(unmatched_marks(base, typed))
+    unmatched = [*unmatched_marks(base, given), *edited.unmatched]
+    if edited.unmatched:  # an error quotes what was typed, and no code
+        as_typed += _edited(base, typed, kept).unmatched
+    if stored is None:
+        require_matched(base, as_typed, typed.get("missing", ()))
+    result, in_force = edited.table, lasting(base, kept, given)
+    idle = {each.entry for each in unmatched}
+    decisions = [
+        *_said_of_marks(base, in_force | {"accept": given.get("accept", [])}, idle),
+        *edited.decisions,
+        *(each.note for each in unmatched),
+    ]
     if name := given.get("join_rows", ""):
         result = _joined(result, name)
         said_of_rows = Note(
@@ -94,22 +120,46 @@ def open_answered(
     if result.sheet is not base.sheet and base.sheet.written is None:
         result = replace(result, sheet=replace(result.sheet, written=base.sheet.cells))
     parts = {each.name: getattr(result, each.name) for each in fields(Table)}
-    return AnsweredTable(**parts, original=base, answers=given, decisions=tuple(decisions))
+    return AnsweredTable(
+        **parts,
+        original=base,
+        answers=given,
+        lasting=in_force,
+        decisions=tuple(dict.fromkeys(decisions)),
+        stored=stored,
+        unmatched=tuple(as_typed),
+        discarded=edited.discarded,
+    )
 
 
-def _said_of_marks(table: Table, answers: Mapping[str, Any]) -> list[str]:
+def _edited(table: Table, given: Mapping[str, Any], stored: Mapping[str, Any]) -> Editor:
+    own, models = (
+        Marks(
+            tuple(disclosed_marks(table, each.get("missing", ()))),
+            tuple(disclosed_marks(table, each.get("not_missing", ()))),
+            each.get("censored"),
+        )
+        for each in (given, stored)
+    )
+    options = replace(table.options, **asdict(own)).with_marks(models)
+    return Editor(replace(table, options=options), given, applicable(table, stored, given))
+
+
+def _said_of_marks(table: Table, answers: Mapping[str, Any], idle: set[str]) -> list[str]:
     said: list[str] = []
-    marks: dict[str, list[str]] = {}
+    marks: dict[str, dict[str, None]] = {}
     for entry in answers.get("missing", ()):
-        name, mark = column_and_rule(table, entry) or ("", entry)
-        marks.setdefault(mark, []).append(name)
+        found = column_and_rule(table, entry)
+        if entry not in idle and (found or not is_about_a_column(entry)):
+            name, mark = found or ("", entry)
+            marks.setdefault(shown(mark), {})[name] = None
     for mark, names in marks.items():
         said.append(
             Note("In {name}, {mark!r} was read as missing.", name=listing(names, 30), mark=mark)
             if all(names)
             else Note("In every column, {mark!r} was read as missing.", mark=mark)
         )
-    if kept := answers.get("not_missing"):
+    if kept := [entry for entry in answers.get("not_missing", ()) if entry not in idle]:
         said.append(Note("These marks were kept as values: {marks}.", marks=listing(kept, 30)))
     if names := answers.get("accept", []):
         said.append(

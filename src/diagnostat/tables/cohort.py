@@ -11,7 +11,7 @@ import pandas as pd
 from diagnostat.errors import DataError, Question, ask, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.answers import Answers, cell_answers, merge_options
+from diagnostat.tables.answers import Answers, merge_options
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.examination import examine
 from diagnostat.tables.files.typed import from_frame
@@ -148,7 +148,7 @@ def prepare_cohort(
         patient_column=found.patient_column,
         leaks=tuple(found.leaks),
         answers=table.answers,
-        cell_answers=merge_options(cell_answers(table.answers), inferred),
+        cell_answers=merge_options(table.lasting, inferred),
         decisions=table.decisions,
         cautions=tuple(found.cautions),
         flow=Flow(len(table), found.read, found.left_out),

@@ -67,7 +67,7 @@ def _column(table: Table, name: str, variable: Variable) -> Column:
     column = table.column(name, "categorical" if variable.levels else "numeric", variable.levels)
     # A bare 0.45 may be what a spreadsheet shows as 45%; other units may be left off.
     differs = column.unit != variable.unit and (column.unit or variable.unit == "%")
-    if differs and column.cells.notna().any():
+    if differs and table.find(name) not in table.unconverted and column.cells.notna().any():
         found, known = (repr(u) if u else Note("no unit") for u in (column.unit, variable.unit))
         raise DataError(
             "Column {name!r} is written with {found}, but the model was trained on numbers "

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -38,6 +38,8 @@ class Table:
     sheet: Sheet
     options: TableFile
     history: dict[str, Any]  # column -> its notes and unit, if `to_frame` typed it before
+    # Column -> its numbers before `convert`. Its marks for a missing value were for those.
+    unconverted: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -123,10 +125,10 @@ class Table:
         labelled = [code for code in codes if code in labels]
         if not is_nominal and (not labelled or (levels and set(labelled) <= set(levels))):
             return column
-        if not is_nominal and kind is None and is_number and 2 * len(labelled) < len(codes):
+        if not is_nominal and kind is None and is_number and _is_scale(codes, labelled):
             found = listing(f"{code} = {labels[code]}" for code in labelled)
             note = Note(
-                "{name!r} stays numeric, as few of its values have labels: {found}.",
+                "{name!r} stays numeric, as only some of its values have labels: {found}.",
                 name=name,
                 found=found,
             )
@@ -152,10 +154,14 @@ class Table:
     def _options_for(self, name: str) -> TableFile:
         if not self._marks:
             return self.options
+        if name in self.unconverted:
+            return replace(self.options, missing=(), not_missing=())
         missing, not_missing = (
             [mark for key in (None, name) for mark in self._marks.get(key, {}).get(keyword, ())]
             for keyword in ("missing", "not_missing")
         )
+        labels, keys = self.sheet.labels.get(name, {}), set(map(label_key, missing))
+        missing += [level_name(code) for code, text in labels.items() if label_key(text) in keys]
         return replace(self.options, missing=missing, not_missing=not_missing)
 
     def plain_numbers(self) -> set[str]:
@@ -226,6 +232,13 @@ class Table:
             "decimals": sorted(self.sheet.decimals),
         }
         return frame
+
+
+def _is_scale(codes: list[str], labelled: list[str]) -> bool:
+    """Whether labels only mark points on a scale: few values, or with unlabelled steps between."""
+    bare = [code for code in codes if code not in labelled]
+    is_anchored = len(bare) > 1 and codes[::2] == labelled and codes[-1] in labelled
+    return len(labelled) < len(bare) or is_anchored or any("." in code for code in bare)
 
 
 def as_names(names: Names) -> list[str]:

@@ -9,6 +9,8 @@ from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Analysis
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
 from diagnostat.tables.outcome import Outcome, event_position
+from diagnostat.tables.quoted import withheld
+from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
 from diagnostat.tables.typing.columns import FEW
 
@@ -100,7 +102,7 @@ def several_labels(
     if family is None:
         # Whoever says that a code is an amount need not be asked about that code again.
         amount = {"family": "gaussian"} | ({"accept": [name]} if unknown else {})
-        choices += _kinds(labels, analysis)
+        choices += _kinds(sizes, analysis)
         if "gaussian" in analysis.families and are_numbers(labels) and event is None:
             choices.append(Choice(Note("It is an amount"), amount))
     choices += [
@@ -143,15 +145,19 @@ def _not_known(name: str, marks: list[str], labels: list[str], needs_event: bool
     ]
 
 
-def _kinds(labels: list[str], analysis: Analysis) -> list[Choice]:
-    choices = []
+def _kinds(sizes: Mapping[str, int], analysis: Analysis) -> list[Choice]:
+    choices, labels = [], list(sizes)
     if "multinomial" in analysis.families:
         choices.append(Choice(Note("They are diagnoses, in no order"), {"family": "multinomial"}))
     if "ordinal" in analysis.families:
         if all(label_key(label) in _GRADES for label in labels):
             labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
         label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))
-        choices.append(Choice(label, {"order": labels}))
+        order = [  # it is kept in the study's plan
+            withheld(each) if sizes[each] < FEWEST_PATIENTS and may_be_personal(each) else each
+            for each in labels
+        ]
+        choices.append(Choice(label, {"order": order}))
     return choices
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, MISSING_MARKS, decimal_marks, narrow
 from diagnostat.tables.typing.variables import OTHER, Variable, means_absent
 
 FEWEST_PATIENTS = 3  # who must share a label before it is shown
-_SMALLEST_COHORT = 10  # in a smaller table every label is rare
+SMALLEST_COHORT = 10  # in a smaller table every label is rare
 # A short code or an everyday answer names nobody.
 _IMPERSONAL = re.compile(
     r"[<>≤≥]?-?\d{1,3}(?:\.\d+)?\+?|\d{1,3}[-~]\d{1,3}|[+±]+|[ivx]{1,4}[abc]?|[a-z]"
@@ -24,12 +25,19 @@ def is_impersonal(label: str) -> bool:
     return plain or label == OTHER or means_absent(label)
 
 
+def may_be_personal(cell: str) -> bool:
+    """Whether a cell of any column could point to a patient, as no mark or short number does."""
+    is_mark = cell in MISSING_MARKS or cell.casefold() in MEASUREMENT_MARKS
+    is_short = decimal_marks(narrow(cell)) and (len(cell) < 7 or len(set(cell)) < 4)
+    return not (is_mark or is_short or is_impersonal(cell))
+
+
 def merge_rare_levels(
     variable: Variable, codes: np.ndarray, patients: np.ndarray | None
 ) -> tuple[Variable, np.ndarray]:
     """The variable with its rare labels as the one level `OTHER`, and its cells to match."""
     private = np.array([not is_impersonal(level) for level in variable.levels], dtype=bool)
-    if not private.any() or len(codes) < _SMALLEST_COHORT:
+    if not private.any() or len(codes) < SMALLEST_COHORT:
         return variable, codes
     known = ~np.isnan(codes)
     held, count = codes[known].astype(np.intp), len(variable.levels)

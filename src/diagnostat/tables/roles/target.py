@@ -19,6 +19,7 @@ from diagnostat.tables.outcome import (
     follow_up_times,
     require_two_labels,
 )
+from diagnostat.tables.quoted import among
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.typing.cells import label_key, level_name, matching
 from diagnostat.tables.typing.columns import FEW
@@ -216,7 +217,8 @@ def _in_order(name: str, labels: list[str], order: Names, named: dict[str, str])
     """The observed labels in the user's order, which may name grades that nobody has."""
     given = order.split(",") if isinstance(order, str) else map(level_name, order or ())
     found = (
-        matching(each.strip(), labels) or matching(named.get(each.strip(), ""), labels)
+        matching(among(each.strip(), labels), labels)
+        or matching(named.get(each.strip(), ""), labels)
         for each in given
     )
     ranked = as_names([label for label in found if label is not None])

@@ -10,6 +10,7 @@ import pandas as pd
 from diagnostat.errors import Choice, DataError, first_few
 from diagnostat.messages import Note
 from diagnostat.tables.files.sheet import Sheet
+from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
 from diagnostat.tables.source import TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import (
     DATE,
@@ -191,7 +192,7 @@ def _labels(distinct: Distinct, texts: list[str]) -> Column:
         Note("{text!r} as {usual!r}", text=text, usual=usual[key])
         for key, seen in spellings.items()
         for text in seen
-        if text != usual[key]
+        if text != usual[key] and (seen.total() >= FEWEST_PATIENTS or not may_be_personal(text))
     ]
     note = Note(
         "Spellings were merged in {name!r}: {merged}.",
