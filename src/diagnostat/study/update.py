@@ -29,9 +29,10 @@ from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.measures import differences, estimates
+from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
+from diagnostat.validation.updating import measured_from_parent
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,10 +105,7 @@ def update_model(
     with single_threaded_blas():
         revision, chosen, rule = updater.fit(np.ones(len(cohort.y), dtype=bool))
         predictions, counts = updater.validate(scheme)
-    measured = family.measures(predictions)
-    unchanged = np.broadcast_to(before.predictions.scores, predictions.scores.shape)
-    fixed = {key: np.full(scheme.folds.shape, value) for key, value in cutoffs.items()}
-    of_parent = family.measures(replace(predictions, scores=unchanged, cutoffs=fixed))
+    measured, gains = measured_from_parent(family.measures, predictions, before.predictions)
     performance = estimates(predictions, measured)
     return ModelUpdate(
         before,
@@ -117,7 +115,7 @@ def update_model(
         scheme,
         predictions,
         performance,
-        differences(predictions, measured, of_parent),
+        gains,
         counts,
         method is not None,
     )

@@ -39,12 +39,17 @@ class AnsweredTable(Table):
     unmatched: tuple[Unmatched, ...]  # answers given for a value that no row has
     discarded: Mapping[str, np.ndarray]  # by column: values outside a stored valid range, or NaN
 
+    def first_rows(self) -> np.ndarray:
+        """For each row, the position of the first that it is joined to, which may be itself."""
+        if not (name := self.answers.get("join_rows")):
+            return np.arange(len(self))
+        _, firsts, record = np.unique(records(self, name), return_index=True, return_inverse=True)
+        return firsts[record]
+
     def patient_rows(self) -> np.ndarray:
         """The positions to analyse: a row once for each of its `counts`; joined rows once."""
         rows = np.arange(len(self))
-        if name := self.answers.get("join_rows"):
-            rows = np.unique(records(self, name), return_index=True)[1]
-            rows.sort()
+        rows = rows[self.first_rows() == rows]
         if name := self.answers.get("counts"):
             rows = np.repeat(rows, _counts(self, name)[rows])
         return rows

@@ -56,6 +56,7 @@ class Cohort:
     flow: Flow = field(default_factory=Flow)
     row_numbers: np.ndarray | None = None  # (n_rows,), as a spreadsheet and our errors number them
     strata: np.ndarray | None = None  # (n_rows,), the matched set from 0; -1 if it is blank
+    first_rows: np.ndarray | None = None  # for every row of the table, as `AnsweredTable` has them
 
     @property
     def set_aside_notes(self) -> list[str]:
@@ -154,4 +155,5 @@ def prepare_cohort(
         flow=Flow(len(table), found.read, found.left_out),
         row_numbers=table.sheet.cells.index.to_numpy()[rows],
         strata=level_codes(sets[0].iloc[rows])[0] if sets else None,
+        first_rows=table.first_rows(),
     )

@@ -103,6 +103,11 @@ def _methods(result: ModelUpdate, say: Say) -> Iterator[str]:
         "The whole of this was validated by {folds}-fold cross-validation.",
         folds=result.scheme.n_folds,
     )
+    if result.before.family.headline != "r2":
+        yield say(
+            "After updating, the AUC or C-index is the figure before it plus the change within "
+            "the folds."
+        )
 
 
 def _steps(result: ModelUpdate, say: Say) -> Table:

@@ -44,6 +44,7 @@ def before_and_after(result: "ModelUpdate") -> tuple[Judged, Judged]:
             result.predictions,
             result.performance,
             cutoffs,
+            before.predictions,
         ),
     )
 
