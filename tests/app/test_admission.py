@@ -4,6 +4,7 @@ import io
 import stat
 import sys
 from types import SimpleNamespace
+from unittest.mock import Mock, patch
 
 import pytest
 
@@ -169,3 +170,17 @@ def test_answers_from_an_old_tab_are_not_applied_to_newer_questions(user, runs):
     for asked_at, taken in (("1.0", {}), ("2.0", {"missing": ["age=999"]})):
         user.post(f"/runs/{run.id}/answers", data={"round": asked_at, "question0": "0"})
         assert runs.get(run.id).keywords() == taken
+
+
+def test_what_a_killed_server_left_neither_blocks_nor_lingers(user, runs):
+    user.post("/example")
+    (run,) = runs.all()
+    (run.folder / "cohort").mkdir()  # it was killed before it had recorded this upload
+    run.add_input("cohort", "east.csv", io.BytesIO(b"whole"))
+    with pytest.raises(KeyboardInterrupt):
+        run.add_input("cohort", "east.csv", Mock(read=Mock(side_effect=[b"ha", KeyboardInterrupt])))
+    assert run.input("cohort").read_bytes() == b"whole"
+    with patch("shutil.rmtree", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        runs.delete(run)
+    assert runs.all() == []
+    assert [*Runs(runs.folder).folder.rglob("*.csv")] == []

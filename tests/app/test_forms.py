@@ -1,6 +1,7 @@
 import shlex
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,9 @@ import typer
 from werkzeug.datastructures import MultiDict
 
 from diagnostat.app import forms
-from diagnostat.app.fields import FIELDS, in_each_language
+from diagnostat.app.fields import FAMILIES, FIELDS, in_each_language
 from diagnostat.app.goals import GOALS, READING
+from diagnostat.app.model_choices import MODELS
 from diagnostat.app.runs import Run
 from diagnostat.cli.app import build_app
 from diagnostat.cli.commands.app import command_line
@@ -17,7 +19,7 @@ from diagnostat.errors import DataError
 from diagnostat.importance import settings
 from diagnostat.linear.penalized.tuning import CV_RULES
 from diagnostat.messages import Note
-from diagnostat.models.registry import checked_models
+from diagnostat.models.registry import checked_models, title
 from diagnostat.study import revision
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.checks.analyses import ANALYSES
@@ -134,9 +136,14 @@ def test_the_choices_offered_are_the_librarys():
     assert offered("importance", "method") <= set(settings.METHODS)
     assert offered("update", "method") == set(revision.METHODS)
     assert offered("study", "lambda_rule") == set(CV_RULES)
-    for model in FIELDS["models"].choices:
-        family = {"linear": "gaussian", "cox": "cox"}.get(model, "binomial")
-        assert model in checked_models([model], family)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_is_offered_by_its_title_for_just_the_outcomes_that_it_takes(name):
+    assert FIELDS["models"].choices[name] == title(name)
+    for family in FAMILIES:
+        with nullcontext() if family in MODELS[name].families else pytest.raises(DataError):
+            assert name in checked_models([name], family)
 
 
 def test_the_server_imports_nothing_numerical():

@@ -1,6 +1,7 @@
 """The app as its user meets it: a real server, real workers and Chromium."""
 
 import http.client
+import json
 import re
 import shlex
 import time
@@ -27,8 +28,8 @@ from studies import ward
 
 from diagnostat.app.views.context import LARGEST_UPLOAD
 
-QUICK = {"models": ["Short equation"], "folds": 2, "repeats": 1, "bootstraps": 0, "n_jobs": 1}
-ENDLESS = {"models": ["Random forest"], "folds": 10, "repeats": 500, "bootstraps": 0, "n_jobs": 2}
+QUICK = {"models": "Short equation", "folds": 2, "repeats": 1, "bootstraps": 0, "n_jobs": 1}
+ENDLESS = {"models": "Random forest", "folds": 10, "repeats": 500, "bootstraps": 0, "n_jobs": 2}
 MARKUP = "<img src=x onerror=document.title=1>"
 
 
@@ -100,7 +101,7 @@ def test_a_studys_files_can_be_downloaded(study):
         "Report for Word": "word/document.xml",
         "Model, to use again": "model.json",
         "All the figures": "figures/roc.png",
-        "Everything": "results.json",
+        "All that can be shared": "results.json",
     }
     for link, member in wanted.items():
         with study.expect_download() as download:
@@ -339,3 +340,28 @@ def test_a_second_server_shares_the_runs_and_its_own_end_with_it(study, page, se
     press(page, "#delete")
     assert not folder.exists() and server.folder_of(study).exists()
     tab.close()
+
+
+def test_the_final_model_is_chosen_among_those_for_the_outcome(page, server, table):
+    def offered():
+        return set(page.locator("#models option:enabled").all_text_contents())
+
+    open_table(page, table)
+    choose_goal(page, "study")
+    expect(page.locator("#models option:checked")).to_contain_text("Default")
+    fill_in(page, outcome="sodium")
+    assert "Linear regression" in offered() and "Logistic regression" not in offered()
+    fill_in(page, outcome="ill", time="age")
+    assert "Cox regression" in offered() and "CatBoost with SMOTE-ENN" not in offered()
+    fill_in(page, time="None chosen", event="yes")
+    papers = {"Group MCP + Group bridge", "Hybrid, logistic first", "CatBoost with SMOTE-ENN"}
+    assert papers <= offered() and "Cox regression" not in offered()
+
+    fill_in(page, models="Compare several, and keep the best…")
+    page.click("#run")
+    expect(page.get_by_role("alert")).to_contain_text("Tick the models")
+    run(page, several=["Lasso", "SCAD"], holdout="Split at random, 8:2", seed=-1)
+    expect(page.locator("#several :checked")).to_have_count(2)
+    run(page, models="Hybrid, logistic first")  # the ticks, now hidden, no longer count
+    options = json.loads((server.folder_of(page) / "run.json").read_text())["options"]
+    assert (options["models"], options["holdout"]) == (["hybrid_logistic"], 0.2)

@@ -6,13 +6,14 @@ Whether a value is allowed is for the library to say.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from diagnostat.app.model_choices import MODELS
 from diagnostat.messages import LANGUAGES, Note, translate
 
 
 @dataclass(frozen=True)
 class Field:
-    """`kind` is column, columns, predictors, event, choice, choices, tick, untick, number, count,
-    numbers, text, lines, pairs, file or model."""
+    """`kind` is column, columns, predictors, event, choice, models, split, tick, untick, number,
+    count, numbers, text, lines, pairs, file or model."""
 
     keyword: str
     kind: str
@@ -28,26 +29,6 @@ FAMILIES = {
     "multinomial": Note("One of several diagnoses"),
     "ordinal": Note("A grade"),
     "cox": Note("The time to an event"),
-}
-_MODELS = {
-    "short": Note("Short equation"),
-    "score": Note("Points score"),
-    "full": Note("Full equation"),
-    "logistic": Note("Logistic regression"),
-    "linear": Note("Linear regression"),
-    "cox": Note("Cox regression"),
-    "lasso": Note("Lasso"),
-    "scad": Note("SCAD"),
-    "group_mcp": Note("Group MCP"),
-    "composite_mcp": Note("Composite MCP"),
-    "group_bridge": Note("Group bridge"),
-    "additive": Note("Sparse additive model"),
-    "combination": Note("Combination of equations"),
-    "discriminant": Note("Mahalanobis discriminant"),
-    "forest": Note("Random forest"),
-    "catboost": Note("CatBoost"),
-    "ensemble": Note("Ensemble with trees"),
-    "smoteenn_lasso": Note("{model} with SMOTE-ENN", model=Note("Lasso")),
 }
 _CENSORED = {
     "limit": Note("As the limit"),
@@ -80,11 +61,15 @@ FIELDS = {each.keyword: each for each in (
     Field("base", "columns", Note("Variables of a base model"),
           Note("The report shows what the other predictors add to these.")),
     Field("compare", "columns", Note("Existing scores to compare with"),
-          Note("A higher score must mean a higher risk.")),
+          Note("Each score's direction is found from the data, and stated in the report.")),
     Field("subgroup", "columns", Note("Subgroups to report")),
-    Field("models", "choices", Note("Models to choose among"),
-          Note("With none ticked, a short equation is recommended and the others challenge it."),
-          _MODELS),
+    Field("use_blanks", "columns", Note("Variables for which a blank is itself evidence"),
+          Note("Other blanks are filled in. Tick one only if it will be left blank for the same "
+               "reasons wherever the model is used.")),
+    Field("models", "models", Note("Final model"),
+          Note("The one that is saved, validated and reported. Plain regression and the default "
+               "are shown beside it."),
+          {name: each.title for name, each in MODELS.items()}),
     Field("size", "count", Note("Variables in the short equation")),
     Field("lambda_rule", "choice", Note("Choice of penalty"), choices={
         "min": Note("Least error"), "1se": Note("Within one standard error")}),
@@ -93,11 +78,17 @@ FIELDS = {each.keyword: each for each in (
     Field("specificity", "number", Note("Specificity to reach"), Note("To rule in, such as 0.9.")),
     Field("prevalence", "number", Note("Prevalence in the population"),
           Note("Only for a case-control sample. Between 0 and 1.")),
-    Field("cohort", "file", Note("Validation cohort in another file")),
+    Field("cohort", "file", Note("Validation cohort in another file or sheet"),
+          Note("For other sheets of your table's workbook, open that same workbook here.")),
+    Field("for_cohort", "lines", Note("Options for one validation cohort"),
+          Note("One on each line, after the name of the cohort's file, such as "
+               "east: convert creat=x*88.4.")),
     Field("validate_on", "lines", Note("Validation cohort in this table"),
           Note("One on each line, such as centre=B or year>=2022.")),
     Field("split_by", "column", Note("Hold out one centre or year at a time")),
-    Field("holdout", "number", Note("Share to hold out once"), _SHARE),
+    Field("holdout", "split", Note("How to validate"),
+          Note("A split builds the model on the larger set, and validates it on the smaller. "
+               "Cross-validation wastes no patient, so it is more precise.")),
     Field("folds", "count", Note("Cross-validation folds")),
     Field("repeats", "count", Note("Repeats of the folds")),
     Field("bootstraps", "count", Note("Refits to show stability")),

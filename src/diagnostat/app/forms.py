@@ -17,6 +17,7 @@ from diagnostat.tables.answers import merge_options
 
 Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
 _OTHER_ROLES = ("outcome", "time", "patient_id", "strata", "weights", "split_by", "compare")
+_ABOUT_COLUMNS = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
 
 
 def read_form(
@@ -51,11 +52,11 @@ def _value(field: Field, given: list[str], columns: Columns) -> Any:
         return False if field.kind == "untick" else None
     lines = [line.strip() for line in given[0].splitlines() if line.strip()]
     match field.kind:
-        case "columns" | "predictors" | "choices":
+        case "columns" | "predictors" | "models":
             return given
         case "tick":
             return True
-        case "number" | "count":
+        case "number" | "count" | "split":
             return _number(field, given[0])
         case "numbers":
             return [_number(field, each) for each in re.findall(r"[^\s,，、;；]+", given[0])]
@@ -110,6 +111,20 @@ def ticked(options: Mapping[str, Any], columns: Columns) -> set[str]:
     return set(options.get("predictors") or usual) - set(options.get("exclude", ()))
 
 
+def starting_values(run: Run, goal: str) -> dict[str, Any]:
+    """Another analysis of the same table starts from its columns.
+
+    A saved model knows its own outcome, so it takes none from an analysis that did not use it.
+    """
+    if goal == run.task:
+        return dict(run.options)
+    shared: tuple[str, ...] = _ABOUT_COLUMNS
+    if "model" in GOALS[goal].inputs:
+        used_model = run.task in GOALS and "model" in GOALS[run.task].inputs
+        shared = (*shared, "model") if used_model else ("patient_id",)
+    return {key: run.options[key] for key in shared if key in run.options}
+
+
 def take_answers(run: Run, choices: Sequence[Mapping[str, Any]]) -> None:
     """One choice for each of the run's questions. What the form has a field for goes there too."""
     if run.task == "read":
@@ -142,8 +157,14 @@ def standing_answers(
     ]
 
 
+def forget_cohorts_answers(run: Run) -> None:
+    """Once a validation cohort is replaced or removed, they may be about other patients."""
+    run.answers = [each for each in run.answers if "for_cohort" not in each["options"]]
+
+
 def _in_form(goal: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    keywords = {field.keyword for field in GOALS[goal].fields}
+    """A cohort's answers stay answers, to be listed in words and forgotten with their cohort."""
+    keywords = {field.keyword for field in GOALS[goal].fields} - {"for_cohort"}
     return {key: value for key, value in options.items() if key in keywords}
 
 

@@ -61,7 +61,7 @@ _SHARES = _method(
     criticality=Note("Criticality"),
     relative_weights=Note("Relative weights"),
 )
-_UPDATES = _method(
+UPDATES = _method(
     none=Note("Change nothing"),
     intercept=Note("Correct the average risk"),
     recalibration=Note("Correct the average and the slope"),
@@ -78,17 +78,17 @@ GOALS = {
     "study": Goal(
         Note("Build a prediction model"),
         Note("A readable equation and nomogram, honestly validated, with a report to submit."),
-        _fields("outcome event predictors"),
+        _fields("outcome event predictors holdout models"),
         (
             Fold(_KIND, _fields("family order time horizon")),
             Fold(
-                Note("How to validate"),
-                _fields("cohort validate_on split_by holdout folds repeats"),
+                Note("Validation cohorts and folds"),
+                _fields("cohort validate_on for_cohort split_by folds repeats"),
             ),
             Fold(Note("Cut-offs"), _fields("threshold sensitivity specificity prevalence")),
             Fold(Note("Comparisons and subgroups"), _fields("compare base subgroup")),
-            Fold(Note("Which models to fit"), _fields("models keep size lambda_rule groups")),
-            Fold(_COLUMNS, _fields("categorical patient_id")),
+            Fold(Note("More about the model"), _fields("keep size lambda_rule groups")),
+            Fold(_COLUMNS, _fields("categorical use_blanks patient_id")),
             Fold(_MORE, _fields("lang bootstraps seed n_jobs importance")),
         ),
     ),
@@ -160,7 +160,7 @@ GOALS = {
         _fields("saved"),
         (
             Fold(_COLUMNS, _fields(_RENAMED, "time patient_id")),
-            Fold(_MORE, _fields(_UPDATES, "model threshold prevalence seed lang")),
+            Fold(_MORE, _fields(UPDATES, "model threshold prevalence seed lang")),
         ),
         _MODEL_AND_TABLE,
     ),

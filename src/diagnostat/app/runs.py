@@ -3,6 +3,7 @@
 The folder is the only state, so runs survive a restart and several servers can share them.
 """
 
+import filecmp
 import json
 import os
 import re
@@ -47,6 +48,8 @@ class Run:
     error: Texts | None = None
     details: str = ""  # a traceback, for a bug report
     notes: list[Texts] = field(default_factory=list)
+    model_origin: Texts | None = None  # where the model among its inputs came from
+    model_facts: dict[str, Texts] = field(default_factory=dict)  # of the model in its results
 
     @property
     def id(self) -> str:
@@ -66,14 +69,17 @@ class Run:
         return None if name is None else self.folder / role / _safe_name(name)
 
     def add_input(self, role: str, name: str, content: IO[bytes]) -> None:
-        self.remove_input(role)
-        self.names[role] = name
-        (self.folder / role).mkdir()
-        with (self.folder / role / _safe_name(name)).open("wb") as file:
+        """It gets its name only once it is whole, since half a table can still be read."""
+        with (arriving := self.folder / f"{role}.tmp").open("wb") as file:
             shutil.copyfileobj(content, file)
+        self.remove_input(role)
+        (self.folder / role).mkdir()
+        arriving.replace(self.folder / role / _safe_name(name))
+        self.names[role] = name
 
     def remove_input(self, role: str) -> None:
-        if self.names.pop(role, None) is not None:
+        self.names.pop(role, None)
+        with suppress(FileNotFoundError):  # after a kill, the folder and `names` may disagree
             shutil.rmtree(self.folder / role)
 
     def preview(self) -> dict[str, Any] | None:
@@ -89,7 +95,10 @@ class Run:
         keywords = merge_options(self.reading, *answers, self.options)
         if groups := self.input("groups"):
             keywords["groups"] = groups
-        if cohort := self.input("cohort"):
+        if (cohort := self.input("cohort")) and (table := self.input("table")):
+            with suppress(OSError):  # the library says which file is missing
+                if filecmp.cmp(cohort, table, shallow=False):  # other sheets of the same workbook
+                    cohort = table
             keywords["validate_on"] = [*keywords.get("validate_on", ()), cohort]
         return keywords
 
@@ -112,6 +121,7 @@ class Runs:
             own.mkdir(0o700, exist_ok=True)
             own.chmod(0o700)
         self.lock = FileLock(self.folder / "runs" / "lock")  # among threads as well as servers
+        self._finish_deleting()
 
     def new(self) -> Run:
         run = Run(self.folder / "runs" / secrets.token_hex(6))
@@ -176,7 +186,14 @@ class Runs:
     def delete(self, run: Run) -> None:
         self.cancel(run)
         with self.lock:
-            shutil.rmtree(run.folder)
+            run.folder.rename(run.folder.with_suffix(".deleted"))
+            self._finish_deleting()
+
+    def _finish_deleting(self) -> None:
+        """Also at the start, so that a kill leaves neither half a run nor unlisted patients."""
+        with self.lock:
+            for folder in list((self.folder / "runs").glob("*.deleted")):
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _safe_name(name: str) -> str:

@@ -56,6 +56,17 @@ ONE_PATIENT_ABOUT = Note("Type the patient's values into a calculator.")
 MANY_PATIENTS = Note("A table of patients")
 MANY_PATIENTS_ABOUT = Note("Predict for each of them, or validate or adapt the model.")
 NO_MODEL = Note("Choose a saved model, or open its file.")
+MADE_BY = {"study": Note("Model"), "update": Note("Updated model")}
+MODEL_USED, MODEL_MADE = Note("The model used"), Note("The model made")
+MODEL_FACTS = {
+    "file": Note("File"),
+    "origin": Note("Source"),
+    "updated": Note("Updating"),
+    "model": Note("Model"),
+    "outcome": Note("Outcome"),
+    "horizon": Note("Risk by"),
+    "threshold": Note("Threshold"),
+}
 
 # The table
 CHECK = Note("Check that each column was read as you meant it.")
@@ -87,6 +98,10 @@ CONTINUE = Note("Continue")
 WHAT = Note("What do you want to do?")
 WITH_TABLE, WITH_MODEL = Note("Analyse this table"), Note("Bring a saved model to this table")
 CHOOSE, AUTOMATIC, NO_COLUMN = Note("Choose…"), Note("Automatic"), Note("None chosen")
+DEFAULT_MODEL = Note("Default: the short or the full equation")
+SEVERAL_MODELS = Note("Compare several, and keep the best…")
+TICK_MODELS = Note("Tick the models to compare.")
+NO_SPLIT = Note("Default: cross-validation, with no split")
 ASK_ME = Note("Ask me if it is unclear")
 ALL, NONE = Note("Tick all"), Note("Untick all")
 OPTIONAL = Note("The defaults are enough for most studies. Open these only if you need them.")
@@ -117,7 +132,7 @@ AGAIN = Note("Run it again")
 DETAILS = Note("Technical details, for a bug report")
 
 # Results
-DOWNLOAD, THEN = Note("Download"), Note("What next")
+DOWNLOAD, THEN = Note("Download, with no patient's row"), Note("What next")
 PAGES = {
     "report.html": Note("The report"),
     "validation.html": Note("The report"),
@@ -126,12 +141,22 @@ PAGES = {
 DOWNLOADS = {
     "report.docx": Note("Report for Word"),
     "validation.docx": Note("Report for Word"),
-    "predictions.csv": Note("Predictions, for Excel"),
-    "resampled.csv": Note("Balanced table, for Excel"),
     "model.zip": Note("Model, to use again"),
     "calculator.html": Note("Calculator, as a web page"),
 }
-FIGURES, EVERYTHING = Note("All the figures"), Note("Everything, as one zip file")
+PATIENT_DOWNLOADS = {
+    "predictions.csv": Note("Predictions, for Excel"),
+    "resampled.csv": Note("Balanced table, for Excel"),
+    "held_out.csv": Note("Each patient's held-out prediction"),
+    "flagged_rows.csv": Note("Rows to check"),
+    "cohorts.csv": Note("Each row's cohort"),
+}
+FIGURES, SHAREABLE = Note("All the figures"), Note("All that can be shared, as one zip file")
+EVERYTHING = Note("Everything, with patients' rows, as one zip file")
+WITH_PATIENTS = Note("Download, with patients' rows")
+WITH_PATIENTS_ABOUT = Note(
+    "These can hold record numbers and diagnoses. Guard them as you do the table itself."
+)
 FULL_WINDOW = Note("Open in its own tab")
 RERUN = Note("Change and run again")
 TRANSLATE = Note("Run again for a report in this page's language")
@@ -171,6 +196,15 @@ def page_of(page: int, count: int) -> Note:
 def sets_horizon(times: float | list[float]) -> Note:
     shown = ", ".join(f"{each:g}" for each in (times if isinstance(times, list) else [times]))
     return Note("This sets `horizon` to {times}. You can change it in the options.", times=shown)
+
+
+def splits(chosen: object) -> dict[float, Note]:
+    """By the share to validate on: the usual ones, and any other that an earlier run had."""
+    shares = [0.3, 0.2, *([chosen] if isinstance(chosen, float) else [])]
+    return {
+        share: Note("Split at random, {ratio}", ratio=f"{10 - 10 * share:.3g}:{10 * share:.3g}")
+        for share in shares
+    }
 
 
 def keep_file(name: str) -> Note:

@@ -35,7 +35,7 @@ class Workers:
         shutil.rmtree(run.results, ignore_errors=True)  # what a killed server left half written
         run.state, run.started, run.cancelling = "working", time.time(), False
         run.stage = run.fraction = run.error = None
-        run.questions, run.notes, run.details = [], [], ""
+        run.questions, run.notes, run.details, run.model_facts = [], [], "", {}
         self._runs.save(run)
         watcher = threading.Thread(target=self._watch, args=(run, lease))
         watcher.start()

@@ -23,6 +23,8 @@ function whyNotToSend(form) {
   if (chooser && !all("select, input", chooser).some((each) => each.value)) {
     return chooser.dataset.needed;
   }
+  const several = one("#several:enabled", form);
+  if (several && !one(":checked", several)) return several.dataset.needed;
   return one("[data-needs-file]:checked", form)?.dataset.needsFile;
 }
 
@@ -135,6 +137,34 @@ function setUpEvent(select) {
   offer(select.value);
 }
 
+// The kinds of outcome that the form leaves possible. The library has the last word.
+function possibleFamilies() {
+  const { type, labels = "[]" } = one("#outcome").selectedOptions[0].dataset;
+  const count = JSON.parse(labels).length;
+  if (one("#family").value) return [one("#family").value];
+  if (one("#time").value) return ["cox"];
+  if (one("#order").value.trim()) return ["ordinal"];
+  if (one("#event").value || count === 2) return ["binomial"];
+  if (type === "numeric") return count ? ["gaussian", "ordinal", "multinomial"] : ["gaussian"];
+  if (type === "categorical") return ["ordinal", "multinomial"];
+  return all("#family option").map((option) => option.value);
+}
+
+// A model that was chosen stays in view, even if it no longer suits: none is swapped in silence.
+function setUpModels(select) {
+  const several = one("#several");
+  const update = () => {
+    several.hidden = several.disabled = !select.selectedOptions[0].matches("[data-several]");
+    const possible = possibleFamilies();
+    for (const each of all("[data-families]")) {
+      const suits = each.dataset.families.split(" ").some((family) => possible.includes(family));
+      each.hidden = each.disabled = !(suits || each.selected || each.control?.checked);
+    }
+  };
+  select.form.addEventListener("change", update);
+  update();
+}
+
 function setUpProgress(box) {
   const started = Date.now() - 1000 * box.dataset.seconds;
   const bar = one("progress", box);
@@ -188,6 +218,7 @@ all(".drop").forEach(setUpDrop);
 all("#predictors").forEach(setUpPredictors);
 all("fieldset.list").forEach(setUpList);
 all("#event").forEach(setUpEvent);
+all("#models").forEach(setUpModels);
 all("#progress").forEach(setUpProgress);
 all(".tabs").forEach(setUpTabs);
 all("#copy").forEach(setUpCopy);

@@ -8,12 +8,12 @@ from werkzeug import Response
 from diagnostat.app import forms, words
 from diagnostat.app.goals import GOALS, Goal
 from diagnostat.app.runs import Run
+from diagnostat.app.saved_models import has_made_model
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
 
 pages = Blueprint("analysis", __name__)
 _NO_TABLE: dict[str, Any] = {"columns": [], "version": 0}
-_SHARED = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
 
 
 @pages.get("/runs/<run_id>/goal")
@@ -27,9 +27,7 @@ def choose(run_id: str) -> str | Response:
 @pages.get("/runs/<run_id>/options")
 def form(run_id: str | None = None) -> str | Response:
     run, name, goal, preview = _subject(run_id)
-    values = dict(run.options) if run else {}
-    if run and run.task != name:  # another analysis of the same table starts from its columns
-        values = {key: values[key] for key in _SHARED if key in values}
+    values = forms.starting_values(run, name) if run else {}
     values["lang"] = request.args.get("lang") or values.get("lang") or language()
     return render_template(
         "options.html",
@@ -42,6 +40,8 @@ def form(run_id: str | None = None) -> str | Response:
         values=values,
         ticked=forms.ticked(values, preview["columns"]),
         models=context.runs_with_models() if "model" in goal.inputs else [],
+        # An update that is changed and run again starts from the same model as before.
+        chosen_model=run.id if run and run.task != name and has_made_model(run) else None,
     )
 
 
@@ -52,14 +52,19 @@ def submit(run_id: str | None = None) -> Response:
     if request.form.get("table_version") != str(preview["version"]):
         abort(409)  # columns are sent by position, and another tab has changed them
     options, problem = forms.read_form(goal.fields, request.form, preview["columns"])
-    run = context.editable(run) if run else context.services().runs.new()
+    takes_model = "model" in goal.inputs  # then the form says which
+    run = context.editable(run, takes_model) if run else context.services().runs.new()
     run.answers = forms.standing_answers(run, name, options, request.form.getlist("answer"))
+    is_cohort_gone = not {*run.options.get("validate_on", ())} <= {*options.get("validate_on", ())}
+    keeps_file = "cohort" in request.form and not request.files.get("cohort")
+    if is_cohort_gone or ("cohort" in run.names and not keeps_file):
+        forms.forget_cohorts_answers(run)
     run.options = options
     offered = {field.keyword for field in goal.fields}
     for role in ("groups", "cohort"):
         if role not in offered or not (context.take_upload(run, role) or role in request.form):
             run.remove_input(role)
-    if "model" in goal.inputs and not context.take_model(run):
+    if takes_model and not context.take_model(run):
         problem = words.NO_MODEL
     return context.launch(run, name, problem)
 

@@ -8,6 +8,7 @@ from typing import Any
 from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
 
+from diagnostat.app import saved_models
 from diagnostat.app.fields import in_each_language
 from diagnostat.app.forms import require_no_path
 from diagnostat.app.runs import Run, Runs
@@ -34,9 +35,17 @@ def find(run_id: str) -> Run:
     return services().runs.get(run_id) or abort(404)
 
 
-def editable(run: Run) -> Run:
-    """The run itself, or a copy if it has results to keep or is still at work."""
-    return services().runs.copy(run) if run.state in ("done", "working") else run
+def editable(run: Run, keeps_model: bool = False) -> Run:
+    """The run itself, or a copy if it has results to keep or is still at work.
+
+    The copy goes on with the model that the run made, unless it `keeps_model` that the run used.
+    """
+    if run.state not in ("done", "working"):
+        return run
+    copy = services().runs.copy(run)
+    if saved_models.has_made_model(run) and not keeps_model:
+        saved_models.hand_on(run, copy)
+    return copy
 
 
 def go_to(run: Run) -> Response:
@@ -71,17 +80,14 @@ def take_upload(run: Run, role: str) -> bool:
 
 def take_model(run: Run) -> bool:
     """An uploaded model, or else an earlier run's. Returns whether the run has one."""
-    if not take_upload(run, "model") and (source := request.form.get("saved")):
-        if not _has_model(earlier := find(source)):
+    if take_upload(run, "model"):
+        run.model_origin = in_each_language(saved_models.OPENED)
+    elif source := request.form.get("saved"):
+        if not saved_models.has_made_model(earlier := find(source)):
             abort(404)
-        with (earlier.results / "model.zip").open("rb") as model:
-            run.add_input("model", f"{Path(earlier.names['table']).stem}_model.zip", model)
+        saved_models.hand_on(earlier, run)
     return "model" in run.names
 
 
 def runs_with_models() -> list[Run]:
-    return list(filter(_has_model, services().runs.all()))
-
-
-def _has_model(run: Run) -> bool:
-    return run.state == "done" and (run.results / "model.zip").exists()
+    return list(filter(saved_models.has_made_model, services().runs.all()))

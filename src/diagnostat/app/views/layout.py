@@ -10,9 +10,10 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 import diagnostat
-from diagnostat.app import words
+from diagnostat.app import saved_models, words
 from diagnostat.app.fields import spelling
 from diagnostat.app.goals import GOALS
+from diagnostat.app.model_choices import MODEL_GROUPS
 from diagnostat.app.views.context import LARGEST_UPLOAD, services
 from diagnostat.messages import LANGUAGES, Note, translate, visible
 
@@ -35,6 +36,7 @@ def set_up(app: Flask) -> None:
     }
     app.jinja_env.filters["when"] = lambda at: time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
     app.jinja_env.globals.update(w=words, goals=GOALS, largest_upload=LARGEST_UPLOAD)
+    app.jinja_env.globals.update(model_groups=MODEL_GROUPS, model_file=saved_models.file_name)
     app.context_processor(_surroundings)
     app.after_request(_remember_language)
     app.register_error_handler(HTTPException, _error_page)

@@ -1,22 +1,21 @@
 """A run as it stands: its progress, questions or results, its files, and putting an end to it."""
 
-import tempfile
 import time
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from werkzeug import Response
 
+from diagnostat.app import downloads
 from diagnostat.app.goals import GOALS
 from diagnostat.app.runs import Run
+from diagnostat.app.saved_models import model_facts
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
 
 pages = Blueprint("results", __name__)
 _PAGES = ("report.html", "validation.html", "calculator.html")
-_FIGURES = (".svg", ".png", ".pdf", ".tiff", ".tif")
 
 
 @pages.get("/runs/<run_id>")
@@ -33,7 +32,9 @@ def show(run_id: str) -> str | Response:
             run=run,
             files=files,
             shown=[name for name in _PAGES if name in files],
-            has_figures=any(name.endswith(_FIGURES) for name in files),
+            shareable=downloads.names_in(run, "shareable"),
+            has_figures=bool(downloads.names_in(run, "figures")),
+            facts=model_facts(run),
             command=_command(run),
         )
     if run.state in ("draft", "refused") and run.task == "read" and "table" in run.names:
@@ -77,18 +78,19 @@ def file(run_id: str, name: str) -> Response:
     if name not in (run := context.find(run_id)).files():
         abort(404)
     is_shown = name in _PAGES and "download" not in request.args
-    return send_file(run.results / name, as_attachment=not is_shown)
+    return send_file(
+        run.results / name,
+        as_attachment=not is_shown,
+        download_name=downloads.download_name(run, name),
+    )
 
 
-@pages.get("/runs/<run_id>/<any(figures, results):part>.zip")
+@pages.get("/runs/<run_id>/<any(figures, shareable, results):part>.zip")
 def bundle(run_id: str, part: str) -> Response:
-    run, packed = context.find(run_id), tempfile.TemporaryFile()  # noqa: SIM115  (sending closes it)
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name in run.files():
-            if part == "results" or name.endswith(_FIGURES):
-                archive.write(run.results / name, name)
-    packed.seek(0)
-    return send_file(packed, as_attachment=True, download_name=f"{part}.zip")
+    if not downloads.names_in(run := context.find(run_id), part):
+        abort(404)
+    name = downloads.zip_name(run, part)
+    return send_file(downloads.packed(run, part), as_attachment=True, download_name=name)
 
 
 def _command(run: Run) -> str | None:

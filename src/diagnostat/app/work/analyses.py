@@ -1,14 +1,17 @@
 """Call the library for a run's goal, and write its results as the matching command does."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import diagnostat
 from diagnostat.app.fields import spelling
 from diagnostat.app.goals import GOALS
 from diagnostat.app.runs import Run
+from diagnostat.app.work.model_facts import described, facts_table
 from diagnostat.errors import DataError, DataWarning
+from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.runtime.progress import Tracker
 from diagnostat.text.blocks import Block, Bullets, Table
@@ -17,13 +20,11 @@ from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
 from diagnostat.text.numbers import number
 
-if TYPE_CHECKING:
-    from diagnostat.fitted.model import DiagnosticModel
-
 _ROWS_SHOWN = 100
 
 
 def analyse(run: Run, progress: Tracker) -> None:
+    """Also sets the run's `model_facts`."""
     options, table, out = run.keywords(), str(run.input("table")), run.results
     lang = options.pop("lang")
     say, target = Say(lang, spelling(lang)), out / (GOALS[run.task].out_file or "")
@@ -31,6 +32,7 @@ def analyse(run: Run, progress: Tracker) -> None:
     match run.task:
         case "study":
             result = diagnostat.run_study(table, **options, lang=lang, progress=progress)
+            run.model_facts = described(result.model)
             progress.begin(Note("Writing the report"))
             diagnostat.write_study(result, out, lang, options.get("n_jobs"))
             return
@@ -43,10 +45,12 @@ def analyse(run: Run, progress: Tracker) -> None:
         case "importance":
             result, write = _importance(table, options, progress), diagnostat.write_importance
         case "validate":
-            result = diagnostat.validate_model(_model(run), table, **options)
+            result = diagnostat.validate_model(saved := _model(run), table, **options)
+            run.model_facts = described(saved, result.model, result.cutoffs)
             write = diagnostat.write_validation
         case "update":
             result = diagnostat.update_model(_model(run), table, **options)
+            run.model_facts = described(result.model)
             write = diagnostat.write_update
         case "resample":
             result = diagnostat.resample(table, **options, out=target, progress=progress)
@@ -54,14 +58,14 @@ def analyse(run: Run, progress: Tracker) -> None:
         case "sample-size":
             return _write_page(diagnostat.sample_size(**options).brief(say), out, lang)
         case "predict":
-            return _predict(_model(run), table, options, target, say)
+            return _predict(run, table, options, target, say)
         case "calculator":
-            return _calculator(_model(run), out, say)
+            return _calculator(run, say)
     progress.begin(Note("Writing the report"))
     write(result, out, lang)
 
 
-def _model(run: Run) -> "DiagnosticModel":
+def _model(run: Run) -> DiagnosticModel:
     return diagnostat.load_model(str(run.input("model")))
 
 
@@ -73,12 +77,11 @@ def _importance(table: str, options: dict[str, Any], progress: Tracker) -> Any:
         return diagnostat.relative_importance(table, **keywords, progress=progress)
 
 
-def _predict(
-    saved: "DiagnosticModel", table: str, options: dict[str, Any], target: Path, say: Say
-) -> None:
+def _predict(run: Run, table: str, options: dict[str, Any], target: Path, say: Say) -> None:
     from diagnostat.report.predictions import write_predictions
 
-    predicted = diagnostat.predict_table(saved, table, **options, lang=say.lang)
+    predicted = diagnostat.predict_table(saved := _model(run), table, **options, lang=say.lang)
+    run.model_facts = described(saved, options.get("model"))
     write_predictions(predicted, target, lang=say.lang)
     first = predicted.table.head(_ROWS_SHOWN).astype(object)
     rows = first.where(first.notna(), "").to_numpy().tolist()
@@ -93,6 +96,7 @@ def _predict(
     )
     cells = [[_cell(row[n]) if n >= added else str(row[n]) for n in shown] for row in rows]
     blocks: list[Block] = [
+        facts_table(run, say),
         Bullets([say.note(note) for note in predicted.notes]),
         Table(caption, [header[n] for n in shown], cells),
     ]
@@ -107,14 +111,18 @@ def _cell(value: object) -> str:
     return number(value) if isinstance(value, float) else str(value)
 
 
-def _calculator(saved: "DiagnosticModel", out: Path, say: Say) -> None:
+def _calculator(run: Run, say: Say) -> None:
     from diagnostat.report.calculator import calculator, calculator_page
 
-    if (block := calculator(saved, say)) is None:
+    if (block := calculator(saved := _model(run), say)) is None:
         raise DataError("This model has no calculator. Put the patient in a table, and open that.")
-    out.mkdir()
+    # The calculator itself names the equation and the threshold, and has a switch between them.
+    facts = described(saved).items()
+    run.model_facts = {key: texts for key, texts in facts if key not in ("model", "threshold")}
+    block = replace(block, html=block.html + to_html([facts_table(run, say)]))
+    run.results.mkdir()
     page = calculator_page(block, say("Risk calculator"), say)
-    (out / "calculator.html").write_text(page, encoding="utf-8")
+    (run.results / "calculator.html").write_text(page, encoding="utf-8")
 
 
 def _write_page(brief: Brief, out: Path, lang: str) -> None:

@@ -18,7 +18,7 @@ def main(connection: Connection) -> None:
     table["ill"] = (table["a"] + rng.logistic(size=len(table)) > 0).astype(int)
     models = ["lasso", "group_mcp", "group_bridge", "composite_mcp", "forest"]
     diagnostat.run_study(
-        table, "ill", models=models, holdout=0.3, bootstraps=0, importance=False, n_jobs=1
+        table, "ill", models=models, folds=2, repeats=1, bootstraps=0, importance=False, n_jobs=1
     )
     diagnostat.relative_importance(table, "ill", n_jobs=1)
     diagnostat.SMOTEENN(random_state=0).fit_resample(table[["a", "b"]], table["a"] > 0.5)

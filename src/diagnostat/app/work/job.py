@@ -61,7 +61,8 @@ def _attempt(run: Run, progress: Tracker) -> dict[str, Any]:
         return {"state": "failed", "details": traceback.format_exc()}
     notes = dict.fromkeys(w.message.args[0] for w in warned if isinstance(w.message, DataWarning))
     state = "draft" if run.task == "read" else "done"
-    return {"state": state, "notes": [in_each_language(note) for note in notes]}
+    said = [in_each_language(note) for note in notes]
+    return {"state": state, "notes": said, "model_facts": run.model_facts}
 
 
 def _carry_out(run: Run, progress: Tracker) -> None:

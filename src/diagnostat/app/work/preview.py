@@ -27,7 +27,8 @@ def write_preview(run: Run) -> None:
     ]
     notes = [in_each_language(note) for note in found.notes]
     preview = {"rows": found.rows, "columns": columns, "notes": notes, "version": run.started}
-    run.preview_file.write_text(json.dumps(preview), encoding="utf-8")
+    (whole := run.preview_file.with_suffix(".tmp")).write_text(json.dumps(preview), "utf-8")
+    whole.replace(run.preview_file)
 
 
 def _described(column: ColumnSummary, table: Table, is_plain: bool) -> dict[str, Any]:
