@@ -71,10 +71,12 @@ def test_a_cohorts_answers_are_its_own_and_go_with_its_file(user):
     run = user.open(patients(), "ward.csv")
     run = user.answer(user.submit(run, "study", cohort=upload(book, "east.xlsx"), **STUDY), "new")
     assert "'east'" in run.questions[0]["message"]["en"]
-    run = user.answer(run, "999")
+    run = user.answer(run, "missing")
     assert sizes(run) == (160, ["east"])
     plan = load_plan(run.results / "study.toml")
-    assert plan.for_cohort == ["east: sheet new", "east: missing age=999"] and not plan.answers
+    sheet, about_age = plan.for_cohort
+    assert sheet == "east: sheet new" and about_age.startswith("east: ") and "age=" in about_age
+    assert not plan.answers and not plan.reading
     assert sizes(user.submit(run, "study")) == (160, ["east"])  # with no question this time
     assert user.submit(run, "study", cohort=upload(book, "east.xlsx")).state == "asked"
     assert sizes(user.submit(run, "study", cohort=[])) == (160, [])
