@@ -4,7 +4,7 @@ import random
 from functools import cache
 from itertools import combinations
 
-from audit.options import OPTIONS, Limited
+from audit.options import COSTLY, OPTIONS, Limited
 
 _TRIES = 4  # for each case of the quick set, of which the one with most new pairs is kept
 
@@ -55,7 +55,12 @@ def quick_set():
 
     def gain(each, chosen):
         is_plainest = each[1] == next(iter(OPTIONS[each[0]]))  # which is the cheapest
-        return len(unmet[each] & chosen) + 0.4 * is_plainest + 0.6 * rng.random()
+        return (
+            len(unmet[each] & chosen)
+            + 0.4 * is_plainest
+            + 0.6 * rng.random()
+            - 5 * (each in COSTLY)
+        )
 
     while any(unmet.values()):
         one = max(unmet, key=lambda each: len(unmet[each]))

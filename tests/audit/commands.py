@@ -3,7 +3,7 @@
 import io
 import shlex
 import warnings
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from functools import cache
 from html import escape
@@ -16,6 +16,9 @@ from matplotlib.figure import Figure
 from diagnostat.cli.app import build_app
 from diagnostat.cli.options import as_flags
 from diagnostat.report.figures.canvas import house_style
+from diagnostat.report.writing import write_report
+
+_READ_FIGURES = ("flow", "roc")
 
 
 @cache
@@ -30,18 +33,21 @@ def diagnostat(*arguments, in_full=False, **keywords):
         printed = stack.enter_context(redirect_stdout(io.StringIO()))
         stack.enter_context(redirect_stderr(io.StringIO()))
         if not in_full:
-            stack.enter_context(patch("diagnostat.report.writing.exporting", _words_only))
-            stack.enter_context(patch("diagnostat.report.render.word.word_file", lambda *_: b""))
+            stack.enter_context(patch("diagnostat.report.files.write_report", _write_lightly))
         copy_context().run(_command(), words, "diagnostat", standalone_mode=False)
     return printed.getvalue()
 
 
-@contextmanager
-def _words_only(drawings, n_jobs):
-    """Each figure is drawn and its words are kept, but it is never laid out or rendered."""
+def _write_lightly(report, *arguments, **keywords):
+    """No Word file is made and no figure is rendered. Those that are checked give their words."""
     with house_style():
-        found = [{"svg": _words(*drawing).encode(), "png": b""} for drawing in drawings]
-    yield lambda: found
+        svgs = [_words(f.draw, f.size) if f.name in _READ_FIGURES else "" for f in report.figures]
+    exported = nullcontext(lambda: [{"svg": svg.encode(), "png": b""} for svg in svgs])
+    with (
+        patch("diagnostat.report.writing.exporting", lambda *_: exported),
+        patch("diagnostat.report.render.word.word_file", lambda *_: b""),
+    ):
+        write_report(report, *arguments, **keywords)
 
 
 def _words(draw, size):

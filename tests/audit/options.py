@@ -160,6 +160,9 @@ OPTIONS = {
     },
 }
 
+# The quick set has these values as seldom as it can.
+COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("probe", "files")}
+
 # Keywords of a study that no value above gives, each with the reason.
 EXCUSED = {
     "file": "It is the command's argument.",
