@@ -47,6 +47,7 @@ def survival(ward):
 
 EVENTS = "binomial cox"
 NOT_SURVIVAL = "binomial gaussian ordinal multinomial"
+CHOOSING = "bayes default score penalised blend trees several papers"
 RANKED = "binomial cox ordinal gaussian"
 
 OPTIONS = {
@@ -79,12 +80,13 @@ OPTIONS = {
     "probe": {name: {} for name in ("plan", "files", "order", "unseen", "later")},
     "cohort": {
         "none": {},
-        "holdout": {"holdout": 0.3},
         "file": spoiling.second_file,
         "level": spoiling.cohort_by_level,
         "cut-off": spoiling.cohorts_by_year(2020),
         "overlapping": spoiling.cohorts_by_year(2020, 2021),
     },
+    "for_cohort": switch(only(spoiling.second_file_of_its_own_kind, cohort="file")),
+    "holdout": switch({"holdout": 0.3}),
     "folds": {
         "once": {"folds": 2, "repeats": 1},
         "repeated": only({"folds": 2, "repeats": 2}, models="bayes score plain penalised several"),
@@ -119,7 +121,7 @@ OPTIONS = {
         "weighting": only({"weighting": "equal"}, family="binomial", models="default blend"),
         "scale": only({"scale": "probability"}, family="binomial", models="default blend"),
     },
-    "use_blanks": switch({"use_blanks": ["{albumin}"]}),
+    "use_blanks": switch(only({"use_blanks": ["{albumin}"]}, models=CHOOSING)),
     "bootstraps": {
         "none": {"bootstraps": 0},
         "some": only({"bootstraps": 2}, models="bayes default score plain specified penalised"),

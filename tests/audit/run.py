@@ -45,7 +45,10 @@ class Run:
         self.folder.mkdir()
         self.file = ward.write(self.cells, self.folder / "patients")
         if ward.has_second_file:
-            ward.write(ward.cells[ward.part == "apart"], self.folder / "elsewhere", "csv")
+            apart, stem = ward.cells[ward.part == "apart"], self.folder / "elsewhere"
+            ward.write(apart, stem, "csv")
+            if "for_cohort" in self.keywords:
+                ward.write(apart.assign(age=12 * apart["age"]), stem, "sheets")
         groups = self.named("column,group\n{smoker},tobacco\n{creat},blood\n{albumin},blood\n")
         (self.folder / "groups.csv").write_text(groups, encoding="utf-8")
         in_full = self.case["probe"] == "files"
@@ -54,6 +57,11 @@ class Run:
         except DataError as error:
             self.keywords = merge_options(self.keywords, *map(self._answer, _questions(error)))
             self.printed = self.again(self.file, self.out, in_full=in_full)
+        # A label that only the random validation set has is blank there, and `predict` says to
+        # leave it blank.
+        if (unseen := (self.cells["lesion"] == PRIVATE_TEXT) & ~self.development).any():
+            self.cells.loc[unseen, "lesion"] = np.nan
+            self.file = ward.write(self.cells, self.folder / "mended")
 
     def _answer(self, question):
         """Only the planted text deserves a question. Blanks here are at random."""

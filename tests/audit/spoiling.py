@@ -122,6 +122,12 @@ def second_file(ward):
     return {"validate_on": ["{folder}/elsewhere.csv"]}
 
 
+def second_file_of_its_own_kind(ward):
+    """`Run` writes this workbook: its second sheet has the cohort, with ages in months."""
+    answers = ["elsewhere: sheet 2024", "elsewhere: convert {age}=x/12"]
+    return {"validate_on": ["{folder}/elsewhere.xlsx"], "for_cohort": answers}
+
+
 def cohort_by_level(ward):
     ward.add("source", np.where(ward.part == "apart", "clinic", "wards"))
     ward.cohorts = {"{source}=clinic": ward.part == "apart"}

@@ -19,12 +19,16 @@ def _is_a_difference(gap, pairs):
 
 def stated_differences_are_of_the_stated_figures(run):
     results, key = run.results, headline(run.family)
-    models, whole = results["models"], results["procedure"]["held_out"]
+    models, procedure = results["models"], results["procedure"]
     plain = next(models[name] for name in ("logistic", "linear", "cox") if name in models)
-    gains = [("the procedure", results["procedure"]["versus_logistic"], whole, plain["held_out"])]
+    whole = procedure["held_out"]
+    gains = [("the procedure", procedure["versus_logistic"], whole, plain["held_out"])]
     for name, each in models.items():
-        gains.append((name, each["versus_recommended"], each["held_out"], whole))
-        gains.append((name, each["versus_logistic"], each["held_out"], plain["held_out"]))
+        same_folds = (
+            "held_out" if each.get("repeats") == procedure.get("repeats") else "first_repeat"
+        )
+        gains.append((name, each["versus_recommended"], each["held_out"], procedure[same_folds]))
+        gains.append((name, each["versus_logistic"], each["held_out"], plain[same_folds]))
     if added := results["added_value"]:
         gains.append(("the added value", added, whole, added["base"]))
     for name, gain, own, other in gains:

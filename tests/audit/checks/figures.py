@@ -69,6 +69,10 @@ def held_out_figures_follow_from_their_file(run):
     assert_figures(stated, found, "the procedure")
     for name, model in run.results["models"].items():
         assert_figures(model["held_out"], held_out_figures(run, name), name)
+    for name, model in [("recommended", run.results["procedure"]), *run.results["models"].items()]:
+        if model.get("first_repeat"):
+            found = held_out_figures(run, name, run.held_out["repeat"] == 1)
+            assert_figures(model["first_repeat"], found, f"the first repeat of {name}")
     slope = stated.get("calibration_slope", {}).get("estimate")
     if run.family == "binomial" and "prevalence" not in run.keywords and slope is not None:
         again = calibration_slope(run.held_out["event"], run.held_out["recommended"].to_numpy())
@@ -102,13 +106,15 @@ def each_patient_is_in_one_place(run):
     for name, (file, truth, rows) in run.cohorts.items():
         shared = set(truth["record"][rows]) & set(run.truth["record"][run.development])
         assert not shared, f"{name} shares patients with the development cohort"
-        if file is None and len(run.cohorts) == 1:
-            assert list(listed["cohort"] == name) == list(rows), f"cohorts.csv misplaces {name}"
+        if file is None:
+            placed = [name in cell.split("; ") for cell in listed["cohort"]]
+            assert placed == list(rows), f"cohorts.csv misplaces {name}"
 
 
 def a_holdout_is_stratified(run):
     if share := run.keywords.get("holdout"):
-        held = run.truth.assign(held=run.cohorts["validation"][2]).dropna(subset="outcome")
+        held = run.truth.assign(held=run.cohorts["validation"][2])
+        held = held[held["held"] | run.development]
         strata = held.groupby("outcome" if run.family != "gaussian" else lambda _: 0)["held"]
         # Rounding costs a row. Whole patients, whose two rows may differ, cost several more.
         room = 1.5 if run.case["patients"] == "single" else 8

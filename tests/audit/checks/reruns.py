@@ -23,7 +23,8 @@ def _rerun(run, cells, name, **changes):
     cells = cells.drop(columns="rival", errors="ignore")
     if "holdout" in run.keywords:
         cells["part"] = pd.Series(np.where(run.cohorts["validation"][2], "held", "own"))
-        changes |= {"holdout": None, "validate_on": [run.named("{part}=held")]}
+        cohorts = [*run.keywords.get("validate_on", ()), run.named("{part}=held")]
+        changes |= {"holdout": None, "validate_on": cohorts}
     run.again(run.ward.write(cells, run.folder / name), run.folder / name, **changes)
     return run.folder / name
 
@@ -57,9 +58,8 @@ def row_order_does_not_matter(run):
 
 
 def a_cohort_is_unseen_by_the_model(run):
-    if not run.cohorts or run.ward.has_second_file:
+    if not (apart := run.truth["outcome"].notna().to_numpy() & ~run.development).any():
         return
-    apart = run.truth["outcome"].notna().to_numpy() & ~run.development
     out = _rerun(run, _changed(run, run.cells, apart), "cohort changed")
     old, new = run.values(run.predicted), run.values(run.predict(folder=out))
     assert np.allclose(old, new, rtol=1e-6, equal_nan=True), "the cohort's values change the model"
@@ -67,8 +67,6 @@ def a_cohort_is_unseen_by_the_model(run):
 
 def a_fold_is_unseen_by_its_model(run):
     """The folds are two sites, which no value can move. Half of one site is left as it was."""
-    if run.cohorts and not run.ward.has_second_file and run.seed % 2:
-        return
     cells, sites = run.cells, {"split_by": run.ward.names["site"], "folds": None, "repeats": None}
     before = run.out
     if "site" not in cells:
