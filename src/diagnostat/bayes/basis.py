@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from diagnostat.bayes.knots import knots
-from diagnostat.tables.design.terms import FEWEST_BLANKS, Design, Term
+from diagnostat.tables.design.terms import Design, Term
 
 INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare levels shrink more
 _WIDEST = 8.0  # a shape's range, which likewise limits one that few patients have
@@ -36,12 +36,12 @@ class Basis:
 
 
 def fit_basis(design: Design, values: np.ndarray, to_the_ends: bool = False) -> Basis:
-    """Only the design's variables and its fills for blanks are used."""
+    """Only the design's variables and its handling of blanks are used."""
     numbers = np.flatnonzero([not variable.levels for variable in design.variables])
     ordered = np.sort(values.T[numbers], axis=1)
     points, are_codes = knots(ordered, to_the_ends)
     n_knots = np.count_nonzero(~np.isnan(points), axis=1)
-    n_blanks = np.isnan(values).sum(axis=0)
+    n_blanks, telling = np.isnan(values).sum(axis=0), set(design.blank_terms)
     corners = dict(zip(numbers.tolist(), zip(points.tolist(), n_knots, strict=True), strict=True))
 
     terms: list[Term] = []
@@ -57,7 +57,7 @@ def fit_basis(design: Design, values: np.ndarray, to_the_ends: bool = False) -> 
         else:
             at, count = corners[j]
             terms += [Term(j, None, at[k], at[k + 1]) for k in range(count - 1)]
-        if FEWEST_BLANKS <= n_blanks[j] < len(values):
+        if j in telling and 0 < n_blanks[j] < len(values):
             blocks.append(_indicators(j, len(terms), 2))
             terms.append(Term(j, blank=True))
 

@@ -26,7 +26,8 @@ class Draws:
         self._projector, posterior = projector, projector.posterior
         sample = posterior.sample
         # The rows are the seed, since noise that a reader could repeat would hide nothing.
-        self._rng = rng = np.random.default_rng(list(sha256(sample.values.tobytes()).digest()))
+        cells = np.sort(np.nan_to_num(sample.values), axis=0)  # in any order
+        self._rng = rng = np.random.default_rng(list(sha256(cells.tobytes()).digest()))
         n_draws = _DRAWS if posterior.coef.size <= 5 * _MOST_COLUMNS else _WIDE_DRAWS
         variances = _LOOSENING * np.maximum(posterior.prior.response, posterior.prior.variances)
         whitened = Whitened(posterior.basis, variances)

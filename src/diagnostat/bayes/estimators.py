@@ -11,10 +11,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from diagnostat.bayes.draws import Draws
-from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.full import Posterior, Sample, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import Scorer
 from diagnostat.bayes.short import USUAL_SIZE, Shortener
+from diagnostat.bayes.telling_blanks import telling_blanks
 from diagnostat.equation.card import ScoreCard, score_card
 from diagnostat.equation.effects import odds_ratios
 from diagnostat.equation.equation import Equation
@@ -24,15 +25,20 @@ from diagnostat.families import family_of
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, require_variation, target
 from diagnostat.tables.design.groups import group_numbers
-from diagnostat.tables.design.terms import fit_design
+from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.frames import encode_frame, read_frame
 
+Columns = Sequence[str | int] | None  # by name or by position
+
 
 class _Full(BaseEstimator):
-    def __init__(self, keep: Sequence[str | int] | None = None, groups: Any = None) -> None:
+    def __init__(
+        self, keep: Columns = None, groups: Any = None, use_blanks: Columns = None
+    ) -> None:
         self.keep = keep
         self.groups = groups
+        self.use_blanks = use_blanks
 
     def fit(self, X: Any, y: Any, patients: Any = None) -> Self:
         """`X` may have blanks and levels. Rows with one label in `patients` are one patient's."""
@@ -42,9 +48,16 @@ class _Full(BaseEstimator):
         outcome, y = self._outcome(y, len(values))
         if patients is not None:
             patients = pd.factorize(target(patients, len(values)))[0]
-        self.family_, design = family_of(outcome), fit_design(values, variables)
+        self.family_ = family_of(outcome)
         choices = (_positions(self.keep, names), group_numbers(names, self.groups))
-        posterior = fit_full(Sample(self.family_, design, values, y, patients, *choices))
+
+        def fit_using(blanks: list[int]) -> Posterior:
+            design = fit_filling_design(values, variables, [names[j] for j in blanks])
+            return fit_full(Sample(self.family_, design, values, y, patients, *choices))
+
+        posterior = fit_using(_positions(self.use_blanks, names))
+        if self.use_blanks is None and (telling := telling_blanks(posterior)):
+            posterior = fit_using(telling)  # a study would ask, but an estimator cannot
         self.equation_ = self._equation(Projector(posterior))
         return self
 
@@ -89,9 +102,13 @@ class _Full(BaseEstimator):
 
 class _Short(_Full):
     def __init__(
-        self, size: int | None = None, keep: Sequence[str | int] | None = None, groups: Any = None
+        self,
+        size: int | None = None,
+        keep: Columns = None,
+        groups: Any = None,
+        use_blanks: Columns = None,
     ) -> None:
-        super().__init__(keep, groups)
+        super().__init__(keep, groups, use_blanks)
         self.size = size
 
     def _equation(self, projector: Projector) -> Equation:
@@ -138,6 +155,9 @@ class FullClassifier(_Classifier):
     """Every variable, as a broken line or by level, shrunk by a prior learnt from the rows.
 
     The trend of a variable in `keep` is hardly shrunk. The fit is `equation_`.
+
+    A blank takes its expected value. A variable in `use_blanks` has a term for being blank
+    instead; by default, so has any for which being blank is strong evidence.
 
     >>> from sklearn.datasets import load_breast_cancer
     >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
@@ -213,13 +233,12 @@ def _numbers(X: Any) -> np.ndarray:
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
 
 
-def _positions(keep: Sequence[str | int] | None, names: list[str]) -> list[int]:
-    """Columns by name or by position."""
-    wanted = [] if keep is None else [keep] if isinstance(keep, str) else list(keep)
+def _positions(columns: Columns, names: list[str]) -> list[int]:
+    wanted = [] if columns is None else [columns] if isinstance(columns, str) else list(columns)
     found = [
         names[k] if isinstance(k, int | np.integer) and 0 <= k < len(names) else str(k)
         for k in wanted
     ]
     for name in found:
-        require_choice(Note("column to keep named"), name, names)
+        require_choice(Note("column named"), name, names)
     return [names.index(name) for name in found]

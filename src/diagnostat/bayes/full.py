@@ -62,6 +62,11 @@ class Posterior:
         return with_intercept(self.intercept, self.index)
 
     @property
+    def slopes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's weighted residuals and curvature, as (n_rows, n_scores)."""
+        return _slopes(self.sample, self.scores, self.weight)
+
+    @property
     def equation(self) -> Equation:
         return Equation.of(
             self.basis.design, self.intercept - self.basis.means @ self.coef, self.coef
@@ -87,7 +92,7 @@ class Posterior:
             return [self.coef for _ in held_out]
         variances, response = self.prior[:2]
         whitened = Whitened(self.basis, variances * (response / variances) ** _RESPONSE_POWER)
-        residuals, curvature = _slopes(self.sample, self.scores, self.weight)
+        residuals, curvature = self.slopes
         steps = np.empty((whitened.matrix.shape[1], len(held_out), residuals.shape[1]))
         for k, (pull, weight) in enumerate(zip(residuals.T, curvature.T, strict=True)):
             parts, pulls = [], []

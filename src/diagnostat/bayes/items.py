@@ -3,18 +3,17 @@
 import numpy as np
 
 from diagnostat.equation.rounding import roundest
-from diagnostat.tables.design.terms import FEWEST_BLANKS, Term
-from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.design.terms import Design, Term
 
 _SHARES = np.arange(0.5, 10) / 10  # of patients below a cut
 _ROWS_FOR_TAILS = 1500  # with fewer, cuts at the first and last share predicted worse
 _SLACK = 0.05  # how far that share may move to reach a rounder cut
 
 
-def items(position: int, variable: Variable, cells: np.ndarray) -> list[Term]:
-    blanks = np.isnan(cells)
+def items(design: Design, position: int, cells: np.ndarray) -> list[Term]:
+    variable, blanks = design.variables[position], np.isnan(cells)
     values, counts = np.unique(cells[~blanks], return_counts=True)
-    found = [Term(position, blank=True)] if FEWEST_BLANKS <= blanks.sum() < len(cells) else []
+    found = [Term(position, blank=True)] if position in design.blank_terms and blanks.any() else []
     if len(values) < 2:
         return found
     if variable.levels:

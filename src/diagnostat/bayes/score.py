@@ -29,7 +29,8 @@ class Scorer:
         path = self._shortener.path(coef, max(size, USUAL_ITEMS))
         offered = [self._offer(j) for j in path.variables(len(path.steps))]
         terms = [term for each, _ in offered for term in each]
-        design = sample.design.with_terms(terms)
+        # A card is worked by hand, so a blank takes one fixed value.
+        design = replace(sample.design, terms=tuple(terms), expectation=None)
         if not terms:
             return Equation(design, sample.family.intercept(sample.y), np.zeros(0), unit=1.0)
         columns, target = np.vstack([each for _, each in offered]), projector.scaled_terms @ coef
@@ -47,7 +48,7 @@ class Scorer:
     def _offer(self, j: int) -> tuple[list, np.ndarray]:
         if j not in self._items:
             design, values = self._sample.design, self._sample.values[self._projector.rows, j]
-            terms, blanks = items(j, design.variables[j], values), np.isnan(values)
+            terms, blanks = items(design, j, values), np.isnan(values)
             cells = np.where(blanks, design.fills[j], values)
             columns = np.array([term.column(cells, blanks) for term in terms], dtype=float)
             scaled = self._projector.scaled(columns.reshape(len(terms), len(cells)).T)

@@ -1,7 +1,7 @@
 """The short model: the few variables that best reproduce the full one."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -114,13 +114,19 @@ class Shortener:
         variables, residuals = path.variables(max(sizes)), projector.residuals(posterior.coef)
         least = path.negligible * _BEND_SHARE / _NEGLIGIBLE_SHARE
         curves = [self._straightened(j, least) for j in variables]
-        design = self._design.with_terms([term for terms, _ in curves for term in terms])
+        values, found = posterior.sample.values, {}
+        # A blank is filled from the other variables, so its columns differ with the size.
+        has_blanks = np.isnan(values[:, variables]).any()
         shapes = [_shapes(coef) for _, coef in curves]
         owners = np.repeat(variables, [each.shape[1] for each in shapes])
         combined = block_diag(*shapes) if shapes else np.zeros((0, 0))
-        columns, found = design.matrix(posterior.sample.values) @ combined, {}
+        design = self._design.with_terms([term for terms, _ in curves for term in terms])
+        columns = design.matrix(values) @ combined
         for size in sizes:
-            used = np.isin(owners, path.variables(size))
+            used, inside = (np.isin(each, path.variables(size)) for each in (owners, design.owners))
+            if has_blanks and not inside.all():
+                own = design.with_terms(list(compress(design.terms, inside)))
+                columns = own.matrix(values) @ combined[inside]
             heights = projector.project(columns[projector.rows][:, used], residuals)
             intercept = projector.intercept(columns[:, used] @ heights)
             found[size] = Equation.of(design, intercept, combined[:, used] @ heights)

@@ -1,6 +1,7 @@
 """A points score as a card: items with positive whole points, and a risk for each total."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
-from diagnostat.families.family import with_intercept
+from diagnostat.families.family import Family, with_intercept
 from diagnostat.messages import Note
 
 Test = Literal[">=", "<", "=", "!=", "blank", "known"]
@@ -61,6 +62,12 @@ class ScoreCard:
         """Each patient's risk group, from 0 for the lowest."""
         return np.searchsorted(self.equation.bands, self.total(values), side="right")
 
+    def calls(self, family: Family, cutoffs: Mapping[str, float]) -> np.ndarray:
+        """For each of `totals`: how many of the thresholds its risk reaches."""
+        if "threshold" not in cutoffs:
+            return np.zeros(len(self.totals), dtype=np.intp)
+        return thresholds_reached(family.columns(self.scores)[""], cutoffs)
+
     def __repr__(self) -> str:
         return "\n".join(f"+{item.points}  {item.text}" for item in self.items)
 
@@ -93,6 +100,31 @@ def score_card(equation: Equation) -> ScoreCard:
     totals = np.rint(sums - points.clip(max=0).sum()).astype(int)
     scores = with_intercept(equation.intercept, equation.unit * sums)
     return ScoreCard(equation, tuple(items), totals, scores)
+
+
+def thresholds_reached(risks: np.ndarray, cutoffs: Mapping[str, float | np.ndarray]) -> np.ndarray:
+    return np.sum([risks >= cutoffs[key] for key in ("threshold", "rule_in") if key in cutoffs], 0)
+
+
+def with_bands(
+    equation: Equation, family: Family, cutoffs: Mapping[str, float], values: np.ndarray
+) -> Equation:
+    """A points score whose risk groups part at its thresholds. Any other equation is unchanged.
+
+    With one threshold, the side that has more of these patients is halved.
+    """
+    if equation.unit is None or "threshold" not in cutoffs or not equation.n_terms:
+        return equation
+    card = score_card(equation)
+    totals, starts = card.total(values), card.totals[1:][np.diff(card.calls(family, cutoffs)) > 0]
+    if "rule_in" in cutoffs and len(starts):
+        return replace(equation, bands=tuple(starts.tolist()))
+    if not len(starts):
+        return replace(equation, bands=band_starts(totals))
+    positive = totals >= starts[0]
+    larger, counts = np.unique(totals[positive == (positive.mean() > 0.5)], return_counts=True)
+    middle = larger[1:][np.argsort(np.abs(np.cumsum(counts[:-1]) - counts.sum() / 2))[:1]]
+    return replace(equation, bands=tuple(sorted([*starts.tolist(), *middle.tolist()])))
 
 
 def band_starts(totals: np.ndarray) -> tuple[int, ...]:

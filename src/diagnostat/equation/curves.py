@@ -59,7 +59,7 @@ def curve_points(
     """A variable's effect at each level, or at each corner and the ends of `span`.
 
     Effects are on the scale of the linear predictor, against the reference level or the median.
-    A step has a point on each side of its cut. `blank_effect` gives the effect of a blank.
+    A step has a point on each side of its cut.
     """
     design = equation.design
     variable, anchor = design.variables[position], design.typical[position]
@@ -77,9 +77,3 @@ def curve_points(
     effects = equation.effect(position, points) - equation.effect(position, np.array([anchor]))
     index = pd.Index(variable.levels or points, name=variable.name)
     return pd.Series(effects, index=index, name="effect")
-
-
-def blank_effect(equation: Equation, position: int) -> float:
-    """What a blank cell counts as, on the scale of `curve_points`."""
-    blank, anchor = equation.effect(position, np.array([np.nan, equation.design.typical[position]]))
-    return float(blank - anchor)

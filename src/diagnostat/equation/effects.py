@@ -58,8 +58,8 @@ def explain_rows(
     """From cells as `encode` gives them. The equation has one score; see `Equation.for_score`."""
     typical, variables = equation.design.typical, equation.design.variables
     parts = {
-        variables[j].name: equation.effect(j, values[:, j]) - equation.effect(j, typical[[j]])
-        for j in equation.used
+        variables[j].name: part - equation.effect(j, typical[[j]])
+        for j, part in equation.parts(values).items()
     }
     baseline = float(equation.scores(typical[None])[0])
     return Explanation(baseline, pd.DataFrame(parts, pd.RangeIndex(len(values))), family)
@@ -83,7 +83,7 @@ def effect_table(
     """
     name, rows = "binomial" if family is None else family.name, []
     root = equation.root_parts()[1]
-    strengths = {j: equation.effect(j, values[:, j]).var(axis=0).sum() for j in equation.used}
+    strengths = {j: part.var(axis=0).sum() for j, part in equation.parts(values).items()}
     for j in sorted(strengths, key=lambda j: -strengths[j]):
         for contrast in contrasts(equation, j, values[:, j]):
             places, (first, second) = equation.columns(j, np.array(contrast.cells))

@@ -71,8 +71,13 @@ class Equation:
             index = self.unit * np.rint(index / self.unit)
         return with_intercept(self.intercept, index)
 
+    def parts(self, values: np.ndarray) -> dict[int, np.ndarray]:
+        """By the position of each variable used: its part of these patients' linear predictor."""
+        matrix, owned = self.design.matrix(values), {j: self._owners == j for j in self.used}
+        return {j: matrix[:, terms] @ self.coef[terms] for j, terms in owned.items()}
+
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
-        """One variable's part of the linear predictor, at these values of it. NaN is a blank."""
+        """One variable's part, at these values of it. A blank has its value in `design.fills`."""
         places, columns = self.columns(variable, cells)
         return columns @ self.coef[places]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from diagnostat.equation.curves import blank_effect, curve_points
+from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.rounding import roundest
 from diagnostat.errors import DataError
@@ -23,7 +23,8 @@ class Scale:
 
     variable: Variable
     points: pd.Series  # by level, or at each corner of the whole range; straight between corners
-    blank: float  # the points of a missing value
+    typical: float  # the points of the median or the commonest level
+    blank: float | None  # those of a missing value, if being blank is itself evidence
     span: tuple[float, float] = (0.0, 0.0)  # of a number: the part to draw, where patients are
     level_beyond: tuple[bool, bool] = (False, False)  # whether no value past each end differs
     is_whole: bool = False  # a grade or a count
@@ -37,10 +38,15 @@ class Scale:
         values = np.unique(corners.clip(*self.span))
         return pd.Series(np.interp(values, corners, self.points), values)
 
+    def in_points(self, zero: float, slope: float) -> "Scale":
+        points, typical = (self.points - zero) / slope, (self.typical - zero) / slope
+        blank = None if self.blank is None else (self.blank - zero) / slope
+        return replace(self, points=points, typical=typical, blank=blank)
+
     @property
     def extremes(self) -> tuple[float, float]:
         """The fewest and the most points on the drawn scale."""
-        points = np.append(self.drawn, self.blank)
+        points = np.append(self.drawn, [] if self.blank is None else self.blank)
         return float(points.min()), float(points.max())
 
 
@@ -97,10 +103,7 @@ def nomogram(
     ]
     least, most = np.array([each.extremes for each in found]).T
     slope = float((most - least).max() or 1.0) / 100
-    scales = [
-        replace(each, points=(each.points - low) / slope, blank=(each.blank - low) / slope)
-        for each, low in zip(found, least.tolist(), strict=True)
-    ]
+    scales = [each.in_points(low, slope) for each, low in zip(found, least.tolist(), strict=True)]
     order = np.argsort(-(most - least).reshape(len(parts), -1).max(axis=0), kind="stable")
     ordered = [scales[start + j] for start in range(0, len(scales), len(order)) for j in order]
     shifts = least.reshape(len(parts), -1).sum(axis=1)
@@ -113,9 +116,11 @@ def nomogram(
 def _effects(equation: Equation, position: int, ends: np.ndarray, centiles: np.ndarray) -> Scale:
     """A scale that is still in the units of the score."""
     variable = equation.design.variables[position]
-    scale = Scale(
-        variable, curve_points(equation, position, tuple(ends)), blank_effect(equation, position)
-    )
+    points, design = curve_points(equation, position, tuple(ends)), equation.design
+    cells = np.array([design.typical[position], design.fills[position], np.nan])
+    anchor, typical, blank = equation.effect(position, cells).tolist()
+    is_evidence = position in design.blank_terms
+    scale = Scale(variable, points, typical - anchor, blank - anchor if is_evidence else None)
     if variable.levels:
         return scale
     changing = [

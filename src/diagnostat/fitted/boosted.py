@@ -28,8 +28,7 @@ def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> Any:
     """
     from catboost import Pool
 
-    blank = [term.variable for term in design.terms if term.blank]
-    cells = np.column_stack([design.impute(values), np.isnan(values[:, blank])])
+    cells = np.column_stack([design.impute(values), np.isnan(values[:, design.blank_terms])])
     coded = [j for j, variable in enumerate(design.variables) if len(variable.levels) > 2]
     if not coded:
         return Pool(cells.astype(np.float32), thread_count=1, **targets)

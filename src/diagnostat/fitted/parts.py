@@ -16,11 +16,13 @@ from diagnostat.fitted.boosted import Boosted
 from diagnostat.fitted.composite import Blend, Model, Recalibrated
 from diagnostat.fitted.discriminant import Discriminant
 from diagnostat.fitted.forest import Forest
+from diagnostat.tables.design.expectation import Expectation
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.typing.variables import Variable
 
 Part = dict[str, Any]
 _FOREST_ARRAYS = ("roots", "term", "value", "left", "right")
+_EXPECTED = ("owners", "levels", "centres", "scales", "noise", "loadings")
 _RULE_ARRAYS = ("centroids", "scaling", "axes", "precisions")
 _RULE_NUMBERS = ("other_precision", "prior_log_odds", "shrinkage")
 _HYBRID_FIELDS = ("first", "intercept", "logistic_method", "logistic_rows")
@@ -46,7 +48,7 @@ class PartWriter:
             case Equation(design, intercept, coef):
                 return {
                     "kind": "equation",
-                    **_design(design),
+                    **self._design(design),
                     "intercept": _listed(intercept),
                     "coef": coef.tolist(),
                     "unit": model.unit,
@@ -72,28 +74,36 @@ class PartWriter:
                 arrays = self._arrays(model, _FOREST_ARRAYS)
                 return {
                     "kind": "forest",
-                    **_design(design),
+                    **self._design(design),
                     **arrays,
                     "offset": _listed(model.offset),
                 }
             case Boosted(design, booster, offset):
                 return {
                     "kind": "catboost",
-                    **_design(design),
+                    **self._design(design),
                     "file": self._booster(booster),
                     "offset": _listed(offset),
                 }
             case Discriminant(design, MahalanobisRule() as rule):
-                return {"kind": "discriminant", **_design(design), **self._rule(rule)}
+                return {"kind": "discriminant", **self._design(design), **self._rule(rule)}
             case Discriminant(design, HybridRule() as hybrid):
                 return {
                     "kind": "hybrid",
-                    **_design(design),
+                    **self._design(design),
                     **self._rule(hybrid.discriminant),
                     **self._arrays(hybrid, ("coef", "cutoffs")),
                     **{name: getattr(hybrid, name) for name in _HYBRID_FIELDS},
                 }
         raise TypeError(f"A {type(model).__name__} cannot be saved.")
+
+    def _design(self, design: Design) -> Part:
+        own = design.own_expectation
+        return {
+            "fills": design.fills.tolist(),
+            "expected": own and self._arrays(own, _EXPECTED),
+            "terms": list(map(_term, design.terms)),
+        }
 
     def _rule(self, rule: MahalanobisRule) -> Part:
         return self._arrays(rule, _RULE_ARRAYS) | {
@@ -130,18 +140,9 @@ def _intercept(stored: float | list[float]) -> Intercept:
     return np.array(stored, dtype=float) if isinstance(stored, list) else float(stored)
 
 
-def _design(design: Design) -> Part:
-    terms = [
-        [
-            term.variable,
-            term.level,
-            *(x if math.isfinite(x) else None for x in (term.low, term.high)),
-            term.blank,
-            term.cut,
-        ]
-        for term in design.terms
-    ]
-    return {"fills": design.fills.tolist(), "terms": terms}
+def _term(term: Term) -> list[float | None]:
+    bounds = (x if math.isfinite(x) else None for x in (term.low, term.high))
+    return [term.variable, term.level, *bounds, term.blank, term.cut]
 
 
 class PartReader:
@@ -206,7 +207,9 @@ class PartReader:
             )
             for variable, level, low, high, blank, cut in part["terms"]
         )
-        return Design(self._variables, np.array(part["fills"], float), terms)
+        expected = part["expected"]
+        expectation = None if expected is None else Expectation(**self._arrays(expected, _EXPECTED))
+        return Design(self._variables, np.array(part["fills"], float), terms, expectation)
 
     def _rule(self, part: Part) -> MahalanobisRule:
         return MahalanobisRule(

@@ -14,7 +14,6 @@ import numpy as np
 from diagnostat.errors import listing
 from diagnostat.messages import Note
 from diagnostat.models.training import Training
-from diagnostat.tables.design.terms import FEWEST_BLANKS
 from diagnostat.validation.folds import Split
 
 
@@ -59,10 +58,11 @@ def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anc
 def _pure_sets(training: Training, j: int) -> list[np.ndarray]:
     """The sets of training rows that one variable picks out, and that share an outcome."""
     design, events = training.design, training.y[training.rows] == 1
-    blanks = np.isnan(cells := training.values[training.rows, j])
-    cells = np.where(blanks, design.fills[j], cells)
+    blanks, cells = np.isnan(training.values[training.rows, j]), training.filled[training.rows, j]
     found = _pure_levels(cells, events) if design.variables[j].levels else _pure_end(cells, events)
-    return found + (_pure_levels(blanks, events) if blanks.sum() >= FEWEST_BLANKS else [])
+    return found + (
+        _pure_levels(blanks, events) if blanks.any() and j in design.blank_terms else []
+    )
 
 
 def _pure_levels(cells: np.ndarray, events: np.ndarray) -> list[np.ndarray]:

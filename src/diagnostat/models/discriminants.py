@@ -33,7 +33,7 @@ DISCRIMINANTS = [
     )
     for name, title, first, families in (
         ("discriminant", Note("Mahalanobis discriminant"), None, ("binomial", "multinomial")),
-        ("hybrid_logistic", Note("Hybrid, logistic first"), "logistic", ("binomial",)),
-        ("hybrid_discriminant", Note("Hybrid, discriminant first"), "discriminant", ("binomial",)),
+        ("hybrid_logistic", Note("Hybrid (logistic first)"), "logistic", ("binomial",)),
+        ("hybrid_discriminant", Note("Hybrid (discriminant first)"), "discriminant", ("binomial",)),
     )
 ]

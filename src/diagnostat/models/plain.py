@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import listing
+from diagnostat.errors import DataError, listing
 from diagnostat.linear.penalized.ridge import RIDGE_LAMBDAS, ridge_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.tuning import cross_validate
@@ -15,6 +15,7 @@ from diagnostat.linear.unpenalized.logistic import FIRTH, MAXIMUM_LIKELIHOOD
 from diagnostat.messages import Note
 from diagnostat.models.anchors import anchored
 from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.models.imputed import fit_imputed
 from diagnostat.models.penalized import kept_terms, tuned_equation
 from diagnostat.models.training import Fitted, Training
 
@@ -23,16 +24,26 @@ def fit_plain(training: Training) -> Fitted:
     if training.recipe.ridge:
         return _fit_ridge(training)
     X, y, design, family = training.matrix, training.y, training.design, training.family
+    is_specified = training.recipe.choice == "specified"
 
     def fit_rows(rows: np.ndarray) -> UnpenalizedFit:
         fit = fit_unpenalized(family, X[rows], y[rows])
-        if fit.method != FIRTH:
+        if fit.method != FIRTH or is_specified:  # which is published as regression gives it
             return fit
         # Firth's method pulls risks toward one half, so its intercept is refitted.
         return replace(fit, intercept=family.intercept(y[rows], X[rows] @ fit.coef))
 
-    fit, notes = fit_rows(training.rows), []
-    if fit.method == FIRTH:
+    fit, notes = None, []
+    if is_specified and np.isnan(training.values).any():
+        try:
+            fit = fit_imputed(training)
+        except DataError as error:
+            cause = Note("Blanks took their expected values instead. {note}", note=error.message)
+            notes.append(cause)
+    fit = fit or fit_rows(training.rows)
+    if fit.method == FIRTH and is_specified:
+        notes.append(Note("The classes are separated, so the model is fitted by Firth's method."))
+    elif fit.method == FIRTH:
         notes.append(
             Note(
                 "Plain logistic regression has no estimate, because the classes are separated by "
@@ -42,8 +53,7 @@ def fit_plain(training: Training) -> Fitted:
         )
     elif fit.method != MAXIMUM_LIKELIHOOD:
         notes.append(Note("Plain regression has no finite estimate, so it is slightly shrunken."))
-    # Tests of one panel are often blank together, which needs no comment.
-    if aliased := [j for j in fit.aliased if np.ptp(X[:, j]) > 0 and not design.terms[j].blank]:
+    if aliased := [j for j in fit.aliased if np.ptp(X[:, j]) > 0]:
         notes.append(
             Note(
                 "{terms} can be computed from earlier columns, so plain regression leaves it out.",

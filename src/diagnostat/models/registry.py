@@ -38,6 +38,7 @@ CHALLENGERS = (
     *("lasso", "scad", "group_mcp", "group_bridge", "composite_mcp", "additive", "combination"),
     *("forest", "catboost", "ensemble"),
 )
+DEFAULT = (SHORT.name, FULL.name)  # a default study recommends one of them
 RESAMPLED = "smoteenn_"
 _BLENDS = {
     "combination": (Note("Combination of equations"), Complexity.COMBINATION),

@@ -31,7 +31,7 @@ def _resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
     for fold, rows in enumerate([training.rows, *(train for train, _ in training.splits)]):
         try:
             result = smote_enn(
-                training.design.impute(training.values[rows]),
+                training.filled[rows],
                 categorical,
                 training.y[rows],
                 seed=training.seed,

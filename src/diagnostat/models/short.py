@@ -15,7 +15,8 @@ def fit_short(training: Training) -> Fitted:
     shortener, posterior = shared.shortener, shared.posterior
     path = shortener.path(posterior.coef, max(_LONGEST, wanted or 0))
     size = path.size(wanted)
-    shown = range(0) if training.recipe.is_refit else range(1, max(_LONGEST, size) + 1)
+    is_shown = "short" in training.recipe.eligible and not training.recipe.is_refit
+    shown = range(1, max(_LONGEST, size) + 1) if is_shown else range(0)
     equations = shortener.equations(path, sorted({size, *map(path.size, shown)}))
     equation = shared.draws.projected(equations[size]) if training.is_final else equations[size]
 

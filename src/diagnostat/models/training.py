@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -12,12 +12,15 @@ from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model
 from diagnostat.messages import Note
-from diagnostat.tables.design.terms import Design, fit_design
+from diagnostat.tables.design.terms import Design, fit_design, fit_filling_design
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.folds import Split, as_splits, assign_folds, stratum_counts
 from diagnostat.validation.thresholds import Decision
 
 T = TypeVar("T")
+# How the final model is settled: `short` unless `full` is clearly better; the one that the user
+# named; plain regression, named and so specified in advance; or by the inner loss of several.
+Choice = Literal["default", "named", "specified", "compared"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class Recipe:
     family: Family
     candidates: Mapping[str, Any]  # each `Candidate` that `models` are, or are made of
     models: tuple[str, ...]
-    choice: str  # "default" (short or full), "compared" (by inner loss) or "specified" (plain)
+    choice: Choice
+    eligible: tuple[str, ...]  # the models that may be the final one
     plain: str  # the name of the family's unpenalised regression
     groups: tuple[int, ...]  # by variable
     keep: tuple[int, ...]  # the positions of unpenalised variables
@@ -39,12 +43,21 @@ class Recipe:
     scale: str = "logit"
     size: int | None = None  # variables in `short`, and items in `score`
     lambda_rule: str = "min"
-    challengers: tuple[str, ...] = ()  # models that are compared, but never recommended
+    use_blanks: tuple[str, ...] = ()  # the variables for which being blank is evidence
+    challengers: tuple[str, ...] = ()  # models that are fitted only to be compared
     challenged_once: bool = False  # whether they are fitted in the first repeat only
+    meets_blanks: bool = True  # False spares the folds from learning how to fill any
     is_refit: bool = False  # for stability, which needs the models alone
 
     def without(self, names: Collection[str]) -> "Recipe":
-        return replace(self, models=tuple(name for name in self.models if name not in names))
+        models = tuple(name for name in self.models if name not in names)
+        eligible = tuple(name for name in self.eligible if name in models)
+        return replace(self, models=models, eligible=eligible or (self.plain,))
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the data settle which model is the final one."""
+        return self.choice in ("default", "compared")
 
     @property
     def is_lean(self) -> bool:
@@ -125,6 +138,10 @@ class Training:
     def matrix(self) -> np.ndarray:
         return self.design.matrix(self.values)
 
+    @cached_property
+    def filled(self) -> np.ndarray:
+        return self.design.impute(self.values)
+
     def fit(self, name: str) -> Fitted:
         """A candidate on these rows. One that several others build on is fitted once."""
         return self.once(name, lambda: self.recipe.candidates[name].fit(self))
@@ -166,7 +183,10 @@ def new_training(
 ) -> Training:
     """Learn the imputation and draw the inner folds."""
     rng, strata = np.random.default_rng(seed), recipe.family.strata(y)
-    design = fit_design(values, variables, blank_terms=recipe.choice != "specified")
+    if is_final or recipe.meets_blanks:
+        design = fit_filling_design(values, variables, recipe.use_blanks)
+    else:
+        design = fit_design(values, variables)
     counts = stratum_counts(strata, patients, len(recipe.family.strata_labels))
     if (n_folds := min(recipe.inner_folds, *counts)) < 2:
         raise DataError("One class has a single patient, too few to tune on. Collect more.")

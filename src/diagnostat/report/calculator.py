@@ -1,4 +1,4 @@
-"""The readable model as a calculator, inside the report and as a page of its own.
+"""The final model as a calculator, inside the report and as a page of its own.
 
 This writes the form and the words. assets/calculator.js does the arithmetic of `predict`.
 """
@@ -15,18 +15,19 @@ from diagnostat.equation.equation import Equation
 from diagnostat.families.gaussian import INTERVAL_LEVEL
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.registry import title as model_title
+from diagnostat.report.calculator_evidence import evidence
 from diagnostat.report.calculator_fields import field_data, field_markup
 from diagnostat.report.manuscript import asset
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.render.page import page
-from diagnostat.study.verdict.distrust import blank_terms
 from diagnostat.study.verdict.wording import (
     dichotomy_words,
     model_words,
     target_words,
     threshold_words,
 )
-from diagnostat.text.blocks import Cautions, Interactive, Link, Paragraph
+from diagnostat.tables.design.expectation import REACH, Expectation
+from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
 from diagnostat.text.numbers import decimals_for, percent, quantity
@@ -35,13 +36,14 @@ _MOST_FIELDS = 100
 
 
 def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
-    """None if no equation has predictors, and few enough of them to type in."""
+    """None unless the final model is an equation, with few enough predictors to type in."""
     offered = _offered(saved)
     if not offered:
         return None
     used = sorted({j for equation in offered.values() for j in equation.used})
     data = {
         "family": saved.outcome.family,
+        "reach": REACH,
         "outputs": _outputs(saved, say),
         "fields": field_data(saved, used),
         "models": [_model(saved, name, used, say) for name in offered],
@@ -60,8 +62,8 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         '</div><div class="result" role="status"></div>',
         f'<button type="reset">{escape(say("Clear for the next patient"))}</button></form>',
         *(
-            f'<div class="doubts"{" hidden" * (k > 0)}>{_doubts(saved, equation, say)}</div>'
-            for k, equation in enumerate(offered.values())
+            f'<div class="doubts"{" hidden" * (k > 0)}>{evidence(saved, name, say)}</div>'
+            for k, name in enumerate(offered)
         ),
         f"<noscript>{escape(say('The calculator needs JavaScript.'))}</noscript>",
         '<script type="application/json">' + text.replace("<", "\\u003c") + "</script>",
@@ -90,14 +92,17 @@ def calculator_page(block: Interactive, title: str, say: Say) -> str:
 
 
 def _offered(saved: DiagnosticModel) -> dict[str, Equation]:
-    """The readable equation, or the short one if that is too long; and the points score."""
+    """The final model and the points score. Nothing stands in for a final model of another kind.
+
+    Only a full equation that is too long to type in gives way, to its own short one.
+    """
     usable = {
         name: model
         for name, model in saved.models.items()
         if isinstance(model, Equation) and 0 < len(model.used) <= _MOST_FIELDS
     }
-    first = "short" if len(saved.used(saved.readable)) > _MOST_FIELDS else saved.readable
-    return {name: usable[name] for name in (first, "score") if name in usable}
+    first = "short" if saved.recommended == "full" and "full" not in usable else saved.recommended
+    return {name: usable[name] for name in (first, "score") if name in usable and first in usable}
 
 
 def _switch(names: Sequence[str], say: Say) -> str:
@@ -119,13 +124,13 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
     model, target = model_words(name, say), target_words(saved.outcome, say)
     if name == saved.recommended:
         yield say(
-            "This predicts {target} with {model}, which is the recommended model.",
+            "This predicts {target} with {model}, which is the final model.",
             target=target,
             model=model,
         )
     else:
         yield say(
-            "This predicts {target} with {model}. The recommended model is {recommended}, whose "
+            "This predicts {target} with {model}. The final model is {recommended}, whose "
             "predictions differ.",
             target=target,
             model=model,
@@ -145,11 +150,6 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
         )
     if saved.prevalence is not None:
         yield say("Risks are for a prevalence of {share}.", share=percent(saved.prevalence))
-
-
-def _doubts(saved: DiagnosticModel, equation: Equation, say: Say) -> str:
-    items = [*map(say.note, saved.cautions), *blank_terms(equation, say)]
-    return to_html([Cautions(say("Reasons for caution"), items)])
 
 
 def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
@@ -174,6 +174,7 @@ def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict
         "terms": terms,
         "intercepts": np.atleast_1d(equation.intercept).tolist(),
         "coef": equation.coef.reshape(len(terms), -1).tolist(),
+        "expected": _expected(equation.design.own_expectation, used),
         "root": _compact(equation.root),
         "cutoffs": cutoffs,
         "calls": _calls(cutoffs, say),
@@ -190,6 +191,16 @@ def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict
             "most": int(card.totals[-1]),
         }
     return model
+
+
+def _expected(found: Expectation | None, used: list[int]) -> list[dict[str, Any]]:
+    if found is None:
+        return []
+    keys = ("variable", "level", "centre", "scale", "noise", "loadings")
+    owners = [used.index(j) for j in found.owners]
+    arrays = (found.levels, found.centres, found.scales, found.noise, found.loadings)
+    columns = zip(owners, *(each.tolist() for each in arrays), strict=True)
+    return [dict(zip(keys, column, strict=True)) for column in columns]
 
 
 def _compact(root: np.ndarray | None) -> list[list[float]] | None:

@@ -1,4 +1,4 @@
-"""The readable model as a nomogram, and the table of its points."""
+"""The final model as a nomogram, and the table of its points."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,7 +21,7 @@ _MOST_IN_MANUSCRIPT = 2  # pages; a longer nomogram goes whole to the supplement
 
 def nomogram_blocks(saved: DiagnosticModel, say: Say) -> tuple[list[Block], list[Block]]:
     """For the manuscript, figures starting with one named "nomogram"; and for the supplement."""
-    equation = saved.equation(saved.readable)
+    equation = saved.equation()
     count = len(equation.used) * (len(saved.outcome.classes) - 1 if equation.coef.ndim > 1 else 1)
     if not count:
         return [], []
@@ -62,16 +62,21 @@ def _caption(found: Nomogram, pages: list[Sheet], say: Say) -> Iterator[str]:
     if found.outcome.family not in ("multinomial", "gaussian"):
         yield say("Past either end of a risk scale, the risk is more extreme than that end.")
     yield say("For a value beyond its scale, use the equation.")
+    if any(scale.blank is not None for scale in found.scales):
+        yield say("Every value without a mark for not recorded must be known.")
+    else:
+        yield say("It is for patients whose values are all known.")
 
 
 def _points_table(found: Nomogram, say: Say) -> Table:
     several = found.outcome.family == "multinomial"
+    has_blanks = any(scale.blank is not None for scale in found.scales)
     rows = [
         [
             *[str(scale.category)] * several,
             with_unit(scale.variable.name, scale.variable.unit),
             "; ".join(f"{value} → {fixed(each, 2)}" for value, each in _corners(scale, say)),
-            fixed(scale.blank, 2),
+            *["" if scale.blank is None else fixed(scale.blank, 2)] * has_blanks,
         ]
         for scale in found.scales
     ]
@@ -87,7 +92,7 @@ def _points_table(found: Nomogram, say: Say) -> Table:
     texts = [*[say("Category")] * several, say("Variable"), say("Value → points")]
     return Table(
         say("The nomogram's points"),
-        [*texts, say("Not recorded")],
+        [*texts, *[say("Not recorded")] * has_blanks],
         rows,
         say.sentences(note),
         len(texts),

@@ -9,6 +9,7 @@ import pandas as pd
 
 import diagnostat
 from diagnostat.equation.equation import Equation
+from diagnostat.study.analyses.subgroups import count_by_horizon
 from diagnostat.study.external import ExternalValidation
 from diagnostat.study.result import StudyResult
 from diagnostat.study.update import ModelUpdate
@@ -18,10 +19,7 @@ from diagnostat.validation.intervals import Estimate
 def results_json(result: StudyResult) -> str:
     gain, card = result.added_value, result.card
     cohort, scheme, size = result.cohort, result.scheme, result.sample_size
-    compared = [
-        {"column": c.column, "rows": len(c.rows), "held_out": c.performance, "gains": c.gains}
-        for c in result.comparisons
-    ]
+    compared = [each.to_dict() for each in result.comparisons]
     return to_json(
         {
             "version": diagnostat.__version__,
@@ -32,11 +30,13 @@ def results_json(result: StudyResult) -> str:
             "event": cohort.outcome.event,
             "rows": result.rows,
             "events": result.events,
+            "events_by_horizon": count_by_horizon(result.family, cohort.y),
             "patients": result.patients,
             "predictors": [variable.name for variable in cohort.variables],
             "set_aside": cohort.set_aside,
             "recommended": result.recommended,
             "readable": result.final.readable,
+            "default": result.final.default,
             "threshold": result.model.thresholds.get(result.recommended),
             "cutoffs": result.model.cutoffs[result.recommended],
             "prevalence": result.recipe.prevalence,
@@ -85,6 +85,10 @@ def results_json(result: StudyResult) -> str:
             "importance": result.importance and result.importance.table.to_dict("index"),
             "compare": next(iter(compared), None),
             "compared": compared,
+            "compared_in_cohorts": {
+                name: [each.to_dict() for each in found.comparisons]
+                for name, found in result.cohorts.items()
+            },
             "subgroups": {each.column: each.strata for each in result.strata},
             "answers": result.cohort.answers,
             "notes": result.notes,
@@ -102,6 +106,7 @@ def update_json(result: ModelUpdate) -> str:
             "parent": result.model.parent,
             "rows": result.before.rows,
             "events": result.before.events,
+            "events_by_horizon": result.before.events_by_horizon,
             "threshold": result.model.thresholds.get(result.model.recommended),
             "before": result.before.performance,
             "held_out": result.performance,
@@ -112,10 +117,7 @@ def update_json(result: ModelUpdate) -> str:
 
 
 def validation_json(result: ExternalValidation) -> str:
-    compared = [
-        {"column": each.column, "auc": each.auc, "gain": each.gain, "p": each.gain.p_value}
-        for each in result.comparisons
-    ]
+    compared = [each.to_dict() for each in result.comparisons]
     return to_json(
         {
             "version": diagnostat.__version__,
@@ -125,6 +127,7 @@ def validation_json(result: ExternalValidation) -> str:
             "development": result.development_performance,
             "rows": result.rows,
             "events": result.events,
+            "events_by_horizon": result.events_by_horizon,
             "threshold": result.threshold,
             "performance": result.performance,
             "confusion": result.confusion,

@@ -20,6 +20,8 @@ class Performance:
     apparent: dict[str, Estimate]  # of the final fit, on the rows that trained it
     versus_logistic: dict[str, Estimate]  # held out: this less plain regression's
     versus_recommended: dict[str, Estimate]  # and less the whole procedure's
+    repeats: int  # of the folds; both comparisons are with figures from as many
+    first_repeat: dict[str, Estimate] | None  # `held_out` there, if it is compared with others so
 
 
 def performance_by_model(
@@ -38,6 +40,12 @@ def performance_by_model(
         own = Predictions.of_one_fit(cohort.y, scores, cutoffs, cohort.patients, recipe.prevalence)
         return estimates(own, family.measures(own))
 
+    def first_repeat(name: str) -> dict[str, Estimate] | None:
+        fewest = min(len(predictions[each].scores) for each in recipe.models)
+        if name not in (recipe.plain, RECOMMENDED) or fewest == len(predictions[name].scores):
+            return None
+        return estimates(predictions[name].first_repeats(1), measured(name, 1))
+
     found = {}
     for name in (*recipe.models, RECOMMENDED):
         repeats = len(predictions[name].scores)
@@ -47,6 +55,8 @@ def performance_by_model(
             apparent(saved.resolve(name)),
             differences(paired, own, measured(recipe.plain, repeats)),
             differences(paired, own, measured(RECOMMENDED, repeats)),
+            repeats,
+            first_repeat(name),
         )
     return found
 

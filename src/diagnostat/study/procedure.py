@@ -1,32 +1,36 @@
 """The one procedure that is run on all rows, and again in every outer fold."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from diagnostat.equation.card import with_bands
 from diagnostat.equation.equation import Equation
 from diagnostat.fitted.composite import Rule, corrected
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
-from diagnostat.models.registry import complexity, unresampled
+from diagnostat.models.registry import DEFAULT, complexity, unresampled
 from diagnostat.models.short import prefers_full
 from diagnostat.models.training import Fitted, Recipe, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.resampling import arm_rules
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.calibration import prevalence_shift
+from diagnostat.validation.folds import content_order
 from diagnostat.validation.intervals import by_patient, sampling_variance
 
 
 @dataclass(frozen=True)
 class Procedure:
-    fitted: dict[str, Fitted]
+    fitted: dict[str, Fitted]  # the published procedure also has each blend's members
     rules: dict[str, Rule]  # by model, with risks for the population if its prevalence is given
     variants: dict[str, Rule]  # under "model/label": resampling's arms, and each size
     inner_folds: int
     inner_losses: dict[str, float]
     recommended: str
-    readable: str  # the same choice among the models that are one equation
+    readable: str  # the same, if that is an equation; otherwise the best choice that is
+    default: str | None  # what a default study would recommend, if those models were fitted
 
     @property
     def equations(self) -> dict[str, Equation]:
@@ -40,12 +44,23 @@ class Procedure:
 def fit_rows(
     cohort: Cohort, recipe: Recipe, rows: np.ndarray, seed: list[int], is_final: bool = False
 ) -> Procedure:
-    """Run the procedure on these rows of the cohort. It sees no others."""
-    patients = None if cohort.patients is None else cohort.patients[rows]
-    values, y = cohort.values[rows], cohort.y[rows]
+    """Run the procedure on these rows of the cohort. It sees no others.
+
+    They are put in the order of their values, so that sorting the file changes no model.
+    """
+    rows = rows[
+        content_order(
+            np.column_stack([cohort.y[rows], cohort.values[rows]]), _patients(cohort, rows)
+        )
+    ]
+    values, y, patients = cohort.values[rows], cohort.y[rows], _patients(cohort, rows)
     training = new_training(recipe, cohort.variables, values, y, patients, seed, is_final)
     with single_threaded_blas():
         return run_procedure(training)
+
+
+def _patients(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
+    return None if cohort.patients is None else cohort.patients[rows]
 
 
 def run_procedure(training: Training) -> Procedure:
@@ -56,36 +71,49 @@ def run_procedure(training: Training) -> Procedure:
     losses = {
         name: np.minimum(family.loss(training.y, each.inner), family.worst_loss)
         for name, each in fitted.items()
-        if training.is_final or recipe.choice == "compared"
+        if training.is_final or (recipe.choice == "compared" and name in recipe.eligible)
     }
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
-    if recipe.choice == "compared":
-        recommended = choose(fitted, losses, training.patients)
-    elif recipe.choice == "specified":
-        recommended = recipe.plain
-    else:
-        recommended = "full" if prefers_full(fitted["short"]) else "short"
-        recommended = "intercept" if _is_constant(fitted[recommended]) else recommended
+    default = None
+    if set(DEFAULT) <= fitted.keys():
+        default = "full" if prefers_full(fitted["short"]) else "short"
+
+    def best(names: Collection[str]) -> str:
+        if recipe.choice == "compared":
+            return choose({name: fitted[name] for name in names}, losses, training.patients)
+        if recipe.choice == "default":
+            return "intercept" if default is None or is_constant(fitted[default]) else default
+        return recipe.eligible[0]
+
+    readable = recommended = best(recipe.eligible)
+    if recommended not in equations:
+        others = [name for name in recipe.eligible if name in equations]
+        readable = best(others) if others else default or recipe.plain
+    members = [part for each in fitted.values() for part in each.weights]
+    described = fitted | {name: training.fit(name) for name in members}
     sizes = {
         f"{name}/{size}": Rule(corrected(equation, shift), rules[name].cutoffs)
         for name, each in fitted.items()
         for size, equation in each.by_size.items()
     }
     return Procedure(
-        {name: _finished(each) for name, each in fitted.items()} if training.is_final else fitted,
+        {name: _finished(each) for name, each in described.items()}
+        if training.is_final
+        else fitted,
         rules,
-        arm_rules(family, training.y, fitted) | sizes,
+        {} if recipe.is_refit else arm_rules(family, training.y, fitted) | sizes,
         len(training.splits),
         {name: float(rows.mean()) for name, rows in losses.items()},
         recommended,
-        recommended if recommended in equations else choose(equations, losses, training.patients),
+        readable,
+        default,
     )
 
 
 def with_equation(
     procedure: Procedure, equation: Equation, cohort: Cohort, recipe: Recipe
 ) -> Procedure:
-    """Publish this equation as the plain model: the one whose inference the report prints."""
+    """Publish this equation as the plain model. It is the folds' fit, with more imputations."""
     name, shift = recipe.plain, prevalence_shift(cohort.y, recipe.prevalence)
     rule = procedure.rules[name]._replace(model=corrected(equation, shift))
     fitted = replace(procedure.fitted[name], model=equation, notes=())
@@ -117,11 +145,10 @@ def choose(
         terms = model.n_terms if kind == Complexity.STRAIGHT and isinstance(model, Equation) else 0
         return kind, terms, name != unresampled(name), round(losses[name].mean() / unit, 9)
 
-    chosen = min(filter(is_close, fitted), key=simplicity)
-    return "intercept" if _is_constant(fitted[chosen]) else chosen
+    return min(filter(is_close, fitted), key=simplicity)
 
 
-def _is_constant(fitted: Fitted) -> bool:
+def is_constant(fitted: Fitted) -> bool:
     return isinstance(fitted.model, Equation) and not fitted.model.n_terms
 
 
@@ -131,10 +158,13 @@ def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
         scores = fitted.inner
     else:
         scores = fitted.model.scores(training.values)
-        if decision.is_tuned and not _is_constant(fitted):
+        if decision.is_tuned and not is_constant(fitted):
             scores = _averaged_among_alike(fitted.inner, scores)
     cutoffs = family.cutoffs(training.y, scores + shift, decision)
-    return Rule(corrected(fitted.model, shift) if shift else fitted.model, cutoffs)
+    model = corrected(fitted.model, shift) if shift else fitted.model
+    if isinstance(model, Equation):
+        model = with_bands(model, family, cutoffs, training.values)
+    return Rule(model, cutoffs)
 
 
 def _averaged_among_alike(inner: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -1,10 +1,14 @@
 """From a plan and its table to the procedure that every fold runs."""
 
+from itertools import compress
+
+import numpy as np
+
 from diagnostat.bayes.short import USUAL_SIZE
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, listing
 from diagnostat.families import family_of
 from diagnostat.models import registry
-from diagnostat.models.training import Recipe
+from diagnostat.models.training import Choice, Recipe
 from diagnostat.study.plan import Plan
 from diagnostat.study.scheme import Scheme, effort, patient_counts
 from diagnostat.tables.cohort import Cohort
@@ -17,7 +21,7 @@ _FEW_ADDED = 3
 
 def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
     family, variables = family_of(cohort.outcome), [each.name for each in cohort.variables]
-    asked, is_default = as_names(plan.models), plan.models is None
+    asked, is_default = tuple(dict.fromkeys(as_names(plan.models))), not plan.models
     models = registry.checked_models(
         registry.default_models(family.name) if is_default else asked, family.name
     )
@@ -25,10 +29,16 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     blended = ("intercept", *registry.CHALLENGERS) if is_default else models
     inner_folds = effort(plan, len(cohort.y))[2]
     plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme, inner_folds)
-    specified = list(asked) == [plain] and plan.predictors is not None and not ridge
+    choice: Choice = "default" if is_default else "compared" if len(asked) > 1 else "named"
+    choice = "specified" if asked == (plain,) and not ridge else choice
+    if is_default:
+        challengers: tuple[str, ...] = registry.CHALLENGERS
+    else:  # the default stands beside the user's model
+        default = tuple(name for name in registry.DEFAULT if name not in models)
+        models, challengers = (*models, *default), default
     base, size = table.require(as_names(plan.base)), plan.size
     kept = table.require([*as_names(plan.keep), *base])
-    if base and {"short", "score"} & {*models}:
+    if base and (is_default or {"short", "score"} & {*asked}):
         kept, size = _room_beyond_base(kept, base, variables, size)
     for name in kept:
         if name not in variables:
@@ -41,7 +51,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         family=family,
         candidates=registry.candidates_for(models, blended),
         models=models,
-        choice="default" if is_default else "specified" if specified else "compared",
+        choice=choice,
+        eligible=asked or registry.DEFAULT,
         plain=plain,
         groups=tuple(group_numbers(variables, plan.groups, table.names)),
         keep=tuple(map(variables.index, kept)),
@@ -53,9 +64,27 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         scale=plan.scale,
         size=size,
         lambda_rule=plan.lambda_rule,
-        challengers=registry.CHALLENGERS if is_default else (),
-        challenged_once=scheme.kind == "random" and plan.repeats is None,
+        use_blanks=_telling(table.require(as_names(plan.use_blanks)), cohort, choice),
+        challengers=challengers,
+        challenged_once=is_default and scheme.kind == "random" and plan.repeats is None,
+        meets_blanks=bool(np.isnan(cohort.values).any()),
     )
+
+
+def _telling(names: list[str], cohort: Cohort, choice: Choice) -> tuple[str, ...]:
+    if names and choice == "specified":
+        raise DataError(
+            "A model specified in advance imputes its blanks, so `use_blanks` does not apply. To "
+            "give a blank a meaning, use `fill`."
+        )
+    blanks = np.isnan(cohort.values).any(axis=0)
+    gappy = [variable.name for variable in compress(cohort.variables, blanks)]
+    if others := [name for name in names if name not in gappy]:
+        raise DataError(
+            "`use_blanks` names {names}, which is not a predictor with blanks. Leave it out.",
+            names=listing(others),
+        )
+    return tuple(names)
 
 
 def _room_beyond_base(

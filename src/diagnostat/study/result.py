@@ -11,16 +11,16 @@ from scipy.special import expit
 
 from diagnostat.equation.card import ScoreCard, score_card
 from diagnostat.equation.effects import effects, odds_ratios
+from diagnostat.equation.equation import Equation
 from diagnostat.equation.nomogram import Nomogram, nomogram
-from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe, TunedPath
-from diagnostat.regression.model import check_assumption
 from diagnostat.regression.result import Regression
 from diagnostat.study.analyses.added_value import AddedValue
+from diagnostat.study.analyses.assumption import AssumptionCheck, assumption_check
 from diagnostat.study.analyses.existing_score import ScoreComparison
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.permutation import permutation_table
@@ -90,9 +90,24 @@ class StudyResult(AtThreshold, Printable):
     def recommended(self) -> str:
         return self.final.recommended
 
+    @property
+    def equation(self) -> Equation | None:
+        """The final model, if it is one equation."""
+        return self.final.equations.get(self.recommended)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether the final model gives everyone the same prediction."""
+        return self.equation is not None and not self.equation.n_terms
+
     @cached_property
     def model(self) -> DiagnosticModel:
-        """The models fitted on all rows, for new patients."""
+        """The models fitted on the development cohort, for new patients. The verdict goes along."""
+        return self.unjudged_model
+
+    @cached_property
+    def unjudged_model(self) -> DiagnosticModel:
+        """`model` as the validation cohorts meet it."""
         held_out = {name: each.held_out for name, each in self.models.items()}
         held_out[self.recommended] = self.procedure.held_out
         development = development_of(self.cohort, self._published, held_out)
@@ -123,6 +138,14 @@ class StudyResult(AtThreshold, Printable):
         return self._performance[RECOMMENDED]
 
     @property
+    def by_folds(self) -> list[tuple[dict[str, Estimate], dict[str, Performance]]]:
+        """Each set of models that share their folds, after the procedure's figures in those."""
+        every = {n: p for n, p in self.models.items() if p.repeats == self.procedure.repeats}
+        once = {n: p for n, p in self.models.items() if n not in every}
+        first = self.procedure.first_repeat
+        return [(self.procedure.held_out, every), *([(first, once)] if first else [])]
+
+    @property
     def predictions(self) -> Predictions:
         """The whole procedure's, held out."""
         return self.validation.predictions[RECOMMENDED]
@@ -131,7 +154,7 @@ class StudyResult(AtThreshold, Printable):
     def predicts(self) -> bool:
         """Whether a model is recommended, and the procedure is clearly better than chance."""
         headline = self.procedure.held_out[self.family.headline]
-        return self.recommended != "intercept" and bool(headline.lower > self.family.chance)
+        return not self.is_constant and headline.exceeds(self.family.chance)
 
     def beats_logistic(self, measure: str) -> list[str]:
         """Models whose paired interval for the headline or the loss is wholly on the good side."""
@@ -174,8 +197,11 @@ class StudyResult(AtThreshold, Printable):
     def card_groups(self) -> list[CardGroup]:
         if self.card is None or self.validation.bands is None:
             return []
-        predictions = self.validation.predictions["score"]
-        return card_groups(self.family, self.card, predictions, self.validation.bands)
+        predictions, cutoffs = (
+            self.validation.predictions["score"],
+            self.final.rules["score"].cutoffs,
+        )
+        return card_groups(self.family, self.card, cutoffs, predictions, self.validation.bands)
 
     @property
     def pooled_cohorts(self) -> dict[str, Pooled]:
@@ -183,17 +209,15 @@ class StudyResult(AtThreshold, Printable):
         return pool_centres(each.performance for each in self.cohorts.values())
 
     @cached_property
-    def assumption(self) -> pd.DataFrame | None:
-        """Proportional hazards or odds, for plain regression on the readable model's variables."""
+    def assumption_check(self) -> AssumptionCheck:
+        """Proportional hazards or odds, for plain regression on the final equation's variables."""
         if self.inference is not None:
-            return self.inference.assumption
-        used = self.final.equations[self.final.readable].used
-        if not used or self.family.name not in ("cox", "ordinal") or len(used) > self.rows / 10:
-            return None
-        try:
-            return check_assumption(self.cohort, [self.cohort.variables[j].name for j in used])
-        except DataError:
-            return None
+            return AssumptionCheck(self.inference.assumption)
+        return assumption_check(self.cohort, self.equation.used if self.equation else [])
+
+    @property
+    def assumption(self) -> pd.DataFrame | None:
+        return self.assumption_check.tests
 
     @cached_property
     def resampling(self) -> dict[str, dict[str, Arm]]:
@@ -269,10 +293,14 @@ class StudyResult(AtThreshold, Printable):
         return flag_rows(self.family, self.cohort, risks, self.identifiers, self.plan.lang)
 
     def summary(self) -> pd.DataFrame:
-        """Held-out estimates: a row for the procedure, then one for each model."""
+        """Held-out estimates: a row for the procedure, then one for each model.
+
+        Rows can be compared if they have as many `repeats` of the folds.
+        """
         rows = {"procedure": self.procedure, **self.models}
         table = {n: {k: e.estimate for k, e in each.held_out.items()} for n, each in rows.items()}
-        return pd.DataFrame.from_dict(table, orient="index")
+        repeats = [each.repeats for each in rows.values()]
+        return pd.DataFrame.from_dict(table, orient="index").assign(repeats=repeats)
 
     def brief(self, say: Say) -> Brief:
         return study_brief(self, say)

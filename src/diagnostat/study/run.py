@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, ask
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
 from diagnostat.regression.model import regress_cohort
@@ -14,8 +14,9 @@ from diagnostat.runtime.threads import thread_count
 from diagnostat.study.analyses.added_value import added_value
 from diagnostat.study.analyses.existing_score import compare_score
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
-from diagnostat.study.analyses.stability import bootstrap_stability, usual_bootstraps
+from diagnostat.study.analyses.stability import bootstrap_stability, refitted, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
+from diagnostat.study.blank_questions import blank_questions
 from diagnostat.study.cohorts.judging import validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
@@ -24,6 +25,7 @@ from diagnostat.study.preparation import Prepared, prepare_study
 from diagnostat.study.procedure import with_equation
 from diagnostat.study.result import StudyResult
 from diagnostat.tables.answers import merge_options
+from diagnostat.tables.checks.sample import grouped
 from diagnostat.tables.reading import TableLike
 from diagnostat.tables.source import TableFile
 
@@ -77,30 +79,36 @@ def run_study(
 
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
+    ask(grouped(blank_questions(cohort, recipe)))
     bootstraps = usual_bootstraps(cohort, recipe) if plan.bootstraps is None else plan.bootstraps
     n_fits = (1 + len(scheme.places)) * (1 + bool(study.base)) + bootstraps
     processes = has_trees(recipe.models) or n_fits * len(recipe.models) > _FITS_FOR_PROCESSES
     run = Runner(jobs, processes, progress, n_fits)
-    begin_stage(progress, Note("Fitting and validating the models"))
-    run.count(0)
-    final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
     inference = None
     if recipe.choice == "specified":
         inference = regress_cohort(cohort, seed=plan.seed, n_jobs=jobs, progress=progress)
+    begin_stage(progress, Note("Fitting and validating the models"))
+    run.count(0)
+    final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
+    if inference is not None:
         final = with_equation(final, inference.equation(cohort), cohort, recipe)
-    # Unless the user asks for refits, they serve only the equation that may be recommended.
-    asked = plan.bootstraps is not None or recipe.choice != "default"
-    refitted = replace(recipe, challengers=()) if asked else recipe.without(["score", recipe.plain])
-    stability = bootstrap_stability(cohort, refitted, final, bootstraps, plan.seed, run)
+    again = refitted(recipe, is_asked=plan.bootstraps is not None)
+    stability = bootstrap_stability(cohort, again, final, bootstraps, plan.seed, run)
     larger, gain = held_out.predictions[RECOMMENDED], None
     if study.base:
         gain = added_value(cohort, recipe, scheme, study.base, larger, plan.seed, run)
     begin_stage(progress, Note("Explaining the model"))
     shares, notes = None, list[Note]()
-    if plan.importance:
-        most = MOST_OF_FULL if final.readable == "full" else None
-        shares, notes = shared_importance(
-            cohort, final.equations[final.readable], most, plan.seed, jobs
+    if plan.importance and (equation := final.equations.get(final.recommended)):
+        most = MOST_OF_FULL if final.recommended == "full" else None
+        shares, notes = shared_importance(cohort, equation, most, plan.seed, jobs)
+    if failed := bootstraps - stability.n_refits:
+        notes.append(
+            Note(
+                "Of {count} refits for stability, {failed} could not be fitted, and are left out.",
+                count=bootstraps,
+                failed=failed,
+            )
         )
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     result = StudyResult(
@@ -126,5 +134,5 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
     )
     if study.sources:
-        result.cohorts.update(validate_cohorts(plan, result.model, cohort, study.sources))
+        result.cohorts.update(validate_cohorts(plan, result.unjudged_model, cohort, study.sources))
     return result

@@ -120,3 +120,14 @@ class Say:
 
     def sentences(self, parts: Iterable[str]) -> str:
         return (" " if self.lang == "en" else "").join(self.note(part) for part in parts if part)
+
+
+class Unsaid(Say):
+    """It leaves each sentence as a `Note`, to be stored and shown in any language."""
+
+    def note(self, text: Any) -> Any:
+        return text
+
+    def sentences(self, parts: Iterable[str]) -> str:
+        first, *rest = [*filter(None, parts)] or [""]
+        return Note("{one} {more}", one=first, more=self.sentences(rest)) if rest else first

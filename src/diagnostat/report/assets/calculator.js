@@ -3,7 +3,7 @@
 (() => {
   const box = document.getElementById("calculator");
   const all = (selector) => [...box.querySelectorAll(selector)];
-  const { family, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
+  const { family, reach, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
   const [form, result] = all("form, .result");
   const Z = 1.959963984540054;
   const NUDGE = 1e-4;
@@ -63,12 +63,46 @@
   const logit = (risk) => Math.log(risk / (1 - risk));
   const clip = (value, low, high) => Math.min(Math.max(value, low), high);
 
-  function column(term, cells) {
+  const dot = (first, second) => sum(first.map((value, k) => value * second[k]));
+
+  /** Each row holds its right-hand side last. The matrix is positive definite, so needs no pivots. */
+  function solve(rows) {
+    rows.forEach((_, k) => {
+      const pivot = rows[k].map((value) => value / rows[k][k]);
+      rows = rows.map((row, i) => (i === k ? pivot : row.map((value, j) => value - row[k] * pivot[j])));
+    });
+    return rows.map((row) => row.at(-1));
+  }
+
+  /** For each blank, its expected number or each level's chance (tables/design/expectation.py). */
+  function expectedValues({ expected }, cells) {
+    const known = expected.filter(({ variable }) => cells[variable].value !== null);
+    const standard = known.map(({ variable, level, centre, scale }) => {
+      const { value } = cells[variable];
+      return level < 0 ? clip((value - centre) / scale, -reach, reach) : (Number(value === level) - centre) / scale;
+    });
+    const axes = (expected[0]?.loadings ?? []).map((_, k) => known.map(({ loadings }) => loadings[k]));
+    const factors = solve(
+      axes.map((axis, k) => {
+        const weighted = axis.map((loading, c) => loading / known[c].noise);
+        return [...axes.map((other, j) => dot(weighted, other) + (j === k)), dot(weighted, standard)];
+      }),
+    );
+    const found = expected
+      .filter((each) => !known.includes(each))
+      .map((each) => ({ ...each, value: each.centre + each.scale * dot(each.loadings, factors) }));
+    const chance = ({ value }) => clip(value, 0, 1);
+    const total = ({ variable }) => sum(found.filter((each) => each.variable === variable).map(chance));
+    return found.map((each) => (each.level < 0 ? each : { ...each, value: chance(each) / Math.max(total(each), 1) }));
+  }
+
+  function column(term, cells, expected) {
     const given = cells[term.variable].value;
-    const value = given ?? fields[term.variable].typical;
+    const estimate = expected.find(({ variable, level }) => variable === term.variable && level === (term.level ?? -1));
+    const value = given ?? estimate?.value ?? fields[term.variable].typical;
     if (term.blank) return Number(given === null);
     if ("cut" in term) return Number(value >= term.cut);
-    if ("level" in term) return Number(value === term.level);
+    if ("level" in term) return estimate ? value : Number(value === term.level);
     return clip(value, term.low ?? -Infinity, term.high ?? Infinity);
   }
 
@@ -146,7 +180,8 @@
   }
 
   function* prediction(model, cells) {
-    const columns = model.terms.map((term) => column(term, cells));
+    const expected = expectedValues(model, cells);
+    const columns = model.terms.map((term) => column(term, cells, expected));
     const scores = scoresOf(model, columns, (k) => model.intercepts[k], (t, k) => model.coef[t][k]);
     const [values, bounds] = [response(scores), intervals(model, columns, scores)];
     const thresholds = [model.cutoffs.threshold, model.cutoffs.rule_in].filter((each) => each !== undefined);

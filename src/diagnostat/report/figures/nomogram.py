@@ -43,7 +43,7 @@ class Sheet(NamedTuple):
 
     @property
     def height(self) -> float:
-        return sum(map(_height, self.rows)) + _LEGEND
+        return sum(map(_height, self.rows)) + _LEGEND * bool(self.legend)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -73,7 +73,8 @@ def sheets(nomogram: Nomogram, say: Say, page: float = _PAGE) -> list[Sheet]:
                 pages[-1].append(Row(say("Continued")))
             pages[-1].append(row)
     pages[-1] += totals
-    return [Sheet(rows, say("The points for a value that was not recorded")) for rows in pages]
+    legend = say("The points for a value that was not recorded")
+    return [Sheet(rows, legend * any(row.blank is not None for row in rows)) for rows in pages]
 
 
 def draw_nomogram(nomogram: Nomogram, ax: Axes, say: Say, *, resize: bool = False) -> None:
@@ -115,17 +116,18 @@ def draw_sheet(sheet: Sheet, ax: Axes, zoom: float = 1.0) -> None:
             lines += [(_LEFT, top), (_RIGHT, top), _BREAK] * bool(number)
         elif row.lanes:  # they lead the eye up to the ruler that this scale is read against
             guides += _uprights([tick.place for tick in ruler.lanes[0].ticks], top, bottom)
-        if number % 2 if row.blank is not None else not row.lanes:
+        if number % 2 if row.is_variable else not row.lanes:
             corners = [(_LEFT, top), (_RIGHT, top), (_RIGHT, bottom), (_LEFT, bottom)]
             bands.append(Path([*corners, corners[0]], closed=True))
         top = bottom
-    write(_LEFT + 10, top + _LEGEND - 3, sheet.legend, LABEL_SIZE)
-    blanks.append((_LEFT + 4, top + _LEGEND - 5.5))
     ax.add_artist(PathPatch(Path.make_compound_path(*bands), facecolor="#f1f4f7", lw=0))
     pen: dict[str, Any] = {"clip_on": False, "in_layout": False, "snap": False}
     ax.plot(*np.transpose(guides), color="#d5d9dd", lw=0.4 * zoom, **pen)
     ax.plot(*np.transpose(lines), color="black", lw=0.6 * zoom, **pen)
-    ax.plot(*np.transpose(blanks), "^", ms=3.4 * zoom, mew=0, color="#D55E00", **pen)
+    if blanks:
+        write(_LEFT + 10, top + _LEGEND - 3, sheet.legend, LABEL_SIZE)
+        blanks.append((_LEFT + 4, top + _LEGEND - 5.5))
+        ax.plot(*np.transpose(blanks), "^", ms=3.4 * zoom, mew=0, color="#D55E00", **pen)
     ax.set(xlim=(_LEFT, _RIGHT), ylim=(sheet.height, 0), xticks=[], yticks=[])
     ax.set_axis_off()
 

@@ -39,7 +39,8 @@ _WEIGHTS = (1, 0.8, 0.6, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01,
 class Row:
     name: str
     lanes: Sequence[Lane] = ()  # a heading has none
-    blank: float | None = None  # the place of a missing value
+    is_variable: bool = False
+    blank: float | None = None  # the place of a missing value, if that is evidence
     minor: Sequence[float] = ()  # the places of a ruler's unlabelled ticks
 
 
@@ -55,7 +56,8 @@ def variable_rows(nomogram: Nomogram, say: Say) -> list[tuple[Row | None, list[R
     names = (with_unit(each.variable.name, each.variable.unit) for each in nomogram.scales)
     groups: dict[str | None, list[Row]] = {}
     for scale, name in zip(nomogram.scales, shortened(names, NAME_LENGTH), strict=True):
-        row = Row(name, variable_lanes(scale, tolerance, say), scale.blank * RULER / 100)
+        blank = None if scale.blank is None else scale.blank * RULER / 100
+        row = Row(name, variable_lanes(scale, tolerance, say), True, blank)
         groups.setdefault(scale.category, []).append(row)
     if None in groups:
         return [(None, groups[None])]
@@ -128,7 +130,7 @@ def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[Row]:
         return (link(np.asarray(risks)) - intercepts[:, None]) / nomogram.slope
 
     at, last = totals(_RISKS), len(_RISKS) - 1
-    typical = [np.interp(sum(each.blank for each in nomogram.scales), row, _RISKS) for row in at]
+    typical = [np.interp(sum(each.typical for each in nomogram.scales), row, _RISKS) for row in at]
     least = min(_LEAST_RISK, max(typical) / 3)
     greatest = 1 - min(_LEAST_RISK, (1 - min(typical)) / 3)
     spans = []

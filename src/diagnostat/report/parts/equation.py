@@ -35,14 +35,21 @@ def equation_blocks(equation: Equation, outcome: Outcome, say: Say) -> Iterator[
         say.sentences([key, say("Variables are in their recorded units."), brackets, clips])
     )
     yield from map(Formula, lines)
+    covered = set() if design.expectation is None else set(design.expectation.owners.tolist())
     fills = [
         f"{variable.name} = {variable.levels[int(fill)] if variable.levels else quantity(fill, 10)}"
-        for variable, fill in ((design.variables[j], design.fills[j]) for j in equation.used)
-    ]
-    if fills:
-        yield Paragraph(
-            say("In place of a missing value, use: {fills}.", fills=say("; ").join(fills))
+        for variable, fill in (
+            (design.variables[j], design.fills[j]) for j in equation.used if j not in covered
         )
+    ]
+    fixed = say("In place of a missing value, use: {fills}.", fills=say("; ").join(fills))
+    expected = say(
+        "Where a patient lacks one of {names}, the saved model and its calculator use the value "
+        "that is expected given the others.",
+        names=say.listing(design.variables[j].name for j in equation.used if j in covered),
+    )
+    if text := say.sentences([fixed * bool(fills), expected * (len(fills) < len(equation.used))]):
+        yield Paragraph(text)
 
 
 def _formulas(equation: Equation, outcome: Outcome, say: Say) -> tuple[str, list[list[str]]]:

@@ -1,4 +1,4 @@
-"""How much a tree model leans on each variable: the held-out loss when its column is shuffled."""
+"""How much a model leans on each variable: the held-out loss when its column is shuffled."""
 
 from dataclasses import replace
 
@@ -19,9 +19,12 @@ _CELLS_PER_CALL = 2_000_000
 
 
 def permuted_models(recipe: Recipe) -> list[str]:
+    """Each tree model, and whatever else may be the final model and has no equation."""
     if len(recipe.groups) > MOST_VARIABLES:
         return []
-    return [name for name in recipe.models if complexity(name) == Complexity.TREES]
+    trees = [name for name in recipe.models if complexity(name) == Complexity.TREES]
+    least = Complexity.DISCRIMINANT if recipe.scale == "logit" else Complexity.COMBINATION
+    return list(dict.fromkeys([*(n for n in recipe.eligible if complexity(n) >= least), *trees]))
 
 
 def permutation_losses(

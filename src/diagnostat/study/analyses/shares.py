@@ -20,9 +20,9 @@ def shared_importance(
     """A variable with a curve, a cut or a term for blanks enters as its effect in the equation."""
     if len(used := equation.used) < 2 or cohort.outcome.family not in ("binomial", "gaussian"):
         return None, []
-    notes = []
+    notes, parts = [], equation.parts(cohort.values)
     if most is not None and len(used) > most:
-        spreads = [equation.effect(j, cohort.values[:, j]).std() for j in used]
+        spreads = [parts[j].std() for j in used]
         used = sorted(np.take(used, np.argsort(spreads)[-most:]).tolist())
         notes.append(
             Note("Relative importance is among the {most} strongest variables.", most=most)
@@ -33,7 +33,7 @@ def shared_importance(
     }
     for column, j in enumerate(used):
         if j in shaped:
-            values[:, column] = equation.effect(j, values[:, column])
+            values[:, column] = parts[j]
             variables[column] = replace(variables[column], levels=())
     chosen = replace(cohort, variables=tuple(variables), values=values)
     try:

@@ -28,6 +28,7 @@ def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> It
         ),
     )
     yield from _sample_size(result, say)
+    yield from distrust.few_by_horizon(own, say)
     if not result.predicts:
         return
     yield from distrust.discrimination(own, say)
@@ -43,7 +44,9 @@ def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> It
             "crossed the threshold.",
             share=percent(moved.reclassified, 0),
         )
-    yield from distrust.blank_terms(result.final.equations[result.final.readable], say)
+    yield from distrust.blank_terms(
+        result.equation or result.final.equations[result.recipe.plain], say
+    )
     yield from _assumptions(result, say)
     for each in others:
         for found in (distrust.discrimination, distrust.calibration, distrust.few_to_validate):
@@ -83,6 +86,8 @@ def _sample_size(result: "StudyResult", say: Say) -> Iterator[str]:
 
 def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
     """That effects hold over time or over grades, and that the model suits every centre."""
+    if untested := result.assumption_check.untested:
+        yield say.note(untested)
     if (
         result.inference is None
         and result.assumption is not None

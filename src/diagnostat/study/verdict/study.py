@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from diagnostat.messages import Note
 from diagnostat.models.registry import title
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.nested import RECOMMENDED
-from diagnostat.study.verdict import distrust
 from diagnostat.study.verdict.cautions import study_cautions
 from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.study.verdict.model import (
+    challenger_sentence,
+    model_sentences,
+    own_figures,
+    yardstick_sentence,
+)
+from diagnostat.study.verdict.scores import score_sentences, titled_cohorts
 from diagnostat.study.verdict.wording import (
     LEVEL,
     headline_words,
     in_plain_words,
-    model_words,
     size_words,
     target_words,
     use_sentences,
@@ -27,14 +31,6 @@ from diagnostat.text.numbers import fixed, percent
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
 
-_KINDS = {
-    "binomial": Note("a logistic regression"),
-    "gaussian": Note("a linear regression"),
-    "multinomial": Note("a multinomial logistic regression"),
-    "ordinal": Note("a proportional odds regression"),
-    "cox": Note("a Cox regression"),
-}
-
 
 def study_title(result: "StudyResult", say: Say) -> str:
     outcome = target_words(result.cohort.outcome, say)
@@ -42,81 +38,40 @@ def study_title(result: "StudyResult", say: Say) -> str:
 
 
 def study_brief(result: "StudyResult", say: Say) -> Brief:
-    keys = result.family.headline, result.family.loss_name
-    rows = [
-        [say.note(title(name)), name, *(say.measure(key, each.held_out[key]) for key in keys)]
-        for name, each in result.models.items()
-    ]
-    whole = [say.measure(key, result.procedure.held_out[key]) for key in keys]
-    header = [say("Model"), say("Name"), *map(say.title, keys)]
-    rows.insert(0, [say("Recommended, chosen anew in each fold"), RECOMMENDED, *whole])
     notes = [
         *result.cohort.set_aside_notes,
         *(n for n in result.notes if n not in result.cohort.cautions),
     ]
     blocks = [
         *study_verdict(result, judged_cohorts(result), say),
-        Table(say("Held-out performance (95% CI)"), header, rows, text_columns=2),
+        *_tables(result, say),
         Bullets([say.note(note) for note in notes]),
     ]
     return Brief(study_title(result, say), blocks)
 
 
+def _tables(result: "StudyResult", say: Say) -> Iterator[Table]:
+    keys = result.family.headline, result.family.loss_name
+    header = [say("Model"), say("Name"), *map(say.title, keys)]
+    captions = say("Held-out performance (95% CI)"), say("In the first repeat of the folds only")
+    for caption, (whole, models) in zip(captions, result.by_folds, strict=False):
+        rows = {(say.note(title(name)), name): each.held_out for name, each in models.items()}
+        if result.recipe.chooses:
+            rows = {(say("Recommended, chosen anew in each fold"), RECOMMENDED): whole} | rows
+        cells = [[*names, *(say.measure(k, row[k]) for k in keys)] for names, row in rows.items()]
+        yield Table(caption, header, cells, text_columns=2)
+
+
 def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> list[Block]:
-    paragraphs = [_model(result, say), _performance(result, cohorts, say), _rivals(result, say)]
+    paragraphs = [
+        model_sentences(result, say),
+        _performance(result, cohorts, say),
+        _rivals(result, say),
+    ]
     return [
         *(Paragraph(text) for text in map(say.sentences, paragraphs) if text),
         Cautions(say("Reasons for caution"), list(study_cautions(result, cohorts, say))),
     ]
-
-
-def _model(result: "StudyResult", say: Say) -> Iterator[str]:
-    outcome, final = target_words(result.cohort.outcome, say), result.final
-    if not result.predicts:
-        yield say(
-            "Nothing predicts {outcome} reliably in these data: on patients that it had not seen, "
-            "the model did not do clearly better than chance. It should not be used.",
-            outcome=outcome,
-        )
-        return
-    names = [result.cohort.variables[j].name for j in final.equations[final.readable].used]
-    values = {"outcome": outcome, "model": model_words(result.recommended, say)}
-    if result.recommended != final.readable:
-        yield say(
-            "To predict {outcome}, we recommend {model}, which cannot be written as one equation.",
-            **values,
-        )
-        if names:
-            yield say("The best that can is {model}.", model=model_words(final.readable, say))
-    elif result.recipe.choice == "specified":
-        yield say(
-            "The model for {outcome} is {kind} whose predictors were specified in advance.",
-            kind=_KINDS[result.family.name],
-            **values,
-        )
-    elif result.recommended in ("short", "full"):
-        yield say(
-            "To predict {outcome}, we recommend {model}, which is {kind}.",
-            kind=_KINDS[result.family.name],
-            **values,
-        )
-    else:
-        yield say("To predict {outcome}, we recommend {model}.", **values)
-    if names:
-        yield say(
-            "It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names, 10)
-        )
-    if result.recommended == "score":
-        yield positive_total(result, say)
-
-
-def positive_total(result: "StudyResult", say: Say) -> str:
-    """The points score's own threshold, as a total."""
-    card = result.card
-    if card is None or (threshold := result.final.rules["score"].cutoffs.get("threshold")) is None:
-        return ""
-    positive = card.totals[result.family.columns(card.scores)[""] >= threshold]
-    return say("A total of {n} or more counts as positive.", n=positive[0]) if positive.size else ""
 
 
 def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
@@ -129,6 +84,7 @@ def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iter
     if result.predicts:
         yield from use_sentences(own, say)
         yield in_plain_words(own, say)
+        yield own_figures(result, say)
     for each in others:
         yield cohort_sentence(each, say)
     if result.recipe.prevalence is not None:
@@ -141,19 +97,11 @@ def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iter
 
 
 def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:
-    key = result.family.headline
-    if result.predicts and result.recipe.choice != "specified":
+    yield yardstick_sentence(result, say)
+    if result.predicts or result.recipe.choice != "default":
         yield challenger_sentence(result, say)
     yield added_value_sentence(result, say)
-    for score in result.comparisons:
-        yield distrust.score_sentence(
-            score.column,
-            len(score.rows),
-            key,
-            score.performance[key],
-            score.gains[RECOMMENDED][key],
-            say,
-        )
+    yield from score_sentences(result.comparisons, titled_cohorts(result), say)
 
 
 def added_value_sentence(result: "StudyResult", say: Say) -> str:
@@ -170,19 +118,4 @@ def added_value_sentence(result: "StudyResult", say: Say) -> str:
         measure=say.title(key),
         value=fixed(found.performance[key].estimate),
         gain=say.measure(key, found.gains[key], signed=True, level=LEVEL),
-    )
-
-
-def challenger_sentence(result: "StudyResult", say: Say) -> str:
-    key, better = result.family.headline, result.better_than_recommended
-    if not better:
-        others = len(result.models.keys() - {"intercept", result.recommended})
-        return say("No other model, of {n} tried, was clearly better.", n=others) * bool(others)
-    best = max(better, key=lambda name: result.models[name].versus_recommended[key].estimate)
-    return say(
-        "However, {model} was clearly better, by {gain} in {measure}, with no allowance for the "
-        "number of models compared.",
-        model=model_words(best, say),
-        gain=say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
-        measure=say.title(key),
     )

@@ -1,14 +1,13 @@
 """From encoded cells to a design matrix: imputation, dummies and curve terms."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from diagnostat.tables.design.expectation import NUMBER, Expectation, fit_expectation
 from diagnostat.tables.typing.variables import Variable
-
-FEWEST_BLANKS = 5  # that earn a term of their own
-_MOST_COMPARED = 500  # columns with blanks; the work grows with their square
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,16 @@ class Term:
 
 @dataclass(frozen=True)
 class Design:
-    """What training rows taught about turning cells into model columns."""
+    """What training rows taught about turning cells into model columns.
+
+    A blank takes its expected value, given the other variables that have a term. If the
+    `expectation` does not cover its variable, it takes the fixed value in `fills`.
+    """
 
     variables: tuple[Variable, ...]
-    fills: np.ndarray  # (n_variables,), the median or the commonest level; stands in for a blank
+    fills: np.ndarray  # (n_variables,), the median or the commonest level
     terms: tuple[Term, ...]
+    expectation: Expectation | None = None
 
     @property
     def names(self) -> list[str]:
@@ -83,32 +87,59 @@ class Design:
             return f"clip({variable.name}, {term.low:.10g}, {term.high:.10g})"
         return variable.name
 
+    @property
+    def blank_terms(self) -> list[int]:
+        """The positions of the variables for which being blank is itself evidence."""
+        return [term.variable for term in self.terms if term.blank]
+
+    @cached_property
+    def own_expectation(self) -> Expectation | None:
+        """Of the variables that have a term."""
+        found = self.expectation and self.expectation.among(self.owners)
+        return found if found and len(found.owners) else None
+
     def impute(self, values: np.ndarray) -> np.ndarray:
-        blank = np.isnan(values)
-        return np.where(blank, self.fills, values) if blank.any() else values
+        """Cells with no blank. That of a category takes the likeliest level."""
+        filled, rows, chances = self._filled(values)
+        for j, by_level in chances.items():
+            filled[rows, j] = by_level.argmax(axis=1)
+        return filled
 
     def matrix(self, values: np.ndarray) -> np.ndarray:
         """(n_rows, n_terms), from cells as `encode` gives them."""
-        filled, blanks = np.asfortranarray(self.impute(values)), np.isnan(values)
+        filled, rows, chances = self._filled(values)
+        filled, blanks = np.asfortranarray(filled), np.isnan(values)
         matrix = np.empty((len(values), len(self.terms)), order="F")
         for position, term in enumerate(self.terms):
             matrix[:, position] = term.column(filled[:, term.variable], blanks[:, term.variable])
+            if term.level is not None and term.variable in chances:
+                matrix[rows, position] = chances[term.variable][:, term.level]
         return matrix
+
+    def _filled(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[int, np.ndarray]]:
+        """The cells; the rows that had a blank; and by category, each level's chance in those."""
+        blank, rows, chances = np.isnan(values), np.zeros(0, dtype=np.intp), {}
+        if not blank.any():
+            return values, rows, {}
+        filled = np.where(blank, self.fills, values)
+        if (own := self.own_expectation) is not None:
+            rows = np.flatnonzero(blank[:, own.owners].any(axis=1))
+        if own is not None and len(rows):
+            columns, numbers = own.columns(values[rows]), own.levels == NUMBER
+            filled[np.ix_(rows, own.owners[numbers])] = columns[:, numbers]
+            for j in np.unique(own.owners[~numbers & blank.any(axis=0)[own.owners]]).tolist():
+                others = columns[:, own.owners == j]
+                chances[j] = np.column_stack([1 - others.sum(axis=1), others])
+        return filled, rows, chances
 
     def with_terms(self, terms: Sequence[Term]) -> "Design":
         return replace(self, terms=tuple(terms))
 
 
-def fit_design(
-    values: np.ndarray, variables: Sequence[Variable], blank_terms: bool = False
-) -> Design:
-    """One term per numeric variable, and one per level other than the reference.
-
-    With `blank_terms`, a variable that is often enough blank also has a term for being so.
-    """
+def fit_design(values: np.ndarray, variables: Sequence[Variable]) -> Design:
+    """One term per numeric variable, and one per level other than the reference."""
     terms: list[Term] = []
     fills = np.zeros(len(variables))
-    often_blank = _often_blank(np.isnan(values)) if blank_terms else set()
     for position, variable in enumerate(variables):
         cells = values[:, position]
         cells = cells[~np.isnan(cells)]
@@ -118,17 +149,18 @@ def fit_design(
         else:
             terms.append(Term(position))
             fills[position] = np.median(cells) if cells.size else 0.0
-        if position in often_blank:
-            terms.append(Term(position, blank=True))
     return Design(tuple(variables), fills, tuple(terms))
 
 
-def _often_blank(blanks: np.ndarray) -> set[int]:
-    """Tests of one panel are blank together, or nearly so. The first then speaks for all."""
-    counts = blanks.sum(axis=0)
-    columns = np.flatnonzero((counts >= FEWEST_BLANKS) & (counts < len(blanks)))
-    if len(columns) > _MOST_COMPARED:
-        return set(columns.tolist())
-    marks = blanks[:, columns].astype(np.float32)
-    differing = np.add.outer(counts[columns], counts[columns]) - 2 * marks.T @ marks
-    return set(columns[~np.tril(differing < FEWEST_BLANKS, -1).any(axis=1)].tolist())
+def fit_filling_design(
+    values: np.ndarray, variables: Sequence[Variable], use_blanks: Collection[str] = ()
+) -> Design:
+    """`fit_design`, in which a blank takes its expected value.
+
+    A variable named in `use_blanks` has a term for being blank instead.
+    """
+    design = fit_design(values, variables)
+    telling = [j for j, variable in enumerate(variables) if variable.name in use_blanks]
+    terms = sorted([*design.terms, *(Term(j, blank=True) for j in telling)], key=Term.order)
+    expectation = fit_expectation(values, variables, telling)
+    return replace(design, terms=tuple(terms), expectation=expectation)

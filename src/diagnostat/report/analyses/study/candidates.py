@@ -1,35 +1,33 @@
 """The candidate models, side by side."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from diagnostat.models.registry import title
+from diagnostat.report.analyses.study.reliance import rival_reliance
 from diagnostat.report.figures import paths
 from diagnostat.report.manuscript import refer
+from diagnostat.study.performance import Performance
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.study import challenger_sentence
+from diagnostat.study.verdict.model import challenger_sentence, own_figures
 from diagnostat.study.verdict.wording import LEVEL, model_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Table
 from diagnostat.text.language import Say
+from diagnostat.validation.intervals import Estimate
 
-_MOST_PERMUTED = 15
+_TABLES = ("candidates", "challengers")
 
 
 def comparison_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     """For the Results."""
     key, plain = result.family.headline, result.recipe.plain
-    if not result.predicts or result.recipe.choice == "specified":
+    if not result.predicts:
         return
-    folds, same = result.validation.chosen.total(), result.validation.chosen[result.recommended]
-    if same < folds:
-        yield say(
-            "These figures are of the whole procedure, which chose its model anew in each "
-            "training set, and chose the final one in {same} of {folds}.",
-            same=same,
-            folds=folds,
-        )
-    yield say("{table} compares all the models that were fitted.", table=refer("candidates"))
+    yield own_figures(result, say)
+    tables = say.listing(map(refer, _TABLES[: len(result.by_folds)]))
+    yield say("All the models that were fitted are compared in {tables}.", tables=tables)
     if result.recommended != plain:
         yield say(
             "The difference in {measure} from plain regression on every predictor was {gain}.",
@@ -41,23 +39,32 @@ def comparison_sentences(result: StudyResult, say: Say) -> Iterator[str]:
 
 def candidate_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     yield Heading(say("Every model that was fitted"))
-    yield _comparison(result, say)
+    captions = (
+        say("Comparison of the models"),
+        say("Further models, which were validated in the first repeat of the folds only"),
+    )
+    for name, caption, (whole, models) in zip(_TABLES, captions, result.by_folds, strict=False):
+        yield replace(_comparison(result, whole, models, say), caption=caption, name=name)
     yield from _weights(result, say)
     yield from _tuning(result, say)
-    yield from _permutation(result, say)
+    yield from rival_reliance(result, say)
 
 
-def _comparison(result: StudyResult, say: Say) -> Table:
+def _comparison(
+    result: StudyResult, whole: dict[str, Estimate], models: dict[str, Performance], say: Say
+) -> Table:
+    """All its figures are from the same folds, in which the procedure's are `whole`."""
     key, loss = result.family.headline, result.family.loss_name
-    rows, chosen = [], result.recipe.choice != "specified"
-    for name, each in [*[(None, result.procedure)] * chosen, *result.models.items()]:
+    rows, chosen = [], result.recipe.chooses
+    procedure = replace(result.procedure, held_out=whole)
+    for name, each in [*[(None, procedure)] * chosen, *models.items()]:
         equation = result.final.equations.get(name or result.recommended)
         gain = each.versus_recommended[key]
         rows.append(
             [
                 say.note(title(name)) + " *" * (name == result.recommended)
                 if name
-                else say("The procedure, as reported"),
+                else say("The whole procedure"),
                 str(len(equation.used) if equation else len(result.cohort.variables)),
                 numbers.fixed(each.apparent[key].estimate),
                 say.measure(key, each.held_out[key]),
@@ -66,21 +73,15 @@ def _comparison(result: StudyResult, say: Say) -> Table:
             ]
         )
     note = [
-        say("* The final model."),
+        say("* The final model.") * (result.recommended in models),
         say(
-            "The procedure chooses its model anew in each training set, so its row is the one to "
-            "quote; differences are from it."
+            "The procedure chooses its model anew in each training set. Differences are from it, "
+            "in the same folds."
         )
-        * chosen,
+        if chosen
+        else say("Differences are from it, in the same folds."),
         say("Apparent figures are of the patients that a model was fitted to, and are optimistic."),
         say("Values in brackets are 95% confidence intervals."),
-        say("The models fitted for comparison were validated in one repeat of the folds.")
-        * bool(
-            any(
-                len(result.validation.predictions[name].scores) < result.scheme.repeats
-                for name in result.models
-            )
-        ),
     ]
     header = [
         say("Model"),
@@ -91,15 +92,8 @@ def _comparison(result: StudyResult, say: Say) -> Table:
         say.title(loss),
     ]
     over = ["", "", say("Apparent"), *[say("Held out")] * 3]
-    return Table(
-        say("Comparison of the models"),
-        header,
-        rows,
-        say.sentences(note),
-        strong=[0] * chosen,
-        over=over,
-        name="candidates",
-    )
+    strong = [0 if chosen else list(models).index(result.recommended)]
+    return Table("", header, rows, say.sentences(note), strong=strong, over=over)
 
 
 def _weights(result: StudyResult, say: Say) -> Iterator[Table]:
@@ -117,7 +111,7 @@ def _weights(result: StudyResult, say: Say) -> Iterator[Table]:
 
 
 def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
-    """The readable model's path is drawn, and the lasso's, which journals expect."""
+    """The final model's paths are drawn; in a default study the lasso's, which journals expect."""
     labels = {
         "lambda": "λ",
         "trees": say("trees"),
@@ -139,9 +133,8 @@ def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
         yield Table(
             say("Tuning of the final fits"), [say("Model"), say("Settings")], rows, text_columns=2
         )
-    drawn = [
-        name for name in dict.fromkeys([result.final.readable, "lasso"]) if name in result.paths
-    ]
+    own = result.recommended.split("+") if result.recipe.choice != "default" else ["lasso"]
+    drawn = [name for name in own if name in result.paths]
     for number, name in enumerate(drawn, 1):
         caption = say(
             "Tuning of {model}: the loss in inner cross-validation (± 1 SE) and the coefficients, "
@@ -156,21 +149,3 @@ def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
             partial(paths.draw_both, result.paths[name], say=say),
             paths.SIZE,
         )
-
-
-def _permutation(result: StudyResult, say: Say) -> Iterator[Table]:
-    if not (tables := result.permutation_importance):
-        return
-    names = sum(table["estimate"] for table in tables.values()).nlargest(_MOST_PERMUTED).index  # type: ignore[union-attr]
-    rows = [[name, *(say.estimate(table.loc[name]) for table in tables.values())] for name in names]
-    note = say(
-        "The rise in held-out loss when a variable is shuffled, with its 95% confidence interval, "
-        "for up to {most} variables. Correlated variables hide each other.",
-        most=_MOST_PERMUTED,
-    )
-    yield Table(
-        say("What the tree models rely on"),
-        [say("Variable"), *(say.note(title(name)) for name in tables)],
-        rows,
-        note,
-    )

@@ -1,4 +1,4 @@
-"""The model that can be read: its effects, its curves and its equation."""
+"""The final model: its effects, its curves and its equation."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,6 +9,7 @@ from diagnostat.regression import summary
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
 from diagnostat.report.analyses.regression import forest_figure
+from diagnostat.report.analyses.study.reliance import reliance_blocks
 from diagnostat.report.figures.effects import MOST_CURVES, curves_size, draw_curves, effect_curve
 from diagnostat.report.figures.intervals import MOST_ROWS, draw_intervals, intervals_size
 from diagnostat.report.manuscript import refer
@@ -24,7 +25,7 @@ from diagnostat.report.parts.effects import (
 from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
 from diagnostat.study.analyses.univariable import univariable_contrasts
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.wording import LEVEL, model_words
+from diagnostat.study.verdict.wording import model_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
 from diagnostat.text.labels import with_unit
@@ -36,9 +37,11 @@ _MOST_VARIABLES = 30  # in the table of effects
 def model_blocks(
     result: StudyResult, effects: pd.DataFrame, nomogram: Sequence[Block], say: Say
 ) -> Iterator[Block]:
-    name, family = result.final.readable, result.family
-    equation = result.final.equations[name]
-    if not (result.predicts and equation.n_terms) and result.inference is None:
+    name, equation = result.recommended, result.equation
+    if not result.predicts and result.inference is None:
+        return
+    if equation is None:
+        yield from reliance_blocks(result, say)
         return
     if result.inference is not None:
         yield from _specified(result, result.inference, nomogram, say)
@@ -58,18 +61,6 @@ def model_blocks(
         say("The supplement gives the equation in full.") * (equation.coef.size <= MOST_TERMS),
         _assumption_sentence(result, say),
     ]
-    if name != result.recommended:
-        own = result.models[name].held_out[family.headline]
-        sentences.append(
-            say(
-                "It is given for interpretation, and had {measure} {value}. The performance below "
-                "is "
-                "that of {model}, which has no equation.",
-                measure=say.title(family.headline),
-                value=say.measure(family.headline, own, level=LEVEL),
-                model=model_words(result.recommended, say),
-            )
-        )
     yield Heading(say("The model"))
     yield Paragraph(say.sentences(sentences))
     yield _effects_table(result, effects, strongest, say)
@@ -93,7 +84,7 @@ def _specified(
 
 def _assumption_sentence(result: StudyResult, say: Say) -> str:
     if result.assumption is None:
-        return ""
+        return say.note(result.assumption_check.untested)
     values = {
         "test": summary.stated_test(result.assumption.loc[OVERALL], say),
         "table": refer("assumption"),
@@ -111,8 +102,8 @@ def _assumption_sentence(result: StudyResult, say: Say) -> str:
 def model_supplement(
     result: StudyResult, effects: pd.DataFrame, points: Sequence[Block], say: Say
 ) -> Iterator[Block]:
-    equation, outcome = result.final.equations[result.final.readable], result.cohort.outcome
-    if not (result.predicts and equation.n_terms) and result.inference is None:
+    equation, outcome = result.equation, result.cohort.outcome
+    if equation is None or not (result.predicts or result.inference):
         return
     yield Heading(say("The equation"))
     yield from equation_blocks(equation, outcome, say)
@@ -144,7 +135,7 @@ def model_supplement(
 def _effects_table(
     result: StudyResult, effects: pd.DataFrame, strongest: list[str], say: Say
 ) -> Table:
-    name, outcome, shown = result.final.readable, result.cohort.outcome, strongest[:_MOST_VARIABLES]
+    name, outcome, shown = result.recommended, result.cohort.outcome, strongest[:_MOST_VARIABLES]
     effects = effects[effects["variable"].isin(shown)]
     alone = univariable_contrasts(effects, result.cohort).to_numpy()
     units = {variable.name: variable.unit for variable in result.cohort.variables}
@@ -181,6 +172,8 @@ def _effects_table(
             "Univariable effects are from plain regression on the recorded values, with numbers "
             "as straight lines."
         ),
+        say("A dash marks a univariable effect that could not be estimated for that comparison.")
+        * bool(pd.isna(alone).any()),
         say("The model's effects are shrunken, and CrI is their Bayesian credible interval.")
         if bounded
         else say(
@@ -211,7 +204,7 @@ def _effects_table(
 
 
 def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Figure]:
-    equation = result.final.equations[result.final.readable]
+    equation = result.final.equations[result.recommended]
     bent = {term.variable for term in equation.design.terms if term.is_curve}
     places = {variable.name: j for j, variable in enumerate(result.cohort.variables)}
     order = [places[name] for name in dict.fromkeys(effects["variable"])]

@@ -24,6 +24,7 @@ from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict import wording
 from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.study.verdict.scores import titled_cohorts
 from diagnostat.study.verdict.study import study_title, study_verdict
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
@@ -32,7 +33,8 @@ from diagnostat.text.language import Say
 def study_report(result: StudyResult, calculator: Interactive | None, say: Say) -> Report:
     cohorts = judged_cohorts(result)
     verdict = [*study_verdict(result, cohorts, say), *calculator_link(calculator, say)]
-    nomogram, points = nomogram_blocks(result.model, say) if result.predicts else ([], [])
+    is_drawn = result.predicts and result.equation is not None
+    nomogram, points = nomogram_blocks(result.model, say) if is_drawn else ([], [])
     effects = effect_table(
         result.final.equations[result.final.readable], result.cohort.values, result.family
     )
@@ -48,7 +50,9 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
         *model_supplement(result, effects, points, say),
         *totals_table(result, say),
         *further_blocks(cohorts, say),
-        *subgroup_blocks(result.strata, result.family, cohorts[0].headline, say),
+        *subgroup_blocks(
+            result.strata, result.family, cohorts[0].headline, say, titled_cohorts(result)
+        ),
         *candidate_blocks(result, say),
         *stability_blocks(result, say),
         *resampling_blocks(result, say),

@@ -6,7 +6,7 @@ from diagnostat.equation.card import ScoreCard
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.study import positive_total
+from diagnostat.study.verdict.model import card_rule
 from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, Table
@@ -76,7 +76,7 @@ def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
     ]
     note = [
         say("Add the points of every item that applies."),
-        positive_total(result, say),
+        card_rule(result, say),
         say("* These points are also given if the value is missing.") * any(starred),
     ]
     return Table(
@@ -90,22 +90,28 @@ def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
 
 def _groups(result: StudyResult, say: Say) -> Table:
     groups, outcome = result.card_groups, result.cohort.outcome
+    cutoffs = result.final.rules["score"].cutoffs
+    calls = [say("Negative"), say("Positive")] * ("threshold" in cutoffs)
+    if "rule_in" in cutoffs:
+        calls = [say("Ruled out"), say("Undecided"), say("Ruled in")]
     rows = [
         [
             name,
             str(each.least) if each.least == each.most else f"{each.least}–{each.most}",
+            *calls[each.call : each.call + 1],
             numbers.percent(each.share),
             *(say.estimate(rate, "percent") for rate in each.observed.values()),
         ]
         for name, each in zip(risk_group_names(len(groups), say), groups, strict=True)
     ]
     labels = [dichotomy_words(outcome, label, say) for label in groups[0].observed]
-    header = [say("Risk group"), say("Total points"), say("Share of patients"), *labels]
+    texts = [say("Risk group"), say("Total points"), *[say("Result")] * bool(calls)]
+    header = [*texts, say("Share of patients"), *labels]
     note = say(
         "Each patient was placed by a score that was derived without them, whose items may differ "
         "from the final ones."
     )
-    over = [""] * 3 + [say("Observed risk (95% CI)")] * len(labels)
+    over = [""] * (len(texts) + 1) + [say("Observed risk (95% CI)")] * len(labels)
     return Table(
         say("Risk groups of the points score, held out"),
         header,

@@ -45,8 +45,9 @@ def _by_size(result: StudyResult, say: Say) -> Iterator[Figure]:
         y_label=say.title(key),
     )
     caption = say(
-        "Held-out performance by the number of variables, with its 95% confidence band. The "
-        "variables were chosen anew in each training set. The dashed line marks the size used."
+        "Held-out performance of the short equation by its number of variables, with the 95% "
+        "confidence band. The variables were chosen anew in each training set. The dashed line "
+        "marks the short equation's own size."
     )
     yield Figure("model_size", caption, draw, bands.SIZE)
 
@@ -100,7 +101,7 @@ def _selection(result: StudyResult, say: Say) -> Iterator[Table]:
     )
     if shares.empty:
         return
-    own = shares.get(result.final.readable, 0)  # the readable model's order comes first
+    own = shares.get(result.recommended, 0)  # the final model's order comes first
     shown = (own + shares.mean(axis=1) / 1000).nlargest(_MOST_SELECTED).index
     yield Table(
         say(

@@ -1,0 +1,267 @@
+"""What the Methods say of how the final model was made, and of the models set beside it."""
+
+from collections.abc import Iterator, Sequence
+
+from diagnostat.models.penalized import PENALIZED
+from diagnostat.models.registry import DEFAULT, RESAMPLED, unresampled
+from diagnostat.report.manuscript import cite
+from diagnostat.report.parts.regression_methods import regression_methods
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.wording import model_words, title_in_sentence
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import quantity, stated_percent
+
+_PENALTIES = tuple(each.name for each in PENALIZED)
+_SOURCES = {
+    "lasso": "tibshirani1996",
+    "mcp": "zhang2010",
+    "scad": "fan2001",
+    "group_lasso": "yuan2006",
+    "group_mcp": "huang2012",
+    "group_scad": "huang2012",
+    "composite_mcp": "breheny2009",
+    "group_bridge": "huang2009",
+    "forest": "breiman2001",
+    "catboost": "prokhorenkova2018",
+}
+
+
+def development_sentences(result: StudyResult, say: Say) -> Iterator[str]:
+    recipe = result.recipe
+    if result.inference is not None:
+        yield say("The model was specified in advance.")
+        yield from regression_methods(result.inference, say)
+    elif recipe.choice == "default":
+        yield from _described(result, [n for n in (*DEFAULT, "score") if n in recipe.models], say)
+        yield say(
+            "It was settled in advance that the short equation would be the final model, unless "
+            "it clearly fell short of the full one."
+        )
+    elif recipe.choice == "named":
+        yield say(
+            "The final model was {model}.",
+            model=model_words(result.recommended, say),
+        )
+        yield from _described(result, recipe.eligible, say)
+    else:
+        yield say(
+            "The candidates were {models}.", models=say.listing(_titles(recipe.eligible, say), 30)
+        )
+        yield from _described(result, recipe.eligible, say)
+        yield say(
+            "The final model was the simplest whose loss in inner cross-validation was within one "
+            "standard error of the best."
+        )
+    yield from _constraints(result, say)
+
+
+def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
+    recipe = result.recipe
+    told = {"intercept", *recipe.eligible, *["score"] * (recipe.choice == "default")}
+    others = [name for name in recipe.models if name not in told]
+    if named := [_cited(name, say) for name in others]:
+        yield say(
+            "For comparison, we also fitted these models: {models}.", models=say.listing(named, 30)
+        )
+    if recipe.choice != "default" and told.isdisjoint([*DEFAULT, "score"]):
+        yield say(
+            "The full equation is a Bayesian additive model of every predictor, and the short one "
+            "is its projection onto a few {source}.",
+            source=cite("piironen2020"),
+        )
+    if recipe.ridge and recipe.plain in others:
+        yield say("With so many predictors, ridge regression stood in for plain regression.")
+    if recipe.choice == "default":
+        yield from _tuning(result, say)
+        yield _weighting(result, say)
+
+
+def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[str]:
+    """Each method once, however many of these models or their members use it."""
+    fitted, regression = result.final.fitted, _regression(result, say)
+    parts = [part for name in names for part in fitted[name].weights or [name]]
+    singles = list(dict.fromkeys(map(unresampled, parts)))
+    for name in filter(lambda name: fitted[name].weights, names):
+        members = say.listing(_titles(list(fitted[name].weights), say), 30)
+        if len(names) == 1:
+            yield say("It was a weighted average of these models: {models}.", models=members)
+        else:
+            yield say(
+                "In {model}, these models were averaged: {models}.",
+                model=model_words(name, say),
+                models=members,
+            )
+    if any(fitted[name].weights for name in names):
+        yield _weighting(result, say)
+    if result.recipe.plain in singles and result.recipe.ridge:
+        yield say("With so many predictors, ridge regression stood in for plain regression.")
+    elif result.recipe.plain in singles:
+        yield say("Plain {regression} held every predictor.", regression=regression)
+    if penalties := [_cited(name, say) for name in singles if name in _PENALTIES]:
+        yield say(
+            "Variables were selected, and their coefficients shrunk, by {regression} penalised "
+            "with the {penalties}.",
+            regression=regression,
+            penalties=say.listing(penalties),
+        )
+    if "additive" in singles:
+        yield say(
+            "The sparse additive model was a {regression} with piecewise linear curves, whose "
+            "pieces were selected by an elastic net.",
+            regression=regression,
+        )
+    if penalties or "additive" in singles:
+        yield from _tuning(result, say)
+    yield from _bayesian(singles, regression, say)
+    yield from _discriminants(singles, say)
+    yield from _trees(result, parts, say)
+    if any(part.startswith(RESAMPLED) for part in parts):
+        yield say(
+            "Each set of training data, and no held-out data, was resampled by SMOTE and edited "
+            "nearest neighbours (SMOTE-ENN) {source}. Risks were then recalibrated on real "
+            "patients.",
+            source=cite("chawla2002", "batista2004"),
+        )
+
+
+def _regression(result: StudyResult, say: Say) -> str:
+    return {
+        "binomial": say("logistic regression"),
+        "gaussian": say("linear regression"),
+        "multinomial": say("multinomial logistic regression"),
+        "ordinal": say("proportional odds regression {source}", source=cite("mccullagh1980")),
+        "cox": say("Cox regression {source}", source=cite("cox1972")),
+    }[result.family.name]
+
+
+def _titles(names: Sequence[str], say: Say) -> list[str]:
+    return [title_in_sentence(name, say) for name in names]
+
+
+def _cited(name: str, say: Say) -> str:
+    words = title_in_sentence(name, say)
+    if name not in _SOURCES:
+        return words
+    return say("{name} {source}", name=words, source=cite(_SOURCES[name]))
+
+
+def _tuning(result: StudyResult, say: Say) -> Iterator[str]:
+    yield say(
+        "Penalties acted on standardised predictors, and were tuned by {folds}-fold inner "
+        "cross-validation.",
+        folds=result.final.inner_folds,
+    )
+    if result.recipe.lambda_rule == "1se":
+        yield say("The largest penalty within one standard error of the least loss was used.")
+    else:
+        yield say("The penalty with the least loss was used.")
+
+
+def _weighting(result: StudyResult, say: Say) -> str:
+    recipe = result.recipe
+    what = say("risks") if recipe.scale == "probability" else say("linear predictors")
+    if recipe.weighting == "equal":
+        return say("The members' {what} were averaged with equal weights.", what=what)
+    rule = {
+        "log_loss": say("minimised the loss"),
+        "squared_error": say("minimised the squared error"),
+        "absolute_error": say("minimised the absolute error"),
+        "inverse_variance": say("were inversely proportional to the squared error"),
+        "recursive_equal": say("came from recursive equal weighting by the error"),
+    }[recipe.weighting]
+    fitted = result.final.fitted.values()
+    return say.sentences(
+        [
+            say(
+                "The members' {what} were averaged with weights that {rule} of out-of-fold "
+                "predictions.",
+                what=what,
+                rule=rule,
+            ),
+            say("Where trees were among them, the weights were shrunk toward equal shares.")
+            * any(each.weights and "shrinkage" in each.settings for each in fitted),
+        ]
+    )
+
+
+def _bayesian(singles: list[str], regression: str, say: Say) -> Iterator[str]:
+    if {*DEFAULT, "score"} & {*singles}:
+        yield say(
+            "A full equation was fitted by {regression}. It held every predictor, with piecewise "
+            "linear curves for continuous ones, under a Bayesian shrinkage prior whose strength "
+            "was learnt from the data.",
+            regression=regression,
+        )
+    if "short" in singles:
+        yield say(
+            "A short equation was derived from it by projection {source}: variables were added one "
+            "at a time to reproduce its predictions.",
+            source=cite("piironen2020"),
+        )
+    if "score" in singles:
+        yield say(
+            "A points score was derived from the full equation by projection onto yes/no items, "
+            "with whole points."
+        )
+
+
+def _discriminants(singles: list[str], say: Say) -> Iterator[str]:
+    if "hybrid_logistic" in singles:
+        yield say(
+            "In the hybrid with logistic regression first, that regression predicted for the half "
+            "of patients whose risk was furthest from 0.5, and a discriminant for the others."
+        )
+    if "hybrid_discriminant" in singles:
+        yield say(
+            "In the hybrid with the discriminant first, the discriminant predicted for patients "
+            "within the median distance of their class's centre, and logistic regression for the "
+            "others."
+        )
+    if {"discriminant", "hybrid_logistic", "hybrid_discriminant"} & {*singles}:
+        yield say(
+            "The discriminant used each patient's Mahalanobis distance from each class's centre, "
+            "with a pooled covariance and the classes' observed shares as priors."
+        )
+
+
+def _trees(result: StudyResult, parts: list[str], say: Say) -> Iterator[str]:
+    for name in dict.fromkeys(parts):
+        settings = result.final.fitted[name].settings
+        if "leaf_size" in settings:
+            yield say(
+                "The random forest {source} had {trees} trees, with at least {leaf} patients in a "
+                "leaf, and tried {columns} terms at each split. Its votes were recalibrated on "
+                "patients whom the trees had not seen.",
+                source=cite(_SOURCES["forest"]),
+                trees=settings["trees"],
+                leaf=settings["leaf_size"],
+                columns=settings["columns_per_split"],
+            )
+        elif "depth" in settings:
+            yield say(
+                "CatBoost {source} boosted trees of depth {depth} at a learning rate of {rate}. "
+                "Inner cross-validation chose {trees} trees, of at most {most}.",
+                source=cite(_SOURCES["catboost"]),
+                depth=settings["depth"],
+                rate=quantity(float(settings["learning_rate"]), 3),
+                trees=settings["trees"],
+                most=settings["most_trees"],
+            )
+
+
+def _constraints(result: StudyResult, say: Say) -> Iterator[str]:
+    recipe, variables = result.recipe, result.cohort.variables
+    if recipe.size is not None:
+        yield say("The number of variables or items was set at {n}.", n=recipe.size)
+    if recipe.keep:
+        yield say(
+            "We kept {names} in every equation, without shrinkage.",
+            names=say.listing(variables[j].name for j in recipe.keep),
+        )
+    if (groups := len(set(recipe.groups))) < len(variables):
+        yield say("The variables formed {count} groups.", count=groups)
+    if recipe.prevalence is not None:
+        yield say(
+            "Intercepts were shifted, and patients reweighted, to a prevalence of {value}.",
+            value=stated_percent(recipe.prevalence),
+        )

@@ -1,0 +1,68 @@
+"""What a model that has no equation relies on."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from diagnostat.models.registry import title
+from diagnostat.report.figures.intervals import Row, draw_intervals, intervals_size
+from diagnostat.report.manuscript import refer
+from diagnostat.study.result import StudyResult
+from diagnostat.study.verdict.wording import model_words
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.language import Say
+
+_MOST_SHOWN = 15
+
+
+def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
+    """For the Results, in place of an equation's table and nomogram."""
+    model = model_words(result.recommended, say)
+    opening = say(
+        "The final model was {model}. It draws on all {count:,} candidate predictors, and cannot "
+        "be written as one equation.",
+        model=model,
+        count=len(result.cohort.variables),
+    )
+    yield Heading(say("The model"))
+    if (table := result.permutation_importance.get(result.recommended)) is None:
+        yield Paragraph(opening)
+        return
+    clear = list(table.index[table["lower"] > 0][:5])
+    if clear:
+        found = say(
+            "Its held-out predictions clearly relied on {names} ({figure}).",
+            names=say.listing(clear),
+            figure=refer("reliance"),
+        )
+    else:
+        found = say(
+            "No one variable was clearly needed for its held-out predictions ({figure}).",
+            figure=refer("reliance"),
+        )
+    yield Paragraph(say.sentences([opening, found]))
+    rows = [
+        Row(str(name), tuple(each), [say.estimate(each)])
+        for name, each in table.head(_MOST_SHOWN).iterrows()
+    ]
+    draw = partial(draw_intervals, rows, axis_label=say("Rise in held-out loss"))
+    caption = say.sentences([say("Permutation importance in {model}.", model=model), _key(say)])
+    yield Figure("reliance", caption, draw, intervals_size(rows))
+
+
+def rival_reliance(result: StudyResult, say: Say) -> Iterator[Table]:
+    """For the supplement: the tree models that were fitted for comparison."""
+    tables = {n: t for n, t in result.permutation_importance.items() if n != result.recommended}
+    if not tables:
+        return
+    names = sum(table["estimate"] for table in tables.values()).nlargest(_MOST_SHOWN).index  # type: ignore[union-attr]
+    rows = [[name, *(say.estimate(table.loc[name]) for table in tables.values())] for name in names]
+    header = [say("Variable"), *(say.note(title(name)) for name in tables)]
+    yield Table(say("What the other models rely on"), header, rows, _key(say))
+
+
+def _key(say: Say) -> str:
+    return say(
+        "The rise in held-out loss when a variable is shuffled, with its 95% confidence interval, "
+        "for up to {most} variables. Correlated variables hide each other.",
+        most=_MOST_SHOWN,
+    )

@@ -1,0 +1,40 @@
+"""What a calculator says of its model, so that the page can be judged without its report."""
+
+from collections.abc import Iterator
+
+from diagnostat.fitted.development import Development
+from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.study.verdict.distrust import blank_terms
+from diagnostat.study.verdict.wording import LEVEL
+from diagnostat.text.blocks import Cautions, Paragraph
+from diagnostat.text.language import Say
+from diagnostat.text.markup import to_html
+
+_QUOTED = ("c_index", "auc", "r2", "rmse", "sensitivity", "specificity", "calibration_slope")
+
+
+def evidence(saved: DiagnosticModel, name: str, say: Say) -> str:
+    known = saved.development
+    cautions = saved.cautions
+    doubts = dict.fromkeys([*map(say.note, cautions), *blank_terms(saved.equation(name), say)])
+    told = say.sentences(_performance(saved, known, name, say)) if known else ""
+    return to_html([Paragraph(told), Cautions(say("Reasons for caution"), list(doubts))])
+
+
+def _performance(saved: DiagnosticModel, known: Development, name: str, say: Say) -> Iterator[str]:
+    size = say("{n:,} record{n:plural}", n=known.rows)
+    if known.events is not None:
+        size = say("{patients} with {n:,} event{n:plural}", patients=size, n=known.events)
+    if saved.parent is None:
+        yield say("It was built on {size}.", size=size)
+    else:
+        yield say("It is an earlier model, as updated on {size}.", size=size)
+    found = known.performance[name]
+    # With two thresholds, these measures are of the lower one alone.
+    unclear = ("sensitivity", "specificity") * ("rule_in" in saved.cutoffs[name])
+    figures = [
+        say("{name}: {level}", name=say.title(key), level=say.measure(key, found[key], level=LEVEL))
+        for key in _QUOTED
+        if key in found and key not in unclear
+    ]
+    yield say("On patients held out from that fit: {figures}.", figures=say("; ").join(figures))

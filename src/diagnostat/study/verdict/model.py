@@ -1,0 +1,160 @@
+"""Which model a study arrived at, and how it stands beside the others."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from diagnostat.messages import Note
+from diagnostat.study.verdict.wording import LEVEL, model_words, target_words
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed
+
+if TYPE_CHECKING:
+    from diagnostat.study.result import StudyResult
+
+_OFTEN = 0.1  # of the folds, that chose another model than the final one
+_KINDS = {
+    "binomial": Note("a logistic regression"),
+    "gaussian": Note("a linear regression"),
+    "multinomial": Note("a multinomial logistic regression"),
+    "ordinal": Note("a proportional odds regression"),
+    "cox": Note("a Cox regression"),
+}
+
+
+def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
+    outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
+    values = {"outcome": outcome, "model": model_words(result.recommended, say)}
+    if not result.predicts:
+        yield _failure(result, values, say)
+        return
+    if choice == "specified":
+        yield say(
+            "The model for {outcome} is {kind} whose predictors were specified in advance.",
+            kind=_KINDS[result.family.name],
+            **values,
+        )
+    elif choice == "named":
+        yield say("To predict {outcome}, we fitted {model}.", **values)
+    elif choice == "default":
+        yield say(
+            "To predict {outcome}, we recommend {model}, which is {kind}.",
+            kind=_KINDS[result.family.name],
+            **values,
+        )
+    else:
+        yield say(
+            "To predict {outcome}, the training data chose {model} from {n} candidates.",
+            n=len(result.recipe.eligible),
+            **values,
+        )
+    if result.recipe.ridge and result.recommended == result.recipe.plain:
+        yield say("With so many predictors, ridge regression stood in for plain regression.")
+    if (equation := result.equation) is None:
+        yield say(
+            "It cannot be written as one equation, so it has no nomogram or calculator. The saved "
+            "model gives its predictions."
+        )
+        return
+    names = [result.cohort.variables[j].name for j in equation.used]
+    yield say(
+        "It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names, 10)
+    )
+    if result.recommended == "score":
+        yield card_rule(result, say)
+
+
+def _failure(result: "StudyResult", values: dict[str, str], say: Say) -> str:
+    if result.recipe.choice == "default":
+        return say(
+            "Nothing predicts {outcome} reliably in these data: on patients that it had not seen, "
+            "the model did not do clearly better than chance. It should not be used.",
+            **values,
+        )
+    if result.is_constant:
+        return say(
+            "The final model, {model}, kept no predictor of {outcome}. It should not be used.",
+            **values,
+        )
+    return say(
+        "On patients that it had not seen, {model} did not predict {outcome} clearly better than "
+        "chance. It should not be used.",
+        **values,
+    )
+
+
+def card_rule(result: "StudyResult", say: Say) -> str:
+    """The points score's own thresholds, as totals."""
+    card, cutoffs = result.card, result.final.rules["score"].cutoffs
+    if card is None or "threshold" not in cutoffs:
+        return ""
+    calls = card.calls(result.family, cutoffs)
+    if "rule_in" not in cutoffs:
+        if not calls.any():
+            return say("No total counts as positive.")
+        return say("A total of {n} or more counts as positive.", n=card.totals[calls > 0][0])
+    low, high = card.totals[calls == 0], card.totals[calls == 2]
+    return say.sentences(
+        [
+            say("A total of {n} or less rules the outcome out.", n=low[-1])
+            if low.size
+            else say("No total rules the outcome out."),
+            say("A total of {n} or more rules it in.", n=high[0])
+            if high.size
+            else say("No total rules it in."),
+            say("Any other total is undecided.") * bool((calls == 1).any()),
+        ]
+    )
+
+
+def own_figures(result: "StudyResult", say: Say) -> str:
+    """The headline is of choosing a model. Where folds often chose another, say how this did."""
+    folds, same = result.validation.chosen.total(), result.validation.chosen[result.recommended]
+    if not result.predicts or folds - same <= _OFTEN * folds:
+        return ""
+    key = result.family.headline
+    return say(
+        "These figures include the choice of the model, which fell on another one in {others} of "
+        "{folds} training sets. On its own, {model} had a held-out {measure} of {value}, which is "
+        "flattered by having been chosen.",
+        others=folds - same,
+        folds=folds,
+        model=model_words(result.recommended, say),
+        measure=say.title(key),
+        value=say.measure(key, result.models[result.recommended].held_out[key], level=LEVEL),
+    )
+
+
+def yardstick_sentence(result: "StudyResult", say: Say) -> str:
+    """Beside the user's own model: plain regression, and what a default study would recommend."""
+    if result.recipe.choice == "default":
+        return ""
+    key, names = result.family.headline, [result.recipe.plain, result.final.default]
+    figures = [
+        say(
+            "{value} for {model}",
+            value=fixed(result.models[name].held_out[key].estimate),
+            model=model_words(name, say),
+        )
+        for name in names
+        if name not in (None, result.recommended) and name in result.models
+    ]
+    return say(
+        "For comparison, the {measure} in the same folds was {figures}.",
+        measure=say.title(key),
+        figures=say.listing(figures),
+    ) * bool(figures)
+
+
+def challenger_sentence(result: "StudyResult", say: Say) -> str:
+    key, better = result.family.headline, result.better_than_recommended
+    if not better:
+        others = len(result.models.keys() - {"intercept", result.recommended})
+        return say("No other model, of {n} tried, was clearly better.", n=others) * result.predicts
+    best = max(better, key=lambda name: result.models[name].versus_recommended[key].estimate)
+    return say(
+        "However, {model} was clearly better, by {gain} in {measure}, with no allowance for the "
+        "number of models compared.",
+        model=model_words(best, say),
+        gain=say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
+        measure=say.title(key),
+    )
