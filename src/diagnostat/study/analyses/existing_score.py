@@ -25,7 +25,7 @@ class ScoreComparison:
     column: str
     higher: bool  # whether higher values were taken to mean a worse outcome
     backwards: bool  # whether these rows say the opposite, which leaves the gains undefined
-    rows: np.ndarray  # among the held-out rows
+    rows: np.ndarray  # among the cohort's
     ours: Predictions  # the reported model's
     ranking: Predictions  # the score itself, standardised and turned to its direction
     risks: Predictions | None  # the score as a prediction, by a regression in each training fold
@@ -83,17 +83,16 @@ def compare_score(
     The score needs no fitting, so it is ranked on all pairs of patients, as `markers` ranks it.
     But if the folds are centres, the model is ranked within them, and so the score must be too.
     """
-    known, tested = ~np.isnan(score), scheme.folds[0] >= 0
-    trained = known & np.any(list(scheme.training_rows()), axis=0)
-    centres = None if scheme.column is None else scheme.folds[:1, trained]
-    higher = _rises(family, y[trained], score[trained], centres)
-    rows, template = np.flatnonzero(known[tested]), next(iter(predictions.values()))
+    known, template = ~np.isnan(score), next(iter(predictions.values()))
+    rows = np.flatnonzero(known)
+    centres = None if scheme.column is None else scheme.folds[:1, rows]
+    higher = _rises(family, y[rows], score[rows], centres)
     fitted = np.zeros((*scheme.folds.shape, *family.shape))
     for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
         fitted[repeat, ~train] = _fitted(family, y, score, known & train)[~train]
         fitted[repeat, ~train] += prevalence_shift(y[train], template.prevalence)
-    risks = replace(template, scores=fitted[:, tested]).subset(rows)
-    ranking = _ranking(family, risks, score[known & tested], higher)
+    risks = replace(template, scores=fitted).subset(rows)
+    ranking = _ranking(family, risks, score[rows], higher)
     if centres is not None:
         ranking = replace(ranking, folds=centres)
     ranked = {} if family.headline == "r2" else _headlines(family, ranking)
@@ -107,17 +106,16 @@ def compare_score(
     performance = estimates(risks, owns[len(risks.scores)])
     if ranked:
         performance |= _fixed_estimates(family, ranking, ranked)
-    backwards = bool(ranked and ranked[family.headline].value < family.chance - _TIE)
     models, gains = {}, {}
     for name, each in predictions.items():
         part, theirs = each.subset(rows), owns[len(each.scores)]
         ours = {key: found for key, found in family.measures(part).items() if key in theirs}
         models[name] = estimates(part, ours)
         paired = replace(part, cross_validated=risks.cross_validated)
-        gains[name] = _unless(backwards, differences(paired, ours, theirs))
+        gains[name] = differences(paired, ours, theirs)
     reported = template.subset(rows)
     return ScoreComparison(
-        column, higher, backwards, rows, reported, ranking, risks, performance, models, gains
+        column, higher, False, rows, reported, ranking, risks, performance, models, gains
     )
 
 
@@ -142,6 +140,8 @@ def compare_in_cohort(
     gains = differences(ours, first, second)
     if is_delongs(family, ours):
         gains["auc"] = compare_auc(ours.y, ours.scores[0], ranking.scores[0])
+    if backwards:  # to beat such a ranking is no gain
+        gains = dict.fromkeys(gains, Estimate(np.nan))
     return ScoreComparison(
         column,
         higher,
@@ -152,7 +152,7 @@ def compare_in_cohort(
         None,
         _fixed_estimates(family, ranking, second),
         {model: _fixed_estimates(family, ours, first)},
-        {model: _unless(backwards, gains)},
+        {model: gains},
     )
 
 
@@ -203,11 +203,6 @@ def _fixed_estimates(
     return estimates(predictions, measured) | {
         key: headline_estimate(family, predictions, measured[key])
     }
-
-
-def _unless(backwards: bool, gains: dict[str, Estimate]) -> dict[str, Estimate]:
-    """To beat a ranking that runs backwards is no gain."""
-    return dict.fromkeys(gains, Estimate(np.nan)) if backwards else gains
 
 
 def require_usable_score(

@@ -55,10 +55,15 @@ def validation_sentences(result: "ExternalValidation", judged: Judged, say: Say)
     key = result.family.headline
     yield applied_sentence(judged, result.model, say)
     if before := result.development_performance.get(key):
-        yield say(
-            "When it was developed, the held-out figure was {value}.",
-            value=say.measure(key, before, level=LEVEL),
-        )
+        value = say.measure(key, before, level=LEVEL)
+        if (parent := result.saved.parent) is None or parent.method == "none":
+            yield say("When it was developed, the held-out figure was {value}.", value=value)
+        else:
+            yield say(
+                "This is an updated model. In the patients for whom it was updated, the held-out "
+                "figure was {value}.",
+                value=value,
+            )
     yield calibration_sentence(judged, say)
     yield from use_sentences(judged, say)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from diagnostat.study.analyses.existing_score import ScoreComparison
-from diagnostat.study.verdict.cohorts import judged_cohorts
+from diagnostat.study.verdict.cohorts import cohort_titles
 from diagnostat.study.verdict.wording import LEVEL
 from diagnostat.text.language import Say
 
@@ -30,8 +30,7 @@ def score_sentences(
 
 def titled_cohorts(result: "StudyResult") -> dict[str, "ExternalValidation"]:
     """A study's validation cohorts, by the titles that its report gives them."""
-    titles = [each.title for each in judged_cohorts(result)[1:]]
-    return dict(zip(titles, result.cohorts.values(), strict=True))
+    return dict(zip(cohort_titles(result), result.cohorts.values(), strict=True))
 
 
 def _direction(score: ScoreComparison, say: Say) -> str:
