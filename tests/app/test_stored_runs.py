@@ -56,10 +56,14 @@ def test_every_download_is_what_was_stored(user, old, task):
     assert len(zipfile.ZipFile(io.BytesIO(data)).namelist()) == len(run.files())
 
 
-def test_an_old_plan_is_shared_without_the_apps_folder(user, old):
+@pytest.mark.parametrize("slash", ["/", "\\\\"])  # the second is Windows', as TOML writes it
+def test_an_old_plan_is_shared_without_the_apps_folder(user, old, slash):
+    plan = old["study"].results / "study.toml"
+    plan.write_text(plan.read_text().replace("/", slash))
+    assert "Run it again before you share" in user.page(old["study"])
     files = contents(*user.download(f"/runs/{old['study'].id}/shareable.zip"))
     assert [name for name, data in files.items() if b"dr_wang" in data or b"MRN7" in data] == []
-    stored = tomllib.loads((old["study"].results / "study.toml").read_text())
+    stored = tomllib.loads(plan.read_text())
     assert "dr_wang" in stored["file"]
     shared = tomllib.loads(files["results_to_share.zip/study.toml"].decode())
     assert shared == stored | {"file": "ward.csv"}
@@ -70,6 +74,7 @@ def test_a_study_and_an_update_run_again_with_their_options(user, old, task):
     again = user.submit(old[task], task)
     assert (again.state, again.error) == ("done", None)
     assert again.id != old[task].id and again.options == old[task].options
+    assert "Run it again before you share" not in user.page(again)
     assert again.names.items() >= old[task].names.items()
 
 

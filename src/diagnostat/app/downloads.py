@@ -18,8 +18,6 @@ _SUMMARIES = re.compile(
     r"|(coefficients|joint_tests|assumption|markers|pairs)\.csv"
     r"|\w+_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
 )
-# In a TOML string: the folders on the way to a run's copy of a file, on any system.
-_TO_INPUT = re.compile(r'"(?:[^"\n]*[/\\])?(?:table|cohort|groups)[/\\]+(?=[^"/\\\n]+")')
 
 
 def holds_patients(run: Run, name: str) -> bool:
@@ -64,5 +62,6 @@ def packed(run: Run, part: str) -> IO[bytes]:
 
 
 def _portable_plan(run: Run) -> str:
-    """It names files as if they lay beside it. Our folders would give away the user's name."""
-    return _TO_INPUT.sub('"', (run.results / _PLAN).read_text(encoding="utf-8"))
+    """Release 0.2.0 wrote each file's whole path, which gives away the user's name."""
+    folders = rf'"[^"\n]*{run.id}[/\\]+\w+[/\\]+'
+    return re.sub(folders, '"', (run.results / _PLAN).read_text(encoding="utf-8"))

@@ -153,6 +153,10 @@ PATIENT_DOWNLOADS = {
 }
 FIGURES, SHAREABLE = Note("All the figures"), Note("All that can be shared, as one zip file")
 EVERYTHING = Note("Everything, with patients' rows, as one zip file")
+OLD_MODEL = Note(
+    "An earlier release made this model, which can reveal something of single patients. Run it "
+    "again before you share it."
+)
 WITH_PATIENTS = Note("Download, with patients' rows")
 WITH_PATIENTS_ABOUT = Note(
     "These can hold record numbers and diagnoses. Guard them as you do the table itself."
