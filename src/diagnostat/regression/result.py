@@ -14,7 +14,7 @@ from diagnostat.regression.summary import regression_brief
 from diagnostat.regression.tabulation import INTERCEPT, effect_name
 from diagnostat.regression.terms import Factor
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.design.terms import fit_design
+from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.tables.outcome import Outcome
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
@@ -115,7 +115,7 @@ class Regression(Printable):
         Survival gets its baseline at the cohort's horizons, with blanks filled as the design does.
         """
         design, response = (
-            fit_design(cohort.values, cohort.variables),
+            fit_filling_design(cohort.values, cohort.variables),
             Response(cohort.outcome, cohort.y),
         )
         found, count = self.table["coef"].fillna(0.0).to_numpy(), len(response.intercepts)

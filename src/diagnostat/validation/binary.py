@@ -50,7 +50,13 @@ def threshold_measures(predictions: Predictions) -> dict[str, Measure]:
 def share(predictions: Predictions, hits: np.ndarray, among: np.ndarray) -> Measure:
     """The weighted share of `hits` in the rows marked by `among`. Both are (n_repeats, n_rows)."""
     weight = among * predictions.weight
-    interval = partial(intervals.proportion, count=patient_count(predictions, weight > 0))
+    count = patient_count(predictions, weight > 0)
+
+    def interval(estimate: float, variance: float) -> intervals.Estimate:
+        if variance < 1e-20:  # one patient's records show no spread, yet count only as one
+            variance = estimate * (1 - estimate) / count
+        return intervals.proportion(estimate, variance, count)
+
     return weighted_mean(hits, weight)._replace(interval=interval, at_threshold=True)
 
 

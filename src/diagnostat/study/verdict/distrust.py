@@ -242,29 +242,9 @@ def _errors(judged: Judged, say: Say) -> Iterator[str]:
 
 def blank_terms(equation: Equation, say: Say) -> Iterator[str]:
     design = equation.design
-    if names := [design.variables[term.variable].name for term in design.terms if term.blank]:
+    if names := [design.variables[j].name for j in design.blank_terms]:
         yield say(
             "A missing value itself counts as evidence for {names}. Which tests are done reflects "
             "local practice, so this may not carry over to another hospital.",
             names=say.listing(names, 5),
         )
-
-
-def score_sentence(
-    column: str, rows: int, key: str, own: Estimate, gain: Estimate, say: Say
-) -> str:
-    """An existing score against the model, in the headline measure `key`."""
-    sentence = say(
-        "In the {n:,} patients who had it, the existing score {column} had {measure} {value}, and "
-        "the model differed from it by {gain}.",
-        n=rows,
-        column=column,
-        measure=say.title(key),
-        value=say.measure(key, own, level=LEVEL),
-        gain=say.measure(key, gain, signed=True, level=LEVEL),
-    )
-    backwards = say(
-        "That score falls as the outcome worsens, so this comparison is unfair to it unless it is "
-        "reversed."
-    )
-    return say.sentences([sentence, backwards * bool(key != "r2" and own.estimate < 0.5)])
