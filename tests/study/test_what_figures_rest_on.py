@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.stats.proportion import proportion_confint
 from outcomes import OPTIONS, patients
+from statsmodels.stats.proportion import proportion_confint
 from studies import study
 
 from diagnostat import regress, validate_model
