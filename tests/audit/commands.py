@@ -41,7 +41,10 @@ def diagnostat(*arguments, in_full=False, **keywords):
 def _write_lightly(report, *arguments, **keywords):
     """No Word file is made and no figure is rendered. Those that are checked give their words."""
     with house_style():
-        svgs = [_words(f.draw, f.size) if f.name in _READ_FIGURES else "" for f in report.figures]
+        svgs = [
+            _words(f.draw, f.size) if f.name in _READ_FIGURES else "<svg></svg>"
+            for f in report.figures
+        ]
     exported = nullcontext(lambda: [{"svg": svg.encode(), "png": b""} for svg in svgs])
     with (
         patch("diagnostat.report.writing.exporting", lambda *_: exported),

@@ -139,6 +139,7 @@ OPTIONS = {
     "convert": {
         "no": {},
         "all": spoiling.converted("creat", "x*88.4", 88.4),
+        "slight": spoiling.converted("creat", "x*1.3", 1.3),
         "mixed": spoiling.mixed_units,
         "time": only(spoiling.time_in_days, family="cox"),
         "outcome": only(spoiling.converted("outcome", "x*2.5", 2.5), family="gaussian"),

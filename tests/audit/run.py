@@ -64,13 +64,21 @@ class Run:
             self.file = ward.write(self.cells, self.folder / "mended")
 
     def _answer(self, question):
-        """Only the planted text deserves a question. Blanks here are at random."""
-        offered = [c.options for c in question.choices if {"missing", "numeric"} & {*c.options}]
-        is_due = (
-            offered and "numeric" not in self.keywords and PRIVATE_TEXT[:10] in question.message
-        )
-        assert is_due, f"a needless question: {question.message}"
+        """The planted text deserves a question, and so does whether another file is converted."""
+        offered = []
+        if PRIVATE_TEXT[:10] in question.message and "numeric" not in self.keywords:
+            offered = [c.options for c in question.choices if {"missing", "numeric"} & {*c.options}]
+        elif self.ward.has_second_file:
+            offered = self._conversions(question)
+        assert offered, f"a needless question, or no right choice: {question.to_dict()}"
         return offered[self.seed % len(offered)]
+
+    def _conversions(self, question):
+        """The choices that convert a column as the study's own table was."""
+        rules = self.keywords.get("convert", ())
+        return [
+            c.options for c in question.choices if any(f"{r}'" in str(c.options) for r in rules)
+        ]
 
     def again(self, file, out, **changes):
         keywords = {k: v for k, v in (self.keywords | changes).items() if v is not None}
@@ -86,9 +94,8 @@ class Run:
             return diagnostat(command, saved, file, **keywords)
         except DataError as error:
             for question in _questions(error):
-                offered = [c.options for c in question.choices if "convert" in c.options]
-                is_due = offered and "convert" in self.keywords
-                assert is_due, f"{command} asks a needless question: {question.message}"
+                offered = self._conversions(question)
+                assert offered, f"{command} asks needlessly, or has no right choice: {question}"
                 keywords = merge_options(keywords, offered[0])
             return diagnostat(command, saved, file, **keywords)
 

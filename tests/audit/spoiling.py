@@ -86,6 +86,8 @@ def private_text(column, **keywords):
     def change(ward):
         row = _one_patient(ward)
         ward.truth.loc[row, column], ward.cells.loc[row, column] = np.nan, PRIVATE_TEXT
+        if column == "outcome" and ward.family == "ordinal":  # as its error says to
+            return {"missing": [f"{{outcome}}={PRIVATE_TEXT}"]}
         return keywords
 
     return change

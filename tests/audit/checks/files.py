@@ -1,5 +1,7 @@
 """The Word file says what the page says, and the calculator gives what `predict` gives."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 from audit.reading import numbers
@@ -15,10 +17,15 @@ _TYPE = """patients => patients.map(patient => {
 })"""
 
 
+def _bare(text):
+    """Word's cells have narrow brackets in Chinese too."""
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
 def word_has_the_pages_tables_and_verdict(run):
-    text = word_text(run.out / "report.docx").replace("\N{WORD JOINER}", "")
-    lines = {" ".join(line.split()) for line in text.splitlines()}
-    cells = {cell for table in run.report.tables for row in table.rows for cell in row}
+    text = word_text(run.out / "report.docx")
+    lines = set(map(_bare, text.splitlines()))
+    cells = {_bare(cell) for table in run.report.tables for row in table.rows for cell in row}
     assert not (absent := cells - lines - {""}), f"Word lacks the cells {sorted(absent)[:5]}"
     assert set(numbers(run.report.part("verdict"))) <= set(numbers(text)), "Word's verdict differs"
 

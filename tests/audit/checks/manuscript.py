@@ -65,7 +65,9 @@ def the_flow_adds_up(run):
     text = " ".join(run.report.figure("flow"))
     sizes = [int(each) for each in re.findall(r"n ?= ?(\d+)", text)]
     expected = [len(run.truth), int(run.truth["outcome"].isna().sum()), int(run.development.sum())]
-    expected += [int(rows.sum()) for _, _, rows in run.cohorts.values()]
+    cohorts = {name: int(rows.sum()) for name, (_, _, rows) in run.cohorts.items()}
+    cohorts.pop(run.named("{year}>=2021"), None)  # it lies within another, and counts there
+    expected += cohorts.values()
     assert sorted(sizes) == sorted(expected), f"the flow should count {expected}: {text}"
     if run.family != "gaussian":
         counts = [int(each) for each in re.findall(r"[:：] ?(\d+)", text)]
