@@ -198,7 +198,9 @@ def test_accepting_a_development_column_does_not_excuse_a_cohorts():
     other = ward(1).drop(columns="patient_id").assign(sodium=lambda t: t["sodium"] * 2.3)
     with pytest.raises(DataError) as caught:
         study(ward(), validate_on=other, accept="sodium")
-    assert study(ward(), validate_on=other, **caught.value.questions[0].choices[0].options).cohorts
+    accepted = caught.value.questions[0].choices[-1].options
+    assert accepted == {"for_cohort": ["cohort 1: accept sodium"]}
+    assert study(ward(), validate_on=other, **accepted).cohorts["cohort 1"].rows == 160
 
 
 @pytest.mark.parametrize(

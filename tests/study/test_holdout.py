@@ -89,6 +89,15 @@ def test_a_patients_visits_and_a_rows_copies_stay_together(identified):
     assert len(validation) == 60 and not {*training % 100} & {*validation % 100}
 
 
+def test_joined_rows_share_their_records_cohort():
+    whole = ward(0, 100)
+    parts = [whole.assign(sodium=np.nan), whole[["patient_id", "sodium"]]]
+    result = study(pd.concat(parts, ignore_index=True), holdout=0.3, join_rows="patient_id")
+    where = membership(result)["cohort"].to_numpy()
+    assert_array_equal(where[:100], where[100:])
+    assert (result.rows, np.sum(where == "validation")) == (70, 60)
+
+
 def test_the_patients_of_a_counted_row_are_drawn_one_by_one():
     """Whole rows would put a pattern's cases in one set and its controls in the other."""
     table = pd.DataFrame(

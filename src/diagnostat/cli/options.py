@@ -66,7 +66,10 @@ UsedOnly = Annotated[
 Prevalence = Annotated[
     float | None, option("P", "The population's prevalence, if the table is a case-control sample.")
 ]
-Compare = Annotated[str | None, option("COL", "An existing score to compare with.")]
+Compare = Annotated[
+    str | None,
+    option("A,B", "Existing scores to compare with. Each one's direction is found from the data."),
+]
 Subgroup = Annotated[str | None, option("A,B", "Columns to give results by.")]
 Language = Annotated[Literal["en", "zh"], typer.Option(help="The report's language.")]
 

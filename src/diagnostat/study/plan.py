@@ -10,6 +10,8 @@ from diagnostat.errors import DataError, option, require_choice, require_count, 
 from diagnostat.linear.penalized.tuning import CV_RULES
 from diagnostat.messages import LANGUAGES, Note
 from diagnostat.study.cohorts.naming import cohort_names
+from diagnostat.study.plan_paths import require_found
+from diagnostat.study.plan_types import kinds_of, require_kinds
 from diagnostat.tables.answers import KEYWORDS, merge_options
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.source import TableFile
@@ -17,7 +19,7 @@ from diagnostat.tables.source import TableFile
 _READING = tuple(each.name for each in fields(TableFile) if each.name not in ("path", *KEYWORDS))
 _LISTS = (
     *("models", "predictors", "exclude", "categorical", "keep", "use_blanks"),
-    *("compare", "subgroup", "base", "for_cohort"),
+    *("compare", "subgroup", "base"),
 )
 # Ways to say one thing: giving one replaces an earlier plan's others.
 _RIVALS = (
@@ -86,11 +88,13 @@ class Plan:
     @classmethod
     def of(cls, **keywords: Any) -> "Plan":
         """From flat keywords. None stands for the default."""
+        require_types(keywords)
         given = {key: value for key, value in keywords.items() if value is not None}
         if "outcome" not in given:
             raise DataError("Name the outcome's column with `outcome`, or give a `plan`.")
         reading = {key: given.pop(key) for key in _READING if key in given}
         answers = merge_options({key: given.pop(key) for key in KEYWORDS if key in given})
+        given |= merge_options({"for_cohort": given.pop("for_cohort", None)})
         given |= {key: as_names(given[key]) for key in _LISTS if key in given}
         if not isinstance(cohorts := given.get("validate_on", []), list | tuple):
             given["validate_on"] = cohorts = [cohorts]
@@ -114,6 +118,7 @@ class Plan:
 
     def updated(self, **keywords: Any) -> "Plan":
         """With other options. Further answers and exclusions are added to those that it has."""
+        require_types(keywords)
         given = {key for key, value in keywords.items() if value is not None}
         replaced = {
             key
@@ -123,6 +128,11 @@ class Plan:
             for key in way
         }
         own = {key: value for key, value in self.keywords().items() if key not in replaced}
+        if "validate_on" in given:  # what was said of a cohort goes with it
+            names = Plan.of(outcome="", validate_on=keywords["validate_on"]).cohort_names
+            starts = tuple(name + end for name in names for end in (":", " "))
+            said = own.get("for_cohort", ())
+            own["for_cohort"] = [entry for entry in said if entry.startswith(starts)]
         return Plan.of(**merge_options(own, keywords))
 
     def __post_init__(self) -> None:
@@ -145,6 +155,13 @@ class Plan:
         require_choice(Note("rule"), self.lambda_rule, CV_RULES)
         require_choice(Note("language"), self.lang, LANGUAGES)
 
+    def require_found(self) -> None:
+        """Refuse a file that an earlier plan lost, unless another has been given in its place."""
+        require_found(self.file, Note("Give the table's path as well as `plan`."))
+        require_found(self.groups, Note("Give its path with `groups`."))
+        for each in self.validate_on or ():
+            require_found(each, Note("Give all the validation cohorts again with `validate_on`."))
+
     def require_suited_to(self, family: str) -> None:
         """Refuse an option that this kind of outcome would ignore."""
         require_options_for(family, self.keywords())
@@ -154,6 +171,14 @@ class Plan:
                 "units of {time!r}.",
                 time=self.time,
             )
+
+
+_KINDS = kinds_of(Plan, nested=("reading", "answers"))
+
+
+def require_types(keywords: Mapping[str, Any]) -> None:
+    """Refuse a keyword that no study takes, and a value of the wrong type."""
+    require_kinds(_KINDS, keywords)
 
 
 def require_options_for(family: str, options: Mapping[str, Any]) -> None:

@@ -1,51 +1,69 @@
-"""study.toml: a study's options and answers, and no patient's data.
+"""study.toml: a study's options and answers, with no patient's data and no folder's name.
 
-docs/reference/study.md describes it. Every later release must open what an earlier one wrote.
+docs/reference/files.md describes it. Every later release must open what an earlier one wrote.
 """
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import tomli_w
 
-from diagnostat.errors import DataError
-from diagnostat.study.plan import Plan
+from diagnostat.errors import DataError, require_count
+from diagnostat.messages import Note
+from diagnostat.study.cohorts.naming import cohort_names, is_condition
+from diagnostat.study.cohorts.own_options import as_entries
+from diagnostat.study.plan import Plan, require_types
+from diagnostat.study.plan_paths import Unfound, checksum, find_file
+from diagnostat.study.plan_types import wrong_kind
+from diagnostat.tables.answers import KEYWORDS, repeated
+from diagnostat.tables.design.groups import read_groups
+from diagnostat.tables.reading import as_names
 
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 _HEADER = "# Repeat this study with: diagnostat study --plan study.toml\n"
 _FRAME = "(a data frame)"  # names no file, so that repeating the study asks for one
 
 
 def plan_toml(plan: Plan) -> str:
-    keywords = plan.keywords()
+    keywords, checksums = plan.keywords(), dict[str, list[str]]()
+
+    def named(path: str | os.PathLike[str]) -> str:
+        known = checksum(path) if os.path.isfile(path) else ""
+        checksums.setdefault(Path(path).name, []).append(known)
+        return Path(path).name
+
+    def cohort(given: object) -> str:
+        if not isinstance(given, str | os.PathLike):
+            return _FRAME
+        return str(given) if is_condition(given) else named(given)
+
     if np.ndim(plan.folds):  # the labels themselves might name wards or patients
         rows = np.atleast_2d(np.asarray(plan.folds))
         keywords["folds"] = [pd.factorize(row, sort=True)[0] for row in rows]
-    if isinstance(plan.groups, str):
-        keywords["groups"] = Path(plan.groups)
+    if isinstance(plan.groups, str | os.PathLike):
+        keywords["groups"] = read_groups(os.fspath(plan.groups))
+    if plan.file is not None:
+        keywords["file"] = named(plan.file)
     if plan.validate_on:
-        keywords["validate_on"] = list(map(_cohort, plan.validate_on))
+        keywords["validate_on"] = list(map(cohort, plan.validate_on))
+    if checksums:
+        keywords["sha256"] = checksums
     return _HEADER + tomli_w.dumps({"plan_version": PLAN_VERSION, **_plain(keywords)})
 
 
-def _cohort(given: object) -> object:
-    if not isinstance(given, str | os.PathLike):
-        return _FRAME
-    return Path(given) if os.path.isfile(given) else str(given)
-
-
 def _plain(value: Any) -> Any:
+    if isinstance(value, pd.Series) and not pd.api.types.is_numeric_dtype(value.index):
+        value = value.to_dict()
     if isinstance(value, Mapping):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | set | np.ndarray):
+        return {str(key): _plain(each) for key, each in value.items() if each is not None}
+    if pd.api.types.is_list_like(value):
         return [_plain(each) for each in value]
-    if isinstance(value, os.PathLike):
-        return os.path.abspath(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -58,22 +76,70 @@ def load_plan(path: str | os.PathLike[str]) -> Plan:
     ...     load_plan(Path(folder, "study.toml")).outcome
     'ill'
     """
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_kind("plan", path, Note("the path of a study.toml"))
     path = Path(path)
     if not path.is_file():
         raise DataError("There is no file {path!r}. Give a study's study.toml.", path=str(path))
     try:
-        keywords = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if keywords.pop("plan_version", 1) > PLAN_VERSION:
-            raise DataError("{path!r} is from a newer diagnostat. Upgrade it.", path=str(path))
-        for key in ("file", "groups"):
-            if isinstance(keywords.get(key), str):
-                keywords[key] = str(path.parent / keywords[key])
-        return Plan.of(**keywords)
-    except DataError:
-        raise
-    except (ValueError, TypeError) as error:
+        return _plan(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
+    except DataError as error:
+        raise DataError("In {path!r}: {note}", path=str(path), note=error.message) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise DataError(
             "{path!r} is not a plan that can be read ({cause}). Correct it.",
             path=str(path),
-            cause=str(error).removeprefix("Plan.__init__() got "),
+            cause=str(error),
         ) from None
+
+
+def _plan(keywords: dict[str, Any], path: Path) -> Plan:
+    version, checksums = keywords.pop("plan_version", 1), keywords.pop("sha256", {})
+    require_count("plan_version", version, 1)
+    if version > PLAN_VERSION:
+        raise DataError("It is from a newer diagnostat. Upgrade yours.")
+    if not (isinstance(checksums, dict) and all(isinstance(v, list) for v in checksums.values())):
+        raise wrong_kind("sha256", checksums, Note("a list of checksums for each file"))
+    require_types(keywords)
+    keywords |= _located(keywords, checksums, Path(os.path.abspath(path)).parent)
+    if version == 1:
+        keywords = _from_version_1(keywords)
+    answers = {key: keywords[key] for key in (*KEYWORDS, "for_cohort") if key in keywords}
+    return Plan.of(**keywords | repeated(answers))
+
+
+def _located(
+    keywords: dict[str, Any], checksums: dict[str, list[str]], folder: Path
+) -> dict[str, Any]:
+    """A file with no checksum is from version 1 or was typed in, and is a path from the plan."""
+
+    def locate(given: str) -> str:
+        if checksums.get(given):
+            return find_file(given, checksums[given].pop(0), folder)
+        places = (os.path.abspath(start / given) for start in (folder, Path()))
+        return next(filter(os.path.isfile, places), Unfound(PureWindowsPath(given).name))
+
+    def cohort(given: str) -> str:
+        is_path = PureWindowsPath(given).anchor or os.path.isfile(folder / given)
+        is_file = given in checksums or is_path or not re.search("[<>=]", given)
+        return locate(given) if is_file else given
+
+    found: dict[str, Any] = {
+        key: locate(keywords[key]) for key in ("file", "groups") if type(keywords.get(key)) is str
+    }
+    if cohorts := keywords.get("validate_on"):
+        found["validate_on"] = list(map(cohort, [cohorts] if isinstance(cohorts, str) else cohorts))
+    return found
+
+
+def _from_version_1(keywords: dict[str, Any]) -> dict[str, Any]:
+    """There, accepting the outcome made every accepted column accepted in each cohort too.
+
+    `holdout` keeps its share, which now makes a validation cohort.
+    """
+    accepted = as_names(keywords.get("accept"))
+    if keywords.get("outcome") not in accepted:
+        return keywords
+    names = cohort_names(keywords.get("validate_on", ()), "holdout" in keywords)
+    entries = [entry for name in names for entry in as_entries(name, {"accept": accepted})]
+    return keywords | {"for_cohort": [*entries, *as_names(keywords.get("for_cohort"))]}

@@ -11,6 +11,7 @@ from diagnostat.models.training import Recipe
 from diagnostat.study.analyses.added_value import base_positions
 from diagnostat.study.analyses.existing_score import require_usable_score
 from diagnostat.study.cohorts.judging import check_cohorts
+from diagnostat.study.cohorts.naming import is_condition
 from diagnostat.study.cohorts.questions import apart_from_development, cohort_questions
 from diagnostat.study.cohorts.random_split import split_at_random
 from diagnostat.study.cohorts.sources import (
@@ -18,12 +19,15 @@ from diagnostat.study.cohorts.sources import (
     cohort_sources,
     development_rows,
     with_own_options,
+    with_text_withheld,
 )
 from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.plan import Plan
+from diagnostat.study.plan_types import require_table
 from diagnostat.study.recipe import recipe_for
 from diagnostat.study.scheme import Scheme, scheme_for
 from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import repeated
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.reading import Table, TableLike, as_names
 from diagnostat.tables.typing.variables import level_codes
@@ -46,8 +50,13 @@ class Prepared:
 
 def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     """Raises `DataError`, with every question that the table leaves open."""
+    require_table(table)
+    plan.require_found()
     plan = with_own_options(plan)
-    opened = open_answered(table, plan.answers)
+    answers = dict(plan.answers)
+    if not all(map(is_condition, plan.validate_on or ())):  # a mark may be another table's alone
+        answers |= repeated({"missing": answers.get("missing")})
+    opened = open_answered(table, answers)
     _refuse_resampled(opened)
     named = opened.require([*as_names(plan.predictors), *as_names(plan.keep), *as_names(plan.base)])
     compared = opened.require(as_names(plan.compare))
@@ -102,6 +111,7 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     base = base_positions(cohort, opened.require(as_names(plan.base)))
     plan, identifiers = replace(plan, answers=cohort.answers), _identifiers(opened, cohort)
     check_cohorts(plan, cohort, sources)
+    plan = with_text_withheld(plan, sources)
     return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores, base, sources)
 
 

@@ -62,7 +62,7 @@ def command(
         float | None, option("S", "Likewise, to rule in. With both there are two thresholds.")
     ] = None,
     prevalence: options.Prevalence = None,
-    compare: Annotated[Text, option("A,B", "Existing scores to compare with.")] = None,
+    compare: options.Compare = None,
     subgroup: options.Subgroup = None,
     validate_on: Annotated[
         list[str] | None,

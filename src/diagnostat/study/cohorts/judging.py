@@ -14,21 +14,23 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.plain import PLAIN
 from diagnostat.models.registry import complexity, unresampled
-from diagnostat.study.analyses.existing_score import require_usable_score
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.cohorts.overlap import overlaps
 from diagnostat.study.cohorts.own_options import about_cohort, with_hint, within_cohort
 from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource
-from diagnostat.study.columns import read_levels, read_score
+from diagnostat.study.columns import read_levels
 from diagnostat.study.external import ExternalValidation, judge
 from diagnostat.study.new_cohort import NewCohort, read_cohort
 from diagnostat.study.plan import Plan
 from diagnostat.study.publishing import published_model
+from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.reading import as_names
 from diagnostat.validation.thresholds import Decision
+
+_OF_LABELS = ("missing", "recode", "fill")
 
 
 def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -> None:
@@ -37,6 +39,8 @@ def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -
     for source in sources:
         if source.drawn:
             continue
+        with about_cohort(source.name):  # which refuses an answer that matches nothing
+            open_answered(source.table, {key: source.answers.get(key) for key in _OF_LABELS})
         questions += _absent_questions(cohort, _surely_needed(plan, cohort, source), source)
         present = [j for j, each in enumerate(cohort.variables) if source.table.find(each.name)]
         for used in (present, []):  # a cell that cannot be read matters only if the model uses it
@@ -69,15 +73,20 @@ def _stand_in(cohort: Cohort, used: list[int]) -> DiagnosticModel:
 
 
 def validate_cohorts(
-    plan: Plan, saved: DiagnosticModel, cohort: Cohort, sources: Sequence[CohortSource]
+    plan: Plan,
+    saved: DiagnosticModel,
+    cohort: Cohort,
+    sources: Sequence[CohortSource],
+    directions: Mapping[str, bool] | None = None,
 ) -> dict[str, ValidationCohort]:
+    """`directions` are the existing scores', as the development cohort gave them."""
     ask(each for source in sources for each in _absent_questions(cohort, saved.used(), source))
     read = [source.drawn or _read(plan, saved, cohort, source) for source in sources]
     shared, found = overlaps(sources, [each.cohort for each in read]), {}
     for source, new in zip(sources, read, strict=True):
         if new.is_development:
             raise DataError(within_cohort(source.name, SAME_PATIENTS))
-        judged = _judge(plan, saved, cohort, new, source)
+        judged = _judge(plan, saved, cohort, new, source, directions)
         found[source.name] = ValidationCohort(
             **{each.name: getattr(judged, each.name) for each in fields(judged)},
             is_random=source.drawn is not None,
@@ -88,27 +97,22 @@ def validate_cohorts(
 
 
 def _judge(
-    plan: Plan, saved: DiagnosticModel, cohort: Cohort, new: NewCohort, source: CohortSource
+    plan: Plan,
+    saved: DiagnosticModel,
+    cohort: Cohort,
+    new: NewCohort,
+    source: CohortSource,
+    directions: Mapping[str, bool] | None,
 ) -> ExternalValidation:
-    """A score or a subgroup that this cohort cannot show is passed over, and a note says so."""
-    own, notes = new.cohort, list[str]()
-
-    def can_show(name: str, is_score: bool) -> bool:
+    """A subgroup that this cohort cannot show is passed over, and a note says so."""
+    own, subgroup, notes = new.cohort, [], []
+    for name in as_names(plan.subgroup):
         try:
-            (name,) = new.table.require([name])
-            if is_score:
-                score, everyone = read_score(new.table, name, own.rows), np.ones(len(own.y), bool)
-                require_usable_score(saved.family, name, score, own.y, [everyone])
-            else:
-                read_levels(new.table, name, own.rows, own.patients, "subgroup")
+            read_levels(new.table, new.table.require([name])[0], own.rows, own.patients, "subgroup")
+            subgroup.append(name)
         except DataError as error:
             why = error.message
             notes.append(Note("There are no results for {name!r}. {why}", name=name, why=why))
-            return False
-        return True
-
-    compare = [name for name in as_names(plan.compare) if can_show(name, True)]
-    subgroup = [name for name in as_names(plan.subgroup) if can_show(name, False)]
     lost = {Note("a patient in the development cohort"): source.in_development} | own.flow.left_out
     flow = replace(
         own.flow,
@@ -117,7 +121,7 @@ def _judge(
     )
     new = replace(new, cohort=replace(own, notes=(*own.notes, *notes), flow=flow))
     prevalence = plan.prevalence if source.drawn else _case_control_prevalence(plan, cohort, own)
-    return judge(saved, saved.recommended, new, None, prevalence, compare, subgroup)
+    return judge(saved, saved.recommended, new, None, prevalence, None, subgroup, directions)
 
 
 def cohort_notes(cohorts: Mapping[str, ValidationCohort]) -> Iterator[str]:

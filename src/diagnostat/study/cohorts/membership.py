@@ -35,7 +35,8 @@ def membership_table(development: Cohort, cohorts: Mapping[str, ValidationCohort
     A row in overlapping cohorts names them all. With `counts`, a random split can divide a row's
     patients: it is then `development`, and further columns count them by cohort.
     """
-    first_rows = np.arange(development.flow.in_file)
+    first_rows = development.first_rows
+    assert first_rows is not None
     rows = {DEVELOPMENT: development.rows} | {
         name: each.table_rows for name, each in cohorts.items() if each.table_rows is not None
     }

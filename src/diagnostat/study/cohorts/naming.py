@@ -5,13 +5,17 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import PureWindowsPath
 
+from diagnostat.study.plan_paths import Unfound
+
 RANDOM = "validation"  # the cohort that `holdout` draws
 DEVELOPMENT, EXCLUDED = "development", "excluded"  # in cohorts.csv
 
 
 def is_condition(given: object) -> bool:
     """Whether an entry is such as "centre=B", which a file's name can be too."""
-    return isinstance(given, str) and not os.path.isfile(given) and bool(re.search("[<>=]", given))
+    if not isinstance(given, str) or isinstance(given, Unfound):
+        return False
+    return not os.path.isfile(given) and bool(re.search("[<>=]", given))
 
 
 def cohort_names(entries: Sequence[object], has_random: bool) -> list[str]:

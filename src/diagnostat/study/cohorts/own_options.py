@@ -37,7 +37,7 @@ def parse_option(entry: str) -> OwnOption:
             if value.isdecimal():
                 return OwnOption(cohort, keyword, int(value))
         elif value:
-            return OwnOption(cohort, keyword, value)
+            return OwnOption(cohort, keyword, type(entry)(value))  # a plan's stay `Repeated`
     elif found := re.match(r".+?: *([\w-]+)", entry):
         require_choice(Note("option for one cohort"), found[1], _OPTIONS)
     raise DataError(

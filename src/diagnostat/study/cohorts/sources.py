@@ -19,8 +19,9 @@ from diagnostat.study.columns import read_dates, read_levels
 from diagnostat.study.new_cohort import NewCohort
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.tables.answered import AnsweredTable
-from diagnostat.tables.answers import READING, merge_options
+from diagnostat.tables.answers import READING, Repeated, merge_options
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.quoted import QUOTING, without_private_text
 from diagnostat.tables.reading import Table, as_names, open_table
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import matching
@@ -61,7 +62,19 @@ def with_own_options(plan: Plan) -> Plan:
         for entry in as_entries(name, reading_keywords(given))
     ]
     paths = [Path(given) if isinstance(given, TableFile) else given for given in entries]
-    return replace(plan, validate_on=paths, for_cohort=[*carried, *as_names(plan.for_cohort)])
+    return replace(plan, validate_on=paths, for_cohort=[*carried, *(plan.for_cohort or ())])
+
+
+def with_text_withheld(plan: Plan, sources: Sequence[CohortSource]) -> Plan:
+    """A cohort's own answers, like the table's, must not carry a patient's text to study.toml."""
+    entries = []
+    for cohort, keyword, value in map(parse_option, as_names(plan.for_cohort)):
+        options = merge_options({keyword: value})
+        for source in sources:
+            if keyword in QUOTING and value in source.answers.get(keyword, ()):
+                options = without_private_text(source.table, options)
+        entries += as_entries(cohort, options)
+    return replace(plan, for_cohort=[*map(Repeated, entries)] or None)
 
 
 def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
@@ -90,7 +103,7 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
 
 def _entries(plan: Plan) -> list[tuple[str, Any, dict[str, Any]]]:
     """Each cohort's name, entry and own options. A workbook gives a cohort for each sheet named."""
-    own, labels = [*map(parse_option, as_names(plan.for_cohort))], plan.cohort_names
+    own, labels = [*map(parse_option, plan.for_cohort or ())], plan.cohort_names
     files = [_real_path(each) for each in (plan.file, *(plan.validate_on or ()))]
     found: list[tuple[str, Any, dict[str, Any]]] = []
     for label, given in zip(labels, plan.validate_on or (), strict=True):

@@ -59,6 +59,18 @@ def pooled_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
             "The prediction interval is for a new centre. P is from Cochran's Q, against no "
             "variation between centres."
         )
+        cohorts = sum(not each.is_random for each in result.cohorts.values())
+        centres = cohorts if among == say("the validation cohorts") else result.scheme.n_folds
+        _, fewest = min((each.centres, measure) for measure, each in found.items())
+        if found[fewest].centres < centres:
+            fewer = say(
+                "A centre is left out where its measure has no variance, so the {measure} is "
+                "pooled over {used} of {centres}.",
+                measure=say.title(fewest),
+                used=found[fewest].centres,
+                centres=centres,
+            )
+            note = say.sentences([note, fewer])
         yield Table(
             say("Performance pooled over {among}", among=among), header, rows, note, name=name
         )
