@@ -3,10 +3,11 @@
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from studies import ward
-from visitor import QUICK, Visitor, upload
+from visitor import QUICK, Form, Visitor, upload
 
 from diagnostat import load_model, load_plan
 
@@ -51,6 +52,35 @@ def test_an_earlier_runs_unusual_split_is_kept(user):
     run.task, run.options = "study", {"holdout": 0.25}
     user.runs.save(run)
     assert '"0.25" selected>Split at random, 7.5:2.5<' in user.page(run, "/options")
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("group_mcp+group_bridge", "Group MCP + Group bridge"),
+        ("hybrid_logistic", "Hybrid, logistic first"),
+        ("smoteenn_catboost", "CatBoost with SMOTE-ENN"),
+    ],
+)
+def test_a_source_papers_model_is_the_one_saved_and_used(user, name, title):
+    study = user.submit(user.open(patients(), "ward.csv"), "study", **STUDY | {"models": name})
+    predicted = user.submit(study, "predict")
+    assert user.facts(study)["Model"] == user.facts(predicted)["Model"] == title
+    own = load_model(study.results / "model.zip").predict_proba(patients(), name)[:, 1]
+    assert pd.read_csv(predicted.results / "predictions.csv")["risk"].tolist() == pytest.approx(own)
+    alone = user.post("/model", saved=study.id)  # no other model may stand in for it
+    said = user.page(alone, "/files/calculator.html" * (alone.state == "done"))
+    assert title.lower() in said.lower()
+    assert (alone.state == "done") == ("calculator.html" in study.files())
+
+
+def test_an_answer_about_blanks_goes_to_its_field(user):
+    table = patients(n_rows=300)
+    is_blank = np.random.default_rng(0).random(300) < np.where(table["ill"] == "yes", 0.05, 0.6)
+    run = user.open(table.assign(noise=table["noise"].mask(is_blank)), "ward.csv")
+    run = user.answer(user.submit(run, "study", **STUDY), "being blank is evidence")
+    assert load_plan(run.results / "study.toml").use_blanks == ["noise"]
+    assert Form(user.page(run, "/options")).values["use_blanks"] == [str([*table].index("noise"))]
 
 
 def test_sheets_of_one_workbook_are_separate_cohorts(user):

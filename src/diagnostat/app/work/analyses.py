@@ -13,6 +13,7 @@ from diagnostat.app.work.model_facts import described, facts_table
 from diagnostat.errors import DataError, DataWarning
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
+from diagnostat.models.registry import title
 from diagnostat.runtime.progress import Tracker
 from diagnostat.text.blocks import Block, Bullets, Table
 from diagnostat.text.brief import Brief
@@ -115,7 +116,11 @@ def _calculator(run: Run, say: Say) -> None:
     from diagnostat.report.calculator import calculator, calculator_page
 
     if (block := calculator(saved := _model(run), say)) is None:
-        raise DataError("This model has no calculator. Put the patient in a table, and open that.")
+        raise DataError(
+            "The final model ({model}) has no calculator, which needs one equation with few "
+            "enough variables. Put the patient in a table, and open that with this model.",
+            model=title(saved.recommended),
+        )
     # The calculator itself names the equation and the threshold, and has a switch between them.
     facts = described(saved).items()
     run.model_facts = {key: texts for key, texts in facts if key not in ("model", "threshold")}
