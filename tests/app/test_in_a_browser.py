@@ -354,7 +354,7 @@ def test_the_final_model_is_chosen_among_those_for_the_outcome(page, server, tab
     fill_in(page, outcome="ill", time="age")
     assert "Cox regression" in offered() and "CatBoost with SMOTE-ENN" not in offered()
     fill_in(page, time="None chosen", event="yes")
-    papers = {"Group MCP + Group bridge", "Hybrid, logistic first", "CatBoost with SMOTE-ENN"}
+    papers = {"Group MCP + Group bridge", "Hybrid (logistic first)", "CatBoost with SMOTE-ENN"}
     assert papers <= offered() and "Cox regression" not in offered()
 
     fill_in(page, models="Compare several, and keep the best…")
@@ -362,6 +362,6 @@ def test_the_final_model_is_chosen_among_those_for_the_outcome(page, server, tab
     expect(page.get_by_role("alert")).to_contain_text("Tick the models")
     run(page, several=["Lasso", "SCAD"], holdout="Split at random, 8:2", seed=-1)
     expect(page.locator("#several :checked")).to_have_count(2)
-    run(page, models="Hybrid, logistic first")  # the ticks, now hidden, no longer count
+    run(page, models="Hybrid (logistic first)")  # the ticks, now hidden, no longer count
     options = json.loads((server.folder_of(page) / "run.json").read_text())["options"]
     assert (options["models"], options["holdout"]) == (["hybrid_logistic"], 0.2)

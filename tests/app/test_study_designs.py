@@ -58,7 +58,7 @@ def test_an_earlier_runs_unusual_split_is_kept(user):
     ("name", "title"),
     [
         ("group_mcp+group_bridge", "Group MCP + Group bridge"),
-        ("hybrid_logistic", "Hybrid, logistic first"),
+        ("hybrid_logistic", "Hybrid (logistic first)"),
         ("smoteenn_catboost", "CatBoost with SMOTE-ENN"),
     ],
 )

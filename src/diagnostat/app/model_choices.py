@@ -40,8 +40,8 @@ MODEL_GROUPS = {
         "group_mcp+group_bridge": ModelChoice(
             Note("{first} + {second}", first=_MCP, second=_BRIDGE)
         ),
-        "hybrid_logistic": ModelChoice(Note("Hybrid, logistic first"), ("binomial",)),
-        "hybrid_discriminant": ModelChoice(Note("Hybrid, discriminant first"), ("binomial",)),
+        "hybrid_logistic": ModelChoice(Note("Hybrid (logistic first)"), ("binomial",)),
+        "hybrid_discriminant": ModelChoice(Note("Hybrid (discriminant first)"), ("binomial",)),
         "smoteenn_catboost": _resampled(Note("CatBoost")),
     },
     Note("Other models"): {
