@@ -56,6 +56,17 @@ def test_a_cohorts_sheet_is_not_the_development_tables(tmp_path):
     }
 
 
+def test_the_development_sheet_is_not_offered_as_a_cohort(tmp_path):
+    book = workbook(tmp_path / "all.xlsx", a=unnamed(0), b=unnamed(1, 110), c=unnamed(2, 120))
+    *_, each = choices = questions(book, sheet=2, validate_on=book)[0].choices
+    assert len(choices) == 3 and each.options == {"for_cohort": ["all: sheet a", "all: sheet c"]}
+    workbook(book, a=unnamed(0), b=unnamed(1, 110))
+    assert study(book, sheet="a", validate_on=book).cohorts["all"].rows == 110
+    workbook(book, a=unnamed(0), b=unnamed(1, 40))
+    with pytest.raises(DataError, match="starting with 'all: sheet'"):
+        study(book, validate_on=book)
+
+
 def test_sheets_given_in_python_are_kept_in_the_plan(tmp_path):
     book = workbook(tmp_path / "all.xlsx", a=unnamed(0), b=unnamed(1, 110), c=unnamed(2, 120))
     first = study(book, sheet="a", validate_on=[TableFile(book, sheet=each) for each in "bc"])

@@ -22,7 +22,7 @@ from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import READING, Repeated, merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.quoted import QUOTING, without_private_text
-from diagnostat.tables.reading import Table, as_names, open_table
+from diagnostat.tables.reading import Table, TableLike, as_names, open_table
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import numbers
@@ -92,13 +92,38 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
             given = TableFile(os.fspath(given), **reading)
         try:
             with about_cohort(name):
-                sources.append(CohortSource(name, open_table(given), options))
+                sources.append(CohortSource(name, _opened(given, table.original), options))
         except DataError as error:
             if not error.questions:
                 raise
             questions += error.questions
     ask(questions)
     return sources
+
+
+def _opened(given: TableLike, own: Table) -> Table:
+    """In the study's own workbook, its own sheet is not among the choices."""
+    is_own = isinstance(given, TableFile) and _real_path(given) == _real_path(own.options)
+    if not (isinstance(given, TableFile) and is_own and given.sheet is None):
+        return open_table(given)
+    try:
+        open_table(given)
+    except DataError as error:
+        if [each.kind for each in error.questions] != ["sheet"]:
+            raise
+        (question,) = error.questions
+        others = [each for each in question.choices if not _is_sheet(own, each.options["sheet"])]
+        if len(others) > 1:
+            ask([replace(question, choices=tuple(others))])
+        return open_table(replace(given, sheet=others[0].options["sheet"]))
+    raise DataError("This is the development table. For another sheet of it, give `sheet`.")
+
+
+def _is_sheet(table: Table, sheet: str) -> bool:
+    try:
+        return open_table(replace(table.options, sheet=sheet)).sheet.cells.equals(table.sheet.cells)
+    except DataError:
+        return False
 
 
 def _entries(plan: Plan) -> list[tuple[str, Any, dict[str, Any]]]:
