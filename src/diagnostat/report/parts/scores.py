@@ -103,7 +103,7 @@ def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -
         yield say("Each score's direction was taken from the development patients.")
         yield say(
             "For measures of loss, where lower is better, each score was turned into a prediction "
-            "within each training set."
+            "within each fold."
         )
     if first.ranking.folds.any():
         yield say(

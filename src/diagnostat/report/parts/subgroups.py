@@ -8,6 +8,7 @@ from diagnostat.families.family import Family
 from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals, intervals_size
 from diagnostat.study.analyses.subgroups import FEWEST_PER_CLASS, Strata, Stratum
 from diagnostat.study.external import ExternalValidation
+from diagnostat.study.verdict.cohorts import VALIDATION_SET
 from diagnostat.study.verdict.wording import horizon_words, target_words
 from diagnostat.text.blocks import Block, Figure, Heading, Table
 from diagnostat.text.language import Interval, Say
@@ -28,7 +29,8 @@ def subgroup_blocks(
         return
     others = {title: each for title, each in (cohorts or {}).items() if each.strata}
     yield Heading(say("Subgroups"))
-    own = say("Development cohort") if others else ""
+    is_split = any(title is VALIDATION_SET for title in others)
+    own = (say("Training set") if is_split else say("Development cohort")) if others else ""
     yield from (_table(each, family, own, say) for each in found)
     yield from _forest(found, family, overall, "subgroups", own, say)
     for number, (title, cohort) in enumerate(others.items(), 2):
