@@ -100,7 +100,7 @@ def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -
     if first.risks is None:
         yield say("Each score's direction was taken from these patients.")
     else:
-        yield say("Each score's direction was taken from the development patients.")
+        yield say("Each score's direction was taken from the patients that the model was built on.")
         yield say(
             "For measures of loss, where lower is better, each score was turned into a prediction "
             "within each fold."
