@@ -101,6 +101,14 @@ def test_a_saved_model_is_not_judged_on_another_analysis_outcome(user, study, cl
     assert "outcome" not in Form(user.page(balanced, "/options?goal=validate")).values
 
 
+def test_an_answer_does_not_outlast_the_model_that_asked_for_it(user, study, update, clinic):
+    run = user.open(clinic.assign(sodium=clinic["sodium"] * 10), "other units.csv", study)
+    asked = user.submit(run, "predict")
+    answered = user.answer(asked, asked.questions[0]["choices"][0]["label"]["en"])
+    assert answered.state == user.submit(answered, "predict").state == "done"
+    assert user.submit(answered, "predict", saved=update.id).state == "asked"
+
+
 def test_one_patients_page_names_an_uploaded_model(user, update):
     run = user.post("/model", model=upload(made(update), "from Li.zip"))
     page = html.unescape(user.page(run, "/files/calculator.html"))

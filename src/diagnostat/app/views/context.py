@@ -79,13 +79,17 @@ def take_upload(run: Run, role: str) -> bool:
 
 
 def take_model(run: Run) -> bool:
-    """An uploaded model, or else an earlier run's. Returns whether the run has one."""
+    """An uploaded model, or else an earlier run's. Returns whether the run has one.
+
+    Answers are dropped with the model that asked for them, as another may expect other units.
+    """
     if take_upload(run, "model"):
-        run.model_origin = in_each_language(saved_models.OPENED)
+        run.model_origin, run.answers = in_each_language(saved_models.OPENED), []
     elif source := request.form.get("saved"):
         if not saved_models.has_made_model(earlier := find(source)):
             abort(404)
         saved_models.hand_on(earlier, run)
+        run.answers = []
     return "model" in run.names
 
 
