@@ -51,17 +51,22 @@ class Run:
                 ward.write(apart.assign(age=12 * apart["age"]), stem, "sheets")
         groups = self.named("column,group\n{smoker},tobacco\n{creat},blood\n{albumin},blood\n")
         (self.folder / "groups.csv").write_text(groups, encoding="utf-8")
-        in_full = self.case["probe"] == "files"
-        try:
-            self.printed = self.again(self.file, self.out, in_full=in_full)
-        except DataError as error:
-            self.keywords = merge_options(self.keywords, *map(self._answer, _questions(error)))
-            self.printed = self.again(self.file, self.out, in_full=in_full)
+        self.printed = self._answering()
         # A label that only the random validation set has is blank there, and `predict` says to
         # leave it blank.
         if (unseen := (self.cells["lesion"] == PRIVATE_TEXT) & ~self.development).any():
             self.cells.loc[unseen, "lesion"] = np.nan
             self.file = ward.write(self.cells, self.folder / "mended")
+
+    def _answering(self):
+        """The table's questions come first, and then its cohort's."""
+        in_full = self.case["probe"] == "files"
+        for _ in range(2):
+            try:
+                return self.again(self.file, self.out, in_full=in_full)
+            except DataError as error:
+                self.keywords = merge_options(self.keywords, *map(self._answer, _questions(error)))
+        return self.again(self.file, self.out, in_full=in_full)
 
     def _answer(self, question):
         """The planted text deserves a question, and so does whether another file is converted."""

@@ -40,7 +40,7 @@ def the_final_model_is_named_throughout(run):
         stated = run.results["procedure"]["held_out"][headline(run.family)]["estimate"]
         if run.results["readable"] == final:
             assert shows(page, stated), "the calculator does not give the model's performance"
-            assert shows(page, run.results["patients"], 0), "the calculator gives no sample size"
+            assert shows(page, run.results["rows"], 0), "the calculator gives no sample size"
 
 
 def the_headline_is_the_same_everywhere(run):
@@ -101,10 +101,18 @@ def the_score_card_follows_one_rule(run):
     assert np.nanmax(gaps) < 1e-9, "predict gives a risk that no total of the card has"
 
 
-def a_specified_model_has_its_inference(run):
-    final = run.results["models"][run.results["recommended"]]
-    if run.case["models"] in ("plain", "specified") and "odds_ratios" in final:
-        assert all(row["lower"] is not None for row in final["odds_ratios"]), "no intervals"
+def the_printed_effect_is_the_saved_models(run):
+    """Of one category. Plain regression, which the data did not choose, has its interval too."""
+    final, name = run.results["models"][run.results["recommended"]], run.ward.names["smoker"]
+    for effect in final.get("odds_ratios", ()):
+        if effect["variable"] != name or not run.results["predicts"]:
+            continue
+        value = list(effect.values())[3]  # its key is the family's name for an effect
+        cells = [c for t in run.report.tables for row in t.rows if name in row[0] for c in row]
+        found = [each for each in map(numbers, cells) if each and each[0].shows(value)]
+        assert found, f"the effect of {name} is {value}, which is not in {cells}"
+        if run.case["models"] in ("plain", "specified"):
+            assert any(len(each) == 3 for each in found), f"no interval in {cells}"
 
 
 def blanks_have_terms_only_on_request(run):
@@ -122,6 +130,6 @@ CHECKS = [
     the_flow_adds_up,
     table_one_describes_what_the_cells_mean,
     the_score_card_follows_one_rule,
-    a_specified_model_has_its_inference,
+    the_printed_effect_is_the_saved_models,
     blanks_have_terms_only_on_request,
 ]
