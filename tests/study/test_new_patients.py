@@ -11,9 +11,8 @@ from outcomes import OPTIONS, patients
 from studies import noise, study, ward
 
 from diagnostat import DataError, load_model, predict_table, save_model, validate_model
-from diagnostat.fitted.development import centiles_of
 from diagnostat.fitted.fingerprint import Fingerprint
-from diagnostat.fitted.limits import CENTILES, possible_range
+from diagnostat.fitted.limits import CENTILES, centiles_of, possible_range
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -65,9 +64,11 @@ def test_an_impossible_or_empty_row_gets_a_reason_and_no_risk(creatinine, cli):
         (lambda rng: rng.integers(40, 86, 300), [25, 100], [-1, 999]),
         (lambda rng: rng.lognormal(2, 1.5, 300), [0, 0.01, 2000], [-1, -99]),
         (lambda rng: rng.integers(1, 5, 300), [0, 5], [9, -1]),
+        (lambda rng: rng.normal(35, 4, 300), [12, 60], [3.5, 350]),
+        (lambda rng: rng.lognormal(4.3, 0.25, 300), [15, 400], [1.0, 999, 7000]),
         (lambda rng: rng.normal(0, 3, 300), [-14, 14], [99, -99]),
     ],
-    ids=["temperature", "height", "age", "marker", "grade", "change"],
+    ids=["temperature", "height", "age", "marker", "grade", "albumin", "creatinine", "change"],
 )
 def test_the_limits_pass_unusual_patients_and_stop_slips(draw, ordinary, impossible):
     cells = draw(np.random.default_rng(0)).astype(float)
@@ -105,22 +106,23 @@ def test_the_training_table_is_recognised_however_it_is_saved(model, tmp_path):
         ward(0, 400).sample(frac=1, random_state=0),
     )
     shuffled.iloc[:, ::-1].to_excel(tmp_path / "again.xlsx", index=False)
-    for table in (tmp_path / "again.xlsx", shuffled[:300]):
-        result = validate_model(loaded, table)
-        assert result.is_development and "new patients" not in " ".join(repr(result).split())
+    result = validate_model(loaded, tmp_path / "again.xlsx")
+    assert result.is_development and "new patients" not in " ".join(repr(result).split())
     assert not validate_model(loaded, ward(1, 400)).is_development
-    with pytest.raises(DataError, match=r"About [456]0% of these patients"):
-        validate_model(loaded, pd.concat([shuffled, ward(1, 400)]).drop(columns="patient_id"))
+    for parts in ([shuffled, ward(1, 400)], [ward(1, 400), shuffled]):
+        with pytest.raises(DataError, match="About 50% of these patients"):
+            validate_model(loaded, pd.concat(parts).drop(columns="patient_id"))
 
 
-def test_a_fingerprint_is_not_fooled_by_chance_and_does_not_identify_a_patient():
+def test_a_fingerprint_knows_only_the_whole_table():
     rng = np.random.default_rng(0)
     values, y = rng.normal(size=(400, 3)), rng.integers(2, size=400) * 1.0
-    own = Fingerprint.of([0, 1, 2], values, y)
-    assert not any(own.share_seen(rng.normal(size=(400, 3)), y) for _ in range(200))
-    assert not any(own.share_seen(values[[row]], y[[row]]) for row in range(400))
-    signs = Fingerprint.of([0, 1, 2], np.sign(values), y)
-    assert signs.share_seen(np.sign(rng.normal(size=(400, 3))), y) == 0
+    own = Fingerprint.of([0, 1, 2], values, y, 400)
+    assert own.share_seen(values[::-1], y[::-1]) == 1
+    assert (
+        own.share_seen(values[1:], y[1:]) == own.share_seen(values, np.append(1 - y[0], y[1:])) == 0
+    )
+    assert Fingerprint.of([0, 1, 2], values, y, 280).share_seen(values, y) == 0.7
 
 
 def test_a_model_carries_its_cautions(tmp_path):
@@ -198,12 +200,6 @@ def test_an_outcome_on_another_scale_is_asked_about(family, change, kind):
     assert found.estimate == pytest.approx(expected, abs=0.05)
 
 
-def test_a_model_expects_the_unit_of_its_equation():
-    model = study(ward(), convert="age=x*12").model
-    months = ward(1).head(3).assign(age=lambda t: t["age"] * 12)
-    assert_allclose(model.predict_proba(months), study(ward()).predict_proba(ward(1).head(3)), 1e-3)
-
-
 def test_a_bad_cell_in_an_unused_column_stops_nothing(model):
     assert np.isfinite(model.predict_proba(ward(1).assign(smoker="pipe"), "intercept")).all()
 
@@ -230,3 +226,19 @@ def test_a_tables_own_other_label_does_not_mark_its_last_level():
     saved = study(table.assign(ill=rng.choice(["no", "yes"], 300)), models=["logistic"]).model
     marked = predict_table(saved, table, "logistic").table["out_of_range"].str.contains("site")
     assert marked.tolist() == (site == "(other)").tolist()
+
+
+def test_an_unusual_patient_is_flagged_and_only_a_slip_is_refused(examples):
+    table, used = pd.read_csv(examples / "cirrhosis.csv"), ["age", "platelets", "albumin"]
+    table["age"] = np.linspace(21, 80, len(table)).round()[
+        table["age"].rank(method="first").astype(int) - 1
+    ]
+    saved = study(table, outcome="cirrhosis", predictors=used, models=["logistic"]).model
+    changes = [{"age": 8}, {"age": 95}, {"platelets": 15}, {"age": 19}, {"age": 83}]
+    changes += [{"age": -50}, {"age": 999}, {"platelets": 250_000}, {"albumin": 35}]
+    usual = {"age": 50, "platelets": 250, "albumin": 3.5}
+    found = pd.concat(
+        predict_table(saved, pd.DataFrame([usual | each]), "logistic").table for each in changes
+    )
+    assert found["out_of_range"][:5].tolist() == ["age", "age", "platelets", "", ""]
+    assert found["risk"].isna().tolist() == [False] * 5 + [True] * 4

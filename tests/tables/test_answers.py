@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 
-from diagnostat import DataError
+from diagnostat import DataError, read_table
 from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answers import repeated
 from diagnostat.tables.cohort import prepare_cohort
 
 NAN = np.nan
@@ -85,3 +87,80 @@ def test_counts_repeat_rows():
 def test_an_answer_that_cannot_be_carried_out_is_refused(answers, message):
     with pytest.raises(DataError, match=message):
         open_answered(TABLE, answers)
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"),
+    [
+        ({"missing": "a=bb=50"}, "no column 'a'"),
+        ({"not_missing": "gg=NA"}, "no column 'gg'"),
+        ({"missing": "a=b=999"}, "no row has '999' in 'a=b'"),
+        ({"not_missing": "g=NA"}, "no row has 'NA' in 'g'"),
+        ({"recode": "g=femael:q"}, "no row has 'femael' in 'g'. It has 'p', 'q'"),
+        ({"fill": "a=b=40 if g=femael"}, "no row has 'femael' in 'g'"),
+        ({"fill": "a=b=40 if g=p", "recode": "g=p:r"}, "no row has 'p' in 'g'"),
+        ({"fill": "a=b=same gg"}, "no column 'gg'"),
+        ({"convert": "a=b=x/2 if x>60"}, "no row has 'x>60'"),
+    ],
+)
+def test_an_answer_that_matches_nothing_is_refused(answers, message):
+    with pytest.raises(DataError, match=message):
+        open_answered(pd.concat([TABLE] * 3), answers)
+
+
+def test_an_answer_that_is_general_repeated_or_stored_need_not_match():
+    answers = {"missing": "a=b=999", "recode": "g=r:q", "fill": "a=b=40 if g=s"}
+    assert [said[:10] for said in open_answered(TABLE, repeated(answers)).decisions] == [
+        "No row has"
+    ] * 3
+    codebook = {"missing": ["a=b=50", "g=50", "999", "<=1"]}
+    assert open_answered(TABLE, codebook).column("a=b").cells.count() == 2
+    assert open_answered(TABLE, stored=answers).column("a=b").cells.count() == 3
+    assert (
+        open_answered(read_table(TABLE.astype(str), missing="g=p")).column("g").cells.count() == 2
+    )
+
+
+def test_text_is_withheld_by_how_many_patients_have_it_and_found_again():
+    table = pd.DataFrame({"patient_id": np.arange(24) // 3, "k": ["a", "b", "not done"] * 8})
+    table.loc[:2, "k"] = "Mr Li refused"
+    opened = open_answered(table, {"missing": ["k=Mr Li refused", "k=not done"]})
+    said = str([opened.answers, opened.lasting, opened.decisions])
+    assert "Li" not in said and "not done" in said
+    new = pd.DataFrame({"k": ["mr li refused", "Mr Lu refused"]})
+    assert open_answered(new, stored=opened.lasting).column("k").cells.isna().tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_the_offered_order_of_grades_withholds_a_patients_text():
+    table = pd.DataFrame(
+        {"x": np.sin(np.arange(61)), "y": [*["low", "mid", "high"] * 20, "ask Li"]}
+    )
+    options = {}
+    for keyword in ("order", "missing"):
+        with pytest.raises(DataError) as stop:
+            prepare_cohort(table, "y", **options)
+        options |= next(c.options for c in stop.value.questions[0].choices if keyword in c.options)
+    cohort = prepare_cohort(table, "y", **options)
+    assert len(cohort.y) == 60 and "Li" not in str([options["order"], cohort.answers, cohort.notes])
+
+
+@pytest.mark.parametrize("writer", ["write_sav", "write_dta"])
+@pytest.mark.parametrize(
+    ("values", "labelled", "is_number"),
+    [
+        (np.arange(1, 5.5, 0.5), range(1, 6), True),
+        (np.arange(1.0, 6), (1, 3, 5), True),
+        (np.arange(1.0, 6), (1, 2, 3, 5), False),
+    ],
+)
+def test_a_scale_with_steps_between_its_labels_is_a_number(
+    tmp_path, writer, values, labelled, is_number
+):
+    frame = pd.DataFrame({"pain": np.tile(values, 4)})
+    path, labels = tmp_path / f"scale.{writer[-3:]}", {k: f"level {k}" for k in labelled}
+    getattr(pyreadstat, writer)(frame, path, variable_value_labels={"pain": labels})
+    assert (read_table(path)["pain"].tolist() == frame["pain"].tolist()) == is_number
+    assert read_table(path, missing="pain=level 5")["pain"].isna().sum() == 4

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostat.fitted.fingerprint import Fingerprint
-from diagnostat.fitted.limits import CENTILES
+from diagnostat.messages import Note
 from diagnostat.tables.characteristics import Summary
 from diagnostat.validation.intervals import Estimate
+
+STEPS = {  # of updating, by method
+    "none": Note("No change"),
+    "intercept": Note("New intercept"),
+    "recalibration": Note("New intercept and slope"),
+    "refit": Note("Coefficients refitted"),
+}
 
 
 @dataclass(frozen=True)
@@ -17,9 +24,12 @@ class Development:
     performance: dict[str, dict[str, Estimate]]  # held out, by model and measure
     summaries: tuple[Summary, ...]  # by variable
     fingerprints: tuple[Fingerprint, ...]
+    events_by_horizon: int | None = None  # for survival, unless an earlier release saved it
+    validations: tuple[str, ...] = ()  # a sentence on each validation cohort
+    cautions: tuple[str, ...] = ()  # all of the verdict's; the model's own go with every prediction
 
     def share_seen(self, values: np.ndarray, y: np.ndarray) -> float:
-        """About what share of these rows the model was built on."""
+        """What share of these rows the model is known to have been built on."""
         return max((each.share_seen(values, y) for each in self.fingerprints), default=0.0)
 
 
@@ -30,14 +40,28 @@ class Parent:
     digest: str  # the SHA-256 of its model.json
     model: str
     method: str
+    rows: int | None = None  # that it was developed on, if its file said
 
-
-def centiles_of(values: np.ndarray) -> np.ndarray:
-    """(n_variables, len(CENTILES)), to four significant digits. 0 for an empty column."""
-    ordered, counts = np.sort(values, axis=0), np.sum(~np.isnan(values), axis=0)
-    places = np.multiply.outer(np.array(CENTILES) / 100, np.maximum(counts - 1, 0))
-    below, above = (
-        np.take_along_axis(ordered, way(places).astype(np.intp), 0) for way in (np.floor, np.ceil)
-    )
-    found = np.nan_to_num(below + (above - below) * (places % 1)).T
-    return np.array([[float(f"{each:.4g}") for each in row] for row in found.tolist()])
+    def note(self, rows: int) -> Note:
+        """For a model that was updated on this many rows."""
+        source = Note("model {name!r} ({digest})", name=self.model, digest=self.digest[:8])
+        if self.rows is not None:
+            source = Note(
+                "model {name!r} ({digest}), which was developed on {rows:,} patients",
+                name=self.model,
+                digest=self.digest[:8],
+                rows=self.rows,
+            )
+        if self.method == "none":
+            return Note(
+                "This is the {source}. It was checked on {rows:,} other patients, and left as it "
+                "was.",
+                source=source,
+                rows=rows,
+            )
+        return Note(
+            "This model was updated on {rows:,} patients, from the {source}. {step}.",
+            rows=rows,
+            source=source,
+            step=STEPS[self.method],
+        )

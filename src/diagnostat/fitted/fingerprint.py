@@ -1,8 +1,6 @@
-"""Recognise the table that a model was built on, without keeping its patients.
+"""Recognise the table that a model was built on, without keeping anything of any one patient.
 
-Each distinct row adds 1 or -1 to one of a few counters: a count sketch. Two tables' counters agree
-in proportion to the rows that they share. With four rows or more to a counter, they say almost
-nothing of whether any one patient was there.
+One hash of all its rows can be matched only by someone who has every one of them already.
 """
 
 import hashlib
@@ -10,41 +8,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_ROWS_PER_COUNTER, _MOST_COUNTERS = 4, 1024
 _DISTINCT = 0.98  # of rows; with fewer, different patients often have the same values
-_CLEAR = 4.0  # standard errors
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     columns: tuple[int, ...]  # the variables that it covers, beside the outcome
     digest: str  # of all rows, in any order
-    distinct: int
-    counters: tuple[int, ...]  # empty if rows are not distinctive
+    rows: int
+    built_on: int  # how many of them; any others were held out
 
     @classmethod
-    def of(cls, columns: list[int], values: np.ndarray, y: np.ndarray) -> "Fingerprint":
-        hashes = _row_hashes(values[:, columns], y)
-        distinct = np.unique(hashes)
-        size = min(len(distinct) // _ROWS_PER_COUNTER, _MOST_COUNTERS)
-        telling = size and len(distinct) >= _DISTINCT * len(hashes)
-        counters = _sketch(distinct, size).tolist() if telling else []
-        return cls(tuple(columns), _digest(hashes), len(distinct), tuple(counters))
+    def of(
+        cls, columns: list[int], values: np.ndarray, y: np.ndarray, built_on: int
+    ) -> "Fingerprint":
+        return cls(tuple(columns), _digest(_row_hashes(values[:, columns], y)), len(y), built_on)
 
     def share_seen(self, values: np.ndarray, y: np.ndarray) -> float:
-        """About what share of these rows were in the table. 0 unless the evidence is clear."""
+        """The share of these rows that the model was built on, if they hold the whole table.
+
+        A later export may have more rows after those, or before them.
+        """
         hashes = _row_hashes(values[:, self.columns], y)
         if _digest(hashes) == self.digest:
-            return 1.0
-        if not self.counters:
-            return 0.0
-        distinct, own = np.unique(hashes), np.array(self.counters, dtype=float)
-        theirs = _sketch(distinct, len(own))
-        error = np.sqrt(self.distinct * len(distinct) / len(own))
-        if (shared := own @ theirs) < _CLEAR * error:
-            return 0.0
-        # Of a table that lies within the other, the share is 1 but for this sketch's error.
-        return 1.0 if shared > len(distinct) - error else float(shared / len(distinct))
+            return 1.0 if self.built_on == self.rows else self.built_on / len(y)
+        ends = (hashes[: self.rows], hashes[-self.rows :])
+        return self.built_on / len(y) if self.digest in map(_digest, ends) else 0.0
 
 
 def copied_rows(
@@ -72,8 +61,3 @@ def _row_hashes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _digest(hashes: np.ndarray) -> str:
     return hashlib.sha256(np.sort(hashes).astype("<u8").tobytes()).hexdigest()
-
-
-def _sketch(hashes: np.ndarray, size: int) -> np.ndarray:
-    signs = 1 - 2 * (hashes >> np.uint64(63)).astype(np.intp)
-    return np.bincount((hashes % np.uint64(size)).astype(np.intp), signs, size).astype(int)

@@ -3,8 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.fitted.limits import possible_range
+from diagnostat.fitted.schema import require_sound_answers
+from diagnostat.tables.reading import open_table
+from diagnostat.tables.stored_answers import lasting, supplied_columns
 
 Manifest = dict[str, Any]
 
@@ -16,9 +20,37 @@ def migrated(manifest: Manifest) -> Manifest:
 
 
 def _from_version_2(old: Manifest) -> Manifest:
-    """It filled a blank with one value, whatever else was known of the patient."""
-    parts = [part | {"expected": None} if "fills" in part else part for part in old["parts"]]
-    return old | {"parts": parts}
+    """It filled a blank with one value, kept no whole column's conversion, and refused more."""
+    numbers = [each["name"] for each in old["variables"] if not each["levels"]]
+    columns = open_table(pd.DataFrame(0, index=[0], columns=numbers))
+    require_sound_answers(old)
+    return old | {
+        "variables": list(map(_with_wider_limits, old["variables"])),
+        "answers": lasting(columns, {}, old["answers"]),
+        "unit_unknown": supplied_columns(columns, old["answers"]),
+        "development": old["development"] and _development_from_version_2(old["development"]),
+        "parent": old["parent"] and old["parent"] | {"rows": None},
+        "parts": [part | {"expected": None} if "fills" in part else part for part in old["parts"]],
+    }
+
+
+def _with_wider_limits(variable: Manifest) -> Manifest:
+    centiles = np.array(variable["centiles"], dtype=float)
+    least, most = variable["range"]
+    low, high = possible_range(least, most, centiles, variable["name"])
+    lowest, highest = variable["limits"]
+    return variable | {"limits": [min(lowest, low), max(highest, high)]}
+
+
+def _development_from_version_2(old: Manifest) -> Manifest:
+    """Its sketch of the rows said something of each patient, so only their one hash is kept."""
+    fingerprints = [
+        {key: each[key] for key in ("columns", "digest")}
+        | dict.fromkeys(("rows", "built_on"), each["distinct"])
+        for each in old["fingerprints"]
+    ]
+    added = {"events_by_horizon": None, "validations": [], "cautions": []}
+    return old | added | {"fingerprints": fingerprints}
 
 
 def _from_version_1(old: Manifest) -> Manifest:

@@ -1,5 +1,6 @@
 """The fitted models of a study, ready for new patients."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -8,27 +9,30 @@ import numpy as np
 
 from diagnostat.equation.effects import Explanation, explain_rows
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import DataError, ask, require_choice
+from diagnostat.errors import DataError, Question, ask, require_choice
 from diagnostat.families import family_of
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model
 from diagnostat.fitted.development import Development, Parent
-from diagnostat.fitted.limits import Scale
+from diagnostat.fitted.limits import Scale, outside, plausible_ranges
 from diagnostat.fitted.new_values import column_questions
+from diagnostat.fitted.stored_units import discarded_questions, open_in_model_units
 from diagnostat.messages import Note
-from diagnostat.tables.answered import open_answered
+from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
+from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.unmatched import require_matched
 
 _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in memory
-_FAR = 0.25  # of a variable's training range, beyond either end of it
 
 
 @dataclass(frozen=True)
 class NewPatients(NewRows):
+    table: AnsweredTable
     impossible: np.ndarray  # (n_rows, n_variables), among the variables that the model uses
     empty: np.ndarray  # (n_rows,): every one of those is blank
 
@@ -52,7 +56,7 @@ class DiagnosticModel:
     cutoffs: dict[str, dict[str, float]]  # by model, as `Family.cutoffs` gives them
     recommended: str
     readable: str  # the recommended model, or else the best choice that is one equation
-    ranges: np.ndarray  # (n_variables, 2), of the training rows, rounded outward
+    ranges: np.ndarray  # (n_variables, 2), as `Scale.span`
     limits: np.ndarray  # (n_variables, 2): a value beyond them is impossible
     centiles: np.ndarray  # (n_variables, 7), of the training rows
     prevalence: float | None  # the population's, if risks were shifted to it
@@ -62,6 +66,13 @@ class DiagnosticModel:
     cautions: tuple[str, ...] = ()  # to be shown with every prediction
     development: Development | None = None  # None if it was saved by 0.1.0
     parent: Parent | None = None
+    # Columns for which `fill` or `recode` supplies a number, in a file that kept no conversions.
+    unit_unknown: tuple[str, ...] = ()
+
+    @property
+    def origin(self) -> Note | None:
+        """For an updated model, a sentence that says so, and from what."""
+        return self.parent and self.development and self.parent.note(self.development.rows)
 
     @cached_property
     def family(self) -> Family:
@@ -157,8 +168,16 @@ class DiagnosticModel:
         A variable that the model does not use may be absent or unreadable. With `used_only`, no
         such variable is read.
         """
-        opened = open_answered(table, answers, stored=self.answers, verbatim=True)
         used, names = self.used(model), [variable.name for variable in self.variables]
+        needed, scales = {names[j] for j in used}, {n: self._scale(j) for j, n in enumerate(names)}
+        if outcome and self.outcome_scale:
+            needed.add(outcome.time or outcome.name)
+            scales[outcome.time or outcome.name] = self.outcome_scale
+        opened, questions = open_in_model_units(
+            table, answers, self.answers, scales, needed, self.unit_unknown
+        )
+        self._require_conditions(opened)
+        ask(questions)
         new = read_new_rows(opened, [self.variables[j] for j in used], outcome)
         values = np.full((len(new.values), len(names)), np.nan, order="F")
         values[:, used] = new.values
@@ -168,20 +187,37 @@ class DiagnosticModel:
         accepted = {opened.find(name) for name in opened.answers.get("accept", ())}
         judged = [j for j in used if opened.find(names[j]) not in accepted]
         impossible = np.zeros(values.shape, dtype=bool, order="F")
-        impossible[:, judged] = _outside(values[:, judged], self.limits[judged])
-        ask(
-            question
-            for j in judged
-            for question in column_questions(
-                self.variables[j], values[:, j], self.ranges[j], self.limits[j], self.centiles[j]
-            )
-        )
+        impossible[:, judged] = outside(values[:, judged], self.limits[judged])
+        ask(question for j in judged for question in self._questions(opened, j, values[:, j]))
         # Where other columns show that the patient is real, blanks can speak for themselves.
         empty = np.isnan(values[:, [*used, *others] if self._reads_blanks(model) else used]).all(
             axis=1
         )
         parts = vars(replace(new, values=values))
         return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
+
+    def _scale(self, position: int) -> Scale:
+        return Scale(self.ranges[position], self.limits[position], self.centiles[position])
+
+    def _questions(self, table: AnsweredTable, j: int, cells: np.ndarray) -> Iterator[Question]:
+        name, blank = str(table.find(self.variables[j].name)), 0.0
+        if self.development:
+            blank = self.development.summaries[j].missing / self.development.rows
+        yield from list(discarded_questions(table, name, self.centiles[j, 3], blank)) or (
+            column_questions(self.variables[j], cells, *self._scale(j), table.unconverted.get(name))
+        )
+
+    def _require_conditions(self, table: AnsweredTable) -> None:
+        """A few new patients need not have a level, but the model must know it."""
+        levels = {table.find(each.name): each.levels for each in self.variables if each.levels}
+        unknown = [
+            each
+            for each in table.unmatched
+            if each.keyword == "fill"
+            and each.column in levels
+            and matching(each.label, levels[each.column]) is None
+        ]
+        require_matched(table, unknown)
 
     def _reads_blanks(self, model: str | None) -> bool:
         chosen = self.models[self.resolve(model)]
@@ -190,20 +226,16 @@ class DiagnosticModel:
     @property
     def plausible(self) -> np.ndarray:
         """(n_variables, 2): past these, a prediction is an extrapolation."""
-        wider = self.ranges + _FAR * np.diff(self.ranges) * [-1, 1]
-        return np.clip(wider, self.limits[:, :1], self.limits[:, 1:])
+        return plausible_ranges(self.ranges, self.limits)
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
         """Numbers beyond `plausible`, and labels that have no level of their own."""
         other = [each.other if each.other >= 0 else np.nan for each in self.variables]
-        return _outside(values, self.plausible) | (values == other)
+        return outside(values, self.plausible) | (values == other)
 
     def __repr__(self) -> str:
-        return (
+        said = (
             f"A model of {self.outcome.name} from {len(self.variables)} candidate variables. "
             f"Recommended: {self.recommended}. Models: {', '.join(self.models)}."
         )
-
-
-def _outside(values: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-    return (values < ranges[:, 0]) | (values > ranges[:, 1])
+        return f"{said} {self.origin}" if self.origin else said

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from diagnostat.errors import Choice, Question, listing
-from diagnostat.fitted.limits import CENTILES
+from diagnostat.fitted.limits import CENTILES, outside
 from diagnostat.messages import Note
-from diagnostat.tables.checks.suspects import INNER_CODES
+from diagnostat.tables.checks.suspects import INNER_CODES, is_code, missing_codes
 from diagnostat.tables.typing.variables import Variable
 
 _FEWEST, _FEWEST_FOR_TAILS = 5, 20  # new values, to judge a median or a tail by
 _UNIT_RATIO = 1.8  # pounds to kilograms, and Fahrenheit to Celsius, are over 2
 _FOLLOW_UP_RATIO = 5  # cohorts differ in follow-up, but weeks and days differ by 7
+_RATE_RATIO = 2.2  # of follow-up and of the rate of events both; weeks and months differ by 4.3
 _MOST_CODES = 7
 
 Conversions = dict[str, Callable[[float], float]]
@@ -29,7 +30,7 @@ def _by(*factors: float) -> Conversions:
 # pounds, inches and kPa.
 _OF_MEASUREMENTS = _by(10, 100, 1000, 88.4, 17.1, 18, 38.67, 88.57, 59.48, 2.8, 2.205, 2.54, 7.5)
 _OF_MEASUREMENTS |= {"(x-32)/1.8": lambda x: (x - 32) / 1.8, "x*1.8+32": lambda x: x * 1.8 + 32}
-_OF_TIMES = _by(7, 12, 30.44, 365.25)
+_OF_TIMES = _by(4.348, 7, 12, 30.44, 52.18, 365.25)
 
 
 def column_questions(
@@ -38,8 +39,13 @@ def column_questions(
     span: np.ndarray,
     limits: np.ndarray,
     centiles: np.ndarray,
+    written: np.ndarray | None = None,
 ) -> Iterator[Question]:
-    """From its new cells, and its training range, limits and `CENTILES`. At most one."""
+    """From its new cells, and its training range, limits and `CENTILES`. At most one.
+
+    If they were converted, `written` has them as they were, which is what an answer applies to.
+    """
+    as_written = _undoing(cells, written)
     name, cells = variable.name, cells[~np.isnan(cells)]
     if len(cells) < _FEWEST:
         return
@@ -49,17 +55,52 @@ def column_questions(
     elif _are_codes(span, centiles) and _many((cells < span[0]) | (cells > span[1]), 0.1):
         yield _codes_question(name, cells, span)
     elif code := _missing_code(cells, span, limits):
-        yield _missing_code_question(name, code)
+        yield _missing_code_question(name, as_written(code))
     elif found := _changed_scale(cells, centiles):
-        yield _unit_question(name, *found, _OF_MEASUREMENTS)
-    elif _many((cells < limits[0]) | (cells > limits[1]), 0.5):
-        yield _unit_question(name, np.median(cells), centiles[3], _OF_MEASUREMENTS)
+        yield _unit_question(name, as_written(found[0]), found[1], _OF_MEASUREMENTS)
+    elif _many(outside(cells, limits), 0.5):
+        yield _unit_question(name, as_written(np.median(cells)), centiles[3], _OF_MEASUREMENTS)
 
 
-def follow_up_questions(name: str, times: np.ndarray, centiles: np.ndarray) -> Iterator[Question]:
-    new, usual = np.nanpercentile(times, CENTILES[-2]), centiles[-2]
-    if new > 0 and usual > 0 and max(new / usual, usual / new) >= _FOLLOW_UP_RATIO:
-        yield _unit_question(name, new, usual, _OF_TIMES)
+def _undoing(cells: np.ndarray, written: np.ndarray | None) -> Callable[[float], float]:
+    if written is None or not (known := ~np.isnan(cells + written)).any():
+        return float
+    order = np.argsort(cells[known])
+    return lambda x: float(np.interp(x, cells[known][order], written[known][order]))
+
+
+def follow_up_questions(
+    name: str, y: np.ndarray, written: np.ndarray | None, centiles: np.ndarray, events: float | None
+) -> Iterator[Question]:
+    """`y` has each time and status. `centiles` and the share of `events` are from training.
+
+    A longer follow-up has more events, at about the same rate. Another unit changes the rate.
+    """
+    times = y[:, 0]
+    recorded = (times if written is None else written)[times > 0]
+    recorded = np.sort(recorded[~np.isnan(recorded)])
+    if (
+        len(recorded)
+        and is_code(recorded[-1:])[0]
+        and (codes := missing_codes(name, recorded, True))
+    ):
+        yield _missing_code_question(name, *codes)
+        return
+    own = np.percentile(times, CENTILES)
+    if min(own[-2], centiles[-2]) <= 0:
+        return
+    longer = np.log(own[-2] / centiles[-2])
+    slower = longer
+    if events and y[:, 1].any():
+        slower = np.log(_mean(own) / y[:, 1].mean() / (_mean(centiles) / events))
+    if abs(longer) >= np.log(_FOLLOW_UP_RATIO) or (
+        longer * slower > 0 and min(abs(longer), abs(slower)) >= np.log(_RATE_RATIO)
+    ):
+        yield _unit_question(name, _undoing(times, written)(own[-2]), centiles[-2], _OF_TIMES)
+
+
+def _mean(centiles: np.ndarray) -> float:
+    return float(np.trapezoid(centiles, CENTILES)) / (CENTILES[-1] - CENTILES[0])
 
 
 def _many(marked: np.ndarray, share: float) -> bool:
@@ -84,15 +125,16 @@ def _missing_code(cells: np.ndarray, span: np.ndarray, limits: np.ndarray) -> fl
     return None
 
 
-def _missing_code_question(name: str, code: float) -> Question:
+def _missing_code_question(name: str, *codes: float) -> Question:
     message = Note(
-        "Several patients have {code:g} for {name!r}, which is beyond any value that the model was "
-        "built on. Does it mean missing?",
-        code=code,
+        "{name!r} is {codes} here, which lies apart from its other values. Is that a code for a "
+        "missing value?",
         name=name,
+        codes=", ".join(f"{code:g}" for code in codes),
     )
+    marks = [f"{name}={code:.10g}" for code in codes]
     choices = (
-        Choice(Note("Read those values as missing"), {"missing": [f"{name}={code:g}"]}),
+        Choice(Note("Read those values as missing"), {"missing": marks}),
         Choice(Note("They are right as they are"), {"accept": [name]}),
     )
     return Question("missing_code", (name,), message, choices)
@@ -120,16 +162,21 @@ def _unit_question(name: str, new: float, usual: float, conversions: Conversions
         new=new,
         usual=usual,
     )
+    same = Choice(Note("The unit is the same, and these patients differ"), {"accept": [name]})
+    choices = (*conversion_choices(name, new, usual, conversions), same)
+    return Question("changed_unit", (name,), message, choices)
+
+
+def conversion_choices(
+    name: str, new: float, usual: float, conversions: Conversions = _OF_MEASUREMENTS
+) -> list[Choice]:
+    """The few that would best turn a `new` value into the `usual` one."""
     ratios = {rule: convert(new) / (usual or np.nan) for rule, convert in conversions.items()}
     near = [rule for rule, ratio in ratios.items() if 0.6 < ratio < 1 / 0.6]
-    choices = [
-        *(
-            Choice(Note("Convert it by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
-            for rule in sorted(near, key=lambda rule: abs(np.log(ratios[rule])))[:3]
-        ),
-        Choice(Note("The unit is the same, and these patients differ"), {"accept": [name]}),
+    return [
+        Choice(Note("Convert it by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
+        for rule in sorted(near, key=lambda rule: abs(np.log(ratios[rule])))[:3]
     ]
-    return Question("changed_unit", (name,), message, tuple(choices))
 
 
 def _codes_question(name: str, cells: np.ndarray, span: np.ndarray) -> Question:

@@ -11,6 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from diagnostat.errors import DataError
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale
-from diagnostat.fitted.migrations import Manifest, migrated
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.parts import PartReader, PartWriter
 from diagnostat.messages import note_from_data, note_to_data
@@ -29,15 +29,16 @@ from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
 
+Manifest = dict[str, Any]
 FORMAT, FORMAT_VERSION = "diagnostat-model", 3
 MOST_BYTES = 2_000_000_000  # unpacked
 MOST_MANIFEST_BYTES = 200_000_000
 _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
 _OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons")
 _SUMMARY = ("known", "missing", "counts", "mean", "sd", "quartiles", "symmetric")
-_FINGERPRINT = ("columns", "digest", "distinct", "counters")
+_FINGERPRINT = ("columns", "digest", "rows", "built_on")
 _SCALE = ("range", "limits", "centiles")
-_PARENT = ("digest", "model", "method")
+_PARENT = ("digest", "model", "method", "rows")
 
 
 def save_model(model: DiagnosticModel, path: str | Path) -> None:
@@ -83,6 +84,7 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "readable": model.readable,
         "prevalence": model.prevalence,
         "answers": model.answers,
+        "unit_unknown": model.unit_unknown,
         "targets": model.targets,
         "outcome_scale": model.outcome_scale
         and {key: each.tolist() for key, each in zip(_SCALE, model.outcome_scale, strict=True)},
@@ -99,6 +101,9 @@ def _described(development: Development) -> Manifest:
     return {
         "rows": development.rows,
         "events": development.events,
+        "events_by_horizon": development.events_by_horizon,
+        "validations": list(map(note_to_data, development.validations)),
+        "cautions": list(map(note_to_data, development.cautions)),
         "performance": {
             name: {key: each.to_dict() for key, each in measures.items()}
             for name, measures in development.performance.items()
@@ -149,7 +154,7 @@ def load_model(path: str | Path) -> DiagnosticModel:
     except DataError:
         raise
     except (
-        *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
+        *(zipfile.BadZipFile, zlib.error, EOFError, OSError, ArithmeticError),
         *(RuntimeError, LookupError, TypeError, ValueError, AttributeError, StopIteration),
     ) as error:
         raise DataError(
@@ -170,6 +175,8 @@ def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
     manifest = json.loads(archive.read(_MANIFEST))
     if manifest["format"] != FORMAT:
         raise ValueError("it is of another format")
+    if type(manifest["format_version"]) is not int or manifest["format_version"] < 1:
+        raise ValueError("its format_version is no version")
     if manifest["format_version"] > FORMAT_VERSION:
         raise DataError(
             "{path!r} has format version {version}, from a newer diagnostat; this one reads up to "
@@ -184,7 +191,16 @@ def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
         for name in checksums
     ):
         raise ValueError("its content has changed since it was saved")
-    return _build(migrated(manifest), archive)
+    # These import pydantic, which is slow, and of no use to a study.
+    from diagnostat.fitted.migrations import migrated
+    from diagnostat.fitted.schema import require_sound
+
+    require_sound(manifest := migrated(manifest))
+    model = _build(manifest, archive)
+    blank = np.full((1, len(model.variables)), np.nan)
+    if any(model.scores(blank, name).shape[1:] != model.family.shape for name in model.models):
+        raise ValueError("a model is not of its kind of outcome")
+    return model
 
 
 def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
@@ -192,8 +208,6 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
     scale = manifest["outcome_scale"]
     variables = tuple(Variable(**_arguments(each, ("name", "levels", "unit"))) for each in entries)
     parts = PartReader(variables, archive.read).read(manifest["parts"])
-    if not {manifest["recommended"], manifest["readable"]} <= models.keys():
-        raise ValueError("it lacks the model that it recommends")
     return DiagnosticModel(
         outcome=Outcome(**_arguments(manifest["outcome"], _OUTCOME)),
         variables=variables,
@@ -211,6 +225,7 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
         cautions=tuple(map(note_from_data, manifest["cautions"])),
         development=manifest["development"] and _development(manifest["development"]),
         parent=parent and Parent(**_arguments(parent, _PARENT)),
+        unit_unknown=tuple(manifest["unit_unknown"]),
     )
 
 
@@ -224,6 +239,9 @@ def _development(stored: Manifest) -> Development:
         },
         tuple(Summary(**_arguments(each, _SUMMARY)) for each in stored["summaries"]),
         tuple(Fingerprint(**_arguments(each, _FINGERPRINT)) for each in stored["fingerprints"]),
+        stored["events_by_horizon"],
+        tuple(map(note_from_data, stored["validations"])),
+        tuple(map(note_from_data, stored["cautions"])),
     )
 
 

@@ -10,14 +10,17 @@ from diagnostat.errors import Choice, DataError, Question, ask
 from diagnostat.fitted.fingerprint import copied_rows
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.new_values import column_questions, follow_up_questions, impossible_question
+from diagnostat.fitted.stored_units import discarded_questions
 from diagnostat.messages import Note
 from diagnostat.study.prediction import value_notes
-from diagnostat.tables.answered import AnsweredTable, open_answered
+from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import patients_of
+from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.tables.unmatched import require_matched
 
 _MOST_REFUSED = 0.02  # of patients; leaving out more could change the figures
 _SOME_SEEN = 0.1
@@ -42,11 +45,15 @@ def read_cohort(
     **answers: Any,
 ) -> NewCohort:
     """Rows that are copies of the `development` cohort's are left out."""
-    opened = open_answered(table, answers, stored=saved.answers, verbatim=True)
-    new, read = (
-        saved.read(opened, model, outcome=outcome, used_only=used_only),
-        opened.patient_rows(),
+    names = {saved.outcome.name: outcome.name, saved.outcome.time or "": outcome.time or ""}
+    stored = about_renamed(saved.answers, {old: new for old, new in names.items() if old != new})
+    new = replace(saved, answers=stored).read(
+        table, model, outcome=outcome, used_only=used_only, **answers
     )
+    opened, read = new.table, new.table.patient_rows()
+    known = {entry for value in stored.values() if isinstance(value, list) for entry in value}
+    unmatched = [each for each in opened.unmatched if each.entry not in known]
+    require_matched(opened, unmatched, opened.answers.get("missing", ()))
     assert new.y is not None
     rows, left_out = read, dict[str, int]()
     for reason, marked in {
@@ -72,8 +79,10 @@ def read_cohort(
         if opened.find(outcome.name) not in map(opened.find, opened.answers.get("accept", ())):
             questions.append(_overlap_question(outcome.name, seen))
     accepted = set(map(opened.find, opened.answers.get("accept", ())))
+    if saved.outcome_scale and (name := opened.find(outcome.time or outcome.name)):
+        questions += discarded_questions(opened, name, saved.outcome_scale.centiles[3], 0.0)
     if len(y) and opened.find(outcome.time or outcome.name) not in accepted:
-        questions += _outcome_questions(saved, outcome, y)
+        questions += _outcome_questions(saved, outcome, opened, rows, y)
     ask(questions)
     if not len(y) and "a copy in the development cohort" in left_out:
         raise DataError("These are the patients of the development table. Give other ones.")
@@ -94,6 +103,7 @@ def read_cohort(
         patients=patients,
         set_aside={},
         notes=(
+            *filter(None, [saved.origin]),
             *cautions,
             *new.notes,
             *said,
@@ -119,24 +129,33 @@ def renamed(outcome: Outcome, name: str | None, time: str | None) -> Outcome:
 
 
 def _outcome_questions(
-    saved: DiagnosticModel, outcome: Outcome, y: np.ndarray
+    saved: DiagnosticModel, outcome: Outcome, table: AnsweredTable, rows: np.ndarray, y: np.ndarray
 ) -> Iterator[Question]:
     if (scale := saved.outcome_scale) is None:
         return
+    name = str(table.find(outcome.time or outcome.name))
+    written = table.unconverted[name][rows] if name in table.unconverted else None
     if outcome.time:
-        yield from follow_up_questions(outcome.time, y[:, 0], scale.centiles)
-    elif found := list(column_questions(Variable(outcome.name), y, *scale)):
+        built = saved.development
+        events = built.events / built.rows if built and built.events else None
+        yield from follow_up_questions(outcome.time, y, written, scale.centiles, events)
+    elif found := list(column_questions(Variable(outcome.name), y, *scale, written)):
         yield from found
     elif count := int(np.sum((y < scale.limits[0]) | (y > scale.limits[1]))):
         yield impossible_question([outcome.name], scale.limits[None], count)
 
 
 def _require_outcomes(saved: DiagnosticModel, outcome: Outcome, y: np.ndarray) -> None:
-    if len(np.unique(y, axis=0)) < 2 or (
-        outcome.time and not y[y[:, 0] <= outcome.horizons[0], 1].any()
-    ):
+    if len(np.unique(y, axis=0)) < 2 or (outcome.time and not y[:, 1].any()):
         raise DataError(
             "Outcome {name!r} does not vary here. Add rows of each class.", name=outcome.name
+        )
+    if outcome.time and not y[y[:, 0] <= outcome.horizons[0], 1].any():
+        raise DataError(
+            "The model gives risks at a time of {horizon:g}, but no patient here has the event by "
+            "then. Check the unit of {name!r}, or add patients.",
+            horizon=outcome.horizons[0],
+            name=outcome.time,
         )
     if outcome.time and y[:, 0].max() < max(outcome.horizons):
         raise DataError(

@@ -10,6 +10,7 @@ from diagnostat.equation.effects import Explanation
 from diagnostat.errors import listing
 from diagnostat.fitted.model import DiagnosticModel, NewPatients
 from diagnostat.messages import Note, translate
+from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.reading import TableLike
 
@@ -62,7 +63,8 @@ def predict_table(
     if explanation is not None:
         added["baseline"] = np.where(new.refused, np.nan, explanation.baseline)
         added |= dict(explanation.contributions.add_prefix("contribution:").items())
-    carried, notes = new.cells, [*saved.cautions, *new.notes]
+    carried, notes = new.cells, [*filter(None, [saved.origin]), *saved.cautions, *new.notes]
+    notes += _reading_notes(new.table, names)
     for name in sorted(added.keys() & set(carried.columns)):
         renamed = f"input_{name}"
         while renamed in carried.columns:
@@ -81,6 +83,13 @@ def predict_table(
         )
     notes += value_notes(saved, new.values[~new.refused], used)
     return Predicted(pd.concat([carried, pd.DataFrame(added)], axis=1), explanation, notes)
+
+
+def _reading_notes(table: AnsweredTable, used: list[str]) -> list[str]:
+    """Which unit each converted column was taken to be in, and which answers changed nothing."""
+    converted = {*map(table.find, used)} & table.unconverted.keys()
+    said = [n for n in table.decisions if getattr(n, "values", {}).get("name") in converted]
+    return list(dict.fromkeys([*said, *(each.note for each in table.unmatched)]))
 
 
 def _zones(risks: np.ndarray, rule_out: float, rule_in: float, lang: str) -> np.ndarray:

@@ -1,21 +1,21 @@
 """From rules fitted on a cohort to the model that is saved and shared."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from diagnostat.equation.equation import Equation
 from diagnostat.families import family_of
 from diagnostat.fitted.composite import Rule
-from diagnostat.fitted.development import Development, centiles_of
+from diagnostat.fitted.development import Development
 from diagnostat.fitted.fingerprint import Fingerprint
-from diagnostat.fitted.limits import Scale, possible_range, rounded_ranges
+from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.study.analyses.subgroups import count_events
-from diagnostat.tables.characteristics import summarise
+from diagnostat.study.analyses.subgroups import count_by_horizon, count_events
+from diagnostat.tables.characteristics import Summary, summarise
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.roles.rare import SMALLEST_COHORT
+from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.thresholds import Decision
 
@@ -27,7 +27,7 @@ def published_model(
     readable: str,
     decision: Decision,
 ) -> DiagnosticModel:
-    ranges, limits, centiles = _scales(cohort.values)
+    ranges, limits, centiles = scales_of(cohort.variables, cohort.values, cohort.patients)
     return DiagnosticModel(
         outcome=cohort.outcome,
         variables=cohort.variables,
@@ -39,41 +39,50 @@ def published_model(
         limits=limits,
         centiles=centiles,
         prevalence=decision.prevalence,
-        answers=lasting_answers(cohort.cell_answers),
+        answers=cohort.cell_answers,
         targets=decision.targets,
-        outcome_scale=_outcome_scale(cohort),
+        outcome_scale=outcome_scale(cohort),
     )
 
 
-def lasting_answers(answers: dict[str, Any]) -> dict[str, Any]:
-    """A model expects the units of its equation, so a whole column's conversion is not kept."""
-    mixed = [rule for rule in answers.get("convert", ()) if re.search(r"if\s*x\s*[<>]", rule)]
-    return {key: value for key, value in (answers | {"convert": mixed}).items() if value}
-
-
-def _scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    ends, centiles = (np.nanmin(values, axis=0), np.nanmax(values, axis=0)), centiles_of(values)
-    return rounded_ranges(values), np.array(list(map(possible_range, *ends, centiles))), centiles
-
-
-def _outcome_scale(cohort: Cohort) -> Scale | None:
+def outcome_scale(cohort: Cohort) -> Scale | None:
     if cohort.outcome.family not in ("gaussian", "cox"):
         return None
-    return Scale(*(each[0] for each in _scales(cohort.y.reshape(len(cohort.y), -1)[:, :1])))
+    variable = Variable(cohort.outcome.time or cohort.outcome.name)
+    numbers = cohort.y.reshape(len(cohort.y), -1)[:, :1]
+    return Scale(*(each[0] for each in scales_of([variable], numbers, cohort.patients)))
 
 
 def development_of(
-    cohort: Cohort, model: DiagnosticModel, performance: dict[str, dict[str, Estimate]]
+    cohort: Cohort,
+    model: DiagnosticModel,
+    performance: dict[str, dict[str, Estimate]],
+    held_out: Sequence[Cohort] = (),
 ) -> Development:
-    """A later table may hold every variable, or only those of the recommended model."""
-    chosen = model.models[model.recommended]
+    """`held_out` are the cohorts that were cut from the same table.
+
+    A later table may hold those too. It may have every variable, or only the recommended model's.
+    """
+    chosen, family = model.models[model.recommended], family_of(cohort.outcome)
     sets: Sequence[list[int]] = [list(range(len(cohort.variables)))]
     if isinstance(chosen, Equation) and 0 < len(chosen.used) < len(cohort.variables):
         sets = [*sets, chosen.used]
+    tables = [(cohort.values, cohort.y)]
+    if held_out:
+        parts = [cohort, *held_out]
+        tables.append((np.vstack([p.values for p in parts]), np.concatenate([p.y for p in parts])))
     return Development(
         len(cohort.y),
-        count_events(family_of(cohort.outcome), cohort.y),
+        count_events(family, cohort.y),
         performance,
-        tuple(map(summarise, cohort.variables, cohort.values.T)),
-        tuple(Fingerprint.of(columns, cohort.values, cohort.y) for columns in sets),
+        tuple(map(_summary, cohort.variables, cohort.values.T)),
+        tuple(Fingerprint.of(each, *rows, len(cohort.y)) for each in sets for rows in tables),
+        count_by_horizon(family, cohort.y),
     )
+
+
+def _summary(variable: Variable, cells: np.ndarray) -> Summary:
+    """The quartiles of a handful of values would be patients' own."""
+    found = summarise(variable, cells)
+    is_safe = variable.levels or found.known >= SMALLEST_COHORT
+    return found if is_safe else Summary(found.known, found.missing)

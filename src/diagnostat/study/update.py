@@ -6,27 +6,30 @@ from typing import Unpack
 
 import numpy as np
 
+from diagnostat.equation.card import with_bands
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, require_choice
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model, Rule, corrected
-from diagnostat.fitted.development import Parent, centiles_of
+from diagnostat.fitted.development import Parent
+from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.storage import model_digest
 from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.external import ExternalValidation, judge
-from diagnostat.study.new_cohort import read_cohort, renamed
+from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.study.plan import Plan, require_options_for
-from diagnostat.study.publishing import development_of, lasting_answers
+from diagnostat.study.publishing import development_of, outcome_scale
 from diagnostat.study.revision import METHODS, Revision, revise
 from diagnostat.study.scheme import Scheme, scheme_for
-from diagnostat.study.verdict.update import update_brief
+from diagnostat.study.verdict.update import before_and_after, update_brief, update_cautions
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
+from diagnostat.tables.stored_answers import rules_for
 from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.language import Say, Unsaid
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
@@ -107,9 +110,9 @@ def update_model(
         predictions, counts = updater.validate(scheme)
     measured, gains = measured_from_parent(family.measures, predictions, before.predictions)
     performance = estimates(predictions, measured)
-    return ModelUpdate(
+    result = ModelUpdate(
         before,
-        _child(saved, name, rule, chosen, cohort, decision, performance),
+        _child(saved, name, rule, chosen, new, decision, performance),
         chosen,
         revision.p_values,
         scheme,
@@ -119,6 +122,10 @@ def update_model(
         counts,
         method is not None,
     )
+    cautions = tuple(update_cautions(result, before_and_after(result)[1], Unsaid()))
+    assert result.model.development is not None
+    development = replace(result.model.development, cautions=cautions)
+    return replace(result, model=replace(result.model, development=development))
 
 
 @dataclass(frozen=True)
@@ -142,7 +149,10 @@ class _Updater:
         model: Model = corrected(revision.models[method], shift)
         if isinstance(model, Equation):  # the parent's intervals leave out the change's own error
             model = replace(model, root=None)
-        return revision, method, Rule(model, self.family.cutoffs(y, model.scores(values), decision))
+        cutoffs = self.family.cutoffs(y, model.scores(values), decision)
+        if isinstance(model, Equation):
+            model = with_bands(model, self.family, cutoffs, values)
+        return revision, method, Rule(model, cutoffs)
 
     def validate(self, scheme: Scheme) -> tuple[Predictions, Counter[str]]:
         cohort, counts = self.cohort, Counter[str]()
@@ -165,12 +175,21 @@ def _child(
     name: str,
     rule: Rule,
     method: str,
-    cohort: Cohort,
+    new: NewCohort,
     decision: Decision,
     performance: dict[str, Estimate],
 ) -> DiagnosticModel:
     """It expects values like the new patients', and remembers both sets of patients."""
-    was_read = ~np.isnan(cohort.values).all(axis=0)
+    cohort, table = new.cohort, new.table
+    read = np.flatnonzero(~np.isnan(cohort.values).all(axis=0))
+    scale = Scale(saved.ranges.copy(), saved.limits.copy(), saved.centiles.copy())
+    own = scales_of([cohort.variables[j] for j in read], cohort.values[:, read], cohort.patients)
+    for whole, part in zip(
+        scale, _joined(Scale(*(each[read] for each in scale)), own), strict=True
+    ):
+        whole[read] = part
+    of_outcome = outcome_scale(cohort)
+    settled = [*cohort.answers.get("convert", ()), *cohort.answers.get("fill", ())]
     child = replace(
         saved,
         outcome=cohort.outcome,
@@ -178,14 +197,33 @@ def _child(
         cutoffs={name: rule.cutoffs},
         recommended=name,
         readable=name,
-        centiles=np.where(was_read[:, None], centiles_of(cohort.values), saved.centiles),
+        ranges=scale.span,
+        limits=scale.limits,
+        centiles=scale.centiles,
+        outcome_scale=of_outcome and _joined(saved.outcome_scale or of_outcome, of_outcome),
         prevalence=saved.prevalence if method == "none" else decision.prevalence,
         targets=decision.targets,
-        answers=lasting_answers(cohort.cell_answers),
-        parent=Parent(model_digest(saved), name, method),
+        answers=cohort.cell_answers,
+        unit_unknown=tuple(
+            each
+            for each in saved.unit_unknown
+            if not rules_for(table, table.find(each) or "", settled)
+        ),
+        parent=Parent(
+            model_digest(saved), name, method, saved.development and saved.development.rows
+        ),
     )
     development = development_of(cohort, child, {name: performance})
     earlier = saved.development.fingerprints if saved.development else ()
     # A model that was left as it was has learnt nothing from these patients.
     fingerprints = earlier if method == "none" else (*development.fingerprints, *earlier)
     return replace(child, development=replace(development, fingerprints=fingerprints))
+
+
+def _joined(earlier: Scale, later: Scale) -> Scale:
+    """The ranges and limits of both, with the centiles of the later."""
+    span, limits = (
+        np.stack([np.minimum(a, b)[..., 0], np.maximum(a, b)[..., 1]], axis=-1)
+        for a, b in zip(earlier[:2], later[:2], strict=True)
+    )
+    return Scale(span, limits, later.centiles)

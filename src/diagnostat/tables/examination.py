@@ -191,7 +191,7 @@ def _check(found: Examination, request: Request | None, roles: Roles, analysis: 
 
 
 def _fill_skipped(found: Examination, sample: Sample) -> bool:
-    """A study gives such blanks a term of their own. Any other analysis would estimate them."""
+    """Blanks that a question left by not applying must not be estimated from other patients."""
     skips = blanks.skipped_questions(sample)
     for skip in skips:
         name = skip.variable.name

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, listing
+from diagnostat.errors import Choice, DataError, Question, ask, listing
+from diagnostat.messages import Note
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import Variable, encode_column, level_codes, numbers
@@ -55,15 +56,24 @@ def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
     if outcome.time is None:
         return y
     times = follow_up_times(table, table.require([outcome.time])[0])
-    if (negative := times < 0).any():
-        raise DataError(
-            "The follow-up time {name!r} is negative in row {row}. Correct that cell.",
-            name=outcome.time,
-            row=cells.index[negative.argmax()],
-        )
+    ask(negative_times(outcome.time, times, cells.index))
     both = np.column_stack([times, y])
     both[np.isnan(both).any(axis=1)] = np.nan
     return both
+
+
+def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> list[Question]:
+    if not (negative := times < 0).any():
+        return []
+    message = Note(
+        "The follow-up time {name!r} is negative in {count} row{count:plural}, first in row {row}. "
+        "Correct it in the file, or leave such rows out.",
+        name=name,
+        count=int(negative.sum()),
+        row=int(row_numbers[int(negative.argmax())]),
+    )
+    choice = Choice(Note("Leave these patients out"), {"valid": [f"{name}=0.."]})
+    return [Question("negative_time", (name,), message, (choice,))]
 
 
 def follow_up_times(table: Table, name: str) -> np.ndarray:

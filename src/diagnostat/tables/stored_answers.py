@@ -79,13 +79,25 @@ def lasting(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -
     return merge_options(earlier, own)
 
 
-def _in_new_unit(table: Table, keyword: str, entry: str, conversions: list[str]) -> str:
+def _supplied(table: Table, keyword: str, entry: str) -> tuple[str, re.Match[str]] | None:
+    """The column, and the rule in three groups, of which the second is the number it supplies."""
     name, rule = column_and_rule(table, entry) or ("", "")
     pattern = rf"(.*:\s*)({NUMBER})()" if keyword == "recode" else rf"()({NUMBER})(\s+if .*|)"
-    if not (found := re.fullmatch(pattern, rule)):
+    return (name, found) if (found := re.fullmatch(pattern, rule)) else None
+
+
+def supplied_columns(table: Table, answers: Mapping[str, Any]) -> list[str]:
+    """The columns for which an answer supplies a number."""
+    found = (_supplied(table, k, entry) for k in ("recode", "fill") for entry in answers.get(k, ()))
+    return list(dict.fromkeys(name for name, _ in filter(None, found)))
+
+
+def _in_new_unit(table: Table, keyword: str, entry: str, conversions: list[str]) -> str:
+    if not (supplied := _supplied(table, keyword, entry)):
         return entry
-    value = float(converted(np.array(float(found[2])), rules_for(table, name, conversions)))
-    return entry if value == float(found[2]) else f"{name}={found[1]}{level_name(value)}{found[3]}"
+    name, (before, number, after) = supplied[0], supplied[1].groups()
+    value = float(converted(np.array(float(number)), rules_for(table, name, conversions)))
+    return entry if value == float(number) else f"{name}={before}{level_name(value)}{after}"
 
 
 def about_renamed(stored: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:

@@ -68,7 +68,9 @@ def _may_have_arrived_blank(table: Table, name: str, mark: str) -> bool:
     return (declares or mark in MISSING_MARKS) and table.raw(name).hasnans
 
 
-def require_matched(table: Table, unmatched: Iterable[Unmatched], marks: Iterable[str]) -> None:
+def require_matched(
+    table: Table, unmatched: Iterable[Unmatched], marks: Iterable[str] = ()
+) -> None:
     """Refuse the first that was given for this very table.
 
     A codebook gives one code for many columns, so of the `marks` for a missing value, one that

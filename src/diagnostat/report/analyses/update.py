@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from diagnostat.equation.equation import Equation
-from diagnostat.messages import Note
+from diagnostat.fitted.development import STEPS
 from diagnostat.report.analyses.validation import (
     development_column,
     patient_blocks,
@@ -28,13 +28,6 @@ from diagnostat.study.verdict.update import (
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph, Table
 from diagnostat.text.language import Say
-
-_STEPS = {
-    "none": Note("No change"),
-    "intercept": Note("New intercept"),
-    "recalibration": Note("New intercept and slope"),
-    "refit": Note("Coefficients refitted"),
-}
 
 
 def update_report(result: ModelUpdate, calculator: Interactive | None, say: Say) -> Report:
@@ -114,7 +107,7 @@ def _steps(result: ModelUpdate, say: Say) -> Table:
     steps, folds = ["none", *result.p_values], result.chosen.total()
     rows = [
         [
-            say.note(_STEPS[step]),
+            say.note(STEPS[step]),
             numbers.p_value(result.p_values[step]) if step in result.p_values else "",
             f"{result.chosen[step]}/{folds}",
         ]

@@ -56,18 +56,19 @@ def update_brief(result: "ModelUpdate", say: Say) -> Brief:
 
 
 def update_verdict(result: "ModelUpdate", before: Judged, after: Judged, say: Say) -> list[Block]:
-    cautions = [
-        *map(say.note, result.before.cohort.cautions),
-        *distrust.discrimination(after, say),
-        *distrust.calibration(after, say),
-        *distrust.few_to_validate(after, say),
-    ]
-    if result.method != "none":
-        cautions.append(say("The updated model has not yet been tested on other patients."))
     return [
         *map(Paragraph, update_paragraphs(result, before, after, say)),
-        Cautions(say("Reasons for caution"), cautions),
+        Cautions(say("Reasons for caution"), list(update_cautions(result, after, say))),
     ]
+
+
+def update_cautions(result: "ModelUpdate", after: Judged, say: Say) -> Iterator[str]:
+    yield from map(say.note, result.before.cohort.cautions)
+    yield from distrust.discrimination(after, say)
+    yield from distrust.calibration(after, say)
+    yield from distrust.few_to_validate(after, say)
+    if result.method != "none":
+        yield say("The updated model has not yet been tested on other patients.")
 
 
 def update_paragraphs(

@@ -1,6 +1,6 @@
 """Questions about the outcome itself."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -190,20 +190,6 @@ def small_classes(name: str, sizes: Mapping[str, int], ordered: bool) -> list[Qu
     if not choices:
         raise DataError(message)
     return [Question("small_class", (name,), message, tuple(choices))]
-
-
-def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> list[Question]:
-    if not (negative := times < 0).any():
-        return []
-    message = Note(
-        "The follow-up time {name!r} is negative in {count} row{count:plural}, first in row {row}. "
-        "Correct it in the file, or leave such rows out.",
-        name=name,
-        count=int(negative.sum()),
-        row=int(row_numbers[int(negative.argmax())]),
-    )
-    choice = Choice(Note("Leave these patients out"), {"valid": [f"{name}=0.."]})
-    return [Question("negative_time", (name,), message, (choice,))]
 
 
 def usual_horizon(times: np.ndarray, events: np.ndarray) -> float:

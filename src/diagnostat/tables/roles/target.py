@@ -17,6 +17,7 @@ from diagnostat.tables.outcome import (
     Outcome,
     event_position,
     follow_up_times,
+    negative_times,
     require_two_labels,
 )
 from diagnostat.tables.quoted import among
@@ -247,7 +248,7 @@ def _with_time(
     if not np.any((y[:, 1] == 1) & (y[:, 0] >= 0)):
         raise DataError("No patient with the event has a follow-up time in {name!r}.", name=name)
     outcome = replace(target.outcome, time=name, horizons=tuple(dict.fromkeys(given)))
-    questions = outcomes.negative_times(name, y[:, 0], table.sheet.cells.index[rows])
+    questions = negative_times(name, y[:, 0], table.sheet.cells.index[rows])
     if not target.questions:
         questions += outcomes.unseen_horizons(outcome, y, name in table.answers.get("accept", ()))
     cautions: tuple[str, ...] = ()

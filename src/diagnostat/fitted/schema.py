@@ -1,0 +1,217 @@
+"""The type of everything in model.json, which is checked once it is in the present format."""
+
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from diagnostat.fitted.limits import CENTILES
+
+Count = Annotated[int, Field(ge=0)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Pair = tuple[float, float]
+Numbers = float | list[float]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class _Outcome(_Record):
+    name: str
+    event: str | None
+    non_event: str | None
+    classes: list[str]
+    ordered: bool
+    time: str | None
+    horizons: list[Annotated[float, Field(gt=0)]]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.event is None) != (self.non_event is None):
+            raise ValueError("it needs both labels or neither")
+        if (self.time is None) == bool(self.horizons):
+            raise ValueError("it needs both a time and horizons, or neither")
+        return self
+
+
+class _Scale(_Record):
+    range: Pair
+    limits: Pair
+    centiles: Annotated[list[float], Field(min_length=len(CENTILES), max_length=len(CENTILES))]
+
+
+class _Variable(_Scale):
+    name: str
+    levels: list[str]
+    unit: str
+
+
+class _Answers(_Record, extra="forbid"):
+    censored: Literal["limit", "half", "missing"] = "limit"
+    missing: list[str] = []
+    not_missing: list[str] = []
+    recode: list[str] = []
+    fill: list[str] = []
+    numeric: list[str] = []
+    convert: list[str] = []
+    valid: list[str] = []
+
+
+class _Note(_Record):
+    template: str
+    values: dict[str, "_Note | str | float"]
+
+
+class _Estimate(_Record):
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+
+
+class _Summary(_Record):
+    known: Count
+    missing: Count
+    counts: list[Count]
+    mean: float = 0.0  # each of these is left out where it is undefined
+    sd: float = 0.0
+    quartiles: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    symmetric: bool
+
+
+class _Fingerprint(_Record):
+    columns: list[Count]
+    digest: str
+    rows: Count
+    built_on: Count
+
+
+class _Development(_Record):
+    rows: Annotated[int, Field(gt=0)]
+    events: Count | None
+    events_by_horizon: Count | None
+    performance: dict[str, dict[str, _Estimate]]
+    summaries: list[_Summary]
+    fingerprints: list[_Fingerprint]
+    validations: list[_Note | str]
+    cautions: list[_Note | str]
+
+
+class _Parent(_Record):
+    digest: str
+    model: str
+    method: Literal["none", "intercept", "recalibration", "refit"]
+    rows: Count | None
+
+
+class _Model(_Record):
+    part: Count
+    cutoffs: dict[str, float]
+
+
+class _Designed(_Record):
+    fills: list[float]
+    expected: dict[str, str] | None
+    terms: list[tuple[Count, Count | None, float | None, float | None, bool, float | None]]
+
+
+class _Equation(_Designed):
+    kind: Literal["equation"]
+    intercept: Numbers
+    coef: list[float] | list[list[float]]
+    unit: float | None
+    bands: list[float]
+    root: str | None
+
+
+class _Blend(_Record):
+    kind: Literal["blend"]
+    members: list[Count]
+    weights: list[float]
+    scale: Literal["logit", "probability"]
+
+
+class _Recalibrated(_Record):
+    kind: Literal["recalibrated"]
+    of: Count
+    intercept: Numbers
+    slope: float
+
+
+class _Trees(_Designed):
+    kind: Literal["forest", "catboost"]
+    offset: Numbers | None
+
+
+class _Discriminant(_Designed):
+    kind: Literal["discriminant"]
+    other_precision: Numbers
+    prior_log_odds: Numbers
+    shrinkage: Numbers
+
+
+class _Hybrid(_Discriminant):
+    kind: Literal["hybrid"]  # type: ignore[assignment]
+    first: str
+    intercept: float
+    logistic_method: str
+    logistic_rows: str
+
+
+_Part = _Equation | _Blend | _Recalibrated | _Trees | _Discriminant | _Hybrid
+
+
+class _WithAnswers(_Record):
+    answers: _Answers
+
+
+class _Manifest(_WithAnswers):
+    written_by: str
+    outcome: _Outcome
+    variables: list[_Variable]
+    recommended: str
+    readable: str
+    prevalence: Share | None
+    unit_unknown: list[str]
+    targets: dict[Literal["threshold", "sensitivity", "specificity"], Share]
+    outcome_scale: _Scale | None
+    cautions: list[_Note | str]
+    development: _Development | None
+    parent: _Parent | None
+    models: dict[str, _Model]
+    parts: list[Annotated[_Part, Field(discriminator="kind")]]
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not {self.recommended, self.readable} <= self.models.keys():
+            raise ValueError("it lacks the model that it recommends")
+        needed = set() if self.outcome.classes else {"lower", "upper"}
+        needed = {"threshold"} if self.outcome.event else needed
+        if any(needed - each.cutoffs.keys() for each in self.models.values()):
+            raise ValueError("a model lacks its cutoffs")
+        if (found := self.development) and not (
+            self.models.keys() <= found.performance.keys()
+            and [len(s.counts) for s in found.summaries] == [len(v.levels) for v in self.variables]
+            and all(j < len(self.variables) for each in found.fingerprints for j in each.columns)
+        ):
+            raise ValueError("its development is not of its models and variables")
+        return self
+
+
+def require_sound(manifest: dict[str, Any]) -> None:
+    """Raises ValueError, naming the first key that is wrong."""
+    _require(_Manifest, manifest)
+
+
+def require_sound_answers(manifest: dict[str, Any]) -> None:
+    """For a migration, which reads them."""
+    _require(_WithAnswers, manifest)
+
+
+def _require(record: type[_Record], manifest: dict[str, Any]) -> None:
+    try:
+        record.model_validate_json(json.dumps(manifest))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{place}: {cause}" if place else cause) from None
