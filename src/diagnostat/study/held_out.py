@@ -16,7 +16,7 @@ def held_out_table(
     chosen = validation.predictions[RECOMMENDED]
     repeats = len(chosen.folds)
     columns = {
-        "row": np.tile(rows[validation.rows] + 1, repeats),
+        "row": np.tile(rows + 1, repeats),
         "repeat": np.repeat(np.arange(1, repeats + 1), len(chosen.y)),
         "fold": chosen.folds.ravel() + 1,
         **{key: np.tile(cells, repeats) for key, cells in _observed(family, chosen.y).items()},

@@ -40,7 +40,6 @@ class _FoldResult:
 
 @dataclass(frozen=True)
 class HeldOut:
-    rows: np.ndarray  # the cohort's rows that were held out: all, unless there was a single split
     # By model, under RECOMMENDED, and by "model/label". A challenger may have one repeat only.
     predictions: dict[str, Predictions]
     permuted: dict[str, np.ndarray]  # (n_variables, n_rows): rises in the loss, in repeat 1
@@ -88,7 +87,6 @@ def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
 def _gathered(
     cohort: Cohort, recipe: Recipe, scheme: Scheme, final: Procedure, results: list[_FoldResult]
 ) -> HeldOut:
-    tested = np.flatnonzero(scheme.folds[0] >= 0)
     placed = [
         (repeat, scheme.folds[repeat] == fold, result)
         for (repeat, fold), result in zip(scheme.places, results, strict=True)
@@ -104,10 +102,9 @@ def _gathered(
                 for key, value in result.cutoffs[name].items():
                     cutoffs[key][repeat, rows] = value
         return replace(
-            Predictions(cohort.y, scores, cutoffs, folds, cohort.patients).subset(tested),
-            cross_validated=len(scheme.places) > 1 and name != "intercept",
+            Predictions(cohort.y, scores, cutoffs, folds, cohort.patients),
+            cross_validated=name != "intercept",
             prevalence=None if name.partition("/")[2] in ARMS else recipe.prevalence,
-            sampled_share=None,
         )
 
     shared = [name for name in final.variants if all(name in each.scores for each in results)]
@@ -118,12 +115,11 @@ def _gathered(
         for name, losses in result.permuted.items():
             permuted[name][:, rows] = losses
     return HeldOut(
-        tested,
         {name: gather(name) for name in (*final.rules, RECOMMENDED, *shared)},
-        {name: losses[:, tested] for name, losses in permuted.items()},
+        permuted,
         Counter(result.recommended for result in results),
         _fold_notes(results, final.notes),
-        bands[:, tested] if "score" in final.rules else None,
+        bands if "score" in final.rules else None,
     )
 
 

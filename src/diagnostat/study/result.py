@@ -29,7 +29,7 @@ from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.subgroups import Strata, count_events
 from diagnostat.study.analyses.thresholds import AtThreshold
-from diagnostat.study.external import ExternalValidation
+from diagnostat.study.cohorts.membership import ValidationCohort, pooled_cohorts
 from diagnostat.study.held_out import held_out_table
 from diagnostat.study.nested import RECOMMENDED, HeldOut
 from diagnostat.study.performance import Performance, performance_by_model, performance_by_size
@@ -45,7 +45,7 @@ from diagnostat.tables.reading import TableLike
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.pooling import Pooled, pool_centres
+from diagnostat.validation.pooling import Pooled
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
@@ -68,7 +68,7 @@ class StudyResult(AtThreshold, Printable):
     added_value: AddedValue | None
     inference: Regression | None  # of a model that was specified in advance
     notes: tuple[str, ...]
-    cohorts: dict[str, ExternalValidation] = field(default_factory=dict)  # by name
+    cohorts: dict[str, ValidationCohort] = field(default_factory=dict)  # by name
 
     @property
     def family(self) -> Family:
@@ -205,8 +205,8 @@ class StudyResult(AtThreshold, Printable):
 
     @property
     def pooled_cohorts(self) -> dict[str, Pooled]:
-        """Over the validation cohorts, with the variation between them, if there are several."""
-        return pool_centres(each.performance for each in self.cohorts.values())
+        """Over the validation cohorts, with the variation between them, unless they overlap."""
+        return pooled_cohorts(self.cohorts)
 
     @cached_property
     def assumption_check(self) -> AssumptionCheck:
@@ -289,7 +289,7 @@ class StudyResult(AtThreshold, Printable):
         """Rows worth a second look. A yes/no label is doubted only if something predicts it."""
         risks = np.full(self.rows, np.nan)
         if self.predicts and self.family.name == "binomial":
-            risks[self.validation.rows] = expit(self.predictions.sample_log_odds()).mean(axis=0)
+            risks = expit(self.predictions.sample_log_odds()).mean(axis=0)
         return flag_rows(self.family, self.cohort, risks, self.identifiers, self.plan.lang)
 
     def summary(self) -> pd.DataFrame:

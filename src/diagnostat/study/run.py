@@ -17,10 +17,11 @@ from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.analyses.stability import bootstrap_stability, refitted, usual_bootstraps
 from diagnostat.study.analyses.subgroups import Strata, by_stratum
 from diagnostat.study.blank_questions import blank_questions
-from diagnostat.study.cohorts.judging import validate_cohorts
+from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.study.plan_file import load_plan
+from diagnostat.study.plan_types import wrong_kind
 from diagnostat.study.preparation import Prepared, prepare_study
 from diagnostat.study.procedure import with_equation
 from diagnostat.study.result import StudyResult
@@ -72,6 +73,8 @@ def run_study(
         table = TableFile(plan.file if table is None else os.fspath(table), **plan.reading)
     else:
         plan = replace(plan, file=None, reading={})
+    if not (progress is None or callable(progress)):
+        raise wrong_kind("progress", progress, Note("a function or a Tracker"))
     jobs = thread_count(n_jobs)
     begin_stage(progress, Note("Reading the table"))
     return _run(prepare_study(plan, table), jobs, progress)
@@ -128,11 +131,13 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
             for name, score in study.scores.items()
         ],
         strata=[
-            Strata(name, by_stratum(recipe.family, compared[RECOMMENDED], c[held_out.rows], levels))
-            for name, (c, levels) in study.subgroups.items()
+            Strata(name, by_stratum(recipe.family, compared[RECOMMENDED], *levels))
+            for name, levels in study.subgroups.items()
         ],
         notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
     )
-    if study.sources:
-        result.cohorts.update(validate_cohorts(plan, result.unjudged_model, cohort, study.sources))
-    return result
+    if not study.sources:
+        return result
+    directions = {each.column: each.higher for each in result.comparisons}
+    cohorts = validate_cohorts(plan, result.unjudged_model, cohort, study.sources, directions)
+    return replace(result, cohorts=cohorts, notes=(*result.notes, *cohort_notes(cohorts)))

@@ -53,7 +53,7 @@ def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> It
             yield from (
                 say("{name}: {level}", name=each.title, level=text) for text in found(each, say)
             )
-    if not others and result.scheme.kind != "split_by":
+    if all(each.is_random for each in result.cohorts.values()) and result.scheme.kind != "split_by":
         yield say("It has not yet been tested on patients from another place or time.")
 
 

@@ -77,8 +77,11 @@ def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> lis
 def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
     own, *others = cohorts
     values = {"patients": size_words(own, say), "headline": headline_words(own, say)}
-    if result.scheme.kind == "holdout":
-        yield say("On a held-out sample of {patients}, it had {headline}.", **values)
+    if result.plan.holdout:
+        yield say(
+            "In cross-validation within the training set of {patients}, it had {headline}.",
+            **values,
+        )
     else:
         yield say("In cross-validation on {patients}, it had {headline}.", **values)
     if result.predicts:
