@@ -122,10 +122,10 @@ def test_a_plan_names_no_folder_and_still_finds_its_files(tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     cohorts = [str(path.relative_to(tmp_path)) for path in paths[1:]]
     first = study(paths[0], validate_on=cohorts, groups="chen/liver/groups.csv")
+    monkeypatch.chdir(DATA)
     plan = written(first, tmp_path / out)
     shared = plan.read_text() + results_json(first) + str(first)
     assert not re.search(f"chen|liver|north|year=|{tmp_path.name}", shared)
-    monkeypatch.chdir(DATA)
     assert results_json(run_study(plan=plan, n_jobs=1)) == results_json(first)
 
 

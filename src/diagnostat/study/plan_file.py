@@ -22,7 +22,6 @@ from diagnostat.study.plan import Plan, require_types
 from diagnostat.study.plan_paths import Unfound, checksum, find_file
 from diagnostat.study.plan_types import wrong_kind
 from diagnostat.tables.answers import KEYWORDS, repeated
-from diagnostat.tables.design.groups import read_groups
 from diagnostat.tables.reading import as_names
 
 PLAN_VERSION = 2
@@ -31,6 +30,7 @@ _FRAME = "(a data frame)"  # names no file, so that repeating the study asks for
 
 
 def plan_toml(plan: Plan) -> str:
+    """Of a study that was run, whose groups have been read from any file."""
     keywords, checksums = plan.keywords(), dict[str, list[str]]()
 
     def named(path: str | os.PathLike[str]) -> str:
@@ -46,8 +46,6 @@ def plan_toml(plan: Plan) -> str:
     if np.ndim(plan.folds):  # the labels themselves might name wards or patients
         rows = np.atleast_2d(np.asarray(plan.folds))
         keywords["folds"] = [pd.factorize(row, sort=True)[0] for row in rows]
-    if isinstance(plan.groups, str | os.PathLike):
-        keywords["groups"] = read_groups(os.fspath(plan.groups))
     if plan.file is not None:
         keywords["file"] = named(plan.file)
     if plan.validate_on:

@@ -1,5 +1,6 @@
 """Read and check all that a study needs, before anything is fitted."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -29,6 +30,7 @@ from diagnostat.study.scheme import Scheme, scheme_for
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import repeated
 from diagnostat.tables.cohort import Cohort, prepare_cohort
+from diagnostat.tables.design.groups import read_groups
 from diagnostat.tables.reading import Table, TableLike, as_names
 from diagnostat.tables.typing.variables import level_codes
 
@@ -53,6 +55,8 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     require_table(table)
     plan.require_found()
     plan = with_own_options(plan)
+    if isinstance(plan.groups, str | os.PathLike):
+        plan = replace(plan, groups=read_groups(os.fspath(plan.groups)))
     answers = dict(plan.answers)
     if not all(map(is_condition, plan.validate_on or ())):  # a mark may be another table's alone
         answers |= repeated({"missing": answers.get("missing")})

@@ -51,9 +51,8 @@ class CohortSource:
 
 
 def with_own_options(plan: Plan) -> Plan:
-    """What a cohort's `TableFile` carries, moved to `for_cohort`, where study.toml keeps it."""
-    entries = plan.validate_on or ()
-    if not any(isinstance(given, TableFile) for given in entries):
+    """With each cohort's file as a full path, and what its `TableFile` carried in `for_cohort`."""
+    if not (entries := plan.validate_on):
         return plan
     carried = [
         entry
@@ -61,7 +60,7 @@ def with_own_options(plan: Plan) -> Plan:
         if isinstance(given, TableFile)
         for entry in as_entries(name, reading_keywords(given))
     ]
-    paths = [Path(given) if isinstance(given, TableFile) else given for given in entries]
+    paths = [Path(given).absolute() if _real_path(given) else given for given in entries]
     return replace(plan, validate_on=paths, for_cohort=[*carried, *(plan.for_cohort or ())])
 
 
