@@ -81,7 +81,7 @@ def test_the_verdict_gives_the_final_models_own_figure_if_folds_chose_others():
     others = 6 - result.validation.chosen[result.recommended]
     own = result.models[result.recommended].held_out["auc"].estimate
     text = " ".join(str(result).split())
-    assert others and f"in {others} of 6 training sets" in text
+    assert others and f"in {others} of 6 folds" in text
     assert f"had a held-out AUC of {own:.3f}" in text
 
 

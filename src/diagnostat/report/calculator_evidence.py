@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.study.verdict.distrust import blank_terms
-from diagnostat.study.verdict.wording import LEVEL
+from diagnostat.study.verdict.wording import LEVEL, target_words
 from diagnostat.text.blocks import Cautions, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
@@ -15,7 +15,7 @@ _QUOTED = ("c_index", "auc", "r2", "rmse", "sensitivity", "specificity", "calibr
 
 def evidence(saved: DiagnosticModel, name: str, say: Say) -> str:
     known = saved.development
-    cautions = saved.cautions
+    cautions = [*saved.cautions, *(known.cautions if known else ())]
     doubts = dict.fromkeys([*map(say.note, cautions), *blank_terms(saved.equation(name), say)])
     told = say.sentences(_performance(saved, known, name, say)) if known else ""
     return to_html([Paragraph(told), Cautions(say("Reasons for caution"), list(doubts))])
@@ -25,10 +25,7 @@ def _performance(saved: DiagnosticModel, known: Development, name: str, say: Say
     size = say("{n:,} record{n:plural}", n=known.rows)
     if known.events is not None:
         size = say("{patients} with {n:,} event{n:plural}", patients=size, n=known.events)
-    if saved.parent is None:
-        yield say("It was built on {size}.", size=size)
-    else:
-        yield say("It is an earlier model, as updated on {size}.", size=size)
+    yield saved.origin or say("It was built on {size}.", size=size)
     found = known.performance[name]
     # With two thresholds, these measures are of the lower one alone.
     unclear = ("sensitivity", "specificity") * ("rule_in" in saved.cutoffs[name])
@@ -37,4 +34,13 @@ def _performance(saved: DiagnosticModel, known: Development, name: str, say: Say
         for key in _QUOTED
         if key in found and key not in unclear
     ]
-    yield say("On patients held out from that fit: {figures}.", figures=say("; ").join(figures))
+    yield say("In cross-validation: {figures}.", figures=say("; ").join(figures))
+    if known.events_by_horizon is not None:
+        target = target_words(saved.outcome, say)
+        yield say(
+            "Figures of {target} rest on {n:,} event{n:plural}.",
+            target=target,
+            n=known.events_by_horizon,
+        )
+    if name == saved.recommended:
+        yield from known.validations

@@ -10,7 +10,7 @@ import pandas as pd
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.figures.scales import level_name
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.cell_rules import column_and_rule
+from diagnostat.tables.quoted import column_and_rule
 from diagnostat.tables.reading import open_table
 from diagnostat.tables.typing.cells import narrow, to_number
 from diagnostat.tables.typing.variables import Variable, encode_column
@@ -35,7 +35,10 @@ def field_markup(saved: DiagnosticModel, position: int, say: Say) -> str:
         pad = ' inputmode="decimal"' * bool(saved.ranges[position, 0] >= 0)
         control = f'<input {tied} type="text"{pad} spellcheck="false">'
         converted = (
-            say("In the unit that {rule} gives.", rule=rule)
+            say(
+                "Enter it in the model's unit: the study converted this column by {rule}.",
+                rule=rule,
+            )
             for rule in _rules(saved, variable, "convert")
         )
         hint = say.sentences([say("Range seen: {low} to {high}.", low=low, high=high), *converted])

@@ -14,6 +14,7 @@ from diagnostat.equation.effects import effects, odds_ratios
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.nomogram import Nomogram, nomogram
 from diagnostat.families.family import Family
+from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.messages import Note
@@ -29,6 +30,7 @@ from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.subgroups import Strata, count_events
 from diagnostat.study.analyses.thresholds import AtThreshold
+from diagnostat.study.analyses.univariable import regression_contrasts
 from diagnostat.study.cohorts.membership import ValidationCohort, pooled_cohorts
 from diagnostat.study.held_out import held_out_table
 from diagnostat.study.nested import RECOMMENDED, HeldOut
@@ -38,12 +40,14 @@ from diagnostat.study.procedure import Procedure
 from diagnostat.study.publishing import development_of, published_model
 from diagnostat.study.recipe import count_terms
 from diagnostat.study.scheme import Scheme
+from diagnostat.study.verdict.cautions import study_cautions
+from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
 from diagnostat.study.verdict.study import study_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
 from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.language import Say, Unsaid
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.pooling import Pooled
 from diagnostat.validation.predictions import Predictions
@@ -103,15 +107,24 @@ class StudyResult(AtThreshold, Printable):
     @cached_property
     def model(self) -> DiagnosticModel:
         """The models fitted on the development cohort, for new patients. The verdict goes along."""
-        return self.unjudged_model
+        cohorts, say = judged_cohorts(self), Unsaid()
+        parts = [each.cohort for each in self.cohorts.values() if each.table_rows is not None]
+        development = replace(
+            self._development(parts),
+            validations=tuple(cohort_sentence(each, say) for each in cohorts[1:]),
+            cautions=tuple(study_cautions(self, cohorts, say)),
+        )
+        return replace(self._published, cautions=self.cautions, development=development)
 
-    @cached_property
+    @property
     def unjudged_model(self) -> DiagnosticModel:
         """`model` as the validation cohorts meet it."""
-        held_out = {name: each.held_out for name, each in self.models.items()}
-        held_out[self.recommended] = self.procedure.held_out
-        development = development_of(self.cohort, self._published, held_out)
-        return replace(self._published, cautions=self.cautions, development=development)
+        return replace(self._published, cautions=self.cautions, development=self._development([]))
+
+    def _development(self, held_out: list[Cohort]) -> Development:
+        performance = {name: each.held_out for name, each in self.models.items()}
+        performance[self.recommended] = self.procedure.held_out
+        return development_of(self.cohort, self._published, performance, held_out)
 
     @property
     def cautions(self) -> tuple[str, ...]:
@@ -255,9 +268,12 @@ class StudyResult(AtThreshold, Printable):
         return int(np.isnan(self.cohort.values).any(axis=1).sum())
 
     def odds_ratios(self, model: str | None = None) -> pd.DataFrame:
-        """Shrunken odds ratios, by default the readable model's, with how often `selected`."""
+        """Odds ratios, by default the readable model's, with how often `selected`."""
         name = self._published.resolve(model or self.final.readable)
         table = odds_ratios(self._published.equation(name), self.cohort.values, self.family)
+        if self.inference is not None and name == self.recipe.plain:
+            limits = regression_contrasts(table, self.inference.slopes, self.cohort)
+            table[["lower", "upper"]] = limits[["lower", "upper"]]
         shares = table["variable"].map(self.selection[name]) if name in self.selection else np.nan
         return table.assign(selected=shares)
 

@@ -1,4 +1,4 @@
-"""Each variable's effect by itself, for the same comparisons as its effect in the equation."""
+"""A variable's effect in plain regression, for the same comparisons as in an equation."""
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,21 @@ _ENDS = ["estimate", "lower", "upper"]
 
 
 def univariable_contrasts(effects: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
-    """`estimate`, `lower`, `upper` and `p` for each row of an `effect_table`.
+    return regression_contrasts(
+        effects, univariable_effects(cohort, set(effects["variable"])), cohort
+    )
+
+
+def regression_contrasts(
+    effects: pd.DataFrame, table: pd.DataFrame, cohort: Cohort
+) -> pd.DataFrame:
+    """`estimate`, `lower`, `upper` and `p` for each row of an `effect_table`, by a regression's.
 
     A number enters as a straight line. They are NaN for a blank, and for a band of numbers.
     """
-    alone = univariable_effects(cohort, set(effects["variable"]))
     levels, rows = {each.name: each.levels for each in cohort.variables}, []
     for row in effects.to_dict("records"):
-        own = alone[alone["variable"] == row["variable"]]
+        own = table[table["variable"] == row["variable"]]
         own = own[own["class"] == row["class"]] if "class" in row and len(own) else own
         others, place, step = levels[row["variable"]][1:], 0, np.nan
         if row["value"] in others and len(own) == len(others):

@@ -114,7 +114,7 @@ def own_figures(result: "StudyResult", say: Say) -> str:
     key = result.family.headline
     return say(
         "These figures include the choice of the model, which fell on another one in {others} of "
-        "{folds} training sets. On its own, {model} had a held-out {measure} of {value}, which is "
+        "{folds} folds. On its own, {model} had a held-out {measure} of {value}, which is "
         "flattered by having been chosen.",
         others=folds - same,
         folds=folds,

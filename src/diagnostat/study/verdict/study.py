@@ -74,16 +74,19 @@ def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> lis
     ]
 
 
-def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
-    own, *others = cohorts
+def development_sentence(result: "StudyResult", own: Judged, say: Say) -> str:
     values = {"patients": size_words(own, say), "headline": headline_words(own, say)}
     if result.plan.holdout:
-        yield say(
-            "In cross-validation within the training set of {patients}, it had {headline}.",
+        return say(
+            "In cross-validation within the training set of {patients}, the model had {headline}.",
             **values,
         )
-    else:
-        yield say("In cross-validation on {patients}, it had {headline}.", **values)
+    return say("In cross-validation on {patients}, the model had {headline}.", **values)
+
+
+def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
+    own, *others = cohorts
+    yield development_sentence(result, own, say)
     if result.predicts:
         yield from use_sentences(own, say)
         yield in_plain_words(own, say)

@@ -75,7 +75,7 @@ def _comparison(
     note = [
         say("* The final model.") * (result.recommended in models),
         say(
-            "The procedure chooses its model anew in each training set. Differences are from it, "
+            "The procedure chooses its model anew in each fold. Differences are from it, "
             "in the same folds."
         )
         if chosen

@@ -74,7 +74,7 @@ def _blanks(result: StudyResult, say: Say) -> Iterator[str]:
     if result.inference is not None and result.inference.imputations:
         yield say(
             "The coefficients were estimated with multiple imputation, which was repeated in each "
-            "training set with {count} imputations. To predict, a missing value was replaced by "
+            "fold with {count} imputations. To predict, a missing value was replaced by "
             "its expected value given the patient's other predictors, without the outcome.",
             count=FOLD_IMPUTATIONS,
         )

@@ -117,8 +117,8 @@ def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[
     yield from _trees(result, parts, say)
     if any(part.startswith(RESAMPLED) for part in parts):
         yield say(
-            "Each set of training data, and no held-out data, was resampled by SMOTE and edited "
-            "nearest neighbours (SMOTE-ENN) {source}. Risks were then recalibrated on real "
+            "The training data of each fit, and no held-out data, were resampled by SMOTE and "
+            "edited nearest neighbours (SMOTE-ENN) {source}. Risks were then recalibrated on real "
             "patients.",
             source=cite("chawla2002", "batista2004"),
         )

@@ -25,7 +25,7 @@ from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict import wording
 from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
 from diagnostat.study.verdict.scores import titled_cohorts
-from diagnostat.study.verdict.study import study_title, study_verdict
+from diagnostat.study.verdict.study import development_sentence, study_title, study_verdict
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
 
@@ -73,12 +73,7 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
     own, *others = cohorts
     figures = list(curve_figures(cohorts, say))
     figures = figures if result.predicts else figures[:1]
-    sentences = [
-        say(
-            "On patients held out from its development, the model had {headline}.",
-            headline=wording.headline_words(own, say),
-        )
-    ]
+    sentences = [development_sentence(result, own, say)]
     if result.predicts:
         sentences += [wording.calibration_sentence(own, say), *wording.use_sentences(own, say)]
     else:
@@ -88,14 +83,11 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
         for each in others
         for text in (cohort_sentence(each, say), wording.calibration_sentence(each, say))
     ]
-    note = (
-        say(
-            "Held-out figures are of the whole modelling procedure, with the threshold set anew "
-            "in each "
-            "training set."
-        )
-        if own.confusion
-        else say("Held-out figures are of the whole modelling procedure.")
+    note = say.sentences(
+        [
+            say("Cross-validated figures are of the whole modelling procedure."),
+            say("The threshold was set anew in each fold.") * bool(own.confusion),
+        ]
     )
     yield Heading(say("Performance"))
     yield Paragraph(

@@ -46,7 +46,7 @@ def _by_size(result: StudyResult, say: Say) -> Iterator[Figure]:
     )
     caption = say(
         "Held-out performance of the short equation by its number of variables, with the 95% "
-        "confidence band. The variables were chosen anew in each training set. The dashed line "
+        "confidence band. The variables were chosen anew in each fold. The dashed line "
         "marks the short equation's own size."
     )
     yield Figure("model_size", caption, draw, bands.SIZE)
