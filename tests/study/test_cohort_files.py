@@ -15,7 +15,8 @@ from studies import study, ward
 from diagnostat import DataError, TableFile, merge_options, run_study
 from diagnostat.report.analyses.study.centres import pooled_blocks
 from diagnostat.report.analyses.study.patients import patient_blocks
-from diagnostat.study.cohorts.membership import membership_table, pooled_cohorts
+from diagnostat.study.cohorts.membership import membership_table
+from diagnostat.study.export import results_json
 from diagnostat.study.plan_file import plan_toml
 from diagnostat.text.language import Say
 
@@ -162,7 +163,7 @@ def test_only_cohorts_that_share_no_patients_are_pooled(shared):
         None: [later[:150], later[150:]],
     }[shared]
     result = study(table, validate_on=cohorts, exclude="wave")
-    assert bool(pooled_cohorts(result.cohorts)) == (shared is None)
+    assert bool(json.loads(results_json(result))["pooled_cohorts"]) == (shared is None)
     assert ("not pooled" in str([*pooled_blocks(result, Say("en"))])) == (shared is not None)
 
 
@@ -179,4 +180,5 @@ def test_the_flow_counts_each_row_once():
         assert read == sum(parts) == 500 and "excluded 7 and analysed 493" in paragraph.text
         where = membership_table(result.cohort, result.cohorts)["cohort"]
         assert where.index[where == "excluded"].tolist() == [3, 450, *range(460, 465)]
+    assert "together hold 194 records" in paragraph.text
     assert (where[350], where[499]) == ("wave>=3", "wave>=3; wave=4")

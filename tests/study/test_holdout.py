@@ -141,6 +141,20 @@ def test_it_combines_with_centres_and_with_other_cohorts():
     assert smokers.performance["auc"].estimate == pytest.approx(expected)
 
 
+def test_conversions_and_scores_reach_every_cohort():
+    table = ward(0, 300).assign(site=np.resize([*"aab"], 300), score=lambda t: -t["age"])
+    other = ward(1).drop(columns="patient_id").assign(score=lambda t: -t["age"])
+    options = {"holdout": 0.3, "validate_on": ["site=b", other], "compare": "score"}
+    plain, converted = study(table, **options), study(table, convert="age=x*12", **options)
+    assert converted.pooled_cohorts["auc"].centres == 2  # the validation set is no centre
+    age = [variable.name for variable in plain.cohort.variables].index("age")
+    for name, each in converted.cohorts.items():
+        assert_allclose(each.cohort.values[:, age], 12 * plain.cohorts[name].cohort.values[:, age])
+    held = table[membership(plain)["cohort"] == "validation"].dropna(subset="score")
+    (score,) = plain.cohorts["validation"].comparisons
+    assert score.auc.estimate == pytest.approx(roc_auc_score(held["ill"], -held["score"]))
+
+
 def test_a_share_that_leaves_too_few_is_refused():
     with pytest.raises(DataError, match=r"Holding out 0\.001 leaves"):
         drawn(ward(), holdout=0.001)

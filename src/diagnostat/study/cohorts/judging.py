@@ -77,7 +77,7 @@ def validate_cohorts(
     saved: DiagnosticModel,
     cohort: Cohort,
     sources: Sequence[CohortSource],
-    directions: Mapping[str, bool] | None = None,
+    directions: Mapping[str, bool],
 ) -> dict[str, ValidationCohort]:
     """`directions` are the existing scores', as the development cohort gave them."""
     ask(each for source in sources for each in _absent_questions(cohort, saved.used(), source))
@@ -102,7 +102,7 @@ def _judge(
     cohort: Cohort,
     new: NewCohort,
     source: CohortSource,
-    directions: Mapping[str, bool] | None,
+    directions: Mapping[str, bool],
 ) -> ExternalValidation:
     """A subgroup that this cohort cannot show is passed over, and a note says so."""
     own, subgroup, notes = new.cohort, [], []

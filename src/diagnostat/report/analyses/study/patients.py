@@ -90,6 +90,14 @@ def _population(result: StudyResult, say: Say) -> Iterator[str]:
                 name=name,
                 patients=size,
             )
+    if (distinct := len(_distinct_outcomes(result))) < sum(
+        each.rows for each in _from_table(result).values()
+    ):
+        yield say(
+            "The cohorts {names} overlap, and together hold {n:,} records.",
+            names=say.listing(_from_table(result)),
+            n=distinct,
+        )
 
 
 def _from_table(result: StudyResult) -> dict[str, ValidationCohort]:
