@@ -10,6 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from studies import study
 
 from diagnostat import regress, validate_model
+from diagnostat.report.analyses.validation import development_column
 from diagnostat.report.parts.judging import cohorts_table, detail_tables, supplement_tables
 from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.study.export import results_json
@@ -56,6 +57,11 @@ def test_few_events_by_the_horizon_make_a_sample_small(early):
     count, events = by_horizon(table), table["ill"].sum()
     assert count < 50 and events > 100
     assert f"by months = 0.1, {count} had the event" in words(validate_model(early[1].model, table))
+    validated = validate_model(early[1].model, table)
+    both = cohorts_table(
+        [judged_cohort(validated)], Say(), "", development_column(validated, Say())
+    )
+    assert ["Events by months = 0.1", str(by_horizon(early[0])), str(count)] in both.rows
     result = fitted("cox", table, horizon=0.1)
     assert f"Only {count} of the {events} events occurred by months = 0.1" in words(result)
 

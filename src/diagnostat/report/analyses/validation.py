@@ -110,14 +110,15 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
     yield from tables
 
 
-def development_column(result: ExternalValidation, say: Say) -> judging.Earlier | None:
+def development_column(result: ExternalValidation, say: Say) -> judging.Column | None:
     if (found := result.saved.development) is None:
         return None
     measures = result.development_performance
-    return (
+    return judging.Column(
         say("Development (held out)"),
         found.rows,
         found.events,
+        found.events_by_horizon,
         measures,
         result.saved.cutoffs[result.model],
     )

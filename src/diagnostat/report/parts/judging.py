@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.performance import performance_table, two_by_two
@@ -42,8 +43,16 @@ _AT_THRESHOLD = (
 )
 _BY_DICHOTOMY = ("auc", "calibration_slope", "observed_expected", "brier")
 
-# A column of saved figures: its title, rows, events, measures and cut-offs.
-Earlier = tuple[str, int, int | None, Mapping[str, Interval], Mapping[str, float]]
+
+class Column(NamedTuple):
+    """One cohort's figures in the table of performance."""
+
+    title: str
+    rows: int
+    events: int | None
+    events_by_horizon: int | None  # None too if an earlier release saved the model
+    measures: Mapping[str, Interval]
+    cutoffs: Mapping[str, float]
 
 
 def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
@@ -86,14 +95,14 @@ def cohorts_table(
     cohorts: Sequence[Judged],
     say: Say,
     note: str = "",
-    earlier: Earlier | None = None,
+    earlier: Column | None = None,
 ) -> Table:
     first, outcome = cohorts[0], cohorts[0].family.outcome
     columns = [
-        (say.note(each.title), each.rows, each.events, each.measures, each.cutoffs)
-        for each in cohorts
+        Column(say.note(c.title), c.rows, c.events, c.events_by_horizon, c.measures, c.cutoffs)
+        for c in cohorts
     ]
-    titles, sizes, events, measures, cutoffs = zip(
+    titles, sizes, events, early, measures, cutoffs = zip(
         *([earlier] if earlier else []), *columns, strict=True
     )
     shown = dict(zip(titles, measures, strict=True))
@@ -106,11 +115,8 @@ def cohorts_table(
     if first.events is not None:
         counts.append([say("Events"), *map(numbers.count, events)])
     if outcome.time is not None:
-        early = [numbers.count(each.events_by_horizon or 0) for each in cohorts]
-        unsaved = [numbers.UNDEFINED] * bool(earlier)
-        counts.append(
-            [say("Events by {horizon}", horizon=horizon_words(outcome)), *unsaved, *early]
-        )
+        cells = [numbers.UNDEFINED if n is None else numbers.count(n) for n in early]
+        counts.append([say("Events by {horizon}", horizon=horizon_words(outcome)), *cells])
         note = say.sentences(
             [
                 note,
