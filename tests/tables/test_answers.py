@@ -164,3 +164,14 @@ def test_a_scale_with_steps_between_its_labels_is_a_number(
     getattr(pyreadstat, writer)(frame, path, variable_value_labels={"pain": labels})
     assert (read_table(path)["pain"].tolist() == frame["pain"].tolist()) == is_number
     assert read_table(path, missing="pain=level 5")["pain"].isna().sum() == 4
+
+
+def test_a_stray_status_can_be_missing_rather_than_censored():
+    status = [*["yes", "no"] * 30, "ask Dr Li"]
+    table = pd.DataFrame({"x": np.sin(np.arange(61)), "t": np.arange(61) * 7 % 23 + 1, "y": status})
+    with pytest.raises(DataError) as stop:
+        prepare_cohort(table, "y", "yes", time="t")
+    cohort = prepare_cohort(
+        table, "y", "yes", time="t", **stop.value.questions[0].choices[0].options
+    )
+    assert cohort.flow.left_out == {"no outcome": 1}

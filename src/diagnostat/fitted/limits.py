@@ -12,7 +12,7 @@ from diagnostat.tables.roles.rare import FEWEST_PATIENTS
 from diagnostat.tables.typing.variables import Variable
 
 CENTILES = (5, 10, 25, 50, 75, 90, 95)
-_MARGIN = 0.1  # of a range: a value no farther beyond it is not unusual
+_MARGIN = 0.2  # of a range: a value no farther beyond it is not unusual
 _LOW_RATIO = 1.5  # nor is one that is smaller than the least by no more than this factor
 _APART = 0.2  # of the others' range: one or two patients who are farther out could be recognised
 _REACH = 1.5  # ranges beyond either end, within which a value is never refused as a code
@@ -44,7 +44,7 @@ def scales_of(
     usual[coded] = ends[coded]
     centiles = centiles_of(np.clip(values, *usual.T))
     limits = [
-        _widened(possible_range(*own, middle, variable.name), *both)
+        _widened(possible_range(own[0], own[1], middle, variable.name), *both)
         for variable, own, middle, both in zip(variables, usual, centiles, ends, strict=True)
     ]
     spans = [_rounded_range(*each) for each in usual]

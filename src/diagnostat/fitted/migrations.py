@@ -49,7 +49,7 @@ def _development_from_version_2(old: Manifest) -> Manifest:
         | dict.fromkeys(("rows", "built_on"), each["distinct"])
         for each in old["fingerprints"]
     ]
-    added = {"events_by_horizon": None, "validations": [], "cautions": []}
+    added: Manifest = {"events_by_horizon": None, "validations": [], "cautions": []}
     return old | added | {"fingerprints": fingerprints}
 
 

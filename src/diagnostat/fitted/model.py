@@ -72,7 +72,9 @@ class DiagnosticModel:
     @property
     def origin(self) -> Note | None:
         """For an updated model, a sentence that says so, and from what."""
-        return self.parent and self.development and self.parent.note(self.development.rows)
+        if self.parent is None or self.development is None:
+            return None
+        return self.parent.note(self.development.rows)
 
     @cached_property
     def family(self) -> Family:

@@ -45,8 +45,8 @@ def read_cohort(
     **answers: Any,
 ) -> NewCohort:
     """Rows that are copies of the `development` cohort's are left out."""
-    names = {saved.outcome.name: outcome.name, saved.outcome.time or "": outcome.time or ""}
-    stored = about_renamed(saved.answers, {old: new for old, new in names.items() if old != new})
+    called = {saved.outcome.name: outcome.name, saved.outcome.time or "": outcome.time or ""}
+    stored = about_renamed(saved.answers, {old: new for old, new in called.items() if old != new})
     new = replace(saved, answers=stored).read(
         table, model, outcome=outcome, used_only=used_only, **answers
     )

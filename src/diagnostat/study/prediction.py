@@ -88,7 +88,13 @@ def predict_table(
 def _reading_notes(table: AnsweredTable, used: list[str]) -> list[str]:
     """Which unit each converted column was taken to be in, and which answers changed nothing."""
     converted = {*map(table.find, used)} & table.unconverted.keys()
-    said = [n for n in table.decisions if getattr(n, "values", {}).get("name") in converted]
+    said = [
+        note
+        for note in table.decisions
+        if isinstance(note, Note)
+        and note.values.get("name") in converted
+        and note.values.get("count", 1)
+    ]
     return list(dict.fromkeys([*said, *(each.note for each in table.unmatched)]))
 
 

@@ -99,6 +99,8 @@ def update_model(
     cutoffs = saved.cutoffs[name] if threshold is None else targets
     updater = _Updater(family, Rule(saved.models[name], cutoffs), method, decision, cohort)
     before = judge(saved, name, new, threshold, prevalence)
+    # The parent's own origin would be taken for the updated model's.
+    before = replace(before, notes=tuple(note for note in before.notes if note != saved.origin))
     if family.chance and before.performance[family.headline].upper < family.chance:
         raise DataError(
             "The model ranks these patients clearly worse than chance. Check whether {name!r}, or "
@@ -210,7 +212,7 @@ def _child(
             if not rules_for(table, table.find(each) or "", settled)
         ),
         parent=Parent(
-            model_digest(saved), name, method, saved.development and saved.development.rows
+            model_digest(saved), name, method, saved.development.rows if saved.development else None
         ),
     )
     development = development_of(cohort, child, {name: performance})

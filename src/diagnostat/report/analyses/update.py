@@ -96,6 +96,7 @@ def _methods(result: ModelUpdate, say: Say) -> Iterator[str]:
         "The whole of this was validated by {folds}-fold cross-validation.",
         folds=result.scheme.n_folds,
     )
+    yield say.note(result.model.origin)
     if result.before.family.headline != "r2":
         yield say(
             "After updating, the AUC or C-index is the figure before it plus the change within "

@@ -75,7 +75,10 @@ def several_labels(
     marks = unknown if 0 < len(unknown) <= len(labels) - 2 else [rarest]
     left_out = _not_known(name, marks, labels, event is None and analysis.needs_event)
     choices = list(left_out) if marks == unknown else []
+    is_stray = marks != unknown and rarest != event
     if family == "cox":
+        if is_stray and sizes[rarest] < SMALLEST_CLASS:
+            choices += left_out
         censored = [label for label in labels if label_key(label) in ("0", "censored", "alive")]
         events = [label for label in labels if label not in censored]
         if len(censored) == 1:
@@ -112,11 +115,7 @@ def several_labels(
         )
         for label in ([event] if event else labels[:FEW])
     ]
-    if (
-        marks != unknown
-        and rarest != event
-        and (len(labels) == 3 or sizes[rarest] < SMALLEST_CLASS)
-    ):
+    if is_stray and (len(labels) == 3 or sizes[rarest] < SMALLEST_CLASS):
         choices += left_out
     message = Note(
         "Outcome {name!r} has {count} values: {labels}. The rarest, {rarest!r}, is first in row "
