@@ -96,12 +96,14 @@ def _of_classes(family, truth, chances, folds):
     if family == "ordinal":  # each grade or higher
         sides, scores = (np.cumsum(each[:, :0:-1], axis=1) for each in (truth, chances))
     aucs = [auc(side > 0, s, folds) for side, s in zip(sides.T, scores.T, strict=True)]
-    return {
+    found = {
         "auc": np.mean(aucs),
         "log_loss": np.minimum(-np.log(chances[truth].clip(1e-300)), 36).mean(),
         "brier": np.sum((chances - truth) ** 2, axis=1).mean(),
-        "accuracy": truth[np.arange(len(truth)), chances.argmax(axis=1)].mean(),
     }
+    if np.diff(np.sort(chances))[:, -1].min() > _TIE:  # or else no class is the likeliest
+        found["accuracy"] = truth[np.arange(len(truth)), chances.argmax(axis=1)].mean()
+    return found
 
 
 def assert_figures(reported, recomputed, what):

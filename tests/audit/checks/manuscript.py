@@ -11,8 +11,10 @@ from diagnostat.text.language import Say
 
 
 def _names(run, text, model):
-    name = Say(run.keywords.get("lang", "en")).note(title(model))
-    return "".join(name.casefold().split()) in "".join(text.casefold().split())
+    names = [Say(run.keywords.get("lang", "en")).note(title(model))]
+    if model == "logistic" and run.family == "ordinal":
+        names += ["proportional odds regression", "比例优势"]
+    return any("".join(n.casefold().split()) in "".join(text.casefold().split()) for n in names)
 
 
 def the_final_model_is_the_one_asked_for(run):
