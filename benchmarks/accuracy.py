@@ -21,12 +21,13 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.full import Posterior, Sample, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import SCORED_FAMILIES, Scorer
 from diagnostat.bayes.short import USUAL_SIZE, Shortener
+from diagnostat.bayes.telling_blanks import telling_blanks
 from diagnostat.families import Family, family_of
-from diagnostat.tables.design.terms import fit_design
+from diagnostat.tables.design.terms import fit_design, fit_filling_design
 from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable, encode, infer_variable
 
@@ -90,8 +91,15 @@ def family_for(task: Problem) -> Family:
 def ours(task: Problem, rows: np.ndarray) -> dict[str, tuple]:
     """Each model's equation, and the seconds that it takes from the cells."""
     start, values = time.process_time(), task.values[rows]
-    design = fit_design(values, task.variables)
-    posterior = fit_full(Sample(family_for(task), design, values, task.y[rows]))
+
+    def fit_using(blanks: list[int]) -> Posterior:
+        names = [task.variables[j].name for j in blanks]
+        design = fit_filling_design(values, task.variables, names)
+        return fit_full(Sample(family_for(task), design, values, task.y[rows]))
+
+    posterior = fit_using([])
+    if telling := telling_blanks(posterior):  # a study would ask; the answer here is yes
+        posterior = fit_using(telling)
     found = {"full": (posterior.equation, (seconds := time.process_time() - start))}
     shortener = Shortener(Projector(posterior))
     path = shortener.path(posterior.coef, USUAL_SIZE)
@@ -130,6 +138,10 @@ def records(task: Problem, options: argparse.Namespace) -> Iterator[dict]:
             found = {name: each[fold] for name, each in peers.items()}
             for name, (equation, seconds) in ours(task, train).items():
                 found[name] = family.response(equation.scores(task.values[test])), seconds
+                if options.blanks and name == "recommended":
+                    draws = np.random.default_rng([repeat, fold]).random(task.values[test].shape)
+                    gappy = np.where(draws < options.blanks, np.nan, task.values[test])
+                    found["with more blanks"] = family.response(equation.scores(gappy)), seconds
             for name, (predicted, seconds) in found.items():
                 where = {"table": task.name, "repeat": repeat, "model": name, "seconds": seconds}
                 yield where | measures(task.family, task.y[test], predicted)
@@ -158,6 +170,7 @@ def main() -> None:
     parser.add_argument("sources", nargs="+", help="development, unseen, a folder or a file")
     parser.add_argument("--repeats", type=int, default=2, help="of five folds")
     parser.add_argument("--slow", action="store_true", help="add EBM and FasterRisk")
+    parser.add_argument("--blanks", type=float, help="also blank this share of held-out cells")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' predictions")
     options = parser.parse_args()
     for source in options.sources:

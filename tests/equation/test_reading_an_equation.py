@@ -9,7 +9,7 @@ from outcomes import FAMILIES
 from scipy.special import softmax
 
 from diagnostat.equation.card import band_starts, score_card
-from diagnostat.equation.curves import blank_effect, curve_points
+from diagnostat.equation.curves import curve_points
 from diagnostat.equation.effects import effect_table, explain_rows, odds_ratios
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.rounding import roundest
@@ -56,7 +56,6 @@ def test_a_curve_that_turns_is_shown_on_each_side_and_a_blank_has_a_row():
     table = effect_table(model, ROWS)
     assert table["value"].tolist() == [20, 80, "(blank)"] and set(table["reference"]) == {50}
     assert np.log(table["estimate"]).tolist() == pytest.approx([3, 3, 0.5])
-    assert blank_effect(model, 0) == pytest.approx(0.5)
 
 
 def test_several_diagnoses_are_compared_with_the_first():

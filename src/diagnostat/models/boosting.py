@@ -50,19 +50,16 @@ def fit_catboost(training: Training) -> Fitted:
             pool = as_pool(design, values[rows], label=null_residuals(family, y[rows]))
         return Boosted(design, CatBoost({**settings, "iterations": trees}).fit(pool), offset)
 
-    staged, losses = [], []
+    staged = np.empty((most // _PERIOD, training.n_real, *family.shape))
     for train, held_out in training.splits:
         model, pool = boost(train, most), as_pool(design, values[held_out])
         stages = model.booster.staged_predict(pool, eval_period=_PERIOD, thread_count=1)
-        staged.append([with_intercept(model.offset, index) for index in stages])
-        losses.append([family.loss(y[held_out], scores).mean() for scores in staged[-1]])
-    sizes = np.array([len(held_out) for _, held_out in training.splits])
-    choices = zip(staged, choices_by_other_folds(np.array(losses), sizes), strict=True)
-    chosen = (stages[choice] for stages, choice in choices)
-    trees = _PERIOD * (first_minimum(sizes @ np.array(losses)) + 1)
+        staged[:, held_out] = [with_intercept(model.offset, index) for index in stages]
+    stage, inner = (_by_recalibrated_loss if training.is_resampled else _by_loss)(training, staged)
+    trees = _PERIOD * (stage + 1)
     fitted = Fitted(
         boost(training.rows, trees),
-        training.out_of_fold(lambda *_: next(chosen)),
+        inner,
         settings={
             "trees": trees,
             "most_trees": most,
@@ -73,6 +70,28 @@ def fit_catboost(training: Training) -> Fitted:
     )
     # Only a number's residuals are on the scale of its scores.
     return fitted if classes or family.name == "gaussian" else recalibrated(training, fitted)
+
+
+def _by_loss(training: Training, staged: np.ndarray) -> tuple[int, np.ndarray]:
+    """The best stage, and each inner fold's scores at the stage that the other folds choose."""
+    folds, loss = [held_out for _, held_out in training.splits], training.family.loss
+    losses = np.array([[loss(training.y[f], each[f]).mean() for each in staged] for f in folds])
+    sizes = np.array(list(map(len, folds)))
+    choices = iter(choices_by_other_folds(losses, sizes))
+    return first_minimum(sizes @ losses), training.out_of_fold(
+        lambda _, f: staged[next(choices), f]
+    )
+
+
+def _by_recalibrated_loss(training: Training, staged: np.ndarray) -> tuple[int, np.ndarray]:
+    """Resampled scores are judged as they will be used. Their slope must be that one stage's."""
+    family, y = training.family, training.y[: training.n_real]
+    lines = (family.recalibration(y, scores) for scores in staged)
+    losses = [
+        family.loss(y, a + b * scores).mean() for (a, b), scores in zip(lines, staged, strict=True)
+    ]
+    stage = first_minimum(np.array(losses))
+    return stage, staged[stage]
 
 
 CATBOOST = Candidate("catboost", Note("CatBoost"), Complexity.TREES, fit_catboost)

@@ -38,8 +38,10 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
     effects = effect_table(
         result.final.equations[result.final.readable], result.cohort.values, result.family
     )
+    relied_on = result.permutation_importance.get(result.recommended)
+    strongest = effects["variable"] if relied_on is None else relied_on.index
     results = [
-        *patient_blocks(result, effects["variable"], say),
+        *patient_blocks(result, strongest, say),
         *model_blocks(result, effects, nomogram, say),
         *_performance(result, cohorts, say),
         *rival_blocks(result, say),
