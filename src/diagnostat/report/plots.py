@@ -32,7 +32,7 @@ def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> 
     """Held-out ROC curves. Beside an existing score, they are of the rows that have one.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_roc(result).get_ylabel()
     'Sensitivity'
@@ -51,7 +51,7 @@ def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: st
     """Held-out precision against recall.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_precision_recall(result).get_ylabel()
     'Precision'
@@ -68,7 +68,7 @@ def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "
     """Observed against held-out risk: a smooth curve with its 95% band, and grouped points.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_calibration(result, lang="zh").get_xlabel()
     '预测风险'
@@ -87,7 +87,7 @@ def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str 
     """Held-out net benefit at each threshold. Of several classes or horizons, the first's.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_decision_curve(result).get_ylabel()
     'Net benefit'
@@ -106,7 +106,7 @@ def plot_path(
     """A penalised model's coefficients along its path.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="lasso", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_path(result).get_ylabel()
     'Coefficient per SD'
@@ -123,7 +123,7 @@ def plot_odds_ratios(
     """The 30 strongest effects of the readable model, or of another.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_odds_ratios(result).get_xlabel()
     'Odds ratio'
@@ -149,7 +149,7 @@ def plot_effect(
     """One variable's effect in the readable model, or in another.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_effect(result, variable="albumin").get_xlabel()
     'albumin'
@@ -181,7 +181,7 @@ def plot_nomogram(
     """The readable model, or another, as points to add up.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_nomogram(result).figure.savefig("nomogram.pdf")
     """
@@ -195,7 +195,7 @@ def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = 
     """How the readable model's variables share its fit.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, size=3, n_jobs=1)
     >>> plot_importance(result).figure.savefig("importance.pdf")
     """
@@ -212,7 +212,7 @@ def plot_waterfall(
     """One patient's contributions. `row` counts from 0.
 
     >>> from diagnostat import run_study
-    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", holdout=0.3,
+    >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_waterfall(result.model.explain("examples/cirrhosis.csv"), row=0).get_xlabel()
     'logit(P)'

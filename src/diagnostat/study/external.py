@@ -103,7 +103,7 @@ def validate_model(
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> quick = dict(models="short", folds=2, repeats=1, bootstraps=0, importance=False)
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> validate_model(saved, table[1::2]).performance["auc"].lower > 0.7
     True
