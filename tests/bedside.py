@@ -64,6 +64,8 @@ def fitted(kind):
     noisy = index + rng.logistic(size=len(index))
     ill = np.where(noisy > 0, "yes", "no")
     options = {"models": ["short"], "folds": 2, "repeats": 1}
+    if kind not in ("wide", "straight"):
+        options["use_blanks"] = "lactate"
     if kind == "wide":
         table = long_names("en", 30)
         ill, options["models"] = table.pop("ill"), ["full"]

@@ -20,7 +20,7 @@ class Row:
     def places(self, value):
         """Every place that this value could be read at."""
         if not isinstance(value, str) and np.isnan(value):
-            return [self.blank]
+            return [] if self.blank is None else [self.blank]
         if isinstance(value, str):
             return [x for lane in self.lanes for x, label in lane if _spells(label, value)]
         named, between = [], []
@@ -76,9 +76,9 @@ def read_sheet(figure):
     assert boxes.min() >= 0 and (boxes[:, 2:] <= canvas.figure.bbox.size).all()
     assert figure.size[0] <= 6.7 and figure.size[1] <= 8.6
 
-    _, ink, marks = (ax.transData.transform(line.get_xydata()) for line in ax.lines)
+    _, ink, *marks = (ax.transData.transform(line.get_xydata()) for line in ax.lines)
     rows, last = [], np.inf
-    for text, _ in texts[:-1]:  # the last is the key to the marks
+    for text, _ in texts[: -1 if marks else None]:  # the last is the key to any marks
         if text.get_horizontalalignment() == "left":
             y = ax.transData.transform(text.get_position())[1]
             if last - y < 11:
@@ -99,7 +99,7 @@ def read_sheet(figure):
     assert len(ticks) == len(labels)
     for y, lane in groupby(sorted(ticks), lambda tick: tick[0]):
         row_at(-y).lanes.append([(x, label) for _, x, label in lane])
-    for x, y in marks[:-1]:
+    for x, y in marks[0][:-1] if marks else ():
         row_at(y).blank = x
     return rows
 
@@ -114,7 +114,9 @@ def total_points(sheets, patient):
                 r"(.*): (?:start from|the total is always) (.*) points", row.name
             ):
                 totals[heading := found[1]] = float(found[2])
-            elif row.blank is not None:
+            elif row.name.startswith(("Total", "Points")):
+                break
+            elif row.lanes:
                 (name,) = (names[x] for x in names if _spells("".join(row.name.split()), x))
                 places = row.places(patient[name])
                 if not places and isinstance(patient[name], str):

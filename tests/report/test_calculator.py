@@ -109,7 +109,7 @@ def assert_equals_predict(tab, saved, table, model):
 def test_it_equals_predict_and_refuses_the_same_patients(tab, opened, kind):
     result, table = fitted(kind)
     assert_equals_predict(opened(tab, result.model), result.model, table, result.model.readable)
-    assert "which is the recommended model" in tab.inner_text("body")
+    assert "which is the final model" in tab.inner_text("body")
 
 
 @pytest.mark.parametrize("kind", ["curved", "cox", "ordinal"])
@@ -167,14 +167,27 @@ def test_the_answers_that_give_cells_their_meaning_hold_here_too(tab, opened):
 
 def test_it_names_its_model_and_cautions_and_users_text_stays_text(tab, opened):
     saved = fitted("straight")[0].model
-    models = saved.models | {"forest": object()}
-    opened(tab, replace(saved, models=models, recommended="forest", cautions=(WORST,)))
+    opened(tab, replace(saved, cautions=(WORST,)))
     (seen,) = enter(tab, [PATIENT | {SODIUM: None, "lesion": WORST}])
     text = tab.inner_text("body")
-    assert "with the logistic regression model. The recommended model is the random forest" in text
+    assert "with the logistic regression model, which is the final model" in text
     assert f"A risk of {percent(saved.thresholds['logistic'])} or more" in text
     assert WORST in tab.inner_text(".cautions") and f"Not recorded: {SODIUM}." in seen["text"]
     assert not tab.locator("b, img").count() and "rare " not in tab.content()
+
+
+def test_no_equation_stands_in_for_a_final_model_that_has_none():
+    saved = fitted("curved")[0].model
+    models = saved.models | {"forest": object()}
+    assert calculator(replace(saved, models=models, recommended="forest"), Say()) is None
+
+
+def test_several_blanks_take_the_values_that_predict_expects(tab, opened):
+    result, table = fitted("straight")
+    patients = table[6:46].mask(np.random.default_rng(0).random((40, table.shape[1])) < 0.4)
+    risks = result.model.predict_proba(patients := patients.dropna(how="all"))[:, 1]
+    seen = enter(opened(tab, result.model), patients)
+    assert_allclose([each["values"][0][0] for each in seen], risks, rtol=1e-9)
 
 
 def test_back_restores_the_result_and_clear_removes_it(tab, opened):
@@ -214,6 +227,6 @@ def test_an_equation_too_long_to_type_gives_way_to_the_short_one(monkeypatch):
     cutoffs = dict.fromkeys(models, saved.cutoffs["short"])
     saved = replace(saved, models=models, cutoffs=cutoffs, recommended="full", readable="full")
     monkeypatch.setattr("diagnostat.report.calculator._MOST_FIELDS", 1)
-    assert "with the short equation. The recommended model is" in calculator(saved, Say()).html
+    assert "with the short equation. The final model is" in calculator(saved, Say()).html
     monkeypatch.setattr("diagnostat.report.calculator._MOST_FIELDS", 0)
     assert calculator(saved, Say()) is None

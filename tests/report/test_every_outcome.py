@@ -172,7 +172,7 @@ def test_cohorts_added_value_and_two_thresholds():
         for name in ("by_cohort", "zones", "added_value", "card", "risk_groups")
     )
     assert "rules the outcome out" in words(report, "verdict")
-    least = int(re.search(r"A total of (\d+)", table(report, "card").note)[1])
+    least = 1 + int(re.search(r"A total of (\d+) or less", table(report, "card").note)[1])
     called = result.model.predict(rows, "score")[rows["site"] == "A"] != "no"
     assert (called == (result.card.total(result.cohort.values) >= least)).all()
 

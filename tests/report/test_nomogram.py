@@ -38,7 +38,7 @@ def row_of(sheets, name):
 def with_equation(terms, coef, intercept=0.0):
     saved = fitted("curved")[0].model
     equation = Equation(saved.equation().design.with_terms(terms), intercept, np.array(coef))
-    return replace(saved, models={"short": equation})
+    return replace(saved, models={"short": equation}, recommended="short", readable="short")
 
 
 def misreadings(saved, sheets, patients):
@@ -60,6 +60,7 @@ def misreadings(saved, sheets, patients):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_reader_with_a_ruler_lands_within_two_points_of_predict(kind):
     result, table = fitted(kind)
+    table = table.dropna(subset=table.columns.difference(result.recipe.use_blanks))
     misses = misreadings(result.model, sheets_of(kind), table.sample(80, random_state=0))
     assert len(misses) >= 68 and misses.max() < 0.02
 
@@ -67,8 +68,8 @@ def test_a_reader_with_a_ruler_lands_within_two_points_of_predict(kind):
 @pytest.mark.parametrize("kind", ["curved", "cox", "ordinal"])
 def test_so_does_one_of_a_points_score(kind):
     result, table = fitted(kind)
-    saved = replace(result.model, readable="score")
-    misses = misreadings(saved, drawn(saved), table.head(40))
+    saved = replace(result.model, recommended="score", readable="score")
+    misses = misreadings(saved, drawn(saved), table.dropna().head(40))
     assert len(misses) == 40 and misses.max() < 0.02
 
 
@@ -86,7 +87,7 @@ def test_and_one_of_any_turns_flats_jumps_and_unround_bends(seed):
     saved = with_equation(terms, coef)
     centre = np.median(saved.scores(saved.read(table).values))
     saved = with_equation(terms, coef, rng.uniform(-4, 2) - centre)
-    misses = misreadings(saved, drawn(saved), table.head(60))
+    misses = misreadings(saved, drawn(saved), table.dropna(subset="age").head(60))
     assert len(misses) >= 55 and misses.max() < 0.02
 
 
