@@ -21,6 +21,7 @@ from diagnostat.tables.typing.cells import to_number
 _ON_NUMBERS = ("convert", "valid")
 # Over the root of the count: a gap between two distributions that chance seldom gives.
 _BY_CHANCE = 1.3
+_FARTHER = 1.5
 _MOSTLY_DISCARDED = 0.3  # of a column's values, beyond the share that was blank in training
 
 
@@ -103,7 +104,9 @@ def _needs_converting(
     plausible = plausible_ranges(scale.span[None], scale.limits[None])[0]
     # 0 within what is plausible, 1 beyond it, and 2 if impossible.
     raw, ready = (int(outside(x, plausible)) + int(outside(x, scale.limits)) for x in middles)
-    if raw < ready:
+    # One real patient may be flagged, but seldom lies half as far out again.
+    farther = plausible * np.where((plausible > 0) == [False, True], _FARTHER, 1 / _FARTHER)
+    if raw < ready and (ready == 2 or outside(middles[1], farther)):
         return True
     if raw == 2:
         if ready == 0 and not is_code(middles[1]):
