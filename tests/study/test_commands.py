@@ -45,7 +45,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
     for name in ("out/mine.txt", "out/figures/paths_mine.png", "out/figures/paths_7.png"):
         Path(name).write_text("earlier")
     code, out, _ = cli("study", "ward.xlsx", *STUDY[2:], *QUICK, "--out", "out")
-    assert code == 0 and "we recommend" in out and "patient_id" in out
+    assert code == 0 and "specified in advance" in " ".join(out.split()) and "patient_id" in out
     assert {path.name for path in Path().iterdir()} == {"ward.xlsx", "out"}
     written = {
         "report.html",

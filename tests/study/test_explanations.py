@@ -40,15 +40,15 @@ def test_odds_ratios_are_ratios_of_predicted_odds(full_study, name):
 
 
 def test_selection_and_importance_tell_signal_from_noise():
-    result = study(
-        ward(6, 500), models=["scad", "forest"], bootstraps=12, importance=True, folds=2, repeats=1
-    )
+    result = study(ward(6, 500), models="scad", bootstraps=12, importance=True, folds=2, repeats=1)
     assert (
         result.stability.n_refits == 12
         and result.selection["scad"]["age"] == 1 > result.selection["scad"]["noise"]
     )
     assert result.importance.shares.idxmax() == "age"
-    rises = result.permutation_importance["forest"]
+    trees = study(ward(6, 500), models="forest", importance=True, folds=2, repeats=1)
+    assert trees.importance is None  # which would be of some equation, and not of the forest
+    rises = trees.permutation_importance["forest"]
     assert rises.index[:2].tolist() == ["age", "sodium"]
     assert rises.loc["noise", "upper"] < rises.loc["age", "lower"]
 

@@ -155,3 +155,12 @@ def test_the_calculator_carries_the_size_the_figures_and_the_cautions(cirrhosis,
         assert f"{found['auc'].estimate:.3f} (95% CI" in text
     (cautions,) = (block.items for block in verdict if type(block).__name__ == "Cautions")
     assert len(cautions) > 1 and all(each in text for each in cautions)
+
+
+@pytest.mark.parametrize("family", ["binomial", "gaussian"])
+def test_no_knot_shows_a_patient_who_lies_apart(family):
+    table = patients(family, 70, 2.0).assign(patient_id=np.arange(70) // 2)
+    table.loc[:1, "marker"] = 9.37
+    result = study(table, **OPTIONS[family], models=["additive", "full"], accept="marker")
+    equations = [result.model.equation(name) for name in ("additive", "full", "short")]
+    assert max(term.high for each in equations for term in each.terms_of(0)) < 4

@@ -46,7 +46,7 @@ def test_results_depend_on_the_seed_alone():
     pd.testing.assert_frame_equal(one.selection, two.selection)
     assert_array_equal(np.random.get_state()[1], state)  # noqa: NPY002
     assert not study(ward(2, 80), seed=1).held_out.equals(study(ward(2, 80)).held_out)
-    with pytest.raises(TypeError, match="treshold"):
+    with pytest.raises(DataError, match="treshold"):
         study(ward(), treshold=0.3)
 
 

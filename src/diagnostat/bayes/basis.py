@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from diagnostat.bayes.knots import knots
+from diagnostat.tables.design.extremes import tamed
 from diagnostat.tables.design.terms import Design, Term
 
 INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare levels shrink more
@@ -35,10 +36,15 @@ class Basis:
     owners: np.ndarray  # (n_shapes,), each one's variable
 
 
-def fit_basis(design: Design, values: np.ndarray, to_the_ends: bool = False) -> Basis:
+def fit_basis(
+    design: Design,
+    values: np.ndarray,
+    patients: np.ndarray | None = None,
+    to_the_ends: bool = False,
+) -> Basis:
     """Only the design's variables and its handling of blanks are used."""
     numbers = np.flatnonzero([not variable.levels for variable in design.variables])
-    ordered = np.sort(values.T[numbers], axis=1)
+    ordered = np.sort(tamed(values[:, numbers], patients).T, axis=1)
     points, are_codes = knots(ordered, to_the_ends)
     n_knots = np.count_nonzero(~np.isnan(points), axis=1)
     n_blanks, telling = np.isnan(values).sum(axis=0), set(design.blank_terms)

@@ -115,7 +115,9 @@ class Posterior:
 
 def fit_full(sample: Sample) -> Posterior:
     family, y = sample.family, sample.y
-    basis = fit_basis(sample.design, sample.values, to_the_ends=sample.has_noise_variance)
+    basis = fit_basis(
+        sample.design, sample.values, sample.patients, to_the_ends=sample.has_noise_variance
+    )
     weight, dense, noise = _row_weights(sample), Dense(), 1.0
     coef = np.zeros((len(basis.means), *family.index_shape))
     if not coef.size or (sample.has_noise_variance and not np.ptp(y)):

@@ -7,7 +7,6 @@ from diagnostat.equation.rounding import roundest
 
 _ROWS_PER_CODE = 5
 _TAIL = 0.01  # beyond these centiles a curve is flat, so that one wild value has no leverage
-_APART = 0.2  # of the others' range: a knot farther out would show one or two patients' value
 
 
 def knots(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -31,9 +30,6 @@ def knots(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarra
     rare = middle[:, 0] == middle[:, -1]  # a rare value is all that the variable has to say
     reach = np.where(rare, np.inf, middle[:, -1] - middle[:, 0])[:, None]
     ends = np.clip(ends, middle[:, :1] - reach, middle[:, -1:] + reach)
-    third = at(np.clip(2 / np.maximum(counts - 1, 1), 0, 0.5)[:, None] * [1, -1] + [0, 1])
-    near = third + _APART * np.diff(third) * [-1, 1]
-    ends[~rare] = np.clip(ends, near[:, :1], near[:, 1:])[~rare]
     extended = rare | to_the_ends
     for each in (low, middle, high):
         each[extended, 0], each[extended, -1] = ends[extended].T

@@ -21,7 +21,7 @@ def with_curves(
     """
     # In a small table the 1st centile is the least value, which may be the wild one.
     tail = max(_TAIL, min(1.5 / (len(values) if weight is None else max(weight.sum(), 1.0)), 0.1))
-    shares = np.array([0, tail, *np.linspace(0, 1, 2 * n_knots + 1)[1::2], 1 - tail, 1])
+    shares = np.array([tail, *np.linspace(0, 1, 2 * n_knots + 1)[1::2], 1 - tail])
     terms: list[Term] = []
     for term in design.terms:
         if term.is_indicator:
@@ -45,12 +45,11 @@ def _ranges(
         order = np.argsort(cells)
         ordered, reached = cells[order], np.cumsum(weight[order])
     places = np.searchsorted(reached, shares * reached[-1] * (1 - 1e-12))
-    least, low, *knots, high, most = ordered[places].tolist()
-    if low == high:  # a rare value is all that the variable has to say
-        low, high = least, most
+    low, *knots, high = ordered[places].tolist()
+    if low == high:  # a rare value is all that the variable has to say, so it stays a line
+        return []
     inside = sorted({knot for knot in knots if low < knot < high})
-    whole = [(low, high)] if low < high else []
-    return whole + [(low, knot) for knot in inside] + [(knot, high) for knot in inside]
+    return [(low, high), *((low, knot) for knot in inside), *((knot, high) for knot in inside)]
 
 
 def curve_points(

@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from diagnostat.tables.design.extremes import WIDEST_SCALE, usual_ends
 from diagnostat.tables.roles.names import words
-from diagnostat.tables.roles.rare import FEWEST_PATIENTS
 from diagnostat.tables.typing.variables import Variable
 
 CENTILES = (5, 10, 25, 50, 75, 90, 95)
 _MARGIN = 0.2  # of a range: a value no farther beyond it is not unusual
 _LOW_RATIO = 1.5  # nor is one that is smaller than the least by no more than this factor
-_APART = 0.2  # of the others' range: one or two patients who are farther out could be recognised
 _REACH = 1.5  # ranges beyond either end, within which a value is never refused as a code
 _CODES = (99, 999, 9999)
-_WIDEST_SCALE = 10  # whole numbers within this are grades or counts, which single out nobody
 # These fall to almost nothing in real patients, however alike they were in training.
 _FALLS_FAR = re.compile(
     r"\b(?:age|plt|wbc|anc|e?gfr|cd4)\b|platelet|neutrophil|lymphocyte|leu[ck]ocyte"
@@ -38,9 +35,12 @@ def scales_of(
 ) -> Scale:
     """No part of it shows the value of a patient who stands out. Each is within its limits."""
     ends = np.column_stack([np.fmin.reduce(values), np.fmax.reduce(values)])
-    usual = _usual_ends(values, patients, ends)
+    usual = usual_ends(values, patients)
+    for j in np.flatnonzero(np.isnan(usual[:, 0])):
+        least, most = np.nan_to_num(ends[j])
+        step = 10 * _round_step(max(abs(least), abs(most)))
+        usual[j] = _rounded(least, step, np.floor), _rounded(most, step, np.ceil)
     coded = np.array([bool(each.levels) for each in variables])
-    coded |= ~np.any(values % 1 > 0, axis=0) & (np.diff(ends)[:, 0] <= _WIDEST_SCALE)
     usual[coded] = ends[coded]
     centiles = centiles_of(np.clip(values, *usual.T))
     limits = [
@@ -49,23 +49,6 @@ def scales_of(
     ]
     spans = [_rounded_range(*each) for each in usual]
     return Scale(np.array(spans), np.array(limits), centiles)
-
-
-def _usual_ends(values: np.ndarray, patients: np.ndarray | None, ends: np.ndarray) -> np.ndarray:
-    """(n_variables, 2): the farthest values that lie close to the third patient's from each end."""
-    tops = [-values, values]
-    if patients is not None:
-        tops = [pd.DataFrame(each).groupby(patients).max().to_numpy() for each in tops]
-    third = min(FEWEST_PATIENTS, len(tops[0])) - 1
-    low, high = (-np.partition(-each, third, axis=0)[third] for each in tops)
-    low, margin = -low, _APART * (high + low)
-    near = np.where((values >= low - margin) & (values <= high + margin), values, np.nan)
-    usual = np.column_stack([np.fmin.reduce(near), np.fmax.reduce(near)])
-    for j in np.flatnonzero(~(margin > 0)):  # one or two patients are all that varies
-        least, most = np.nan_to_num(ends[j])
-        step = 10 * _round_step(max(abs(least), abs(most)))
-        usual[j] = _rounded(least, step, np.floor), _rounded(most, step, np.ceil)
-    return usual
 
 
 def centiles_of(values: np.ndarray) -> np.ndarray:
@@ -99,7 +82,7 @@ def possible_range(
         fall = 30 if _FALLS_FAR.search(words(name)) else np.clip(spread**3, 3, 8)
         near_zero = (least <= 2 and least % 1 == most % 1 == 0) or least <= median / 10
         low = 0.0 if near_zero else least / fall
-        if not (is_whole and most < _WIDEST_SCALE):
+        if not (is_whole and most < WIDEST_SCALE):
             high = max(high, most * most / (3 * max(median, ninetieth / 3, most / 60)))
             high = _short_of_a_code(high, max(2 * median, most * min(spread**2, 4)))
     else:

@@ -46,7 +46,7 @@ def save_model(model: DiagnosticModel, path: str | Path) -> None:
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> quick = dict(models="short", folds=2, repeats=1, bootstraps=0, importance=False)
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> save_model(saved, "cirrhosis.zip")
     >>> load_model("cirrhosis.zip").recommended
@@ -137,7 +137,7 @@ def load_model(path: str | Path) -> DiagnosticModel:
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> quick = dict(models="short", folds=2, repeats=1, bootstraps=0, importance=False)
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> save_model(saved, "cirrhosis.zip")
     >>> load_model("cirrhosis.zip").predict(table.head(1)).tolist()

@@ -5,11 +5,14 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.penalized import fit_path
 from diagnostat.models.training import Fitted, Training
+from diagnostat.tables.design.extremes import tamed
 from diagnostat.tables.design.terms import Term
 
 
 def fit_additive(training: Training) -> Fitted:
-    curved = with_curves(training.design, training.values[: training.n_real])
+    curved = with_curves(
+        training.design, tamed(training.values[: training.n_real], training.patients)
+    )
     straight = [Term(j) for j in training.recipe.keep if not curved.variables[j].levels]
     design = curved.with_terms(sorted({*curved.terms, *straight}, key=Term.order))
     return fit_path(training, design, design.matrix(training.values), "lasso", LASSO_SHARE)

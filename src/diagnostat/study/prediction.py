@@ -41,7 +41,7 @@ def predict_table(
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> quick = dict(models="short", folds=2, repeats=1, bootstraps=0, importance=False)
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> found = predict_table(saved, table.head(2).assign(albumin=[3.5, 35.0])).table
     >>> found["reason"].tolist()

@@ -48,15 +48,17 @@ def fit_rows(
 
     They are put in the order of their values, so that sorting the file changes no model.
     """
-    rows = rows[
-        content_order(
-            np.column_stack([cohort.y[rows], cohort.values[rows]]), _patients(cohort, rows)
-        )
-    ]
+    cells = np.column_stack([cohort.y[rows], cohort.values[rows]])
+    rows = rows[order := content_order(cells, _patients(cohort, rows))]
     values, y, patients = cohort.values[rows], cohort.y[rows], _patients(cohort, rows)
     training = new_training(recipe, cohort.variables, values, y, patients, seed, is_final)
     with single_threaded_blas():
-        return run_procedure(training)
+        procedure = run_procedure(training)
+        if not is_final:
+            return procedure
+        members = [part for each in procedure.fitted.values() for part in each.weights]
+        names, places = dict.fromkeys([*procedure.fitted, *members]), np.argsort(order)
+        return replace(procedure, fitted={n: _finished(training.fit(n), places) for n in names})
 
 
 def _patients(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
@@ -89,17 +91,13 @@ def run_procedure(training: Training) -> Procedure:
     if recommended not in equations:
         others = [name for name in recipe.eligible if name in equations]
         readable = best(others) if others else default or recipe.plain
-    members = [part for each in fitted.values() for part in each.weights]
-    described = fitted | {name: training.fit(name) for name in members}
     sizes = {
         f"{name}/{size}": Rule(corrected(equation, shift), rules[name].cutoffs)
         for name, each in fitted.items()
         for size, equation in each.by_size.items()
     }
     return Procedure(
-        {name: _finished(each) for name, each in described.items()}
-        if training.is_final
-        else fitted,
+        fitted,
         rules,
         {} if recipe.is_refit else arm_rules(family, training.y, fitted) | sizes,
         len(training.splits),
@@ -122,10 +120,10 @@ def with_equation(
     )
 
 
-def _finished(fitted: Fitted) -> Fitted:
-    """With nothing left in it that holds the training, so that a worker can send it back."""
-    raw = fitted.uncalibrated and _finished(fitted.uncalibrated)
-    return replace(fitted, out_of_fold=fitted.inner, uncalibrated=raw, detail=None)
+def _finished(fitted: Fitted, places: np.ndarray) -> Fitted:
+    """In the rows' own order, and holding no training, so that a worker can send it back."""
+    raw = fitted.uncalibrated and _finished(fitted.uncalibrated, places)
+    return replace(fitted, out_of_fold=fitted.inner[places], uncalibrated=raw, detail=None)
 
 
 def choose(

@@ -77,7 +77,7 @@ def update_model(
 
     >>> from diagnostat import read_table, run_study
     >>> table = read_table("examples/cirrhosis.csv")
-    >>> quick = {"models": "short", "holdout": 0.3, "bootstraps": 0, "importance": False}
+    >>> quick = dict(models="short", folds=2, repeats=1, bootstraps=0, importance=False)
     >>> saved = run_study(table[::2], "cirrhosis", "yes", n_jobs=1, **quick).model
     >>> mostly_ill = table[1::2].sort_values("cirrhosis").tail(100)
     >>> updated = update_model(saved, mostly_ill, method="intercept")
