@@ -6,7 +6,7 @@ from itertools import combinations
 
 from audit.options import COSTLY, OPTIONS, Limited
 
-_TRIES = 4  # for each case of the quick set, of which the one with most new pairs is kept
+_TRIES = 12  # for each case of the quick set, of which the one with most new pairs is kept
 
 
 def needs(option, label):

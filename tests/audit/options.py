@@ -77,7 +77,7 @@ OPTIONS = {
         ),
     },
     # The costly check that a case gets, beside those that all get.
-    "probe": {name: {} for name in ("plan", "files", "order", "unseen", "later")},
+    "probe": {name: {} for name in ("later", "plan", "files", "order", "unseen")},
     "cohort": {
         "none": {},
         "file": spoiling.second_file,

@@ -3,6 +3,7 @@
 import numpy as np
 from audit.measures import assert_figures, calibration_slope, headline, measure
 from audit.run import read_csv
+from audit.ward import HORIZON
 from scipy.special import logit
 
 
@@ -90,9 +91,19 @@ def subgroups_follow_from_the_held_out_file(run):
                 assert_figures(stratum["performance"], {key: found[key]}, stratum["level"])
 
 
+def the_counts_are_of_the_development_cohort(run):
+    truth = run.truth[run.development]
+    counts = {"rows": len(truth), "patients": truth["record"].nunique()}
+    events = truth[truth["outcome"] == "yes"]
+    if len(events):
+        counts["events"] = len(events)
+    if run.family == "cox":
+        counts["events_by_horizon"] = (events["months"] <= HORIZON).sum()
+    assert {key: run.results[key] for key in counts} == counts, f"the counts should be {counts}"
+
+
 def each_patient_is_in_one_place(run):
     table, development = run.held_out, np.flatnonzero(run.development) + 1
-    assert run.results["rows"] == len(development), "the model was built on other rows"
     for _, repeat in table.groupby("repeat"):
         assert sorted(repeat["row"]) == list(development), "other rows were held out"
         records = run.truth["record"].to_numpy()[repeat["row"] - 1]
@@ -127,6 +138,7 @@ CHECKS = [
     each_cohorts_figures_follow_from_the_saved_model,
     held_out_figures_follow_from_their_file,
     subgroups_follow_from_the_held_out_file,
+    the_counts_are_of_the_development_cohort,
     each_patient_is_in_one_place,
     a_holdout_is_stratified,
 ]

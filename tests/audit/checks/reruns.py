@@ -73,11 +73,11 @@ def a_fold_is_unseen_by_its_model(run):
         cells = cells.assign(site=np.where(pd.factorize(cells["record"])[0] % 2, "north", "south"))
         before = _rerun(run, cells, "by site", **sites)
     north = (cells["site"] == "north").to_numpy() & run.development
-    changed = north & (np.arange(len(cells)) % 2 == 0)
+    changed = north & (np.cumsum(north) % 2 == 0)
     after = _rerun(run, _changed(run, cells, changed), "fold changed", **sites)
+    old, new = (read_csv(out / "held_out.csv").set_index("row") for out in (before, after))
+    assert not old.equals(new), "the audit changed no patient"
     kept = np.flatnonzero(north & ~changed) + 1
-    old, new = (
-        read_csv(out / "held_out.csv").set_index("row").loc[kept] for out in (before, after)
-    )
     for column in old.select_dtypes(float):
-        assert np.allclose(old[column], new[column], rtol=1e-6), f"{column} saw its held-out fold"
+        is_same = np.allclose(old.loc[kept, column], new.loc[kept, column], rtol=1e-6)
+        assert is_same, f"{column} saw its held-out fold"
