@@ -19,7 +19,7 @@ from diagnostat.bayes.quadratic import Quadratic
 from diagnostat.bayes.score import Scorer, _Search
 from diagnostat.bayes.short import Shortener
 from diagnostat.equation.uncertainty import response_interval, score_interval
-from diagnostat.tables.design.terms import fit_design
+from diagnostat.tables.design.terms import fit_design, fit_filling_design
 from diagnostat.tables.typing.variables import Variable
 
 BINOMIAL, GAUSSIAN = FAMILIES["binomial"], FAMILIES["gaussian"]
@@ -30,8 +30,9 @@ def design_of(X):
     return fit_design(X, [Variable(f"x{j}") for j in range(X.shape[1])])
 
 
-def full(family, X, y, **options):
-    return fit_full(Sample(family, design_of(X), X, y, **options))
+def full(family, X, y, use_blanks=(), **options):
+    design = fit_filling_design(X, design_of(X).variables, use_blanks)
+    return fit_full(Sample(family, design, X, y, **options))
 
 
 def short(posterior, size=None):
@@ -100,10 +101,10 @@ def test_codes_get_an_effect_each_among_other_columns():
 def test_a_blank_can_predict_and_a_wild_value_has_no_leverage():
     X, y = patients(400, [1.5, 0])
     X[(y == 1) & (np.arange(400) < 150), 1] = np.nan
-    clean = full(BINOMIAL, X, y).equation
+    clean = full(BINOMIAL, X, y, ["x1"]).equation
     assert np.subtract(*clean.effect(1, np.array([np.nan, 0.0]))) > 2
     wild = np.vstack([X, [1e6, 0]])
-    equation = full(BINOMIAL, wild, np.append(y, 0)).equation
+    equation = full(BINOMIAL, wild, np.append(y, 0), ["x1"]).equation
     assert expit(equation.scores(X)) == pytest.approx(expit(clean.scores(X)), abs=0.06)
     corners = {corner for term in equation.design.terms for corner in (term.low, term.high)}
     assert corners.isdisjoint(wild.ravel()[wild.ravel() != 0])

@@ -92,7 +92,7 @@ def test_a_wide_table_stores_too_little_to_give_its_rows_back():
 
 @pytest.mark.parametrize("models", ["short", "lasso", "catboost", "logistic"])
 def test_the_saved_model_fills_as_the_study_did(tmp_path, models):
-    table = correlated(200).assign(ill=lambda t: t["ill"].mask(t["d"] > 1, "yes"))
+    table = correlated(200)  # the lasso keeps `a` alone, which many patients lack
     result = study(table, models=models)
     save_model(result.model, tmp_path / "model.zip")
     saved = load_model(tmp_path / "model.zip")

@@ -44,11 +44,14 @@ def fit_basis(
 ) -> Basis:
     """Only the design's variables and its handling of blanks are used."""
     numbers = np.flatnonzero([not variable.levels for variable in design.variables])
-    ordered = np.sort(tamed(values[:, numbers], patients).T, axis=1)
+    cells = values[:, numbers]
+    usual = tamed(cells, patients)
+    ordered = np.sort((cells if to_the_ends else usual).T, axis=1)
     points, are_codes = knots(ordered, to_the_ends)
     n_knots = np.count_nonzero(~np.isnan(points), axis=1)
     n_blanks, telling = np.isnan(values).sum(axis=0), set(design.blank_terms)
-    corners = dict(zip(numbers.tolist(), zip(points.tolist(), n_knots, strict=True), strict=True))
+    bounds = _opened(points, n_knots, cells, usual) if to_the_ends else points
+    corners = dict(zip(numbers.tolist(), zip(bounds.tolist(), n_knots, strict=True), strict=True))
 
     terms: list[Term] = []
     firsts = np.zeros(len(design.variables), dtype=np.intp)
@@ -77,6 +80,18 @@ def fit_basis(
             at, owners = points[alike, :count], numbers[alike]
             blocks += _curves(matrix, owners, firsts[owners], at, ordered[alike], as_codes)
     return Basis(design, matrix, means, *_assemble(blocks, len(terms)))
+
+
+def _opened(
+    points: np.ndarray, n_knots: np.ndarray, cells: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
+    """A line that reaches a patient who lies apart has no end, since that would show the value."""
+    bounds, last = points.copy(), (np.arange(len(points)), np.maximum(n_knots - 1, 0))
+    least, most = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    bounds[(least < np.fmin.reduce(usual)) & (points[:, 0] <= least), 0] = -np.inf
+    is_open = (most > np.fmax.reduce(usual)) & (points[last] >= most)
+    bounds[last] = np.where(is_open, np.inf, bounds[last])
+    return bounds
 
 
 @dataclass(frozen=True)

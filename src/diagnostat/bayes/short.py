@@ -148,7 +148,7 @@ class Shortener:
         if len(terms) == 1 or self._design.variables[variable].levels:
             return terms, coef[span]
         # Column k is the line above knot k, so its coefficient is the change of slope there.
-        n_segments = sum(term.is_curve for term in terms)
+        n_segments = sum(not term.blank for term in terms)
         to_slopes = block_diag(np.tri(n_segments), np.eye(len(terms) - n_segments))
         columns = self.projector.scaled_terms[:, span] @ to_slopes
         gram = columns.T @ columns

@@ -191,10 +191,9 @@ class DiagnosticModel:
         impossible = np.zeros(values.shape, dtype=bool, order="F")
         impossible[:, judged] = outside(values[:, judged], self.limits[judged])
         ask(question for j in judged for question in self._questions(opened, j, values[:, j]))
-        # Where other columns show that the patient is real, blanks can speak for themselves.
-        empty = np.isnan(values[:, [*used, *others] if self._reads_blanks(model) else used]).all(
-            axis=1
-        )
+        # Where other columns show that the patient is real, the model treats them as it was judged.
+        telling = [*used, *others] if self._met_such_blanks(model) else used
+        empty = np.isnan(values[:, telling]).all(axis=1)
         parts = vars(replace(new, values=values))
         return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
 
@@ -221,9 +220,12 @@ class DiagnosticModel:
         ]
         require_matched(table, unknown)
 
-    def _reads_blanks(self, model: str | None) -> bool:
-        chosen = self.models[self.resolve(model)]
-        return isinstance(chosen, Equation) and any(term.blank for term in chosen.design.terms)
+    def _met_such_blanks(self, model: str | None) -> bool:
+        """Whether a training patient may have had none of the model's variables."""
+        chosen, known = self.models[self.resolve(model)], self.development
+        if isinstance(chosen, Equation) and chosen.design.blank_terms:
+            return True
+        return known is not None and all(known.summaries[j].missing for j in self.used(model))
 
     @property
     def plausible(self) -> np.ndarray:
