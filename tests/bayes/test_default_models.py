@@ -110,6 +110,18 @@ def test_a_blank_can_predict_and_a_wild_value_has_no_leverage():
     assert corners.isdisjoint(wild.ravel()[wild.ravel() != 0])
 
 
+def test_with_blanks_each_size_is_as_if_it_were_the_only_one():
+    X, y = patients(300, [1.5, 1, 0.7])
+    X[:, 1] += X[:, 0]
+    X[::3, 0] = X[1::4, 2] = np.nan
+    shortener = Shortener(Projector(posterior := full(BINOMIAL, X, y)))
+    path = shortener.path(posterior.coef, 3)
+    for size, equation in shortener.equations(path, [1, 2, 3]).items():
+        assert len(equation.used) == size
+        alone = shortener.equations(path, [size])[size]
+        assert equation.scores(X) == pytest.approx(alone.scores(X))
+
+
 def test_a_numeric_outcome_that_is_a_line_is_followed_to_its_ends_in_any_unit():
     X = np.random.default_rng(0).lognormal(sigma=0.5, size=(200, 3))
     y = 3 * X[:, 0] - X[:, 1]

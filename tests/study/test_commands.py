@@ -77,6 +77,8 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         "event",
         "intercept",
         "logistic",
+        "short",
+        "full",
         "recommended",
         "threshold",
     ]

@@ -124,7 +124,7 @@ class Shortener:
         columns = design.matrix(values) @ combined
         for size in sizes:
             used, inside = (np.isin(each, path.variables(size)) for each in (owners, design.owners))
-            if has_blanks and not inside.all():
+            if has_blanks:
                 own = design.with_terms(list(compress(design.terms, inside)))
                 columns = own.matrix(values) @ combined[inside]
             heights = projector.project(columns[projector.rows][:, used], residuals)
