@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from audit.commands import diagnostat
 from audit.run import read_csv, read_json
+from audit.ward import PRIVATE_TEXT
 
 # Risks are shown to 0.1 of a point, and limits to two digits. These allow a last digit or so.
 _MATERIAL_RISK, _MATERIAL_SHARE_OF_WIDTH = 0.005, 0.01
@@ -29,13 +30,13 @@ def _rerun(run, cells, name, **changes):
     return run.folder / name
 
 
-def _changed(run, cells, rows):
+def _changed(run, cells, rows, lesion):
     """Other plausible values and more blanks, so that medians, ranges and knots would all move."""
     cells, rows = cells.copy(), np.flatnonzero(rows)
     cells.loc[rows, "age"] = (0.8 * cells.loc[rows, "age"].astype(float)).round(1) + 17
     cells.loc[rows, "albumin"] = (run.truth.loc[rows, "albumin"] + 2).round(1)
     cells.loc[rows[::5], "albumin"] = np.nan
-    cells.loc[rows[::3], "lesion"] = "sunken"
+    cells.loc[rows[::3], "lesion"] = lesion
     cells.loc[rows, "outcome"] = np.roll(cells.loc[rows, "outcome"], 1)
     return cells
 
@@ -60,13 +61,17 @@ def row_order_does_not_matter(run):
 def a_cohort_is_unseen_by_the_model(run):
     if not (apart := run.truth["outcome"].notna().to_numpy() & ~run.development).any():
         return
-    out = _rerun(run, _changed(run, run.cells, apart), "cohort changed")
+    out = _rerun(run, _changed(run, run.cells, apart, "sunken"), "cohort changed")
     old, new = run.values(run.predicted), run.values(run.predict(folder=out))
     assert np.allclose(old, new, rtol=1e-6, equal_nan=True), "the cohort's values change the model"
 
 
 def a_fold_is_unseen_by_its_model(run):
-    """The folds are two sites, which no value can move. Half of one site is left as it was."""
+    """The folds are two sites, which no value can move. Half of one site is left as it was.
+
+    A category's levels, and which is the reference, are by design those of the whole development
+    cohort, so that every fold fits the same terms. The changes keep them.
+    """
     cells, sites = run.cells, {"split_by": run.ward.names["site"], "folds": None, "repeats": None}
     before = run.out
     if "site" not in cells:
@@ -74,7 +79,9 @@ def a_fold_is_unseen_by_its_model(run):
         before = _rerun(run, cells, "by site", **sites)
     north = (cells["site"] == "north").to_numpy() & run.development
     changed = north & (np.cumsum(north) % 2 == 0)
-    after = _rerun(run, _changed(run, cells, changed), "fold changed", **sites)
+    changed &= (cells["lesion"] != PRIVATE_TEXT).to_numpy()
+    commonest = run.truth["lesion"][run.development].mode()[0]
+    after = _rerun(run, _changed(run, cells, changed, commonest), "fold changed", **sites)
     old, new = (read_csv(out / "held_out.csv").set_index("row") for out in (before, after))
     assert not old.equals(new), "the audit changed no patient"
     kept = np.flatnonzero(north & ~changed) + 1
