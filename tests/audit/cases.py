@@ -82,4 +82,6 @@ def draw(seed):
     if seed < len(quick_set()):
         return quick_set()[seed]
     rng = random.Random(seed)
-    return _in_order(_completed(frozenset(), lambda *_: rng.random()))
+    return _in_order(
+        _completed(frozenset(), lambda each, _: rng.random() - 0.06 * (each in COSTLY))
+    )

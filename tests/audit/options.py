@@ -145,7 +145,7 @@ OPTIONS = {
         "outcome": only(spoiling.converted("outcome", "x*2.5", 2.5), family="gaussian"),
     },
     "valid": switch(spoiling.wild_values),
-    "fill": {"no": {}, "usual": spoiling.blank_if_usual, "if no": spoiling.blank_if_no},
+    "fill": {"no": {}, "usual": spoiling.blank_if_usual, "conditional": spoiling.blank_if_no},
     "missing": switch(spoiling.missing_code),
     "recode": switch(spoiling.two_spellings),
     "censored": switch(spoiling.below_detection),
@@ -154,7 +154,8 @@ OPTIONS = {
         "asked": spoiling.private_text("sbp"),
         "numeric": spoiling.private_text("sbp", numeric=["{sbp}"]),
         "outcome": spoiling.private_text("outcome"),
-        "level": spoiling.private_level,
+        # If a holdout has this label it is unknown there, which no cell can say under `usual`.
+        "level": only(spoiling.private_level, fill="no conditional"),
     },
     "columns": {
         "all": {},
@@ -163,7 +164,7 @@ OPTIONS = {
     },
 }
 
-# The quick set has these values as seldom as it can.
+# The quick set has these values as seldom as it can, and later seeds draw them less often.
 COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("probe", "files")}
 
 # Keywords of a study that no value above gives, each with the reason.
