@@ -68,7 +68,8 @@ def test_the_first_guides_commands_give_what_they_describe(cli, beside_examples)
 
 
 @pytest.mark.parametrize(
-    ("position", "key"), [(0, "cohorts"), (1, "predicts"), (2, "added_value"), (3, "cutoffs")]
+    ("position", "key"),
+    list(enumerate(["cohorts", "cohorts", "predicts", "added_value", "cutoffs"])),
 )
 def test_each_study_design_gives_its_result(cli, beside_examples, position, key):
     arguments = commands("guides/study-designs.md")[position]

@@ -126,7 +126,9 @@ def test_a_rare_outcome_has_a_scale_for_its_small_risks():
 def test_the_points_add_up_to_the_score_for_every_patient():
     result, table = fitted("straight")
     found, table = result.nomogram(), table.dropna()[6:]
-    table = table[table["marker"] <= found.points["marker"].index[-1]]  # which omits a lone extreme
+    for name in found.points.keys() - {"lesion"}:  # the points omit a patient who lies apart
+        table = table[table[name].between(*found.points[name].index[[0, -1]])]
+    assert len(table) > 330
     total = sum(
         table[name].map(points)
         if name == "lesion"

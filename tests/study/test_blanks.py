@@ -159,3 +159,13 @@ def test_an_estimator_cannot_ask_so_it_uses_blanks_that_say_much():
     y = X.pop("ill")
     assert ShortClassifier().fit(X, y).equation_.design.blank_terms == [4]
     assert ShortClassifier(use_blanks=()).fit(X, y).equation_.design.blank_terms == []
+
+
+def test_synthetic_patients_are_blank_as_their_parents_are():
+    table = ordered_when_ill(600).assign(scan=lambda t: t["d"].where(t["scan"].isna()))
+    table = table.drop(table.index[table["ill"] == "yes"][80:])
+    result = study(table, models="smoteenn_logistic", use_blanks="scan")
+    plain, resampled = (
+        result.model.equation(name).to_series()["blank(scan)"] for name in ("logistic", None)
+    )
+    assert plain > 1.5 and resampled == pytest.approx(plain, rel=0.4)

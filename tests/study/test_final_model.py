@@ -164,3 +164,21 @@ def test_no_knot_shows_a_patient_who_lies_apart(family):
     result = study(table, **OPTIONS[family], models=["additive", "full"], accept="marker")
     equations = [result.model.equation(name) for name in ("additive", "full", "short")]
     assert not [term for each in equations for term in each.terms_of(0) if 6 < term.high < np.inf]
+
+
+def test_what_is_worked_by_hand_names_a_conversion(tmp_path):
+    result = study(ward(), models=["short", "score"], size=4, convert="age=x*12", accept="age")
+    write_study(result, tmp_path)
+    assert "recorded units" not in (text := Page(tmp_path / "report.html").text)
+    assert "age: x*12" in tables(result)["card"].note and text.count("age: x*12") >= 3
+
+
+def test_a_final_score_has_one_kind_of_points():
+    report = study_report(study(ward(), models="score"), None, Say())
+    assert "nomogram" not in {figure.name for figure in report.figures}
+
+
+def test_the_methods_claim_no_constraint_that_the_model_ignores():
+    result = study(ward(), models="discriminant", size=2, keep="age")
+    (methods,) = (p for p in study_report(result, None, Say()).parts if p.name == "methods")
+    assert not re.search("was set at|We kept", " ".join(block.text for block in methods.blocks))

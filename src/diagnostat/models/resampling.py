@@ -26,6 +26,7 @@ def fit_resampled(training: Training, name: str) -> Fitted:
 def _resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
     """Training with synthetic rows appended; what became of all its rows; and any notes."""
     categorical = np.array([bool(variable.levels) for variable in training.design.variables])
+    telling = np.isin(np.arange(len(categorical)), training.design.blank_terms)
     values, y, members, results = [training.values], [training.y], [], []
     notes: dict[bool, Note] = {}
     for fold, rows in enumerate([training.rows, *(train for train, _ in training.splits)]):
@@ -44,7 +45,9 @@ def _resampled(training: Training) -> tuple[Training, Resampled, list[Note]]:
             notes.setdefault(fold > 0, _placed(note, fold))
         made, first = result.synthetic, sum(map(len, y))
         members.append(np.append(rows[result.source[~made]], first + np.arange(made.sum())))
-        values.append(result.cells[made])
+        # Where being blank is evidence, a synthetic row is blank if its nearer parent is.
+        blank = np.isnan(training.values[rows[result.source[made]]]) & telling
+        values.append(np.where(blank, np.nan, result.cells[made]))
         y.append(result.y[made].astype(float))
         results.append(result)
     splits = [(rows, held) for rows, (_, held) in zip(members[1:], training.splits, strict=True)]

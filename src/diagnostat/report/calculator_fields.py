@@ -1,7 +1,7 @@
 """The calculator's fields, which read what is typed as `predict` reads a cell."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,8 @@ import pandas as pd
 
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.figures.scales import level_name
+from diagnostat.report.parts.units import stored_rules
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.quoted import column_and_rule
-from diagnostat.tables.reading import open_table
 from diagnostat.tables.typing.cells import narrow, to_number
 from diagnostat.tables.typing.variables import Variable, encode_column
 from diagnostat.text.labels import with_unit
@@ -39,7 +38,7 @@ def field_markup(saved: DiagnosticModel, position: int, say: Say) -> str:
                 "Enter it in the model's unit: the study converted this column by {rule}.",
                 rule=rule,
             )
-            for rule in _rules(saved, variable, "convert")
+            for rule in stored_rules(saved, variable.name, "convert")
         )
         hint = say.sentences([say("Range seen: {low} to {high}.", low=low, high=high), *converted])
     return (
@@ -66,16 +65,9 @@ def field_data(saved: DiagnosticModel, used: Sequence[int]) -> list[dict[str, An
     ]
 
 
-def _rules(saved: DiagnosticModel, variable: Variable, keyword: str) -> Iterator[str]:
-    """The model's answers about this column, less its name."""
-    if entries := saved.answers.get(keyword):
-        table = open_table(pd.DataFrame({variable.name: [0.0]}))
-        yield from (found[1] for each in entries if (found := column_and_rule(table, each)))
-
-
 def _codes(saved: DiagnosticModel, variable: Variable) -> list[float]:
     """Numbers that mean "missing", in this column or in all."""
-    marks = [*saved.answers.get("missing", ()), *_rules(saved, variable, "missing")]
+    marks = [*saved.answers.get("missing", ()), *stored_rules(saved, variable.name, "missing")]
     codes = (to_number(narrow(str(mark)).strip(), ".") for mark in marks)
     return [code for code in codes if np.isfinite(code)]
 
@@ -83,11 +75,11 @@ def _codes(saved: DiagnosticModel, variable: Variable) -> list[float]:
 def _limits(saved: DiagnosticModel, position: int) -> list[float]:
     """What `predict` would discard or convert is refused here too, so it is never misread."""
     variable, (low, high) = saved.variables[position], saved.limits[position].tolist()
-    for rule in _rules(saved, variable, "valid"):
+    for rule in stored_rules(saved, variable.name, "valid"):
         least, _, most = rule.replace(" ", "").partition("..")
         low, high = max(low, float(least or low)), min(high, float(most or high))
     seen = saved.ranges[position]
-    for rule in _rules(saved, variable, "convert"):
+    for rule in stored_rules(saved, variable.name, "convert"):
         if found := _CONDITION.search(rule.replace(" ", "")):
             if found[1] == "<":
                 low = max(low, min(float(found[2]), float(seen[0])))

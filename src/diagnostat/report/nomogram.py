@@ -10,6 +10,7 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.figures.nomogram import Sheet, draw_sheet, sheets
 from diagnostat.report.figures.scales import label, level_name
 from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.text.blocks import Block, Figure, Paragraph, Table
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
@@ -36,7 +37,9 @@ def nomogram_blocks(saved: DiagnosticModel, say: Say) -> tuple[list[Block], list
             f"nomogram_{k}" if k > 1 else "nomogram",
             say("{figure}, continued.", figure=refer("nomogram"))
             if k > 1
-            else say.sentences(_caption(found, pages, say)),
+            else say.sentences(
+                [*_caption(found, pages, say), conversion_sentence(saved, None, say)]
+            ),
             partial(draw_sheet, page),
             page.size,
         )

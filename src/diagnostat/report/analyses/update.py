@@ -44,7 +44,7 @@ def update_report(result: ModelUpdate, calculator: Interactive | None, say: Say)
         nomogram, points = nomogram_blocks(saved, say)
         equation = [
             Heading(say("The equation")),
-            *equation_blocks(model, saved.outcome, say),
+            *equation_blocks(saved, saved.recommended, say),
             *points,
         ]
     drawn = say("{figure} gives the updated model as a nomogram.", figure=refer("nomogram")) * bool(

@@ -156,9 +156,9 @@ def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterat
 
 
 def _supplement(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
-    if isinstance(model := result.saved.models[result.model], Equation):
+    if isinstance(result.saved.models[result.model], Equation):
         yield Heading(say("The equation"))
-        yield from equation_blocks(model, result.outcome, say)
+        yield from equation_blocks(result.saved, result.model, say)
     yield from further_blocks([judged], say)
     yield from subgroup_blocks(result.strata, result.family, judged.headline, say)
     yield from note_blocks(result.notes, say)

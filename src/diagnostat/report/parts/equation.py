@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from diagnostat.equation.equation import Equation
+from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.verdict.wording import dichotomy_words, event_words
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.outcome import Outcome
@@ -15,7 +17,8 @@ from diagnostat.text.numbers import quantity
 MOST_TERMS = 250
 
 
-def equation_blocks(equation: Equation, outcome: Outcome, say: Say) -> Iterator[Block]:
+def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Block]:
+    equation, outcome = saved.equation(model), saved.outcome
     design = equation.design
     if equation.coef.size > MOST_TERMS:
         yield Paragraph(
@@ -31,9 +34,8 @@ def equation_blocks(equation: Equation, outcome: Outcome, say: Say) -> Iterator[
         t.is_indicator for t in design.terms
     )
     clips = say("clip(x, a, b) is x, but never below a or above b.") * equation.has_curves
-    yield Paragraph(
-        say.sentences([key, say("Variables are in their recorded units."), brackets, clips])
-    )
+    units = conversion_sentence(saved, model, say) or say("Variables are in their recorded units.")
+    yield Paragraph(say.sentences([key, units, brackets, clips]))
     yield from map(Formula, lines)
     covered = set() if design.expectation is None else set(design.expectation.owners.tolist())
     fills = [

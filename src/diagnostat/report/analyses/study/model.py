@@ -23,6 +23,7 @@ from diagnostat.report.parts.effects import (
     score_title,
 )
 from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
+from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.analyses.univariable import univariable_contrasts
 from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict.wording import model_words
@@ -106,7 +107,7 @@ def model_supplement(
     if equation is None or not (result.predicts or result.inference):
         return
     yield Heading(say("The equation"))
-    yield from equation_blocks(equation, outcome, say)
+    yield from equation_blocks(result.model, result.recommended, say)
     yield from points
     if result.inference is not None:
         yield from summary.further_tables(result.inference, say)
@@ -187,6 +188,7 @@ def _effects_table(
             count=len(strongest),
         )
         * (len(shown) < len(strongest)),
+        conversion_sentence(result.model, name, say),
         abbreviation(outcome, say),
     ]
     over = (

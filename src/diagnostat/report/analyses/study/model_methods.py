@@ -76,10 +76,14 @@ def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
         yield _weighting(result, say)
 
 
+def _parts(result: StudyResult, names: Sequence[str]) -> list[str]:
+    return [part for name in names for part in result.final.fitted[name].weights or [name]]
+
+
 def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[str]:
     """Each method once, however many of these models or their members use it."""
     fitted, regression = result.final.fitted, _regression(result, say)
-    parts = [part for name in names for part in fitted[name].weights or [name]]
+    parts = _parts(result, names)
     singles = list(dict.fromkeys(map(unresampled, parts)))
     for name in filter(lambda name: fitted[name].weights, names):
         members = say.listing(_titles(list(fitted[name].weights), say), 30)
@@ -250,15 +254,18 @@ def _trees(result: StudyResult, parts: list[str], say: Say) -> Iterator[str]:
 
 
 def _constraints(result: StudyResult, say: Say) -> Iterator[str]:
+    """Only those that bear on a model which may be the final one."""
     recipe, variables = result.recipe, result.cohort.variables
-    if recipe.size is not None:
+    singles = {*map(unresampled, _parts(result, recipe.eligible))}
+    selects = not singles.isdisjoint([*DEFAULT, "score", *_PENALTIES, "additive"])
+    if recipe.size is not None and singles & {"short", "score"}:
         yield say("The number of variables or items was set at {n}.", n=recipe.size)
-    if recipe.keep:
+    if recipe.keep and selects:
         yield say(
             "We kept {names} in every equation, without shrinkage.",
             names=say.listing(variables[j].name for j in recipe.keep),
         )
-    if (groups := len(set(recipe.groups))) < len(variables):
+    if (groups := len(set(recipe.groups))) < len(variables) and selects:
         yield say("The variables formed {count} groups.", count=groups)
     if recipe.prevalence is not None:
         yield say(

@@ -33,7 +33,8 @@ from diagnostat.text.language import Say
 def study_report(result: StudyResult, calculator: Interactive | None, say: Say) -> Report:
     cohorts = judged_cohorts(result)
     verdict = [*study_verdict(result, cohorts, say), *calculator_link(calculator, say)]
-    is_drawn = result.predicts and result.equation is not None
+    # A score has its card, and a nomogram would give it a second kind of points.
+    is_drawn = result.predicts and result.equation is not None and not result.equation.unit
     nomogram, points = nomogram_blocks(result.model, say) if is_drawn else ([], [])
     effects = effect_table(
         result.final.equations[result.final.readable], result.cohort.values, result.family

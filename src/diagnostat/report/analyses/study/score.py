@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from diagnostat.equation.card import ScoreCard
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.curves import risk_group_names
+from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.result import StudyResult
 from diagnostat.study.verdict.model import card_rule
 from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
@@ -77,6 +78,7 @@ def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
     note = [
         say("Add the points of every item that applies."),
         card_rule(result, say),
+        conversion_sentence(result.model, "score", say),
         say("* These points are also given if the value is missing.") * any(starred),
     ]
     return Table(
