@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from studies import study
 
-from diagnostat import DataError, ShortClassifier, load_model, save_model
+from diagnostat import DataError, ShortClassifier, load_model, save_model, validate_model
 from diagnostat.tables.design.expectation import fit_expectation
 from diagnostat.tables.design.terms import Term, fit_filling_design
 from diagnostat.tables.typing.variables import Variable
@@ -169,3 +169,10 @@ def test_synthetic_patients_are_blank_as_their_parents_are():
         result.model.equation(name).to_series()["blank(scan)"] for name in ("logistic", None)
     )
     assert plain > 1.5 and resampled == pytest.approx(plain, rel=0.4)
+
+
+def test_a_validation_says_that_far_more_values_are_blank():
+    saved, new = study(correlated(300), models="logistic").model, correlated(300, seed=7)
+    assert validate_model(saved, new).newly_blank == []
+    text = str(validate_model(saved, new.assign(b=new["b"].mask(new.index % 3 == 0))))
+    assert "b: far more values are missing" in " ".join(text.split())

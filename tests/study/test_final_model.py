@@ -82,7 +82,11 @@ def test_the_verdict_gives_the_final_models_own_figure_if_folds_chose_others():
     own = result.models[result.recommended].held_out["auc"].estimate
     text = " ".join(str(result).split())
     assert others and f"in {others} of 6 folds" in text
-    assert f"had a held-out AUC of {own:.3f}" in text
+    assert f"model had an AUC of {own:.3f}" in text
+    found = result.models[result.recommended].held_out
+    assert f"calibration slope was {found['calibration_slope'].estimate:.2f}" in text
+    assert result.model.development.performance[result.recommended] == found
+    assert any("own figures flatter" in each for each in result.model.development.cautions)
 
 
 def test_a_named_model_that_selects_nothing_is_not_replaced():

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from laboratory import laboratory
 from numpy.testing import assert_allclose
@@ -135,10 +136,14 @@ def test_a_converted_outcome_lasts_through_validating_and_updating(options, colu
     )
     expected = update_model(by_hand, ready, method="intercept").model.equation().intercept
     name = {"time" if "time" in options else "outcome": "other"}
-    for table, names in ((new, {}), (ready, {}), (new.rename(columns={column: "other"}), name)):
+    # Converted times look like a shorter follow-up in the old unit, so the user must say.
+    said = {"convert": f"{column}=x*1"} if "time" in options else {}
+    if said:
+        assert question(update_model, model, ready)[0] == "stored_unit"
+    for table, names in ((new, {}), (ready, said), (new.rename(columns={column: "other"}), name)):
         child = update_model(model, table, method="intercept", **names).model
         assert_allclose(child.equation().intercept, expected)
-    child, later = update_model(model, ready, method="intercept").model, laboratory(2)
+    child, later = update_model(model, ready, method="intercept", **said).model, laboratory(2)
     found = validate_model(child, later).cohort.y.reshape(len(later), -1)[:, 0]
     assert_allclose(found, later[column] * factor)
 
@@ -210,3 +215,13 @@ def test_an_answer_for_new_patients_must_name_what_exists():
         risks(model, man, missing="agee=999")
     with pytest.raises(DataError, match="no row has '999' in 'age'"):
         validate_model(model, table[:200], missing="age=999")
+
+
+def test_a_ward_of_the_sickest_is_not_taken_to_be_in_the_models_unit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"hgb": rng.normal(13, 2.2, 1500).round(1), "u": rng.normal(size=1500)})
+    table["ill"] = np.where(rng.random(1500) < 1 / (1 + np.exp(table["hgb"] - 12)), "yes", "no")
+    saved = study(table, convert="hgb=x*0.6206", accept="hgb").model
+    with pytest.raises(DataError) as raised:
+        saved.predict_proba(table[table["hgb"] < 10])
+    assert [each.kind for each in raised.value.questions] == ["stored_unit"]

@@ -21,6 +21,7 @@ from diagnostat.tables.typing.cells import to_number
 _ON_NUMBERS = ("convert", "valid")
 # Over the root of the count: a gap between two distributions that chance seldom gives.
 _BY_CHANCE = 1.3
+_MANY_BEYOND = 0.2  # of the values, that converting would make implausible
 _FARTHER = 1.5
 _MOSTLY_DISCARDED = 0.3  # of a column's values, beyond the share that was blank in training
 
@@ -120,7 +121,12 @@ def _needs_converting(
     chance = _BY_CHANCE / np.sqrt(known.sum())
     is_own_table = known.sum() >= 50 and gaps[0] <= 1.5 / known.sum() < gaps[1]
     is_clear = max(gaps) - min(gaps) > chance and min(gaps) <= max(chance, max(gaps) / 4)
-    return gaps[0] < gaps[1] if is_own_table or is_clear else None
+    if is_own_table or (is_clear and gaps[0] < gaps[1]):
+        return True
+    # One ward's raw values can look like everyone's converted ones, but convert to plausible ones.
+    return (
+        False if is_clear and outside(changed[telling], plausible).mean() > _MANY_BEYOND else None
+    )
 
 
 def _gap(cells: np.ndarray, centiles: np.ndarray) -> float:

@@ -32,6 +32,8 @@ from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 
+_MORE_BLANK = 0.2  # of the patients
+
 
 @dataclass(frozen=True, repr=False)
 class ExternalValidation(AtThreshold, Printable):
@@ -75,6 +77,18 @@ class ExternalValidation(AtThreshold, Printable):
     def development_performance(self) -> dict[str, Estimate]:
         """Held out when the model was built. Empty if its file does not hold them."""
         return self.saved.development.performance[self.model] if self.saved.development else {}
+
+    @property
+    def newly_blank(self) -> list[str]:
+        """The model's variables that are blank much more often than they were in development."""
+        if (known := self.saved.development) is None:
+            return []
+        shares = np.isnan(self.cohort.values).mean(axis=0)
+        return [
+            self.saved.variables[j].name
+            for j in self.saved.used(self.model)
+            if shares[j] > known.summaries[j].missing / known.rows + _MORE_BLANK
+        ]
 
     def brief(self, say: Say) -> Brief:
         return validation_brief(self, say)

@@ -53,6 +53,8 @@ from diagnostat.validation.pooling import Pooled
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
 
+_OFTEN = 0.1  # of the folds
+
 
 @dataclass(frozen=True, repr=False)
 class StudyResult(AtThreshold, Printable):
@@ -100,6 +102,12 @@ class StudyResult(AtThreshold, Printable):
         return self.final.equations.get(self.recommended)
 
     @property
+    def often_chose_another(self) -> bool:
+        """Whether so many folds chose another model that the procedure's figures may not be its."""
+        chosen = self.validation.chosen
+        return chosen.total() - chosen[self.recommended] > _OFTEN * chosen.total()
+
+    @property
     def is_constant(self) -> bool:
         """Whether the final model gives everyone the same prediction."""
         return self.equation is not None and not self.equation.n_terms
@@ -123,7 +131,8 @@ class StudyResult(AtThreshold, Printable):
 
     def _development(self, held_out: list[Cohort]) -> Development:
         performance = {name: each.held_out for name, each in self.models.items()}
-        performance[self.recommended] = self.procedure.held_out
+        if not self.often_chose_another:  # so they are its own, without the flattery of winning
+            performance[self.recommended] = self.procedure.held_out
         return development_of(self.cohort, self._published, performance, held_out)
 
     @property

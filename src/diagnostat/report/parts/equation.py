@@ -50,6 +50,8 @@ def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Bl
         "that is expected given the others.",
         names=say.listing(design.variables[j].name for j in equation.used if j in covered),
     )
+    if len(equation.used) == 1:
+        expected = say("Where it is missing, the saved model uses its mean in the training data.")
     if text := say.sentences([fixed * bool(fills), expected * (len(fills) < len(equation.used))]):
         yield Paragraph(text)
 

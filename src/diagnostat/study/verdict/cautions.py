@@ -9,6 +9,7 @@ from diagnostat.regression.assumptions import OVERALL
 from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.recipe import count_terms
 from diagnostat.study.verdict import distrust
+from diagnostat.study.verdict.cohorts import judged_alone
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, percent
 from diagnostat.validation.pooling import Pooled
@@ -33,6 +34,13 @@ def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> It
         return
     yield from distrust.discrimination(own, say)
     yield from distrust.calibration(own, say)
+    if result.often_chose_another:
+        alone = judged_alone(result)
+        yield say(
+            "The data did not settle which model is best, so this one's own figures flatter it."
+        )
+        for text in distrust.calibration(alone, say):
+            yield say("{name}: {level}", name=alone.title, level=text)
     if not result.beats_one_risk:
         yield say(
             "It ranks patients, but its predictions are no better than the same one for all. "

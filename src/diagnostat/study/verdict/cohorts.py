@@ -44,6 +44,14 @@ def judged_cohorts(result: "StudyResult") -> list[Judged]:
     ]
 
 
+def judged_alone(result: "StudyResult") -> Judged:
+    """The final model in every fold, whichever model that fold chose."""
+    name = result.recommended
+    predictions, cutoffs = result.validation.predictions[name], result.final.rules[name].cutoffs
+    performance = result.models[name].held_out
+    return Judged(Note("The final model alone"), result.family, predictions, performance, cutoffs)
+
+
 def cohort_sentence(judged: Judged, say: Say) -> str:
     values = {"patients": size_words(judged, say), "headline": headline_words(judged, say)}
     if judged.title is VALIDATION_SET:

@@ -80,6 +80,12 @@ def _cautions(result: "ExternalValidation", judged: Judged, say: Say) -> Iterato
         yield say(
             "The model tells patients apart clearly less well here than where it was developed."
         )
+    if gappy := result.newly_blank:
+        yield say(
+            "{names}: far more values are missing here than in development, so predictions "
+            "are weaker.",
+            names=say.listing(gappy, 5),
+        )
     if poor := list(distrust.calibration(judged, say)):
         yield from poor
         yield say("Recalibrate the model before its predictions are used for such patients.")

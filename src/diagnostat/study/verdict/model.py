@@ -4,14 +4,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from diagnostat.messages import Note
-from diagnostat.study.verdict.wording import LEVEL, model_words, target_words
+from diagnostat.study.verdict.cohorts import judged_alone
+from diagnostat.study.verdict.wording import (
+    LEVEL,
+    calibration_sentence,
+    headline_words,
+    model_words,
+    target_words,
+    use_sentences,
+)
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
 
-_OFTEN = 0.1  # of the folds, that chose another model than the final one
 _KINDS = {
     "binomial": Note("a logistic regression"),
     "gaussian": Note("a linear regression"),
@@ -108,20 +115,23 @@ def card_rule(result: "StudyResult", say: Say) -> str:
 
 def own_figures(result: "StudyResult", say: Say) -> str:
     """The headline is of choosing a model. Where folds often chose another, say how this did."""
-    folds, same = result.validation.chosen.total(), result.validation.chosen[result.recommended]
-    if not result.predicts or folds - same <= _OFTEN * folds:
+    if not (result.predicts and result.often_chose_another):
         return ""
-    key = result.family.headline
-    return say(
+    folds, own = result.validation.chosen.total(), judged_alone(result)
+    choice = say(
         "These figures include the choice of the model, which fell on another one in {others} of "
-        "{folds} folds. On its own, {model} had a held-out {measure} of {value}, which is "
-        "flattered by having been chosen.",
-        others=folds - same,
+        "{folds} folds. On its own, {model} had {headline}, which is flattered by its win.",
+        others=folds - result.validation.chosen[result.recommended],
         folds=folds,
         model=model_words(result.recommended, say),
-        measure=say.title(key),
-        value=say.measure(key, result.models[result.recommended].held_out[key], level=LEVEL),
+        headline=headline_words(own, say),
     )
+    return say.sentences([choice, calibration_sentence(own, say), *use_sentences(own, say)])
+
+
+def comparator_words(result: "StudyResult", say: Say) -> str:
+    """Whose figures the headline is."""
+    return say("the whole procedure") if result.often_chose_another else say("the final model")
 
 
 def yardstick_sentence(result: "StudyResult", say: Say) -> str:

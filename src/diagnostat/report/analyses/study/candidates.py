@@ -10,7 +10,7 @@ from diagnostat.report.figures import paths
 from diagnostat.report.manuscript import refer
 from diagnostat.study.performance import Performance
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.model import challenger_sentence, own_figures
+from diagnostat.study.verdict.model import challenger_sentence, comparator_words, own_figures
 from diagnostat.study.verdict.wording import LEVEL, model_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Table
@@ -30,7 +30,8 @@ def comparison_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     yield say("All the models that were fitted are compared in {tables}.", tables=tables)
     if result.recommended != plain:
         yield say(
-            "The difference in {measure} from plain regression on every predictor was {gain}.",
+            "In {measure}, {model} differed from plain regression on every predictor by {gain}.",
+            model=comparator_words(result, say),
             measure=say.title(key),
             gain=say.measure(key, result.procedure.versus_logistic[key], signed=True, level=LEVEL),
         )

@@ -73,9 +73,10 @@ def _blanks(result: StudyResult, say: Say) -> Iterator[str]:
         return
     if result.inference is not None and result.inference.imputations:
         yield say(
-            "The coefficients were estimated with multiple imputation, which was repeated in each "
-            "fold with {count} imputations. To predict, a missing value was replaced by "
-            "its expected value given the patient's other predictors, without the outcome.",
+            "The coefficients were estimated with multiple imputation, which was repeated with "
+            "{count} imputations in each fold that had enough values to impute from. Otherwise, "
+            "and to predict, a missing value was replaced by its expected value given the "
+            "patient's other predictors, without the outcome.",
             count=FOLD_IMPUTATIONS,
         )
     elif result.recommended != "score":

@@ -7,7 +7,7 @@ from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.model import card_rule
+from diagnostat.study.verdict.model import card_rule, comparator_words
 from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, Table
@@ -30,7 +30,8 @@ def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
         value=say.measure(key, found.held_out[key], level=LEVEL),
     )
     gap = say(
-        "It differed from the final model by {gain}.",
+        "It differed from {model} by {gain}.",
+        model=comparator_words(result, say),
         gain=say.measure(key, found.versus_recommended[key], signed=True, level=LEVEL),
     )
     totals = say(
@@ -39,7 +40,11 @@ def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
         totals=refer("totals"),
     )
     yield Heading(say("Points score"))
-    yield Paragraph(say.sentences([sentence, gap * (result.recommended != "score"), totals]))
+    yield Paragraph(
+        say.sentences(
+            [sentence, gap * (result.recommended != "score" or result.often_chose_another), totals]
+        )
+    )
     yield _card(result, card, say)
     yield _groups(result, say)
 
