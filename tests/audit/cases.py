@@ -82,6 +82,9 @@ def draw(seed):
     if seed < len(quick_set()):
         return quick_set()[seed]
     rng = random.Random(seed)
-    return _in_order(
-        _completed(frozenset(), lambda each, _: rng.random() - 0.06 * (each in COSTLY))
-    )
+
+    def luck(each, _):
+        """A value that few cases can have is favoured in those that can."""
+        return rng.random() + 0.1 * bool(needs(*each)) - 0.06 * (each in COSTLY)
+
+    return _in_order(_completed(frozenset(), luck))

@@ -63,6 +63,16 @@ def censoring_weights(time, event):
     return (event | (time >= HORIZON)) / followed
 
 
+def baseline_hazard(truth, hazards):
+    """Efron's cumulative baseline at the horizon. It is 1 if `hazards` already fit the patients."""
+    time, event, total = truth["months"].to_numpy(), (truth["outcome"] == "yes").to_numpy(), 0.0
+    for moment in np.unique(time[event & (time <= HORIZON)]):
+        tied = hazards[event & (time == moment)]
+        gone = np.arange(len(tied)) / len(tied) * tied.sum()
+        total += np.sum(1 / (hazards[time >= moment].sum() - gone))
+    return total
+
+
 def _concordance(values, pairs, folds):
     """`pairs[i, j]` is the weight of the claim that row i should rank above row j."""
     pairs = pairs * (folds[:, None] == folds)

@@ -3,12 +3,11 @@
 import numpy as np
 from audit.checks.figures import cohort_prevalence
 from audit.checks.privacy import assert_keeps_secrets
-from audit.measures import assert_figures, measure
+from audit.measures import assert_figures, baseline_hazard, measure
 from audit.run import read_json
 from audit.ward import CLASSES
 
-# Breslow's baseline matches the expected events over follow-up, and so Kaplan-Meier only roughly.
-_SURVIVAL_ROOM = 0.08
+_SURE = 1 - 1e-9  # a risk beyond this has lost its hazard to rounding
 
 
 def validate_gives_a_cohorts_figures(run):
@@ -42,8 +41,13 @@ def an_updated_model_fits_the_file_that_updated_it(run):
     elif run.family in CLASSES:  # grades' likelihood does not match their shares exactly
         shares = truth["outcome"].value_counts(normalize=True)[CLASSES[run.family]]
         gap, room = np.abs(after.mean(0) - shares).max(), 0.04 if run.family == "ordinal" else 1e-3
+    elif run.family == "cox":
+        least = -np.log1p(-np.minimum(after, _SURE))
+        ends = [
+            baseline_hazard(truth, each) for each in (np.where(after > _SURE, 1e9, least), least)
+        ]
+        gap, room = 1 - np.clip(1, *ends), 1e-3
     else:
-        gap = after.mean() * (found["observed_expected"] - 1)
-        room = _SURVIVAL_ROOM if run.family == "cox" else 1e-3
+        gap, room = after.mean() * (found["observed_expected"] - 1), 1e-3
     assert abs(gap) <= room, f"after updating, the mean prediction is off by {gap}"
     assert_keeps_secrets(out)
