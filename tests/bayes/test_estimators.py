@@ -41,7 +41,7 @@ def test_size_keep_and_groups(estimator):
     assert used(estimator(size=2, keep=["e"]).fit(X, y)) == {"a", "e"}
     assert used(estimator(size=1, keep=["d", 4]).fit(X, y)) == {"d", "e"}
     assert used(estimator(size=3, groups={"panel": ["a", "c"]}).fit(X, y)) >= {"a", "c"}
-    with pytest.raises(DataError, match="no column to keep named 'z'"):
+    with pytest.raises(DataError, match="no column named 'z'"):
         estimator(keep=["z"]).fit(X, y)
     with pytest.raises(DataError, match="at least 1"):
         estimator(size=0).fit(X, y)

@@ -67,7 +67,8 @@ def test_a_final_fit_made_by_a_worker_is_the_same(frequent_patient, tmp_path):
 
 def test_on_noise_nothing_predicts():
     results = [
-        study(noise(seed, 120, 40), models=["lasso", "scad", "combination"]) for seed in range(8)
+        study(noise(seed, 120, 40), models=["intercept", "lasso", "scad", "combination"])
+        for seed in range(8)
     ]
     assert not any(result.predicts for result in results)
     assert sum(result.recommended == "intercept" for result in results) >= 6

@@ -32,7 +32,7 @@ def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
     outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
     values = {"outcome": outcome, "model": model_words(result.recommended, say)}
     if not result.predicts:
-        yield _failure(result, values, say)
+        yield from _failure(result, values, say)
         return
     if choice == "specified":
         yield say(
@@ -70,23 +70,25 @@ def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
         yield card_rule(result, say)
 
 
-def _failure(result: "StudyResult", values: dict[str, str], say: Say) -> str:
-    if result.recipe.choice == "default":
-        return say(
+def _failure(result: "StudyResult", values: dict[str, str], say: Say) -> Iterator[str]:
+    """Of the user's own model, this says that nothing predicts only if the default fails too."""
+    family, default = result.family, result.models.get(result.final.default or "intercept")
+    if result.recipe.choice == "default" or not (
+        default and default.held_out[family.headline].exceeds(family.chance)
+    ):
+        yield say(
             "Nothing predicts {outcome} reliably in these data: on patients that it had not seen, "
             "the model did not do clearly better than chance. It should not be used.",
             **values,
         )
-    if result.is_constant:
-        return say(
-            "The final model, {model}, kept no predictor of {outcome}. It should not be used.",
+    else:
+        yield say(
+            "On patients that it had not seen, {model} did not predict {outcome} clearly better "
+            "than chance. It should not be used.",
             **values,
         )
-    return say(
-        "On patients that it had not seen, {model} did not predict {outcome} clearly better than "
-        "chance. It should not be used.",
-        **values,
-    )
+    if result.is_constant and result.recommended != "intercept":
+        yield say("The final model, {model}, kept no predictor.", model=values["model"])
 
 
 def card_rule(result: "StudyResult", say: Say) -> str:
