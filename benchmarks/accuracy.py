@@ -21,14 +21,15 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from diagnostat.bayes.full import Posterior, Sample, fit_full
+from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import SCORED_FAMILIES, Scorer
 from diagnostat.bayes.short import USUAL_SIZE, Shortener
 from diagnostat.bayes.telling_blanks import telling_blanks
-from diagnostat.families import Family, family_of
+from diagnostat.families.family import Family
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.tables.design.terms import fit_design, fit_filling_design
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable, encode, infer_variable
 
 
@@ -95,7 +96,7 @@ def ours(task: Problem, rows: np.ndarray) -> dict[str, tuple]:
     def fit_using(blanks: list[int]) -> Posterior:
         names = [task.variables[j].name for j in blanks]
         design = fit_filling_design(values, task.variables, names)
-        return fit_full(Sample(family_for(task), design, values, task.y[rows]))
+        return fit_full(TrainingRows(family_for(task), design, values, task.y[rows]))
 
     posterior = fit_using([])
     if telling := telling_blanks(posterior):  # a study would ask; the answer here is yes

@@ -13,7 +13,7 @@ from harness import print_table
 from threadpoolctl import threadpool_limits
 
 from diagnostat.bayes.draws import Draws
-from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.full import TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.short import Shortener
 from diagnostat.equation.effects import effect_table
@@ -64,7 +64,7 @@ def coverage(name: str, design: tuple, seed: int) -> list[float]:
     variables = tuple(Variable(str(j)) for j in range(n_columns))
     y = outcome(name, parts(X).sum(axis=1), rng)
     family = family_for(Problem("", name, variables, X, y))
-    projector = Projector(fit_full(Sample(family, fit_design(X, variables), X, y)))
+    projector = Projector(fit_full(TrainingRows(family, fit_design(X, variables), X, y)))
     draws, shortener = Draws(projector), Shortener(projector)
     path = shortener.path(projector.posterior.coef, 8)
     short = shortener.equations(path, [path.size(None)])[path.size(None)]

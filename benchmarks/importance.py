@@ -19,7 +19,7 @@ from harness import best_time, peak_memory, print_table, r_has, run_r
 from threadpoolctl import threadpool_limits
 
 from diagnostat import DataWarning, relative_importance
-from diagnostat.importance import Settings, cohort_importance
+from diagnostat.importance import ImportanceSettings, cohort_importance
 from diagnostat.tables.cohort import prepare_cohort
 
 HERE = Path(__file__).parent
@@ -118,7 +118,7 @@ def quick():
         part = slice(start, start + 400)
         cohort = prepare_cohort(pd.DataFrame(X[part]).assign(y=y[part]), "y")
         seconds -= time.process_time()
-        limits = cohort_importance(cohort, Settings.within(4), n_jobs=1).intervals
+        limits = cohort_importance(cohort, ImportanceSettings.within(4), n_jobs=1).intervals
         seconds += time.process_time()
         hits.append((limits["lower"] <= truth) & (truth <= limits["upper"]))
     rates = np.mean(hits, axis=0)

@@ -8,10 +8,10 @@ Run: python benchmarks/outcome_intervals.py
 import numpy as np
 from harness import print_table
 
-from diagnostat.families import family_of
 from diagnostat.families.family import with_intercept
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.newton import minimise
-from diagnostat.tables.outcome import Outcome
 from diagnostat.validation.folds import as_splits, assign_folds
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions

@@ -12,9 +12,9 @@ from harness import print_table
 from scipy.special import expit
 
 from diagnostat import regress
+from diagnostat.families.outcome import Outcome
 from diagnostat.regression.model import check_assumption, likelihood_ratio_test
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 
 ROWS = 300

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from diagnostat.families import family_of
-from diagnostat.tables.outcome import Outcome
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 
 _OUTCOMES = (
     Outcome("y", "1", "0"),

@@ -43,13 +43,13 @@ from .report.plots import plot_waterfall as plot_waterfall
 from .runtime.cluster import use_cluster as use_cluster
 from .runtime.progress import Cancelled as Cancelled
 from .runtime.progress import Tracker as Tracker
-from .study.external import validate_model as validate_model
+from .serving.external import validate_model as validate_model
+from .serving.prediction import predict_table as predict_table
+from .serving.update import update_model as update_model
 from .study.plan import Plan as Plan
 from .study.plan_file import load_plan as load_plan
-from .study.prediction import predict_table as predict_table
 from .study.result import StudyResult as StudyResult
 from .study.run import run_study as run_study
-from .study.update import update_model as update_model
 from .tables.answers import merge_options as merge_options
 from .tables.inspection import inspect_table as inspect_table
 from .tables.reading import read_table as read_table

@@ -20,7 +20,7 @@ from diagnostat.importance import settings
 from diagnostat.linear.penalized.tuning import CV_RULES
 from diagnostat.messages import Note
 from diagnostat.models.registry import checked_models, title
-from diagnostat.study import revision
+from diagnostat.serving import revision
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.checks.analyses import ANALYSES
 

@@ -13,7 +13,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 from diagnostat.bayes.basis import fit_basis
 from diagnostat.bayes.draws import Draws
-from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.full import TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.quadratic import Quadratic
 from diagnostat.bayes.score import Scorer, _Search
@@ -32,7 +32,7 @@ def design_of(X):
 
 def full(family, X, y, use_blanks=(), **options):
     design = fit_filling_design(X, design_of(X).variables, use_blanks)
-    return fit_full(Sample(family, design, X, y, **options))
+    return fit_full(TrainingRows(family, design, X, y, **options))
 
 
 def short(posterior, size=None):

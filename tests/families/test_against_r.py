@@ -11,7 +11,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from outcomes import FAMILIES, simulate
 
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.families.risk_sets import CoxLikelihood
 from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, fit_unpenalized
 from diagnostat.newton import minimise

@@ -3,9 +3,9 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from diagnostat.families import family_of
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.newton import minimise
-from diagnostat.tables.outcome import Outcome
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(80, 3))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from diagnostat import relative_importance
-from diagnostat.importance import Settings, cohort_importance, resampling, sampled, small
+from diagnostat.importance import ImportanceSettings, cohort_importance, resampling, sampled, small
 from diagnostat.importance.kernels import linear, logistic, subsets
 from diagnostat.tables.cohort import prepare_cohort
 
@@ -50,7 +50,7 @@ def test_a_studys_intervals_use_no_kernel_and_match_refits(binary, drawn, monkey
         for module in (linear, logistic, subsets):
             for name in [name for name, each in vars(module).items() if hasattr(each, "py_func")]:
                 patch.setattr(module, name, None)
-        result = cohort_importance(cohort_of(X, y), Settings.within(4), n_jobs=1)
+        result = cohort_importance(cohort_of(X, y), ImportanceSettings.within(4), n_jobs=1)
     samples = result.samples.to_numpy()[:40]
     refits = [relative_importance(X, y, sample_weight=each).shares for each in drawn[:40]]
     errors = np.sqrt(np.mean((samples - refits) ** 2, axis=0)) / np.std(refits, axis=0)

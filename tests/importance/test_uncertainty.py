@@ -8,7 +8,7 @@ from importance.brute_force import correlated
 from numpy.testing import assert_allclose, assert_array_equal
 
 from diagnostat import DataError, DataWarning, relative_importance
-from diagnostat.importance import Settings, cohort_importance, resampling
+from diagnostat.importance import ImportanceSettings, cohort_importance, resampling
 from diagnostat.tables.cohort import prepare_cohort
 
 pytestmark = pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
@@ -167,6 +167,6 @@ def test_a_cohort_gets_what_its_budget_buys(cirrhosis):
     assert (result.n_rows, result.n_samples) == (412, 1000)
     filled = relative_importance(cirrhosis[columns], cirrhosis.cirrhosis, keep="age", impute=True)
     assert_allclose(result.shares[filled.shares.index], filled.shares)
-    assert cohort_importance(cohort, Settings.within(0.005)).intervals is None
+    assert cohort_importance(cohort, ImportanceSettings.within(0.005)).intervals is None
     with pytest.raises(DataError, match="past the limit"):
-        cohort_importance(cohort, Settings.within(1e-5))
+        cohort_importance(cohort, ImportanceSettings.within(1e-5))

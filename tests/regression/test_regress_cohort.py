@@ -10,7 +10,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 from diagnostat import DataError
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.linear.unpenalized.fit import fit_unpenalized
 from diagnostat.regression.model import (
     check_assumption,
@@ -18,11 +18,11 @@ from diagnostat.regression.model import (
     regress_cohort,
     univariable_effects,
 )
-from diagnostat.regression.summary import effects_table
 from diagnostat.runtime.progress import Cancelled, Tracker
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.design.terms import fit_design
 from diagnostat.text.language import Say
+from diagnostat.wording.regression.summary import effects_table
 
 KINDS = {
     "binomial": {"outcome": "case"},

@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from diagnostat import regress
-from diagnostat.regression.summary import effects_table
 from diagnostat.report.analyses.regression import regression_report, write_regression
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.figures.forest import draw_regression
 from diagnostat.text.language import Say
 from diagnostat.text.terminal import to_text
+from diagnostat.wording.regression.summary import effects_table
 
 ASK = ("--outcome", "cirrhosis", "--event", "yes")
 

@@ -7,11 +7,11 @@ from scipy import stats
 from scipy.special import expit
 
 from diagnostat import DataError, regress
+from diagnostat.families.outcome import Outcome
 from diagnostat.regression import model
 from diagnostat.regression.estimation import fit_matrix
 from diagnostat.regression.pooling import Pooled, pool, pool_chi_squares
 from diagnostat.regression.response import Response
-from diagnostat.tables.outcome import Outcome
 
 
 def with_blanks(seed, n=200, binary=False, interaction=0.0):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import response_interval
 from diagnostat.report.calculator import calculator, calculator_page
-from diagnostat.study.prediction import predict_table
+from diagnostat.serving.prediction import predict_table
 from diagnostat.tables.design.terms import Term
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import percent

@@ -17,11 +17,11 @@ from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.parts.equation import equation_blocks
 from diagnostat.study.analyses.univariable import univariable_contrasts
-from diagnostat.study.verdict import distrust
-from diagnostat.study.verdict.external import judged_cohort
-from diagnostat.text.blocks import Formula, Table
+from diagnostat.text.blocks import FormulaLines, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.terminal import to_text
+from diagnostat.wording import distrust
+from diagnostat.wording.validation import judged_cohort
 
 OPTIONS = {
     "binomial": {},
@@ -54,12 +54,14 @@ def words(report, *parts):
     blocks = [b for part in report.parts if part.name in parts or not parts for b in part.blocks]
     texts = [to_text(blocks), *(figure.caption for figure in report.figures)]
     return " ".join(
-        " ".join([*texts, *(" ".join(b.header) for b in blocks if isinstance(b, Table))]).split()
+        " ".join(
+            [*texts, *(" ".join(b.header) for b in blocks if isinstance(b, TableBlock))]
+        ).split()
     )
 
 
 def table(report, name):
-    return next(b for b in report.blocks if isinstance(b, Table) and b.name == name)
+    return next(b for b in report.blocks if isinstance(b, TableBlock) and b.name == name)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -100,7 +102,9 @@ def test_the_printed_equation_gives_the_models_predictions(family):
     blocks = equation_blocks(saved.equation(), saved.outcome, Say())
     names = {**rows, "clip": np.clip, "exp": np.exp}
     first, *others = (
-        [line.rpartition(" = ")[2] for line in b.lines] for b in blocks if isinstance(b, Formula)
+        [line.rpartition(" = ")[2] for line in b.lines]
+        for b in blocks
+        if isinstance(b, FormulaLines)
     )
     names["LP"] = found = eval(" ".join(first).replace("×", "*"), names)
     expected = saved.family.response(saved.scores(rows[["alpha", "beta", "gamma"]].to_numpy()))

@@ -12,16 +12,16 @@ from PIL import Image
 import diagnostat
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.figures.export import exporting, laid_out
-from diagnostat.report.figures.flow import Flow
-from diagnostat.report.figures.intervals import Row, draw_intervals, intervals_size
+from diagnostat.report.figures.flow import FlowChart
+from diagnostat.report.figures.intervals import IntervalRow, draw_intervals, intervals_size
 from diagnostat.report.manuscript import asset, cite, compose, refer
-from diagnostat.text.blocks import Figure, Paragraph, Table
+from diagnostat.text.blocks import Figure, Paragraph, TableBlock
 from diagnostat.text.language import Say
 
 
 def test_tables_figures_and_references_are_numbered_in_order():
     table, figure = (
-        partial(Table, "T", ["a"], []),
+        partial(TableBlock, "T", ["a"], []),
         partial(Figure, caption="F", draw=print, size=(1, 1)),
     )
     sources = cite("youden1950"), cite("cox1972", "firth1993", "youden1950"), cite("firth1993")
@@ -92,10 +92,10 @@ def test_a_replayed_figure_looks_as_matplotlib_draws_it():
 def test_long_names_neither_leave_a_figure_nor_overlap(name):
     names = [name.replace("{}", str(day)) for day in range(12)]
     rows = [
-        Row(each, (2, 0.1, 5e4), ["2.00 (0.10 to >1000)", "<0.001"], each if k % 3 else "")
+        IntervalRow(each, (2, 0.1, 5e4), ["2.00 (0.10 to >1000)", "<0.001"], each if k % 3 else "")
         for k, each in enumerate(names)
     ]
-    flow = Flow(["Start"], names[:2], [[each] for each in names[:3]], [names[3:5]])
+    flow = FlowChart(["Start"], names[:2], [[each] for each in names[:3]], [names[3:5]])
     forest = partial(draw_intervals, rows, axis_label=names[0], ratios=True, headings=["OR", "P"])
     for drawing in ((forest, intervals_size(rows)), (flow.draw, flow.size)):
         with house_style():

@@ -14,13 +14,13 @@ from studies import study, ward
 
 from diagnostat import load_model, regress, run_study, write_study
 from diagnostat.report.analyses.study.paper import study_report
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.language import Say
 
 
 def tables(result):
     report = study_report(result, None, Say())
-    return {block.name: block for block in report.blocks if isinstance(block, Table)}
+    return {block.name: block for block in report.blocks if isinstance(block, TableBlock)}
 
 
 def first_number(cell):

@@ -12,9 +12,9 @@ from studies import study, ward
 from diagnostat import markers, update_model, validate_model
 from diagnostat.report.analyses.study.rivals import rival_blocks
 from diagnostat.study.export import results_json, validation_json
-from diagnostat.study.verdict.update import before_and_after
-from diagnostat.text.blocks import Paragraph, Table
+from diagnostat.text.blocks import Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.update import before_and_after
 
 
 def words(result):
@@ -55,7 +55,7 @@ def test_a_score_with_blanks_and_the_model_are_judged_on_the_same_patients(compa
     found = [saved[key]["estimate"] for key in ("model_auc", "auc", "gain")]
     assert found == pytest.approx([ours, own, ours - own])
     assert (saved["direction"], saved["rows"]) == ("lower", len(known))
-    row = next(b for b in rival_blocks(compared, Say()) if isinstance(b, Table)).rows[0]
+    row = next(b for b in rival_blocks(compared, Say()) if isinstance(b, TableBlock)).rows[0]
     printed = [f"{ours:.3f}", f"{own:.3f}", f"{ours - own:+.3f}"]
     assert [cell.split()[0] for cell in row[2:5]] == printed
     assert all(each in words(compared) for each in [*printed, "lower values pointed to a higher"])
@@ -127,7 +127,7 @@ def test_a_cohort_keeps_the_development_direction_and_a_backward_score_is_no_gai
     assert words(result).count("runs the opposite way") == 1
     assert "In “lacking” it could not be compared. Its table has no such column" in words(result)
     assert "In “blank” it could not be compared. Too few rows" in words(result)
-    table = next(b for b in rival_blocks(result, Say()) if isinstance(b, Table))
+    table = next(b for b in rival_blocks(result, Say()) if isinstance(b, TableBlock))
     assert [row[0].split(" (")[0] for row in table.rows if row[0]] == [
         *("score", "same: score", "recoded: score")
     ]

@@ -14,7 +14,7 @@ from studies import study
 from diagnostat import DataError, load_model, save_model, update_model
 from diagnostat.equation.equation import Equation
 from diagnostat.linear.unpenalized.fit import fit_unpenalized
-from diagnostat.study.revision import revise
+from diagnostat.serving.revision import revise
 from diagnostat.tables.design.features import numeric_design
 
 

@@ -14,10 +14,10 @@ from diagnostat.report.analyses.validation import development_column
 from diagnostat.report.parts.judging import cohorts_table, detail_tables, supplement_tables
 from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.study.export import results_json
-from diagnostat.study.verdict.cohorts import judged_cohorts
-from diagnostat.study.verdict.external import judged_cohort
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.study.cohorts import judged_cohorts
+from diagnostat.wording.validation import judged_cohort
 
 
 def words(result):
@@ -47,7 +47,7 @@ def test_a_sensitivity_stands_beside_the_events_by_its_horizon(early):
     horizons = next(detail_tables(cohorts, Say()))
     assert [row[1] for row in horizons.rows] == [str(count), str(by_horizon(table, 2))]
     blocks = subgroup_blocks(result.strata, result.family, cohorts[0].headline, Say())
-    rows = next(each for each in blocks if isinstance(each, Table)).rows
+    rows = next(each for each in blocks if isinstance(each, TableBlock)).rows
     assert [row[2] for row in rows] == [str(by_horizon(each)) for _, each in table.groupby("sex")]
     assert json.loads(results_json(result))["events_by_horizon"] == count
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from statsmodels.stats.oneway import anova_oneway
 
+from diagnostat.families.outcome import Outcome
 from diagnostat.tables.characteristics import by_group, by_outcome, side_by_side, summarise
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 
 VARIABLES = (

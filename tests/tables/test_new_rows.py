@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from diagnostat import DataError
+from diagnostat.families.outcome import Outcome
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.new_rows import read_new_rows
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable, encode, infer_variable
 
 MODEL = (Variable("alk_phos"), Variable("stage", ("1", "2", "4a")), Variable("sex", ("f", "m")))

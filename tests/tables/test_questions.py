@@ -6,11 +6,11 @@ import pytest
 from spoiled import SPOILERS, prepared, spoiled_case, verdict
 
 from diagnostat import DataError
+from diagnostat.families.outcome import Outcome
 from diagnostat.tables.answers import merge_options
-from diagnostat.tables.checks.sample import Sample
+from diagnostat.tables.checks.sample import CheckedRows
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.inspection import inspect_table
-from diagnostat.tables.outcome import Outcome
 
 N = 300
 TIMES = np.array([[1.0, 1], [2, 0], [3, 1]])
@@ -99,7 +99,7 @@ def test_codes_that_change_only_the_time_to_the_event_are_asked_about():
     times = rng.exponential(np.where(np.isin(codes, (2, 3)), 1, 8))
     table = pd.DataFrame({"v": codes, "t": times, "y": 1})
     assert [question.kind for question in asked(table, time="t")] == ["number_codes"]
-    response = Sample(
+    response = CheckedRows(
         (), np.empty((3, 0)), (), Outcome("y", "1", time="t"), TIMES, None, None, ()
     ).response
     residuals = np.array([1 - 1 / 3, -1 / 3, 1 - 4 / 3])  # the event, less the Nelson-Aalen hazard

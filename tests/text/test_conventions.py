@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.labels import shortened, wrap, wrapped
 from diagnostat.text.language import Say, interval, series
 from diagnostat.text.tables import pieces
@@ -90,7 +90,7 @@ def test_wrapping_loses_nothing():
 
 def test_a_wide_table_is_split_between_columns_and_never_inside_a_number():
     cells = [f"0.{k}23 (0.{k}11 to 0.{k}45)" for k in range(9)]
-    table = Table("Wide", ["Name", *"abcdefghi"], [["a long name " * 4, *cells]])
+    table = TableBlock("Wide", ["Name", *"abcdefghi"], [["a long name " * 4, *cells]])
     parts = pieces(table)
     assert len(parts) > 1 and [cell for part in parts for cell in part.rows[0][1:]] == cells
     text = to_text([table])

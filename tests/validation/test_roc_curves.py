@@ -11,10 +11,10 @@ from studies import study
 
 from diagnostat import plot_roc
 from diagnostat.report.parts.curves import curve_figures
-from diagnostat.study.verdict.cohorts import judged_cohorts
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import roc_curve
 from diagnostat.validation.predictions import Predictions
+from diagnostat.wording.study.cohorts import judged_cohorts
 
 
 def assert_attained(x, y, events, risks):

@@ -20,7 +20,7 @@ INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare leve
 _WIDEST = 8.0  # a shape's range, which likewise limits one that few patients have
 
 
-class Kind(IntEnum):
+class ShapeKind(IntEnum):
     MAIN = 0  # a number's trend, a level, or being blank
     BEND = 1  # the part of a number below or above a knot
     CODE = 2  # one value of a column of few whole numbers
@@ -98,7 +98,7 @@ def _opened(
 class _Block:
     """Shapes of one kind, for several variables that have equally many terms."""
 
-    kind: Kind
+    kind: ShapeKind
     owners: np.ndarray  # (n_variables,)
     firsts: np.ndarray  # the position of each one's first term
     coefs: np.ndarray  # (n_variables, n_shapes, n_terms)
@@ -109,7 +109,9 @@ def _indicators(owner: int, first: int, n_levels: int) -> _Block:
     coefs = np.eye(n_levels - 1)
     if n_levels > 2:
         coefs = np.vstack([-np.ones(n_levels - 1), coefs]) / np.sqrt(2)
-    return _Block(Kind.MAIN, np.array([owner]), np.array([first]), INDICATOR_SIZE * coefs[None])
+    return _Block(
+        ShapeKind.MAIN, np.array([owner]), np.array([first]), INDICATOR_SIZE * coefs[None]
+    )
 
 
 def _curves(
@@ -123,7 +125,7 @@ def _curves(
     """The trend is midway between the number and its normal score, which tames a skewed one."""
     widths, count = np.diff(at)[:, None, :], at.shape[1]
     if as_codes and count == 2:
-        yield _Block(Kind.MAIN, owners, firsts, INDICATOR_SIZE / widths)
+        yield _Block(ShapeKind.MAIN, owners, firsts, INDICATOR_SIZE / widths)
         return
     segments = matrix.T[firsts[:, None] + np.arange(count - 1)]
     covariance = segments @ segments.transpose(0, 2, 1) / len(matrix)
@@ -137,16 +139,16 @@ def _curves(
     normal = standardised((np.diff(ndtri(ranks))[:, None, :] + 1e-9) / widths)
     line = standardised(np.ones_like(widths))
     trend = standardised(normal + line)
-    yield _Block(Kind.MAIN, owners, firsts, trend)
+    yield _Block(ShapeKind.MAIN, owners, firsts, trend)
     if count > 2:
         lower = np.tri(count - 2, count - 1)
         # Knots share the bends' prior, so that more of them do not make a curve wilder.
         share = min(3 / len(lower), 1)
         bends = standardised(line * np.vstack([lower, 1 - lower])) * np.sqrt(share)
-        yield _Block(Kind.BEND, owners, firsts, bends)
+        yield _Block(ShapeKind.BEND, owners, firsts, bends)
         if as_codes:
             yield _Block(
-                Kind.CODE, owners, firsts, INDICATOR_SIZE * np.diff(np.eye(count)) / widths
+                ShapeKind.CODE, owners, firsts, INDICATOR_SIZE * np.diff(np.eye(count)) / widths
             )
 
 

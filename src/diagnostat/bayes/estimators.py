@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from diagnostat.bayes.draws import Draws
-from diagnostat.bayes.full import Posterior, Sample, fit_full
+from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import Scorer
 from diagnostat.bayes.short import USUAL_SIZE, Shortener
@@ -21,12 +21,12 @@ from diagnostat.equation.effects import odds_ratios
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import response_interval
 from diagnostat.errors import DataError, require_choice, require_count
-from diagnostat.families import family_of
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, require_variation, target
 from diagnostat.tables.design.groups import group_numbers
 from diagnostat.tables.design.terms import fit_filling_design
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.frames import encode_frame, read_frame
 
 Columns = Sequence[str | int] | None  # by name or by position
@@ -53,7 +53,7 @@ class _Full(BaseEstimator):
 
         def fit_using(blanks: list[int]) -> Posterior:
             design = fit_filling_design(values, variables, [names[j] for j in blanks])
-            return fit_full(Sample(self.family_, design, values, y, patients, *choices))
+            return fit_full(TrainingRows(self.family_, design, values, y, patients, *choices))
 
         posterior = fit_using(_positions(self.use_blanks, names))
         if self.use_blanks is None and (telling := telling_blanks(posterior)):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from diagnostat.bayes.basis import Basis, Kind, fit_basis
+from diagnostat.bayes.basis import Basis, ShapeKind, fit_basis
 from diagnostat.bayes.prior import Dense, Prior, fit_dense, fit_prior
 from diagnostat.bayes.quadratic import Quadratic
 from diagnostat.bayes.whitening import Whitened
@@ -24,7 +24,7 @@ _LARGEST_SCALE = 1e3  # beside the noise; beyond it, shrinking changes nothing
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingRows:
     family: Family
     design: Design  # gives the variables, and what stands in for their blanks
     values: np.ndarray  # (n_rows, n_variables), NaN where blank
@@ -40,7 +40,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Posterior:
-    sample: Sample
+    sample: TrainingRows
     basis: Basis
     dense: Dense
     prior: Prior
@@ -113,7 +113,7 @@ class Posterior:
         ]
 
 
-def fit_full(sample: Sample) -> Posterior:
+def fit_full(sample: TrainingRows) -> Posterior:
     family, y = sample.family, sample.y
     basis = fit_basis(
         sample.design, sample.values, sample.patients, to_the_ends=sample.has_noise_variance
@@ -144,7 +144,7 @@ def fit_full(sample: Sample) -> Posterior:
         dense = dense._replace(scale=_CLASSES_ALLOWANCE * dense.scale)
 
     prior = fit_prior(quadratic, basis, dense)
-    kept = np.isin(basis.owners, sample.keep) & (basis.kinds == Kind.MAIN)
+    kept = np.isin(basis.owners, sample.keep) & (basis.kinds == ShapeKind.MAIN)
     least = kept * max(dense.scale, Dense().scale) ** 2
     variances, response = (noise * np.maximum(each, least) for each in prior[:2])
     coef = _mode(sample, basis, variances, weight / noise, coef, tolerance=1e-4)
@@ -153,7 +153,7 @@ def fit_full(sample: Sample) -> Posterior:
 
 
 def _mode(
-    sample: Sample,
+    sample: TrainingRows,
     basis: Basis,
     variances: np.ndarray,
     weight: np.ndarray,
@@ -170,7 +170,7 @@ def _mode(
 
 
 def _slopes(
-    sample: Sample, scores: np.ndarray, weight: np.ndarray
+    sample: TrainingRows, scores: np.ndarray, weight: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's weighted residuals and curvature, as (n_rows, n_scores)."""
     residuals, curvature = (
@@ -182,7 +182,7 @@ def _slopes(
     return residuals, curvature * n_scores / max(n_scores - 1, 1)
 
 
-def _row_weights(sample: Sample) -> np.ndarray:
+def _row_weights(sample: TrainingRows) -> np.ndarray:
     """One over the design effect: a patient's rows count as one as far as their outcomes agree."""
     family, y = sample.family, sample.y
     if sample.patients is None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from diagnostat.bayes.basis import Basis, Kind
+from diagnostat.bayes.basis import Basis, ShapeKind
 from diagnostat.bayes.quadratic import Cavities, Quadratic
 
 USUAL_SCALE = 1.2  # the index's standard deviation that is expected before seeing the rows
@@ -18,8 +18,8 @@ USUAL_BENDS = 0.4
 _SCALE_DOUBT = 0.45  # the prior standard deviation of the log of the scale
 _SCALES = 2.0 ** np.arange(-2, 3)  # tried about the last estimate
 _BENDS = np.array([0.02, 0.4, 1.0])
-_DENSE_BEND = np.array([0.0, 0.15, 0.15])  # by `Kind`: its variance beside a trend's
-_SPARSE_ODDS = np.array([1.0, 0.3, 0.15])  # by `Kind`: how often it is large, beside a trend
+_DENSE_BEND = np.array([0.0, 0.15, 0.15])  # by `ShapeKind`: its variance beside a trend's
+_SPARSE_ODDS = np.array([1.0, 0.3, 0.15])  # by `ShapeKind`: how often it is large, beside a trend
 _SLABS = np.array([0.4, 1.6])
 _SPIKE = 0.1  # the share of the sparse prior's variance that is spread over every shape
 _N_LARGE = 1.3
@@ -34,7 +34,7 @@ class Dense(NamedTuple):
     bends: float = USUAL_BENDS
 
     def variances(self, basis: Basis) -> np.ndarray:
-        is_main = basis.kinds == Kind.MAIN
+        is_main = basis.kinds == ShapeKind.MAIN
         relative = is_main + self.bends**2 * _DENSE_BEND[basis.kinds]
         return self.scale**2 * relative / is_main.sum()
 
@@ -74,7 +74,7 @@ def fit_dense(
 
 def fit_prior(quadratic: Quadratic, basis: Basis, dense: Dense) -> Prior:
     """The sparse part is a spike and slab, by parallel expectation propagation on the means."""
-    odds, n_main = _SPARSE_ODDS[basis.kinds], np.count_nonzero(basis.kinds == Kind.MAIN)
+    odds, n_main = _SPARSE_ODDS[basis.kinds], np.count_nonzero(basis.kinds == ShapeKind.MAIN)
     n_large = min(_N_LARGE * np.sqrt(n_main), n_main / 2)
     chance = n_large * odds / odds.sum()
     slab = _SPARSE_TOTAL * dense.scale**2 * (1 + dense.bends**2) / n_large

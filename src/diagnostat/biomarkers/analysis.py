@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from diagnostat.biomarkers.comparison import Ranked, compare_pairs, holm
-from diagnostat.biomarkers.cutoffs import Cutoffs, Rule, choose, given_rules, rounded
+from diagnostat.biomarkers.cutoffs import CutoffRule, Cutoffs, choose, given_rules, rounded
 from diagnostat.biomarkers.result import AT_CUTOFF, Marker, Markers
 from diagnostat.errors import DataError, listing, require_count, require_share
 from diagnostat.messages import Note
@@ -134,7 +134,7 @@ def _judged(
     labels: tuple[str, ...],
     ranked: Ranked,
     design: Predictions,
-    given: Rule | None,
+    given: CutoffRule | None,
 ) -> Marker:
     """Also turns `ranked` to the marker's direction."""
     values, design = values[ranked.known], replace(design.subset(ranked.known), sampled_share=None)
@@ -142,7 +142,9 @@ def _judged(
     cutoffs = choices.cutoffs if given is None else np.full(len(choices.higher), given.cutoff)
     fixed = given is not None and bool(given.sign)
     rule = (
-        given if given and fixed else Rule("≥" if choices.higher[-1] else "≤", float(cutoffs[-1]))
+        given
+        if given and fixed
+        else CutoffRule("≥" if choices.higher[-1] else "≤", float(cutoffs[-1]))
     )
     ranked.higher, held_out = rule.higher, None
     stable = (given or len(ranked.distinct) == 2) and np.all(choices.higher == rule.higher)

@@ -16,7 +16,7 @@ _COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": o
 _ENTRY = re.compile(r"(.+?)\s*(?:=\s*)?(>=|<=|[≥≤<>]|=)\s*([^<>=≥≤]+)")
 
 
-class Rule(NamedTuple):
+class CutoffRule(NamedTuple):
     """A patient is positive if `value SIGN cutoff`. With no sign, the data give the direction."""
 
     sign: str
@@ -30,11 +30,11 @@ class Rule(NamedTuple):
         return _COMPARISONS[self.sign](values, self.cutoff)
 
 
-def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, Rule]:
+def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, CutoffRule]:
     """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}."""
     if isinstance(cutoffs, Mapping):
         cutoffs = [f"{name}={value}" for name, value in cutoffs.items()]
-    rules: dict[str, Rule] = {}
+    rules: dict[str, CutoffRule] = {}
     for entry in [cutoffs] if isinstance(cutoffs, str) else cutoffs or ():
         found = _ENTRY.fullmatch(str(entry).strip())
         if not found or not math.isfinite(cutoff := _number(found[3])) or found[1] in rules:
@@ -44,7 +44,9 @@ def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, Rule]:
                 entry=entry,
             )
         require_choice(Note("marker"), found[1], names)
-        rules[found[1]] = Rule({">=": "≥", "<=": "≤", "=": ""}.get(found[2], found[2]), cutoff)
+        rules[found[1]] = CutoffRule(
+            {">=": "≥", "<=": "≤", "=": ""}.get(found[2], found[2]), cutoff
+        )
     return rules
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from diagnostat.biomarkers.cutoffs import Rule
+from diagnostat.biomarkers.cutoffs import CutoffRule
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.labels import short, with_unit
 from diagnostat.text.language import Say, interval, series
@@ -33,7 +33,7 @@ class Marker:
     name: str
     auc: Estimate
     p_value: float  # against an AUC of 0.5
-    rule: Rule
+    rule: CutoffRule
     shown_cutoff: float  # rounded no further than leaves every patient on the same side
     positive_label: str | None  # of a marker whose two values are words
     given: bool  # whether the cut-off is the user's
@@ -145,7 +145,7 @@ class Markers(Printable):
         caption = say("The {n} markers with the highest AUCs", n=len(shown))
         blocks: list[Block] = [
             Paragraph(say.sentences(self.findings())),
-            Table(
+            TableBlock(
                 caption if len(shown) < len(self.markers) else "",
                 header,
                 rows,

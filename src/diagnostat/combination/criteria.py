@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from diagnostat.families.binomial import Binomial
 from diagnostat.families.family import Family
-from diagnostat.tables.outcome import Outcome
+from diagnostat.families.outcome import Outcome
 
 TINY = 1e-150
 _BINOMIAL, _EVENT = Binomial(Outcome("y", "1", "0")), np.array(1.0)

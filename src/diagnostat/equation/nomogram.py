@@ -9,7 +9,7 @@ from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.rounding import roundest
 from diagnostat.errors import DataError
-from diagnostat.tables.outcome import Outcome
+from diagnostat.families.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 
 # Beyond the 95th centile, in steps of its distance from the 90th. Three steps reach about the 99th
@@ -18,7 +18,7 @@ _REACH, _REACH_TO_LEVEL = 3, 8
 
 
 @dataclass(frozen=True)
-class Scale:
+class PointScale:
     """One variable's points."""
 
     variable: Variable
@@ -38,7 +38,7 @@ class Scale:
         values = np.unique(corners.clip(*self.span))
         return pd.Series(np.interp(values, corners, self.points), values)
 
-    def in_points(self, zero: float, slope: float) -> "Scale":
+    def in_points(self, zero: float, slope: float) -> "PointScale":
         points, typical = (self.points - zero) / slope, (self.typical - zero) / slope
         blank = None if self.blank is None else (self.blank - zero) / slope
         return replace(self, points=points, typical=typical, blank=blank)
@@ -58,7 +58,7 @@ class Nomogram:
     horizon or cut. Several diagnoses have an intercept and a total each; the first has no scales.
     """
 
-    scales: tuple[Scale, ...]  # the widest variable first
+    scales: tuple[PointScale, ...]  # the widest variable first
     intercept: float | np.ndarray
     slope: float
     outcome: Outcome
@@ -113,14 +113,16 @@ def nomogram(
     )
 
 
-def _effects(equation: Equation, position: int, ends: np.ndarray, centiles: np.ndarray) -> Scale:
+def _effects(
+    equation: Equation, position: int, ends: np.ndarray, centiles: np.ndarray
+) -> PointScale:
     """A scale that is still in the units of the score."""
     variable = equation.design.variables[position]
     points, design = curve_points(equation, position, tuple(ends)), equation.design
     cells = np.array([design.typical[position], design.fills[position], np.nan])
     anchor, typical, blank = equation.effect(position, cells).tolist()
     is_evidence = position in design.blank_terms
-    scale = Scale(variable, points, typical - anchor, blank - anchor if is_evidence else None)
+    scale = PointScale(variable, points, typical - anchor, blank - anchor if is_evidence else None)
     if variable.levels:
         return scale
     changing = [

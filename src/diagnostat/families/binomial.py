@@ -5,6 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from diagnostat.families.family import Family, Likelihood
+from diagnostat.families.known import BINOMIAL
 from diagnostat.families.linear_likelihood import LinearLikelihood
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.calibration import LEAST_RISK, SUREST_LOG_ODDS, log_loss, recalibration
@@ -14,7 +15,7 @@ from diagnostat.validation.thresholds import Decision
 
 
 class Binomial(Family):
-    name, headline, chance, loss_name = "binomial", "auc", 0.5, "log_loss"
+    facts, headline, chance, loss_name = BINOMIAL, "auc", 0.5, "log_loss"
     worst_loss = SUREST_LOG_ODDS
 
     @property

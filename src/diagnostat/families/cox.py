@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from diagnostat.families.family import Family, Likelihood, fitted_slope
+from diagnostat.families.known import COX
 from diagnostat.families.risk_sets import CoxLikelihood, RiskSets
 from diagnostat.newton import minimise
 from diagnostat.validation import intervals
@@ -21,7 +22,7 @@ from diagnostat.validation.thresholds import Decision
 class Cox(Family):
     """The scores of different horizons differ by a constant, so the first serves as the index."""
 
-    name, headline, chance, loss_name = "cox", "c_index", 0.5, "partial_log_loss"
+    facts, headline, chance, loss_name = COX, "c_index", 0.5, "partial_log_loss"
 
     @property
     def shape(self) -> tuple[int, ...]:

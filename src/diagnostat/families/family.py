@@ -6,8 +6,9 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
+from diagnostat.families.facts import Facts
+from diagnostat.families.outcome import Outcome
 from diagnostat.newton import Objective, minimise
-from diagnostat.tables.outcome import Outcome
 from diagnostat.validation.calibration import NEAR_CONSTANT
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.predictions import Predictions
@@ -61,11 +62,15 @@ class Family(ABC):
 
     outcome: Outcome
 
-    name: ClassVar[str]
+    facts: ClassVar[Facts]
     headline: ClassVar[str]  # the measure that says whether anything predicts
     chance: ClassVar[float]  # its value when nothing does
     loss_name: ClassVar[str]  # the measure that `loss` is judged by; lower is better
     worst_loss: ClassVar[float] = np.inf  # in tuning, so that one wild value cannot decide
+
+    @property
+    def name(self) -> str:
+        return self.facts.name
 
     @property
     def shape(self) -> tuple[int, ...]:

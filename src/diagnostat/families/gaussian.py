@@ -3,6 +3,7 @@
 import numpy as np
 
 from diagnostat.families.family import Family, Likelihood
+from diagnostat.families.known import GAUSSIAN
 from diagnostat.families.linear_likelihood import LinearLikelihood
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.numeric import numeric_measures
@@ -15,7 +16,7 @@ INTERVAL_LEVEL = 0.9  # of a patient's prediction interval
 class Gaussian(Family):
     """The loss is half the squared error, so it is a likelihood only at unit variance."""
 
-    name, headline, chance, loss_name = "gaussian", "r2", 0.0, "rmse"
+    facts, headline, chance, loss_name = GAUSSIAN, "r2", 0.0, "rmse"
 
     @property
     def strata_labels(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 
 from diagnostat.families.classes import Classes, class_counts, possible
 from diagnostat.families.family import Likelihood, fitted_slope
+from diagnostat.families.known import MULTINOMIAL
 from diagnostat.newton import Restricted, minimise
 from diagnostat.validation.calibration import SUREST_LOG_ODDS
 from diagnostat.validation.predictions import Predictions
@@ -17,7 +18,7 @@ _CELLS = 2**20  # of the largest temporary array
 class Multinomial(Classes):
     """Every class has coefficients, so that a penalty or a prior treats the classes alike."""
 
-    name = "multinomial"
+    facts = MULTINOMIAL
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from scipy.special import expit, log_expit
 
 from diagnostat.families.classes import Classes, class_counts, possible
 from diagnostat.families.family import Likelihood, fitted_slope
+from diagnostat.families.known import ORDINAL
 from diagnostat.newton import minimise
 from diagnostat.validation.calibration import SUREST_LOG_ODDS, log_loss
 from diagnostat.validation.predictions import Predictions
@@ -21,7 +22,7 @@ class Ordinal(Classes):
     with a term for the gaps between the intercepts.
     """
 
-    name = "ordinal"
+    facts = ORDINAL
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -10,8 +10,9 @@ import numpy as np
 from diagnostat.equation.effects import Explanation, explain_rows
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, Question, ask, require_choice
-from diagnostat.families import family_of
 from diagnostat.families.family import Family
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Model
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.limits import Scale, outside, plausible_ranges
@@ -21,7 +22,6 @@ from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import Variable

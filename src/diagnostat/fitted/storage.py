@@ -17,6 +17,7 @@ import numpy as np
 
 import diagnostat
 from diagnostat.errors import DataError
+from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale
@@ -25,7 +26,6 @@ from diagnostat.fitted.parts import PartReader, PartWriter
 from diagnostat.messages import note_from_data, note_to_data
 from diagnostat.runtime.output import staged_file
 from diagnostat.tables.characteristics import Summary
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
 

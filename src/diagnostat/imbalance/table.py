@@ -18,7 +18,7 @@ from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.reading import Names, TableLike
-from diagnostat.text.blocks import Bullets, Paragraph, Table
+from diagnostat.text.blocks import Bullets, Paragraph, TableBlock
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 
@@ -51,7 +51,7 @@ class ResampledTable(Printable):
         )
         notes = Bullets([say.note(note) for note in self.notes])
         return Brief(
-            say("The resampled table"), [Table("", header, rows), notes, Paragraph(advice)]
+            say("The resampled table"), [TableBlock("", header, rows), notes, Paragraph(advice)]
         )
 
 

@@ -2,6 +2,6 @@
 
 from diagnostat.importance.api import cohort_importance, relative_importance
 from diagnostat.importance.result import Importance
-from diagnostat.importance.settings import Settings
+from diagnostat.importance.settings import ImportanceSettings
 
-__all__ = ["Importance", "Settings", "cohort_importance", "relative_importance"]
+__all__ = ["Importance", "ImportanceSettings", "cohort_importance", "relative_importance"]

@@ -9,9 +9,9 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.importance import inputs
 from diagnostat.importance.analysis import Analysis
-from diagnostat.importance.problem import Problem
+from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.result import Importance
-from diagnostat.importance.settings import Settings
+from diagnostat.importance.settings import ImportanceSettings
 from diagnostat.messages import Note
 from diagnostat.runtime.progress import Progress
 from diagnostat.runtime.tasks import Runner
@@ -30,7 +30,7 @@ from diagnostat.validation.folds import as_generator
 class Analyser:
     """The options are those of `relative_importance`. Notes are in the result; none is warned."""
 
-    settings: Settings
+    settings: ImportanceSettings
     family: str | None
     groups: Any
     keep: list[str]
@@ -124,13 +124,13 @@ class Analyser:
 
     def _problem(
         self, cells: inputs.Cells, rows: np.ndarray, weights: Any, patients: Any
-    ) -> Problem:
+    ) -> ImportanceProblem:
         return inputs.table_problem(
             cells, family=self.family, groups=self.groups, keep=self.keep,
             weights=inputs.row_weights(weights, rows), patients=patients, impute=self.impute,
         )  # fmt: skip
 
-    def _run(self, problem: Problem) -> Importance:
+    def _run(self, problem: ImportanceProblem) -> Importance:
         runner = Runner(thread_count(self.n_jobs), progress=self.progress)
         with single_threaded_blas():
             return Analysis(problem, self.settings, runner, as_generator(self.random_state)).run()
@@ -152,7 +152,7 @@ def _with_constants(cohort: Cohort, chosen: list[str]) -> Cohort:
     )
 
 
-def _as_used(cohort: Cohort, problem: Problem) -> Cohort:
+def _as_used(cohort: Cohort, problem: ImportanceProblem) -> Cohort:
     if (used := problem.used) is None or used.all():
         return cohort
     left_out = cohort.flow.left_out | {

@@ -10,9 +10,9 @@ import pandas as pd
 from diagnostat.errors import DataError, listing
 from diagnostat.importance import exact, planning, resampling, ridge, sampled, simple, soundness
 from diagnostat.importance.games import Game, fits_perfectly, value_range
-from diagnostat.importance.problem import Problem
+from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.result import Importance
-from diagnostat.importance.settings import AVERAGED, SIMPLE, Settings
+from diagnostat.importance.settings import AVERAGED, SIMPLE, ImportanceSettings
 from diagnostat.messages import Note
 from diagnostat.runtime.progress import begin_stage
 from diagnostat.runtime.tasks import Runner
@@ -26,8 +26,8 @@ Fields = dict[str, Any]  # of the result
 
 @dataclass
 class Analysis:
-    problem: Problem
-    settings: Settings
+    problem: ImportanceProblem
+    settings: ImportanceSettings
     runner: Runner
     rng: np.random.Generator
     notes: list[str] = field(default_factory=list)
@@ -124,7 +124,7 @@ class Analysis:
 
     def _estimate(
         self, game: Game, is_exact: bool, total: float, rng: np.random.Generator
-    ) -> sampled.Estimate | None:
+    ) -> sampled.SampledShares | None:
         """Sampled shares, if exact ones are out of reach, or are slow and sampling does as well."""
         settings, by_size = self.settings, self.settings.method == "dominance"
         target = max(settings.tolerance * total, game.resolution)

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from diagnostat.errors import DataWarning
 from diagnostat.importance.analyser import Analyser
 from diagnostat.importance.result import Importance
-from diagnostat.importance.settings import Settings
+from diagnostat.importance.settings import ImportanceSettings
 from diagnostat.runtime.progress import Progress
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
@@ -30,12 +30,12 @@ def relative_importance(
     r2: str | None = None,
     compare: Names = None,
     bootstrap: int | str | None = None,
-    level: float = Settings.level,
+    level: float = ImportanceSettings.level,
     exact: bool | None = None,
-    tolerance: float = Settings.tolerance,
-    budget: float = Settings.budget,
+    tolerance: float = ImportanceSettings.tolerance,
+    budget: float = ImportanceSettings.budget,
     ridge: float | str | None = None,
-    criterion: str = Settings.criterion,
+    criterion: str = ImportanceSettings.criterion,
     random_state: Any = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -105,7 +105,7 @@ def relative_importance(
     >>> result.shares.idxmax(), round(result.total, 3)
     ('bmi', 0.518)
     """
-    settings = Settings(
+    settings = ImportanceSettings(
         method=method, r2=r2, compare=tuple(as_names(compare)), bootstrap=bootstrap, level=level,
         exact=exact, tolerance=tolerance, budget=budget, ridge=ridge, criterion=criterion,
     )  # fmt: skip
@@ -130,7 +130,7 @@ def relative_importance(
 
 def cohort_importance(
     cohort: Cohort,
-    settings: Settings | None = None,
+    settings: ImportanceSettings | None = None,
     *,
     family: str | None = None,
     groups: Mapping[str, object] | None = None,
@@ -149,7 +149,7 @@ def cohort_importance(
     """
     names = {variable.name for variable in cohort.variables}
     groups = {name: label for name, label in (groups or {}).items() if name in names}
-    settings = settings or Settings.within(10)
+    settings = settings or ImportanceSettings.within(10)
     work = Analyser(
         settings, family, groups, as_names(keep), impute, random_state, n_jobs, progress
     )

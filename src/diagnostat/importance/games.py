@@ -29,7 +29,7 @@ _WELL_CONDITIONED = 1e6  # the largest variance inflation at which an inverse is
 
 
 @dataclass(frozen=True)
-class Layout:
+class GameLayout:
     """Which columns belong to which player. Those before `starts[0]` are covariates."""
 
     starts: np.ndarray  # (n_players + 1,)
@@ -60,12 +60,12 @@ class LinearGame:
     """A model's loss is the share of the outcome's variance that it leaves, plus its penalty."""
 
     moments: np.ndarray  # players' columns, then the outcome; covariates regressed out
-    layout: Layout
+    layout: GameLayout
     scale: str  # "r2" or "nats"
     resolution = 1e-12  # values closer than this are equal
 
     @classmethod
-    def of(cls, covariance: np.ndarray, layout: Layout, scale: str, ridge: float) -> Self:
+    def of(cls, covariance: np.ndarray, layout: GameLayout, scale: str, ridge: float) -> Self:
         """From the covariance of covariates, players and, last, the outcome."""
         moments = stacked.regress_out(covariance, layout.starts[0]).copy()
         spread = np.sqrt(covariance[-1, -1])
@@ -159,7 +159,7 @@ class LogisticGame:
     columns: np.ndarray  # (1 + n_columns, n_rows): the intercept, covariates, then players
     signs: np.ndarray  # (n_rows,), 1 for an event and -1 otherwise
     weights: np.ndarray  # (n_rows,), summing to 1
-    layout: Layout
+    layout: GameLayout
     scale: str  # a key of PSEUDO_R2, or "nats"
     ridge: float
     converged: float = logistic.CONVERGED
@@ -167,7 +167,7 @@ class LogisticGame:
 
     @classmethod
     def of(
-        cls, rows: np.ndarray, weights: np.ndarray, layout: Layout, scale: str, ridge: float
+        cls, rows: np.ndarray, weights: np.ndarray, layout: GameLayout, scale: str, ridge: float
     ) -> Self:
         """From rows of covariates, players and, last, the outcome, which is positive for events."""
         used = weights > 0

@@ -1,4 +1,4 @@
-"""From the user's table or correlation matrix to a `Problem`."""
+"""From the user's table or correlation matrix to a `ImportanceProblem`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.importance.players import arrange, find_players
-from diagnostat.importance.problem import Problem, standardise_matrix, standardise_rows
+from diagnostat.importance.problem import ImportanceProblem, standardise_matrix, standardise_rows
 from diagnostat.messages import Note
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
 from diagnostat.tables.design.terms import fit_design
@@ -52,7 +52,7 @@ def table_problem(
     weights: np.ndarray | None,
     patients: np.ndarray | None,
     impute: bool,
-) -> Problem:
+) -> ImportanceProblem:
     """Every sub-model uses the same rows: the complete ones, or all with blanks filled in."""
     names = [variable.name for variable in cells.variables]
     _require_few_columns(len(names))
@@ -80,13 +80,15 @@ def table_problem(
         )
     if patients is not None:
         patients = pd.factorize(patients[used])[0]
-    return Problem(
+    return ImportanceProblem(
         ordered, players, layout, cells.outcome, tuple(keep), binary, rows, weights, patients,
         used=used, dropped_rows=dropped, imputed=imputed, notes=tuple(notes),
     )  # fmt: skip
 
 
-def matrix_problem(matrix: Any, outcome: Any, groups: Any, keep: Sequence[str]) -> Problem:
+def matrix_problem(
+    matrix: Any, outcome: Any, groups: Any, keep: Sequence[str]
+) -> ImportanceProblem:
     """From a correlation or covariance matrix. `outcome` is a column's name or position."""
     frame = named_frame(matrix)
     _require_few_columns(frame.shape[1] - 1)
@@ -108,7 +110,7 @@ def matrix_problem(matrix: Any, outcome: Any, groups: Any, keep: Sequence[str]) 
     ordered, columns, layout = arrange(names, np.arange(len(names)), players, keep)
     chosen = [*others[columns], position]
     standard, layout = standardise_matrix(correlation[np.ix_(chosen, chosen)], layout)
-    return Problem(ordered, players, layout, outcome, tuple(keep), matrix=standard)
+    return ImportanceProblem(ordered, players, layout, outcome, tuple(keep), matrix=standard)
 
 
 def read_matrix(table: Table) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from diagnostat.errors import DataError
 from diagnostat.importance import exact, resampling, sampled, simple, stacked
 from diagnostat.importance.games import Game
-from diagnostat.importance.problem import Problem
-from diagnostat.importance.settings import AVERAGED, SIMPLE, Settings
+from diagnostat.importance.problem import ImportanceProblem
+from diagnostat.importance.settings import AVERAGED, SIMPLE, ImportanceSettings
 from diagnostat.messages import Note
 
 DEFAULT_EXACT_PLAYERS, MAX_EXACT_PLAYERS = 30, 40
@@ -24,7 +24,7 @@ class Bootstrap(NamedTuple):
     side_by_side: bool = False
 
 
-def can_be_exact(game: Game, settings: Settings) -> bool:
+def can_be_exact(game: Game, settings: ImportanceSettings) -> bool:
     method, count = settings.method, game.n_players
     seconds = exact_seconds(game, method)
     for name in settings.compare:
@@ -58,12 +58,12 @@ def exact_seconds(game: Game, method: str) -> float:
     return exact.seconds(game) * (1 + extra / game.subset_seconds)
 
 
-def criticality_samples(game: Game, settings: Settings) -> int:
+def criticality_samples(game: Game, settings: ImportanceSettings) -> int:
     return _sample_count(settings, exact_seconds(game, "criticality")) or AUTO_SAMPLES.start
 
 
 def plan_bootstrap(
-    problem: Problem, game: Game, settings: Settings, is_exact: bool
+    problem: ImportanceProblem, game: Game, settings: ImportanceSettings, is_exact: bool
 ) -> Bootstrap | None:
     """None if no intervals are wanted."""
     if not settings.bootstrap or problem.rows is None or settings.method == "criticality":
@@ -89,7 +89,7 @@ def plan_bootstrap(
     return Bootstrap(n_samples, bands)
 
 
-def _sample_count(settings: Settings, seconds_each: float) -> int:
+def _sample_count(settings: ImportanceSettings, seconds_each: float) -> int:
     """The samples asked for or, left to us, what the budget buys; 0 if that is too few."""
     if settings.bootstrap not in (None, "auto"):
         return int(settings.bootstrap)

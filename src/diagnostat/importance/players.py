@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from diagnostat.errors import DataError, require_choice
-from diagnostat.importance.games import Layout
+from diagnostat.importance.games import GameLayout
 from diagnostat.messages import Note
 from diagnostat.tables.design.groups import group_labels
 
@@ -32,7 +32,7 @@ def find_players(names: list[str], groups: Any, keep: Sequence[str]) -> dict[Has
 
 def arrange(
     names: list[str], owners: np.ndarray, players: dict[Hashable, list[str]], keep: Sequence[str]
-) -> tuple[tuple[Hashable, ...], list[int], Layout]:
+) -> tuple[tuple[Hashable, ...], list[int], GameLayout]:
     """The players from the widest down, their columns after the covariates', and the layout."""
     terms: dict[str, list[int]] = {name: [] for name in names}
     for column, owner in enumerate(owners):
@@ -44,4 +44,4 @@ def arrange(
     ordered = sorted(owned, key=lambda label: -len(owned[label]))
     blocks = [[column for name in keep for column in terms[name]], *map(owned.__getitem__, ordered)]
     starts = np.cumsum([len(block) for block in blocks], dtype=np.int64)
-    return tuple(ordered), [column for block in blocks for column in block], Layout(starts)
+    return tuple(ordered), [column for block in blocks for column in block], GameLayout(starts)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from diagnostat.importance.games import Game, Layout, LinearGame, LogisticGame
+from diagnostat.importance.games import Game, GameLayout, LinearGame, LogisticGame
 from diagnostat.importance.kernels.cholesky import ALIASED
 from diagnostat.importance.small import SmallLinearGame, SmallLogisticGame, is_small
 
@@ -15,7 +15,7 @@ _CONSTANT = 1e-14  # a spread below this share of a column's size is rounding
 
 
 @dataclass(frozen=True)
-class Problem:
+class ImportanceProblem:
     """Columns run covariates, players, outcome. Within each block they are orthonormal.
 
     So nothing depends on units or on a category's reference level. The widest players come
@@ -24,7 +24,7 @@ class Problem:
 
     names: tuple[Hashable, ...]  # the players, in the order of their columns
     members: dict[Hashable, list[str]]  # the same in the user's order, with their variables
-    layout: Layout
+    layout: GameLayout
     outcome: str
     kept: tuple[str, ...] = ()
     binary: bool = False
@@ -60,7 +60,7 @@ class Problem:
             return logistic.of(rows, weights, self.layout, scale, ridge)
         return LinearGame.of(self._covariance(weights / weights.sum()), self.layout, scale, ridge)
 
-    def trained_on(self, training: np.ndarray) -> "Problem":
+    def trained_on(self, training: np.ndarray) -> "ImportanceProblem":
         """Every row, standardised by the `training` rows, which alone keep their weight."""
         rows, weights = self.sample()
         weights = weights * training / weights[training].sum()
@@ -100,8 +100,8 @@ class Problem:
 
 
 def standardise_rows(
-    rows: np.ndarray, layout: Layout, weights: np.ndarray
-) -> tuple[np.ndarray, Layout]:
+    rows: np.ndarray, layout: GameLayout, weights: np.ndarray
+) -> tuple[np.ndarray, GameLayout]:
     """Centre the columns and make each block orthonormal under `weights`, which sum to 1."""
     sizes = np.abs(rows).max(axis=0)
     rows = np.ldexp(rows, -np.frexp(sizes)[1])  # exact, and squares can no longer overflow
@@ -119,7 +119,9 @@ def standardise_rows(
     return _joined(blocks, np.hstack(blocks))
 
 
-def standardise_matrix(correlation: np.ndarray, layout: Layout) -> tuple[np.ndarray, Layout]:
+def standardise_matrix(
+    correlation: np.ndarray, layout: GameLayout
+) -> tuple[np.ndarray, GameLayout]:
     """`standardise_rows`, for a correlation matrix."""
     from scipy.linalg import block_diag
 
@@ -128,13 +130,13 @@ def standardise_matrix(correlation: np.ndarray, layout: Layout) -> tuple[np.ndar
     return _joined(bases, basis.T @ correlation @ basis)
 
 
-def _blocks(layout: Layout) -> list[tuple[int, int]]:
+def _blocks(layout: GameLayout) -> list[tuple[int, int]]:
     return list(pairwise([0, *layout.starts, layout.starts[-1] + 1]))
 
 
-def _joined(blocks: list[np.ndarray], joined: np.ndarray) -> tuple[np.ndarray, Layout]:
+def _joined(blocks: list[np.ndarray], joined: np.ndarray) -> tuple[np.ndarray, GameLayout]:
     starts = np.cumsum([block.shape[1] for block in blocks[:-1]], dtype=np.int64)
-    return np.ascontiguousarray(joined), Layout(starts)
+    return np.ascontiguousarray(joined), GameLayout(starts)
 
 
 def _orthonormal(correlation: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from diagnostat.importance.games import (
     null_deviance,
     require_converged,
 )
-from diagnostat.importance.problem import Problem
+from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.surrogate import logit_moments, surrogate_of
 from diagnostat.runtime.tasks import Runner
 
@@ -32,7 +32,7 @@ class Replicates:
     perfect: int  # samples in which the full model fits every row
 
 
-def seconds(problem: Problem) -> float:
+def seconds(problem: ImportanceProblem) -> float:
     """The rough cost of drawing a sample and setting up its game."""
     n_rows, n_columns = problem.sample()[0].shape
     return 6e-5 + n_rows * (
@@ -40,7 +40,7 @@ def seconds(problem: Problem) -> float:
     )
 
 
-def draw_counts(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+def draw_counts(problem: ImportanceProblem, rng: np.random.Generator) -> np.ndarray:
     """How often each row is in one sample. One whose outcome is constant is drawn again."""
     y = problem.sample()[0][:, -1]
     units = len(y) if problem.patients is None else problem.patients.max() + 1
@@ -54,7 +54,7 @@ def draw_counts(problem: Problem, rng: np.random.Generator) -> np.ndarray:
 
 
 def replicate(
-    problem: Problem,
+    problem: ImportanceProblem,
     scale: str,
     make: StatisticMaker,
     n_samples: int,
@@ -105,7 +105,7 @@ def shifted_by_orders(game: Game, shares: np.ndarray, bands: int) -> StatisticMa
     return make
 
 
-def side_by_side_seconds(problem: Problem) -> float:
+def side_by_side_seconds(problem: ImportanceProblem) -> float:
     """The rough cost of one sample in `side_by_side`."""
     n_rows, size = problem.sample()[0].shape
     passes = 6 if problem.binary else 1
@@ -113,7 +113,7 @@ def side_by_side_seconds(problem: Problem) -> float:
 
 
 def side_by_side(
-    problem: Problem, game: Game, shares: np.ndarray, n_samples: int, runner: Runner,
+    problem: ImportanceProblem, game: Game, shares: np.ndarray, n_samples: int, runner: Runner,
     rng: np.random.Generator,
 ) -> Replicates:  # fmt: skip
     """LMG shares of a small problem without covariates, in NumPy alone.
@@ -154,7 +154,7 @@ def side_by_side(
     )
 
 
-def best_subset(problem: Problem, criterion: str) -> Statistic:
+def best_subset(problem: ImportanceProblem, criterion: str) -> Statistic:
     """The subset that a criterion prefers, as an integer whose bit j is player j."""
     n_rows = len(problem.sample()[0])
     terms = np.array([1.0 + problem.layout.starts[0]])

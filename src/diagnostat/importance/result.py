@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError
-from diagnostat.importance import summary
 from diagnostat.importance.settings import AVERAGED, SAME_AS_LMG
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text.blocks import Paragraph
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
+from diagnostat.wording import importance
 
 _SUM_TO_TOTAL = (*AVERAGED, "pmvd", "pratt", "car", "relative_weights")
 _TIE = 1e-10
@@ -66,12 +66,12 @@ class Importance(Printable):
 
     @property
     def title(self) -> str:
-        return summary.TITLES[self.method]
+        return importance.TITLES[self.method]
 
     @property
     def measure(self) -> str:
         """The name of what `total` measures."""
-        scale = summary.SCALES[self.scale]
+        scale = importance.SCALES[self.scale]
         if self.held_out:
             return Note("held-out ridge {scale}", scale=scale)
         return Note("ridge-penalised {scale}", scale=scale) if self.ridge else scale
@@ -133,15 +133,15 @@ class Importance(Printable):
         return pd.DataFrame(pairs | {"difference": gaps, "lower": lower, "upper": upper})
 
     def brief(self, say: Say) -> Brief:
-        how = list(summary.computation(self, say))
+        how = list(importance.computation(self, say))
         if self.same_as:
             how.append(
                 say("The methods {names} give these same shares.", names=say.listing(self.same_as))
             )
-        blocks = [*summary.verdict(self, say), summary.shares_table(self, say)]
-        blocks += [Paragraph(say.sentences(how)), *summary.details(self, say)]
+        blocks = [*importance.verdict(self, say), importance.shares_table(self, say)]
+        blocks += [Paragraph(say.sentences(how)), *importance.details(self, say)]
         title = say("Relative importance of the predictors of {name}", name=self.outcome)
-        return Brief(title, [*blocks, summary.remarks(self, say)])
+        return Brief(title, [*blocks, importance.remarks(self, say)])
 
     def _limits(self, samples: np.ndarray) -> np.ndarray:
         return np.quantile(samples, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.importance.games import Layout, LogisticGame
-from diagnostat.importance.problem import Problem
+from diagnostat.importance.games import GameLayout, LogisticGame
+from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.runtime.tasks import Runner
 
 FOLDS = 10
@@ -16,14 +16,14 @@ _WEAKEST, _STRONGEST = 1e-6, 1e12  # under the strongest penalty only the covari
 Fit = Callable[[float], tuple[float, np.ndarray]]  # penalty -> penalised loss, each row's loss
 
 
-def seconds(problem: Problem) -> float:
+def seconds(problem: ImportanceProblem) -> float:
     n_rows, n_columns = problem.sample()[0].shape
     rank = min(n_rows, n_columns)
     fitting = 2e-5 + 4e-8 * rank**2 if problem.binary else 1e-6
     return n_rows * (4e-9 * rank * n_columns + fitting)
 
 
-def held_out_penalty(problem: Problem, runner: Runner, rng: np.random.Generator) -> float:
+def held_out_penalty(problem: ImportanceProblem, runner: Runner, rng: np.random.Generator) -> float:
     """The penalty, or infinity if the players predict nothing in held-out rows.
 
     Cross-validation finds by how much the best ridge model lowers the covariates' loss. The
@@ -53,7 +53,7 @@ def held_out_penalty(problem: Problem, runner: Runner, rng: np.random.Generator)
     return float(np.exp(brentq(lambda log: fit(np.exp(log))[0] - target, *bounds, xtol=1e-8)))
 
 
-def _folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
+def _folds(problem: ImportanceProblem, rng: np.random.Generator) -> np.ndarray:
     from diagnostat.validation.folds import assign_folds, stratum_counts
 
     y = problem.sample()[0][:, -1]
@@ -70,7 +70,7 @@ def _folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
     return assign_folds(strata, min(FOLDS, most), rng, problem.patients)
 
 
-def _ridge_fit(problem: Problem) -> Fit:
+def _ridge_fit(problem: ImportanceProblem) -> Fit:
     """Fits on the rows with a weight, in the span of those rows, where a ridge solution lies."""
     from diagnostat.linear.penalized.ridge import principal_axes
 
@@ -88,7 +88,7 @@ def _ridge_fit(problem: Problem) -> Fit:
 
     def logistic(penalty: float) -> tuple[float, np.ndarray]:
         reduced = np.column_stack([covariates, scores, rows[:, -1]])
-        layout = Layout(np.array([kept, reduced.shape[1] - 1]))
+        layout = GameLayout(np.array([kept, reduced.shape[1] - 1]))
         loss, coefs = LogisticGame.of(reduced, weights, layout, "nats", penalty).fit(np.arange(1))
         margins = np.sign(rows[:, -1]) * (coefs[0] + reduced[:, :-1] @ coefs[1:])
         return loss, 2 * np.logaddexp(0, -margins)

@@ -19,7 +19,7 @@ _MAX_GROWTH = 8  # between two looks at the error
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SampledShares:
     shares: np.ndarray  # (n_players,)
     standard_errors: np.ndarray  # (n_players,)
     orders: int
@@ -59,7 +59,7 @@ def estimate(
     target: float,
     budget: float,
     by_size: bool = False,
-) -> Estimate:
+) -> SampledShares:
     """Sample blocks of orders until no standard error is above `target` or `budget` is spent.
 
     Correlated players gain most in the first few positions. If the orders are too few for each
@@ -108,4 +108,4 @@ def estimate(
     ) and shares.any():  # two samples' parts add up to the total only on average
         shares *= gains[0].sum() / shares.sum()
     conditional = sums / np.where(visits > 0, visits, np.nan) if by_size else None
-    return Estimate(shares, errors, 2 * bands * len(blocks), conditional)
+    return SampledShares(shares, errors, 2 * bands * len(blocks), conditional)

@@ -17,7 +17,7 @@ MIN_BOOTSTRAP, MAX_BOOTSTRAP = 20, 100_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImportanceSettings:
     """See `relative_importance`. Costs are estimated seconds of one core."""
 
     method: str = "lmg"
@@ -66,7 +66,7 @@ class Settings:
             raise DataError("The information measure always rests on Cox-Snell's R². Drop `r2`.")
 
     @classmethod
-    def within(cls, seconds: float, method: str = "lmg") -> "Settings":
+    def within(cls, seconds: float, method: str = "lmg") -> "ImportanceSettings":
         """Bounded work: no stage takes much more than `seconds` of one core.
 
         Shares are sampled, and then intervals dropped, as the table grows. If not even the

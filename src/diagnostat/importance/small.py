@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from diagnostat.importance import stacked
-from diagnostat.importance.games import Layout, LinearGame, LogisticGame, require_converged
+from diagnostat.importance.games import GameLayout, LinearGame, LogisticGame, require_converged
 
 _MAX_COLUMNS = 60
 _MAX_CELLS = 4e7  # subsets times rows times columns: about half a second
 
 
-def is_small(layout: Layout, rows: np.ndarray | None, binary: bool) -> bool:
+def is_small(layout: GameLayout, rows: np.ndarray | None, binary: bool) -> bool:
     count = len(layout.widths)
     if count > stacked.MAX_PLAYERS or layout.starts[-1] > _MAX_COLUMNS:
         return False

@@ -4,8 +4,8 @@ import numpy as np
 
 from diagnostat.errors import DataError, listing
 from diagnostat.importance.games import Game, LogisticGame, fits_perfectly
-from diagnostat.importance.problem import Problem
-from diagnostat.importance.settings import FROM_COEFFICIENTS, Settings
+from diagnostat.importance.problem import ImportanceProblem
+from diagnostat.importance.settings import FROM_COEFFICIENTS, ImportanceSettings
 from diagnostat.messages import Note
 from diagnostat.text.numbers import p_statement
 
@@ -14,7 +14,7 @@ _NEEDS_OWN_COLUMNS = ("pmvd", "criticality", *FROM_COEFFICIENTS)
 _EXTREME_LOGIT = 12.0  # a fit that stays within this has not run off to infinity
 
 
-def require_applicable(problem: Problem, settings: Settings) -> None:
+def require_applicable(problem: ImportanceProblem, settings: ImportanceSettings) -> None:
     """Refuse options that do not go with the kind of outcome or input."""
     for method in (settings.method, *settings.compare):
         if problem.binary and method in FROM_COEFFICIENTS:
@@ -42,7 +42,7 @@ def require_applicable(problem: Problem, settings: Settings) -> None:
         raise DataError("The rows come from fewer than 3 patients. Check the patient identifier.")
 
 
-def overfit_reason(problem: Problem, game: Game) -> str | None:
+def overfit_reason(problem: ImportanceProblem, game: Game) -> str | None:
     """Why the unpenalised fit of the full model says nothing, or None if it does."""
     if problem.rows is None:
         reason = Note("The matrix has an R² of 1, as when predictors outnumber rows")
@@ -61,7 +61,9 @@ def overfit_reason(problem: Problem, game: Game) -> str | None:
     )
 
 
-def require_something_left(problem: Problem, game: Game, settings: Settings) -> None:
+def require_something_left(
+    problem: ImportanceProblem, game: Game, settings: ImportanceSettings
+) -> None:
     if game.loss(np.arange(0)) < 1e2 * game.resolution:
         raise DataError(
             "The covariates {names} already fit the outcome exactly, which "
@@ -75,7 +77,9 @@ def require_something_left(problem: Problem, game: Game, settings: Settings) -> 
         )
 
 
-def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[str]:
+def unpenalised_notes(
+    problem: ImportanceProblem, game: Game, settings: ImportanceSettings
+) -> list[str]:
     """What the user should know about a plain fit. Refuses a method that aliasing undoes."""
     notes: list[str] = []
     if aliased := problem.aliased_players():
@@ -124,7 +128,7 @@ def unpenalised_notes(problem: Problem, game: Game, settings: Settings) -> list[
     return notes
 
 
-def _chance_of(empty: float, full: float, n_terms: int, problem: Problem) -> float:
+def _chance_of(empty: float, full: float, n_terms: int, problem: ImportanceProblem) -> float:
     """The P value of the likelihood ratio test, or of the F test, of all the players together."""
     from scipy.special import chdtrc, fdtrc
 
@@ -135,13 +139,13 @@ def _chance_of(empty: float, full: float, n_terms: int, problem: Problem) -> flo
     return float(fdtrc(n_terms, spare, max(empty / max(full, 1e-300) - 1, 0.0) * spare / n_terms))
 
 
-def _crowded(problem: Problem, n_rows: int) -> bool:
+def _crowded(problem: ImportanceProblem, n_rows: int) -> bool:
     most = _CROWDED * (n_rows - 1)
     columns = problem.sample()[0][:, :-1]
     return columns.shape[1] > most and bool(np.linalg.matrix_rank(columns) > most)
 
 
-def _separating(problem: Problem, game: LogisticGame) -> list:
+def _separating(problem: ImportanceProblem, game: LogisticGame) -> list:
     if np.abs(game.full_fit[1] @ game.columns).max() < _EXTREME_LOGIT:
         return []
     from diagnostat.linear.unpenalized.logistic import separating_columns

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from diagnostat.bayes.draws import Draws
-from diagnostat.bayes.full import Posterior, Sample, fit_full
+from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.short import Shortener
 from diagnostat.errors import DataError
@@ -47,7 +47,7 @@ def reference(training: Training) -> Reference:
             )
         recipe = training.recipe
         rows = (training.design, training.values, training.y, training.patients)
-        posterior = fit_full(Sample(training.family, *rows, recipe.keep, recipe.groups))
+        posterior = fit_full(TrainingRows(training.family, *rows, recipe.keep, recipe.groups))
         held_out = [rows for _, rows in training.with_fewer_folds(_INNER_FOLDS).splits]
         return Reference(posterior, held_out)
 

@@ -25,7 +25,7 @@ from diagnostat.papers.pairs import (
     under,
 )
 from diagnostat.papers.result import Claim, Reproduction, change
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.cluster import run_tasks
 from diagnostat.runtime.threads import single_threaded_blas
 
@@ -42,7 +42,7 @@ _BY_CLASS = {
 }
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     assert settings.file is not None
     X, y = read_arrhythmia(settings.file)
     repeats = 1 if settings.quick else _REPEATS

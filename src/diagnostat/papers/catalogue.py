@@ -7,7 +7,7 @@ from pathlib import Path
 from diagnostat.errors import DataError, require_choice
 from diagnostat.messages import Note
 from diagnostat.papers.result import Reproduction
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.threads import thread_count
 
@@ -69,7 +69,7 @@ def reproduce(
             raise DataError("`replicates` is {value!r}. Give from 2 to 1000.", value=replicates)
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise DataError("`seed` is {value!r}. Give a whole number from 0 to 2**32 - 1.", value=seed)
-    settings = Settings(
+    settings = PaperSettings(
         file=None if file is None else Path(file),
         quick=quick,
         replicates=replicates,

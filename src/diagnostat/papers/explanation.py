@@ -12,12 +12,12 @@ from sklearn.model_selection import train_test_split
 
 from diagnostat import DataWarning, regress, relative_importance
 from diagnostat.papers.result import Claim, Reproduction
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 
 _INTERCEPT = 151.346
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     X, y = load_diabetes(return_X_y=True, as_frame=True)
     X, X_test, y, _ = train_test_split(X, y, test_size=0.2, random_state=42)
     high = (y > y.median()).astype(int)

@@ -14,7 +14,7 @@ from sklearn.model_selection import train_test_split
 from diagnostat import SMOTEENN, auc, compare_auc
 from diagnostat.messages import Note
 from diagnostat.papers.result import Claim, Reproduction, change
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.cluster import run_tasks
 
 _TRAINING_ROWS, _RESAMPLED_ROWS = 77_326, 110_114
@@ -26,7 +26,7 @@ _BOOTSTRAPS = 2000
 Arm = tuple[str, str]  # a model, and how it treats the imbalance
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     rows, rounds = (_QUICK_ROWS, _QUICK_ROUNDS) if settings.quick else (_TRAINING_ROWS, _ROUNDS)
     X, X_test, y, y_test = simulated_split(rows, settings.seed)
     common: dict[str, Any] = {"random_state": settings.seed, "n_jobs": settings.n_jobs}

@@ -14,7 +14,7 @@ from sklearn.datasets import load_diabetes
 
 from diagnostat import DataWarning, relative_importance
 from diagnostat.papers.result import Claim, Reproduction
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 
 _PREDICTORS = ["bmi", "bp", "s1", "s2", "s3", "s4", "s5"]  # the serum measures are collinear
 _METHODS = ("lmg", "pmvd", "information", "first", "last", "betasq", "pratt")
@@ -23,7 +23,7 @@ _BLOCKS, _BLOCK_SIZE = 6, 10
 _FEW_ROWS, _MANY_COLUMNS, _ACTIVE = 40, 60, 3
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     whole, y = load_diabetes(return_X_y=True, as_frame=True)
     X = whole[_PREDICTORS]
     analyse = partial(relative_importance, random_state=settings.seed, n_jobs=settings.n_jobs)

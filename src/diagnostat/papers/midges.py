@@ -11,7 +11,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from diagnostat import DataWarning, HybridClassifier, MahalanobisClassifier
 from diagnostat.papers.result import Claim, Reproduction
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 
 # Grogan and Wirth (1981), in the paper's order, in hundredths of a millimetre.
 _ANTENNAE = (114, 118, 120, 126, 130, 128, 124, 136, 138, 138, 138, 140, 148, 154, 156)
@@ -35,7 +35,7 @@ _CLOSE = 0.005
 _LOGISTIC_FIRST, _DISCRIMINANT_FIRST = "logistic first", "discriminant first"
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     X, y = MIDGES[["antenna", "wing"]], MIDGES["species"]
     as_paper: dict[str, Any] = {"covariance": "per_class", "soft_labels": _SOFT_LABELS}
     models = {

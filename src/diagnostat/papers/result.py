@@ -9,7 +9,7 @@ import pandas as pd
 from diagnostat.messages import Note
 from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Bullets, Paragraph, Table
+from diagnostat.text.blocks import Bullets, Paragraph, TableBlock
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say, interval
 
@@ -68,7 +68,7 @@ def change(points: float, margin: float) -> str:
     return interval(points, points - margin, points + margin, "coarse", signed=True)
 
 
-def _block(caption: str, table: pd.DataFrame) -> Table:
+def _block(caption: str, table: pd.DataFrame) -> TableBlock:
     def cells(name: str, column: pd.Series) -> pd.Series:
         if column.dtype.kind != "f":
             return column.map(str)
@@ -80,4 +80,4 @@ def _block(caption: str, table: pd.DataFrame) -> Table:
 
     rows = list(zip(*(cells(str(name), column) for name, column in table.items()), strict=True))
     names = max([dtype.kind in "fi" for dtype in table.dtypes].index(True), 1)
-    return Table(caption, list(table.columns), rows, text_columns=names)
+    return TableBlock(caption, list(table.columns), rows, text_columns=names)

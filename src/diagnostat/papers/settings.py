@@ -7,7 +7,7 @@ from diagnostat.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
-class Settings:
+class PaperSettings:
     """The options of `reproduce`, checked."""
 
     file: Path | None

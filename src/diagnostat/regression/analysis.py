@@ -11,7 +11,7 @@ import numpy as np
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
 from diagnostat.regression.formula import Formula, parse_formula
-from diagnostat.regression.inference import Settings
+from diagnostat.regression.inference import InferenceSettings
 from diagnostat.regression.model import regress_cohort
 from diagnostat.regression.result import Regression
 from diagnostat.regression.sample import reference_first
@@ -129,7 +129,7 @@ def regress(
         units=_by_column(source, units),
         complete_cases=complete_cases,
         imputations=imputations,
-        settings=Settings(level, intervals, firth),
+        settings=InferenceSettings(level, intervals, firth),
         univariable=univariable,
         seed=seed,
         n_jobs=n_jobs,

@@ -9,7 +9,7 @@ from scipy.linalg import null_space
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.sample import Sample
-from diagnostat.regression.terms import Column, Factor
+from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.validation.numeric import Residuals, residual_summary
 from diagnostat.validation.predictions import Predictions
 
@@ -17,7 +17,7 @@ _POINTS = 60
 
 
 @dataclass(frozen=True)
-class Curve:
+class SplineCurve:
     """A spline's effect against its reference value, between the 1st and 99th centiles."""
 
     variable: str
@@ -26,7 +26,7 @@ class Curve:
     nonlinearity: JointTest  # of the spline and its interactions being straight lines
 
 
-def spline_curves(sample: Sample, whole: Inference, level: float) -> dict[str, Curve]:
+def spline_curves(sample: Sample, whole: Inference, level: float) -> dict[str, SplineCurve]:
     """By term. A spline with an aliased coefficient has no curve."""
     place = {sample.columns[column]: at for at, column in enumerate(whole.kept)}
     factors = dict.fromkeys(f for column in place for f in column.factors if f.knots)
@@ -34,11 +34,11 @@ def spline_curves(sample: Sample, whole: Inference, level: float) -> dict[str, C
     return {
         factor.name: _curve(sample, whole, factor, found, level)
         for factor, found in groups.items()
-        if all(Column((factor,), (part,)) in place for part in range(factor.width))
+        if all(ModelColumn((factor,), (part,)) in place for part in range(factor.width))
     }
 
 
-def _groups(factor: Factor, place: dict[Column, int]) -> list[list[int]]:
+def _groups(factor: Factor, place: dict[ModelColumn, int]) -> list[list[int]]:
     """The spline's own columns, and then their products with each other column."""
     groups: dict[tuple[object, ...], list[int]] = {(): []}
     for column, at in place.items():
@@ -50,7 +50,7 @@ def _groups(factor: Factor, place: dict[Column, int]) -> list[list[int]]:
 
 def _curve(
     sample: Sample, whole: Inference, factor: Factor, groups: list[list[int]], level: float
-) -> Curve:
+) -> SplineCurve:
     response, reference = sample.response, factor.knots[0]
     each_class = np.eye(len(response.classes))
     bends = null_space(np.subtract([factor.knots[1:]], reference)).T  # 0 for heights on a line
@@ -66,7 +66,7 @@ def _curve(
     found = pd.DataFrame({"coef": along.coef, "lower": lower, "upper": upper}, points)
     at_reference = pd.MultiIndex.from_product([[reference], response.classes], names=points.names)
     found = found.reindex(points.union(at_reference), fill_value=0.0).reset_index()
-    return Curve(
+    return SplineCurve(
         factor.variable.name, reference, found, whole.pooled.part(every, contrasts).wald_test()
     )
 

@@ -7,13 +7,13 @@ from scipy.linalg import lapack
 
 from diagnostat.families.binomial import Binomial
 from diagnostat.families.family import Likelihood, with_intercept
+from diagnostat.families.outcome import Outcome
 from diagnostat.families.risk_sets import RiskSets
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.newton import Optimum, minimise
 from diagnostat.regression.conditional import ConditionalLikelihood
 from diagnostat.regression.response import Response
-from diagnostat.regression.terms import Column, model_matrix
-from diagnostat.tables.outcome import Outcome
+from diagnostat.regression.terms import ModelColumn, model_matrix
 
 _DONORS = 6
 _LOGISTIC = Binomial(Outcome("", "1", "0"))
@@ -76,7 +76,7 @@ def draw_levels(
 
 
 def draw_judge(
-    response: Response, columns: Sequence[Column], values: np.ndarray, rng: np.random.Generator
+    response: Response, columns: Sequence[ModelColumn], values: np.ndarray, rng: np.random.Generator
 ) -> Judge:
     """Draw the analysis model's parameters, by one step of the Bayesian bootstrap."""
     matrix, means, scales = standardise(model_matrix(columns, values))

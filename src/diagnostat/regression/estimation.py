@@ -8,7 +8,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.families.family import Likelihood
 from diagnostat.linear.unpenalized import likelihood as logistic
-from diagnostat.linear.unpenalized.aliasing import TOLERANCE, Basis, orthonormal_basis
+from diagnostat.linear.unpenalized.aliasing import TOLERANCE, OrthonormalBasis, orthonormal_basis
 from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, maximise_in_basis, parameter_map
 from diagnostat.linear.unpenalized.logistic import (
     FIRTH,
@@ -157,7 +157,7 @@ def with_penalised_curvature(fit: Fit) -> Fit:
 
 def _peak(
     X: np.ndarray,
-    basis: Basis,
+    basis: OrthonormalBasis,
     response: Response,
     penalise: bool,
     start: np.ndarray | None,
@@ -185,7 +185,7 @@ def _peak(
     return Peak(found.method, found.parameters, found.covariance, loss, ridged, found.separating)
 
 
-def _least_squares(basis: Basis, y: np.ndarray) -> Peak:
+def _least_squares(basis: OrthonormalBasis, y: np.ndarray) -> Peak:
     bread = np.linalg.inv(basis.matrix.T @ basis.matrix)  # the identity over n, but for rounding
     centred = y - y.mean()
     coef = bread @ (centred @ basis.matrix)

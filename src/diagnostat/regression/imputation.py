@@ -9,7 +9,7 @@ from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.regression.conditional import group_means
 from diagnostat.regression.draws import Judge, draw_judge, draw_levels, draw_linear, match
 from diagnostat.regression.response import Response
-from diagnostat.regression.terms import Column
+from diagnostat.regression.terms import ModelColumn
 from diagnostat.tables.typing.variables import Variable
 
 _FEWEST_ROUNDS, _ROUNDS = 3, 10
@@ -30,7 +30,7 @@ class Imputer:
         self,
         values: np.ndarray,
         variables: Sequence[Variable],
-        columns: Sequence[Column],
+        columns: Sequence[ModelColumn],
         response: Response,
     ) -> None:
         self.values, self.variables = np.array(values, order="F"), variables

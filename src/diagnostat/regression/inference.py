@@ -25,7 +25,7 @@ _EXPLODED = 3.0  # a standard error, in log odds per standard deviation
 
 
 @dataclass(frozen=True)
-class Settings:
+class InferenceSettings:
     level: float = 0.95
     intervals: str = "auto"  # "wald" or "profile" otherwise
     firth: bool = False  # also without separation
@@ -48,7 +48,9 @@ class Inference:
     method: str
 
 
-def infer(sample: Sample, positions: Sequence[int], settings: Settings, work: Work) -> Inference:
+def infer(
+    sample: Sample, positions: Sequence[int], settings: InferenceSettings, work: Work
+) -> Inference:
     kept, aliased, fits = _fit_all(sample, positions, settings, work)
     while True:
         try:
@@ -87,7 +89,7 @@ def _from_fits(
     kept: list[int],
     aliased: dict[int, tuple[int, ...]],
     fits: list[Fit],
-    settings: Settings,
+    settings: InferenceSettings,
     work: Work,
 ) -> Inference:
     separating = _all_separating(sample, kept, fits)
@@ -118,7 +120,7 @@ def _from_fits(
 
 
 def _fit_all(
-    sample: Sample, positions: Sequence[int], settings: Settings, work: Work
+    sample: Sample, positions: Sequence[int], settings: InferenceSettings, work: Work
 ) -> tuple[list[int], dict[int, tuple[int, ...]], list[Fit]]:
     """Pooling needs one model: what is aliased or separated in any table is so in all."""
     aliased = {
@@ -167,7 +169,11 @@ def _all_separating(sample: Sample, kept: list[int], fits: list[Fit]) -> list[in
 
 
 def _to_profile(
-    sample: Sample, kept: list[int], separating: list[int], fits: list[Fit], settings: Settings
+    sample: Sample,
+    kept: list[int],
+    separating: list[int],
+    fits: list[Fit],
+    settings: InferenceSettings,
 ) -> tuple[np.ndarray, bool]:
     """Which parameters get profile intervals, and whether more would but for the cost."""
     response, count, penalised = sample.response, len(fits[0].coef), fits[0].is_penalised

@@ -11,7 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.regression.assumptions import assumption_tests
 from diagnostat.regression.curves import residuals_of, spline_curves
 from diagnostat.regression.formula import Formula, Mention
-from diagnostat.regression.inference import Inference, Settings, infer, nested_test
+from diagnostat.regression.inference import Inference, InferenceSettings, infer, nested_test
 from diagnostat.regression.notes import regression_cautions, regression_notes
 from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.result import Regression
@@ -42,7 +42,7 @@ def regress_cohort(
     units: Mapping[str, str] | None = None,
     complete_cases: bool = False,
     imputations: int | None = None,
-    settings: Settings = Settings(),  # noqa: B008 (it is frozen)
+    settings: InferenceSettings = InferenceSettings(),  # noqa: B008 (it is frozen)
     univariable: bool = True,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -117,7 +117,7 @@ def univariable_effects(
         try:
             sample = select_sample(usable_rows(single, True), _main_effects(single), {})
             with single_threaded_blas():
-                found = infer(sample, range(len(sample.columns)), Settings(), Work())
+                found = infer(sample, range(len(sample.columns)), InferenceSettings(), Work())
         except DataError:
             continue
         if found.kept:
@@ -147,7 +147,7 @@ def likelihood_ratio_test(
     with thread_map(n_jobs) as run:
         work = Work(run, progress)
         sample = impute(sample, imputations, seed, work)
-        whole = infer(sample, range(len(sample.columns)), Settings(intervals="wald"), work)
+        whole = infer(sample, range(len(sample.columns)), InferenceSettings(intervals="wald"), work)
         if inside.issuperset(whole.kept):
             raise DataError(
                 "The other predictors only repeat the base model's. Add one that does not."
@@ -174,7 +174,9 @@ def check_assumption(
     sample = select_sample(cohort, _main_effects(cohort), {})
     with thread_map(n_jobs) as run:
         sample = impute(sample, 20, seed, Work(run))
-        whole = infer(sample, range(len(sample.columns)), Settings(intervals="wald"), Work(run))
+        whole = infer(
+            sample, range(len(sample.columns)), InferenceSettings(intervals="wald"), Work(run)
+        )
         return assumption_tests(sample, whole, Work(run)) if whole.kept else None
 
 
@@ -183,7 +185,7 @@ def _main_effects(cohort: Cohort) -> Formula:
 
 
 def _univariable(
-    sample: Sample, whole: Inference, settings: Settings, work: Work
+    sample: Sample, whole: Inference, settings: InferenceSettings, work: Work
 ) -> dict[str, Inference]:
     """Each main effect alone. An interaction has no meaning without its main effects."""
     main = [position for position in whole.kept if len(sample.columns[position].factors) == 1]

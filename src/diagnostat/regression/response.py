@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from diagnostat.families import family_of
 from diagnostat.families.family import Family, Likelihood
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
 from diagnostat.families.risk_sets import RiskSets
 from diagnostat.linear.unpenalized.fit import unique_likelihood
 from diagnostat.regression.conditional import ConditionalLikelihood
-from diagnostat.tables.outcome import Outcome
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,15 @@ import pandas as pd
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
-from diagnostat.regression.curves import Curve
+from diagnostat.families.outcome import Outcome
+from diagnostat.regression.curves import SplineCurve
 from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.response import Response
-from diagnostat.regression.summary import regression_brief
 from diagnostat.regression.tabulation import INTERCEPT, effect_name
 from diagnostat.regression.terms import Factor
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import fit_filling_design
-from diagnostat.tables.outcome import Outcome
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.brief import Printable
 from diagnostat.validation.numeric import Residuals
 from diagnostat.validation.survival import kaplan_meier
 
@@ -38,7 +36,7 @@ class Regression(Printable):
     r_squared: float  # on the rows fitted; McFadden's, unless the outcome is a number
     overall: JointTest  # against the model with no predictors
     assumption: pd.DataFrame | None  # the tests of proportional hazards or odds
-    curves: dict[str, Curve]  # by spline
+    curves: dict[str, SplineCurve]  # by spline
     residuals: Residuals | None  # of a linear model
     terms: dict[str, tuple[Factor, ...]]  # by the names in `table["variable"]`
     separating: tuple[str, ...]
@@ -133,6 +131,3 @@ class Regression(Printable):
                 response.family.intercept(cohort.y, design.matrix(cohort.values) @ coef)
             )
         return Equation.of(design, intercept, coef)
-
-    def brief(self, say: Say) -> Brief:
-        return regression_brief(self, say)

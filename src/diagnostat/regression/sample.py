@@ -12,7 +12,7 @@ from diagnostat.messages import Note
 from diagnostat.regression.formula import Formula
 from diagnostat.regression.imputation import Imputer
 from diagnostat.regression.response import Response
-from diagnostat.regression.terms import Column, model_columns, model_matrix
+from diagnostat.regression.terms import ModelColumn, model_columns, model_matrix
 from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.typing.cells import level_name, matching
@@ -27,7 +27,7 @@ class Sample:
     variables: tuple[Variable, ...]
     values: np.ndarray  # (n_rows, n_variables), NaN if missing
     response: Response
-    columns: list[Column]
+    columns: list[ModelColumn]
     blanks: dict[int, np.ndarray]  # variable -> the rows where it is missing
     draws: dict[int, np.ndarray] = field(default_factory=dict)  # (n_imputations, n_blanks) each
     aliased: dict[int, tuple[int, ...]] = field(default_factory=dict)  # known before imputing

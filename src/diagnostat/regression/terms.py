@@ -73,7 +73,7 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class Column:
+class ModelColumn:
     """One coefficient: the product of one part of each factor of its term."""
 
     factors: tuple[Factor, ...]
@@ -98,9 +98,9 @@ class Column:
 
 def model_columns(
     formula: Formula, variables: Sequence[Variable], values: np.ndarray
-) -> list[Column]:
+) -> list[ModelColumn]:
     positions = {variable.name: position for position, variable in enumerate(variables)}
-    columns: list[Column] = []
+    columns: list[ModelColumn] = []
     for term in formula.terms:
         factors = tuple(_factor(each, variables, positions[each.column], values) for each in term)
         if len(columns) + math.prod(factor.width for factor in factors) > _MOST_COLUMNS:
@@ -110,11 +110,11 @@ def model_columns(
                 most=_MOST_COLUMNS,
             )
         parts = product(*(range(factor.width) for factor in factors))
-        columns += [Column(factors, part) for part in parts]
+        columns += [ModelColumn(factors, part) for part in parts]
     return columns
 
 
-def model_matrix(columns: Sequence[Column], values: np.ndarray) -> np.ndarray:
+def model_matrix(columns: Sequence[ModelColumn], values: np.ndarray) -> np.ndarray:
     """(n_rows, n_columns), from cells as `encode` gives them."""
     factors = {factor for column in columns for factor in column.factors}
     blocks = {factor: factor.columns(values[:, factor.position]) for factor in factors}
@@ -126,7 +126,7 @@ def model_matrix(columns: Sequence[Column], values: np.ndarray) -> np.ndarray:
     return matrix
 
 
-def by_term(columns: Sequence[Column], among: Collection[int]) -> dict[str, list[int]]:
+def by_term(columns: Sequence[ModelColumn], among: Collection[int]) -> dict[str, list[int]]:
     """The positions in `among` that each term owns."""
     terms: dict[str, list[int]] = {}
     for position in among:

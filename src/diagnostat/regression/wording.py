@@ -9,7 +9,7 @@ import numpy as np
 from diagnostat.messages import Note
 from diagnostat.regression.response import Response
 from diagnostat.regression.steps import Change
-from diagnostat.regression.terms import Column, Factor
+from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.text.language import interval, series
 from diagnostat.text.numbers import percent, ratio
 
@@ -19,12 +19,12 @@ _ORIGINS = {"log": 1.0, "log2": 1.0, "log10": 1.0}  # where a transformed column
 @dataclass(frozen=True)
 class Narrator:
     response: Response
-    columns: Sequence[Column]  # those with a coefficient
+    columns: Sequence[ModelColumn]  # those with a coefficient
     changes: Mapping[Factor, Change]
     units: Mapping[str, str]
     level: float
 
-    def comparison(self, column: Column) -> str:
+    def comparison(self, column: ModelColumn) -> str:
         """What an effect compares: "male vs female", "per 10 years"."""
         compared = [
             Note("{level} vs {reference}", level=each.levels[part + 1], reference=each.levels[0])
@@ -34,7 +34,7 @@ class Narrator:
         ]
         return self._qualified(reduce(lambda a, b: Note("{a} × {b}", a=a, b=b), compared), column)
 
-    def effect(self, column: Column, label: str, limits: Sequence[float]) -> str:
+    def effect(self, column: ModelColumn, label: str, limits: Sequence[float]) -> str:
         """`limits` are the ratio or the difference, and its interval. `label` is the class."""
         first, *others = map(self._contrast, column.factors, column.parts)
         claim = self._claim(self._subject(label), self._qualified(first, column), others, limits)
@@ -149,7 +149,7 @@ class Narrator:
         at = self._level(factor, 0) if factor.levels else f"{_ORIGINS.get(factor.function, 0):g}"
         return Note("{name} is {value}", name=factor.variable.name, value=at)
 
-    def _qualified(self, text: str, column: Column) -> str:
+    def _qualified(self, text: str, column: ModelColumn) -> str:
         """In an interaction, a lower-order effect holds only at the partners' origins."""
         own, positions = set(column.factors), column.positions
         higher = (factors for factors in self._interactions if own < set(factors))

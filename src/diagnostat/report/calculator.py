@@ -20,17 +20,17 @@ from diagnostat.report.calculator_fields import field_data, field_markup
 from diagnostat.report.manuscript import asset
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.render.page import page
-from diagnostat.study.verdict.wording import (
-    dichotomy_words,
-    model_words,
-    target_words,
-    threshold_words,
-)
 from diagnostat.tables.design.expectation import REACH, Expectation
 from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
 from diagnostat.text.numbers import decimals_for, percent, quantity
+from diagnostat.wording.phrases import (
+    dichotomy_words,
+    model_words,
+    target_words,
+    threshold_words,
+)
 
 _MOST_FIELDS = 100
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.study.verdict.distrust import blank_terms
-from diagnostat.study.verdict.wording import LEVEL, target_words
 from diagnostat.text.blocks import Cautions, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
+from diagnostat.wording.distrust import blank_terms
+from diagnostat.wording.phrases import LEVEL, target_words
 
 _QUOTED = ("c_index", "auc", "r2", "rmse", "sensitivity", "specificity", "calibration_slope")
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from diagnostat import __version__
-from diagnostat.text.blocks import Block, Figure, Interactive, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Interactive, Paragraph, TableBlock
 from diagnostat.text.language import Say
 
 # Unicode keeps these two characters for a program's own use, so no text of the user's has them.
@@ -83,11 +83,13 @@ def compose(
     for part in parts[1:]:
         prefix = "S" * (part.name == "supplement")
         for position, block in enumerate(part.blocks):
-            if isinstance(block, Table | Figure):
+            if isinstance(block, TableBlock | Figure):
                 counts[type(block), prefix] += 1
                 n = f"{prefix}{counts[type(block), prefix]}"
                 label = (
-                    say("Table {n}", n=n) if isinstance(block, Table) else say("Figure {n}", n=n)
+                    say("Table {n}", n=n)
+                    if isinstance(block, TableBlock)
+                    else say("Figure {n}", n=n)
                 )
                 caption = say("{label}. {caption}", label=label, caption=block.caption)
                 names[block.name], part.blocks[position] = label, replace(block, caption=caption)

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from diagnostat.equation.nomogram import Nomogram, Scale, nomogram
+from diagnostat.equation.nomogram import Nomogram, PointScale, nomogram
 from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.report.figures.nomogram import Sheet, draw_sheet, sheets
+from diagnostat.report.figures.nomogram import NomogramPage, draw_sheet, sheets
 from diagnostat.report.figures.scales import label, level_name
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.units import conversion_sentence
-from diagnostat.text.blocks import Block, Figure, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
@@ -49,7 +49,7 @@ def nomogram_blocks(saved: DiagnosticModel, say: Say) -> tuple[list[Block], list
     return (figures, [table]) if len(pages) <= _MOST_IN_MANUSCRIPT else ([], [*figures, table])
 
 
-def _caption(found: Nomogram, pages: list[Sheet], say: Say) -> Iterator[str]:
+def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[str]:
     yield say("Nomogram. Find each value on its scale, and read its points on the top ruler.")
     if len(pages) > 1:
         yield say("It continues over {n} figures, and the points of them all count.", n=len(pages))
@@ -71,7 +71,7 @@ def _caption(found: Nomogram, pages: list[Sheet], say: Say) -> Iterator[str]:
         yield say("It is for patients whose values are all known.")
 
 
-def _points_table(found: Nomogram, say: Say) -> Table:
+def _points_table(found: Nomogram, say: Say) -> TableBlock:
     several = found.outcome.family == "multinomial"
     has_blanks = any(scale.blank is not None for scale in found.scales)
     rows = [
@@ -93,7 +93,7 @@ def _points_table(found: Nomogram, say: Say) -> Table:
             )
         )
     texts = [*[say("Category")] * several, say("Variable"), say("Value → points")]
-    return Table(
+    return TableBlock(
         say("The nomogram's points"),
         [*texts, *[say("Not recorded")] * has_blanks],
         rows,
@@ -102,7 +102,7 @@ def _points_table(found: Nomogram, say: Say) -> Table:
     )
 
 
-def _corners(scale: Scale, say: Say) -> Iterator[tuple[str, float]]:
+def _corners(scale: PointScale, say: Say) -> Iterator[tuple[str, float]]:
     for value, points in scale.points.items():
         if isinstance(value, str):
             yield level_name(value, say), points

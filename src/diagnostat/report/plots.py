@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from diagnostat.equation.effects import Explanation, effect_table
 from diagnostat.errors import DataError, require_choice
+from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
 from diagnostat.report.figures import effects, importance, intervals, nomogram, paths, performance
 from diagnostat.report.figures.canvas import house_style
@@ -15,15 +16,14 @@ from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows
 from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions
 from diagnostat.report.parts.roc import draw_rocs
 from diagnostat.report.parts.scores import Rival, first_dichotomy
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.external import ExternalValidation
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.cohorts import judged_cohorts
-from diagnostat.study.verdict.external import judged_cohort
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import precision_recall_curve
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration
+from diagnostat.wording.study.cohorts import judged_cohorts
+from diagnostat.wording.validation import judged_cohort
 
 Validated = StudyResult | ExternalValidation
 

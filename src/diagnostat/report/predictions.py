@@ -7,7 +7,7 @@ from pathlib import Path
 from diagnostat.equation.effects import Explanation
 from diagnostat.errors import DataError
 from diagnostat.runtime.output import staged_file, write_csv
-from diagnostat.study.prediction import Predicted
+from diagnostat.serving.prediction import Predicted
 
 _DRAWN_UNASKED = 10
 

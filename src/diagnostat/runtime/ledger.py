@@ -41,13 +41,13 @@ _UNRECORDED = (
 
 
 @dataclass(frozen=True)
-class Run:
+class WrittenRun:
     """Files that were written together: each one's name in the folder, and its SHA-256."""
 
     files: dict[str, str]
 
     @classmethod
-    def of(cls, folder: Path, names: Collection[str]) -> "Run":
+    def of(cls, folder: Path, names: Collection[str]) -> "WrittenRun":
         return cls({name: _digest(folder / name) for name in names})
 
     def present(self, folder: Path) -> list[str]:
@@ -62,22 +62,25 @@ class Run:
         return sorted(self.present(folder), key=lambda name: name == proof)
 
 
-def read_runs(folder: Path) -> list[Run]:
+def read_runs(folder: Path) -> list[WrittenRun]:
     """The runs that still have a file in the folder."""
     try:
         stored = json.loads((folder / LEDGER).read_bytes())["runs"]
-        runs = [Run({name: each[name] for name in each if _stays_inside(name)}) for each in stored]
+        runs = [
+            WrittenRun({name: each[name] for name in each if _stays_inside(name)})
+            for each in stored
+        ]
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
         runs = []  # without a record, every file is taken for the user's
     known = {name for run in runs for name in run.files}
     return [run for run in (*runs, *_unrecorded(folder, known)) if run.present(folder)]
 
 
-def write_runs(runs: Collection[Run], path: Path) -> None:
+def write_runs(runs: Collection[WrittenRun], path: Path) -> None:
     path.write_text(json.dumps({"runs": [run.files for run in runs]}, indent=1), encoding="utf-8")
 
 
-def sort_runs(folder: Path, names: Collection[str]) -> tuple[list[Run], list[Run]]:
+def sort_runs(folder: Path, names: Collection[str]) -> tuple[list[WrittenRun], list[WrittenRun]]:
     """The runs that must make way for new files of these names, and the runs that stay.
 
     A run with nothing left as we wrote it is in neither: its files have become the user's.
@@ -100,7 +103,7 @@ def _stays_inside(name: str) -> bool:
     return not path.anchor and ".." not in path.parts
 
 
-def _unrecorded(folder: Path, known: Collection[str]) -> Iterator[Run]:
+def _unrecorded(folder: Path, known: Collection[str]) -> Iterator[WrittenRun]:
     for pattern, text, rest in _UNRECORDED:
         for path in folder.glob(pattern):
             if path.name in known or not path.is_file():
@@ -117,4 +120,4 @@ def _unrecorded(folder: Path, known: Collection[str]) -> Iterator[Run]:
                 and each.is_file()
                 and (each.suffix != ".png" or each.with_suffix(".svg").exists())
             ]
-            yield Run.of(folder, [path.name, *names])
+            yield WrittenRun.of(folder, [path.name, *names])

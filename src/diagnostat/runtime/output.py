@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.runtime.interrupts import uninterrupted, unwinding_on_sigterm
-from diagnostat.runtime.ledger import LEDGER, Run, sort_runs, write_runs
+from diagnostat.runtime.ledger import LEDGER, WrittenRun, sort_runs, write_runs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,7 +146,7 @@ def _remove_abandoned(folder: Path, own: Path) -> None:
                 _remove(new.parent)
 
 
-def _not_ours(folder: Path, names: Collection[str], leaving: list[Run]) -> list[str]:
+def _not_ours(folder: Path, names: Collection[str], leaving: list[WrittenRun]) -> list[str]:
     freed = {name.casefold() for run in leaving for name in run.present(folder)}
     return [n for n in names if os.path.lexists(folder / n) and n.casefold() not in freed]
 
@@ -183,7 +183,9 @@ def _swap_in(scratch: Path, folder: Path) -> None:
         if "/" not in name:
             raise FileExistsError(0, "", str(folder / name))
         places[name] = _unused(folder / name).relative_to(folder).as_posix()  # only a figure
-    run = Run({places[name]: digest for name, digest in Run.of(new, names).files.items()})
+    run = WrittenRun(
+        {places[name]: digest for name, digest in WrittenRun.of(new, names).files.items()}
+    )
     if not names or (leaving == [run] and len(list(run.unchanged(folder))) == len(names)):
         return  # the same results are there already
     old = [name for each in leaving for name in each.in_leaving_order(folder)]
@@ -204,7 +206,7 @@ def _swap_in(scratch: Path, folder: Path) -> None:
         _log.warning(Note("The earlier results were moved to {path}.", path=str(archive)))
 
 
-def _replace_ledger(runs: list[Run], ledger: Path, scratch: Path, undo: ExitStack) -> None:
+def _replace_ledger(runs: list[WrittenRun], ledger: Path, scratch: Path, undo: ExitStack) -> None:
     """In one step, since without a ledger every file would be taken for the user's."""
     write_runs(runs, scratch / "ledger")
     if ledger.exists():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from diagnostat.bayes.full import Sample, fit_full
+from diagnostat.bayes.full import TrainingRows, fit_full
 from diagnostat.bayes.telling_blanks import often_blank, telling_blanks
 from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
@@ -24,7 +24,7 @@ def blank_questions(cohort: Cohort, recipe: Recipe) -> Iterator[Question]:
         return
     with single_threaded_blas():
         design = fit_filling_design(cohort.values, cohort.variables, recipe.use_blanks)
-        sample = Sample(recipe.family, design, cohort.values, cohort.y, cohort.patients)
+        sample = TrainingRows(recipe.family, design, cohort.values, cohort.y, cohort.patients)
         found = telling_blanks(fit_full(sample), settled)
     for j in found:
         yield _question(cohort, j)

@@ -9,10 +9,10 @@ import pandas as pd
 
 import diagnostat
 from diagnostat.equation.equation import Equation
-from diagnostat.study.analyses.subgroups import count_by_horizon
-from diagnostat.study.external import ExternalValidation
+from diagnostat.judging.subgroups import count_by_horizon
+from diagnostat.serving.external import ExternalValidation
+from diagnostat.serving.update import ModelUpdate
 from diagnostat.study.result import StudyResult
-from diagnostat.study.update import ModelUpdate
 from diagnostat.validation.intervals import Estimate
 
 

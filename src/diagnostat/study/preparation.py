@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.judging.existing_score import require_usable_score
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe
 from diagnostat.study.analyses.added_value import base_positions
-from diagnostat.study.analyses.existing_score import require_usable_score
 from diagnostat.study.cohorts.judging import check_cohorts
 from diagnostat.study.cohorts.naming import is_condition
 from diagnostat.study.cohorts.questions import apart_from_development, cohort_questions
@@ -22,7 +22,6 @@ from diagnostat.study.cohorts.sources import (
     with_own_options,
     with_text_withheld,
 )
-from diagnostat.study.columns import read_levels, read_score
 from diagnostat.study.plan import Plan
 from diagnostat.study.plan_types import require_table
 from diagnostat.study.recipe import recipe_for
@@ -31,6 +30,7 @@ from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import repeated
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.groups import read_groups
+from diagnostat.tables.named_columns import read_levels, read_score
 from diagnostat.tables.reading import Table, TableLike, as_names
 from diagnostat.tables.typing.variables import level_codes
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.bayes.short import USUAL_SIZE
 from diagnostat.errors import DataError, listing
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.models import registry
 from diagnostat.models.training import Choice, Recipe
 from diagnostat.study.plan import Plan

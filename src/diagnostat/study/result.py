@@ -17,19 +17,20 @@ from diagnostat.families.family import Family
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
+from diagnostat.judging.existing_score import ScoreComparison
+from diagnostat.judging.subgroups import Strata, count_events
+from diagnostat.judging.thresholds import AtThreshold
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe, TunedPath
 from diagnostat.regression.result import Regression
+from diagnostat.serving.publishing import development_of, published_model
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.assumption import AssumptionCheck, assumption_check
-from diagnostat.study.analyses.existing_score import ScoreComparison
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
 from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.stability import Stability
-from diagnostat.study.analyses.subgroups import Strata, count_events
-from diagnostat.study.analyses.thresholds import AtThreshold
 from diagnostat.study.analyses.univariable import regression_contrasts
 from diagnostat.study.cohorts.membership import ValidationCohort, pooled_cohorts
 from diagnostat.study.held_out import held_out_table
@@ -37,21 +38,19 @@ from diagnostat.study.nested import RECOMMENDED, HeldOut
 from diagnostat.study.performance import Performance, performance_by_model, performance_by_size
 from diagnostat.study.plan import Plan
 from diagnostat.study.procedure import Procedure
-from diagnostat.study.publishing import development_of, published_model
 from diagnostat.study.recipe import count_terms
 from diagnostat.study.scheme import Scheme
-from diagnostat.study.verdict.cautions import study_cautions
-from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
-from diagnostat.study.verdict.study import study_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say, Unsaid
+from diagnostat.text.brief import Printable
+from diagnostat.text.language import Unsaid
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.pooling import Pooled
+from diagnostat.validation.pooling import PooledCentres
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
+from diagnostat.wording.study.cautions import study_cautions
+from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
 
 _OFTEN = 0.1  # of the folds
 
@@ -226,7 +225,7 @@ class StudyResult(AtThreshold, Printable):
         return card_groups(self.family, self.card, cutoffs, predictions, self.validation.bands)
 
     @property
-    def pooled_cohorts(self) -> dict[str, Pooled]:
+    def pooled_cohorts(self) -> dict[str, PooledCentres]:
         """Over the validation cohorts, with the variation between them, unless they overlap."""
         return pooled_cohorts(self.cohorts)
 
@@ -326,9 +325,6 @@ class StudyResult(AtThreshold, Printable):
         table = {n: {k: e.estimate for k, e in each.held_out.items()} for n, each in rows.items()}
         repeats = [each.repeats for each in rows.values()]
         return pd.DataFrame.from_dict(table, orient="index").assign(repeats=repeats)
-
-    def brief(self, say: Say) -> Brief:
-        return study_brief(self, say)
 
     @cached_property
     def _published(self) -> DiagnosticModel:

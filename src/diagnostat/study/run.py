@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from diagnostat.errors import DataError, ask
+from diagnostat.judging.existing_score import compare_score
+from diagnostat.judging.subgroups import Strata, by_stratum
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
 from diagnostat.regression.model import regress_cohort
@@ -12,10 +14,8 @@ from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
 from diagnostat.study.analyses.added_value import added_value
-from diagnostat.study.analyses.existing_score import compare_score
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.analyses.stability import bootstrap_stability, refitted, usual_bootstraps
-from diagnostat.study.analyses.subgroups import Strata, by_stratum
 from diagnostat.study.blank_questions import blank_questions
 from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing, option, require_count
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
-from diagnostat.study.columns import read_levels
 from diagnostat.study.plan import Plan
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import Table
 from diagnostat.validation.folds import assign_folds, stratum_counts
 

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.group_tests import GroupTest, by_counts, by_means, by_ranks
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
 
 # Within these, a mean and an SD describe a variable fairly. A test of normality would reject

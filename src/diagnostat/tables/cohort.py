@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, Question, ask, listing
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import Answers, merge_options
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.examination import examine
 from diagnostat.tables.files.typed import from_frame
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.named import name_roles
 from diagnostat.tables.roles.target import Horizons, Request

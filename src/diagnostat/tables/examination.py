@@ -9,12 +9,12 @@ from diagnostat.errors import DataError, Question, ask, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks import blanks
-from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.categories import code_questions
 from diagnostat.tables.checks.follow_up import follow_up_questions
 from diagnostat.tables.checks.leaks import leak_questions
 from diagnostat.tables.checks.rows import count_questions, split_record_questions
-from diagnostat.tables.checks.sample import Sample, grouped, leave_out
+from diagnostat.tables.checks.sample import CheckedRows, grouped, leave_out
 from diagnostat.tables.checks.values import dash_questions, value_questions
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.linking import link_rows
@@ -55,7 +55,7 @@ def examine(
     table: AnsweredTable,
     request: Request | None,
     roles: Roles,
-    analysis: Analysis,
+    analysis: Capabilities,
     development: np.ndarray | None = None,
 ) -> Examination:
     """Without a `request` for an outcome, the checks that need one are left out."""
@@ -87,7 +87,7 @@ def examine(
     return found
 
 
-def _read_outcome(found: Examination, request: Request, analysis: Analysis) -> None:
+def _read_outcome(found: Examination, request: Request, analysis: Capabilities) -> None:
     require_one_outcome(found.table, request)
     try:
         found.target = target = read_target(found.table, found.rows, request, analysis)
@@ -120,10 +120,10 @@ def _unsettled(columns: SortedColumns) -> Iterator[Question]:
         ]
 
 
-def _sample(found: Examination, analysis: Analysis) -> Sample:
+def _sample(found: Examination, analysis: Capabilities) -> CheckedRows:
     target = found.target
     settled = target and all(question.kind in ("event", "horizon") for question in target.questions)
-    return Sample(
+    return CheckedRows(
         variables=tuple(found.columns.variables.values()),
         values=found.values,
         bystanders=found.columns.bystanders,
@@ -135,7 +135,9 @@ def _sample(found: Examination, analysis: Analysis) -> Sample:
     )
 
 
-def _check(found: Examination, request: Request | None, roles: Roles, analysis: Analysis) -> None:
+def _check(
+    found: Examination, request: Request | None, roles: Roles, analysis: Capabilities
+) -> None:
     sample = _sample(found, analysis)
     # These are about blanks, so they come before any row is left out for being blank.
     found.questions += dash_questions(sample, found.columns.blanks)
@@ -190,7 +192,7 @@ def _check(found: Examination, request: Request | None, roles: Roles, analysis: 
         )
 
 
-def _fill_skipped(found: Examination, sample: Sample) -> bool:
+def _fill_skipped(found: Examination, sample: CheckedRows) -> bool:
     """Blanks that a question left by not applying must not be estimated from other patients."""
     skips = blanks.skipped_questions(sample)
     for skip in skips:
@@ -212,7 +214,9 @@ def _fill_skipped(found: Examination, sample: Sample) -> bool:
     return any(skip.is_plain for skip in skips)
 
 
-def _leave_out_empty_rows(found: Examination, request: Request | None, analysis: Analysis) -> bool:
+def _leave_out_empty_rows(
+    found: Examination, request: Request | None, analysis: Capabilities
+) -> bool:
     empty = blanks.empty_rows(found.values)
     if not len(empty) or found.questions or found.columns.problems:
         return False

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
-from diagnostat.tables.outcome import Outcome, outcome_values
+from diagnostat.tables.outcome import outcome_values
 from diagnostat.tables.reading import Table, TableLike, open_table
 from diagnostat.tables.typing.columns import Column
 from diagnostat.tables.typing.variables import Variable, encode_column

@@ -1,48 +1,16 @@
 """The outcome column as numbers, with the event named by the user."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.errors import Choice, DataError, Question, ask, listing
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import Variable, encode_column, level_codes, numbers
-
-FAMILIES = ("binomial", "gaussian", "multinomial", "ordinal", "cox")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What is predicted. Its values `y` are, by `family`:
-
-    binomial: (n,), 1 for the event and 0 otherwise. gaussian: (n,), the number.
-    multinomial and ordinal: (n,), the position in `classes`.
-    cox: (n, 2), the time and then 1 for the event or 0 for censoring.
-    """
-
-    name: str
-    event: str | None = None  # the label coded 1
-    non_event: str | None = None
-    classes: tuple[str, ...] = ()  # three or more diagnoses, or grades from the lowest
-    ordered: bool = False  # whether the classes are grades
-    time: str | None = None  # the column of follow-up times
-    horizons: tuple[float, ...] = ()  # the times that risks are for; the first is the headline
-
-    @property
-    def family(self) -> str:
-        if self.time is not None:
-            return "cox"
-        if self.classes:
-            return "ordinal" if self.ordered else "multinomial"
-        return "gaussian" if self.event is None else "binomial"
-
-    @property
-    def is_binary(self) -> bool:
-        return self.family == "binomial"
 
 
 def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:

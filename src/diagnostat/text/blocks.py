@@ -29,12 +29,12 @@ class Cautions:
 
 
 @dataclass(frozen=True)
-class Formula:
+class FormulaLines:
     lines: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -71,5 +71,13 @@ class Interactive:
 
 
 Block: TypeAlias = (
-    Heading | Paragraph | Bullets | Cautions | Formula | Table | Figure | Link | Interactive
+    Heading
+    | Paragraph
+    | Bullets
+    | Cautions
+    | FormulaLines
+    | TableBlock
+    | Figure
+    | Link
+    | Interactive
 )

@@ -1,7 +1,7 @@
 """A result in brief: what a terminal, `print` and a notebook show, and what a report opens with."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 from diagnostat.text.blocks import Block, Heading
@@ -15,11 +15,12 @@ class Brief(NamedTuple):
     blocks: Sequence[Block]
 
 
-class Printable(ABC):
-    """A dataclass that inherits this needs `repr=False`."""
+class Printable:
+    """A result that prints itself. A dataclass that inherits this needs `repr=False`."""
 
-    @abstractmethod
-    def brief(self, say: Say) -> Brief: ...
+    def brief(self, say: Say) -> Brief:
+        """Results hold numbers and import no wording, so theirs is looked up when it is wanted."""
+        return resolve_name("diagnostat.wording.briefs:brief_of")(self, say)
 
     def __repr__(self) -> str:
         return as_text(self)

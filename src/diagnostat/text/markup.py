@@ -28,9 +28,9 @@ def _block(block: kinds.Block, svgs: Mapping[str, str]) -> str:
         case kinds.Cautions(title, items) if items:
             listed = f"<strong>{escape(title)}</strong><ul>{_each('li', items)}</ul>"
             return f'<div class="cautions">{listed}</div>'
-        case kinds.Formula(lines):
+        case kinds.FormulaLines(lines):
             return f'<div class="formula">{_each("div", lines)}</div>'
-        case kinds.Table():
+        case kinds.TableBlock():
             note = f'<p class="note">{escape(block.note)}</p>' if block.note else ""
             tables = "".join(map(_table, pieces(block)))
             caption = f'<p class="caption">{escape(block.caption)}</p>'
@@ -52,7 +52,7 @@ def _each(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
-def _table(table: kinds.Table) -> str:
+def _table(table: kinds.TableBlock) -> str:
     def cells(tag: str, texts: Iterable[str]) -> str:
         return "".join(
             f'<{tag} class="{"t" if k < table.text_columns else "n"}">{escape(text)}</{tag}>'

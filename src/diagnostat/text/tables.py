@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from rich.cells import cell_len
 
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.labels import unbroken
 
 PAGE_WIDTH = 96  # digits across A4, in the widest font that may stand in for a table's own
@@ -27,12 +27,12 @@ def printed_width(text: str) -> float:
     return cell_len(text) + shapes + 1.4
 
 
-def spans(table: Table) -> list[tuple[str, int]]:
+def spans(table: TableBlock) -> list[tuple[str, int]]:
     """Each upper heading, and the number of columns under it."""
     return [(text, len(list(run))) for text, run in groupby(table.over)]
 
 
-def column_widths(table: Table) -> list[float]:
+def column_widths(table: TableBlock) -> list[float]:
     """Shares of the page's width. Long names wrap before numbers do."""
     needs = _column_needs(table, printed_width)
     widths = [least for least, _ in needs]
@@ -51,7 +51,9 @@ def column_widths(table: Table) -> list[float]:
     return [roomy * each / sum(widths) for each in widths]
 
 
-def pieces(table: Table, width: int = PAGE_WIDTH, measure: Measure | None = None) -> list[Table]:
+def pieces(
+    table: TableBlock, width: int = PAGE_WIDTH, measure: Measure | None = None
+) -> list[TableBlock]:
     """The table, or several with its names repeated, if its numbers would not fit side by side.
 
     With a `measure` of its own, as in a terminal, each number is kept on one line.
@@ -67,7 +69,7 @@ def pieces(table: Table, width: int = PAGE_WIDTH, measure: Measure | None = None
     return [table]
 
 
-def _column_needs(table: Table, measure: Measure) -> list[tuple[float, float]]:
+def _column_needs(table: TableBlock, measure: Measure) -> list[tuple[float, float]]:
     """Each column's least and best width. At the least, a cell breaks only before a bracket."""
     needs = []
     for position, (title, *cells) in enumerate(zip(table.header, *table.rows, strict=True)):
@@ -88,7 +90,7 @@ def _column_needs(table: Table, measure: Measure) -> list[tuple[float, float]]:
     return needs
 
 
-def _columns(table: Table, kept: Sequence[int]) -> Table:
+def _columns(table: TableBlock, kept: Sequence[int]) -> TableBlock:
     header, *rows = ([row[k] for k in kept] for row in (table.header, *table.rows))
     return replace(
         table, header=header, rows=rows, over=[table.over[k] for k in kept if table.over]

@@ -6,7 +6,15 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from diagnostat.messages import visible
-from diagnostat.text.blocks import Block, Bullets, Cautions, Formula, Heading, Paragraph, Table
+from diagnostat.text.blocks import (
+    Block,
+    Bullets,
+    Cautions,
+    FormulaLines,
+    Heading,
+    Paragraph,
+    TableBlock,
+)
 from diagnostat.text.labels import wrap
 from diagnostat.text.numbers import MINUS
 from diagnostat.text.tables import pieces
@@ -31,16 +39,16 @@ def _lines(block: Block) -> Iterator[str]:
         case Bullets(items):
             for item in items:
                 yield "- " + "\n  ".join(wrap(item, WIDTH - 2))
-        case Formula(lines):
+        case FormulaLines(lines):
             yield from (f"  {visible(line)}" for line in lines)
-        case Table():
+        case TableBlock():
             yield from wrap(block.caption, WIDTH) if block.caption else ()
             for piece in pieces(block, WIDTH, lambda text: cell_len(text) + 2):
                 yield from _table(piece)
             yield from wrap(block.note, WIDTH) if block.note else ()
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: TableBlock) -> Iterator[str]:
     header = [
         f"{over} {title}".strip()
         for over, title in zip_longest(table.over, table.header, fillvalue="")

@@ -11,7 +11,7 @@ from scipy.special import entr, expit, logit, ndtr, ndtri
 from diagnostat.errors import DataError, require_count, require_share
 from diagnostat.messages import Note
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Paragraph, Table
+from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
 from diagnostat.validation.calibration import log_loss
@@ -85,7 +85,9 @@ class SampleSizes(Printable):
                 [say.note(_CRITERIA[key]), numbers.count(n), numbers.count(self.events(n))]
                 for key, n in criteria.items()
             ]
-            blocks.append(Table(caption, [say("Criterion"), say("Patients"), say("Events")], rows))
+            blocks.append(
+                TableBlock(caption, [say("Criterion"), say("Patients"), say("Events")], rows)
+            )
         return Brief(say("Sample size"), blocks)
 
 

@@ -21,7 +21,7 @@ POOLED = ("c_index", "auc", "r2", "calibration_slope", "observed_expected")
 
 
 @dataclass(frozen=True)
-class Pooled:
+class PooledCentres:
     mean: Estimate  # over centres, with its 95% interval
     new_centre: tuple[float, float]  # where 95% of centres' true values lie; NaN for two centres
     tau: float  # the standard deviation between centres: of the logit of an AUC, or of log O/E
@@ -30,14 +30,14 @@ class Pooled:
     centres: int  # those with an estimate and a variance
 
 
-def pool_centres(performances: Iterable[Mapping[str, Estimate]]) -> dict[str, Pooled]:
+def pool_centres(performances: Iterable[Mapping[str, Estimate]]) -> dict[str, PooledCentres]:
     """Each of `POOLED` that at least two centres have."""
     centres = list(performances)
     found = {name: pool(name, [each[name] for each in centres if name in each]) for name in POOLED}
     return {name: pooled for name, pooled in found.items() if pooled is not None}
 
 
-def pool(measure: str, estimates: Sequence[Estimate]) -> Pooled | None:
+def pool(measure: str, estimates: Sequence[Estimate]) -> PooledCentres | None:
     """By restricted maximum likelihood, or None with fewer than two usable estimates.
 
     The interval is Hartung and Knapp's, but never narrower than that of the plain variance.
@@ -67,7 +67,7 @@ def pool(measure: str, estimates: Sequence[Estimate]) -> Pooled | None:
     new = back(mean + ends * stdtrit(count - 2, 0.975) * np.sqrt(error + between))
     weight = 1 / variance
     typical = (count - 1) / (weight.sum() - weight @ weight / weight.sum())
-    return Pooled(
+    return PooledCentres(
         Estimate(
             float(back(mean)), float(lower), float(upper), float(error / slope(back(mean)) ** 2)
         ),

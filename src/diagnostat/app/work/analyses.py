@@ -15,7 +15,7 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.models.registry import title
 from diagnostat.runtime.progress import Tracker
-from diagnostat.text.blocks import Block, Bullets, Table
+from diagnostat.text.blocks import Block, Bullets, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
@@ -99,7 +99,7 @@ def _predict(run: Run, table: str, options: dict[str, Any], target: Path, say: S
     blocks: list[Block] = [
         facts_table(run, say),
         Bullets([say.note(note) for note in predicted.notes]),
-        Table(caption, [header[n] for n in shown], cells),
+        TableBlock(caption, [header[n] for n in shown], cells),
     ]
     _write_page(Brief(say("Predictions for new patients"), blocks), target.parent, say.lang)
 

@@ -10,10 +10,10 @@ from diagnostat.app.saved_models import model_facts
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.models.registry import title
-from diagnostat.study.verdict.wording import event_words, threshold_words
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.phrases import event_words, threshold_words
 
 
 def described(
@@ -25,11 +25,11 @@ def described(
     return {key: in_each_language(text) for key, text in facts}
 
 
-def facts_table(run: Run, say: Say) -> Table:
+def facts_table(run: Run, say: Say) -> TableBlock:
     """For a page that may be read away from the app."""
     facts = model_facts(run).items()
     rows = [[say.note(words.MODEL_FACTS[key]), texts[say.lang]] for key, texts in facts]
-    return Table(say.note(words.MODEL_USED), rows[0], rows[1:], text_columns=2)
+    return TableBlock(say.note(words.MODEL_USED), rows[0], rows[1:], text_columns=2)
 
 
 def _facts(

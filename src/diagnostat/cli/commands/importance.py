@@ -74,12 +74,12 @@ def command(
 ) -> None:
     """Share a model's R² among its predictors."""
     from diagnostat.importance.analyser import Analyser
-    from diagnostat.importance.settings import Settings
+    from diagnostat.importance.settings import ImportanceSettings
     from diagnostat.runtime.cluster import use_cluster
     from diagnostat.runtime.output import require_apart, require_writable_folder
     from diagnostat.text.brief import as_text
 
-    settings = Settings(
+    settings = ImportanceSettings(
         method=method, r2=r2, compare=tuple(options.split(compare) or ()), level=level,
         bootstrap=_number_or_word(bootstrap, int), ridge=_number_or_word(ridge, float),
         exact=exact, tolerance=tolerance, budget=budget, criterion=criterion,

@@ -34,7 +34,7 @@ def command(
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.predictions import write_predictions
     from diagnostat.runtime.output import require_apart, write_csv
-    from diagnostat.study.prediction import predict_table
+    from diagnostat.serving.prediction import predict_table
 
     if waterfall is not None and out is None:
         raise DataError("`waterfall` draws figures beside the output. Give `out` too.")

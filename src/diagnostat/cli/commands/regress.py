@@ -64,9 +64,9 @@ def command(
 ) -> None:
     """Fit and explain a regression model that was specified in advance."""
     from diagnostat.regression.analysis import regress
-    from diagnostat.regression.summary import FILES
     from diagnostat.runtime.output import require_apart, require_writable_folder
     from diagnostat.text.brief import as_text
+    from diagnostat.wording.regression.summary import FILES
 
     if out is not None:
         require_writable_folder(out)

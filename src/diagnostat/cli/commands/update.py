@@ -36,7 +36,7 @@ def command(
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_update
     from diagnostat.runtime.output import require_apart, require_writable_folder
-    from diagnostat.study.update import update_model
+    from diagnostat.serving.update import update_model
     from diagnostat.text.brief import as_text
 
     require_writable_folder(out)

@@ -32,7 +32,7 @@ def command(
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_validation
     from diagnostat.runtime.output import require_apart, require_writable_folder
-    from diagnostat.study.external import validate_model
+    from diagnostat.serving.external import validate_model
     from diagnostat.text.brief import as_text
 
     require_writable_folder(out)

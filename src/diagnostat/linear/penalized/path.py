@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, DataWarning
-from diagnostat.families import FAMILIES
 from diagnostat.families.family import with_intercept
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
 from diagnostat.linear.penalized.grid import default_lambdas, solve_at, stop_message
 from diagnostat.linear.penalized.penalties import Groups, GroupWeights
 from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, penalized_problem
@@ -21,7 +22,6 @@ from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.tables.design.features import matrix_and_design, matrix_for
 from diagnostat.tables.design.groups import group_labels
 from diagnostat.tables.design.terms import Design
-from diagnostat.tables.outcome import Outcome
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
-from diagnostat.families import FAMILIES
+from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, target
 

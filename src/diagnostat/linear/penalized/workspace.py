@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diagnostat.families import FAMILIES
+from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
 from diagnostat.linear.penalized.kernels import glm, state, wide
 from diagnostat.linear.penalized.kernels.bridge import jump_from_zero
 from diagnostat.linear.penalized.kernels.standardise import find_basis, orthonormalise

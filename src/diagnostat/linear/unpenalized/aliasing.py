@@ -12,7 +12,7 @@ TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True)
-class Basis:
+class OrthonormalBasis:
     """The intercept and the independent columns of a matrix, made orthonormal.
 
     Fits made in this basis are well conditioned and do not depend on the columns' units.
@@ -38,7 +38,7 @@ def aliased_columns(X: np.ndarray) -> dict[int, tuple[int, ...]]:
     return _factor(standard[:, 1:])[2]
 
 
-def orthonormal_basis(X: np.ndarray) -> Basis:
+def orthonormal_basis(X: np.ndarray) -> OrthonormalBasis:
     standard, means, scales = standardise(X)
     kept, inverse, aliased = _factor(standard[:, 1:])
     rotation = np.zeros((standard.shape[1], 1 + len(kept)))
@@ -47,7 +47,7 @@ def orthonormal_basis(X: np.ndarray) -> Basis:
     matrix = (rotation.T @ standard.T).T
     rotation[1:] /= scales[:, None]
     rotation[0] -= means @ rotation[1:]
-    return Basis(matrix, rotation, kept, aliased, scales)
+    return OrthonormalBasis(matrix, rotation, kept, aliased, scales)
 
 
 def is_saturated(X: np.ndarray, y: np.ndarray, aliased: dict[int, tuple[int, ...]]) -> bool:

@@ -10,7 +10,7 @@ from diagnostat.errors import DataError
 from diagnostat.families.family import Family, Intercept, Likelihood, with_intercept
 from diagnostat.families.multinomial import Multinomial, MultinomialLikelihood
 from diagnostat.families.risk_sets import RiskSets
-from diagnostat.linear.unpenalized.aliasing import Basis, orthonormal_basis
+from diagnostat.linear.unpenalized.aliasing import OrthonormalBasis, orthonormal_basis
 from diagnostat.linear.unpenalized.logistic import (
     FIRTH,
     MAXIMUM_LIKELIHOOD,
@@ -56,7 +56,7 @@ def fit_unpenalized(
 ) -> UnpenalizedFit:
     """`X` has no intercept column. A row of weight 2 counts as two rows.
 
-    >>> from diagnostat.families import family_of
+    >>> from diagnostat.families.registry import family_of
     >>> from diagnostat.tables.outcome import Outcome
     >>> X, y = np.array([[0.0], [1], [2], [3]]), np.array([1.0, 3, 4, 8])
     >>> fit_unpenalized(family_of(Outcome("y")), X, y).coef.round(1)
@@ -117,7 +117,10 @@ def parameter_map(to_columns: np.ndarray, n_intercepts: int, width: int) -> np.n
 
 
 def maximise_in_basis(
-    build: Callable[[np.ndarray], Likelihood], X: np.ndarray, basis: Basis, ridge: bool = False
+    build: Callable[[np.ndarray], Likelihood],
+    X: np.ndarray,
+    basis: OrthonormalBasis,
+    ridge: bool = False,
 ) -> Maximum:
     """`build` gives the likelihood of any columns. With no maximum, it gets a ridge unasked."""
     likelihood = build(basis.matrix[:, 1:])

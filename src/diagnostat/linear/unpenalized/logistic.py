@@ -9,7 +9,7 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.linear.unpenalized.aliasing import (
-    Basis,
+    OrthonormalBasis,
     aliased_columns,
     is_saturated,
     orthonormal_basis,
@@ -63,7 +63,7 @@ def separating_columns(X: np.ndarray, y: np.ndarray) -> tuple[int, ...]:
 
 def fit_in_basis(
     X: np.ndarray,
-    basis: Basis,
+    basis: OrthonormalBasis,
     y: np.ndarray,
     weights: np.ndarray | None = None,
     firth: bool = False,
@@ -101,7 +101,7 @@ def fit_in_basis(
 
 
 def require_residual_freedom(
-    X: np.ndarray, y: np.ndarray, basis: Basis, weights: np.ndarray | None = None
+    X: np.ndarray, y: np.ndarray, basis: OrthonormalBasis, weights: np.ndarray | None = None
 ) -> None:
     # A table of counts may have as many cells as terms.
     counted = weights is not None and weights.min() >= 2 and not any(basis.aliased.values())
@@ -159,7 +159,7 @@ def _higher_peak(likelihood: Likelihood, start: np.ndarray, best: Point | None) 
 
 
 def _plain_fit(
-    X: np.ndarray, basis: Basis, y: np.ndarray, weights: np.ndarray | None
+    X: np.ndarray, basis: OrthonormalBasis, y: np.ndarray, weights: np.ndarray | None
 ) -> tuple[Likelihood, Point, tuple[int, ...]]:
     """The point is the maximum only if there are no separating columns."""
     likelihood = Likelihood(basis.matrix, y, weights, firth=False)

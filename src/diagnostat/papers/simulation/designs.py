@@ -11,7 +11,7 @@ SIZES = (200, 500, 1000)
 
 
 @dataclass(frozen=True)
-class Design:
+class Scenario:
     leading: tuple[float, ...]  # the first coefficients; the rest are 0
     correlation: float  # r ** distance, between columns or, if `grouped`, between groups' factors
     grouped: bool = False
@@ -46,12 +46,12 @@ def _chain(n: int, width: int, r: float, rng: np.random.Generator) -> np.ndarray
 
 _EIGHT = (-2, 1, 1, 0.5, -1, 1, 2, 3.5)
 DESIGNS = {
-    1: Design(_EIGHT, 0.1),
-    2: Design(_EIGHT, 0.5),
-    3: Design(_EIGHT, 0.8),
-    4: Design(_EIGHT, 0.1, collinear=True),
-    5: Design((0.5, 1, 1.5, 2, 2.5, 2, 2, 2, 2, 2), 0.6, grouped=True),
-    6: Design(
+    1: Scenario(_EIGHT, 0.1),
+    2: Scenario(_EIGHT, 0.5),
+    3: Scenario(_EIGHT, 0.8),
+    4: Scenario(_EIGHT, 0.1, collinear=True),
+    5: Scenario((0.5, 1, 1.5, 2, 2.5, 2, 2, 2, 2, 2), 0.6, grouped=True),
+    6: Scenario(
         (-3, -2, -1, 1, 2, -3, -2, -1, 1, 0, *(0,) * 10, 2, -2, 1, 1.5, -1.5, 1.5),
         0.6,
         grouped=True,

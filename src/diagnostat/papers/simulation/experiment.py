@@ -3,7 +3,7 @@
 from diagnostat.messages import Note
 from diagnostat.papers.pairs import FAVOURITE, MAIN
 from diagnostat.papers.result import Reproduction
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 from diagnostat.papers.simulation import tables
 from diagnostat.papers.simulation.claims import judge
 from diagnostat.papers.simulation.replicates import TEST_ROWS, run_replicates
@@ -11,7 +11,7 @@ from diagnostat.papers.simulation.replicates import TEST_ROWS, run_replicates
 _FULL, _QUICK = 100, 3
 
 
-def run(settings: Settings) -> Reproduction:
+def run(settings: PaperSettings) -> Reproduction:
     count = settings.replicates or (_QUICK if settings.quick else _FULL)
     rows = run_replicates(count, settings)
     tests = tables.pooled_tests(rows)

@@ -12,7 +12,7 @@ from joblib import delayed
 import diagnostat
 from diagnostat.errors import DataError
 from diagnostat.papers.pairs import FOLDS, Scored, fit_models, scores
-from diagnostat.papers.settings import Settings
+from diagnostat.papers.settings import PaperSettings
 from diagnostat.papers.simulation.designs import DESIGNS, SIZES
 from diagnostat.runtime.cluster import run_tasks
 from diagnostat.runtime.output import require_writable_folder
@@ -61,7 +61,7 @@ def _selection(selected: np.ndarray, active: np.ndarray) -> dict[str, float]:
     }
 
 
-def run_replicates(count: int, settings: Settings) -> pd.DataFrame:
+def run_replicates(count: int, settings: PaperSettings) -> pd.DataFrame:
     """A row per replicate, model and weighting. Saved replicates are not run again."""
     folder, report = settings.resume_in, settings.progress
     wanted = [

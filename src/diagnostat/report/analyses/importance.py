@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from diagnostat.importance import Importance, summary
+from diagnostat.importance import Importance
 from diagnostat.importance.settings import AVERAGED
 from diagnostat.messages import Note
 from diagnostat.report.figures import importance as figures
@@ -17,9 +17,10 @@ from diagnostat.report.writing import write_report
 from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
+from diagnostat.wording import importance as summary
 
 _FIGURES = ("shares", "conditional", "complete")
 _TABLES = (*_FIGURES, "subsets", "differences")
@@ -212,7 +213,7 @@ def _supplement(result: Importance, say: Say) -> Iterator[Block]:
     if result.groups:
         rows = [[str(label), say.listing(names, 60)] for label, names in result.groups.items()]
         header = [say("Group"), say("Variables")]
-        yield Table(say("Groups of variables"), header, rows, text_columns=2, name="groups")
+        yield TableBlock(say("Groups of variables"), header, rows, text_columns=2, name="groups")
     if result.samples is not None and len(result.shares) > 1:
         difference = say(
             "{title} ({level:g}% CI)", title=say("Difference"), level=100 * result.level
@@ -221,7 +222,7 @@ def _supplement(result: Importance, say: Say) -> Iterator[Block]:
             [str(larger), str(smaller), say.note(interval(*values))]
             for larger, smaller, *values in result.differences(_MOST_IN_PRINTED_PAIRS).to_numpy()
         ]
-        yield Table(
+        yield TableBlock(
             say("Differences in importance among the leading variables"),
             [say("More important"), say("Less important"), difference],
             rows,

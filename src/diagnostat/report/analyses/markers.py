@@ -16,7 +16,7 @@ from diagnostat.report.parts.roc import roc_figure
 from diagnostat.report.writing import write_report
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Paragraph, Table
+from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
 
 _MOST_IN_TABLES, _MOST_IN_FIGURE = 30, 6
@@ -189,7 +189,7 @@ def _at_cutoff(marker: Marker, say: Say) -> str:
     return say.sentences([own, held_out * bool(marker.held_out)])
 
 
-def _auc_table(result: Markers, shown: Sequence[Marker], say: Say) -> Table:
+def _auc_table(result: Markers, shown: Sequence[Marker], say: Say) -> TableBlock:
     directions = {"higher": say("Higher"), "lower": say("Lower")}
     rows = [
         [
@@ -208,10 +208,10 @@ def _auc_table(result: Markers, shown: Sequence[Marker], say: Say) -> Table:
         "Of {count:,} markers, those with the highest AUCs are shown.", count=len(result.markers)
     )
     note = say.sentences([test, cut * (len(shown) < len(result.markers))])
-    return Table(say("Discrimination of each marker"), header, rows, note, 2, name="aucs")
+    return TableBlock(say("Discrimination of each marker"), header, rows, note, 2, name="aucs")
 
 
-def _pairs_table(result: Markers, names: Sequence[str], say: Say) -> Table:
+def _pairs_table(result: Markers, names: Sequence[str], say: Say) -> TableBlock:
     rows = [
         [
             pair.first,
@@ -232,7 +232,7 @@ def _pairs_table(result: Markers, names: Sequence[str], say: Say) -> Table:
         n=count * (count - 1) // 2,
     )
     note = say.sentences([say("Each row is of the patients who have both values."), note])
-    return Table(
+    return TableBlock(
         say("Comparisons between markers"), [*header, "P", say("Adjusted P")], rows, note, 2
     )
 
@@ -245,7 +245,7 @@ def _cutoff_table(
     note: str,
     name: str,
     say: Say,
-) -> Table:
+) -> TableBlock:
     rows, indented = list[list[str]](), set[int]()
     for title, each in zip(result.titles(shown), shown, strict=True):
         for label, table in (
@@ -263,4 +263,4 @@ def _cutoff_table(
     limits = say("Values in brackets are 95% confidence intervals.")
     note = say.sentences([limits, held_out * bool(indented), note])
     header = [say("Marker"), *map(say.title, keys)]
-    return Table(caption, header, rows, note, indented=indented, name=name)
+    return TableBlock(caption, header, rows, note, indented=indented, name=name)

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from diagnostat.regression import summary
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
 from diagnostat.regression.terms import Factor
@@ -25,6 +24,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
+from diagnostat.wording.regression import summary
 
 _MOST_FINDINGS = 8
 

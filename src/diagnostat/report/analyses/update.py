@@ -17,17 +17,17 @@ from diagnostat.report.parts import judging
 from diagnostat.report.parts.cohort import note_blocks
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.equation import equation_blocks
-from diagnostat.study.update import ModelUpdate
-from diagnostat.study.verdict.external import judged_cohort
-from diagnostat.study.verdict.update import (
+from diagnostat.serving.update import ModelUpdate
+from diagnostat.text import numbers
+from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph, TableBlock
+from diagnostat.text.language import Say
+from diagnostat.wording.update import (
     before_and_after,
     update_paragraphs,
     update_title,
     update_verdict,
 )
-from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph, Table
-from diagnostat.text.language import Say
+from diagnostat.wording.validation import judged_cohort
 
 
 def update_report(result: ModelUpdate, calculator: Interactive | None, say: Say) -> Report:
@@ -104,7 +104,7 @@ def _methods(result: ModelUpdate, say: Say) -> Iterator[str]:
         )
 
 
-def _steps(result: ModelUpdate, say: Say) -> Table:
+def _steps(result: ModelUpdate, say: Say) -> TableBlock:
     steps, folds = ["none", *result.p_values], result.chosen.total()
     rows = [
         [
@@ -116,7 +116,7 @@ def _steps(result: ModelUpdate, say: Say) -> Table:
     ]
     note = say("Each P value is against the step above. The step in bold was taken.")
     header = [say("Step"), "P", say("Folds in which it was taken")]
-    return Table(
+    return TableBlock(
         say("Steps of updating"),
         header,
         rows,

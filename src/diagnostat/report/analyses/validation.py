@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from diagnostat import __version__
 from diagnostat.equation.equation import Equation
+from diagnostat.judging.judged import Judged
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts import judging
 from diagnostat.report.parts.cohort import described, flow_sentence, note_blocks, outcome_sentence
@@ -17,18 +18,17 @@ from diagnostat.report.parts.patients import (
 )
 from diagnostat.report.parts.scores import existing_score_blocks
 from diagnostat.report.parts.subgroups import subgroup_blocks
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.external import ExternalValidation
-from diagnostat.study.verdict.external import (
+from diagnostat.serving.external import ExternalValidation
+from diagnostat.tables.characteristics import side_by_side, summarise
+from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
+from diagnostat.text.language import Say
+from diagnostat.wording.phrases import model_words
+from diagnostat.wording.validation import (
     judged_cohort,
     validation_sentences,
     validation_title,
     validation_verdict,
 )
-from diagnostat.study.verdict.wording import model_words
-from diagnostat.tables.characteristics import side_by_side, summarise
-from diagnostat.text.blocks import Block, Heading, Paragraph, Table
-from diagnostat.text.language import Say
 
 
 def validation_report(result: ExternalValidation, say: Say) -> Report:
@@ -110,11 +110,11 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
     yield from tables
 
 
-def development_column(result: ExternalValidation, say: Say) -> judging.Column | None:
+def development_column(result: ExternalValidation, say: Say) -> judging.CohortColumn | None:
     if (found := result.saved.development) is None:
         return None
     measures = result.development_performance
-    return judging.Column(
+    return judging.CohortColumn(
         say("Development (held out)"),
         found.rows,
         found.events,
@@ -124,7 +124,7 @@ def development_column(result: ExternalValidation, say: Say) -> judging.Column |
     )
 
 
-def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterator[Table]:
+def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterator[TableBlock]:
     if (development := result.saved.development) is None or result.is_development:
         return
     variables = [result.cohort.variables[j] for j in shown]

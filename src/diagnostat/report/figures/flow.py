@@ -25,7 +25,7 @@ class _Box(NamedTuple):
         return self.top + len(self.lines) * _LINE + 2 * _PAD
 
 
-class Flow(NamedTuple):
+class FlowChart(NamedTuple):
     """Each box is a few lines of text. A cohort from another table has no arrow from the start."""
 
     start: Sequence[str]

@@ -6,7 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from diagnostat.regression.summary import (
+from diagnostat.report.figures.canvas import COLOURS, GREY, panels
+from diagnostat.report.figures.intervals import MOST_ROWS, IntervalRow, draw_intervals
+from diagnostat.text.labels import short, wrapped
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import p_statement, quantity
+from diagnostat.validation.numeric import Residuals
+from diagnostat.wording.regression.summary import (
     by_class,
     effect_cell,
     effect_heading,
@@ -14,12 +20,6 @@ from diagnostat.regression.summary import (
     effect_limits,
     p_cell,
 )
-from diagnostat.report.figures.canvas import COLOURS, GREY, panels
-from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals
-from diagnostat.text.labels import short, wrapped
-from diagnostat.text.language import Say
-from diagnostat.text.numbers import p_statement, quantity
-from diagnostat.validation.numeric import Residuals
 
 if TYPE_CHECKING:
     from diagnostat.regression.result import Regression
@@ -28,7 +28,7 @@ MOST_CURVES = 6
 _WIDEST_LOG_RATIO = np.log(1000)
 
 
-def forest_rows(result: "Regression", say: Say) -> list[Row]:
+def forest_rows(result: "Regression", say: Say) -> list[IntervalRow]:
     """The effects that fit a page, the first ones first."""
     rows = []
     for label, part in by_class(result, result.slopes.dropna(subset="coef"), say):
@@ -37,7 +37,7 @@ def forest_rows(result: "Regression", say: Say) -> list[Row]:
             cells = [effect_cell(result, row, say), p_cell(row["p"])]
             detail = say.note(row["comparison"])
             rows.append(
-                Row(
+                IntervalRow(
                     name,
                     effect_limits(result, row),
                     cells,

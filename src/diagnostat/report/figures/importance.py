@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from diagnostat.errors import DataError
-from diagnostat.importance import Importance, summary
+from diagnostat.importance import Importance
 from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
+from diagnostat.wording import importance as summary
 
 MOST_BARS, MOST_CELLS = 25, 15
 CONDITIONAL_SIZE, COMPLETE_SIZE = (FULL_WIDTH, 4.0), (FULL_WIDTH, 5.4)  # inches

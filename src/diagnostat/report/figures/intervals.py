@@ -19,7 +19,7 @@ _NAME_WIDTH, _TYPE, _ROW = 38, 8, 0.24  # characters, points and inches
 _UNKNOWN = (np.nan, np.nan, np.nan)
 
 
-class Row(NamedTuple):
+class IntervalRow(NamedTuple):
     name: str
     values: tuple[float, float, float] = _UNKNOWN  # the estimate and its limits
     cells: Sequence[str] = ()  # printed on the right, such as the interval and a P value
@@ -27,13 +27,13 @@ class Row(NamedTuple):
     other: tuple[float, float, float] = _UNKNOWN  # of a second series, such as the univariable
 
 
-def intervals_size(rows: Sequence[Row]) -> tuple[float, float]:
+def intervals_size(rows: Sequence[IntervalRow]) -> tuple[float, float]:
     """Inches that suit `draw_intervals`."""
     return FULL_WIDTH, 0.85 + _ROW * max(_heights(_labels(rows)).sum(), 2)
 
 
 def draw_intervals(
-    rows: Sequence[Row],
+    rows: Sequence[IntervalRow],
     ax: Axes,
     axis_label: str,
     *,
@@ -83,7 +83,7 @@ def _heights(labels: Sequence[str]) -> np.ndarray:
     return np.array([1 + 0.45 * label.count("\n") for label in labels])
 
 
-def _labels(rows: Sequence[Row]) -> list[str]:
+def _labels(rows: Sequence[IntervalRow]) -> list[str]:
     names = wrapped((row.name for row in rows), _NAME_WIDTH, 2 if len(rows) <= 20 else 1)
     details = wrapped((row.detail for row in rows), _NAME_WIDTH)
     labels = []

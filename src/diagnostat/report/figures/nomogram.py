@@ -11,7 +11,12 @@ from matplotlib.path import Path
 
 from diagnostat.equation.nomogram import Nomogram
 from diagnostat.report.figures.canvas import FULL_WIDTH
-from diagnostat.report.figures.nomogram_rows import Row, points_ruler, total_rows, variable_rows
+from diagnostat.report.figures.nomogram_rows import (
+    NomogramRow,
+    points_ruler,
+    total_rows,
+    variable_rows,
+)
 from diagnostat.report.figures.scales import (
     LABEL_SIZE,
     MARGIN,
@@ -37,8 +42,8 @@ _BREAK = (np.nan, np.nan)
 Point = tuple[float, float]
 
 
-class Sheet(NamedTuple):
-    rows: Sequence[Row]
+class NomogramPage(NamedTuple):
+    rows: Sequence[NomogramRow]
     legend: str
 
     @property
@@ -51,13 +56,13 @@ class Sheet(NamedTuple):
         return FULL_WIDTH, (self.height + _PAD) / 72
 
 
-def sheets(nomogram: Nomogram, say: Say, page: float = _PAGE) -> list[Sheet]:
+def sheets(nomogram: Nomogram, say: Say, page: float = _PAGE) -> list[NomogramPage]:
     """Each has the ruler of points. Only the last has the total, which is of them all."""
     ruler, totals = points_ruler(say), total_rows(nomogram, say)
     pages, groups = [[ruler]], variable_rows(nomogram, say)
     height = cache(_height)
 
-    def make_room(rows: Sequence[Row]) -> bool:
+    def make_room(rows: Sequence[NomogramRow]) -> bool:
         needed = sum(map(height, [*pages[-1], *rows])) + _LEGEND
         if is_full := needed > page and len(pages[-1]) > 2:
             pages.append([ruler])
@@ -70,11 +75,13 @@ def sheets(nomogram: Nomogram, say: Say, page: float = _PAGE) -> list[Sheet]:
         for row in rows:
             # The total is never alone on a sheet.
             if make_room([row, *(totals if row is groups[-1][1][-1] else ())]) and heading:
-                pages[-1].append(Row(say("Continued")))
+                pages[-1].append(NomogramRow(say("Continued")))
             pages[-1].append(row)
     pages[-1] += totals
     legend = say("The points for a value that was not recorded")
-    return [Sheet(rows, legend * any(row.blank is not None for row in rows)) for rows in pages]
+    return [
+        NomogramPage(rows, legend * any(row.blank is not None for row in rows)) for rows in pages
+    ]
 
 
 def draw_nomogram(nomogram: Nomogram, ax: Axes, say: Say, *, resize: bool = False) -> None:
@@ -86,7 +93,7 @@ def draw_nomogram(nomogram: Nomogram, ax: Axes, say: Say, *, resize: bool = Fals
     draw_sheet(sheet, ax, 1.0 if resize else min(room))
 
 
-def draw_sheet(sheet: Sheet, ax: Axes, zoom: float = 1.0) -> None:
+def draw_sheet(sheet: NomogramPage, ax: Axes, zoom: float = 1.0) -> None:
     """Lines of one kind are one artist, which is what keeps this quick."""
 
     def write(x: float, y: float, text: str, size: float, **style: Any) -> None:
@@ -154,7 +161,7 @@ def _rise(lane: Lane) -> float:
     return max(4.5, 3 + longest_leader(lane.ticks) / 2.2)
 
 
-def _name(row: Row) -> list[str]:
+def _name(row: NomogramRow) -> list[str]:
     """A heading has the whole width."""
     room = (-MARGIN if row.lanes else _RIGHT) - _LEFT - 4
     attempts = (wrap(row.name, width) for width in range(int(room / 3.7), 1, -2))
@@ -163,6 +170,6 @@ def _name(row: Row) -> list[str]:
     )
 
 
-def _height(row: Row) -> float:
+def _height(row: NomogramRow) -> float:
     lanes = sum(_LABELS + _rise(lane) for lane in row.lanes)
     return max(lanes, len(_name(row)) * _NAME_LINE + 2) + _ROW_GAP

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from diagnostat.equation.nomogram import Nomogram
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.report.figures.scales import (
     RULER,
     Lane,
@@ -18,10 +18,10 @@ from diagnostat.report.figures.scales import (
     round_values,
     variable_lanes,
 )
-from diagnostat.study.verdict.wording import dichotomy_words
 from diagnostat.text.labels import shortened, with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
+from diagnostat.wording.phrases import dichotomy_words
 
 NAME_LENGTH = 100  # characters, on as many lines as they need
 _TOLERANCE = 0.2  # points: about what the eye can tell on the ruler
@@ -36,7 +36,7 @@ _WEIGHTS = (1, 0.8, 0.6, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01,
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class NomogramRow:
     name: str
     lanes: Sequence[Lane] = ()  # a heading has none
     is_variable: bool = False
@@ -44,31 +44,35 @@ class Row:
     minor: Sequence[float] = ()  # the places of a ruler's unlabelled ticks
 
 
-def points_ruler(say: Say) -> Row:
+def points_ruler(say: Say) -> NomogramRow:
     return _ruler(say("Points"), 0, 100, lambda points: points * RULER / 100, 10)
 
 
-def variable_rows(nomogram: Nomogram, say: Say) -> list[tuple[Row | None, list[Row]]]:
+def variable_rows(
+    nomogram: Nomogram, say: Say
+) -> list[tuple[NomogramRow | None, list[NomogramRow]]]:
     """Each group of scales whose points are added up, under its heading if there are several."""
     tolerance = _TOLERANCE
     if nomogram.outcome.family != "gaussian":
         tolerance = min(tolerance, _TOLERANCE_IN_LOG_ODDS / nomogram.slope)
     names = (with_unit(each.variable.name, each.variable.unit) for each in nomogram.scales)
-    groups: dict[str | None, list[Row]] = {}
+    groups: dict[str | None, list[NomogramRow]] = {}
     for scale, name in zip(nomogram.scales, shortened(names, NAME_LENGTH), strict=True):
         blank = None if scale.blank is None else scale.blank * RULER / 100
-        row = Row(name, variable_lanes(scale, tolerance, say), True, blank)
+        row = NomogramRow(name, variable_lanes(scale, tolerance, say), True, blank)
         groups.setdefault(scale.category, []).append(row)
     if None in groups:
         return [(None, groups[None])]
     headings = [
-        Row(say("{category}: start from {points} points", category=name, points=fixed(start, 1)))
+        NomogramRow(
+            say("{category}: start from {points} points", category=name, points=fixed(start, 1))
+        )
         for name, start in list(zip(_categories(nomogram, say), nomogram.starts, strict=True))[1:]
     ]
     return list(zip(headings, groups.values(), strict=True))
 
 
-def total_rows(nomogram: Nomogram, say: Say) -> list[Row]:
+def total_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     match nomogram.outcome.family:
         case "multinomial":
             return list(_weight_rows(nomogram, say))
@@ -84,14 +88,14 @@ def _categories(nomogram: Nomogram, say: Say) -> list[str]:
 
 def _ruler(
     name: str, low: float, high: float, place: Callable[[float], float], step: float | None = None
-) -> Row:
+) -> NomogramRow:
     """From a round value at or below `low` to one at or above `high`."""
     step = step or _step(low, high)
     first, last = int(np.floor(low / step + 1e-9)), int(np.ceil(high / step - 1e-9))
     values = [float(f"{k * step:.12g}") for k in range(first, last + 1)]
     parts = 10 if place(step) - place(0) > 30 else 5
     minor = [place(each) for each in np.linspace(values[0], values[-1], parts * (last - first) + 1)]
-    return Row(name, [Lane([Tick(place(x), label(x)) for x in values])], minor=minor)
+    return NomogramRow(name, [Lane([Tick(place(x), label(x)) for x in values])], minor=minor)
 
 
 def _step(low: float, high: float) -> float:
@@ -108,7 +112,7 @@ def _window(low: float, high: float, *others: float) -> tuple[float, Callable[[f
     return step, lambda value: float((value - start) / (end - start) * RULER)
 
 
-def _mean_rows(nomogram: Nomogram, say: Say) -> list[Row]:
+def _mean_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     least, most = float(nomogram.intercept), max(nomogram.most_points, 1.0)
     span = least, least + nomogram.slope * most
     mean_step = _step(*span)
@@ -121,7 +125,7 @@ def _mean_rows(nomogram: Nomogram, say: Say) -> list[Row]:
     ]
 
 
-def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[Row]:
+def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[NomogramRow]:
     """One for each horizon or cut, all under the same total."""
     outcome, intercepts = nomogram.outcome, np.atleast_1d(nomogram.intercept)
     link = family_of(outcome).link if outcome.horizons else logit
@@ -164,16 +168,18 @@ def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[Row]:
             ]
             for below, above in pairwise(risks)
         ]
-        yield Row(names[k], number_lanes(needed, spare.__getitem__))
+        yield NomogramRow(names[k], number_lanes(needed, spare.__getitem__))
 
 
-def _weight_rows(nomogram: Nomogram, say: Say) -> Iterator[Row]:
+def _weight_rows(nomogram: Nomogram, say: Say) -> Iterator[NomogramRow]:
     """Only the gaps between totals matter, so one short scale serves however sure the model is."""
     gaps = -np.log(_WEIGHTS) / nomogram.slope
     step, place = _window(0, gaps[-1])
     first, points = _categories(nomogram, say)[0], fixed(nomogram.starts[0], 1)
-    yield Row(say("{category}: the total is always {points} points", category=first, points=points))
+    yield NomogramRow(
+        say("{category}: the total is always {points} points", category=first, points=points)
+    )
     yield _ruler(say("Points below the highest total"), 0, gaps[-1], place, step)
     needed = [Tick(place(x), label(w)) for x, w in zip(gaps, _WEIGHTS, strict=True)]
-    yield Row(say("Weight"), number_lanes(needed, lambda _: ()))
-    yield Row(say("Probability of a category = its weight ÷ the sum of all the weights"))
+    yield NomogramRow(say("Weight"), number_lanes(needed, lambda _: ()))
+    yield NomogramRow(say("Probability of a category = its weight ÷ the sum of all the weights"))

@@ -12,7 +12,7 @@ import numpy as np
 from rich.cells import cell_len
 from scipy.optimize import isotonic_regression
 
-from diagnostat.equation.nomogram import Scale
+from diagnostat.equation.nomogram import PointScale
 from diagnostat.tables.typing.variables import OTHER
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say
@@ -141,7 +141,7 @@ def level_name(level: str, say: Say) -> str:
     return say("Any other") if level == OTHER else level
 
 
-def variable_lanes(scale: Scale, tolerance: float, say: Say) -> list[Lane]:
+def variable_lanes(scale: PointScale, tolerance: float, say: Say) -> list[Lane]:
     """A bend that moves no reading by `tolerance`, in the nomogram's points, needs no tick."""
     drawn = scale.drawn * RULER / 100
     if scale.variable.levels:

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from diagnostat.families import family_of
+from diagnostat.families.outcome import Outcome
+from diagnostat.families.registry import family_of
+from diagnostat.judging.subgroups import count_events
 from diagnostat.report.manuscript import refer
-from diagnostat.study.analyses.subgroups import count_events
-from diagnostat.study.verdict.wording import event_words
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.outcome import Outcome
 from diagnostat.text.blocks import Block, Bullets, Heading
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import percent, quantity
+from diagnostat.wording.phrases import event_words
 
 
 def outcome_sentence(outcome: Outcome, say: Say) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from diagnostat.judging.judged import Judged
 from diagnostat.report.figures import survival
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.forest import draw_residuals
@@ -17,8 +18,6 @@ from diagnostat.report.parts.performance import (
     paneled,
 )
 from diagnostat.report.parts.roc import draw_rocs, roc_key
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict.wording import dichotomy_words
 from diagnostat.text.blocks import Block, Figure, Heading
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement
@@ -26,6 +25,7 @@ from diagnostat.validation.curves import smoothed_calibration
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.survival import risk_groups
+from diagnostat.wording.phrases import dichotomy_words
 
 _MOST_PANELS = 6
 

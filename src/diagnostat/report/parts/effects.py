@@ -3,8 +3,8 @@
 import pandas as pd
 
 from diagnostat.equation.contrasts import BLANK
-from diagnostat.report.figures.intervals import Row
-from diagnostat.tables.outcome import Outcome
+from diagnostat.families.outcome import Outcome
+from diagnostat.report.figures.intervals import IntervalRow
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
@@ -48,7 +48,7 @@ def contrast(value: float | str, reference: float | str, say: Say) -> str:
     return say("{value} vs {reference}", value=value, reference=reference)
 
 
-def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[Row]:
+def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[IntervalRow]:
     """For a forest plot, from an `effect_table`."""
     levels = [each for each in (*effects["value"], *effects["reference"]) if isinstance(each, str)]
     rows, cut = [], dict(zip(levels, shortened(levels, _LEVEL_WIDTH), strict=True))
@@ -59,7 +59,7 @@ def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[Row]:
         )
         detail = f"{detail} [{row['class']}]" if "class" in row else detail
         rows.append(
-            Row(
+            IntervalRow(
                 row["variable"], values, [say.note(interval(*values, effect_form(outcome)))], detail
             )
         )

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from diagnostat.equation.equation import Equation
+from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.parts.units import conversion_sentence
-from diagnostat.study.verdict.wording import dichotomy_words, event_words
 from diagnostat.tables.design.terms import Design, Term
-from diagnostat.tables.outcome import Outcome
-from diagnostat.text.blocks import Block, Formula, Paragraph
+from diagnostat.text.blocks import Block, FormulaLines, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.phrases import dichotomy_words, event_words
 
 MOST_TERMS = 250
 
@@ -36,7 +36,7 @@ def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Bl
     clips = say("clip(x, a, b) is x, but never below a or above b.") * equation.has_curves
     units = conversion_sentence(saved, model, say) or say("Variables are in their recorded units.")
     yield Paragraph(say.sentences([key, units, brackets, clips]))
-    yield from map(Formula, lines)
+    yield from map(FormulaLines, lines)
     covered = set() if design.expectation is None else set(design.expectation.owners.tolist())
     fills = [
         f"{variable.name} = {variable.levels[int(fill)] if variable.levels else quantity(fill, 10)}"

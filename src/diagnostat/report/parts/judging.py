@@ -4,21 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from diagnostat.judging.judged import Judged
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.performance import performance_table, two_by_two
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict.wording import (
+from diagnostat.text import numbers
+from diagnostat.text.blocks import TableBlock
+from diagnostat.text.language import Interval, Say
+from diagnostat.text.measures import MEASURES
+from diagnostat.validation.curves import hosmer_lemeshow
+from diagnostat.validation.intervals import Estimate
+from diagnostat.wording.phrases import (
     dichotomy_words,
     horizon_words,
     target_words,
     threshold_words,
 )
-from diagnostat.text import numbers
-from diagnostat.text.blocks import Table
-from diagnostat.text.language import Interval, Say
-from diagnostat.text.measures import MEASURES
-from diagnostat.validation.curves import hosmer_lemeshow
-from diagnostat.validation.intervals import Estimate
 
 _OVERALL = (
     "c_index",
@@ -44,7 +44,7 @@ _AT_THRESHOLD = (
 _BY_DICHOTOMY = ("auc", "calibration_slope", "observed_expected", "brier")
 
 
-class Column(NamedTuple):
+class CohortColumn(NamedTuple):
     """One cohort's figures in the table of performance."""
 
     title: str
@@ -95,11 +95,13 @@ def cohorts_table(
     cohorts: Sequence[Judged],
     say: Say,
     note: str = "",
-    earlier: Column | None = None,
-) -> Table:
+    earlier: CohortColumn | None = None,
+) -> TableBlock:
     first, outcome = cohorts[0], cohorts[0].family.outcome
     columns = [
-        Column(say.note(c.title), c.rows, c.events, c.events_by_horizon, c.measures, c.cutoffs)
+        CohortColumn(
+            say.note(c.title), c.rows, c.events, c.events_by_horizon, c.measures, c.cutoffs
+        )
         for c in cohorts
     ]
     titles, sizes, events, early, measures, cutoffs = zip(
@@ -147,7 +149,7 @@ def _reported(judged: Judged) -> list[Estimate]:
     return [value for key, value in judged.measures.items() if key in (*_OVERALL, *_AT_THRESHOLD)]
 
 
-def detail_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
+def detail_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[TableBlock]:
     """What else belongs in the manuscript: two thresholds, or each class, cut or horizon."""
     if cohorts[0].zones:
         yield _zones_table(cohorts, say)
@@ -157,7 +159,7 @@ def detail_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
         yield from (_class_table(each, say) for each in cohorts)
 
 
-def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
+def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[TableBlock]:
     if found := {say.note(each.title): each.confusion for each in cohorts if each.confusion}:
         averaged = say("Counts from repeated cross-validation are averaged and rounded.")
         weighted = say("Counts are weighted for censoring, and rounded.")
@@ -194,10 +196,10 @@ def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[Table]:
             * any(not test.df for test in tests.values()),
         ]
         header = [say("Cohort"), "χ²", say("df"), "P"]
-        yield Table(say("Hosmer–Lemeshow test"), header, rows, say.sentences(notes))
+        yield TableBlock(say("Hosmer–Lemeshow test"), header, rows, say.sentences(notes))
 
 
-def _zones_table(cohorts: Sequence[Judged], say: Say) -> Table:
+def _zones_table(cohorts: Sequence[Judged], say: Say) -> TableBlock:
     zones, cutoffs = [each.zones for each in cohorts if each.zones], cohorts[0].cutoffs
     lower, upper = (threshold_words(cutoffs[key]) for key in ("threshold", "rule_in"))
     rows, indented = [], []
@@ -230,12 +232,12 @@ def _zones_table(cohorts: Sequence[Judged], say: Say) -> Table:
         *(say.note(each.title) for each in cohorts if each.zones),
     ]
     note = say("Values in brackets are 95% confidence intervals.")
-    return Table(
+    return TableBlock(
         say("Ruling out and ruling in"), header, rows, note, indented=indented, name="zones"
     )
 
 
-def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
+def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> TableBlock:
     rows, indented, outcome = [], list[int](), cohorts[0].family.outcome
     for each in cohorts:
         if len(cohorts) > 1:
@@ -258,7 +260,7 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
             else say("Performance at each cut between grades")
         )
     header = [say("Outcome"), say("Patients with it"), *map(say.title, _BY_DICHOTOMY)]
-    return Table(
+    return TableBlock(
         caption,
         header,
         rows,
@@ -268,7 +270,7 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> Table:
     )
 
 
-def _class_table(judged: Judged, say: Say) -> Table:
+def _class_table(judged: Judged, say: Say) -> TableBlock:
     found, classes = judged.by_class, judged.family.outcome.classes
     keys = "sensitivity", "specificity"
     rows = [
@@ -279,7 +281,7 @@ def _class_table(judged: Judged, say: Say) -> Table:
         ]
         for label, counts, each in zip(classes, found.counts, found.classes, strict=True)
     ]
-    return Table(
+    return TableBlock(
         say("Observed against predicted category: {cohort}", cohort=judged.title),
         [say("Observed"), *classes, *(say.note(MEASURES[key].title) for key in keys)],
         rows,

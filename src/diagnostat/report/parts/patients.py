@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from diagnostat.report.figures.flow import Flow
+from diagnostat.families.outcome import Outcome
+from diagnostat.report.figures.flow import FlowChart
 from diagnostat.report.manuscript import cite
 from diagnostat.tables.characteristics import Characteristic, Characteristics, Summary
-from diagnostat.tables.outcome import Outcome
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Figure, Table
+from diagnostat.text.blocks import Figure, TableBlock
 from diagnostat.text.labels import short, shortened, with_unit
 from diagnostat.text.language import Say
 
@@ -56,7 +56,7 @@ def flow_figure(
         for each in (cohorts, elsewhere or {})
     )
     excluded = [sized(say("Excluded"), sum(left_out.values())), *reasons] if reasons else []
-    flow = Flow([sized(say("Records assessed"), read)], excluded, own, apart)
+    flow = FlowChart([sized(say("Records assessed"), read)], excluded, own, apart)
     return Figure("flow", say("Flow of patients."), flow.draw, flow.size)
 
 
@@ -68,7 +68,7 @@ def characteristics_table(
     over: str = "",
     name: str = "characteristics",
     missing_rows: bool = False,
-) -> Table:
+) -> TableBlock:
     """Table 1. `over` is printed above the groups' labels, such as the outcome's name.
 
     With `missing_rows`, as suits cohorts, each group's missing values are counted apart.
@@ -104,7 +104,7 @@ def characteristics_table(
     header += [title for title, keep in optional.items() if keep]
     above += [""] * (len(header) - len(above))
     note = _note(described, say)
-    return Table(
+    return TableBlock(
         caption, header, rows, note, indented=indented, over=above if over else (), name=name
     )
 

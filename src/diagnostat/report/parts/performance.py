@@ -11,7 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.report.figures import performance as drawn
 from diagnostat.report.figures.canvas import FULL_WIDTH, Draw, panels
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Figure, Table
+from diagnostat.text.blocks import Figure, TableBlock
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.measures import MEASURES
@@ -36,7 +36,7 @@ def performance_table(
     first_rows: Sequence[Sequence[str]] = (),
     note: str = "",
     name: str = "performance",
-) -> Table:
+) -> TableBlock:
     """A column for each cohort, and a row for each of the measures `keys` that any of them has."""
     rows = [
         [say.title(key), *(say.measure(key, column.get(key)) for column in columns.values())]
@@ -44,7 +44,7 @@ def performance_table(
         if any(key in column for column in columns.values())
     ]
     note = say.sentences([say("Values in brackets are 95% confidence intervals."), note])
-    return Table(caption, [say("Measure"), *columns], [*first_rows, *rows], note, name=name)
+    return TableBlock(caption, [say("Measure"), *columns], [*first_rows, *rows], note, name=name)
 
 
 def two_by_two(
@@ -54,7 +54,7 @@ def two_by_two(
     *,
     note: str = "",
     name: str = "two_by_two",
-) -> Table:
+) -> TableBlock:
     """A row for each cohort or marker, in whole patients."""
     rows = []
     for title, each in cohorts.items():
@@ -69,7 +69,7 @@ def two_by_two(
         say("True negatives"),
     ]
     over = ["", *[say("With the outcome")] * 2, *[say("Without the outcome")] * 2]
-    return Table(caption, header, rows, note, over=over, name=name)
+    return TableBlock(caption, header, rows, note, over=over, name=name)
 
 
 def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figure:

@@ -5,21 +5,21 @@ from functools import partial
 from typing import NamedTuple
 
 from diagnostat.families.family import Family
+from diagnostat.judging.existing_score import ScoreComparison
 from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw
 from diagnostat.report.figures.performance import SQUARE
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.performance import draw_decisions, paneled
 from diagnostat.report.parts.roc import draw_rocs, roc_key
-from diagnostat.study.analyses.existing_score import ScoreComparison
-from diagnostat.study.external import ExternalValidation
-from diagnostat.study.verdict.scores import score_sentences
-from diagnostat.study.verdict.wording import target_words
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
+from diagnostat.wording.phrases import target_words
+from diagnostat.wording.scores import score_sentences
 
 _MOST_DRAWN = 6
 _MOST_WITH_DECISIONS = 2
@@ -68,7 +68,9 @@ def existing_score_blocks(
     yield from figures
 
 
-def _scores_table(shown: Sequence[tuple[str, ScoreComparison]], family: Family, say: Say) -> Table:
+def _scores_table(
+    shown: Sequence[tuple[str, ScoreComparison]], family: Family, say: Say
+) -> TableBlock:
     rows = [
         [
             say("{title} (n = {n:,})", title=title, n=len(each.rows)) * (key == each.measure),
@@ -82,7 +84,7 @@ def _scores_table(shown: Sequence[tuple[str, ScoreComparison]], family: Family, 
         for key, value in each.performance.items()
     ]
     header = [say("Existing score"), say("Measure"), say("The model"), say("The score")]
-    return Table(
+    return TableBlock(
         say("The model against existing scores"),
         [*header, say("The model less the score"), "P"],
         rows,

@@ -5,14 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from diagnostat.families.family import Family
-from diagnostat.report.figures.intervals import MOST_ROWS, Row, draw_intervals, intervals_size
-from diagnostat.study.analyses.subgroups import FEWEST_PER_CLASS, Strata, Stratum
-from diagnostat.study.external import ExternalValidation
-from diagnostat.study.verdict.cohorts import VALIDATION_SET
-from diagnostat.study.verdict.wording import horizon_words, target_words
-from diagnostat.text.blocks import Block, Figure, Heading, Table
+from diagnostat.judging.subgroups import FEWEST_PER_CLASS, Strata, Stratum
+from diagnostat.report.figures.intervals import (
+    MOST_ROWS,
+    IntervalRow,
+    draw_intervals,
+    intervals_size,
+)
+from diagnostat.serving.external import ExternalValidation
+from diagnostat.text.blocks import Block, Figure, Heading, TableBlock
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.numbers import count
+from diagnostat.wording.phrases import horizon_words, target_words
+from diagnostat.wording.study.cohorts import VALIDATION_SET
 
 _BESIDE = ("observed_expected", "sensitivity", "specificity", "rmse", "interval_coverage")
 
@@ -39,7 +44,7 @@ def subgroup_blocks(
         yield from _forest(cohort.strata, family, headline, f"subgroups_{number}", title, say)
 
 
-def _table(found: Strata, family: Family, cohort: str, say: Say) -> Table:
+def _table(found: Strata, family: Family, cohort: str, say: Say) -> TableBlock:
     outcome, first = family.outcome, found.strata[0]
     wanted = (family.headline, *_BESIDE, *["accuracy"] * bool(outcome.classes))
     keys = [key for key in wanted if key in first.performance]
@@ -66,7 +71,9 @@ def _table(found: Strata, family: Family, cohort: str, say: Say) -> Table:
         for each in found.strata
     ]
     caption = _in_cohort(cohort, say("Performance by {column}", column=found.column), say)
-    return Table(caption, [found.column, *sizes, *map(say.title, keys)], rows, say.sentences(notes))
+    return TableBlock(
+        caption, [found.column, *sizes, *map(say.title, keys)], rows, say.sentences(notes)
+    )
 
 
 def _forest(
@@ -74,7 +81,7 @@ def _forest(
 ) -> Iterator[Figure]:
     key = family.headline
     drawn = [
-        Row(
+        IntervalRow(
             each.column,
             (value.estimate, value.lower, value.upper),
             [say.measure(key, value), _size(stratum)],

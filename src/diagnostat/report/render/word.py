@@ -69,11 +69,11 @@ def _xml(block: kinds.Block, body_style: str) -> Iterator[str]:
             yield from (paragraph_xml(item, "ListBullet") for item in items)
         case kinds.Bullets(items):
             yield from (paragraph_xml(item, "ListBullet") for item in items)
-        case kinds.Formula(lines):
+        case kinds.FormulaLines(lines):
             yield from (paragraph_xml(line, "Formula") for line in lines)
         case kinds.Figure():
             yield paragraph_xml(block.caption, "Legend")
-        case kinds.Table():
+        case kinds.TableBlock():
             yield paragraph_xml(block.caption, "Caption", keep_with_next=True)
             *first, last = pieces(block)
             for piece in first:

@@ -7,7 +7,7 @@ from html import escape
 from docx.oxml.ns import nsdecls
 
 from diagnostat.messages import visible
-from diagnostat.text.blocks import Table
+from diagnostat.text.blocks import TableBlock
 from diagnostat.text.tables import column_widths, spans
 
 _TWIPS = 9638  # across the page's text
@@ -29,7 +29,7 @@ def paragraph_xml(text: str, style: str, keep_with_next: bool = False) -> str:
     return f"<w:p {nsdecls('w')}><w:pPr>{settings}</w:pPr>{runs(text)}</w:p>"
 
 
-def table_xml(table: Table) -> str:
+def table_xml(table: TableBlock) -> str:
     widths = [round(share * _TWIPS) for share in column_widths(table)]
     styles = ["Cell" if k < table.text_columns else "Number" for k in range(len(widths))]
     over, start = [], 0

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
-from diagnostat.importance import Importance, Settings, cohort_importance
+from diagnostat.importance import Importance, ImportanceSettings, cohort_importance
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 
@@ -37,7 +37,7 @@ def shared_importance(
             variables[column] = replace(variables[column], levels=())
     chosen = replace(cohort, variables=tuple(variables), values=values)
     try:
-        settings = Settings.within(_SECONDS)
+        settings = ImportanceSettings.within(_SECONDS)
         return cohort_importance(chosen, settings, random_state=seed, n_jobs=n_jobs), notes
     except DataError as error:
         return None, [Note("Relative importance was left out: {note}", note=error.message)]

@@ -14,19 +14,19 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.plain import PLAIN
 from diagnostat.models.registry import complexity, unresampled
+from diagnostat.serving.external import ExternalValidation, judge
+from diagnostat.serving.new_cohort import NewCohort, read_cohort
+from diagnostat.serving.publishing import published_model
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.cohorts.overlap import overlaps
 from diagnostat.study.cohorts.own_options import about_cohort, with_hint, within_cohort
 from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource
-from diagnostat.study.columns import read_levels
-from diagnostat.study.external import ExternalValidation, judge
-from diagnostat.study.new_cohort import NewCohort, read_cohort
 from diagnostat.study.plan import Plan
-from diagnostat.study.publishing import published_model
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import Design, Term
+from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import as_names
 from diagnostat.validation.thresholds import Decision
 

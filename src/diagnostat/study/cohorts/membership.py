@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.study.cohorts.naming import DEVELOPMENT, EXCLUDED
-from diagnostat.study.external import ExternalValidation
 from diagnostat.tables.cohort import Cohort
-from diagnostat.validation.pooling import Pooled, pool_centres
+from diagnostat.validation.pooling import PooledCentres, pool_centres
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -21,7 +21,7 @@ class ValidationCohort(ExternalValidation):
     overlaps: tuple[str, ...]  # the other cohorts that share patients with it
 
 
-def pooled_cohorts(cohorts: Mapping[str, ValidationCohort]) -> dict[str, Pooled]:
+def pooled_cohorts(cohorts: Mapping[str, ValidationCohort]) -> dict[str, PooledCentres]:
     """Pooling takes independent centres. A random validation set is not another centre."""
     centres = [each for each in cohorts.values() if not each.is_random]
     if any(each.overlaps for each in centres):

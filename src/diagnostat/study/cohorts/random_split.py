@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
+from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import RANDOM
 from diagnostat.study.cohorts.sources import CohortSource, part_of
-from diagnostat.study.columns import read_levels
-from diagnostat.study.new_cohort import NewCohort
 from diagnostat.study.plan import Plan
 from diagnostat.study.scheme import FEWEST_PER_CLASS, patient_counts
 from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.cohort import Cohort, Flow
+from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import Table, as_names
 from diagnostat.tables.roles.names import named_as_identifier
 from diagnostat.tables.typing.cells import level_name, matching

@@ -13,14 +13,14 @@ import pandas as pd
 
 from diagnostat.errors import DataError, Question, ask, listing, require_choice
 from diagnostat.messages import Note
+from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
 from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
-from diagnostat.study.columns import read_dates, read_levels
-from diagnostat.study.new_cohort import NewCohort
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import READING, Repeated, merge_options
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.named_columns import read_dates, read_levels
 from diagnostat.tables.quoted import QUOTING, without_private_text
 from diagnostat.tables.reading import Table, TableLike, as_names, open_table
 from diagnostat.tables.source import TableFile

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from diagnostat.tables.outcome import FAMILIES
+from diagnostat.families.known import FAMILIES, supporting
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Capabilities:
     families: tuple[str, ...] = ()  # those that it takes as `family`, if it has that keyword
     predicts: bool = False  # its models bend, and give risks at a horizon
     imputes: bool = False  # it estimates blanks from other patients' values
@@ -15,9 +15,9 @@ class Analysis:
 
 
 ANALYSES = {
-    "study": Analysis(FAMILIES, predicts=True, imputes=True),
-    "regress": Analysis(FAMILIES, imputes=True, takes_strata=True),
-    "importance": Analysis(("binomial", "gaussian"), imputes=True, needs_event=False),
-    "resample": Analysis(("binomial", "multinomial"), needs_event=False),
-    "markers": Analysis(),
+    "study": Capabilities(tuple(FAMILIES), predicts=True, imputes=True),
+    "regress": Capabilities(tuple(FAMILIES), imputes=True, takes_strata=True),
+    "importance": Capabilities(supporting("importance"), imputes=True, needs_event=False),
+    "resample": Capabilities(supporting("classifiers"), needs_event=False),
+    "markers": Capabilities(),
 }

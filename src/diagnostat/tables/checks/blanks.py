@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostat.errors import Choice, Question, listing
 from diagnostat.messages import Note
-from diagnostat.tables.checks.sample import Sample, accept, leave_out
+from diagnostat.tables.checks.sample import CheckedRows, accept, leave_out
 from diagnostat.tables.roles.ticks import is_tick
 from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.variables import Variable, is_numeric, means_absent
@@ -51,7 +51,7 @@ def empty_rows(values: np.ndarray) -> np.ndarray:
     return rows
 
 
-def tick_questions(sample: Sample, one_valued: Mapping[str, pd.Series]) -> Iterator[Question]:
+def tick_questions(sample: CheckedRows, one_valued: Mapping[str, pd.Series]) -> Iterator[Question]:
     """A column with one unusual mark, or with several kinds of tick, and blanks that matter."""
     marks = {name: [level_name(c.dropna().iloc[0])] for name, c in one_valued.items()}
     blanks = {name: cells.isna().to_numpy() for name, cells in one_valued.items()}
@@ -81,7 +81,7 @@ def tick_questions(sample: Sample, one_valued: Mapping[str, pd.Series]) -> Itera
         yield Question("tick_box", (name,), message, (ticked, leave_out(name)))
 
 
-def skipped_questions(sample: Sample) -> list[Skip]:
+def skipped_questions(sample: CheckedRows) -> list[Skip]:
     n_rows = sample.cells.shape[1]
     gappy = np.flatnonzero((sample.filled <= n_rows - _FEWEST) & (sample.filled >= _FEWEST))
     gates = list(_gates(sample)) if len(gappy) else []
@@ -102,7 +102,7 @@ def skipped_questions(sample: Sample) -> list[Skip]:
     return skips
 
 
-def _gates(sample: Sample) -> Iterator[tuple[str, str, np.ndarray, float]]:
+def _gates(sample: CheckedRows) -> Iterator[tuple[str, str, np.ndarray, float]]:
     """Each level of a category, and each value of a number that has very few, or else its 0."""
     for variable, cells in sample.columns(_MOST_GATES):
         if variable.levels:

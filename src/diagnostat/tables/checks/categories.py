@@ -6,13 +6,13 @@ import numpy as np
 
 from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
-from diagnostat.tables.checks.sample import Sample, accept, correlation
+from diagnostat.tables.checks.sample import CheckedRows, accept, correlation
 
 _MOST_CODES = 20
 _MOST_COLUMNS = 300  # more columns of a few whole numbers are genotypes, counts or items of a scale
 
 
-def code_questions(sample: Sample) -> Iterator[Question]:
+def code_questions(sample: CheckedRows) -> Iterator[Question]:
     """Ask where the outcome rises and falls over the values, beyond chance and by much."""
     few = (sample.distinct > 2) & (sample.distinct <= np.minimum(_MOST_CODES, sample.filled / 8))
     candidates = np.flatnonzero(sample.numeric & few & sample.whole)

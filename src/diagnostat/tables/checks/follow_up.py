@@ -10,7 +10,7 @@ from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
 from diagnostat.tables.checks.leaks import area_between
 from diagnostat.tables.checks.outcomes import usual_horizon
-from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
+from diagnostat.tables.checks.sample import CheckedRows, accept, correlation, leave_out, ranks
 from diagnostat.tables.roles.names import words
 
 _UNIT = r"(?:time|days?|weeks?|months?|years?|yrs?)"
@@ -26,7 +26,7 @@ _DURATION = re.compile(
 )
 
 
-def follow_up_questions(sample: Sample, family_given: bool) -> Iterator[Question]:
+def follow_up_questions(sample: CheckedRows, family_given: bool) -> Iterator[Question]:
     """Also for accepted columns, of which the caller makes a caution."""
     if sample.outcome is None or sample.outcome.family not in ("binomial", "cox"):
         return
@@ -83,7 +83,7 @@ def _is_cut_short(short: np.ndarray, long: np.ndarray) -> bool:
 
 
 def _question(
-    sample: Sample,
+    sample: CheckedRows,
     name: str,
     values: np.ndarray,
     ended: int,

@@ -8,7 +8,7 @@ import numpy as np
 
 from diagnostat.errors import Question
 from diagnostat.messages import Note
-from diagnostat.tables.checks.sample import Sample, accept, correlation, leave_out, ranks
+from diagnostat.tables.checks.sample import CheckedRows, accept, correlation, leave_out, ranks
 from diagnostat.tables.roles.names import words
 from diagnostat.tables.typing.variables import Variable, means_absent
 
@@ -27,7 +27,7 @@ _SUSPECT_AUC = 0.8  # for a column that is named like something that happens aft
 _BLANKS_AUC = 0.85  # for whether a column was filled in at all
 
 
-def leak_questions(sample: Sample) -> Iterator[Question]:
+def leak_questions(sample: CheckedRows) -> Iterator[Question]:
     """Also for accepted columns, of which the caller makes a caution."""
     if sample.outcome is None:
         return
@@ -43,7 +43,7 @@ def leak_questions(sample: Sample) -> Iterator[Question]:
             yield Question("leak", (variable.name,), message, (leave_out(variable.name), known))
 
 
-def _related(sample: Sample) -> np.ndarray:
+def _related(sample: CheckedRows) -> np.ndarray:
     """Which variables are, at some cut or by their blanks, clearly related to the outcome."""
     cells, y = sample.cells, sample.y[sample.rows]
     if sample.classes is None:
@@ -62,7 +62,7 @@ def _related(sample: Sample) -> np.ndarray:
     return found
 
 
-def _evidence(sample: Sample, variable: Variable, cells: np.ndarray) -> str | None:
+def _evidence(sample: CheckedRows, variable: Variable, cells: np.ndarray) -> str | None:
     y, known = sample.y[sample.rows], ~np.isnan(cells)
     enough = known.sum() >= max(2 * _ENOUGH, 5 * len(variable.levels))
     if sample.classes is None:
@@ -170,7 +170,7 @@ def _separation(variable: Variable, cells: np.ndarray, classes: np.ndarray) -> f
 
 
 def _one_sided(
-    sample: Sample, variable: Variable, cells: np.ndarray, classes: np.ndarray
+    sample: CheckedRows, variable: Variable, cells: np.ndarray, classes: np.ndarray
 ) -> str | None:
     """A test or a treatment that only one class of patients was given."""
     blank = _is_blank(variable, cells)

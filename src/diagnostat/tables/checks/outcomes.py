@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, first_few, listing
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
-from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
-from diagnostat.tables.outcome import Outcome, event_position
+from diagnostat.tables.outcome import event_position
 from diagnostat.tables.quoted import withheld
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
@@ -65,7 +66,7 @@ def several_labels(
     first_rows: Mapping[str, int],
     event: str | None,
     family: str | None,
-    analysis: Analysis,
+    analysis: Capabilities,
 ) -> Question:
     """Classes, grades, an amount, one against the rest, or a code for a missing outcome."""
     labels, rarest = list(sizes), min(sizes, key=sizes.__getitem__)
@@ -144,7 +145,7 @@ def _not_known(name: str, marks: list[str], labels: list[str], needs_event: bool
     ]
 
 
-def _kinds(sizes: Mapping[str, int], analysis: Analysis) -> list[Choice]:
+def _kinds(sizes: Mapping[str, int], analysis: Capabilities) -> list[Choice]:
     choices, labels = [], list(sizes)
     if "multinomial" in analysis.families:
         choices.append(Choice(Note("They are diagnoses, in no order"), {"family": "multinomial"}))

@@ -9,7 +9,7 @@ import pandas as pd
 from diagnostat.errors import Choice, DataError, Question, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import MOST_COUNTED, AnsweredTable
-from diagnostat.tables.checks.sample import Sample, accept, codes_of
+from diagnostat.tables.checks.sample import CheckedRows, accept, codes_of
 from diagnostat.tables.roles.assignment import SortedColumns
 from diagnostat.tables.roles.names import patient_rank, words
 from diagnostat.tables.typing.variables import is_numeric, level_codes
@@ -22,7 +22,7 @@ _MOST_CELLS = 5_000
 _FEWEST_SETS = 10
 
 
-def count_questions(sample: Sample, aside: Mapping[str, pd.Series]) -> Iterator[Question]:
+def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iterator[Question]:
     """A row for each combination of a few categories, as no list of patients has."""
     n_rows = len(sample.y)
     if not 4 <= n_rows <= _MOST_CELLS or len(sample.variables) > 12 or sample.y.ndim > 1:
@@ -64,7 +64,7 @@ def count_questions(sample: Sample, aside: Mapping[str, pd.Series]) -> Iterator[
             return
 
 
-def matched_questions(sample: Sample, keys: Mapping[str, np.ndarray]) -> Iterator[Question]:
+def matched_questions(sample: CheckedRows, keys: Mapping[str, np.ndarray]) -> Iterator[Question]:
     """Small groups of rows, nearly each with a case and a control, as chance would not give."""
     if sample.outcome is None or not sample.outcome.is_binary:
         return

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import Choice, Question, listing
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.answers import merge_options
-from diagnostat.tables.checks.analyses import Analysis
-from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.typing.variables import Variable
 
 SAMPLED_ROWS = 10_000
@@ -21,14 +21,14 @@ Encoded = tuple[Variable, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Sample:
+class CheckedRows:
     variables: Sequence[Variable]
     values: np.ndarray  # (n_rows, n_variables), every row
     bystanders: Sequence[Encoded]  # columns that could be predictors, but were not asked for
     outcome: Outcome | None  # None while it is not known what the outcome means
     y: np.ndarray  # zeros if there is no outcome
     row_numbers: np.ndarray
-    analysis: Analysis
+    analysis: Capabilities
     accepted: Collection[str]
 
     @cached_property

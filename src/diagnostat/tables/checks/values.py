@@ -7,14 +7,14 @@ import numpy as np
 from diagnostat.errors import Choice, Question, first_few
 from diagnostat.messages import Note
 from diagnostat.tables.checks import magnitudes, suspects
-from diagnostat.tables.checks.sample import Sample, accept, leave_out
+from diagnostat.tables.checks.sample import CheckedRows, accept, leave_out
 from diagnostat.tables.typing.cells import level_name, narrow
 
 _GRID = np.linspace(0, 1, 100)
 _DASHES = ("-", "--", "---", "–", "—", "——")
 
 
-def value_questions(sample: Sample) -> Iterator[Question]:
+def value_questions(sample: CheckedRows) -> Iterator[Question]:
     """Every column is screened at once on the sample. Only suspects are looked at whole."""
     zeros_are_usual = np.sum((sample.quantile(0.5) == 0) & (sample.distinct > 10)) >= 10
     for position in np.flatnonzero(sample.numeric & _suspects(sample)).tolist():
@@ -30,7 +30,7 @@ def value_questions(sample: Sample) -> Iterator[Question]:
             yield from _about(sample, sample.outcome.time, times, True, predictor=False)
 
 
-def _suspects(sample: Sample) -> np.ndarray:
+def _suspects(sample: CheckedRows) -> np.ndarray:
     ordered, filled = sample.sorted, sample.filled
     each = np.arange(len(filled))[:, None]
     low, middle, high = map(sample.quantile, (0, 0.5, 1))
@@ -75,7 +75,7 @@ def _suspects(sample: Sample) -> np.ndarray:
     return found & (sample.distinct > 2)
 
 
-def _shows_in_sample(sample: Sample, position: int) -> bool:
+def _shows_in_sample(sample: CheckedRows, position: int) -> bool:
     """Whether a long column's sampled values, with its two extremes, have any fault."""
     name, cells = sample.variables[position].name, sample.values[:, position]
     sampled, count = sample.sorted[position, : sample.filled[position]], int(sample.numeric.sum())
@@ -88,7 +88,7 @@ def _shows_in_sample(sample: Sample, position: int) -> bool:
 
 
 def _about(
-    sample: Sample, name: str, cells: np.ndarray, zeros_are_usual: bool, predictor: bool = True
+    sample: CheckedRows, name: str, cells: np.ndarray, zeros_are_usual: bool, predictor: bool = True
 ) -> Iterator[Question]:
     if name in sample.accepted:
         return
@@ -134,7 +134,7 @@ def _about(
         yield Question("wild_value", (name,), message, (missing, as_it_is))
 
 
-def _differs_by_sex(sample: Sample, cells: np.ndarray, cut: float) -> bool:
+def _differs_by_sex(sample: CheckedRows, cells: np.ndarray, cut: float) -> bool:
     """A sex hormone has two ranges in one unit."""
     for variable, sexes in sample.columns():
         if variable.name.casefold() in ("sex", "gender", "male", "female", "性别", "性別"):
@@ -178,7 +178,7 @@ def _units_question(
     return Question("two_units", (name,), message, tuple(choices))
 
 
-def dash_questions(sample: Sample, blanks: Mapping[str, Sequence[str]]) -> Iterator[Question]:
+def dash_questions(sample: CheckedRows, blanks: Mapping[str, Sequence[str]]) -> Iterator[Question]:
     """A dash among measurements that come close to zero may be a negative result.
 
     `blanks` are the marks that were read as missing in each column, unasked.

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from diagnostat.tables.checks.sample import Sample
+from diagnostat.tables.checks.sample import CheckedRows
 
 _UNLIKELY = 0.02  # the expected number of other patients like a row, below which a twin is a copy
 _MOST_COLUMNS = 60
 
 
-def find_copies(sample: Sample) -> np.ndarray | None:
+def find_copies(sample: CheckedRows) -> np.ndarray | None:
     """A number for each row, which its copies share; None if there are no copies."""
     richest = np.argsort(-sample.distinct, kind="stable")
     columns = [sample.values[:, position] for position in richest[:_MOST_COLUMNS]]
@@ -61,7 +61,7 @@ def _times_pasted(sizes: np.ndarray) -> int:
 
 
 def _unlikely(
-    sample: Sample, columns: list[np.ndarray], rows: np.ndarray, sizes: np.ndarray
+    sample: CheckedRows, columns: list[np.ndarray], rows: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """Which rows, each with `sizes` rows like it, are too unusual for that to be chance."""
     n_rows = len(sample.y)

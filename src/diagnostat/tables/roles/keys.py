@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from diagnostat.tables.checks.sample import Sample, codes_of, correlation, ranks
+from diagnostat.tables.checks.sample import CheckedRows, codes_of, correlation, ranks
 from diagnostat.tables.roles.names import could_name_patients
 from diagnostat.tables.typing.variables import is_numeric
 
@@ -24,7 +24,7 @@ class Key:
     certain: bool
 
 
-def candidates(sample: Sample, aside: Mapping[str, pd.Series]) -> dict[str, np.ndarray]:
+def candidates(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> dict[str, np.ndarray]:
     """Columns whose values each mark a few rows, as floats."""
     found = {}
     for name, cells in list(aside.items())[:_MOST_COLUMNS]:
@@ -57,7 +57,7 @@ def as_codes(cells: np.ndarray) -> np.ndarray:
 
 
 def find_key(
-    sample: Sample, found: Mapping[str, np.ndarray], labels: set[str], rows: np.ndarray
+    sample: CheckedRows, found: Mapping[str, np.ndarray], labels: set[str], rows: np.ndarray
 ) -> Key | None:
     """The column that best ties `rows` into patients. `labels` are those that hold text."""
     rows = rows[:_ROWS_LOOKED_AT]
@@ -117,7 +117,7 @@ def _judge(
     return None
 
 
-def find_fixed_pair(sample: Sample, rows: np.ndarray) -> tuple[str, str, np.ndarray] | None:
+def find_fixed_pair(sample: CheckedRows, rows: np.ndarray) -> tuple[str, str, np.ndarray] | None:
     """With no identifier at all, two measurements that repeat together, as a patient's do."""
     rows = rows[:_ROWS_LOOKED_AT]
     rich = np.flatnonzero(sample.numeric & (sample.distinct >= 15))[:10].tolist()

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import Choice, Question
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.checks.rows import matched_questions
-from diagnostat.tables.checks.sample import Sample, accept
-from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.checks.sample import CheckedRows, accept
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import keys
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
@@ -33,7 +33,7 @@ class Links:
 def link_rows(
     table: Table,
     rows: np.ndarray,
-    sample: Sample,
+    sample: CheckedRows,
     columns: SortedColumns,
     patient_id: str | None,
     matched: bool,
@@ -69,7 +69,7 @@ def patients_of(
     columns = sort_columns(table, rows, reserved, (), (), ())
     others = [(v, encode_column(columns.cells[v.name], v)) for v in columns.variables.values()]
     numbers = table.sheet.cells.index.to_numpy()[rows]
-    sample = Sample(variables, values, others[:60], None, y, numbers, ANALYSES["study"], ())
+    sample = CheckedRows(variables, values, others[:60], None, y, numbers, ANALYSES["study"], ())
     counted = "counts" in getattr(table, "answers", {})
     links = link_rows(table, rows, sample, columns, patient_id, False, counted)
     return links.column, links.patients, links.notes
@@ -99,7 +99,7 @@ def _tie_copies(links: Links, copies: np.ndarray, predicts: bool) -> None:
 
 
 def _find_key(
-    links: Links, sample: Sample, columns: SortedColumns, copies: np.ndarray | None
+    links: Links, sample: CheckedRows, columns: SortedColumns, copies: np.ndarray | None
 ) -> None:
     """Among columns whose names say nothing, find matched sets or the patient's identifier."""
     aside = {**columns.identifiers, **columns.aside}

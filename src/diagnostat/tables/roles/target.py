@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, listing, require_choice
+from diagnostat.families.known import FAMILIES
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.answers import cell_answers
 from diagnostat.tables.checks import outcomes
-from diagnostat.tables.checks.analyses import Analysis
+from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.outcomes import MOST_CLASSES
 from diagnostat.tables.outcome import (
-    FAMILIES,
-    Outcome,
     event_position,
     follow_up_times,
     negative_times,
@@ -60,7 +60,7 @@ class Target:
 
 
 def read_target(
-    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Analysis
+    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Capabilities
 ) -> Target:
     family = _family(request)
     if family and analysis.families:
@@ -160,7 +160,7 @@ def _family(request: Request) -> str | None:
 
 
 def _as_number(
-    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Analysis
+    table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Capabilities
 ) -> Target | None:
     """The outcome as an amount, or None if it holds labels."""
     name, demanded = request.name, request.family == "gaussian"
@@ -234,7 +234,7 @@ def _in_order(name: str, labels: list[str], order: Names, named: dict[str, str])
 
 
 def _with_time(
-    table: AnsweredTable, rows: np.ndarray, request: Request, target: Target, analysis: Analysis
+    table: AnsweredTable, rows: np.ndarray, request: Request, target: Target, analysis: Capabilities
 ) -> Target:
     name = str(request.time)
     try:

@@ -10,12 +10,12 @@ from diagnostat.report.figures import paths
 from diagnostat.report.manuscript import refer
 from diagnostat.study.performance import Performance
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.model import challenger_sentence, comparator_words, own_figures
-from diagnostat.study.verdict.wording import LEVEL, model_words
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Table
+from diagnostat.text.blocks import Block, Figure, Heading, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.validation.intervals import Estimate
+from diagnostat.wording.phrases import LEVEL, model_words
+from diagnostat.wording.study.model import challenger_sentence, comparator_words, own_figures
 
 _TABLES = ("candidates", "challengers")
 
@@ -53,7 +53,7 @@ def candidate_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
 
 def _comparison(
     result: StudyResult, whole: dict[str, Estimate], models: dict[str, Performance], say: Say
-) -> Table:
+) -> TableBlock:
     """All its figures are from the same folds, in which the procedure's are `whole`."""
     key, loss = result.family.headline, result.family.loss_name
     rows, chosen = [], result.recipe.chooses
@@ -94,10 +94,10 @@ def _comparison(
     ]
     over = ["", "", say("Apparent"), *[say("Held out")] * 3]
     strong = [0 if chosen else list(models).index(result.recommended)]
-    return Table("", header, rows, say.sentences(note), strong=strong, over=over)
+    return TableBlock("", header, rows, say.sentences(note), strong=strong, over=over)
 
 
-def _weights(result: StudyResult, say: Say) -> Iterator[Table]:
+def _weights(result: StudyResult, say: Say) -> Iterator[TableBlock]:
     blends = {name: each.weights for name, each in result.final.fitted.items() if each.weights}
     rows = [
         [
@@ -108,7 +108,7 @@ def _weights(result: StudyResult, say: Say) -> Iterator[Table]:
     ]
     if rows:
         header = [say("Member"), *(say.note(title(name)) for name in blends)]
-        yield Table(say("Weights of the averaged models"), header, rows)
+        yield TableBlock(say("Weights of the averaged models"), header, rows)
 
 
 def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
@@ -131,7 +131,7 @@ def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
         if settings:
             rows.append([say.note(title(name)), say("; ").join(settings)])
     if rows:
-        yield Table(
+        yield TableBlock(
             say("Tuning of the final fits"), [say("Model"), say("Settings")], rows, text_columns=2
         )
     own = result.recommended.split("+") if result.recipe.choice != "default" else ["lasso"]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from diagnostat.report.manuscript import refer
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.cautions import pooled_centres
-from diagnostat.study.verdict.wording import LEVEL
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Paragraph, Table
+from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.measures import MEASURES
+from diagnostat.wording.phrases import LEVEL
+from diagnostat.wording.study.cautions import pooled_centres
 
 
 def pooled_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
@@ -71,6 +71,6 @@ def pooled_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
                 centres=centres,
             )
             note = say.sentences([note, fewer])
-        yield Table(
+        yield TableBlock(
             say("Performance pooled over {among}", among=among), header, rows, note, name=name
         )

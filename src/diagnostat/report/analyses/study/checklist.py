@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from diagnostat.messages import Note
 from diagnostat.report.manuscript import refer
 from diagnostat.study.result import StudyResult
-from diagnostat.text.blocks import Block, Heading, Table
+from diagnostat.text.blocks import Block, Heading, TableBlock
 from diagnostat.text.language import Say
 
 _BLANK, _METHODS, _SUPPLEMENT = "_" * 16, Note("Methods"), Note("Supplement")
@@ -65,7 +65,7 @@ def checklist(result: StudyResult, say: Say) -> Iterator[Block]:
         for item, topic, places in _ITEMS
     ]
     yield Heading(say("TRIPOD+AI items"))
-    yield Table(
+    yield TableBlock(
         say("Where this report meets the TRIPOD+AI checklist"),
         [say("Item"), say("Topic"), say("Where")],
         rows,

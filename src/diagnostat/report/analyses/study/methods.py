@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from diagnostat import __version__
+from diagnostat.judging.judged import Judged
 from diagnostat.models.imputed import FOLD_IMPUTATIONS
 from diagnostat.report.analyses.study.model_methods import comparison_methods, development_sentences
 from diagnostat.report.analyses.study.validation_methods import (
@@ -16,7 +17,6 @@ from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.cohort import outcome_sentence
 from diagnostat.report.parts.judging import measures_methods
 from diagnostat.report.parts.patients import summaries_methods
-from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Heading, Paragraph
 from diagnostat.text.language import Say

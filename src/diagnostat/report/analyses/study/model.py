@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from diagnostat.regression import summary
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
 from diagnostat.report.analyses.regression import forest_figure
@@ -26,11 +25,12 @@ from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
 from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.analyses.univariable import univariable_contrasts
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.wording import model_words
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say, interval
+from diagnostat.wording.phrases import model_words
+from diagnostat.wording.regression import summary
 
 _MOST_VARIABLES = 30  # in the table of effects
 
@@ -135,7 +135,7 @@ def model_supplement(
 
 def _effects_table(
     result: StudyResult, effects: pd.DataFrame, strongest: list[str], say: Say
-) -> Table:
+) -> TableBlock:
     name, outcome, shown = result.recommended, result.cohort.outcome, strongest[:_MOST_VARIABLES]
     effects = effects[effects["variable"].isin(shown)]
     alone = univariable_contrasts(effects, result.cohort).to_numpy()
@@ -194,7 +194,7 @@ def _effects_table(
     over = (
         [""] * len(texts) + [say("Univariable")] * len(left) + [say("Multivariable")] * len(right)
     )
-    return Table(
+    return TableBlock(
         say("Effects of the predictors"),
         [*texts, *left, *right],
         rows,

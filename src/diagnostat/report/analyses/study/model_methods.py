@@ -7,9 +7,9 @@ from diagnostat.models.registry import DEFAULT, RESAMPLED, unresampled
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.wording import model_words, title_in_sentence
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity, stated_percent
+from diagnostat.wording.phrases import model_words, title_in_sentence
 
 _PENALTIES = tuple(each.name for each in PENALIZED)
 _SOURCES = {

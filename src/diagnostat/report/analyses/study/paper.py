@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from diagnostat.equation.effects import effect_table
+from diagnostat.judging.judged import Judged
 from diagnostat.report.analyses.study.candidates import candidate_blocks, comparison_sentences
 from diagnostat.report.analyses.study.centres import pooled_blocks
 from diagnostat.report.analyses.study.checklist import checklist
@@ -20,14 +21,13 @@ from diagnostat.report.parts import judging
 from diagnostat.report.parts.cohort import note_blocks
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.subgroups import subgroup_blocks
-from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict import wording
-from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
-from diagnostat.study.verdict.scores import titled_cohorts
-from diagnostat.study.verdict.study import development_sentence, study_title, study_verdict
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
+from diagnostat.wording import phrases
+from diagnostat.wording.scores import titled_cohorts
+from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.wording.study.verdict import development_sentence, study_title, study_verdict
 
 
 def study_report(result: StudyResult, calculator: Interactive | None, say: Say) -> Report:
@@ -78,13 +78,13 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
     figures = figures if result.predicts else figures[:1]
     sentences = [development_sentence(result, own, say)]
     if result.predicts:
-        sentences += [wording.calibration_sentence(own, say), *wording.use_sentences(own, say)]
+        sentences += [phrases.calibration_sentence(own, say), *phrases.use_sentences(own, say)]
     else:
         sentences.append(say("This was not clearly better than chance."))
     later = [
         text
         for each in others
-        for text in (cohort_sentence(each, say), wording.calibration_sentence(each, say))
+        for text in (cohort_sentence(each, say), phrases.calibration_sentence(each, say))
     ]
     note = say.sentences(
         [

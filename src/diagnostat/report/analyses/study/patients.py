@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.cohort import described, flow_sentence
 from diagnostat.report.parts.patients import MOST_VARIABLES, characteristics_table, flow_figure
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.cohorts import cohort_titles, judged_cohorts
-from diagnostat.study.verdict.wording import size_words
 from diagnostat.tables.characteristics import by_group
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.variables import Variable
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.phrases import size_words
+from diagnostat.wording.study.cohorts import cohort_titles, judged_cohorts
 
 _KEPT = "kept for validation"
 
@@ -159,7 +159,7 @@ def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]
     ]
 
 
-def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> Table:
+def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> TableBlock:
     cohorts = [result.cohort, *(each.cohort for each in result.cohorts.values())]
     values = np.vstack([np.column_stack([each.y, each.values[:, shown]]) for each in cohorts])
     groups = np.repeat(np.arange(len(cohorts)), [len(each.y) for each in cohorts])

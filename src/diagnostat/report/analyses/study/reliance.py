@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from diagnostat.models.registry import title
-from diagnostat.report.figures.intervals import Row, draw_intervals, intervals_size
+from diagnostat.report.figures.intervals import IntervalRow, draw_intervals, intervals_size
 from diagnostat.report.manuscript import refer
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.wording import model_words
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.phrases import model_words
 
 _MOST_SHOWN = 15
 
@@ -41,7 +41,7 @@ def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
         )
     yield Paragraph(say.sentences([opening, found]))
     rows = [
-        Row(str(name), tuple(each), [say.estimate(each)])
+        IntervalRow(str(name), tuple(each), [say.estimate(each)])
         for name, each in table.head(_MOST_SHOWN).iterrows()
     ]
     draw = partial(draw_intervals, rows, axis_label=say("Rise in held-out loss"))
@@ -49,7 +49,7 @@ def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     yield Figure("reliance", caption, draw, intervals_size(rows))
 
 
-def rival_reliance(result: StudyResult, say: Say) -> Iterator[Table]:
+def rival_reliance(result: StudyResult, say: Say) -> Iterator[TableBlock]:
     """For the supplement: the tree models that were fitted for comparison."""
     tables = {n: t for n, t in result.permutation_importance.items() if n != result.recommended}
     if not tables:
@@ -57,7 +57,7 @@ def rival_reliance(result: StudyResult, say: Say) -> Iterator[Table]:
     names = sum(table["estimate"] for table in tables.values()).nlargest(_MOST_SHOWN).index  # type: ignore[union-attr]
     rows = [[name, *(say.estimate(table.loc[name]) for table in tables.values())] for name in names]
     header = [say("Variable"), *(say.note(title(name)) for name in tables)]
-    yield Table(say("What the other models rely on"), header, rows, _key(say))
+    yield TableBlock(say("What the other models rely on"), header, rows, _key(say))
 
 
 def _key(say: Say) -> str:

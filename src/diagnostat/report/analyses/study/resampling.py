@@ -12,7 +12,7 @@ from diagnostat.report.figures.canvas import FULL_WIDTH, panels
 from diagnostat.report.figures.performance import draw_calibration, draw_precision_recall
 from diagnostat.study.analyses.resampling import Arm
 from diagnostat.study.result import StudyResult
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import count, whole_parts
 from diagnostat.validation.curves import precision_recall_curve, smoothed_calibration
@@ -46,9 +46,9 @@ def resampling_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
             "Counts are averaged over repeats, and rounded. Figures are at the sample's own "
             "prevalence."
         )
-        yield Table(say("Held-out results with and without SMOTE-ENN"), header, rows, note)
+        yield TableBlock(say("Held-out results with and without SMOTE-ENN"), header, rows, note)
         steps = result.final.fitted[name].class_counts
-        yield Table(
+        yield TableBlock(
             say("Patients of each outcome when the whole cohort is resampled"),
             ["", str(outcome.non_event), str(outcome.event)],
             [

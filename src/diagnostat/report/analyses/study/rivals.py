@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from diagnostat.regression.summary import stated_test
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.scores import (
     BEFORE_ROUNDING,
@@ -12,11 +11,12 @@ from diagnostat.report.parts.scores import (
 )
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.scores import titled_cohorts
-from diagnostat.study.verdict.study import added_value_sentence
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.regression.summary import stated_test
+from diagnostat.wording.scores import titled_cohorts
+from diagnostat.wording.study.verdict import added_value_sentence
 
 _COMPARED = ("c_index", "auc", "r2", "rmse", "brier", "net_benefit")
 _MOVES = ("nri", "continuous_nri", "idi")
@@ -81,7 +81,7 @@ def _added_value(result: StudyResult, found: AddedValue, say: Say) -> Iterator[B
     ]
     yield Heading(say("Added value"))
     yield Paragraph(say.sentences(sentences))
-    yield Table(
+    yield TableBlock(
         say("Held-out value added to the base model"),
         header,
         rows,

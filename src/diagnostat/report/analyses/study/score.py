@@ -7,11 +7,11 @@ from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.model import card_rule, comparator_words
-from diagnostat.study.verdict.wording import LEVEL, dichotomy_words, event_words
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.phrases import LEVEL, dichotomy_words, event_words
+from diagnostat.wording.study.model import card_rule, comparator_words
 
 
 def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
@@ -65,7 +65,7 @@ def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
     header = [say("Total points"), *(labels or [event_words(outcome)])]
     over = ["", *[say("Predicted risk")] * (len(header) - 1)]
     yield Heading(say("Points score"))
-    yield Table(
+    yield TableBlock(
         say("Predicted risk for each total of the points score"),
         header,
         rows,
@@ -74,7 +74,7 @@ def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
     )
 
 
-def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
+def _card(result: StudyResult, card: ScoreCard, say: Say) -> TableBlock:
     starred = [item.if_blank and item.test != "blank" for item in card.items]
     rows = [
         [say.note(item.text) + "*" * star, str(item.points)]
@@ -86,7 +86,7 @@ def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
         conversion_sentence(result.model, "score", say),
         say("* These points are also given if the value is missing.") * any(starred),
     ]
-    return Table(
+    return TableBlock(
         say("The points score"),
         [say("Item"), say("Points")],
         rows,
@@ -95,7 +95,7 @@ def _card(result: StudyResult, card: ScoreCard, say: Say) -> Table:
     )
 
 
-def _groups(result: StudyResult, say: Say) -> Table:
+def _groups(result: StudyResult, say: Say) -> TableBlock:
     groups, outcome = result.card_groups, result.cohort.outcome
     cutoffs = result.final.rules["score"].cutoffs
     calls = [say("Negative"), say("Positive")] * ("threshold" in cutoffs)
@@ -119,7 +119,7 @@ def _groups(result: StudyResult, say: Say) -> Table:
         "from the final ones."
     )
     over = [""] * (len(texts) + 1) + [say("Observed risk (95% CI)")] * len(labels)
-    return Table(
+    return TableBlock(
         say("Risk groups of the points score, held out"),
         header,
         rows,

@@ -12,7 +12,7 @@ from diagnostat.report.figures.importance import draw_shares, shares_size
 from diagnostat.report.manuscript import cite
 from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, Table
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
 
@@ -95,7 +95,7 @@ def _instability(result: StudyResult, say: Say) -> Iterator[Block]:
         yield Figure("stability", caption, draw, bands.SIZE)
 
 
-def _selection(result: StudyResult, say: Say) -> Iterator[Table]:
+def _selection(result: StudyResult, say: Say) -> Iterator[TableBlock]:
     shares = result.selection.drop(
         columns=["intercept", "full", result.recipe.plain], errors="ignore"
     )
@@ -103,7 +103,7 @@ def _selection(result: StudyResult, say: Say) -> Iterator[Table]:
         return
     own = shares.get(result.recommended, 0)  # the final model's order comes first
     shown = (own + shares.mean(axis=1) / 1000).nlargest(_MOST_SELECTED).index
-    yield Table(
+    yield TableBlock(
         say(
             "The share of {count} refits that kept each variable",
             count=result.stability.n_refits,

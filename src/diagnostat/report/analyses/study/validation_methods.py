@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from diagnostat.report.manuscript import cite
 from diagnostat.study.cohorts.own_options import within_cohort
 from diagnostat.study.result import StudyResult
-from diagnostat.study.verdict.cautions import pooled_centres
-from diagnostat.study.verdict.wording import threshold_words
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import stated_percent
+from diagnostat.wording.phrases import threshold_words
+from diagnostat.wording.study.cautions import pooled_centres
 
 
 def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:

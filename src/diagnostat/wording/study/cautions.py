@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from diagnostat.judging.judged import Judged
 from diagnostat.regression.assumptions import OVERALL
-from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.recipe import count_terms
-from diagnostat.study.verdict import distrust
-from diagnostat.study.verdict.cohorts import judged_alone
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, percent
-from diagnostat.validation.pooling import Pooled
+from diagnostat.validation.pooling import PooledCentres
+from diagnostat.wording import distrust
+from diagnostat.wording.study.cohorts import judged_alone
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
@@ -124,7 +124,7 @@ def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
             )
 
 
-def pooled_centres(result: "StudyResult", say: Say) -> dict[str, dict[str, Pooled]]:
+def pooled_centres(result: "StudyResult", say: Say) -> dict[str, dict[str, PooledCentres]]:
     """By what they are pooled over, in words."""
     found = {
         say("the levels of {column}", column=each.column): each.pooled

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, ask
+from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.fingerprint import copied_rows
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.new_values import column_questions, follow_up_questions, impossible_question
 from diagnostat.fitted.stored_units import discarded_questions
 from diagnostat.messages import Note
-from diagnostat.study.prediction import value_notes
+from diagnostat.serving.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.cohort import Cohort, Flow
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import patients_of
 from diagnostat.tables.stored_answers import about_renamed

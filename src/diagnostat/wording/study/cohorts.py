@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
-from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.cohorts.naming import RANDOM
-from diagnostat.study.verdict.wording import (
+from diagnostat.text.language import Say
+from diagnostat.wording.phrases import (
     headline_words,
     size_words,
 )
-from diagnostat.text.language import Say
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostat.equation.equation import Equation
-from diagnostat.families import family_of
+from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.study.analyses.subgroups import count_by_horizon, count_events
+from diagnostat.judging.subgroups import count_by_horizon, count_events
 from diagnostat.tables.characteristics import Summary, summarise
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.roles.rare import SMALLEST_COHORT

@@ -17,25 +17,25 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.storage import model_digest
 from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas
-from diagnostat.study.external import ExternalValidation, judge
-from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
+from diagnostat.serving.external import ExternalValidation, judge
+from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
+from diagnostat.serving.publishing import development_of, outcome_scale
+from diagnostat.serving.revision import METHODS, Revision, revise
 from diagnostat.study.plan import Plan, require_options_for
-from diagnostat.study.publishing import development_of, outcome_scale
-from diagnostat.study.revision import METHODS, Revision, revise
 from diagnostat.study.scheme import Scheme, scheme_for
-from diagnostat.study.verdict.update import before_and_after, update_brief, update_cautions
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
 from diagnostat.tables.stored_answers import rules_for
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say, Unsaid
+from diagnostat.text.brief import Printable
+from diagnostat.text.language import Unsaid
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
 from diagnostat.validation.updating import measured_from_parent
+from diagnostat.wording.update import before_and_after, update_cautions
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,9 +50,6 @@ class ModelUpdate(Printable):
     gains: dict[str, Estimate]  # those less the parent's
     chosen: Counter[str]  # in how many folds each method was
     is_specified: bool  # whether the user chose the method
-
-    def brief(self, say: Say) -> Brief:
-        return update_brief(self, say)
 
 
 def update_model(

@@ -8,7 +8,7 @@ from diagnostat.families.family import Family
 from diagnostat.validation.folds import stratum_counts
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
-from diagnostat.validation.pooling import Pooled, pool_centres
+from diagnostat.validation.pooling import PooledCentres, pool_centres
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.survival import status_at
 
@@ -31,7 +31,7 @@ class Strata:
     strata: list[Stratum]
 
     @property
-    def pooled(self) -> dict[str, Pooled]:
+    def pooled(self) -> dict[str, PooledCentres]:
         """Over the levels, with the variation between them."""
         return pool_centres(each.performance for each in self.strata if each.level is not None)
 

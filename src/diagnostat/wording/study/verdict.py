@@ -3,19 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from diagnostat.judging.judged import Judged
 from diagnostat.models.registry import title
-from diagnostat.study.analyses.judged import Judged
 from diagnostat.study.nested import RECOMMENDED
-from diagnostat.study.verdict.cautions import study_cautions
-from diagnostat.study.verdict.cohorts import cohort_sentence, judged_cohorts
-from diagnostat.study.verdict.model import (
-    challenger_sentence,
-    model_sentences,
-    own_figures,
-    yardstick_sentence,
-)
-from diagnostat.study.verdict.scores import score_sentences, titled_cohorts
-from diagnostat.study.verdict.wording import (
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed, percent
+from diagnostat.wording.phrases import (
     LEVEL,
     headline_words,
     in_plain_words,
@@ -23,10 +18,15 @@ from diagnostat.study.verdict.wording import (
     target_words,
     use_sentences,
 )
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
-from diagnostat.text.brief import Brief
-from diagnostat.text.language import Say
-from diagnostat.text.numbers import fixed, percent
+from diagnostat.wording.scores import score_sentences, titled_cohorts
+from diagnostat.wording.study.cautions import study_cautions
+from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.wording.study.model import (
+    challenger_sentence,
+    model_sentences,
+    own_figures,
+    yardstick_sentence,
+)
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
@@ -50,7 +50,7 @@ def study_brief(result: "StudyResult", say: Say) -> Brief:
     return Brief(study_title(result, say), blocks)
 
 
-def _tables(result: "StudyResult", say: Say) -> Iterator[Table]:
+def _tables(result: "StudyResult", say: Say) -> Iterator[TableBlock]:
     keys = result.family.headline, result.family.loss_name
     header = [say("Model"), say("Name"), *map(say.title, keys)]
     captions = say("Held-out performance (95% CI)"), say("In the first repeat of the folds only")
@@ -59,7 +59,7 @@ def _tables(result: "StudyResult", say: Say) -> Iterator[Table]:
         if result.recipe.chooses:
             rows = {(say("Recommended, chosen anew in each fold"), RECOMMENDED): whole} | rows
         cells = [[*names, *(say.measure(k, row[k]) for k in keys)] for names, row in rows.items()]
-        yield Table(caption, header, cells, text_columns=2)
+        yield TableBlock(caption, header, cells, text_columns=2)
 
 
 def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> list[Block]:

@@ -12,7 +12,7 @@ from diagnostat.messages import Note
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.tabulation import ENDS, INTERCEPT, univariable_columns
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
@@ -147,7 +147,7 @@ def effect_cell(result: "Regression", row: pd.Series, say: Say, prefix: str = ""
 
 def effects_table(
     result: "Regression", say: Say, univariable: pd.DataFrame | None = None, *, full: bool = True
-) -> Table:
+) -> TableBlock:
     """Univariable beside multivariable; if `full`, with β, SE and Wald's statistic.
 
     `univariable`, from `univariable_effects`, stands in for the result's own univariable columns.
@@ -189,7 +189,7 @@ def effects_table(
         ].iterrows():
             indented |= {len(rows)} if label else set()
             rows.append([_row_name(result, row, say), *cells(row)])
-    return Table(
+    return TableBlock(
         say("Univariable and multivariable analysis") if paired else say("Multivariable analysis"),
         header,
         rows,
@@ -201,7 +201,7 @@ def effects_table(
     )
 
 
-def coefficients_table(result: "Regression", say: Say) -> Table:
+def coefficients_table(result: "Regression", say: Say) -> TableBlock:
     """Per unit, as an equation needs them."""
     rows = [
         [
@@ -215,7 +215,7 @@ def coefficients_table(result: "Regression", say: Say) -> Table:
     header = [say("Term"), "β", "SE", say("Standardised β"), "VIF"]
     header += [say("Variance due to missing values")] * bool(result.imputations)
     note = say("VIF: variance inflation factor.")
-    return Table(say("Coefficients per unit"), header, rows, note, name="per_unit")
+    return TableBlock(say("Coefficients per unit"), header, rows, note, name="per_unit")
 
 
 def by_class(
@@ -233,7 +233,7 @@ def by_class(
         )
 
 
-def further_tables(result: "Regression", say: Say) -> Iterator[Table]:
+def further_tables(result: "Regression", say: Say) -> Iterator[TableBlock]:
     if len(joint := result.tests[result.tests["df"] > 1].rename(result.label)):
         yield tests_table(
             say("Joint tests of terms with several coefficients"), joint, say, "joint"
@@ -249,7 +249,7 @@ def further_tables(result: "Regression", say: Say) -> Iterator[Table]:
         )
 
 
-def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> Table:
+def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> TableBlock:
     caption = (
         say("Tests of proportional hazards")
         if family == "cox"
@@ -259,7 +259,9 @@ def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> Table:
     return tests_table(caption, tests, say, "assumption", note)
 
 
-def tests_table(caption: str, tests: pd.DataFrame, say: Say, name: str, note: str = "") -> Table:
+def tests_table(
+    caption: str, tests: pd.DataFrame, say: Say, name: str, note: str = ""
+) -> TableBlock:
     rows = []
     for term, row in tests.iterrows():
         kind, _, symbol = row["test"].rpartition(" ")
@@ -272,7 +274,7 @@ def tests_table(caption: str, tests: pd.DataFrame, say: Say, name: str, note: st
             ]
         )
     header = [say("Variable"), say("Test"), say("Statistic"), say("df"), "P"]
-    return Table(caption, header, rows, note, text_columns=2, name=name)
+    return TableBlock(caption, header, rows, note, text_columns=2, name=name)
 
 
 def _row_name(result: "Regression", row: pd.Series, say: Say) -> str:

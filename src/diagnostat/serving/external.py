@@ -8,26 +8,24 @@ import numpy as np
 
 from diagnostat.errors import DataError, require_share
 from diagnostat.families.family import Family
+from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.model import DiagnosticModel
-from diagnostat.messages import Note
-from diagnostat.study.analyses.existing_score import (
+from diagnostat.judging.existing_score import (
     ScoreComparison,
     compare_in_cohort,
     require_usable_score,
 )
-from diagnostat.study.analyses.judged import headline_estimate
-from diagnostat.study.analyses.subgroups import Strata, by_stratum, count_by_horizon, count_events
-from diagnostat.study.analyses.thresholds import AtThreshold
-from diagnostat.study.columns import read_levels, read_score
-from diagnostat.study.new_cohort import NewCohort, read_cohort, renamed
+from diagnostat.judging.judged import headline_estimate
+from diagnostat.judging.subgroups import Strata, by_stratum, count_by_horizon, count_events
+from diagnostat.judging.thresholds import AtThreshold
+from diagnostat.messages import Note
+from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.study.plan import require_options_for
-from diagnostat.study.verdict.external import validation_brief
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.outcome import Outcome
+from diagnostat.tables.named_columns import read_levels, read_score
 from diagnostat.tables.reading import Names, TableLike, as_names
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.brief import Printable
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
@@ -89,9 +87,6 @@ class ExternalValidation(AtThreshold, Printable):
             for j in self.saved.used(self.model)
             if shares[j] > known.summaries[j].missing / known.rows + _MORE_BLANK
         ]
-
-    def brief(self, say: Say) -> Brief:
-        return validation_brief(self, say)
 
 
 def validate_model(

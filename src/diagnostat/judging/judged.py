@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from diagnostat.families.family import Family
-from diagnostat.study.analyses.subgroups import count_by_horizon, count_events
-from diagnostat.study.analyses.thresholds import AtThreshold
+from diagnostat.judging.subgroups import count_by_horizon, count_events
+from diagnostat.judging.thresholds import AtThreshold
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.folds import stratum_counts
 from diagnostat.validation.intervals import Estimate

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from diagnostat.families.outcome import Outcome
+from diagnostat.judging.judged import Judged
 from diagnostat.models.registry import title
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.tables.outcome import Outcome
 from diagnostat.tables.typing.cells import label_key
 from diagnostat.text.language import Say
 from diagnostat.text.measures import MEASURES

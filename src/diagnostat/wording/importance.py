@@ -7,7 +7,7 @@ import pandas as pd
 
 from diagnostat.messages import Note
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, Table
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _size(result: "Importance", row: pd.Series) -> str:
     return numbers.percent(row["percent"] / 100) if "percent" in row else interval(row["share"])
 
 
-def shares_table(result: "Importance", say: Say) -> Table:
+def shares_table(result: "Importance", say: Say) -> TableBlock:
     table = result.table.head(MOST_ROWS)
     share = say("Share") if result.joint is None else say("Independent (I)")
     columns = {say("Variable"): list(map(str, table.index))}
@@ -143,7 +143,7 @@ def shares_table(result: "Importance", say: Say) -> Table:
         note.append(
             say("A share is never negative, so an interval above 0 is no test of significance.")
         )
-    return Table(caption, list(columns), rows, say.sentences(note), name="importance")
+    return TableBlock(caption, list(columns), rows, say.sentences(note), name="importance")
 
 
 def shown_of(shown: int, result: "Importance", say: Say) -> str:
@@ -188,7 +188,7 @@ def details(result: "Importance", say: Say) -> Iterator[Block]:
     order = result.table.index
     if result.method == "dominance" and result.conditional is not None and len(order) <= _IN_GRID:
         gains = result.conditional.loc[order]
-        yield Table(
+        yield TableBlock(
             say("Conditional dominance: the mean gain, by the number of other variables"),
             [say("Variable"), *map(str, gains.columns)],
             [[str(name), *map(numbers.fixed, row)] for name, row in gains.iterrows()],
@@ -201,11 +201,11 @@ def details(result: "Importance", say: Say) -> Iterator[Block]:
         header = [say("Variable"), say("Dominates")]
         none = Paragraph(say("No variable added more than another in every sub-model."))
         caption = say("Complete dominance: adding more than another in every sub-model")
-        yield Table(caption, header, rows, text_columns=2) if rows else none
+        yield TableBlock(caption, header, rows, text_columns=2) if rows else none
     if result.best_subsets is not None:
         best = result.best_subsets.head(_MOST_SUBSETS).to_numpy()
         rows = [[say.listing(names, 30) or say("None"), numbers.percent(f)] for names, f in best]
-        yield Table(say("Best subsets"), [say("Variables"), say("Samples")], rows)
+        yield TableBlock(say("Best subsets"), [say("Variables"), say("Samples")], rows)
 
 
 def remarks(result: "Importance", say: Say) -> Bullets:

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from diagnostat.equation.equation import Equation
+from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict import distrust
-from diagnostat.study.verdict.scores import score_sentences
-from diagnostat.study.verdict.wording import (
+from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
+from diagnostat.text.brief import Brief
+from diagnostat.text.language import Say
+from diagnostat.wording import distrust
+from diagnostat.wording.phrases import (
     LEVEL,
     applied_sentence,
     calibration_sentence,
     target_words,
     use_sentences,
 )
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
-from diagnostat.text.brief import Brief
-from diagnostat.text.language import Say
+from diagnostat.wording.scores import score_sentences
 
 if TYPE_CHECKING:
-    from diagnostat.study.external import ExternalValidation
+    from diagnostat.serving.external import ExternalValidation
 
 _CLEAR_FALL = 0.05
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
-from diagnostat.study.analyses.judged import Judged
-from diagnostat.study.verdict import distrust, wording
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
+from diagnostat.wording import distrust, phrases
 
 if TYPE_CHECKING:
-    from diagnostat.study.update import ModelUpdate
+    from diagnostat.serving.update import ModelUpdate
 
 _DONE = {
     "none": Note("The model was left as it was."),
@@ -24,7 +24,7 @@ _DONE = {
 def update_title(result: "ModelUpdate", say: Say) -> str:
     return say(
         "Updating a prediction model for {outcome}",
-        outcome=wording.target_words(result.before.outcome, say),
+        outcome=phrases.target_words(result.before.outcome, say),
     )
 
 
@@ -76,17 +76,17 @@ def update_paragraphs(
 ) -> Iterator[str]:
     model = result.before.model
     yield say.sentences(
-        [wording.applied_sentence(before, model, say), wording.calibration_sentence(before, say)]
+        [phrases.applied_sentence(before, model, say), phrases.calibration_sentence(before, say)]
     )
     held_out = say(
         "With the updating repeated in cross-validation, it had {headline}.",
-        headline=wording.headline_words(after, say),
+        headline=phrases.headline_words(after, say),
     )
     yield say.sentences(
         [
             _DONE[result.method],
             held_out,
-            wording.calibration_sentence(after, say),
-            *wording.use_sentences(after, say),
+            phrases.calibration_sentence(after, say),
+            *phrases.use_sentences(after, say),
         ]
     )

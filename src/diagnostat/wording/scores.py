@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from diagnostat.study.analyses.existing_score import ScoreComparison
-from diagnostat.study.verdict.cohorts import cohort_titles
-from diagnostat.study.verdict.wording import LEVEL
+from diagnostat.judging.existing_score import ScoreComparison
 from diagnostat.text.language import Say
+from diagnostat.wording.phrases import LEVEL
+from diagnostat.wording.study.cohorts import cohort_titles
 
 if TYPE_CHECKING:
-    from diagnostat.study.external import ExternalValidation
+    from diagnostat.serving.external import ExternalValidation
     from diagnostat.study.result import StudyResult
 
 

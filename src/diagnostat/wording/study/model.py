@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from diagnostat.messages import Note
-from diagnostat.study.verdict.cohorts import judged_alone
-from diagnostat.study.verdict.wording import (
+from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed
+from diagnostat.wording.phrases import (
     LEVEL,
     calibration_sentence,
     headline_words,
@@ -13,8 +14,7 @@ from diagnostat.study.verdict.wording import (
     target_words,
     use_sentences,
 )
-from diagnostat.text.language import Say
-from diagnostat.text.numbers import fixed
+from diagnostat.wording.study.cohorts import judged_alone
 
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult

@@ -1,0 +1,40 @@
+"""What is predicted. Imports nothing numerical."""
+
+from dataclasses import dataclass
+
+from diagnostat.families.facts import Facts
+from diagnostat.families.known import BINOMIAL, COX, GAUSSIAN, MULTINOMIAL, ORDINAL
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What is predicted. Its values `y` are, by `family`:
+
+    binomial: (n,), 1 for the event and 0 otherwise. gaussian: (n,), the number.
+    multinomial and ordinal: (n,), the position in `classes`.
+    cox: (n, 2), the time and then 1 for the event or 0 for censoring.
+    """
+
+    name: str
+    event: str | None = None  # the label coded 1
+    non_event: str | None = None
+    classes: tuple[str, ...] = ()  # three or more diagnoses, or grades from the lowest
+    ordered: bool = False  # whether the classes are grades
+    time: str | None = None  # the column of follow-up times
+    horizons: tuple[float, ...] = ()  # the times that risks are for; the first is the headline
+
+    @property
+    def facts(self) -> Facts:
+        if self.time is not None:
+            return COX
+        if self.classes:
+            return ORDINAL if self.ordered else MULTINOMIAL
+        return GAUSSIAN if self.event is None else BINOMIAL
+
+    @property
+    def family(self) -> str:
+        return self.facts.name
+
+    @property
+    def is_binary(self) -> bool:
+        return self.facts.is_yes_no
