@@ -95,7 +95,12 @@ def in_a_cohort_too_the_score_meets_the_model_on_its_own_patients(run):
         values = run.values(run.predict(file) if file else run.predicted)[rows]
         ours = measure(run.family, truth[rows], values)[key]
         assert stated["rows"] == rows.sum(), f"in {name} the score is judged on other patients"
-        assert_figures(stated, {"model_auc": ours, "gain": ours - stated["auc"]["estimate"]}, name)
+        assert_figures(stated, {"model_auc": ours}, name)
+        theirs = stated["auc"]["estimate"]
+        if run.family != "gaussian" and theirs < 0.5:  # it ran backwards in a small cohort
+            assert stated["gain"]["estimate"] is None, f"{name} has a gain over a reversed score"
+        else:
+            assert_figures(stated, {"gain": ours - theirs}, name)
 
 
 CHECKS = [

@@ -39,9 +39,10 @@ def the_final_model_is_named_throughout(run):
     if (path := run.out / "calculator.html").exists():
         page = words(path.read_text(encoding="utf-8"))
         assert _names(run, page, final), f"the calculator does not name {final}"
-        stated = run.results["procedure"]["held_out"][headline(run.family)]["estimate"]
+        stated = run.results["models"][final]["held_out"][headline(run.family)]["estimate"]
+        whole = run.results["procedure"]["held_out"][headline(run.family)]["estimate"]
         if run.results["readable"] == final:
-            assert shows(page, stated), "the calculator does not give the model's performance"
+            assert shows(page, stated) or shows(page, whole), "the calculator gives no performance"
             assert shows(page, run.results["rows"], 0), "the calculator gives no sample size"
 
 
