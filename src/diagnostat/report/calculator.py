@@ -12,6 +12,7 @@ import numpy as np
 from diagnostat import __version__
 from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
+from diagnostat.families.facts import Facts
 from diagnostat.families.gaussian import INTERVAL_LEVEL
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.registry import title as model_title
@@ -42,7 +43,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         return None
     used = sorted({j for equation in offered.values() for j in equation.used})
     data = {
-        "family": saved.outcome.family,
+        "link": _link(saved.outcome.facts),
         "reach": REACH,
         "outputs": _outputs(saved, say),
         "fields": field_data(saved, used),
@@ -152,10 +153,17 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
         yield say("Risks are for a prevalence of {share}.", share=percent(saved.prevalence))
 
 
+def _link(facts: Facts) -> str:
+    """How the script turns scores into predictions."""
+    if facts.has_classes:
+        return "cumulative" if facts.is_ordered else "softmax"
+    return "identity" if facts.is_amount else "cloglog" if facts.has_time else "logit"
+
+
 def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
     """What each value of the family's `response` is."""
     outcome = saved.outcome
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         return [say("Predicted {name}", name=outcome.name)]
     if outcome.classes:
         return [f"{outcome.name} = {label}" for label in outcome.classes]

@@ -53,7 +53,7 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
     yield say("Nomogram. Find each value on its scale, and read its points on the top ruler.")
     if len(pages) > 1:
         yield say("It continues over {n} figures, and the points of them all count.", n=len(pages))
-    if found.outcome.family == "multinomial":
+    if found.outcome.facts.has_effects_by_class:
         yield say(
             "Add each category's points to its start. The highest total has a weight of 1; read "
             "each other's weight from how far it is below that, or take 0 if it is off the scale."
@@ -62,7 +62,7 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
         yield say("Add the points up, and read straight down from the total.")
     if any(len(row.lanes) > 1 for page in pages for row in page.rows):
         yield say("A scale on several lines is one scale, and counts once.")
-    if found.outcome.family not in ("multinomial", "gaussian"):
+    if not (found.outcome.facts.has_effects_by_class or found.outcome.facts.is_amount):
         yield say("Past either end of a risk scale, the risk is more extreme than that end.")
     yield say("For a value beyond its scale, use the equation.")
     if any(scale.blank is not None for scale in found.scales):
@@ -72,7 +72,7 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
 
 
 def _points_table(found: Nomogram, say: Say) -> TableBlock:
-    several = found.outcome.family == "multinomial"
+    several = found.outcome.facts.has_effects_by_class
     has_blanks = any(scale.blank is not None for scale in found.scales)
     rows = [
         [
@@ -84,7 +84,7 @@ def _points_table(found: Nomogram, say: Say) -> TableBlock:
         for scale in found.scales
     ]
     note = [say("Points change in a straight line between the values given.")]
-    if found.outcome.family == "binomial":
+    if found.outcome.facts.is_yes_no:
         note.append(
             say(
                 "logit(P) = {intercept:.6g} + {slope:.6g} × total points.",

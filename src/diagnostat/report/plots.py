@@ -12,7 +12,7 @@ from diagnostat.messages import Note
 from diagnostat.report.figures import effects, importance, intervals, nomogram, paths, performance
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.parts.curves import curve_groups
-from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows, score_title
+from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows
 from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions
 from diagnostat.report.parts.roc import draw_rocs
 from diagnostat.report.parts.scores import Rival, first_dichotomy
@@ -74,7 +74,7 @@ def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "
     '预测风险'
     """
     with _drawing(ax, lang) as (ax, say):
-        if result.family.name == "gaussian":
+        if result.family.facts.is_amount:
             performance.draw_calibration(
                 {}, numeric_calibration(result.predictions), ax, say, risks=False
             )
@@ -169,7 +169,7 @@ def plot_effect(
             curve,
             ax,
             variable,
-            score_title(result.cohort.outcome, say),
+            say.note(result.cohort.outcome.facts.effect.change),
             result.cohort.variables[position].levels,
         )
     return ax
@@ -234,7 +234,7 @@ def _drawing(ax: Axes | None, lang: str) -> Iterator[tuple[Axes, Say]]:
 
 
 def _curves(result: Validated, say: Say) -> tuple[Named, list[Estimate]]:
-    if result.family.name == "gaussian":
+    if result.family.facts.is_amount:
         raise DataError("The outcome is a number, so it has no such curve. Plot its calibration.")
     cohorts: list[Judged] = (
         judged_cohorts(result) if isinstance(result, StudyResult) else [judged_cohort(result)]

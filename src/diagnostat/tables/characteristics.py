@@ -105,9 +105,9 @@ def by_outcome(
 ) -> Characteristics:
     """A number is split at its median. Survival has no tests, as they would ignore censoring."""
     labels: Sequence[str] = outcome.classes or (str(outcome.non_event), str(outcome.event))
-    if outcome.family == "cox":
+    if outcome.facts.has_time:
         y, labels, tests = y[:, 1], (Note("Censored"), Note("Event")), False
-    elif outcome.family == "gaussian":
+    elif outcome.facts.is_amount:
         middle = float(f"{np.median(y):.4g}")
         y, labels = y > middle, (f"≤ {middle:g}", f"> {middle:g}")
     return by_group(variables, values, y, labels, tests)

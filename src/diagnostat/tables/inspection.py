@@ -147,7 +147,7 @@ def _summary(
     table: Table, found: Examination, name: str, role: str, reason: str | None
 ) -> ColumnSummary:
     summary = partial(ColumnSummary, name, role=role, reason=reason)
-    coded = bool(role == "outcome" and found.target and found.target.outcome.family != "gaussian")
+    coded = bool(role == "outcome" and found.target and not found.target.outcome.facts.is_amount)
     try:
         column = table.column(name, "categorical" if coded else None)
     except DataError:

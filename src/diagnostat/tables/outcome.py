@@ -16,7 +16,7 @@ from diagnostat.tables.typing.variables import Variable, encode_column, level_co
 def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
     """`y` for every row of a table, such as one of new patients; NaN where it is missing."""
     (name,) = table.require([outcome.name])
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         return numbers(table.column(name, "numeric").cells, name)
     labels = outcome.classes or (str(outcome.non_event), str(outcome.event))
     cells = table.column(name, "categorical", labels).cells

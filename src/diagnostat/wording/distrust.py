@@ -194,7 +194,7 @@ def _slope(judged: Judged, say: Say) -> Iterator[str]:
         dichotomy_words(outcome, label, say): found["calibration_slope"]
         for label, found in judged.by_dichotomy.items()
     }
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         slopes = {outcome.name: judged.performance["calibration_slope"]}
     clear = [
         k

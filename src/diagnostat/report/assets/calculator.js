@@ -3,7 +3,7 @@
 (() => {
   const box = document.getElementById("calculator");
   const all = (selector) => [...box.querySelectorAll(selector)];
-  const { family, reach, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
+  const { link, reach, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
   const [form, result] = all("form, .result");
   const Z = 1.959963984540054;
   const NUDGE = 1e-4;
@@ -109,28 +109,30 @@
   /** `intercept(k)` is of the kth score. `coef(t, k)` is of a term, and of a class if there are any. */
   function scoresOf(model, columns, intercept, coef) {
     return model.intercepts.map((_, k) => {
-      const own = family === "multinomial" ? k : 0;
+      const own = link === "softmax" ? k : 0;
       return intercept(k) + sum(columns.map((value, t) => value * coef(t, own)));
     });
   }
 
   const response = {
-    binomial: (scores) => scores.map(expit),
-    gaussian: (scores) => scores,
-    cox: (scores) => scores.map((score) => -Math.expm1(-Math.exp(score))),
-    multinomial(scores) {
+    logit: (scores) => scores.map(expit),
+    identity: (scores) => scores,
+    cloglog: (scores) => scores.map((score) => -Math.expm1(-Math.exp(score))),
+    softmax(scores) {
       const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
       return weights.map((weight) => weight / sum(weights));
     },
-    ordinal(scores) {
+    cumulative(scores) {
       const cuts = [Infinity, ...scores, -Infinity];
       return cuts.slice(1).map((below, k) => expit(cuts[k]) * expit(-below) * -Math.expm1(below - cuts[k]));
     },
-  }[family];
+  }[link];
+  const isNumber = link === "identity";
+  const hasClasses = link === "softmax" || link === "cumulative";
 
   /** [lower, upper] for each of `response`, or null. The root's rows omit their closing zeros. */
   function intervals(model, columns, scores) {
-    if (family === "gaussian") return [[scores[0] + model.cutoffs.lower, scores[0] + model.cutoffs.upper]];
+    if (isNumber) return [[scores[0] + model.cutoffs.lower, scores[0] + model.cutoffs.upper]];
     const { root } = model;
     if (!root) return null;
     const row = (t, k) => root[scores.length + t * model.coef[0].length + k];
@@ -140,7 +142,7 @@
       const [lower, upper] = [-1, 1].map((side) => back(centres.map((centre, k) => centre + side * margins[k])));
       return lower.map((end, k) => [end, upper[k]]);
     };
-    if (family === "binomial" || family === "cox") return around(scores, moves, response);
+    if (!hasClasses) return around(scores, moves, response);
     const logOdds = (each) => response(each).map((risk) => logit(clip(risk, 1e-300, 1 - 1e-12)));
     const centres = logOdds(scores);
     const shifts = moves.map((move) =>
@@ -185,7 +187,6 @@
     const scores = scoresOf(model, columns, (k) => model.intercepts[k], (t, k) => model.coef[t][k]);
     const [values, bounds] = [response(scores), intervals(model, columns, scores)];
     const thresholds = [model.cutoffs.threshold, model.cutoffs.rule_in].filter((each) => each !== undefined);
-    const isNumber = family === "gaussian";
     const shown = isNumber ? (value) => value.toFixed(model.decimals).replace("-", "−") : percent;
     if (model.card) yield* card(model, columns);
     for (const [k, value] of values.entries()) {
@@ -199,7 +200,7 @@
       const reached = thresholds.filter((each) => value >= each - TIE).length;
       if (!k && thresholds.length) yield element("p", "call", model.calls[reached]);
     }
-    if (family === "ordinal" || family === "multinomial") {
+    if (hasClasses) {
       yield element("p", "call", fill(words.likeliest, { category: outputs[values.indexOf(Math.max(...values))] }));
     }
   }

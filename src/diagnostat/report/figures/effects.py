@@ -92,7 +92,7 @@ def _scale(explanation: Explanation, scores: np.ndarray, say: Say) -> tuple[str,
     """What the scores are, and the predictions that they stand for."""
     outcome = None if explanation.family is None else explanation.family.outcome
     predicted = explanation.response(scores)
-    if outcome and outcome.family == "gaussian":
+    if outcome and outcome.facts.is_amount:
         return wrapped([outcome.name], 60)[0], [number(each, 4) for each in predicted]
     axis = "logit(P)"
     if outcome and outcome.horizons:

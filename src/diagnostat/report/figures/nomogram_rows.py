@@ -53,7 +53,7 @@ def variable_rows(
 ) -> list[tuple[NomogramRow | None, list[NomogramRow]]]:
     """Each group of scales whose points are added up, under its heading if there are several."""
     tolerance = _TOLERANCE
-    if nomogram.outcome.family != "gaussian":
+    if not nomogram.outcome.facts.is_amount:
         tolerance = min(tolerance, _TOLERANCE_IN_LOG_ODDS / nomogram.slope)
     names = (with_unit(each.variable.name, each.variable.unit) for each in nomogram.scales)
     groups: dict[str | None, list[NomogramRow]] = {}
@@ -73,12 +73,10 @@ def variable_rows(
 
 
 def total_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
-    match nomogram.outcome.family:
-        case "multinomial":
-            return list(_weight_rows(nomogram, say))
-        case "gaussian":
-            return _mean_rows(nomogram, say)
-    return list(_risk_rows(nomogram, say))
+    facts = nomogram.outcome.facts
+    if facts.has_effects_by_class:
+        return list(_weight_rows(nomogram, say))
+    return _mean_rows(nomogram, say) if facts.is_amount else list(_risk_rows(nomogram, say))
 
 
 def _categories(nomogram: Nomogram, say: Say) -> list[str]:

@@ -32,7 +32,7 @@ _MOST_PANELS = 6
 
 def curve_figures(cohorts: Sequence[Judged], say: Say) -> Iterator[Figure]:
     """Named calibration; with risks, also roc and decision_curve; with survival, also survival."""
-    if cohorts[0].family.name == "gaussian":
+    if cohorts[0].family.facts.is_amount:
         yield _numeric_calibration(cohorts, say)
         return
     outcome, groups = cohorts[0].family.outcome, curve_groups(cohorts, say)
@@ -96,7 +96,7 @@ def curve_groups(cohorts: Sequence[Judged], say: Say) -> dict[str, tuple[Named, 
 def further_blocks(cohorts: Sequence[Judged], say: Say) -> list[Block]:
     """For the supplement."""
     blocks: list[Block] = [*supplement_tables(cohorts, say)]
-    if cohorts[0].family.name == "gaussian":
+    if cohorts[0].family.facts.is_amount:
         blocks.append(_residuals(cohorts[0], say))
     return [Heading(say("More on performance")), *blocks] if blocks else []
 

@@ -14,32 +14,13 @@ _LEVEL_WIDTH = 34
 
 
 def effect_form(outcome: Outcome) -> Form:
-    return "unit" if outcome.family == "gaussian" else "ratio"
-
-
-def effect_title(outcome: Outcome, say: Say) -> str:
-    """For the head of a column."""
-    return {"gaussian": say("Difference"), "cox": "HR"}.get(outcome.family, "OR")
-
-
-def abbreviation(outcome: Outcome, say: Say) -> str:
-    return {"gaussian": "", "cox": say("HR: hazard ratio.")}.get(
-        outcome.family, say("OR: odds ratio.")
-    )
+    return "ratio" if outcome.facts.effect.is_ratio else "unit"
 
 
 def axis_title(outcome: Outcome, say: Say) -> str:
-    others = {
-        "gaussian": say("Difference in {name}", name=outcome.name),
-        "cox": say("Hazard ratio"),
-    }
-    return others.get(outcome.family, say("Odds ratio"))
-
-
-def score_title(outcome: Outcome, say: Say) -> str:
-    """What a variable's effect is a change in."""
-    others = {"gaussian": say("Change in the prediction"), "cox": say("Change in log hazard")}
-    return others.get(outcome.family, say("Change in logit(P)"))
+    if (effect := outcome.facts.effect).is_ratio:
+        return say.note(effect.title)
+    return say("Difference in {name}", name=outcome.name)
 
 
 def contrast(value: float | str, reference: float | str, say: Say) -> str:

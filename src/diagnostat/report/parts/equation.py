@@ -58,7 +58,7 @@ def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Bl
 
 def _formulas(equation: Equation, outcome: Outcome, say: Say) -> tuple[str, list[list[str]]]:
     intercepts = np.atleast_1d(equation.intercept)
-    if outcome.family == "multinomial":
+    if outcome.facts.has_effects_by_class:
         key = say(
             "Each category has a score S. Its probability is exp(S), divided by the sum of exp(S) "
             "over the categories."
@@ -68,14 +68,14 @@ def _formulas(equation: Equation, outcome: Outcome, say: Say) -> tuple[str, list
             for k, label in enumerate(outcome.classes)
         ]
     terms = _terms(equation, say)
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         return "", [[f"{outcome.name} = {intercepts[0]:.7g}", *terms]]
-    if outcome.family == "binomial":
+    if outcome.facts.is_yes_no:
         key = say(
             "The risk of {event} is P = 1 / (1 + exp(−logit(P))).", event=event_words(outcome)
         )
         return key, [[f"logit(P) = {intercepts[0]:.7g}", *terms]]
-    if outcome.family == "cox":
+    if outcome.facts.has_time:
         labels, link = [quantity(each, 10) for each in outcome.horizons], "1 - exp(-exp({}))"
     else:
         labels, link = [f"≥ {label}" for label in outcome.classes[1:]], "1 / (1 + exp(-({})))"

@@ -58,7 +58,7 @@ class CohortColumn(NamedTuple):
 def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
     """Sentences for the Methods."""
     outcome = judged.family.outcome
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         yield say(
             "Accuracy was measured by R², the root mean squared error and the mean absolute error, "
             "and calibration by the slope of the observed on the predicted values. The 90% "
@@ -179,7 +179,7 @@ def supplement_tables(cohorts: Sequence[Judged], say: Say) -> Iterator[TableBloc
             say,
             note=note,
         )
-    if cohorts[0].family.name == "binomial":
+    if cohorts[0].family.facts.is_yes_no:
         tests = {say.note(each.title): hosmer_lemeshow(each.predictions) for each in cohorts}
         rows = [
             [title, numbers.fixed(test.statistic, 2), str(test.df), numbers.p_value(test.p_value)]

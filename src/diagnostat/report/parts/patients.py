@@ -19,10 +19,10 @@ MOST_VARIABLES = 60  # of a Table 1; describe only those that matter most
 
 def outcome_counts(outcome: Outcome, y: np.ndarray, say: Say) -> list[str]:
     """How many patients have each outcome: a line each, for the flow."""
-    if outcome.family == "gaussian":
+    if outcome.facts.is_amount:
         return []
     labels: Sequence[str] = outcome.classes or (str(outcome.non_event), str(outcome.event))
-    if outcome.family == "cox":
+    if outcome.facts.has_time:
         y, labels = y[:, 1], [say("Censored"), say("Event")]
     else:
         name = outcome.name if short(outcome.name, 24) == outcome.name else say("Outcome")

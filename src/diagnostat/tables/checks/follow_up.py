@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from diagnostat.errors import Choice, Question
+from diagnostat.families.known import COX
 from diagnostat.messages import Note
 from diagnostat.tables.checks.leaks import area_between
 from diagnostat.tables.checks.outcomes import usual_horizon
@@ -28,7 +29,7 @@ _DURATION = re.compile(
 
 def follow_up_questions(sample: CheckedRows, family_given: bool) -> Iterator[Question]:
     """Also for accepted columns, of which the caller makes a caution."""
-    if sample.outcome is None or sample.outcome.family not in ("binomial", "cox"):
+    if sample.outcome is None or not sample.outcome.facts.has_event:
         return
     y = sample.y[sample.rows]
     times = sample.numeric & (sample.quantile(0) >= 0) & (sample.distinct >= 8)
@@ -103,8 +104,8 @@ def _question(
         long=np.median(groups[1]),
     )
     choices = [leave_out(name), accept(name, Note("It is known beforehand, so keep it"))]
-    if "cox" in sample.analysis.families and ended:
-        options: dict[str, Any] = {"time": name} | ({"family": "cox"} if family_given else {})
+    if COX.name in sample.analysis.families and ended:
+        options: dict[str, Any] = {"time": name} | ({"family": COX.name} if family_given else {})
         if sample.analysis.predicts:
             options["horizon"] = usual_horizon(values, sample.y[sample.rows])
         choices.insert(0, Choice(Note("It is the follow-up time: analyse survival"), options))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, first_few, listing
+from diagnostat.families.facts import Facts
+from diagnostat.families.known import GAUSSIAN, MULTINOMIAL, ORDINAL
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Capabilities
@@ -65,7 +67,7 @@ def several_labels(
     sizes: Mapping[str, int],
     first_rows: Mapping[str, int],
     event: str | None,
-    family: str | None,
+    family: Facts | None,
     analysis: Capabilities,
 ) -> Question:
     """Classes, grades, an amount, one against the rest, or a code for a missing outcome."""
@@ -77,7 +79,7 @@ def several_labels(
     left_out = _not_known(name, marks, labels, event is None and analysis.needs_event)
     choices = list(left_out) if marks == unknown else []
     is_stray = marks != unknown and rarest != event
-    if family == "cox":
+    if family and family.has_time:
         if is_stray and sizes[rarest] < SMALLEST_CLASS:
             choices += left_out
         censored = [label for label in labels if label_key(label) in ("0", "censored", "alive")]
@@ -105,9 +107,9 @@ def several_labels(
         return Question("competing_events", (name,), message, tuple(choices))
     if family is None:
         # Whoever says that a code is an amount need not be asked about that code again.
-        amount = {"family": "gaussian"} | ({"accept": [name]} if unknown else {})
+        amount = {"family": GAUSSIAN.name} | ({"accept": [name]} if unknown else {})
         choices += _kinds(sizes, analysis)
-        if "gaussian" in analysis.families and are_numbers(labels) and event is None:
+        if GAUSSIAN.name in analysis.families and are_numbers(labels) and event is None:
             choices.append(Choice(Note("It is an amount"), amount))
     choices += [
         Choice(
@@ -147,9 +149,11 @@ def _not_known(name: str, marks: list[str], labels: list[str], needs_event: bool
 
 def _kinds(sizes: Mapping[str, int], analysis: Capabilities) -> list[Choice]:
     choices, labels = [], list(sizes)
-    if "multinomial" in analysis.families:
-        choices.append(Choice(Note("They are diagnoses, in no order"), {"family": "multinomial"}))
-    if "ordinal" in analysis.families:
+    if MULTINOMIAL.name in analysis.families:
+        choices.append(
+            Choice(Note("They are diagnoses, in no order"), {"family": MULTINOMIAL.name})
+        )
+    if ORDINAL.name in analysis.families:
         if all(label_key(label) in _GRADES for label in labels):
             labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
         label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))

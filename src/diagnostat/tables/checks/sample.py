@@ -77,17 +77,17 @@ class CheckedRows:
     @cached_property
     def classes(self) -> np.ndarray | None:
         """Each row's class, or whether it had the event; None for an amount."""
-        if self.outcome is None or self.outcome.family == "gaussian":
+        if self.outcome is None or self.outcome.facts.is_amount:
             return None
         return self.y.reshape(len(self.y), -1)[:, -1].astype(np.intp)
 
     @cached_property
     def response(self) -> np.ndarray:
         """(n_sampled, k): any family's outcome as centred numbers, with a variance of 1 in all."""
-        y, family = self.y[self.rows], self.outcome.family if self.outcome else None
-        if family == "multinomial":
+        y, outcome = self.y[self.rows], self.outcome
+        if outcome and outcome.facts.has_effects_by_class:
             numbers = (y[:, None] == np.unique(y)).astype(float)
-        elif family == "cox":  # martingale residuals
+        elif outcome and outcome.facts.has_time:  # martingale residuals
             order = np.argsort(y[:, 0], kind="stable")
             numbers = y[:, 1:].copy()
             numbers[order, 0] -= np.cumsum(y[order, 1] / np.arange(len(y), 0, -1))

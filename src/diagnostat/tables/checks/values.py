@@ -21,7 +21,7 @@ def value_questions(sample: CheckedRows) -> Iterator[Question]:
         name, cells = sample.variables[position].name, sample.values[:, position]
         if len(cells) == sample.cells.shape[1] or _shows_in_sample(sample, position):
             yield from _about(sample, name, cells, bool(zeros_are_usual))
-    if sample.outcome and sample.outcome.family == "gaussian":
+    if sample.outcome and sample.outcome.facts.is_amount:
         yield from _about(sample, sample.outcome.name, sample.y, False, predictor=False)
     elif sample.outcome and sample.outcome.time:
         times = np.where(sample.y[:, 0] > 0, sample.y[:, 0], np.nan)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, listing, require_choice
-from diagnostat.families.known import FAMILIES
+from diagnostat.families.facts import Facts
+from diagnostat.families.known import COX, FAMILIES, GAUSSIAN, ORDINAL
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_answered
@@ -64,9 +65,11 @@ def read_target(
 ) -> Target:
     family = _family(request)
     if family and analysis.families:
-        require_choice(Note("family"), family, analysis.families)
+        require_choice(Note("family"), family.name, analysis.families)
     name, accepted = request.name, request.name in table.answers.get("accept", ())
-    open_to_numbers = family == "gaussian" or (family is None and request.event is None)
+    graded, timed = bool(family and family.is_ordered), bool(family and family.has_time)
+    several = bool(family and family.has_classes)
+    open_to_numbers = family.is_amount if family else request.event is None
     if open_to_numbers and (found := _as_number(table, rows, request, analysis)):
         return found
     column = table.column(name, "categorical")
@@ -74,11 +77,11 @@ def read_target(
     # Where codes have value labels, a code names its label.
     named = {level_name(code): text for code, text in table.sheet.labels.get(name, {}).items()}
     event = request.event
-    if named and event is None and family in (None, "binomial", "cox"):
+    if named and event is None and (family is None or family.has_event):
         event = 1 if set(table.column(name, levels=named).cells.dropna()) == {0, 1} else None
     if event is not None and matching(level_name(event), named.values()) is None:
         event = named.get(level_name(event), event)
-    if family == "cox" and [label_key(label) for label in labels] in (["1"], ["true"]):
+    if timed and [label_key(label) for label in labels] in (["1"], ["true"]):
         labels.append("0" if labels == ["1"] else "false")  # nobody was censored
     require_two_labels(name, labels)
     sizes = dict(zip(labels, np.bincount(codes + 1, minlength=len(labels) + 1)[1:], strict=True))
@@ -86,7 +89,7 @@ def read_target(
     ranked = sorted(labels, key=natural_order)
     if named or getattr(column.cells.dtype, "ordered", False):
         ranked.sort(key=lambda label: declared.index(label) if label in declared else len(declared))
-    elif family == "ordinal" and not request.order and not outcomes.are_numbers(labels):
+    elif graded and not request.order and not outcomes.are_numbers(labels):
         raise DataError(
             "Give the grades of {name!r} from the lowest with `order`. They are {labels}.",
             name=name,
@@ -96,12 +99,11 @@ def read_target(
         ranked = _in_order(name, labels, request.order, named)
     sizes = {label: int(sizes[label]) for label in ranked}
     questions: list[Question] = []
-    if len(labels) > 2 and (family in ("multinomial", "ordinal") or not accepted or event is None):
-        if family in ("multinomial", "ordinal"):
-            _require_few(name, labels)
-            questions += outcomes.small_classes(name, sizes, family == "ordinal")
+    if len(labels) > 2 and (several or not accepted or event is None):
+        _require_few(name, labels)
+        if several:
+            questions += outcomes.small_classes(name, sizes, graded)
         else:
-            _require_few(name, labels)
             chosen = event_position(name, labels, event)
             first = {
                 label: column.cells.index[rows[np.argmax(codes == labels.index(label))]]
@@ -112,10 +114,10 @@ def read_target(
                     name, sizes, first, None if chosen is None else labels[chosen], family, analysis
                 )
             )
-        outcome = Outcome(name, classes=tuple(ranked), ordered=family == "ordinal")
+        outcome = Outcome(name, classes=tuple(ranked), ordered=graded)
         y = np.array([*map(ranked.index, labels), np.nan])[codes]
         return Target(outcome, y, column.notes, tuple(questions))
-    position = event_position(name, labels, ranked[-1] if family == "ordinal" else event)
+    position = event_position(name, labels, ranked[-1] if graded else event)
     if position is None:
         position = labels.index(ranked[-1])
         if analysis.needs_event:
@@ -123,7 +125,7 @@ def read_target(
     outcome = Outcome(name, labels[position], labels[1 - position] if len(labels) == 2 else OTHER)
     y = np.where(codes < 0, np.nan, codes == position)
     target = Target(outcome, y, column.notes, tuple(questions))
-    return _with_time(table, rows, request, target, analysis) if family == "cox" else target
+    return _with_time(table, rows, request, target, analysis) if timed else target
 
 
 def require_one_outcome(table: AnsweredTable, request: Request) -> None:
@@ -141,20 +143,22 @@ def require_one_outcome(table: AnsweredTable, request: Request) -> None:
                 )
 
 
-def _family(request: Request) -> str | None:
-    family = request.family
-    if family is not None:
-        require_choice(Note("family"), family, FAMILIES)
-    if request.time and (family or "cox") != "cox":
+def _family(request: Request) -> Facts | None:
+    """The one that was named, or that `time` or `order` implies."""
+    family = COX if request.time else ORDINAL if request.order else None
+    if request.family is not None:
+        require_choice(Note("family"), request.family, FAMILIES)
+        family = FAMILIES[request.family]
+    timed = bool(family and family.has_time)
+    if request.time and not timed:
         raise DataError(
-            "`time` is for a survival outcome, but `family` is {family!r}.", family=family
+            "`time` is for a survival outcome, but `family` is {family!r}.", family=request.family
         )
-    if request.order and (request.time or (family or "ordinal") != "ordinal"):
+    if request.order and not (family and family.is_ordered):
         raise DataError("`order` is for grades. Leave it out, or leave out `family` and `time`.")
-    if not request.time and (family == "cox" or request.horizon is not None):
+    if not request.time and (timed or request.horizon is not None):
         raise DataError("A survival outcome needs its follow-up time. Name that column in `time`.")
-    family = "cox" if request.time else "ordinal" if request.order else family
-    if family == "gaussian" and request.event is not None:
+    if family and family.is_amount and request.event is not None:
         raise DataError("A numeric outcome has no event. Leave out `event`.")
     return family
 
@@ -163,7 +167,7 @@ def _as_number(
     table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Capabilities
 ) -> Target | None:
     """The outcome as an amount, or None if it holds labels."""
-    name, demanded = request.name, request.family == "gaussian"
+    name, demanded = request.name, request.family is not None
     count = np.inf if demanded else table.column(name, "categorical").cells.nunique()
     if count < 3:
         return None
@@ -185,7 +189,7 @@ def _as_number(
         return None
     if request.allow_continuous:
         return target
-    if "gaussian" not in analysis.families:
+    if GAUSSIAN.name not in analysis.families:
         _require_few(name, distinct)
         return None
     question = Question(
@@ -199,7 +203,7 @@ def _as_number(
             low=distinct[0],
             high=distinct[-1],
         ),
-        (Choice(Note("It is an amount"), {"family": "gaussian"}),),
+        (Choice(Note("It is an amount"), {"family": GAUSSIAN.name}),),
     )
     return replace(target, questions=(question,))
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from diagnostat.messages import Note
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
 from diagnostat.wording.phrases import (
@@ -19,14 +18,6 @@ from diagnostat.wording.study.cohorts import judged_alone
 if TYPE_CHECKING:
     from diagnostat.study.result import StudyResult
 
-_KINDS = {
-    "binomial": Note("a logistic regression"),
-    "gaussian": Note("a linear regression"),
-    "multinomial": Note("a multinomial logistic regression"),
-    "ordinal": Note("a proportional odds regression"),
-    "cox": Note("a Cox regression"),
-}
-
 
 def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
     outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
@@ -36,16 +27,16 @@ def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
         return
     if choice == "specified":
         yield say(
-            "The model for {outcome} is {kind} whose predictors were specified in advance.",
-            kind=_KINDS[result.family.name],
+            "The model for {outcome} is a {kind} whose predictors were specified in advance.",
+            kind=result.family.facts.regression,
             **values,
         )
     elif choice == "named":
         yield say("To predict {outcome}, we fitted {model}.", **values)
     elif choice == "default":
         yield say(
-            "To predict {outcome}, we recommend {model}, which is {kind}.",
-            kind=_KINDS[result.family.name],
+            "To predict {outcome}, we recommend {model}, which is a {kind}.",
+            kind=result.family.facts.regression,
             **values,
         )
     else:

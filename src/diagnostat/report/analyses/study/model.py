@@ -13,13 +13,10 @@ from diagnostat.report.figures.effects import MOST_CURVES, curves_size, draw_cur
 from diagnostat.report.figures.intervals import MOST_ROWS, draw_intervals, intervals_size
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.effects import (
-    abbreviation,
     axis_title,
     contrast,
     effect_form,
     effect_rows,
-    effect_title,
-    score_title,
 )
 from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
 from diagnostat.report.parts.units import conversion_sentence
@@ -86,17 +83,12 @@ def _specified(
 def _assumption_sentence(result: StudyResult, say: Say) -> str:
     if result.assumption is None:
         return say.note(result.assumption_check.untested)
-    values = {
-        "test": summary.stated_test(result.assumption.loc[OVERALL], say),
-        "table": refer("assumption"),
-    }
-    if result.family.name == "cox":
-        return say(
-            "For these predictors, the test of proportional hazards gave {test} ({table}).",
-            **values,
-        )
+    assert result.family.facts.assumption is not None
     return say(
-        "For these predictors, the test of proportional odds gave {test} ({table}).", **values
+        "For these predictors, the test of {assumption} gave {test} ({table}).",
+        assumption=result.family.facts.assumption.name,
+        test=summary.stated_test(result.assumption.loc[OVERALL], say),
+        table=refer("assumption"),
     )
 
 
@@ -129,7 +121,7 @@ def model_supplement(
     ratios = effect_form(outcome) == "ratio"
     draw = partial(draw_intervals, rows, axis_label=axis_title(outcome, say), ratios=ratios)
     yield Figure("odds_ratios" if ratios else "differences", caption, draw, intervals_size(rows))
-    if outcome.family != "multinomial":
+    if not outcome.facts.has_effects_by_class:
         yield from _curves(result, effects, say)
 
 
@@ -156,7 +148,10 @@ def _effects_table(
             ]
         )
     texts = [say("Variable"), say("Comparison"), *([say("Category")] if "class" in effects else [])]
-    title, bounded = effect_title(outcome, say), bool(effects["lower"].notna().any())
+    title, bounded = (
+        say.note(outcome.facts.effect.abbreviation),
+        bool(effects["lower"].notna().any()),
+    )
     left = [say("{measure} (95% CI)", measure=title), "P"]
     right = [
         say("{measure} (95% CrI)", measure=title) if bounded else title,
@@ -189,7 +184,7 @@ def _effects_table(
         )
         * (len(shown) < len(strongest)),
         conversion_sentence(result.model, name, say),
-        abbreviation(outcome, say),
+        outcome.facts.effect.key,
     ]
     over = (
         [""] * len(texts) + [say("Univariable")] * len(left) + [say("Multivariable")] * len(right)
@@ -223,5 +218,5 @@ def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Fi
         say("The first {shown} of {count} are shown.", shown=len(shown), count=len(bent))
         * (len(shown) < len(bent)),
     ]
-    draw = partial(draw_curves, curves, y_label=score_title(result.cohort.outcome, say))
+    draw = partial(draw_curves, curves, y_label=say.note(result.cohort.outcome.facts.effect.change))
     yield Figure("effects", say.sentences(caption), draw, curves_size(len(curves)))

@@ -129,13 +129,10 @@ def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[
 
 
 def _regression(result: StudyResult, say: Say) -> str:
-    return {
-        "binomial": say("logistic regression"),
-        "gaussian": say("linear regression"),
-        "multinomial": say("multinomial logistic regression"),
-        "ordinal": say("proportional odds regression {source}", source=cite("mccullagh1980")),
-        "cox": say("Cox regression {source}", source=cite("cox1972")),
-    }[result.family.name]
+    facts = result.family.facts
+    if facts.source is None:
+        return say.note(facts.regression)
+    return say("{name} {source}", name=facts.regression, source=cite(facts.source))
 
 
 def _titles(names: Sequence[str], say: Say) -> list[str]:

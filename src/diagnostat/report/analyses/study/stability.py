@@ -67,7 +67,7 @@ def _importance(result: StudyResult, say: Say) -> Iterator[Figure]:
 def _instability(result: StudyResult, say: Say) -> Iterator[Block]:
     if (found := result.stability.instability) is None:
         return
-    if result.family.name == "gaussian":
+    if result.family.facts.is_amount:
         change = numbers.number(found.mean_change)
     else:
         change = say("{n} percentage points", n=numbers.number(100 * found.mean_change, 2))
