@@ -35,7 +35,6 @@ from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
 from diagnostat.validation.updating import measured_from_parent
-from diagnostat.wording.update import before_and_after, update_cautions
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,9 +120,8 @@ def update_model(
         counts,
         method is not None,
     )
-    cautions = tuple(update_cautions(result, before_and_after(result)[1], Unsaid()))
     assert result.model.development is not None
-    development = replace(result.model.development, cautions=cautions)
+    development = replace(result.model.development, cautions=result.brief(Unsaid()).cautions)
     return replace(result, model=replace(result.model, development=development))
 
 

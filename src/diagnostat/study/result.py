@@ -49,8 +49,6 @@ from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.pooling import PooledCentres
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.sample_size import SampleSize, riley_sample_size
-from diagnostat.wording.study.cautions import study_cautions
-from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
 
 _OFTEN = 0.1  # of the folds
 
@@ -114,12 +112,10 @@ class StudyResult(AtThreshold, Printable):
     @cached_property
     def model(self) -> DiagnosticModel:
         """The models fitted on the development cohort, for new patients. The verdict goes along."""
-        cohorts, say = judged_cohorts(self), Unsaid()
+        verdict = self.brief(Unsaid())
         parts = [each.cohort for each in self.cohorts.values() if each.table_rows is not None]
         development = replace(
-            self._development(parts),
-            validations=tuple(cohort_sentence(each, say) for each in cohorts[1:]),
-            cautions=tuple(study_cautions(self, cohorts, say)),
+            self._development(parts), validations=verdict.validations, cautions=verdict.cautions
         )
         return replace(self._published, cautions=self.cautions, development=development)
 

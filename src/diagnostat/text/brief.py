@@ -13,6 +13,9 @@ from diagnostat.text.terminal import to_text
 class Brief(NamedTuple):
     title: str
     blocks: Sequence[Block]
+    # Among the blocks' sentences, those that go with the model when it is saved.
+    cautions: tuple[str, ...] = ()
+    validations: tuple[str, ...] = ()
 
 
 class Printable:
@@ -26,11 +29,11 @@ class Printable:
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        title, blocks = self.brief(Say())
-        return f"<div>{to_html([Heading(title), *blocks])}</div>"
+        brief = self.brief(Say())
+        return f"<div>{to_html([Heading(brief.title), *brief.blocks])}</div>"
 
 
 def as_text(result: Printable, lang: str = "en", spell: Callable[[str], str] | None = None) -> str:
     """`spell` writes an option's keyword as the front end does."""
-    title, blocks = result.brief(Say(lang, spell))
-    return to_text([Heading(title), *blocks])
+    brief = result.brief(Say(lang, spell))
+    return to_text([Heading(brief.title), *brief.blocks])

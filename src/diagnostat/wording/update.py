@@ -51,8 +51,9 @@ def before_and_after(result: "ModelUpdate") -> tuple[Judged, Judged]:
 
 def update_brief(result: "ModelUpdate", say: Say) -> Brief:
     notes = [say.note(n) for n in result.before.notes if n not in result.before.cohort.cautions]
-    verdict = update_verdict(result, *before_and_after(result), say)
-    return Brief(update_title(result, say), [*verdict, Bullets(notes)])
+    before, after = before_and_after(result)
+    blocks = [*update_verdict(result, before, after, say), Bullets(notes)]
+    return Brief(update_title(result, say), blocks, tuple(update_cautions(result, after, say)))
 
 
 def update_verdict(result: "ModelUpdate", before: Judged, after: Judged, say: Say) -> list[Block]:

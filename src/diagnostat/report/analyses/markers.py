@@ -54,7 +54,7 @@ def markers_report(result: Markers, say: Say) -> Report:
         cohort.y,
         tests=cohort.patients is None,
     )
-    title, verdict = result.brief(say)
+    title, verdict, *_ = result.brief(say)
     counts = {each.name: each.apparent for each in shown}
     return compose(
         title,

@@ -42,12 +42,15 @@ def study_brief(result: "StudyResult", say: Say) -> Brief:
         *result.cohort.set_aside_notes,
         *(n for n in result.notes if n not in result.cohort.cautions),
     ]
+    cohorts = judged_cohorts(result)
     blocks = [
-        *study_verdict(result, judged_cohorts(result), say),
+        *study_verdict(result, cohorts, say),
         *_tables(result, say),
         Bullets([say.note(note) for note in notes]),
     ]
-    return Brief(study_title(result, say), blocks)
+    cautions = tuple(study_cautions(result, cohorts, say))
+    validations = tuple(cohort_sentence(each, say) for each in cohorts[1:])
+    return Brief(study_title(result, say), blocks, cautions, validations)
 
 
 def _tables(result: "StudyResult", say: Say) -> Iterator[TableBlock]:
