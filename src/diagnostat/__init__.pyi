@@ -4,6 +4,9 @@ from .bayes.estimators import ScoreClassifier as ScoreClassifier
 from .bayes.estimators import ShortClassifier as ShortClassifier
 from .bayes.estimators import ShortRegressor as ShortRegressor
 from .biomarkers.analysis import markers as markers
+from .biomarkers.single import auc as auc
+from .biomarkers.single import compare_auc as compare_auc
+from .biomarkers.single import youden_threshold as youden_threshold
 from .combination.classifier import CombinedClassifier as CombinedClassifier
 from .combination.weights import combine as combine
 from .combination.weights import fit_weights as fit_weights
@@ -55,8 +58,5 @@ from .tables.inspection import inspect_table as inspect_table
 from .tables.reading import read_table as read_table
 from .tables.source import TableFile as TableFile
 from .validation.planning import sample_size as sample_size
-from .validation.roc import auc as auc
-from .validation.roc import compare_auc as compare_auc
-from .validation.thresholds import youden_threshold as youden_threshold
 
 __version__: str

@@ -7,11 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
-from diagnostat import DataError, auc, compare_auc
+from diagnostat import DataError, auc, compare_auc, youden_threshold
 from diagnostat.biomarkers.analysis import markers
 from diagnostat.biomarkers.cutoffs import choose, rounded
 from diagnostat.cli.app import run
-from diagnostat.validation.thresholds import best_cutoff
 
 TESTS = Path(__file__).parent.parent
 CIRRHOSIS = TESTS.parent / "examples" / "cirrhosis.csv"
@@ -68,7 +67,11 @@ def test_each_folds_choice_is_youdens_on_the_other_folds():
         for k, train in enumerate([*(row != f for row in folds for f in range(4)), folds[0] >= 0]):
             higher = auc(events[train], values[train]).estimate >= 0.5 - 1e-12
             sign = 1 if higher else -1
-            expected = sign * best_cutoff(events[train], sign * values[train]).threshold
+            score, ill = sign * values[train], events[train]
+            cuts = np.convolve(np.unique(score), [0.5, 0.5], "valid")
+            index = [np.mean(score[ill] > cut) - np.mean(score[~ill] > cut) for cut in cuts]
+            expected = sign * cuts[np.argmax(np.round(index, 12))]
+            assert sign * youden_threshold(ill, score).threshold == expected
             assert (found.higher[k], found.cutoffs[k]) == (higher, expected)
 
 

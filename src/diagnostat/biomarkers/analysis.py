@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 from scipy.special import ndtr
 
-from diagnostat.biomarkers.comparison import Ranked, compare_pairs, holm
+from diagnostat.biomarkers.comparison import compare_pairs, holm
 from diagnostat.biomarkers.cutoffs import CutoffRule, Cutoffs, choose, given_rules, rounded
 from diagnostat.biomarkers.result import AT_CUTOFF, Marker, Markers
 from diagnostat.errors import DataError, listing, require_count, require_share
@@ -21,6 +21,7 @@ from diagnostat.validation.confusion import confusion_of_calls
 from diagnostat.validation.folds import assign_folds, content_order, stratum_counts
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.roc import Ranked
 
 MOST_COMPARED = 500  # markers; their pairs already fill 124,750 rows
 _LEAST_PATIENTS = 3  # of each class, so that a training sample keeps two
@@ -179,8 +180,6 @@ def _judged(
 
 def _auc(ranked: Ranked, own: Predictions) -> Estimate:
     """DeLong's interval; but Wilson's where that would have no width, as at an AUC of 1."""
-    auc, influence = ranked.influence(ranked.known[:, None])
-    if (variance := float(np.sum(influence**2))) < 1e-20:
-        return intervals.proportion(auc.item(), 0.0, min(stratum_counts(own.y, own.patients)))
-    found = intervals.symmetric(auc.item(), variance)
-    return replace(found, lower=max(found.lower, 0.0), upper=min(found.upper, 1.0))
+    if (found := ranked.auc()).variance < 1e-20:
+        return intervals.proportion(found.estimate, 0.0, min(stratum_counts(own.y, own.patients)))
+    return found

@@ -69,15 +69,15 @@ class Choices(NamedTuple):
         return self.below / 2 + self.above / 2
 
 
-def choose(
-    distinct: np.ndarray, ranks: np.ndarray, events: np.ndarray, folds: np.ndarray
-) -> Choices:
-    """For the patients outside each fold, and last for all of them: Youden's cut-off.
+def youden_indices(
+    ranks: np.ndarray, events: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Youden's index of a cut above each rank, and the controls and the cases at each rank.
 
-    The direction is the one with an AUC of at least 0.5. Of tied cut-offs, the most sensitive is
-    taken. `distinct[ranks]` are the values, and `folds` is (n_repeats, n_rows).
+    Each has a row for the patients outside each fold, and last for all of them. The index is
+    multiplied by the number of pairs, which makes it whole, so that ties are exact.
     """
-    count, size = int(folds.max()) + 1, len(distinct)
+    count, size = int(folds.max()) + 1, int(ranks.max()) + 1
     sample = folds + count * np.arange(len(folds))[:, None]
     counts = np.zeros((2, len(folds) * count + 1, size), dtype=np.int32)
     np.add.at(
@@ -86,12 +86,23 @@ def choose(
     everyone = counts[:, :count].sum(axis=1, keepdims=True, dtype=np.int32)
     controls, cases = np.subtract(everyone, counts, out=counts)
     n_controls, n_cases = counts.sum(axis=2, keepdims=True)
-    youden = controls * n_cases  # in whole numbers, so that ties are exact
+    youden = controls * n_cases
     youden -= cases * n_controls
-    own = np.einsum("ij,ij->i", cases, youden, dtype=float)
-    np.cumsum(youden, axis=1, out=youden)  # of a cut above each value, if higher is positive
+    return np.cumsum(youden, axis=1, out=youden), counts
+
+
+def choose(
+    distinct: np.ndarray, ranks: np.ndarray, events: np.ndarray, folds: np.ndarray
+) -> Choices:
+    """For the patients outside each fold, and last for all of them: Youden's cut-off.
+
+    The direction is the one with an AUC of at least 0.5. Of tied cut-offs, the most sensitive is
+    taken. `distinct[ranks]` are the values, and `folds` is (n_repeats, n_rows).
+    """
+    (youden, counts), size = youden_indices(ranks, events, folds), len(distinct)
     # The AUC exceeds 0.5 by the cases' mean of that index, midway through their own value.
-    higher = 2 * np.einsum("ij,ij->i", cases, youden, dtype=float) >= own
+    after = np.einsum("ij,ij->i", counts[1], youden, dtype=float)
+    higher = after + np.einsum("ij,ij->i", counts[1, :, 1:], youden[:, :-1], dtype=float) >= 0
     place = youden.argmax(axis=1)
     place[~higher] = size - 1 - youden[~higher, ::-1].argmin(axis=1)
     present, beyond = counts.any(axis=0), np.arange(size) > place[:, None]

@@ -13,7 +13,7 @@ from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, differences, estimates
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import compare_auc
+from diagnostat.validation.roc import Ranked
 
 _TIE = 1e-12
 
@@ -139,7 +139,8 @@ def compare_in_cohort(
     first, second = _headlines(family, ours), _headlines(family, ranking)
     gains = differences(ours, first, second)
     if is_delongs(family, ours):
-        gains["auc"] = compare_auc(ours.y, ours.scores[0], ranking.scores[0])
+        ranked, rival = (Ranked(each.scores[0], ours.y == 1) for each in (ours, ranking))
+        gains["auc"] = ranked.gain_over(rival)
     if backwards:  # to beat such a ranking is no gain
         gains = dict.fromkeys(gains, Estimate(np.nan))
     return ScoreComparison(

@@ -15,7 +15,7 @@ from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, estimates
 from diagnostat.validation.multiclass import ClassConfusion, class_confusion
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import auc
+from diagnostat.validation.roc import Ranked
 from diagnostat.validation.updating import measured_from_parent
 
 
@@ -112,5 +112,5 @@ def headline_estimate(family: Family, predictions: Predictions, measured: Measur
     """Of one fit. An AUC is DeLong's where that suits, and gives an interval of some width."""
     by_influence = estimates(predictions, {family.headline: measured})[family.headline]
     if is_delongs(family, predictions) and by_influence.variance > 1e-20:
-        return auc(predictions.y, predictions.scores[0])
+        return Ranked(predictions.scores[0], predictions.y == 1).auc()
     return by_influence

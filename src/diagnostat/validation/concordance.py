@@ -9,7 +9,7 @@ from diagnostat.validation import intervals
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, patient_count, weighted_mean
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import placements
+from diagnostat.validation.roc import Ranked
 
 # From some rows and their scores: the share of each row's pairs that is won, and their weight.
 Pairing = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -25,7 +25,7 @@ def within_fold_auc(predictions: Predictions) -> Measure:
         cases, controls = own @ events, own @ ~events
         if not cases * controls:
             return np.zeros(len(rows)), np.zeros(len(rows))
-        return placements(events, scores, own), own * np.where(events, controls, cases)
+        return Ranked(scores, events).placements(own), own * np.where(events, controls, cases)
 
     return _within_folds(predictions, predictions.scores, pairing, (case, ~case))
 

@@ -10,7 +10,7 @@ from diagnostat.validation.binary import is_near_constant
 from diagnostat.validation.calibration import calibration_fit
 from diagnostat.validation.intervals import Z
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.roc import class_totals
+from diagnostat.validation.thresholds import positives
 
 _GRID = np.linspace(0, 1, 201)
 _ROC_STEP = 0.001  # points of a ROC curve that are closer than this cannot be told apart
@@ -81,8 +81,8 @@ def _positives(
     y: np.ndarray, scores: np.ndarray, weight: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cases and the controls that are called as the threshold falls, starting with none."""
-    _, cases, controls = class_totals(y == 1, scores, weight)
-    return np.append(0, np.cumsum(cases[::-1])), np.append(0, np.cumsum(controls[::-1]))
+    _, found, alarms = positives(y == 1, scores, weight)
+    return np.append(0, found[::-1]), np.append(0, alarms[::-1])
 
 
 def net_benefit(predictions: Predictions) -> Curve:

@@ -1,91 +1,85 @@
 """The area under the ROC curve, with DeLong's interval and paired test."""
 
-import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from diagnostat.errors import DataError, DataWarning
-from diagnostat.messages import Note
-from diagnostat.tables.outcome import encode_outcome
-from diagnostat.validation.intervals import Estimate, symmetric
+from diagnostat.validation.intervals import Estimate, by_patient, symmetric
 
 
-def auc(y: Any, score: Any, event: object = None) -> Estimate:
-    """The chance that a case outscores a control, ties counting half, with DeLong's interval.
+class Ranked:
+    """A score, sorted once. It is placed among any subset of its patients by running sums."""
 
-    A higher score always means a case. The interval is for a score that was fixed before these
-    patients were seen; for cross-validated risks it is too narrow. `event` names the case's
-    label unless `y` is 0/1 or true/false.
+    def __init__(
+        self, values: np.ndarray, events: np.ndarray, patients: np.ndarray | None = None
+    ) -> None:
+        self.known, self._events, self._patients = ~np.isnan(values), events, patients
+        self.distinct, self.ranks = np.unique(values[self.known], return_inverse=True)
+        self.higher = True
+        # Rows by class, and then by value. Each row has a run of equals in the other class.
+        keys = np.full(len(values), len(self.distinct))
+        keys[self.known] = self.ranks
+        span = len(self.distinct) + 1
+        self._order = np.argsort(keys + span * events)
+        ends = np.append(0, np.cumsum(np.bincount(keys + span * events, minlength=2 * span)))
+        self._equals = ends[keys + span * ~events], ends[keys + span * ~events + 1]
 
-    >>> round(auc([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).estimate, 3)
-    0.889
-    """
-    events, (values,) = scored_rows(y, event, score)
-    wins = placements(events, values)
-    result = symmetric(wins[events].mean(), _delong_variance(events, wins))
-    if np.isnan(result.variance):
-        _warn(Note("The AUC has no interval: it needs at least two cases and two controls."))
-    elif result.variance == 0:
-        _warn(Note("The AUC's interval has zero width, which misleads: no sample is that certain."))
-    return replace(result, lower=max(result.lower, 0.0), upper=min(result.upper, 1.0))
+    def auc(self) -> Estimate:
+        auc, influence = self.influence()
+        found = symmetric(auc.item(), np.sum(influence**2))
+        return replace(found, lower=max(found.lower, 0.0), upper=min(found.upper, 1.0))
 
+    def gain_over(self, other: "Ranked") -> Estimate:
+        """This AUC less that of another score, which the same rows have."""
+        (auc, influence), (rival, rivals) = self.influence(), other.influence()
+        return symmetric((auc - rival).item(), np.sum((influence - rivals) ** 2))
 
-def compare_auc(y: Any, score: Any, other: Any, event: object = None) -> Estimate:
-    """The first score's AUC less the other's on the same patients. `.p_value` is DeLong's test.
+    def placements(self, weight: np.ndarray) -> np.ndarray:
+        """For each row, the weighted share of its pairs with the other class that the case wins."""
+        passed, controls, cases = self._passed(weight)
+        return np.where(self._events, passed / 2 / controls, 1 - (passed / 2 - controls) / cases)
 
-    >>> gain = compare_auc([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6], [2, 5, 1, 3, 4, 6])
-    >>> round(gain.estimate, 3)
-    0.333
-    """
-    events, (first, second) = scored_rows(y, event, score, other)
-    gain = placements(events, first) - placements(events, second)
-    return symmetric(gain[events].mean(), _delong_variance(events, gain))
+    def influence(self, among: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The AUC within each column of `among` (n_rows, n_subsets), and each patient's influence.
 
+        The squared influences sum to DeLong's variance; summed by patient, to Obuchowski's. By
+        default the one subset is the rows that have a value.
+        """
+        events, among = self._events, self.known[:, None] if among is None else among
+        passed, controls, cases = self._passed(among)
+        passed *= among
+        pairs = np.maximum(cases * controls, 1.0)
+        auc = (events @ passed.astype(float)) / (2 * pairs)
+        centre = np.stack([2 * (controls + cases * (1 - auc)), 2 * controls * auc])
+        sizes = self._patient_counts(among, np.stack([controls, cases]))
+        scale = np.sqrt(sizes / np.where(sizes > 1, sizes - 1, np.nan)) / (2 * pairs)
+        scale *= np.array([[-1.0], [1.0]]) * (1 if self.higher else -1)
+        kind = events.astype(np.intp)
+        influence = (passed - centre[kind] * among) * scale[kind]
+        auc = np.where(sizes.all(axis=0), auc if self.higher else 1 - auc, np.nan)
+        return auc, self._by_patient(influence)
 
-def scored_rows(y: Any, event: object, *scores: Any) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Check a user's outcomes and scores. Returns whether each row is a case, and the scores."""
-    events = encode_outcome("y", pd.Series(np.ravel(y)), event)[1]
-    arrays = [np.asarray(score, dtype=float) for score in scores]
-    if any(array.shape != events.shape for array in arrays):
-        raise DataError("y has {n} rows. Give one score for each, in one column.", n=len(events))
-    missing = np.isnan([events, *arrays]).any(axis=0)
-    if missing.any():
-        raise DataError(
-            "Row {row} has no outcome or no score. Remove it.", row=missing.argmax() + 1
-        )
-    return events == 1, arrays
+    def null_variance(self) -> float:
+        """Of the AUC if the score means nothing, as in the Mann-Whitney test."""
+        ties, cases = np.bincount(self.ranks).astype(float), np.sum(self._events[self.known])
+        n = ties.sum()
+        return float((n**3 - np.sum(ties**3)) / (12 * n * (n - 1) * cases * (n - cases)))
 
+    def _passed(self, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Twice the weight sorted before the middle of each row's equals; and each class's total.
 
-def class_totals(
-    events: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's rank among the distinct scores, and the cases and the controls at each rank."""
-    ranks = np.unique(score, return_inverse=True)[1]
-    cases, controls = (
-        np.bincount(ranks, rows if weight is None else rows * weight) for rows in (events, ~events)
-    )
-    return ranks, cases, controls
+        Controls are sorted first, so a control has passed them all.
+        """
+        sums = np.zeros((len(weight) + 1, *weight.shape[1:]), np.result_type(weight, np.int32))
+        np.cumsum(weight[self._order], axis=0, out=sums[1:])
+        controls = sums[np.sum(~self._events)].astype(float)
+        return sums[self._equals[0]] + sums[self._equals[1]], controls, sums[-1] - controls
 
+    def _patient_counts(self, among: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if self._patients is None:
+            return rows
+        sides = (among & side[:, None] for side in (~self._events, self._events))
+        return np.array([np.count_nonzero(self._by_patient(side * 1.0), axis=0) for side in sides])
 
-def placements(
-    events: np.ndarray, score: np.ndarray, weight: np.ndarray | None = None
-) -> np.ndarray:
-    """For each row, the share of its pairs with the other class that the case wins."""
-    ranks, cases, controls = class_totals(events, score, weight)
-    below = (np.cumsum(controls) - controls / 2) / controls.sum()
-    above = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
-    return np.where(events, below[ranks], above[ranks])
-
-
-def _delong_variance(events: np.ndarray, wins: np.ndarray) -> float:
-    classes = wins[events], wins[~events]
-    if min(map(len, classes)) < 2:
-        return np.nan
-    return float(sum(values.var(ddof=1) / len(values) for values in classes))
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
+    def _by_patient(self, rows: np.ndarray) -> np.ndarray:
+        return by_patient(rows.T, self._patients).T

@@ -1,19 +1,8 @@
 """Cut-offs. A score at or above the threshold is called positive."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-
-from diagnostat.validation.roc import scored_rows
-
-
-@dataclass(frozen=True)
-class Cutoff:
-    threshold: float
-    sensitivity: float
-    specificity: float
-    tied: tuple[float, ...]  # every threshold that is as good, this one included
 
 
 @dataclass(frozen=True)
@@ -66,31 +55,6 @@ class Decision:
 def _two_digits(share: float) -> float:
     """So that the threshold in a paper is the very one that was used."""
     return float(f"{share:.2g}") if share < 0.5 else round(1 - float(f"{1 - share:.2g}"), 12)
-
-
-def youden_threshold(y: Any, score: Any, event: object = None) -> Cutoff:
-    """The cut-off with the greatest sensitivity plus specificity, midway between two scores.
-
-    Of several that tie, the lowest is chosen, since it misses the fewest cases.
-
-    >>> youden_threshold([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).tied
-    (2.5, 4.5)
-    """
-    events, (values,) = scored_rows(y, event, score)
-    return best_cutoff(events, values)
-
-
-def best_cutoff(events: np.ndarray, score: np.ndarray) -> Cutoff:
-    thresholds, found, alarms = positives(events, score)
-    cases, controls = found[0], alarms[0]
-    index = found * controls - alarms * cases  # in whole numbers, so that ties are exact
-    best = np.flatnonzero(index == index.max())
-    return Cutoff(
-        float(thresholds[best[0]]),
-        float(found[best[0]] / cases),
-        float(1 - alarms[best[0]] / controls),
-        tuple(thresholds[best].tolist()),
-    )
 
 
 def threshold_for_sensitivity(events: np.ndarray, score: np.ndarray, sensitivity: float) -> float:
