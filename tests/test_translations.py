@@ -8,7 +8,7 @@ from diagnostat.errors import DataError
 from diagnostat.messages import Note, catalogue, translate
 
 SOURCE = Path(diagnostat.__file__).parent
-TAKE_TEMPLATES = ("say", "self.say", "self", "Note", "DataError")
+TAKE_TEMPLATES = ("say", "self.say", "self", "Note", "Phrase", "DataError")
 
 
 def first_arguments(paths):

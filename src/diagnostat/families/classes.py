@@ -11,7 +11,7 @@ from diagnostat.validation.multiclass import class_measures
 from diagnostat.validation.predictions import Predictions
 
 
-class Classes(Family):
+class Classes(Family, shared=True):
     """In `loss`, `residuals`, `intercept` and `likelihood`, `y` may be class probabilities."""
 
     headline, chance, loss_name = "auc", 0.5, "log_loss"

@@ -1,6 +1,7 @@
 """The time to an event, by Cox's proportional hazards."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -15,7 +16,7 @@ from diagnostat.validation.calibration import LEAST_RISK, SUREST_LOG_ODDS, has_s
 from diagnostat.validation.concordance import within_fold_c_index
 from diagnostat.validation.measures import Measure, undefined, weighted_mean
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.survival import status_at
+from diagnostat.validation.survival import kaplan_meier, status_at
 from diagnostat.validation.thresholds import Decision
 
 
@@ -23,6 +24,7 @@ class Cox(Family):
     """The scores of different horizons differ by a constant, so the first serves as the index."""
 
     facts, headline, chance, loss_name = COX, "c_index", 0.5, "partial_log_loss"
+    worst_loss = np.inf
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,6 +60,15 @@ class Cox(Family):
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
         return CoxLikelihood(X, y, weight)
+
+    def relaxed_derivatives(
+        self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each coefficient drifts with the Kaplan-Meier share who have had the event (cox.zph)."""
+        elapsed = 1 - kaplan_meier(y, np.nextafter(y[:, 0], -np.inf)).y  # just before each time
+        at = partial(CoxLikelihood(X, y).derivatives, parameters)
+        (plain, a), (drift, b), (_, c) = (at(elapsed**power) for power in range(3))
+        return np.append(plain, drift), np.block([[a, b], [b, c]])
 
     def response(self, scores: np.ndarray) -> np.ndarray:
         return expit(_log_odds(scores))

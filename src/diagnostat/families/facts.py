@@ -19,7 +19,18 @@ Feature = Literal[
     "importance",
     "sample_size",
     "matching",  # matched sets, by a conditional likelihood
+    "firth",  # Firth's penalty, and an exact search for the columns that separate the classes
 ]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """The template of a `Note` whose values are not yet known."""
+
+    template: str
+
+    def __call__(self, **values: object) -> Note:
+        return Note(self.template, **values)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +43,8 @@ class Effect:
     key: str  # the sentence that explains the abbreviation, if it needs one
     is_ratio: bool  # whether it is the coefficient's exponential
     change: Note  # what a variable's effect on the score is
+    legend: Note  # for a table of these effects with their intervals and standard errors
+    claim: Phrase  # one effect in words, from its subject, amount, contrast and gist
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +55,8 @@ class Assumption:
     title: Note  # of the table of its tests
     failure: Note  # a clause
     consequence: Note  # the clause that follows from it
+    warning: Phrase  # that it fails, most of all for some names
+    sources: tuple[str, ...]  # the keys of the papers that the Methods cite for its {check}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +69,9 @@ class Facts:
     plain_model: str  # its name among a study's models
     score: Note  # what a model's scores are
     effect: Effect
+    subject: Phrase  # what an effect acts on, from the outcome's name, label and first class
+    methods: Phrase  # how the Methods introduce its regression
+    methods_sources: tuple[str, ...]  # the keys of the papers that they cite as {source}
     assumption: Assumption | None
     supports: frozenset[Feature]
     has_event: bool  # one label is the event

@@ -66,7 +66,20 @@ class Family(ABC):
     headline: ClassVar[str]  # the measure that says whether anything predicts
     chance: ClassVar[float]  # its value when nothing does
     loss_name: ClassVar[str]  # the measure that `loss` is judged by; lower is better
-    worst_loss: ClassVar[float] = np.inf  # in tuning, so that one wild value cannot decide
+    worst_loss: ClassVar[float]  # in tuning, so that one wild value cannot decide
+
+    def __init_subclass__(cls, *, shared: bool = False) -> None:
+        """A family that omits something fails here. A `shared` base of families may omit any."""
+        if shared:
+            return
+        missing = [name for name in Family.__annotations__ if not hasattr(cls, name)]
+        missing.remove("outcome")
+        if "facts" not in vars(cls):  # another family's would name the wrong effect
+            missing.append("facts")
+        elif cls.facts.assumption and cls.relaxed_derivatives is Family.relaxed_derivatives:
+            missing.append("relaxed_derivatives")
+        if missing:
+            raise TypeError(f"The family {cls.__name__} lacks {', '.join(sorted(set(missing)))}.")
 
     @property
     def name(self) -> str:
@@ -110,6 +123,19 @@ class Family(ABC):
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
         """`X` has no intercept column."""
+
+    def unique_likelihood(self, X: np.ndarray, y: np.ndarray) -> Likelihood:
+        """One whose maximum is unique without a prior: the first class has no parameters."""
+        return self.likelihood(X, y)
+
+    def relaxed_derivatives(
+        self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For a score test of `facts.assumption`: the gradient and information of a wider model.
+
+        Its parameters are these, and then copies of the coefficients that are 0 if it holds.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def response(self, scores: np.ndarray) -> np.ndarray:

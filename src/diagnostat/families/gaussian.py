@@ -17,6 +17,7 @@ class Gaussian(Family):
     """The loss is half the squared error, so it is a likelihood only at unit variance."""
 
     facts, headline, chance, loss_name = GAUSSIAN, "r2", 0.0, "rmse"
+    worst_loss = np.inf
 
     @property
     def strata_labels(self) -> tuple[str, ...]:

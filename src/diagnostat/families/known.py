@@ -1,8 +1,9 @@
 """The facts of each family."""
 
+from dataclasses import replace
 from typing import get_args
 
-from diagnostat.families.facts import Assumption, Effect, Facts, Feature
+from diagnostat.families.facts import Assumption, Effect, Facts, Feature, Phrase
 from diagnostat.messages import Note
 
 ODDS_RATIO = Effect(
@@ -12,6 +13,8 @@ ODDS_RATIO = Effect(
     key=Note("OR: odds ratio."),
     is_ratio=True,
     change=Note("Change in logit(P)"),
+    legend=Note("OR: odds ratio; CI: confidence interval; SE: standard error."),
+    claim=Phrase("{subject} are multiplied by {amount} {contrast}: the odds are {gist}"),
 )
 HAZARD_RATIO = Effect(
     column="hazard_ratio",
@@ -20,6 +23,8 @@ HAZARD_RATIO = Effect(
     key=Note("HR: hazard ratio."),
     is_ratio=True,
     change=Note("Change in log hazard"),
+    legend=Note("HR: hazard ratio; CI: confidence interval; SE: standard error."),
+    claim=Phrase("{subject} is multiplied by {amount} {contrast}: the hazard is {gist}"),
 )
 DIFFERENCE = Effect(
     column="difference",
@@ -28,18 +33,30 @@ DIFFERENCE = Effect(
     key="",
     is_ratio=False,
     change=Note("Change in the prediction"),
+    legend=Note("CI: confidence interval; SE: standard error."),
+    claim=Phrase("{subject} changes by {amount} {contrast}"),
 )
 PROPORTIONAL_ODDS = Assumption(
     name=Note("proportional odds"),
     title=Note("Tests of proportional odds"),
     failure=Note("Odds are not proportional"),
     consequence=Note("each odds ratio is an average over the grades"),
+    warning=Phrase(
+        "The odds do not look proportional, most of all for {names}. Such an odds ratio is an "
+        "average of effects that differ between the grades."
+    ),
+    sources=(),
 )
 PROPORTIONAL_HAZARDS = Assumption(
     name=Note("proportional hazards"),
     title=Note("Tests of proportional hazards"),
     failure=Note("Hazards are not proportional"),
     consequence=Note("each hazard ratio is an average over the follow-up"),
+    warning=Phrase(
+        "The hazards do not look proportional, most of all for {names}. Such a hazard ratio is an "
+        "average of an effect that changes during follow-up."
+    ),
+    sources=("grambsch1994",),
 )
 
 BINOMIAL = Facts(
@@ -51,6 +68,9 @@ BINOMIAL = Facts(
     plain_model="logistic",
     score=Note("log odds"),
     effect=ODDS_RATIO,
+    subject=Phrase("the odds of {name} = {label}"),
+    methods=Phrase("We modelled the odds of {name} = {event} by logistic regression {source}."),
+    methods_sources=("hosmer2013",),
     assumption=None,
     supports=frozenset(get_args(Feature)),
     has_event=True,
@@ -69,6 +89,9 @@ GAUSSIAN = Facts(
     plain_model="linear",
     score=Note("mean"),
     effect=DIFFERENCE,
+    subject=Phrase("mean {name}"),
+    methods=Phrase("We modelled {name} by linear regression, and examined its residuals."),
+    methods_sources=(),
     assumption=None,
     supports=frozenset({"compare", "importance"}),
     has_event=False,
@@ -87,6 +110,12 @@ MULTINOMIAL = Facts(
     plain_model="logistic",
     score=Note("log odds"),
     effect=ODDS_RATIO,
+    subject=Phrase("the odds of {name} = {label} rather than {first}"),
+    methods=Phrase(
+        "We modelled {name} by multinomial logistic regression, with {first} as the reference "
+        "class {source}."
+    ),
+    methods_sources=("hosmer2013",),
     assumption=None,
     supports=frozenset({"classifiers"}),
     has_event=False,
@@ -105,6 +134,13 @@ ORDINAL = Facts(
     plain_model="logistic",
     score=Note("log odds"),
     effect=ODDS_RATIO,
+    subject=Phrase("the odds of a higher grade of {name}"),
+    methods=Phrase(
+        "We modelled the grade of {name} ({grades}) by proportional-odds logistic regression "
+        "{source}; an odds ratio above 1 favours higher grades. Proportional odds were checked by "
+        "score tests."
+    ),
+    methods_sources=("mccullagh1980",),
     assumption=PROPORTIONAL_ODDS,
     supports=frozenset({"compare", "score"}),
     has_event=False,
@@ -123,6 +159,13 @@ COX = Facts(
     plain_model="cox",
     score=Note("log cumulative hazard"),
     effect=HAZARD_RATIO,
+    subject=Phrase("the hazard of {name} = {label}"),
+    methods=Phrase(
+        "We modelled the time to {name} = {event} by Cox regression, with Efron's method for ties "
+        "{source}. Proportional hazards were checked by score tests against Kaplan–Meier "
+        "transformed time {check}."
+    ),
+    methods_sources=("cox1972", "efron1977"),
     assumption=PROPORTIONAL_HAZARDS,
     supports=frozenset({"threshold", "compare", "score"}),
     has_event=True,
@@ -134,6 +177,19 @@ COX = Facts(
 )
 
 FAMILIES = {each.name: each for each in (BINOMIAL, GAUSSIAN, MULTINOMIAL, ORDINAL, COX)}
+
+# A yes/no outcome in matched sets. It predicts nothing, so only a regression has it.
+MATCHED_SETS = replace(
+    BINOMIAL,
+    name="conditional",
+    title=Note("Conditional logistic regression"),
+    methods=Phrase(
+        "We modelled the odds of {name} = {event} within matched sets by logistic regression, "
+        "with the exact conditional likelihood {source}."
+    ),
+    supports=frozenset(),
+    has_baseline=True,
+)
 
 
 def supporting(feature: Feature) -> tuple[str, ...]:

@@ -49,8 +49,11 @@ class Multinomial(Classes):
     def likelihood(
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
-        """The coefficients need a prior. Without one, use `MultinomialLikelihood`'s `reference`."""
+        """The coefficients need a prior."""
         return MultinomialLikelihood(X, self.targets(y), weight)
+
+    def unique_likelihood(self, X: np.ndarray, y: np.ndarray) -> Likelihood:
+        return MultinomialLikelihood(X, self.targets(y), reference=0)
 
     def link(self, response: np.ndarray) -> np.ndarray:
         logs = np.log(possible(response))
