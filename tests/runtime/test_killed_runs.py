@@ -1,6 +1,5 @@
 """Whenever a run is killed, the next one works. Two live runs still take turns."""
 
-import json
 import signal
 import subprocess
 import sys
@@ -66,12 +65,7 @@ def two_runs_and_an_edit(folder):
     put(folder, ["results.json"], "edited")
 
 
-def first_release(folder):
-    put(folder, STUDY, "first")
-    put(folder, ["results.json"], json.dumps({"version": "0.1.0", "set_aside": {}}))
-
-
-@pytest.mark.parametrize("earlier", [nothing, two_runs_and_an_edit, first_release])
+@pytest.mark.parametrize("earlier", [nothing, two_runs_and_an_edit])
 def test_a_kill_at_any_step_neither_blocks_the_next_run_nor_loses_a_file(tmp_path, earlier):
     for step in range(100):
         earlier(folder := tmp_path / str(step) / "out")

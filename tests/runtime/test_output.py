@@ -98,16 +98,14 @@ def test_a_single_file_takes_its_figures_along_and_is_the_users_once_edited(tmp_
         pytest.fail("the work began")
 
 
-def test_a_folder_of_the_first_release_is_recognised(tmp_path):
-    old = [*STUDY, "figures/roc.svg", "validation.html"]
-    put(tmp_path, old, "1")
-    put(tmp_path, ["figures/importance.png", "draft.docx"], "mine")
-    put(tmp_path, ["results.json"], json.dumps({"version": "0.1.0", "set_aside": {}}))
-    put(tmp_path, ["validation.json"], json.dumps({"version": "0.1.0", "confusion": {}}))
-    publish(tmp_path, STUDY, "2")
-    (archive,) = (tmp_path / "earlier_runs").iterdir()
-    assert set(held(archive)) == {*old, "results.json", "validation.json"}
-    assert held(tmp_path / "figures") == {"roc.png": "2", "importance.png": "mine"}
+def test_results_without_a_record_are_the_users_own(tmp_path):
+    put(tmp_path, [*STUDY, "results.json"], json.dumps({"version": "0.1.0", "set_aside": {}}))
+    before = held(tmp_path)
+    with pytest.raises(DataError, match=r"model\.zip.*did not write"):
+        require_apart([], [tmp_path / name for name in STUDY])
+    with pytest.raises(DataError, match="new_run"):
+        publish(tmp_path, STUDY, "2")
+    assert {name: (tmp_path / name).read_text() for name in before} == before
 
 
 def test_a_ledger_cannot_name_files_outside_its_folder(tmp_path):

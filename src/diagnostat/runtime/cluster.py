@@ -70,6 +70,8 @@ def started_tasks(tasks: Sequence[Any], n_jobs: int, processes: bool) -> Iterato
             spawns = processes and n_jobs != 1
             if spawns:  # joblib replaces a worker that has grown large, and loses nothing by it
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                with starting_processes(), parallel:
+                    pass  # joblib starts a helper, which before 1.6 lets later ones hear Ctrl-C
             with starting_processes() if spawns else nullcontext():
                 results = parallel(tasks)
                 stack.callback(_drop, results)

@@ -1,5 +1,6 @@
 """Let Ctrl-C and SIGTERM end a run cleanly, and keep them out of the steps that must be whole."""
 
+import multiprocessing
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -57,13 +58,9 @@ def starting_processes() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):  # Windows
         yield
         return
-    from multiprocessing import resource_tracker
-
-    from joblib.externals.loky.backend import resource_tracker as loky_tracker
-
     with uninterrupted():
-        for tracker in (resource_tracker, loky_tracker):  # starting one would lift the mask
-            tracker.ensure_running()
+        # A first named lock starts Python's resource tracker, which would lift the mask.
+        multiprocessing.get_context("spawn").Lock()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             yield

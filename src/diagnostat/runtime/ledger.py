@@ -2,42 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 LEDGER = ".diagnostat.json"
 _MODEL, _VALIDATION = "model.zip", "validation.json"
-
-# Release 0.1.0 kept no record. Its runs are known by one file's name and text, and hold the rest.
-_FIGURES = r"(roc|calibration|decision_curve|odds_ratios|(permutation_)?importance"
-_FIGURES += r"|(paths|effects|nomogram|resampling)_\d+)\.(png|svg)"
-_PARTS = r"_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
-_UNRECORDED = (
-    (
-        "results.json",
-        r'(?s)"version": "0\.1\.0".*"set_aside"',
-        rf"report\.(html|docx)|model\.zip|(held_out|flagged_rows)\.csv|figures/{_FIGURES}",
-    ),
-    (
-        _VALIDATION,
-        r'(?s)"version": "0\.1\.0".*"confusion"',
-        rf"validation\.(html|docx)|validation_figures/{_FIGURES}",
-    ),
-    (
-        "regression.txt",
-        r"regression (of|by) .*\nRows used: ",
-        r"(coefficients|joint_tests)\.csv|forest\.(png|svg)",
-    ),
-    ("*_summary.txt", r"\nFiles of this analysis: ", "METHOD" + _PARTS),
-    (
-        "claims.csv",
-        r"^\W?claim,paper,ours,verdict\n",
-        r"summary\.txt|((test_)?accuracy|models|weightings|tests(_by_setting)?|replicates|folds"
-        r"|results|counts|midges|errors|coefficients|odds_ratios)\.csv",
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -71,9 +41,8 @@ def read_runs(folder: Path) -> list[WrittenRun]:
             for each in stored
         ]
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
-        runs = []  # without a record, every file is taken for the user's
-    known = {name for run in runs for name in run.files}
-    return [run for run in (*runs, *_unrecorded(folder, known)) if run.present(folder)]
+        return []  # without a record, every file is taken for the user's
+    return [run for run in runs if run.present(folder)]
 
 
 def write_runs(runs: Collection[WrittenRun], path: Path) -> None:
@@ -101,23 +70,3 @@ def _digest(path: Path) -> str:
 def _stays_inside(name: str) -> bool:
     path = PureWindowsPath(name)  # knows both kinds of slash
     return not path.anchor and ".." not in path.parts
-
-
-def _unrecorded(folder: Path, known: Collection[str]) -> Iterator[WrittenRun]:
-    for pattern, text, rest in _UNRECORDED:
-        for path in folder.glob(pattern):
-            if path.name in known or not path.is_file():
-                continue
-            with path.open(encoding="utf-8", errors="replace") as file:
-                if not re.search(text, file.read(1 << 20)):
-                    continue
-            member = re.compile(rest.replace("METHOD", re.escape(path.stem.rpartition("_")[0])))
-            names = [
-                name
-                for each in (*folder.iterdir(), *folder.glob("*figures/*"))
-                if member.fullmatch(name := each.relative_to(folder).as_posix())
-                and name not in known
-                and each.is_file()
-                and (each.suffix != ".png" or each.with_suffix(".svg").exists())
-            ]
-            yield WrittenRun.of(folder, [path.name, *names])
