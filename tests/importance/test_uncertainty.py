@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from diagnostat import DataError, DataWarning, relative_importance
 from diagnostat.importance import ImportanceSettings, cohort_importance, resampling
 from diagnostat.tables.cohort import prepare_cohort
+from diagnostat.wording.importance import measure
 
 pytestmark = pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
 
@@ -120,7 +121,7 @@ def test_a_given_ridge_penalises_every_sub_model(binary):
     result = relative_importance(X, y, ridge=0.3)
     value = brute.r2_of(X / X.std(axis=0), y, brute.singles(4), binary=binary, ridge=0.3)
     assert_allclose(result.shares, brute.shapley(value, 4), atol=1e-9)
-    assert result.measure.startswith("ridge-penalised")
+    assert measure(result).startswith("ridge-penalised")
 
 
 def test_with_more_predictors_than_rows_the_total_is_what_new_rows_would_give():
@@ -131,7 +132,7 @@ def test_with_more_predictors_than_rows_the_total_is_what_new_rows_would_give():
         X, y = correlated(seed, 2060, 80)
         with pytest.warns(DataWarning, match="80 terms fit almost any outcome of 60"):
             result = relative_importance(X[:60], y[:60], tolerance=0.02)
-        assert result.measure == "held-out ridge R²"
+        assert measure(result) == "held-out ridge R²"
         assert_allclose(result.shares.sum(), result.total)
         model = RidgeCV(np.geomspace(1, 1e4, 20)).fit(X[:60], y[:60])
         gaps.append(result.total - model.score(X[60:], y[60:]))

@@ -1,20 +1,14 @@
-"""What `markers` found, as objects, tables and a short text."""
+"""What `markers` found, as objects and tables."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.biomarkers.cutoffs import CutoffRule
-from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.labels import short, with_unit
-from diagnostat.text.language import Say, interval, series
+from diagnostat.text.brief import Printable
 from diagnostat.validation.confusion import Confusion
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
@@ -23,7 +17,6 @@ AT_CUTOFF = (
     *("sensitivity", "specificity", "youden", "ppv", "npv"),
     *("positive_likelihood_ratio", "negative_likelihood_ratio", "accuracy"),
 )
-_MOST_IN_BRIEF = 12
 
 
 @dataclass(frozen=True)
@@ -69,8 +62,8 @@ class Marker:
         """The figures that no choice from the data flatters."""
         return self.held_out or self.apparent
 
-    def to_dict(self) -> dict[str, Any]:
-        def at_cutoff(table: Confusion) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
+        def at_cutoff(table: Confusion) -> dict[str, object]:
             return {key: table.measures[key].to_dict() for key in AT_CUTOFF}
 
         return {
@@ -111,7 +104,7 @@ class Markers(Printable):
         rows.columns = rows.columns.str.removesuffix("_estimate")
         return rows.set_axis(pd.Index(list(self.markers), name="marker"))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return {
             "outcome": self.cohort.outcome.name,
             "event": self.cohort.outcome.event,
@@ -121,119 +114,3 @@ class Markers(Printable):
             "markers": {name: each.to_dict() for name, each in self.markers.items()},
             "notes": [*self.cohort.decisions, *self.notes],
         }
-
-    def titles(self, shown: Sequence[Marker]) -> list[str]:
-        units = {variable.name: variable.unit for variable in self.cohort.variables}
-        return [with_unit(each.name, units[each.name]) for each in shown]
-
-    def brief(self, say: Say) -> Brief:
-        outcome, shown = self.cohort.outcome, list(self.markers.values())[:_MOST_IN_BRIEF]
-        rows = [
-            [
-                title,
-                each.positive_if,
-                say.estimate(each.auc),
-                *(_pair(each, key) for key in ("sensitivity", "specificity")),
-            ]
-            for title, each in zip(self.titles(shown), shown, strict=True)
-        ]
-        header = [say("Marker"), say("Positive if"), *map(say.title, ("auc", *AT_CUTOFF[:2]))]
-        note = say(
-            "After the arrow is the held-out figure, for which each patient is judged by a cut-off "
-            "that was chosen without them. A large difference means that the cut-off is unstable."
-        )
-        caption = say("The {n} markers with the highest AUCs", n=len(shown))
-        blocks: list[Block] = [
-            Paragraph(say.sentences(self.findings())),
-            TableBlock(
-                caption if len(shown) < len(self.markers) else "",
-                header,
-                rows,
-                note * any(each.held_out for each in shown),
-                text_columns=2,
-            ),
-        ]
-        if cautions := self._cautions():
-            blocks.append(Cautions(say("Cautions"), [say.note(each) for each in cautions]))
-        if notes := [*self.cohort.decisions, *self.notes]:
-            blocks.append(Bullets([say.note(each) for each in notes]))
-        title = say(
-            "Markers of {name} = {event}", name=short(outcome.name, 60), event=outcome.event
-        )
-        return Brief(title, blocks)
-
-    def findings(self) -> list[str]:
-        best, count = self.best, len(self.markers)
-        auc = interval(best.auc.estimate, best.auc.lower, best.auc.upper, level=0.95)
-        if count == 1:
-            p = numbers.p_statement(best.p_value)
-            return [Note("The AUC of {name} was {auc}; {p}.", name=best.name, auc=auc, p=p)]
-        real = sum(each.beats_chance for each in self.markers.values())
-        found: list[str] = [
-            Note(
-                "After adjustment for their number, {real} of {count} markers discriminated better "
-                "than chance.",
-                real=real,
-                count=count,
-            ),
-            Note("The highest AUC was that of {name}, {auc}.", name=best.name, auc=auc),
-        ]
-        pair = self.pairs.iloc[0]
-        if real and np.isfinite(pair["p_holm"]):
-            gap = interval(
-                pair["difference"], pair["lower"], pair["upper"], signed=True, level=0.95
-            )
-            found.append(
-                Note(
-                    "In the {n:,} patients with both values, it was {first} against {second} for "
-                    "the next marker, {name}: a difference of {gap}; adjusted {p}.",
-                    n=int(pair["n"]),
-                    first=numbers.fixed(pair["auc_first"]),
-                    second=numbers.fixed(pair["auc_second"]),
-                    name=pair["second"],
-                    gap=gap,
-                    p=numbers.p_statement(pair["p_holm"]),
-                )
-            )
-        return found
-
-    def _cautions(self) -> list[str]:
-        each, cautions = list(self.markers.values()), list[str]()
-        if not any(marker.beats_chance for marker in each):
-            cautions.append(
-                Note("No marker is clearly better than chance. Do not use the cut-offs.")
-            )
-        elif len(each) > 5:
-            cautions.append(
-                Note("The best of many markers is partly lucky. Confirm it in new patients.")
-            )
-        if wrong := [m.name for m in each if m.auc.upper < 0.5]:
-            cautions.append(
-                Note(
-                    "For {names}, the data point the other way from the cut-off that was given.",
-                    names=series(wrong),
-                )
-            )
-        if odd := [
-            m.name for m in each if m.given and np.ptp(_called_counts(m)) == len(m.scores.y)
-        ]:
-            cautions.append(
-                Note(
-                    "For {names}, all patients lie on one side of the cut-off. Check its unit.",
-                    names=series(odd),
-                )
-            )
-        return cautions
-
-
-def _called_counts(marker: Marker) -> tuple[float, float]:
-    table = marker.apparent
-    return (
-        table.true_positives + table.false_positives,
-        table.true_negatives + table.false_negatives,
-    )
-
-
-def _pair(marker: Marker, key: str) -> str:
-    tables = filter(None, (marker.apparent, marker.held_out))
-    return " → ".join(numbers.percent(table.measures[key].estimate) for table in tables)

@@ -18,9 +18,7 @@ from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.reading import Names, TableLike
-from diagnostat.text.blocks import Bullets, Paragraph, TableBlock
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.brief import Printable
 
 METHODS = ("smoteenn", "smote", "enn")
 MARK = "synthetic"
@@ -34,25 +32,6 @@ class ResampledTable(Printable):
     counts: pd.DataFrame  # the rows of each class (columns) after each step (index)
     notes: tuple[str, ...]
     outcome: str
-
-    def brief(self, say: Say) -> Brief:
-        header = [say("Rows"), *(f"{self.outcome} = {label}" for label in self.counts), say("All")]
-        rows = [
-            [say("Given") if step == "input" else say("After {step}", step=step)]
-            + [f"{count:,}" for count in (*counts, sum(counts))]
-            for step, *counts in self.counts.itertuples()
-        ]
-        advice = say(
-            "{made:,} of the {n:,} rows are marked as synthetic. Use the table for training only: "
-            "validating on resampled rows flatters a model. To compare models, run a study of the "
-            "original table with a smoteenn_ model.",
-            made=int(self.table[MARK].sum()),
-            n=len(self.table),
-        )
-        notes = Bullets([say.note(note) for note in self.notes])
-        return Brief(
-            say("The resampled table"), [TableBlock("", header, rows), notes, Paragraph(advice)]
-        )
 
 
 def resample(

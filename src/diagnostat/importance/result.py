@@ -8,12 +8,8 @@ import pandas as pd
 
 from diagnostat.errors import DataError
 from diagnostat.importance.settings import AVERAGED, SAME_AS_LMG
-from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
-from diagnostat.text.blocks import Paragraph
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
-from diagnostat.wording import importance
+from diagnostat.text.brief import Printable
 
 _SUM_TO_TOTAL = (*AVERAGED, "pmvd", "pratt", "car", "relative_weights")
 _TIE = 1e-10
@@ -63,18 +59,6 @@ class Importance(Printable):
         """The other methods whose shares are these same numbers."""
         family = SAME_AS_LMG if self.method in SAME_AS_LMG else ()
         return tuple(method for method in family if method != self.method)
-
-    @property
-    def title(self) -> str:
-        return importance.TITLES[self.method]
-
-    @property
-    def measure(self) -> str:
-        """The name of what `total` measures."""
-        scale = importance.SCALES[self.scale]
-        if self.held_out:
-            return Note("held-out ridge {scale}", scale=scale)
-        return Note("ridge-penalised {scale}", scale=scale) if self.ridge else scale
 
     @property
     def ranks(self) -> pd.Series:
@@ -131,17 +115,6 @@ class Importance(Printable):
         gaps = shares.to_numpy()[first] - shares.to_numpy()[second]
         pairs = {"larger": shares.index[first], "smaller": shares.index[second]}
         return pd.DataFrame(pairs | {"difference": gaps, "lower": lower, "upper": upper})
-
-    def brief(self, say: Say) -> Brief:
-        how = list(importance.computation(self, say))
-        if self.same_as:
-            how.append(
-                say("The methods {names} give these same shares.", names=say.listing(self.same_as))
-            )
-        blocks = [*importance.verdict(self, say), importance.shares_table(self, say)]
-        blocks += [Paragraph(say.sentences(how)), *importance.details(self, say)]
-        title = say("Relative importance of the predictors of {name}", name=self.outcome)
-        return Brief(title, [*blocks, importance.remarks(self, say)])
 
     def _limits(self, samples: np.ndarray) -> np.ndarray:
         return np.quantile(samples, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0)

@@ -186,7 +186,7 @@ def _few_rows(analyse: Any, rng: np.random.Generator) -> Claim:
     return Claim(
         "With more predictors than rows the methods cannot be used",
         "an open limit, and true of plain R², which is then 1",
-        f"for {_MANY_COLUMNS} predictors and {_FEW_ROWS} rows, shares of a {result.measure} of "
+        f"for {_MANY_COLUMNS} predictors and {_FEW_ROWS} rows, shares of a held-out ridge R² of "
         f"{result.total:.2f} put the {_ACTIVE} true ones at ranks {', '.join(map(str, ranks))}",
         not (result.total > 0 and ranks[-1] <= 2 * _ACTIVE),
     )

@@ -1,17 +1,14 @@
 """A paper's claims, each with our figure and a verdict."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from diagnostat.messages import Note
 from diagnostat.runtime.output import staged_folder, write_csv
-from diagnostat.text import numbers
-from diagnostat.text.blocks import Bullets, Paragraph, TableBlock
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say, interval
+from diagnostat.text.brief import Printable
+from diagnostat.text.language import interval
 
 
 @dataclass(frozen=True)
@@ -49,35 +46,7 @@ class Reproduction(Printable):
             for name, table in {"claims": self.verdicts, **self.tables}.items():
                 write_csv(table, scratch / f"{name}.csv")
 
-    def brief(self, say: Say) -> Brief:
-        tables = [_block(caption, self.tables[name]) for name, caption in self.captions.items()]
-        claims = [
-            say(
-                "{claim}: {verdict}. Paper: {paper}. Ours: {ours}.",
-                claim=each.statement, paper=each.paper, ours=each.ours,
-                verdict=say.note(each.verdict).upper(),
-            )
-            for each in self.claims
-        ]  # fmt: skip
-        notes = [Paragraph(say.note(note)) for note in self.notes]
-        return Brief(self.title, [Paragraph(self.protocol), *tables, Bullets(claims), *notes])
-
 
 def change(points: float, margin: float) -> str:
     """A difference and its 95% interval, from half that interval's width."""
     return interval(points, points - margin, points + margin, "coarse", signed=True)
-
-
-def _block(caption: str, table: pd.DataFrame) -> TableBlock:
-    def cells(name: str, column: pd.Series) -> pd.Series:
-        if column.dtype.kind != "f":
-            return column.map(str)
-        if name.startswith("p_"):
-            return column.map(numbers.p_value)
-        return column.map(
-            partial(numbers.fixed, decimals=min(numbers.decimals_for(*column, digits=4), 4))
-        )
-
-    rows = list(zip(*(cells(str(name), column) for name, column in table.items()), strict=True))
-    names = max([dtype.kind in "fi" for dtype in table.dtypes].index(True), 1)
-    return TableBlock(caption, list(table.columns), rows, text_columns=names)

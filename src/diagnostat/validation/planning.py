@@ -3,31 +3,17 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from scipy.special import entr, expit, logit, ndtr, ndtri
 
 from diagnostat.errors import DataError, require_count, require_share
-from diagnostat.messages import Note
-from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Paragraph, TableBlock
-from diagnostat.text.brief import Brief, Printable
-from diagnostat.text.language import Say
+from diagnostat.text.brief import Printable
 from diagnostat.validation.calibration import log_loss
 from diagnostat.validation.sample_size import riley_sample_size
 
 _Z = 1.96  # as in the papers
 _AUCS = (0.501, 0.999)
-_CRITERIA = {
-    "shrinkage": Note("Coefficients need shrinking by at most 10%"),
-    "optimism": Note("Nagelkerke's R² is overstated by at most 0.05"),
-    "overall_risk": Note("The overall risk is known within ±0.05"),
-    "observed_expected": Note("Observed/expected has a 95% interval 0.2 wide"),
-    "calibration_slope": Note("The calibration slope has a 95% interval 0.2 wide"),
-    "auc": Note("The AUC has a 95% interval 0.1 wide"),
-    "net_benefit": Note("The standardised net benefit has a 95% interval 0.2 wide"),
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,44 +37,8 @@ class SampleSizes(Printable):
     def events(self, patients: int) -> int:
         return math.ceil(patients * self.prevalence - 1e-9)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return vars(self) | {"development": self.development, "validation": self.validation}
-
-    def brief(self, say: Say) -> Brief:
-        needed = say(
-            "Developing a model with {terms} candidate term{terms:plural} needs at least "
-            "{development:,} patients ({events:,} events). Validating it in other patients needs "
-            "{validation:,} ({more:,} events).",
-            terms=self.terms,
-            development=self.development,
-            events=self.events(self.development),
-            validation=self.validation,
-            more=self.events(self.validation),
-        )
-        basis = say(
-            "This is for a prevalence of {share} and an AUC of {auc:.3f}, which corresponds to a "
-            "Cox-Snell R² of {r2}.",
-            share=numbers.percent(self.prevalence),
-            auc=self.auc,
-            r2=numbers.number(self.r2),
-        )
-        guess = say("That is the customary guess. Give `auc` if an earlier study suggests one.")
-        blocks: list[Block] = [Paragraph(say.sentences([needed, basis, guess * self.assumed]))]
-        for caption, criteria in (
-            (say("Development (Riley and colleagues, BMJ 2020)"), self.development_criteria),
-            (
-                say("External validation (Riley and colleagues, Stat Med 2021)"),
-                self.validation_criteria,
-            ),
-        ):
-            rows = [
-                [say.note(_CRITERIA[key]), numbers.count(n), numbers.count(self.events(n))]
-                for key, n in criteria.items()
-            ]
-            blocks.append(
-                TableBlock(caption, [say("Criterion"), say("Patients"), say("Events")], rows)
-            )
-        return Brief(say("Sample size"), blocks)
 
 
 def sample_size(

@@ -1,17 +1,15 @@
-"""A result in words and tables, for the terminal and for the report."""
+"""Relative importance in words and tables, for the terminal and for the report."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from diagnostat.importance.result import Importance
 from diagnostat.messages import Note
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
+from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
-
-if TYPE_CHECKING:
-    from diagnostat.importance.result import Importance
 
 TITLES = {
     "lmg": Note("LMG shares"),
@@ -46,7 +44,27 @@ MOST_ROWS, _IN_GRID = 60, 12
 _MOST_SUBSETS = 5
 
 
-def verdict(result: "Importance", say: Say) -> Iterator[Block]:
+def importance_brief(result: Importance, say: Say) -> Brief:
+    how = list(computation(result, say))
+    if result.same_as:
+        how.append(
+            say("The methods {names} give these same shares.", names=say.listing(result.same_as))
+        )
+    blocks = [*verdict(result, say), shares_table(result, say)]
+    blocks += [Paragraph(say.sentences(how)), *details(result, say)]
+    title = say("Relative importance of the predictors of {name}", name=result.outcome)
+    return Brief(title, [*blocks, remarks(result, say)])
+
+
+def measure(result: Importance) -> str:
+    """The name of what `total` measures."""
+    scale = SCALES[result.scale]
+    if result.held_out:
+        return Note("held-out ridge {scale}", scale=scale)
+    return Note("ridge-penalised {scale}", scale=scale) if result.ridge else scale
+
+
+def verdict(result: Importance, say: Say) -> Iterator[Block]:
     scale = ""
     if result.scale == "r2":
         scale = say("R² is the part of the outcome's variation that a model explains.")
@@ -64,8 +82,8 @@ def verdict(result: "Importance", say: Say) -> Iterator[Block]:
     )
 
 
-def total(result: "Importance", say: Say) -> str:
-    values = {"measure": result.measure, "total": interval(result.total)}
+def total(result: Importance, say: Say) -> str:
+    values = {"measure": measure(result), "total": interval(result.total)}
     if not result.covariates:
         return say("With all the variables, {measure} was {total}.", **values)
     return say(
@@ -76,7 +94,7 @@ def total(result: "Importance", say: Say) -> str:
     )
 
 
-def ranking(result: "Importance", say: Say) -> Iterator[str]:
+def ranking(result: Importance, say: Say) -> Iterator[str]:
     """Which variables lead, and whether the first's lead is more than chance."""
     table = result.table
     leaders = table[table["share"] > 0].head(3)
@@ -106,13 +124,13 @@ def ranking(result: "Importance", say: Say) -> Iterator[str]:
             )
 
 
-def _size(result: "Importance", row: pd.Series) -> str:
+def _size(result: Importance, row: pd.Series) -> str:
     if result.criterion is not None:
         return numbers.percent(row["share"])
     return numbers.percent(row["percent"] / 100) if "percent" in row else interval(row["share"])
 
 
-def shares_table(result: "Importance", say: Say) -> TableBlock:
+def shares_table(result: Importance, say: Say) -> TableBlock:
     table = result.table.head(MOST_ROWS)
     share = say("Share") if result.joint is None else say("Independent (I)")
     columns = {say("Variable"): list(map(str, table.index))}
@@ -136,7 +154,7 @@ def shares_table(result: "Importance", say: Say) -> TableBlock:
     if result.joint is not None:
         columns[say("Joint (J)")] = _cells(table["joint"])
     columns |= {say.note(TITLES[name]): _cells(table[name]) for name in table if name in TITLES}
-    caption = say("Relative importance: {method}", method=result.title)
+    caption = say("Relative importance: {method}", method=TITLES[result.method])
     rows = list(zip(*columns.values(), strict=True))
     note = [shown_of(len(table), result, say)]
     if "lower" in table and result.method != "pratt":
@@ -146,7 +164,7 @@ def shares_table(result: "Importance", say: Say) -> TableBlock:
     return TableBlock(caption, list(columns), rows, say.sentences(note), name="importance")
 
 
-def shown_of(shown: int, result: "Importance", say: Say) -> str:
+def shown_of(shown: int, result: Importance, say: Say) -> str:
     count = len(result.shares)
     return say("The largest {shown} of {count:,}.", shown=shown, count=count) * (shown < count)
 
@@ -156,7 +174,7 @@ def _cells(values: pd.Series) -> list[str]:
     return [numbers.fixed(each, decimals) for each in values]
 
 
-def computation(result: "Importance", say: Say) -> Iterator[str]:
+def computation(result: Importance, say: Say) -> Iterator[str]:
     """How exact the shares and their intervals are."""
     if result.criterion is not None:
         yield say(
@@ -183,7 +201,7 @@ def computation(result: "Importance", say: Say) -> Iterator[str]:
         yield say("Each sample was evaluated along {n} random orders.", n=result.sample_orders)
 
 
-def details(result: "Importance", say: Say) -> Iterator[Block]:
+def details(result: Importance, say: Say) -> Iterator[Block]:
     """The tables that only dominance analysis and criticality have."""
     order = result.table.index
     if result.method == "dominance" and result.conditional is not None and len(order) <= _IN_GRID:
@@ -208,6 +226,6 @@ def details(result: "Importance", say: Say) -> Iterator[Block]:
         yield TableBlock(say("Best subsets"), [say("Variables"), say("Samples")], rows)
 
 
-def remarks(result: "Importance", say: Say) -> Bullets:
+def remarks(result: Importance, say: Say) -> Bullets:
     """The notes that are no cautions."""
     return Bullets([say.note(note) for note in result.notes if note not in result.cautions])

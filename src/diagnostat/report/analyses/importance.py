@@ -104,7 +104,7 @@ def _tables(result: Importance) -> dict[str, pd.DataFrame]:
 def importance_report(result: Importance, say: Say) -> Report:
     described = _described(result)
     return compose(
-        result.brief(say).title,
+        summary.importance_brief(result, say).title,
         say,
         verdict=summary.verdict(result, say),
         methods=_methods(result, described, say),
@@ -146,7 +146,11 @@ def _methods(result: Importance, described: Characteristics | None, say: Say) ->
     yield Paragraph(say.sentences(data))
     yield Paragraph(say.sentences(_model(result, say)))
     averaged = result.method in AVERAGED
-    simple = "" if averaged else say("Importance was measured by: {method}.", method=result.title)
+    simple = (
+        ""
+        if averaged
+        else say("Importance was measured by: {method}.", method=summary.TITLES[result.method])
+    )
     definition = [_AVERAGED if averaged else "", _DEFINITIONS.get(result.method, simple)]
     yield Paragraph(say.sentences([*definition, *summary.computation(result, say)]))
 
@@ -156,7 +160,7 @@ def _model(result: Importance, say: Say) -> Iterator[str]:
         "We fitted {model} models, and measured their fit by {measure}. Numeric variables entered "
         "as straight lines, and each categorical variable as a whole.",
         model=say("logistic regression") if result.binary else say("linear regression"),
-        measure=result.measure,
+        measure=summary.measure(result),
     )
     if result.covariates:
         yield say("Every model was adjusted for {names}.", names=say.listing(result.covariates, 60))

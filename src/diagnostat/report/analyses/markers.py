@@ -18,6 +18,7 @@ from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
+from diagnostat.wording.markers import findings, markers_brief, titles
 
 _MOST_IN_TABLES, _MOST_IN_FIGURE = 30, 6
 _RATIOS = ("positive_likelihood_ratio", "negative_likelihood_ratio")
@@ -54,7 +55,7 @@ def markers_report(result: Markers, say: Say) -> Report:
         cohort.y,
         tests=cohort.patients is None,
     )
-    title, verdict, *_ = result.brief(say)
+    title, verdict, *_ = markers_brief(result, say)
     counts = {each.name: each.apparent for each in shown}
     return compose(
         title,
@@ -138,7 +139,7 @@ def _results(
         table=refer("aucs"),
         figure=refer("roc"),
     )
-    yield Paragraph(say.sentences([where, *result.findings()]))
+    yield Paragraph(say.sentences([where, *findings(result)]))
     yield _auc_table(result, shown, say)
     caption = say("ROC curves of the markers.")
     if len(drawn) < len(result.markers):
@@ -199,7 +200,7 @@ def _auc_table(result: Markers, shown: Sequence[Marker], say: Say) -> TableBlock
             say.estimate(each.auc),
             *map(numbers.p_value, (each.p_value, each.p_holm)),
         ]
-        for title, each in zip(result.titles(shown), shown, strict=True)
+        for title, each in zip(titles(result, shown), shown, strict=True)
     ]
     header = [say("Marker"), say("Values that suggest the outcome"), say("Events/total")]
     header += [say("AUC (95% CI)"), "P", say("Adjusted P")]
@@ -247,7 +248,7 @@ def _cutoff_table(
     say: Say,
 ) -> TableBlock:
     rows, indented = list[list[str]](), set[int]()
-    for title, each in zip(result.titles(shown), shown, strict=True):
+    for title, each in zip(titles(result, shown), shown, strict=True):
         for label, table in (
             (f"{title} {each.positive_if}", each.apparent),
             (say("Held out"), each.held_out),

@@ -46,7 +46,11 @@ def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
     ax.set_xlim(left=None if shares.min() < 0 else 0)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    label = say("{method}, on the scale of {measure}", method=result.title, measure=result.measure)
+    label = say(
+        "{method}, on the scale of {measure}",
+        method=summary.TITLES[result.method],
+        measure=summary.measure(result),
+    )
     label = say("Proportion of samples in the best subset") if result.criterion else label
     ax.set_xlabel(wrapped([label], 64)[0])
     ax.set_ylabel(summary.shown_of(len(table), result, say))
@@ -73,7 +77,7 @@ def draw_conditional_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH
     ax.set_yscale("function", functions=(_signed_power(0.5), _signed_power(2)))
     ax.set_ylim(bottom=0)
     ax.set_xlabel(say("Other variables in the model"))
-    ax.set_ylabel(say("Mean gain in {measure} (square-root axis)", measure=result.measure))
+    ax.set_ylabel(say("Mean gain in {measure} (square-root axis)", measure=summary.measure(result)))
 
 
 def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
