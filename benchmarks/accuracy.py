@@ -23,10 +23,11 @@ from threadpoolctl import threadpool_limits
 
 from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
-from diagnostat.bayes.score import SCORED_FAMILIES, Scorer
+from diagnostat.bayes.score import Scorer
 from diagnostat.bayes.short import USUAL_SIZE, Shortener
 from diagnostat.bayes.telling_blanks import telling_blanks
 from diagnostat.families.family import Family
+from diagnostat.families.known import supporting
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.tables.design.terms import fit_design, fit_filling_design
@@ -107,7 +108,7 @@ def ours(task: Problem, rows: np.ndarray) -> dict[str, tuple]:
     size = path.size(None)
     found["short"] = shortener.equations(path, [size])[size], time.process_time() - start
     found["recommended"] = found["full" if path.falls_short(size) else "short"]
-    if task.family in SCORED_FAMILIES:
+    if task.family in supporting("score"):
         start = time.process_time()
         score = Scorer(Shortener(Projector(posterior)), 7).equation(posterior.coef)
         found["score"] = score, seconds + time.process_time() - start

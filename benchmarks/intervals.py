@@ -13,11 +13,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from diagnostat.judging.scheme import scheme_for
 from diagnostat.runtime.tasks import Runner
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan
 from diagnostat.study.preparation import prepare_study
-from diagnostat.study.scheme import scheme_for
 from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 
@@ -29,7 +29,8 @@ def small_study(whole, rows, seed):
     cohort = replace(
         whole.cohort, values=whole.cohort.values[rows], y=whole.cohort.y[rows], patients=None
     )
-    scheme = scheme_for(replace(whole.plan, seed=seed), None, cohort)
+    plan = whole.plan
+    scheme = scheme_for(None, cohort, seed, plan.folds, plan.repeats, None, plan.models is None)
     recipe = whole.recipe.without([*whole.recipe.challengers, "score"])
     if recipe.choice == "default":
         recipe = recipe.without([recipe.plain])

@@ -38,14 +38,14 @@ def test_a_round_number_lies_in_its_range_and_has_few_digits():
 
 def test_the_strongest_variable_leads_with_a_round_contrast_and_an_interval():
     model = equation([Term(1, 1), Term(0)], [0.3, 0.05], root=np.diag([1, 0.1, 0.01]))
-    age, sex = odds_ratios(model, ROWS).to_dict("records")
+    age, sex = odds_ratios(model, ROWS, FAMILIES["binomial"]).to_dict("records")
     assert (age["variable"], age["value"], age["reference"]) == ("age", 80, 20)
     found = np.log([age[key] for key in ("odds_ratio", "lower", "upper", "per_unit")])
     assert found == pytest.approx([3, 3 - 1.176, 3 + 1.176, 0.05], abs=1e-3)
     assert (sex["value"], sex["upper"]) == ("m", pytest.approx(np.exp(0.496), rel=1e-4))
     assert odds_ratios(model, ROWS, FAMILIES["gaussian"])["difference"][0] == pytest.approx(3)
     assert "hazard_ratio" in odds_ratios(model, ROWS, FAMILIES["cox"])
-    assert odds_ratios(replace(model, root=None), ROWS)["lower"].isna().all()
+    assert odds_ratios(replace(model, root=None), ROWS, FAMILIES["binomial"])["lower"].isna().all()
     lower, upper = curve_interval(model, 0, np.array([50.0, 60.0]))
     assert upper - lower == pytest.approx([0, 0.392], abs=1e-4)
 
@@ -53,7 +53,7 @@ def test_the_strongest_variable_leads_with_a_round_contrast_and_an_interval():
 def test_a_curve_that_turns_is_shown_on_each_side_and_a_blank_has_a_row():
     terms = [Term(0, None, 20, 50), Term(0, None, 50, 80), Term(0, blank=True)]
     model = equation(terms, [-0.1, 0.1, 0.5])
-    table = effect_table(model, ROWS)
+    table = effect_table(model, ROWS, FAMILIES["binomial"])
     assert table["value"].tolist() == [20, 80, "(blank)"] and set(table["reference"]) == {50}
     assert np.log(table["estimate"]).tolist() == pytest.approx([3, 3, 0.5])
 
@@ -94,7 +94,10 @@ def test_a_card_read_by_hand_gives_the_equations_risk():
     assert len(set(model.scores(rows))) == len(card.totals)
     assert card.bands == [(0, 3), (4, 6), (7, 8)]
     assert np.array_equal(card.band(rows), 1 * (totals >= 4) + (totals >= 7))
-    assert effect_table(model, ROWS)["value"][:2].tolist() == ["[40, 60)", "≥ 60"]
+    assert effect_table(model, ROWS, FAMILIES["binomial"])["value"][:2].tolist() == [
+        "[40, 60)",
+        "≥ 60",
+    ]
     assert curve_points(model, 0).tolist() == pytest.approx([0.4, 0, 0, 0, 1.2])
     with pytest.raises(DataError, match="not a points score"):
         score_card(replace(model, unit=None))

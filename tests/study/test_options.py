@@ -9,8 +9,9 @@ from sklearn.metrics import roc_auc_score
 from studies import noise, study, ward
 
 from diagnostat import DataError
+from diagnostat.families.known import FAMILIES
 from diagnostat.fitted.forest import Forest
-from diagnostat.models.registry import checked_models
+from diagnostat.models.registry import checked_models, serves
 from diagnostat.tables.design.features import numeric_design
 
 
@@ -172,15 +173,36 @@ def test_the_moved_threshold_reaches_the_resampled_recall():
     assert recall["plain"] + 0.3 < recall["resampled"] == pytest.approx(recall["moved"], abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("name", "families"),
+    [
+        ("group_mcp+forest", {"binomial", "gaussian", "multinomial", "ordinal", "cox"}),
+        ("logistic", {"binomial", "multinomial", "ordinal"}),
+        ("linear", {"gaussian"}),
+        ("lasso+score", {"binomial", "ordinal", "cox"}),
+        ("discriminant", {"binomial", "multinomial"}),
+        ("smoteenn_ensemble", {"binomial", "multinomial"}),
+        ("hybrid_logistic", {"binomial"}),
+    ],
+)
+def test_a_model_serves_the_families_that_have_what_it_needs(name, families):
+    assert {family for family in FAMILIES if serves(name, family)} == families
+
+
 def test_model_lists():
-    assert checked_models(["smoteenn_forest"]) == (
+    assert checked_models(["smoteenn_forest"], "binomial") == (
         "intercept",
         "logistic",
         "forest",
         "smoteenn_forest",
     )
-    assert {"additive", "scad"} < set(checked_models(["combination"]))
-    assert checked_models(["mcp", "combination"]) == ("intercept", "logistic", "mcp", "combination")
+    assert {"additive", "scad"} < set(checked_models(["combination"], "binomial"))
+    assert checked_models(["mcp", "combination"], "cox") == (
+        "intercept",
+        "cox",
+        "mcp",
+        "combination",
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from studies import study, ward
 
 from diagnostat import markers, update_model, validate_model
 from diagnostat.report.analyses.study.rivals import rival_blocks
-from diagnostat.study.export import results_json, validation_json
+from diagnostat.serving.export import validation_json
+from diagnostat.study.export import results_json
 from diagnostat.text.blocks import Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.wording.update import before_and_after

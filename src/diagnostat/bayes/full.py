@@ -35,7 +35,7 @@ class TrainingRows:
 
     @property
     def has_noise_variance(self) -> bool:
-        return self.family.name == "gaussian"
+        return self.family.facts.is_amount
 
 
 @dataclass(frozen=True)

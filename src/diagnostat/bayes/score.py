@@ -10,7 +10,6 @@ from diagnostat.equation.card import band_starts
 from diagnostat.equation.equation import Equation
 
 USUAL_ITEMS = 7
-SCORED_FAMILIES = ("binomial", "cox", "ordinal")
 _MOST_POINTS = 9
 _ROUNDING_LOSS = 0.003  # of the variance explained, given up for smaller points
 _NEGLIGIBLE_SHARE = 0.002

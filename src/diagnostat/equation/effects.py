@@ -12,14 +12,6 @@ from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import margins
 from diagnostat.families.family import Family
 
-EFFECT_NAMES = {
-    "binomial": "odds_ratio",
-    "multinomial": "odds_ratio",
-    "ordinal": "odds_ratio",
-    "cox": "hazard_ratio",
-    "gaussian": "difference",
-}
-
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
@@ -30,7 +22,7 @@ class Explanation:
 
     baseline: float  # of a patient with every number at its median and every reference level
     contributions: pd.DataFrame  # (n_rows, variables in the equation), on the score's scale
-    family: Family | None = None  # None for two classes
+    family: Family
 
     @property
     def log_odds(self) -> np.ndarray:
@@ -42,19 +34,16 @@ class Explanation:
 
     def response(self, score: np.ndarray | float) -> np.ndarray:
         """The risk, or the mean. For grades, the risk of any grade above the lowest."""
-        if self.family is None or self.family.outcome.classes:
+        if self.family.outcome.classes:
             return expit(score)
         return self.family.response(np.asarray(score))
 
     def __repr__(self) -> str:
-        names = {"cox": "log cumulative hazard", "gaussian": "mean"}
-        scale = names.get(self.family.name if self.family else "", "log odds")
+        scale = self.family.facts.score
         return f"Baseline {scale} {self.baseline:.4f}, plus:\n{self.contributions.round(4)}"
 
 
-def explain_rows(
-    equation: Equation, values: np.ndarray, family: Family | None = None
-) -> Explanation:
+def explain_rows(equation: Equation, values: np.ndarray, family: Family) -> Explanation:
     """From cells as `encode` gives them. The equation has one score; see `Equation.for_score`."""
     typical, variables = equation.design.typical, equation.design.variables
     parts = {
@@ -72,17 +61,14 @@ def effects(equation: Equation, ranges: np.ndarray) -> dict[str, pd.Series]:
     return {str(effect.index.name): effect for effect in found}
 
 
-def effect_table(
-    equation: Equation, values: np.ndarray, family: Family | None = None
-) -> pd.DataFrame:
+def effect_table(equation: Equation, values: np.ndarray, family: Family) -> pd.DataFrame:
     """Round contrasts among the training rows' `values`, the strongest variable first.
 
-    `estimate` compares `value` with `reference`, and is what `EFFECT_NAMES` says. `lower` and
+    `estimate` compares `value` with `reference`, and is the family's `effect`. `lower` and
     `upper` are its 95% interval, or NaN if the equation has none. A straight line also has
     `per_unit`. Several diagnoses have rows for each `class`, against the first class.
     """
-    name, rows = "binomial" if family is None else family.name, []
-    root = equation.root_parts()[1]
+    root, rows = equation.root_parts()[1], []
     strengths = {j: part.var(axis=0).sum() for j, part in equation.parts(values).items()}
     for j in sorted(strengths, key=lambda j: -strengths[j]):
         for contrast in contrasts(equation, j, values[:, j]):
@@ -95,19 +81,17 @@ def effect_table(
                 per_unit = gap / np.subtract(*contrast.cells) if contrast.is_straight else np.nan
                 found = np.array([gap, gap - margin, gap + margin, per_unit])
                 with np.errstate(over="ignore"):
-                    found = found if name == "gaussian" else np.exp(found)
+                    found = np.exp(found) if family.facts.effect.is_ratio else found
                 variable = equation.design.variables[j].name
                 rows.append([variable, *contrast.labels, *found, contrast.is_curved, k])
     columns = ["variable", "value", "reference", "estimate", "lower", "upper", "per_unit", "curved"]
     table = pd.DataFrame(rows, columns=[*columns, "class"])
-    if family is None or name != "multinomial":
+    if not family.facts.has_effects_by_class:
         return table[columns]
     return table.assign(**{"class": [family.outcome.classes[k] for k in table["class"]]})
 
 
-def odds_ratios(
-    equation: Equation, values: np.ndarray, family: Family | None = None
-) -> pd.DataFrame:
+def odds_ratios(equation: Equation, values: np.ndarray, family: Family) -> pd.DataFrame:
     """`effect_table`, with `estimate` named for what it is."""
-    name = EFFECT_NAMES["binomial" if family is None else family.name]
+    name = family.facts.effect.column
     return effect_table(equation, values, family).rename(columns={"estimate": name})

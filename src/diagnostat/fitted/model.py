@@ -93,7 +93,7 @@ class DiagnosticModel:
         self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
     ) -> np.ndarray:
         """A column for each of `classes_`. With two, the second is the risk (by the horizon)."""
-        if self.outcome.family == "gaussian":
+        if self.outcome.facts.is_amount:
             raise DataError("The outcome is a number, which has no probabilities. Use predict.")
         new = self.read(table, model, **answers)
         risks = self.family.response(self.scores(new.values, model)).reshape(len(new.values), -1)

@@ -8,7 +8,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.families.family import Family, Intercept, with_intercept
 from diagnostat.judging.judged import headline_estimate, is_delongs
-from diagnostat.study.scheme import Scheme
+from diagnostat.judging.scheme import Scheme
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, differences, estimates

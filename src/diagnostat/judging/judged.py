@@ -105,7 +105,7 @@ class Judged(AtThreshold):
 def is_delongs(family: Family, predictions: Predictions) -> bool:
     """Whether one fit's predictions suit DeLong's method: it has no centres or repeated rows."""
     plain = predictions.patients is None and not predictions.folds.any()
-    return family.name == "binomial" and plain
+    return family.facts.is_yes_no and plain
 
 
 def headline_estimate(family: Family, predictions: Predictions, measured: Measure) -> Estimate:

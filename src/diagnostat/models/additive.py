@@ -1,8 +1,6 @@
 """A sparse curve for each number."""
 
 from diagnostat.equation.curves import LASSO_SHARE, with_curves
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.penalized import fit_path
 from diagnostat.models.training import Fitted, Training
 from diagnostat.tables.design.extremes import tamed
@@ -16,6 +14,3 @@ def fit_additive(training: Training) -> Fitted:
     straight = [Term(j) for j in training.recipe.keep if not curved.variables[j].levels]
     design = curved.with_terms(sorted({*curved.terms, *straight}, key=Term.order))
     return fit_path(training, design, design.matrix(training.values), "lasso", LASSO_SHARE)
-
-
-ADDITIVE = Candidate("additive", Note("Sparse additive model"), Complexity.ADDITIVE, fit_additive)

@@ -32,7 +32,7 @@ class Anchored:
 def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anchored:
     """Anchor the variables at these positions. `X` has a row for each of the training's."""
     rows, variables = training.rows, training.design.variables
-    if training.family.name != "binomial":
+    if not training.family.facts.is_yes_no:
         return Anchored(X, training.y, np.ones(len(X)), rows, training.splits, ())
     events, means, names = training.y[rows] == 1, [], []
     for j in positions:

@@ -10,7 +10,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.fitted.boosted import Boosted
 from diagnostat.fitted.composite import Blend, Model, Recalibrated
 from diagnostat.fitted.forest import Forest
-from diagnostat.models.training import Fitted, Training
+from diagnostat.models.training import Fitted, Settings, Training
 
 _HALF_TRUSTED_ROWS = 400  # weights fitted to this many rows count as much as equal shares
 
@@ -31,7 +31,7 @@ def fit_blend(training: Training, members: Mapping[str, Fitted]) -> Fitted:
 
 
 def _blend(training: Training, members: Mapping[str, Fitted], weights: np.ndarray | None) -> Fitted:
-    recipe, settings = training.recipe, {}
+    recipe, settings = training.recipe, Settings()
     scores = np.stack([member.inner for member in members.values()], axis=-1)
     trees = np.array([_is_trees(member.model) for member in members.values()])
     if weights is not None:

@@ -4,11 +4,9 @@ import numpy as np
 
 from diagnostat.families.family import with_intercept
 from diagnostat.fitted.boosted import Boosted, as_pool
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import for_trees, has_classes, null_residuals
+from diagnostat.models.trees import for_trees, null_residuals
 from diagnostat.validation.folds import choices_by_other_folds, first_minimum
 
 _PERIOD = 10  # the tree counts that are compared are multiples of this
@@ -27,7 +25,7 @@ def fit_catboost(training: Training) -> Fitted:
         rate, most, borders = 2 * rate, most // 2 // _PERIOD * _PERIOD, 32
     # Each split sees about 2 sqrt(p) columns: about as accurate, and far faster on wide tables.
     column_share = min(2 / values.shape[1] ** 0.5, 1.0)
-    classes = has_classes(family)
+    classes = "classifiers" in family.facts.supports
     settings = {
         "loss_function": ("MultiClass" if family.shape else "Logloss") if classes else "RMSE",
         "depth": depth,
@@ -69,7 +67,7 @@ def fit_catboost(training: Training) -> Fitted:
         },
     )
     # Only a number's residuals are on the scale of its scores.
-    return fitted if classes or family.name == "gaussian" else recalibrated(training, fitted)
+    return fitted if classes or family.facts.is_amount else recalibrated(training, fitted)
 
 
 def _by_loss(training: Training, staged: np.ndarray) -> tuple[int, np.ndarray]:
@@ -92,6 +90,3 @@ def _by_recalibrated_loss(training: Training, staged: np.ndarray) -> tuple[int, 
     ]
     stage = first_minimum(np.array(losses))
     return stage, staged[stage]
-
-
-CATBOOST = Candidate("catboost", Note("CatBoost"), Complexity.TREES, fit_catboost)

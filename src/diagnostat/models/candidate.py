@@ -1,12 +1,20 @@
-"""What a study needs to know about a model."""
+"""What a study needs to know about a model. Imports nothing numerical."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from diagnostat.families.facts import Feature
+from diagnostat.families.known import FAMILIES
+
 if TYPE_CHECKING:
-    from diagnostat.models.training import Fitted, Training
+    from diagnostat.models.training import Fitter
+
+# The families' plain regressions, each with the title of the first family that has it.
+PLAIN = {facts.plain_model: facts.title for facts in reversed(FAMILIES.values())}
 
 
 class Complexity(IntEnum):
@@ -28,8 +36,17 @@ class Candidate:
     name: str
     title: str  # a `Note`, so that each language has it
     complexity: Complexity
-    fit: Callable[["Training"], "Fitted"]  # a module's function or a partial, so that it pickles
-    families: tuple[str, ...] | None = None  # the outcomes that it serves; None for all
+    fit: "Fitter | str"  # a function that pickles, or its place in models/, as "file:function"
+    needs: Feature | None = None  # of a family
+    options: Mapping[str, object] = field(default_factory=dict)  # keywords for `fit`
 
     def serves(self, family: str) -> bool:
-        return self.families is None or family in self.families
+        facts = FAMILIES[family]
+        if self.name in PLAIN:
+            return self.name == facts.plain_model
+        return self.needs is None or self.needs in facts.supports
+
+    def fitter(self) -> "Fitter":
+        fit = self.fit
+        found = resolve_name(f"diagnostat.models.{fit}") if isinstance(fit, str) else fit
+        return partial(found, **self.options)

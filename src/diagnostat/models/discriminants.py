@@ -1,14 +1,10 @@
 """The discriminant and its hybrids as study models."""
 
-from functools import partial
-
 import numpy as np
 
 from diagnostat.discriminant.hybrid import fit_hybrid
 from diagnostat.discriminant.mahalanobis import fit_mahalanobis
 from diagnostat.fitted.discriminant import Discriminant
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.training import Fitted, Training
 
 
@@ -25,15 +21,3 @@ def fit_discriminant(training: Training, first: str | None) -> Fitted:
 
     inner = training.out_of_fold(lambda train, held: fit(train).scores(training.values[held]))
     return Fitted(fit(training.rows), inner)
-
-
-DISCRIMINANTS = [
-    Candidate(
-        name, title, Complexity.DISCRIMINANT, partial(fit_discriminant, first=first), families
-    )
-    for name, title, first, families in (
-        ("discriminant", Note("Mahalanobis discriminant"), None, ("binomial", "multinomial")),
-        ("hybrid_logistic", Note("Hybrid (logistic first)"), "logistic", ("binomial",)),
-        ("hybrid_discriminant", Note("Hybrid (discriminant first)"), "discriminant", ("binomial",)),
-    )
-]

@@ -1,15 +1,11 @@
 """A random forest, grown by scikit-learn."""
 
-from typing import Any
-
 import numpy as np
 
 from diagnostat.fitted.forest import Forest
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.recalibration import recalibrated
-from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import for_trees, has_classes, null_residuals
+from diagnostat.models.training import Fitted, Settings, Training
+from diagnostat.models.trees import for_trees, null_residuals
 
 _MOST_ROWS_PER_TREE = 20_000
 _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not stop at pure leaves
@@ -24,10 +20,10 @@ def fit_forest(training: Training) -> Fitted:
     n_rows, X, y, family = training.recipe.n_rows, training.matrix, training.y, training.family
     trees, leaf = (200, 3) if n_rows <= 1_000 else (200, 10) if n_rows <= 20_000 else (120, 10)
     trees = 100 if training.recipe.is_lean else trees
-    columns, classes = _columns_per_split(X.shape[1]), has_classes(family)
+    columns, classes = _columns_per_split(X.shape[1]), "classifiers" in family.facts.supports
     leaf = leaf if classes else _REGRESSION_LEAF
 
-    def grow(rows: np.ndarray) -> tuple[Any, Forest]:
+    def grow(rows: np.ndarray) -> tuple[RandomForestClassifier | RandomForestRegressor, Forest]:
         unfitted = (RandomForestClassifier if classes else RandomForestRegressor)(
             trees,
             criterion="entropy" if classes else "squared_error",
@@ -52,7 +48,7 @@ def fit_forest(training: Training) -> Fitted:
         inner = training.out_of_fold(
             lambda train, held_out: grow(train)[1].scores(training.values[held_out])
         )
-    settings = {"trees": trees, "leaf_size": leaf, "columns_per_split": columns}
+    settings = Settings(trees=trees, leaf_size=leaf, columns_per_split=columns)
     fitted = Fitted(forest, inner, settings=settings)
     return fitted if training.is_resampled else recalibrated(training, fitted)
 
@@ -61,6 +57,3 @@ def _columns_per_split(n_columns: int) -> int:
     """In a wide table few columns matter, and the usual square root too often holds none."""
     root = n_columns**0.5
     return int(np.clip(n_columns / 4, root, 2.5 * root))
-
-
-FOREST = Candidate("forest", Note("Random forest"), Complexity.TREES, fit_forest)

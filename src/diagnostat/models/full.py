@@ -10,9 +10,7 @@ from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.short import Shortener
 from diagnostat.errors import DataError
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
-from diagnostat.models.training import Fitted, Training
+from diagnostat.models.training import Fitted, Settings, Training
 
 _INNER_FOLDS = 5
 
@@ -57,7 +55,7 @@ def reference(training: Training) -> Reference:
 def fit_full_model(training: Training) -> Fitted:
     shared = reference(training)
     posterior = shared.posterior
-    settings = {
+    settings: Settings = {
         "prior_scale": float(posterior.dense.scale),
         "prior_bends": float(posterior.dense.bends),
         "sparse_share": posterior.prior.sparse_share,
@@ -68,6 +66,3 @@ def fit_full_model(training: Training) -> Fitted:
         return posterior.held_out_scores(shared.held_out, shared.fold_coefs)
 
     return Fitted(equation, inner, settings=settings)
-
-
-FULL = Candidate("full", Note("Full equation"), Complexity.ADDITIVE, fit_full_model)

@@ -25,7 +25,7 @@ def fit_imputed(training: Training) -> UnpenalizedFit:
         X[:, kept] = sample.matrix(kept, imputation)
         fits.append(fit_unpenalized(family, X, y))
     coef = np.mean([fit.coef for fit in fits], axis=0)
-    if family.name == "cox":  # the partial likelihood says nothing of the baseline hazard
+    if family.facts.has_baseline:
         return replace(fits[0], intercept=family.intercept(y, training.matrix @ coef), coef=coef)
     return replace(fits[0], intercept=sum(fit.intercept for fit in fits) / len(fits), coef=coef)
 

@@ -3,8 +3,6 @@
 import numpy as np
 
 from diagnostat.equation.equation import Equation
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.training import Fitted, Training
 
 
@@ -15,6 +13,3 @@ def fit_intercept(training: Training) -> Fitted:
         Equation.of(training.design, family.intercept(y[training.rows]), coef),
         training.out_of_fold(lambda train, _: family.intercept(y[train])),
     )
-
-
-INTERCEPT = Candidate("intercept", Note("No predictors"), Complexity.INTERCEPT, fit_intercept)

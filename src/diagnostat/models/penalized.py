@@ -1,7 +1,6 @@
 """Straight lines under each penalty, with lambda tuned in the inner folds."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from diagnostat.linear.penalized.grid import default_lambdas
 from diagnostat.linear.penalized.problem import TOLERANCE, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.tuning import CrossValidation, cross_validate
-from diagnostat.messages import Note
 from diagnostat.models.anchors import anchored
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.training import Fitted, Training, TunedPath
 from diagnostat.tables.design.terms import Design
 
@@ -86,7 +83,7 @@ def tuned_equation(
         rows: np.ndarray, intercept: Intercept, coef: np.ndarray
     ) -> tuple[Intercept, np.ndarray]:
         coef = coef if to_columns is None else to_columns @ coef
-        if family.name == "cox":  # the partial likelihood says nothing of the baseline hazard
+        if family.facts.has_baseline:
             intercept = family.intercept(training.y[rows], (X @ coef)[rows])
         return intercept, coef
 
@@ -102,18 +99,3 @@ def tuned_equation(
         training.out_of_fold(predict),
         settings={"lambda": float(search.solver.lambdas[step])},
     )
-
-
-PENALIZED = [
-    Candidate(penalty, title, Complexity.STRAIGHT, partial(fit_penalized, penalty=penalty))
-    for penalty, title in {
-        "lasso": Note("Lasso"),
-        "mcp": Note("MCP"),
-        "scad": Note("SCAD"),
-        "group_lasso": Note("Group lasso"),
-        "group_mcp": Note("Group MCP"),
-        "group_scad": Note("Group SCAD"),
-        "composite_mcp": Note("Composite MCP"),
-        "group_bridge": Note("Group bridge"),
-    }.items()
-]

@@ -14,7 +14,6 @@ from diagnostat.linear.unpenalized.fit import UnpenalizedFit, fit_unpenalized
 from diagnostat.linear.unpenalized.logistic import FIRTH, MAXIMUM_LIKELIHOOD
 from diagnostat.messages import Note
 from diagnostat.models.anchors import anchored
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.imputed import fit_imputed
 from diagnostat.models.penalized import kept_terms, tuned_equation
 from diagnostat.models.training import Fitted, Training
@@ -83,13 +82,3 @@ def _fit_ridge(training: Training) -> Fitted:
     return replace(
         fitted, notes=(note, *data.notes), settings={"method": "ridge", **fitted.settings}
     )
-
-
-PLAIN = [
-    Candidate(name, title, Complexity.STRAIGHT, fit_plain, families)
-    for name, title, families in (
-        ("logistic", Note("Logistic regression"), ("binomial", "ordinal", "multinomial")),
-        ("linear", Note("Linear regression"), ("gaussian",)),
-        ("cox", Note("Cox regression"), ("cox",)),
-    )
-]

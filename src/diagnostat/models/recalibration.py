@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from diagnostat.fitted.composite import corrected
-from diagnostat.models.training import Fitted, Training
+from diagnostat.models.training import Fitted, Settings, Training
 
 
 def recalibrated(training: Training, fitted: Fitted) -> Fitted:
@@ -18,7 +18,7 @@ def recalibrated(training: Training, fitted: Fitted) -> Fitted:
 
     intercept, slope = family.recalibration(y, fitted.inner)
     model = corrected(fitted.model, intercept, slope) if slope else training.fit("intercept").model
-    settings = {**fitted.settings, "recalibration_slope": slope}
+    settings: Settings = {**fitted.settings, "recalibration_slope": slope}
     return replace(
         fitted, model=model, out_of_fold=training.out_of_fold(predict), settings=settings
     )

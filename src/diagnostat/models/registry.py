@@ -1,44 +1,61 @@
-"""The study's models by name, with the blends and resampled twins that can be made of them."""
+"""The study's models by name, with the blends and resampled twins that can be made of them.
+
+It imports nothing numerical, so the app's menu reads it too.
+"""
 
 from collections.abc import Sequence
-from functools import partial
 
 from diagnostat.errors import DataError, require_choice
+from diagnostat.families.known import FAMILIES
 from diagnostat.messages import Note
-from diagnostat.models.additive import ADDITIVE
-from diagnostat.models.blends import fit_members
-from diagnostat.models.boosting import CATBOOST
-from diagnostat.models.candidate import Candidate, Complexity
-from diagnostat.models.discriminants import DISCRIMINANTS
-from diagnostat.models.forest import FOREST
-from diagnostat.models.full import FULL
-from diagnostat.models.intercept import INTERCEPT
-from diagnostat.models.penalized import PENALIZED
-from diagnostat.models.plain import PLAIN
-from diagnostat.models.resampling import fit_resampled
-from diagnostat.models.score import SCORE
-from diagnostat.models.short import SHORT
+from diagnostat.models.candidate import PLAIN, Candidate, Complexity
 
-CANDIDATES = {
-    each.name: each
-    for each in (
-        INTERCEPT,
-        SHORT,
-        FULL,
-        SCORE,
-        *PLAIN,
-        *PENALIZED,
-        ADDITIVE,
-        *DISCRIMINANTS,
-        FOREST,
-        CATBOOST,
-    )
+PENALTIES = {
+    "lasso": Note("Lasso"),
+    "mcp": Note("MCP"),
+    "scad": Note("SCAD"),
+    "group_lasso": Note("Group lasso"),
+    "group_mcp": Note("Group MCP"),
+    "group_scad": Note("Group SCAD"),
+    "composite_mcp": Note("Composite MCP"),
+    "group_bridge": Note("Group bridge"),
 }
+
+
+def _penalized(name: str) -> Candidate:
+    fit = "penalized:fit_penalized"
+    return Candidate(name, PENALTIES[name], Complexity.STRAIGHT, fit, options={"penalty": name})
+
+
+def _discriminant(name: str, title: str, first: str | None = None) -> Candidate:
+    kind, fit = Complexity.DISCRIMINANT, "discriminants:fit_discriminant"
+    return Candidate(
+        name, title, kind, fit, "hybrids" if first else "classifiers", {"first": first}
+    )
+
+
+_ALL = (
+    Candidate("intercept", Note("No predictors"), Complexity.INTERCEPT, "intercept:fit_intercept"),
+    Candidate("short", Note("Short equation"), Complexity.SHORT, "short:fit_short"),
+    Candidate("full", Note("Full equation"), Complexity.ADDITIVE, "full:fit_full_model"),
+    Candidate("score", Note("Points score"), Complexity.SCORE, "score:fit_score", needs="score"),
+    *(Candidate(name, PLAIN[name], Complexity.STRAIGHT, "plain:fit_plain") for name in PLAIN),
+    *map(_penalized, PENALTIES),
+    Candidate(
+        "additive", Note("Sparse additive model"), Complexity.ADDITIVE, "additive:fit_additive"
+    ),
+    _discriminant("discriminant", Note("Mahalanobis discriminant")),
+    _discriminant("hybrid_logistic", Note("Hybrid (logistic first)"), "logistic"),
+    _discriminant("hybrid_discriminant", Note("Hybrid (discriminant first)"), "discriminant"),
+    Candidate("forest", Note("Random forest"), Complexity.TREES, "forest:fit_forest"),
+    Candidate("catboost", Note("CatBoost"), Complexity.TREES, "boosting:fit_catboost"),
+)
+CANDIDATES = {each.name: each for each in _ALL}
 CHALLENGERS = (
     *("lasso", "scad", "group_mcp", "group_bridge", "composite_mcp", "additive", "combination"),
     *("forest", "catboost", "ensemble"),
 )
-DEFAULT = (SHORT.name, FULL.name)  # a default study recommends one of them
+DEFAULT = ("short", "full")  # a default study recommends one of them
 RESAMPLED = "smoteenn_"
 _BLENDS = {
     "combination": (Note("Combination of equations"), Complexity.COMBINATION),
@@ -46,31 +63,34 @@ _BLENDS = {
 }
 
 
+def serves(name: str, family: str) -> bool:
+    """Whether any model suits this kind of outcome. Resampling needs classes."""
+    if name != unresampled(name) and "classifiers" not in FAMILIES[family].supports:
+        return False
+    parts = unresampled(name).split("+")
+    return all(CANDIDATES[part].serves(family) for part in parts if part in CANDIDATES)
+
+
 def yardsticks(family: str) -> tuple[str, str]:
     """No predictors, and plain regression. The verdict and every comparison need them."""
-    return INTERCEPT.name, next(each.name for each in PLAIN if each.serves(family))
+    return "intercept", FAMILIES[family].plain_model
 
 
 def default_models(family: str) -> tuple[str, ...]:
-    own = [each.name for each in (SHORT, FULL, SCORE) if each.serves(family)]
+    own = [name for name in (*DEFAULT, "score") if serves(name, family)]
     return (*yardsticks(family), *own, *CHALLENGERS)
 
 
-def checked_models(asked: Sequence[str], family: str = "binomial") -> tuple[str, ...]:
+def checked_models(asked: Sequence[str], family: str) -> tuple[str, ...]:
     """The yardsticks, then the models asked for, each resampled one after its plain twin.
 
     A blend asked for with nothing to blend gets its usual members.
     """
-    served, always = (
-        [n for n, each in CANDIDATES.items() if each.serves(family)],
-        yardsticks(family),
-    )
+    served, always = [name for name in CANDIDATES if serves(name, family)], yardsticks(family)
     for name in asked:
         parts = name.split("+")
         for part in parts:
-            if unresampled(part) in CANDIDATES.keys() - served or (
-                part != unresampled(part) and family not in ("binomial", "multinomial")
-            ):
+            if not serves(part, family):
                 raise DataError(
                     "The model {name!r} is not for this kind of outcome. Choose from {names}.",
                     name=part,
@@ -97,12 +117,15 @@ def candidates_for(models: Sequence[str], blended: Sequence[str]) -> dict[str, C
         parts = members(name, blended)
         for single in parts or [name]:
             if single not in found:
-                fit = partial(fit_resampled, name=unresampled(single))
-                found[single] = Candidate(single, title(single), complexity(single), fit)
+                twin = {"name": unresampled(single), "trees": has_trees([single])}
+                found[single] = _derived(single, "resampling:fit_resampled", **twin)
         if parts:
-            blend = partial(fit_members, members=parts)
-            found[name] = Candidate(name, title(name), complexity(name), blend)
+            found[name] = _derived(name, "blends:fit_members", members=parts)
     return found
+
+
+def _derived(name: str, fit: str, /, **options: object) -> Candidate:
+    return Candidate(name, title(name), complexity(name), fit, options=options)
 
 
 def unresampled(name: str) -> str:

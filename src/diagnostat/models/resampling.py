@@ -7,15 +7,13 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.imbalance.steps import Resampled, smote_enn
 from diagnostat.messages import Note
-from diagnostat.models.candidate import Complexity
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
 from diagnostat.models.trees import for_trees
 
 
-def fit_resampled(training: Training, name: str) -> Fitted:
+def fit_resampled(training: Training, name: str, trees: bool) -> Fitted:
     """The named candidate on resampled rows, then recalibrated on the real ones."""
-    trees = training.recipe.candidates[name].complexity == Complexity.TREES
     source = for_trees(training) if trees else training
     larger, outcome, notes = source.once(_resampled, lambda: _resampled(source))
     raw = larger.fit(name)

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from diagnostat.bayes.score import SCORED_FAMILIES, Scorer
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
+from diagnostat.bayes.score import Scorer
 from diagnostat.models.full import reference
 from diagnostat.models.training import Fitted, Training
 
@@ -23,6 +21,3 @@ def fit_score(training: Training) -> Fitted:
     if training.is_final:
         equation = shared.draws.projected(equation)
     return Fitted(equation, inner, settings={"items": equation.n_terms})
-
-
-SCORE = Candidate("score", Note("Points score"), Complexity.SCORE, fit_score, SCORED_FAMILIES)

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from diagnostat.messages import Note
-from diagnostat.models.candidate import Candidate, Complexity
 from diagnostat.models.full import reference
 from diagnostat.models.training import Fitted, Training
 
@@ -34,13 +32,5 @@ def fit_short(training: Training) -> Fitted:
             for each in shown[: len(set(training.recipe.groups))]
             if each >= len({training.recipe.groups[j] for j in training.recipe.keep})
         },
-        detail=wanted is None and path.falls_short(size),
+        falls_short=wanted is None and path.falls_short(size),  # a size that was asked for stands
     )
-
-
-def prefers_full(short: Fitted) -> bool:
-    """Whether the longer equation is clearly better. A size that the user chose always stands."""
-    return bool(short.detail)
-
-
-SHORT = Candidate("short", Note("Short equation"), Complexity.SHORT, fit_short)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypedDict, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
@@ -28,7 +29,7 @@ class Recipe:
     """The procedure: all that is done to training rows to reach a recommended model."""
 
     family: Family
-    candidates: Mapping[str, Any]  # each `Candidate` that `models` are, or are made of
+    fitters: Mapping[str, "Fitter"]  # of each candidate that `models` are, or are made of
     models: tuple[str, ...]
     choice: Choice
     eligible: tuple[str, ...]  # the models that may be the final one
@@ -84,18 +85,42 @@ class TunedPath:
     stopped: str | None
 
 
+_Penalty = TypedDict("_Penalty", {"lambda": float}, total=False)
+
+
+class Settings(_Penalty, total=False):
+    """What was tuned or chosen, as results.json lists it."""
+
+    method: str  # of plain regression
+    prior_scale: float  # `full`
+    prior_bends: float
+    sparse_share: float
+    size: int  # `short`
+    explained: float
+    items: int  # `score`
+    trees: int
+    leaf_size: int  # a forest
+    columns_per_split: int
+    most_trees: int  # boosting
+    depth: int
+    learning_rate: float
+    column_share: float
+    recalibration_slope: float
+    shrinkage: float  # of a blend's weights
+
+
 @dataclass(frozen=True)
 class Fitted:
     model: Model
     out_of_fold: np.ndarray | Callable[[], np.ndarray]  # `inner`, or the way to it if it is needed
     notes: tuple[Note, ...] = ()
-    settings: Mapping[str, float | str] = field(default_factory=dict)  # what was tuned or chosen
+    settings: Settings = field(default_factory=Settings)
     weights: dict[str, float] = field(default_factory=dict)  # of a combination's members
     path: TunedPath | None = None
     by_size: dict[int, Equation] = field(default_factory=dict)  # with so many variables instead
     class_counts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by resampling step
     uncalibrated: "Fitted | None" = None  # a resampled model as it came from its resampled rows
-    detail: Any = None  # for candidates that build on this one; dropped once all are fitted
+    falls_short: bool = False  # whether the longer model that it is cut from is clearly better
 
     @cached_property
     def inner(self) -> np.ndarray:
@@ -144,18 +169,18 @@ class Training:
 
     def fit(self, name: str) -> Fitted:
         """A candidate on these rows. One that several others build on is fitted once."""
-        return self.once(name, lambda: self.recipe.candidates[name].fit(self))
+        return self.once(name, lambda: self.recipe.fitters[name](self))
 
     def once(self, key: object, work: Callable[[], T]) -> T:
         if key not in self._done:
             self._done[key] = work()
-        return self._done[key]
+        return cast(T, self._done[key])
 
     @cached_property
-    def _done(self) -> dict[object, Any]:
+    def _done(self) -> dict[object, object]:
         return {}
 
-    def out_of_fold(self, predict: Callable[[np.ndarray, np.ndarray], Any]) -> np.ndarray:
+    def out_of_fold(self, predict: Callable[[np.ndarray, np.ndarray], ArrayLike]) -> np.ndarray:
         """Every real row's scores, from `predict(training rows, held-out rows)` in each split."""
         scores = np.empty((self.n_real, *self.family.shape))
         for train, held_out in self.splits:
@@ -170,6 +195,9 @@ class Training:
         for number, (_, held_out) in enumerate(self.splits):
             folds[held_out] = number % most
         return self.once(most, lambda: replace(self, splits=as_splits(folds)))
+
+
+Fitter = Callable[[Training], Fitted]
 
 
 def new_training(

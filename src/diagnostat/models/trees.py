@@ -12,11 +12,6 @@ def for_trees(training: Training) -> Training:
     return training.with_fewer_folds(LEAN_TREE_FOLDS if training.recipe.is_lean else TREE_FOLDS)
 
 
-def has_classes(family: Family) -> bool:
-    """Whether trees can fit the outcome as it is. Otherwise they fit `null_residuals`."""
-    return family.name in ("binomial", "multinomial")
-
-
 def null_residuals(family: Family, y: np.ndarray) -> np.ndarray:
-    """How far each row lies from the model with no predictors; for survival, a martingale's."""
+    """What trees fit if they cannot classify: the residuals of the model with no predictors."""
     return family.residuals(y, with_intercept(family.intercept(y), np.zeros(len(y))))

@@ -12,10 +12,11 @@ from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.calculator import calculator, calculator_page
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.threads import thread_count
+from diagnostat.serving.export import update_json, validation_json
 from diagnostat.serving.external import ExternalValidation
 from diagnostat.serving.update import ModelUpdate
 from diagnostat.study.cohorts.membership import membership_table
-from diagnostat.study.export import results_json, update_json, validation_json
+from diagnostat.study.export import results_json
 from diagnostat.study.plan_file import plan_toml
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Interactive

@@ -46,7 +46,7 @@ def published_model(
 
 
 def outcome_scale(cohort: Cohort) -> Scale | None:
-    if cohort.outcome.family not in ("gaussian", "cox"):
+    if not (cohort.outcome.facts.is_amount or cohort.outcome.facts.has_time):
         return None
     variable = Variable(cohort.outcome.time or cohort.outcome.name)
     numbers = cohort.y.reshape(len(cohort.y), -1)[:, :1]

@@ -42,14 +42,14 @@ def revise(
     losses = {name: family.loss(y, each.scores(values)).sum() for name, each in models.items()}
     # A patient's rows together count as one, and squared errors count in units of their variance.
     weight = 1.0 if patients is None else len(np.unique(patients)) / len(y)
-    if family.name == "gaussian":
+    if family.facts.is_amount:
         weight *= len(y) / (2 * losses["recalibration"])
     freedom = max(np.prod(family.shape, dtype=int) - len(family.index_shape), 1)
     p_values = {
         "intercept": _by_ratio(weight * (losses["none"] - losses["intercept"]), freedom),
         "recalibration": _by_ratio(weight * (losses["intercept"] - losses["recalibration"]), 1),
     }
-    if family.name == "cox":  # the partial likelihood is blind to the baseline hazard
+    if family.facts.has_baseline:  # the partial likelihood is blind to the baseline hazard
         judged = Predictions.of_one_fit(y, scores, {"threshold": 0.5}, patients)
         ratio = family.measures(judged)["observed_expected"]
         variance = judged.variance(ratio.influence / ratio.value)
@@ -78,7 +78,7 @@ def _refit(
     count, width = likelihood.n_intercepts, coef[0].size
     origin = np.append(np.ravel(family.intercept(y, X @ coef))[:count], coef)
     spread = np.repeat(np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0), width)
-    unit = y.std() if family.name == "gaussian" else 1.0
+    unit = y.std() if family.facts.is_amount else 1.0
     moves = Restricted(likelihood, origin, np.diag(unit / np.append(np.ones(count), spread)))
     gradient, hessian = moves.derivatives(moves.start())
     freedom = np.linalg.matrix_rank(X - X.mean(axis=0)) * max(width - 1, 1) - 1

@@ -15,6 +15,7 @@ from diagnostat.fitted.development import Parent
 from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.storage import model_digest
+from diagnostat.judging.scheme import Scheme, scheme_for
 from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.serving.external import ExternalValidation, judge
@@ -22,7 +23,6 @@ from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.serving.publishing import development_of, outcome_scale
 from diagnostat.serving.revision import METHODS, Revision, revise
 from diagnostat.study.plan import Plan, require_options_for
-from diagnostat.study.scheme import Scheme, scheme_for
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
@@ -89,7 +89,7 @@ def update_model(
     new = read_cohort(saved, table, name, described, patient_id=patient_id, **answers)
     if new.is_development:
         raise DataError("The model was built on these very patients. Update it on new ones.")
-    cohort, family, scheme = new.cohort, saved.family, scheme_for(plan, new.table, new.cohort)
+    cohort, family, scheme = new.cohort, saved.family, scheme_for(new.table, new.cohort, seed)
     targets = saved.targets if threshold is None else {"threshold": threshold}
     decision = Decision(**targets, prevalence=prevalence)
     cutoffs = saved.cutoffs[name] if threshold is None else targets

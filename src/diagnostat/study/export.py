@@ -1,19 +1,13 @@
 """A study's results as JSON. It holds summaries only, never a patient's row."""
 
-import json
-from dataclasses import asdict, is_dataclass
-from typing import Any
+from dataclasses import asdict
 
-import numpy as np
 import pandas as pd
 
-import diagnostat
 from diagnostat.equation.equation import Equation
 from diagnostat.judging.subgroups import count_by_horizon
-from diagnostat.serving.external import ExternalValidation
-from diagnostat.serving.update import ModelUpdate
+from diagnostat.serving.export import to_json
 from diagnostat.study.result import StudyResult
-from diagnostat.validation.intervals import Estimate
 
 
 def results_json(result: StudyResult) -> str:
@@ -22,7 +16,6 @@ def results_json(result: StudyResult) -> str:
     compared = [each.to_dict() for each in result.comparisons]
     return to_json(
         {
-            "version": diagnostat.__version__,
             "family": result.family.name,
             "outcome": cohort.outcome.name,
             "classes": cohort.outcome.classes,
@@ -96,52 +89,7 @@ def results_json(result: StudyResult) -> str:
     )
 
 
-def update_json(result: ModelUpdate) -> str:
-    return to_json(
-        {
-            "version": diagnostat.__version__,
-            "method": result.method,
-            "p_values": result.p_values,
-            "chosen_in_folds": dict(result.chosen.most_common()),
-            "parent": result.model.parent,
-            "rows": result.before.rows,
-            "events": result.before.events,
-            "events_by_horizon": result.before.events_by_horizon,
-            "threshold": result.model.thresholds.get(result.model.recommended),
-            "before": result.before.performance,
-            "held_out": result.performance,
-            "gains": result.gains,
-            "notes": result.before.notes,
-        }
-    )
-
-
-def validation_json(result: ExternalValidation) -> str:
-    compared = [each.to_dict() for each in result.comparisons]
-    return to_json(
-        {
-            "version": diagnostat.__version__,
-            "family": result.family.name,
-            "model": result.model,
-            "is_development": result.is_development,
-            "development": result.development_performance,
-            "rows": result.rows,
-            "events": result.events,
-            "events_by_horizon": result.events_by_horizon,
-            "threshold": result.threshold,
-            "performance": result.performance,
-            "confusion": result.confusion,
-            "zones": result.zones,
-            "compare": next(iter(compared), None),
-            "compared": compared,
-            "subgroups": {each.column: each.strata for each in result.strata},
-            "answers": result.cohort.answers,
-            "notes": result.notes,
-        }
-    )
-
-
-def _model(result: StudyResult, name: str) -> dict[str, Any]:
+def _model(result: StudyResult, name: str) -> dict[str, object]:
     fitted, rule = result.final.fitted[name], result.final.rules[name]
     entry = {
         **vars(result.models[name]),
@@ -165,21 +113,3 @@ def _model(result: StudyResult, name: str) -> dict[str, Any]:
         ),
     }
     return entry | {key: value for key, value in optional.items() if value}
-
-
-def to_json(content: Any) -> str:
-    """Strict JSON: an undefined or infinite number is null."""
-    return json.dumps(_plain(content), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Estimate):
-        return value.to_dict()
-    if is_dataclass(value):
-        return _plain(vars(value))
-    if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(each) for each in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not np.isfinite(value) else value

@@ -10,6 +10,7 @@ from joblib import delayed
 
 from diagnostat.equation.card import score_card
 from diagnostat.errors import DataError
+from diagnostat.judging.scheme import Scheme
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import complexity, has_trees
@@ -19,7 +20,6 @@ from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.permutation import permutation_losses, permuted_models
 from diagnostat.study.analyses.resampling import ARMS
 from diagnostat.study.procedure import Procedure, fit_rows
-from diagnostat.study.scheme import Scheme
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.predictions import Predictions
 

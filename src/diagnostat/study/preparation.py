@@ -8,6 +8,7 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.judging.existing_score import require_usable_score
+from diagnostat.judging.scheme import Scheme, scheme_for
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe
 from diagnostat.study.analyses.added_value import base_positions
@@ -25,7 +26,6 @@ from diagnostat.study.cohorts.sources import (
 from diagnostat.study.plan import Plan
 from diagnostat.study.plan_types import require_table
 from diagnostat.study.recipe import recipe_for
-from diagnostat.study.scheme import Scheme, scheme_for
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import repeated
 from diagnostat.tables.cohort import Cohort, prepare_cohort
@@ -100,7 +100,9 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         sources.insert(0, drawn)
     aside = dict.fromkeys(dividers, Note("it divides the cohorts"))
     cohort = replace(cohort, set_aside=cohort.set_aside | aside)
-    scheme = scheme_for(plan, opened, cohort)
+    scheme = scheme_for(
+        opened, cohort, plan.seed, plan.folds, plan.repeats, plan.split_by, plan.models is None
+    )
     recipe = recipe_for(plan, opened, cohort, scheme)
     subgroups = {
         name: read_levels(opened, name, cohort.rows, cohort.patients, "subgroup")

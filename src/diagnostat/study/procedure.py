@@ -11,7 +11,6 @@ from diagnostat.fitted.composite import Rule, corrected
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import DEFAULT, complexity, unresampled
-from diagnostat.models.short import prefers_full
 from diagnostat.models.training import Fitted, Recipe, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.resampling import arm_rules
@@ -78,7 +77,7 @@ def run_procedure(training: Training) -> Procedure:
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
     default = None
     if set(DEFAULT) <= fitted.keys():
-        default = "full" if prefers_full(fitted["short"]) else "short"
+        default = "full" if fitted["short"].falls_short else "short"
 
     def best(names: Collection[str]) -> str:
         if recipe.choice == "compared":
@@ -123,7 +122,7 @@ def with_equation(
 def _finished(fitted: Fitted, places: np.ndarray) -> Fitted:
     """In the rows' own order, and holding no training, so that a worker can send it back."""
     raw = fitted.uncalibrated and _finished(fitted.uncalibrated, places)
-    return replace(fitted, out_of_fold=fitted.inner[places], uncalibrated=raw, detail=None)
+    return replace(fitted, out_of_fold=fitted.inner[places], uncalibrated=raw)
 
 
 def choose(
@@ -152,7 +151,7 @@ def is_constant(fitted: Fitted) -> bool:
 
 def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
     family, decision = training.family, training.recipe.decision
-    if family.name == "gaussian":  # its prediction intervals come from out-of-fold errors
+    if family.facts.is_amount:  # its prediction intervals come from out-of-fold errors
         scores = fitted.inner
     else:
         scores = fitted.model.scores(training.values)

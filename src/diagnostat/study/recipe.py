@@ -7,10 +7,10 @@ import numpy as np
 from diagnostat.bayes.short import USUAL_SIZE
 from diagnostat.errors import DataError, listing
 from diagnostat.families.registry import family_of
+from diagnostat.judging.scheme import Scheme, effort, patient_counts
 from diagnostat.models import registry
 from diagnostat.models.training import Choice, Recipe
 from diagnostat.study.plan import Plan
-from diagnostat.study.scheme import Scheme, effort, patient_counts
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.groups import group_numbers
 from diagnostat.tables.reading import Table, as_names
@@ -27,8 +27,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
     )
     # By default, the papers' blends are of the papers' models.
     blended = ("intercept", *registry.CHALLENGERS) if is_default else models
-    inner_folds = effort(plan, len(cohort.y))[2]
-    plain, ridge = registry.yardsticks(family.name)[1], needs_ridge(cohort, scheme, inner_folds)
+    inner_folds = effort(len(cohort.y), plan.models is None)[2]
+    plain, ridge = family.facts.plain_model, needs_ridge(cohort, scheme, inner_folds)
     choice: Choice = "default" if is_default else "compared" if len(asked) > 1 else "named"
     choice = "specified" if asked == (plain,) and not ridge else choice
     if is_default:
@@ -49,7 +49,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
             )
     return Recipe(
         family=family,
-        candidates=registry.candidates_for(models, blended),
+        fitters={n: each.fitter() for n, each in registry.candidates_for(models, blended).items()},
         models=models,
         choice=choice,
         eligible=asked or registry.DEFAULT,

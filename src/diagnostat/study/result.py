@@ -18,6 +18,7 @@ from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.judging.existing_score import ScoreComparison
+from diagnostat.judging.scheme import Scheme
 from diagnostat.judging.subgroups import Strata, count_events
 from diagnostat.judging.thresholds import AtThreshold
 from diagnostat.messages import Note
@@ -39,7 +40,6 @@ from diagnostat.study.performance import Performance, performance_by_model, perf
 from diagnostat.study.plan import Plan
 from diagnostat.study.procedure import Procedure
 from diagnostat.study.recipe import count_terms
-from diagnostat.study.scheme import Scheme
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
@@ -252,7 +252,7 @@ class StudyResult(AtThreshold, Printable):
     @cached_property
     def sample_size(self) -> SampleSize | None:
         """For plain regression on every candidate term, at the held-out fit. Two classes only."""
-        if self.family.name != "binomial":
+        if "sample_size" not in self.family.facts.supports:
             return None
         held_out, y = self.predictions, self.cohort.y
         null = self.family.loss(y, np.full(self.rows, self.family.intercept(y))).mean()
@@ -308,7 +308,7 @@ class StudyResult(AtThreshold, Printable):
     def flagged_rows(self) -> pd.DataFrame:
         """Rows worth a second look. A yes/no label is doubted only if something predicts it."""
         risks = np.full(self.rows, np.nan)
-        if self.predicts and self.family.name == "binomial":
+        if self.predicts and self.family.facts.is_yes_no:
             risks = expit(self.predictions.sample_log_odds()).mean(axis=0)
         return flag_rows(self.family, self.cohort, risks, self.identifiers, self.plan.lang)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.judging.scheme import Scheme
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe
 from diagnostat.regression.inference import JointTest
@@ -12,7 +13,6 @@ from diagnostat.regression.model import likelihood_ratio_test
 from diagnostat.runtime.tasks import Runner
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.recipe import needs_ridge
-from diagnostat.study.scheme import Scheme
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import differences, estimates

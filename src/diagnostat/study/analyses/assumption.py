@@ -24,24 +24,20 @@ class AssumptionCheck(NamedTuple):
 
 def assumption_check(cohort: Cohort, used: Sequence[int]) -> AssumptionCheck:
     """For plain regression on the variables at these positions."""
-    if not used or cohort.outcome.family not in ("cox", "ordinal"):
+    if not used or (assumption := cohort.outcome.facts.assumption) is None:
         return AssumptionCheck()
+
+    def untested(why: str) -> AssumptionCheck:
+        note = Note("The test of {name} was not done. {why}", name=assumption.name, why=why)
+        return AssumptionCheck(untested=note)
+
     if len(used) * _ROWS_PER_VARIABLE > len(cohort.y):
         why = Note("It needs ten patients for each of the model's {n} variables.", n=len(used))
-        return _untested(cohort, why)
+        return untested(why)
     try:
         tests = check_assumption(cohort, [cohort.variables[j].name for j in used])
     except DataError as error:
-        return _untested(cohort, error.message)
+        return untested(error.message)
     if tests is None or np.isnan(tests.loc[OVERALL, "p"]):
-        why = Note("The data hold too little information on how the effects change.")
-        return _untested(cohort, why)
+        return untested(Note("The data hold too little information on how the effects change."))
     return AssumptionCheck(tests)
-
-
-def _untested(cohort: Cohort, why: str) -> AssumptionCheck:
-    if cohort.outcome.family == "cox":
-        note = Note("The test of proportional hazards was not done. {why}", why=why)
-    else:
-        note = Note("The test of proportional odds was not done. {why}", why=why)
-    return AssumptionCheck(untested=note)

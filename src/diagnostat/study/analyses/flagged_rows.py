@@ -33,7 +33,7 @@ def flag_rows(
     distances, extreme, culprits = _distances(cohort, y)
     rows = np.flatnonzero(doubted | extreme)
     rows = rows[np.lexsort((-distances[rows], np.where(doubted, of_label, 1)[rows]))]
-    labels = cohort.y if family.name == "gaussian" else np.array(family.strata_labels, object)[y]
+    labels = cohort.y if family.facts.is_amount else np.array(family.strata_labels, object)[y]
 
     def reason(row: int) -> str:
         found = []

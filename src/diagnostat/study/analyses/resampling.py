@@ -29,7 +29,7 @@ class Arm:
 def arm_rules(family: Family, y: np.ndarray, fitted: dict[str, Fitted]) -> dict[str, Rule]:
     """For each resampled model, under "model/arm": the paper's comparison at 0.5, and the plain
     model with its threshold moved to the same inner recall of the rarer class."""
-    if family.name != "binomial":
+    if not family.facts.is_yes_no:
         return {}
     sign = 1 if y.mean() <= 0.5 else -1
     rarer, rules = y == (sign > 0), {}

@@ -18,7 +18,7 @@ def shared_importance(
     cohort: Cohort, equation: Equation, most: int | None, seed: int, n_jobs: int
 ) -> tuple[Importance | None, list[Note]]:
     """A variable with a curve, a cut or a term for blanks enters as its effect in the equation."""
-    if len(used := equation.used) < 2 or cohort.outcome.family not in ("binomial", "gaussian"):
+    if len(used := equation.used) < 2 or "importance" not in cohort.outcome.facts.supports:
         return None, []
     notes, parts = [], equation.parts(cohort.values)
     if most is not None and len(used) > most:

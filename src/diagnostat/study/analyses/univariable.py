@@ -37,7 +37,7 @@ def regression_contrasts(
         coef, lower, upper, p = own.iloc[place][["coef", "lower", "upper", "p"]]
         rows.append([step * coef, *sorted([step * lower, step * upper]), p])
     found = pd.DataFrame(rows, effects.index, [*_ENDS, "p"], dtype=float)
-    if cohort.outcome.family != "gaussian":
+    if cohort.outcome.facts.effect.is_ratio:
         with np.errstate(over="ignore"):
             found[_ENDS] = np.exp(found[_ENDS])
     return found

@@ -11,8 +11,7 @@ from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
-from diagnostat.models.candidate import Complexity
-from diagnostat.models.plain import PLAIN
+from diagnostat.models.candidate import PLAIN, Complexity
 from diagnostat.models.registry import complexity, unresampled
 from diagnostat.serving.external import ExternalValidation, judge
 from diagnostat.serving.new_cohort import NewCohort, read_cohort
@@ -62,8 +61,7 @@ def _surely_needed(plan: Plan, cohort: Cohort, source: CohortSource) -> list[int
 
 
 def _keeps_all(model: str) -> bool:
-    is_plain = model in ("full", "ridge", *(each.name for each in PLAIN))
-    return is_plain or complexity(model) >= Complexity.COMBINATION
+    return model in ("full", "ridge", *PLAIN) or complexity(model) >= Complexity.COMBINATION
 
 
 def _stand_in(cohort: Cohort, used: list[int]) -> DiagnosticModel:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from diagnostat.errors import DataError
 from diagnostat.families.registry import family_of
+from diagnostat.judging.scheme import FEWEST_PER_CLASS, patient_counts
 from diagnostat.messages import Note
 from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import RANDOM
 from diagnostat.study.cohorts.sources import CohortSource, part_of
 from diagnostat.study.plan import Plan
-from diagnostat.study.scheme import FEWEST_PER_CLASS, patient_counts
 from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.named_columns import read_levels
@@ -70,7 +70,7 @@ def _strata(plan: Plan, table: Table, whole: Cohort) -> np.ndarray:
     outcome, keys = whole.outcome, [family_of(whole.outcome).strata(whole.y)]
     for name in table.require(as_names(plan.split_by)):
         keys.append(read_levels(table, name, whole.rows, whole.patients, "split_by")[0])
-    if outcome.family in ("gaussian", "cox"):
+    if outcome.facts.is_amount or outcome.facts.has_time:
         amounts = whole.y.reshape(len(whole.y), -1)[:, 0]
         cuts = np.unique([*np.quantile(amounts, _QUINTILES), *outcome.horizons])
         keys.append(np.searchsorted(cuts, amounts))

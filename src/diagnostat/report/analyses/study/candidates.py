@@ -113,19 +113,17 @@ def _weights(result: StudyResult, say: Say) -> Iterator[TableBlock]:
 
 def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
     """The final model's paths are drawn; in a default study the lasso's, which journals expect."""
-    labels = {
-        "lambda": "λ",
-        "trees": say("trees"),
-        "depth": say("depth"),
-        "leaf_size": say("patients per leaf"),
-        "columns_per_split": say("predictors per split"),
-    }
     rows = []
     for name, each in result.final.fitted.items():
+        tuned = {
+            "λ": each.settings.get("lambda"),
+            say("trees"): each.settings.get("trees"),
+            say("depth"): each.settings.get("depth"),
+            say("patients per leaf"): each.settings.get("leaf_size"),
+            say("predictors per split"): each.settings.get("columns_per_split"),
+        }
         settings = [
-            f"{label} = {numbers.quantity(float(each.settings[k]), 3)}"
-            for k, label in labels.items()
-            if k in each.settings
+            f"{k} = {numbers.quantity(float(v), 3)}" for k, v in tuned.items() if v is not None
         ]
         settings += [say("the search ended early")] * bool(each.path and each.path.stopped)
         if settings:

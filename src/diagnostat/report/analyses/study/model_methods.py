@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from diagnostat.models.penalized import PENALIZED
-from diagnostat.models.registry import DEFAULT, RESAMPLED, unresampled
+from diagnostat.models.registry import DEFAULT, PENALTIES, RESAMPLED, unresampled
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.study.result import StudyResult
@@ -11,7 +10,6 @@ from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity, stated_percent
 from diagnostat.wording.phrases import model_words, title_in_sentence
 
-_PENALTIES = tuple(each.name for each in PENALIZED)
 _SOURCES = {
     "lasso": "tibshirani1996",
     "mcp": "zhang2010",
@@ -101,7 +99,7 @@ def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[
         yield say("With so many predictors, ridge regression stood in for plain regression.")
     elif result.recipe.plain in singles:
         yield say("Plain {regression} held every predictor.", regression=regression)
-    if penalties := [_cited(name, say) for name in singles if name in _PENALTIES]:
+    if penalties := [_cited(name, say) for name in singles if name in PENALTIES]:
         yield say(
             "Variables were selected, and their coefficients shrunk, by {regression} penalised "
             "with the {penalties}.",
@@ -254,7 +252,7 @@ def _constraints(result: StudyResult, say: Say) -> Iterator[str]:
     """Only those that bear on a model which may be the final one."""
     recipe, variables = result.recipe, result.cohort.variables
     singles = {*map(unresampled, _parts(result, recipe.eligible))}
-    selects = not singles.isdisjoint([*DEFAULT, "score", *_PENALTIES, "additive"])
+    selects = not singles.isdisjoint([*DEFAULT, "score", *PENALTIES, "additive"])
     if recipe.size is not None and singles & {"short", "score"}:
         yield say("The number of variables or items was set at {n}.", n=recipe.size)
     if recipe.keep and selects:

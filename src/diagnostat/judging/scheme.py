@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, listing, option, require_count
 from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
-from diagnostat.study.plan import Plan
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import Table
@@ -50,9 +50,9 @@ class Scheme:
         return (self.folds[repeat] != fold for repeat, fold in self.places)
 
 
-def effort(plan: Plan, n_rows: int) -> tuple[int, int, int]:
+def effort(n_rows: int, is_default: bool) -> tuple[int, int, int]:
     """Outer folds, repeats and inner folds for a table of this size."""
-    table = _DEFAULT_EFFORT if plan.models is None else _EFFORT
+    table = _DEFAULT_EFFORT if is_default else _EFFORT
     return next((row[1:] for row in table if n_rows <= row[0]), _EFFORT_BEYOND)
 
 
@@ -63,7 +63,16 @@ def patient_counts(cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> tu
     return stratum_counts(family.strata(cohort.y[rows]), patients, len(family.strata_labels))
 
 
-def scheme_for(plan: Plan, table: Table, cohort: Cohort) -> Scheme:
+def scheme_for(
+    table: Table,
+    cohort: Cohort,
+    seed: int,
+    folds: ArrayLike | None = None,
+    repeats: int | None = None,
+    split_by: str | None = None,
+    is_default: bool = True,
+) -> Scheme:
+    """The options are a study's. `is_default` says that it names no models."""
     family, counts = family_of(cohort.outcome), patient_counts(cohort)
     if min(counts) < FEWEST_PER_CLASS:
         raise DataError(
@@ -74,16 +83,19 @@ def scheme_for(plan: Plan, table: Table, cohort: Cohort) -> Scheme:
             count=min(counts),
             least=FEWEST_PER_CLASS,
         )
-    strata = family.strata(cohort.y)
-    if plan.split_by is not None:
-        (column,) = table.require([plan.split_by])
+    if split_by is not None:
+        (column,) = table.require([split_by])
         codes, levels = read_levels(table, column, cohort.rows, cohort.patients, "split_by")
         notes = _checked_partition(cohort, codes[None], levels, repr(column))
         scheme = Scheme("split_by", codes[None], column, levels, notes)
-    elif np.ndim(plan.folds):
-        scheme = _given(plan, cohort, len(table))
+    elif folds is None or np.isscalar(folds):
+        usual_folds, usual_repeats, _ = effort(len(cohort.y), is_default)
+        wanted = usual_folds if folds is None else cast(int, folds)
+        scheme = _random(cohort, wanted, repeats or usual_repeats, seed)
+    elif repeats is not None:
+        raise DataError("Fold labels cannot be repeated. Give a row of labels for each repeat.")
     else:
-        scheme = _random(plan, cohort, strata)
+        scheme = _given(cohort, np.atleast_2d(folds), len(table))
     for (_, fold), train in zip(scheme.places, scheme.training_rows(), strict=True):
         if min(patient_counts(cohort, train)) < FEWEST_PER_CLASS - 1:
             raise DataError(
@@ -94,28 +106,23 @@ def scheme_for(plan: Plan, table: Table, cohort: Cohort) -> Scheme:
     return scheme
 
 
-def _random(plan: Plan, cohort: Cohort, strata: np.ndarray) -> Scheme:
+def _random(cohort: Cohort, wanted: int, repeats: int, seed: int) -> Scheme:
     """Stratified folds, by patient, with no more folds than the rarest class can fill."""
-    usual_folds, usual_repeats, _ = effort(plan, len(strata))
-    wanted: Any = usual_folds if plan.folds is None else plan.folds
     require_count("folds", wanted, 2)
-    rarest, rng = min(patient_counts(cohort)), np.random.default_rng(plan.seed)
+    rarest, rng = min(patient_counts(cohort)), np.random.default_rng(seed)
     note = Note(
         "The rarer class has only {rarest} patients, too few for {wanted} folds, so {rarest} "
         "folds are used.",
         rarest=rarest,
         wanted=wanted,
     )
-    count, repeats = min(wanted, rarest), plan.repeats or usual_repeats
+    count, strata = min(wanted, rarest), family_of(cohort.outcome).strata(cohort.y)
     folds = [assign_folds(strata, count, rng, cohort.patients) for _ in range(repeats)]
     return Scheme("random", np.array(folds), notes=(note,) if rarest < wanted else ())
 
 
-def _given(plan: Plan, cohort: Cohort, n_rows: int) -> Scheme:
+def _given(cohort: Cohort, labels: np.ndarray, n_rows: int) -> Scheme:
     """The user's own fold labels: one per row of the table, or a row of them per repeat."""
-    if plan.repeats is not None:
-        raise DataError("Fold labels cannot be repeated. Give a row of labels for each repeat.")
-    labels = np.atleast_2d(np.asarray(plan.folds))
     if labels.ndim != 2 or labels.shape[1] != n_rows:
         raise DataError(
             "`folds` must be a number, or a fold label for each of the {count} rows.", count=n_rows
