@@ -10,6 +10,12 @@ HEADLINE = {"gaussian": "r2", "cox": "c_index"}  # and otherwise auc
 _TIE = 1e-12  # a points score's risk can be its threshold, but for the last binary digit
 
 
+class Ranked(float):
+    """A share of pairs. Two risks that were both written as 1 may have been in either order."""
+
+    unknown = 0.0
+
+
 def headline(family):
     return HEADLINE.get(family, "auc")
 
@@ -76,7 +82,9 @@ def baseline_hazard(truth, hazards):
 def _concordance(values, pairs, folds):
     """`pairs[i, j]` is the weight of the claim that row i should rank above row j."""
     pairs = pairs * (folds[:, None] == folds)
-    return np.sum(pairs * (np.sign(values[:, None] - values) + 1) / 2) / pairs.sum()
+    found = Ranked(np.sum(pairs * (np.sign(values[:, None] - values) + 1) / 2) / pairs.sum())
+    found.unknown = np.sum(pairs * np.outer(values == 1, values == 1)) / 2 / pairs.sum()
+    return found
 
 
 def auc(case, values, folds=0, weight=1.0):
@@ -120,6 +128,7 @@ def assert_figures(reported, recomputed, what):
     """Ranks get more room, since writing a risk can tie two that differed in the last digit."""
     for key, value in recomputed.items():
         stated, room = reported[key]["estimate"], 1e-3 if key in ("auc", "c_index") else 1e-6
+        room += getattr(value, "unknown", 0.0)
         assert stated is not None and abs(stated - value) <= room * max(1, abs(value)), (
             f"{what}: {key} is given as {stated}, but is {value}"
         )

@@ -1,20 +1,15 @@
 """What a verdict says of existing scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from diagnostat.judging.existing_score import ScoreComparison
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import LEVEL
-from diagnostat.wording.study.cohorts import cohort_titles
-
-if TYPE_CHECKING:
-    from diagnostat.serving.external import ExternalValidation
-    from diagnostat.study.result import StudyResult
 
 
 def score_sentences(
-    comparisons: Sequence[ScoreComparison], cohorts: Mapping[str, "ExternalValidation"], say: Say
+    comparisons: Sequence[ScoreComparison], cohorts: Mapping[str, ExternalValidation], say: Say
 ) -> Iterator[str]:
     """Each score, and then the same score in each of a study's `titled_cohorts`."""
     for score in comparisons:
@@ -26,11 +21,6 @@ def score_sentences(
                     yield _comparison(each, say, title)
             if why := cohort.uncompared.get(score.column):
                 yield say("In “{cohort}” it could not be compared. {why}", cohort=title, why=why)
-
-
-def titled_cohorts(result: "StudyResult") -> dict[str, "ExternalValidation"]:
-    """A study's validation cohorts, by the titles that its report gives them."""
-    return dict(zip(cohort_titles(result), result.cohorts.values(), strict=True))
 
 
 def _direction(score: ScoreComparison, say: Say) -> str:

@@ -1,17 +1,14 @@
 """The verdict on a model that was updated for new patients."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
+from diagnostat.serving.update import ModelUpdate
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.wording import distrust, phrases
-
-if TYPE_CHECKING:
-    from diagnostat.serving.update import ModelUpdate
 
 _DONE = {
     "none": Note("The model was left as it was."),
@@ -21,14 +18,14 @@ _DONE = {
 }
 
 
-def update_title(result: "ModelUpdate", say: Say) -> str:
+def update_title(result: ModelUpdate, say: Say) -> str:
     return say(
         "Updating a prediction model for {outcome}",
         outcome=phrases.target_words(result.before.outcome, say),
     )
 
 
-def before_and_after(result: "ModelUpdate") -> tuple[Judged, Judged]:
+def before_and_after(result: ModelUpdate) -> tuple[Judged, Judged]:
     before, cutoffs = result.before, result.model.cutoffs[result.model.recommended]
     return (
         Judged(
@@ -49,21 +46,21 @@ def before_and_after(result: "ModelUpdate") -> tuple[Judged, Judged]:
     )
 
 
-def update_brief(result: "ModelUpdate", say: Say) -> Brief:
+def update_brief(result: ModelUpdate, say: Say) -> Brief:
     notes = [say.note(n) for n in result.before.notes if n not in result.before.cohort.cautions]
     before, after = before_and_after(result)
     blocks = [*update_verdict(result, before, after, say), Bullets(notes)]
     return Brief(update_title(result, say), blocks, tuple(update_cautions(result, after, say)))
 
 
-def update_verdict(result: "ModelUpdate", before: Judged, after: Judged, say: Say) -> list[Block]:
+def update_verdict(result: ModelUpdate, before: Judged, after: Judged, say: Say) -> list[Block]:
     return [
         *map(Paragraph, update_paragraphs(result, before, after, say)),
         Cautions(say("Reasons for caution"), list(update_cautions(result, after, say))),
     ]
 
 
-def update_cautions(result: "ModelUpdate", after: Judged, say: Say) -> Iterator[str]:
+def update_cautions(result: ModelUpdate, after: Judged, say: Say) -> Iterator[str]:
     yield from map(say.note, result.before.cohort.cautions)
     yield from distrust.discrimination(after, say)
     yield from distrust.calibration(after, say)
@@ -73,7 +70,7 @@ def update_cautions(result: "ModelUpdate", after: Judged, say: Say) -> Iterator[
 
 
 def update_paragraphs(
-    result: "ModelUpdate", before: Judged, after: Judged, say: Say
+    result: ModelUpdate, before: Judged, after: Judged, say: Say
 ) -> Iterator[str]:
     model = result.before.model
     yield say.sentences(

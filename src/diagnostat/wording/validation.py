@@ -1,11 +1,11 @@
 """The verdict on a saved model in new patients."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from diagnostat.equation.equation import Equation
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
@@ -19,31 +19,28 @@ from diagnostat.wording.phrases import (
 )
 from diagnostat.wording.scores import score_sentences
 
-if TYPE_CHECKING:
-    from diagnostat.serving.external import ExternalValidation
-
 _CLEAR_FALL = 0.05
 
 
-def validation_title(result: "ExternalValidation", say: Say) -> str:
+def validation_title(result: ExternalValidation, say: Say) -> str:
     outcome = target_words(result.outcome, say)
     if result.is_development:
         return say("Apparent performance of a prediction model for {outcome}", outcome=outcome)
     return say("External validation of a prediction model for {outcome}", outcome=outcome)
 
 
-def judged_cohort(result: "ExternalValidation") -> Judged:
+def judged_cohort(result: ExternalValidation) -> Judged:
     name = Note("Development (apparent)") if result.is_development else Note("Validation cohort")
     return Judged(name, result.family, result.predictions, result.performance, result.cutoffs)
 
 
-def validation_brief(result: "ExternalValidation", say: Say) -> Brief:
+def validation_brief(result: ExternalValidation, say: Say) -> Brief:
     notes = [say.note(note) for note in result.notes if note not in result.cohort.cautions]
     verdict = validation_verdict(result, judged_cohort(result), say)
     return Brief(validation_title(result, say), [*verdict, Bullets(notes)])
 
 
-def validation_verdict(result: "ExternalValidation", judged: Judged, say: Say) -> list[Block]:
+def validation_verdict(result: ExternalValidation, judged: Judged, say: Say) -> list[Block]:
     return [
         Paragraph(say.sentences(validation_sentences(result, judged, say))),
         Paragraph(say.sentences(score_sentences(result.comparisons, {}, say))),
@@ -51,7 +48,7 @@ def validation_verdict(result: "ExternalValidation", judged: Judged, say: Say) -
     ]
 
 
-def validation_sentences(result: "ExternalValidation", judged: Judged, say: Say) -> Iterator[str]:
+def validation_sentences(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[str]:
     key = result.family.headline
     yield applied_sentence(judged, result.model, say)
     if before := result.development_performance.get(key):
@@ -68,7 +65,7 @@ def validation_sentences(result: "ExternalValidation", judged: Judged, say: Say)
     yield from use_sentences(judged, say)
 
 
-def _cautions(result: "ExternalValidation", judged: Judged, say: Say) -> Iterator[str]:
+def _cautions(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[str]:
     if result.is_development:
         yield say(
             "These are the patients that the model was built on, so the figures are too good."

@@ -1,26 +1,23 @@
 """What would make us distrust a study's model."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from diagnostat.judging.judged import Judged
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.study.recipe import count_terms
+from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, percent
 from diagnostat.validation.pooling import PooledCentres
 from diagnostat.wording import distrust
 from diagnostat.wording.study.cohorts import judged_alone
 
-if TYPE_CHECKING:
-    from diagnostat.study.result import StudyResult
-
 _MOST_RECLASSIFIED, _MOST_I2, _ALPHA, _PER_TERM = 0.2, 0.5, 0.05, 10
 
 
-def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
+def study_cautions(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterator[str]:
     own, *others = cohorts
     yield from map(
         say.note,
@@ -65,7 +62,7 @@ def study_cautions(result: "StudyResult", cohorts: list[Judged], say: Say) -> It
         yield say("It has not yet been tested on patients from another place or time.")
 
 
-def _sample_size(result: "StudyResult", say: Say) -> Iterator[str]:
+def _sample_size(result: StudyResult, say: Say) -> Iterator[str]:
     terms, size = count_terms(result.cohort), result.sample_size
     if size is not None and result.patients < size.needed:
         yield say(
@@ -79,7 +76,7 @@ def _sample_size(result: "StudyResult", say: Say) -> Iterator[str]:
     sizes = np.bincount(result.family.strata(result.cohort.y))
     if result.events is not None:
         count, words = result.events, say("{n:,} event{n:plural}", n=result.events)
-    elif result.family.name == "multinomial":
+    elif result.family.facts.has_effects_by_class:
         count, words = sizes.min(), say("{n:,} in the rarest category", n=sizes.min())
     else:
         count, words = result.patients, say("{n:,} patient{n:plural}", n=result.patients)
@@ -92,27 +89,22 @@ def _sample_size(result: "StudyResult", say: Say) -> Iterator[str]:
         )
 
 
-def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
+def _assumptions(result: StudyResult, say: Say) -> Iterator[str]:
     """That effects hold over time or over grades, and that the model suits every centre."""
     if untested := result.assumption_check.untested:
         yield say.note(untested)
     if (
         result.inference is None
+        and (assumed := result.family.facts.assumption) is not None
         and result.assumption is not None
         and (p := result.assumption.loc[OVERALL, "p"]) < _ALPHA
     ):
-        if result.family.name == "cox":
-            yield say(
-                "Hazards are not proportional ({p}), so each hazard ratio is an average over the "
-                "follow-up.",
-                p=p_statement(p),
-            )
-        else:
-            yield say(
-                "Odds are not proportional ({p}), so each odds ratio is an average over the "
-                "grades.",
-                p=p_statement(p),
-            )
+        yield say(
+            "{failure} ({p}), so {consequence}.",
+            failure=assumed.failure,
+            p=p_statement(p),
+            consequence=assumed.consequence,
+        )
     for among, found in pooled_centres(result, say).items():
         if varied := [
             key for key, each in found.items() if each.i2 > _MOST_I2 and each.p_value < _ALPHA
@@ -124,7 +116,7 @@ def _assumptions(result: "StudyResult", say: Say) -> Iterator[str]:
             )
 
 
-def pooled_centres(result: "StudyResult", say: Say) -> dict[str, dict[str, PooledCentres]]:
+def pooled_centres(result: StudyResult, say: Say) -> dict[str, dict[str, PooledCentres]]:
     """By what they are pooled over, in words."""
     found = {
         say("the levels of {column}", column=each.column): each.pooled

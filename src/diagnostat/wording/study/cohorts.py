@@ -1,24 +1,20 @@
 """A study's cohorts, by the names that its report gives them."""
 
-from typing import TYPE_CHECKING
-
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
+from diagnostat.serving.external import ExternalValidation
 from diagnostat.study.cohorts.naming import RANDOM
+from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import (
     headline_words,
     size_words,
 )
 
-if TYPE_CHECKING:
-    from diagnostat.study.result import StudyResult
-
-
 VALIDATION_SET = Note("Validation set")
 
 
-def cohort_titles(result: "StudyResult") -> list[str]:
+def cohort_titles(result: StudyResult) -> list[str]:
     """Of the validation cohorts, in order."""
     return [
         VALIDATION_SET if name == RANDOM and result.plan.holdout else name
@@ -26,7 +22,11 @@ def cohort_titles(result: "StudyResult") -> list[str]:
     ]
 
 
-def judged_cohorts(result: "StudyResult") -> list[Judged]:
+def titled_cohorts(result: StudyResult) -> dict[str, ExternalValidation]:
+    return dict(zip(cohort_titles(result), result.cohorts.values(), strict=True))
+
+
+def judged_cohorts(result: StudyResult) -> list[Judged]:
     """The development cohort, held out, and then each validation cohort."""
     name = (
         Note("Training set (cross-validated)")
@@ -44,7 +44,7 @@ def judged_cohorts(result: "StudyResult") -> list[Judged]:
     ]
 
 
-def judged_alone(result: "StudyResult") -> Judged:
+def judged_alone(result: StudyResult) -> Judged:
     """The final model in every fold, whichever model that fold chose."""
     name = result.recommended
     predictions, cutoffs = result.validation.predictions[name], result.final.rules[name].cutoffs

@@ -1,8 +1,8 @@
 """Which model a study arrived at, and how it stands beside the others."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
 from diagnostat.wording.phrases import (
@@ -15,11 +15,8 @@ from diagnostat.wording.phrases import (
 )
 from diagnostat.wording.study.cohorts import judged_alone
 
-if TYPE_CHECKING:
-    from diagnostat.study.result import StudyResult
 
-
-def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
+def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
     values = {"outcome": outcome, "model": model_words(result.recommended, say)}
     if not result.predicts:
@@ -61,7 +58,7 @@ def model_sentences(result: "StudyResult", say: Say) -> Iterator[str]:
         yield card_rule(result, say)
 
 
-def _failure(result: "StudyResult", values: dict[str, str], say: Say) -> Iterator[str]:
+def _failure(result: StudyResult, values: dict[str, str], say: Say) -> Iterator[str]:
     """Of the user's own model, this says that nothing predicts only if the default fails too."""
     family, default = result.family, result.models.get(result.final.default or "intercept")
     if result.recipe.choice == "default" or not (
@@ -82,7 +79,7 @@ def _failure(result: "StudyResult", values: dict[str, str], say: Say) -> Iterato
         yield say("The final model, {model}, kept no predictor.", model=values["model"])
 
 
-def card_rule(result: "StudyResult", say: Say) -> str:
+def card_rule(result: StudyResult, say: Say) -> str:
     """The points score's own thresholds, as totals."""
     card, cutoffs = result.card, result.final.rules["score"].cutoffs
     if card is None or "threshold" not in cutoffs:
@@ -106,7 +103,7 @@ def card_rule(result: "StudyResult", say: Say) -> str:
     )
 
 
-def own_figures(result: "StudyResult", say: Say) -> str:
+def own_figures(result: StudyResult, say: Say) -> str:
     """The headline is of choosing a model. Where folds often chose another, say how this did."""
     if not (result.predicts and result.often_chose_another):
         return ""
@@ -122,12 +119,12 @@ def own_figures(result: "StudyResult", say: Say) -> str:
     return say.sentences([choice, calibration_sentence(own, say), *use_sentences(own, say)])
 
 
-def comparator_words(result: "StudyResult", say: Say) -> str:
+def comparator_words(result: StudyResult, say: Say) -> str:
     """Whose figures the headline is."""
     return say("the whole procedure") if result.often_chose_another else say("the final model")
 
 
-def yardstick_sentence(result: "StudyResult", say: Say) -> str:
+def yardstick_sentence(result: StudyResult, say: Say) -> str:
     """Beside the user's own model: plain regression, and what a default study would recommend."""
     if result.recipe.choice == "default":
         return ""
@@ -148,7 +145,7 @@ def yardstick_sentence(result: "StudyResult", say: Say) -> str:
     ) * bool(figures)
 
 
-def challenger_sentence(result: "StudyResult", say: Say) -> str:
+def challenger_sentence(result: StudyResult, say: Say) -> str:
     key, better = result.family.headline, result.better_than_recommended
     if not better:
         others = len(result.models.keys() - {"intercept", result.recommended})

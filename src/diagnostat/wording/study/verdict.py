@@ -1,11 +1,11 @@
 """A study's verdict: the model, how well it works, and what would make us distrust it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from diagnostat.judging.judged import Judged
 from diagnostat.models.registry import title
 from diagnostat.study.nested import RECOMMENDED
+from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
@@ -18,9 +18,9 @@ from diagnostat.wording.phrases import (
     target_words,
     use_sentences,
 )
-from diagnostat.wording.scores import score_sentences, titled_cohorts
+from diagnostat.wording.scores import score_sentences
 from diagnostat.wording.study.cautions import study_cautions
-from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts, titled_cohorts
 from diagnostat.wording.study.model import (
     challenger_sentence,
     model_sentences,
@@ -28,16 +28,13 @@ from diagnostat.wording.study.model import (
     yardstick_sentence,
 )
 
-if TYPE_CHECKING:
-    from diagnostat.study.result import StudyResult
 
-
-def study_title(result: "StudyResult", say: Say) -> str:
+def study_title(result: StudyResult, say: Say) -> str:
     outcome = target_words(result.cohort.outcome, say)
     return say("Development and validation of a prediction model for {outcome}", outcome=outcome)
 
 
-def study_brief(result: "StudyResult", say: Say) -> Brief:
+def study_brief(result: StudyResult, say: Say) -> Brief:
     notes = [
         *result.cohort.set_aside_notes,
         *(n for n in result.notes if n not in result.cohort.cautions),
@@ -53,7 +50,7 @@ def study_brief(result: "StudyResult", say: Say) -> Brief:
     return Brief(study_title(result, say), blocks, cautions, validations)
 
 
-def _tables(result: "StudyResult", say: Say) -> Iterator[TableBlock]:
+def _tables(result: StudyResult, say: Say) -> Iterator[TableBlock]:
     keys = result.family.headline, result.family.loss_name
     header = [say("Model"), say("Name"), *map(say.title, keys)]
     captions = say("Held-out performance (95% CI)"), say("In the first repeat of the folds only")
@@ -65,7 +62,7 @@ def _tables(result: "StudyResult", say: Say) -> Iterator[TableBlock]:
         yield TableBlock(caption, header, cells, text_columns=2)
 
 
-def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> list[Block]:
+def study_verdict(result: StudyResult, cohorts: list[Judged], say: Say) -> list[Block]:
     paragraphs = [
         model_sentences(result, say),
         _performance(result, cohorts, say),
@@ -77,7 +74,7 @@ def study_verdict(result: "StudyResult", cohorts: list[Judged], say: Say) -> lis
     ]
 
 
-def development_sentence(result: "StudyResult", own: Judged, say: Say) -> str:
+def development_sentence(result: StudyResult, own: Judged, say: Say) -> str:
     values = {"patients": size_words(own, say), "headline": headline_words(own, say)}
     if result.plan.holdout:
         return say(
@@ -87,7 +84,7 @@ def development_sentence(result: "StudyResult", own: Judged, say: Say) -> str:
     return say("In cross-validation on {patients}, the model had {headline}.", **values)
 
 
-def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iterator[str]:
+def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterator[str]:
     own, *others = cohorts
     yield development_sentence(result, own, say)
     if result.predicts:
@@ -105,7 +102,7 @@ def _performance(result: "StudyResult", cohorts: list[Judged], say: Say) -> Iter
         )
 
 
-def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:
+def _rivals(result: StudyResult, say: Say) -> Iterator[str]:
     yield yardstick_sentence(result, say)
     if result.predicts or result.recipe.choice != "default":
         yield challenger_sentence(result, say)
@@ -113,7 +110,7 @@ def _rivals(result: "StudyResult", say: Say) -> Iterator[str]:
     yield from score_sentences(result.comparisons, titled_cohorts(result), say)
 
 
-def added_value_sentence(result: "StudyResult", say: Say) -> str:
+def added_value_sentence(result: StudyResult, say: Say) -> str:
     if (found := result.added_value) is None:
         return ""
     key = result.family.headline

@@ -25,8 +25,7 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.wording import phrases
-from diagnostat.wording.scores import titled_cohorts
-from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts
+from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts, titled_cohorts
 from diagnostat.wording.study.verdict import development_sentence, study_title, study_verdict
 
 

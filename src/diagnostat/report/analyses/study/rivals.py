@@ -15,7 +15,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.wording.regression.summary import stated_test
-from diagnostat.wording.scores import titled_cohorts
+from diagnostat.wording.study.cohorts import titled_cohorts
 from diagnostat.wording.study.verdict import added_value_sentence
 
 _COMPARED = ("c_index", "auc", "r2", "rmse", "brier", "net_benefit")
