@@ -19,7 +19,8 @@ from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from diagnostat import HybridClassifier, MahalanobisClassifier, regress
-from diagnostat.linear.unpenalized.logistic import fit_logistic
+from diagnostat.families.binomial import LOGISTIC
+from diagnostat.linear.unpenalized.fit import fit_unpenalized
 from diagnostat.runtime.threads import single_threaded_blas
 
 CIRRHOSIS = Path(__file__).parent.parent / "examples" / "cirrhosis.csv"
@@ -63,11 +64,11 @@ def firth(n, p):
     X, y = simulate(n, p)
     X[:, 0] = y * (np.arange(n) < 10)
     peer = partial(FirthLogisticRegression(max_iter=1000).fit, X, y)
-    gap = np.abs(peer().coef_ - fit_logistic(X, y).coef).max()
+    gap = np.abs(peer().coef_ - fit_unpenalized(LOGISTIC, X, y).coef).max()
 
     def ours():
         with single_threaded_blas():
-            fit_logistic(X, y)
+            fit_unpenalized(LOGISTIC, X, y)
 
     return versus(f"Firth fit, {n} x {p} (estimates within {gap:.0e})", ours, "firthmodels", peer)
 

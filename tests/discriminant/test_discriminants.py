@@ -11,7 +11,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from diagnostat import DataError, DataWarning, HybridClassifier, MahalanobisClassifier
 from diagnostat.discriminant.mahalanobis import fit_mahalanobis
-from diagnostat.linear.unpenalized.logistic import fit_logistic
+from diagnostat.families.binomial import LOGISTIC
+from diagnostat.linear.unpenalized.fit import fit_unpenalized
 
 pytestmark = pytest.mark.filterwarnings("ignore::diagnostat.errors.DataWarning")
 
@@ -205,11 +206,11 @@ def test_discriminant_first_refits_on_the_far_rows():
     )
     far = (rows["distance"] > limits).to_numpy()
     assert_array_equal(rows["decided_by"] == "logistic", far)
-    assert_allclose(model.coef_[0], fit_logistic(X[far], y[far]).coef)
+    assert_allclose(model.coef_[0], fit_unpenalized(LOGISTIC, X[far], y[far]).coef)
     chosen = np.where(far, rows["logistic_probability"], rows["discriminant_probability"])
     assert_array_equal(model.predict_proba(X)[:, 1], chosen)
     on_all = HybridClassifier("discriminant", logistic_rows="all").fit(X, y)
-    assert_allclose(on_all.coef_[0], fit_logistic(X, y).coef)
+    assert_allclose(on_all.coef_[0], fit_unpenalized(LOGISTIC, X, y).coef)
     with pytest.warns(DataWarning, match="uses all rows"):
         assert_allclose(HybridClassifier("discriminant", cutoff=1).fit(X, y).coef_, on_all.coef_)
 

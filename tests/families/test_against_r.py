@@ -14,7 +14,9 @@ from outcomes import FAMILIES, simulate
 from diagnostat.families.registry import family_of
 from diagnostat.families.risk_sets import CoxLikelihood
 from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, fit_unpenalized
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.newton import minimise
+from diagnostat.regression.estimation import fit_matrix
 from diagnostat.validation.curves import net_benefit, treat_all_benefit
 from diagnostat.validation.intervals import Estimate, proportion, symmetric
 from diagnostat.validation.measures import estimates
@@ -28,10 +30,19 @@ X, TIMES = TABLE[["a", "b", "c"]].to_numpy(), TABLE[["time", "status"]].to_numpy
 GRADES, COX = TABLE.grade.to_numpy(float), FAMILIES["cox"]
 
 
+def inferred(family, X, y):
+    return fit_matrix(X, Response(family.outcome, y))
+
+
 def test_cox_equals_coxph_with_efrons_ties_and_survfit():
     fit = fit_unpenalized(COX, X, TIMES)
-    for key in ("coef", "covariance", "loss"):
-        assert_allclose(getattr(fit, key), R["cox"][key], atol=1e-8)
+    full = inferred(COX, X, TIMES)
+    for key, found in (
+        ("coef", fit.coef),
+        ("covariance", full.covariance),
+        ("loss", full.peak.loss),
+    ):
+        assert_allclose(found, R["cox"][key], atol=1e-8)
     assert_allclose(1 - COX.response(fit.scores(X))[0], R["cox"]["survival"], atol=1e-8)
 
 
@@ -45,17 +56,18 @@ def test_weights_strata_and_the_robust_variance_equal_coxph():
 
 def test_ordinal_equals_polr():
     fit, expected = fit_unpenalized(FAMILIES["ordinal"], X, GRADES), R["ordinal"]
-    found = [*fit.coef, *-fit.intercept, fit.loss]
+    found = [*fit.coef, *-fit.intercept, inferred(FAMILIES["ordinal"], X, GRADES).peak.loss]
     assert_allclose(found, [*expected["coef"], *expected["zeta"], expected["loss"]], atol=1e-6)
 
 
 def test_multinomial_equals_multinom_and_mnlogit():
     fit = fit_unpenalized(FAMILIES["multinomial"], X, GRADES)
     assert_allclose(np.vstack([fit.intercept, fit.coef]).T[1:], R["multinomial"]["coef"], atol=1e-6)
-    assert_allclose(fit.loss, R["multinomial"]["loss"])
+    full = inferred(FAMILIES["multinomial"], X, GRADES)
+    assert_allclose(full.peak.loss, R["multinomial"]["loss"])
     peer = sm.MNLogit(GRADES, sm.add_constant(X)).fit(disp=0)
-    errors = np.sqrt(fit.covariance.diagonal()).reshape(4, 4)
-    assert_allclose(errors, np.column_stack([np.zeros(4), peer.bse]), atol=1e-8)
+    errors = np.sqrt(full.covariance.diagonal()).reshape(4, 3)
+    assert_allclose(errors, peer.bse, atol=1e-8)
 
 
 @pytest.mark.parametrize(("name", "model"), [("gaussian", sm.OLS), ("binomial", sm.Logit)])
@@ -63,7 +75,7 @@ def test_one_score_fits_equal_statsmodels(name, model):
     X, y = simulate(FAMILIES[name], 100)
     fit, peer = fit_unpenalized(FAMILIES[name], X + 3, y), model(y, sm.add_constant(X + 3)).fit()
     assert_allclose([fit.intercept, *fit.coef], peer.params, atol=1e-8)
-    assert_allclose(fit.covariance, peer.cov_params(), atol=1e-8)
+    assert_allclose(inferred(FAMILIES[name], X + 3, y).covariance, peer.cov_params(), atol=1e-8)
 
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
@@ -90,8 +102,9 @@ def test_an_infinite_coefficient_is_named_and_shrunk(name, count):
     fit = fit_unpenalized(family, X, y)
     assert (fit.method, fit.separating) == (WEAK_RIDGE, (2,))
     assert 0.5 < 5 * np.ravel(fit.coef[2])[-1] < 10
-    assert_allclose(family.loss(y, fit.scores(X)).sum(), fit.loss)
-    assert 5**2 * fit.covariance[-1, -1] < 2.5**2
+    full = inferred(family, X, y)
+    assert_allclose(family.loss(y, fit.scores(X)).sum(), full.peak.loss)
+    assert 5**2 * full.covariance[-1, -1] < 2.5**2
 
 
 def test_c_index_and_calibration_slope_equal_concordance_and_coxph():

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -8,7 +10,12 @@ from scipy.special import expit
 from sklearn.datasets import load_iris
 
 from diagnostat.errors import DataError
-from diagnostat.linear.unpenalized.logistic import aliased_columns, fit_logistic, separating_columns
+from diagnostat.families.binomial import LOGISTIC
+from diagnostat.linear.unpenalized.aliasing import aliased_columns
+from diagnostat.linear.unpenalized.fit import fit_unpenalized
+from diagnostat.linear.unpenalized.logistic import separating_columns
+
+fit_logistic = partial(fit_unpenalized, LOGISTIC)
 
 
 def ordinary(n=300, p=5, seed=0):
@@ -27,7 +34,7 @@ def has_maximum(X, y):
 def test_maximum_likelihood_matches_statsmodels():
     X, y = ordinary()
     fit = fit_logistic(X, y)
-    assert (fit.method, fit.aliased, fit.separating) == ("maximum likelihood", (), ())
+    assert (fit.method, fit.aliased, fit.separating) == ("maximum likelihood", {}, ())
     expected = sm.Logit(y, sm.add_constant(X)).fit(disp=0).params
     assert_allclose([fit.intercept, *fit.coef], expected, atol=1e-10)
 
@@ -76,7 +83,7 @@ def test_one_slight_overlap_is_not_separation():
     y = np.append(x[:-1] >= 0, False).astype(float)
     fit = fit_logistic(x[:, None], y)
     assert fit.method == "maximum likelihood"
-    assert abs((y - expit(fit.log_odds(x[:, None]))) @ x) < 1e-9
+    assert abs((y - expit(fit.scores(x[:, None]))) @ x) < 1e-9
 
 
 @pytest.mark.parametrize("separated", [False, True])
@@ -86,18 +93,7 @@ def test_units_and_origins_change_nothing(separated):
     moved = X * [1e-9, 1e9, 1, -3, 1e-3] + [0, 1e10, 1e5, 0, 7]
     before, after = fit_logistic(X, y), fit_logistic(moved, y)
     assert before.separating == after.separating
-    assert_allclose(after.log_odds(moved), before.log_odds(X), atol=1e-6)
-
-
-@pytest.mark.parametrize("separated", [False, True])
-def test_weights_are_repeated_rows(separated):
-    X, y = ordinary(80)
-    weights = np.arange(80) % 4
-    y = np.where(weights > 0, X[:, 0] > 0, y) if separated else y
-    weighted = fit_logistic(X, y, weights)
-    repeated = fit_logistic(X.repeat(weights, axis=0), y.repeat(weights))
-    assert (weighted.method == "Firth") == separated
-    assert_allclose(weighted.coef, repeated.coef, atol=1e-6)
+    assert_allclose(after.scores(moved), before.scores(X), atol=1e-6)
 
 
 def test_aliased_columns_are_named_with_their_sources_and_get_zero():
@@ -107,13 +103,13 @@ def test_aliased_columns_are_named_with_their_sources_and_get_zero():
     wide = np.column_stack([a, rounding, b, 1e6 * a - 2e5 * b + 5, c, c, a + 1e-4 * a**2])
     assert aliased_columns(wide) == {1: (), 3: (0, 2), 5: (4,)}
     fit = fit_logistic(wide[:, :6], y)
-    assert fit.aliased == (1, 3, 5)
+    assert tuple(fit.aliased) == (1, 3, 5)
     assert not fit.coef[[1, 3, 5]].any()
     assert_allclose(fit.coef[[0, 2, 4]], fit_logistic(X, y).coef, atol=1e-9)
 
 
 def test_no_columns_give_the_observed_log_odds():
-    assert_allclose(fit_logistic(np.empty((4, 0)), [1, 0, 0, 0]).intercept, -np.log(3))
+    assert_allclose(fit_logistic(np.empty((4, 0)), np.array([1, 0, 0, 0])).intercept, -np.log(3))
 
 
 def test_refusals():
@@ -127,8 +123,6 @@ def test_refusals():
         fit_logistic(X[:, :2], np.ones(12))
     with pytest.raises(DataError, match="missing or infinite"):
         fit_logistic(np.where(X > 1, np.nan, X)[:, :5], y)
-    with pytest.raises(DataError, match="sample_weight"):
-        fit_logistic(X[:, :2], y, -np.ones(12))
 
 
 def test_an_outlier_does_not_trap_firths_fit_on_a_lower_peak():

@@ -21,8 +21,6 @@ from diagnostat.regression.model import (
 from diagnostat.runtime.progress import Cancelled, Tracker
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.tables.design.terms import fit_design
-from diagnostat.text.language import Say
-from diagnostat.wording.regression.summary import effects_table
 
 KINDS = {
     "binomial": {"outcome": "case"},
@@ -64,14 +62,11 @@ def test_the_equation_has_the_pooled_coefficients_and_the_cohort_is_untouched(ta
 
 def test_each_univariable_effect_uses_its_own_complete_rows(table):
     table = table.assign(x=table["x"].mask(table.index % 5 == 0))
-    found = univariable_effects(cohort_of(table, "binomial"), ["x", "ward"], per={"x": 2})
+    found = univariable_effects(cohort_of(table, "binomial"), ["x", "ward"])
     peer = smf.logit("case ~ x", table).fit(disp=0)
     assert dict(found["rows"]) == {"x": 144, "ward=b": 180, "ward=c": 180}
-    expected = [np.exp(2 * peer.params["x"]), peer.pvalues["x"]]
+    expected = [np.exp(peer.params["x"]), peer.pvalues["x"]]
     assert_allclose(list(found.loc["x", ["odds_ratio", "p"]]), expected, rtol=1e-6)
-    whole = regress_cohort(cohort_of(table, "binomial"), per={"x": 3}, imputations=2)
-    row = next(row for row in effects_table(whole, Say(), found).rows if row[0] == "x, per 3 units")
-    assert row[1].startswith(f"{np.exp(3 * peer.params['x']):.2f} (")
 
 
 @pytest.mark.parametrize("kind", ["cox", "ordinal", "multinomial"])

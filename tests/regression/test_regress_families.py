@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 from diagnostat import DataError, regress
-from diagnostat.regression.conditional import ConditionalLikelihood
+from diagnostat.families.conditional import ConditionalLikelihood
 
 GRADES = ["none", "mild", "moderate", "severe"]
 KINDS = {

@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from diagnostat import DataError, regress
 from diagnostat.families.outcome import Outcome
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression import model
 from diagnostat.regression.estimation import fit_matrix
 from diagnostat.regression.pooling import Pooled, pool, pool_chi_squares
-from diagnostat.regression.response import Response
 
 
 def with_blanks(seed, n=200, binary=False, interaction=0.0):

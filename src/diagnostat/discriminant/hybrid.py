@@ -8,8 +8,9 @@ import numpy as np
 
 from diagnostat.discriminant.mahalanobis import MahalanobisRule, fit_mahalanobis
 from diagnostat.errors import DataError, option, require_choice
+from diagnostat.families.binomial import LOGISTIC
 from diagnostat.linear.unpenalized.aliasing import aliased_columns, is_saturated, standardise
-from diagnostat.linear.unpenalized.logistic import fit_logistic
+from diagnostat.linear.unpenalized.fit import fit_unpenalized
 
 # A median is often one row's own value, and rounding must not move that row across it.
 _TIE = 1e-9
@@ -119,8 +120,8 @@ def _fit_logistic_part(
     X: np.ndarray, y: np.ndarray, soft_labels: Sequence[float] | None
 ) -> tuple[float, np.ndarray, str]:
     if soft_labels is None and not _too_wide(X, y):
-        fit = fit_logistic(X, y)
-        return fit.intercept, fit.coef, fit.method
+        fit = fit_unpenalized(LOGISTIC, X, y)
+        return float(fit.intercept), fit.coef, fit.method
     standard, means, scales = standardise(X)
     if soft_labels is None:
         from sklearn.linear_model import LogisticRegression

@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 from diagnostat.families.family import Family, Likelihood
 from diagnostat.families.known import BINOMIAL
 from diagnostat.families.linear_likelihood import LinearLikelihood
+from diagnostat.families.outcome import Outcome
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.calibration import LEAST_RISK, SUREST_LOG_ODDS, log_loss, recalibration
 from diagnostat.validation.measures import Measure
@@ -71,3 +72,6 @@ class Binomial(Family):
     def predicted(self, scores: np.ndarray, cutoffs: dict[str, float]) -> dict[str, np.ndarray]:
         risks, labels = expit(scores), np.array(self.strata_labels, dtype=object)
         return {"risk": risks, "predicted": labels[(risks >= cutoffs["threshold"]).astype(int)]}
+
+
+LOGISTIC = Binomial(Outcome("", "1", "0"))  # for any column of 0 and 1

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from diagnostat.linear.unpenalized.fit import UnpenalizedFit, fit_unpenalized
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.models.training import Training
 from diagnostat.regression.formula import Formula, Mention
-from diagnostat.regression.response import Response
 from diagnostat.regression.sample import Sample, impute
 from diagnostat.regression.terms import model_columns
 from diagnostat.regression.work import Work

@@ -107,7 +107,8 @@ def regress(
         cohort, model = prepare(predictors=predictors, categorical=categorical), None
     else:
         cohort, model = _with_formula(prepare, source, outcome, predictors, categorical, formula)
-    if (firth or strata) and not cohort.outcome.is_binary:
+    facts = cohort.outcome.facts
+    if (firth and "firth" not in facts.supports) or (strata and "matching" not in facts.supports):
         raise DataError(
             "`firth` and `strata` are for an outcome of two classes, which {name!r} is not.",
             name=outcome,
@@ -115,7 +116,7 @@ def regress(
     if firth and strata:
         raise DataError("Firth's method is not available for matched sets. Leave out `firth`.")
     references = _by_column(source, reference)
-    if cohort.outcome.family == "multinomial" and cohort.outcome.name in references:
+    if facts.has_effects_by_class and cohort.outcome.name in references:
         cohort = _against(cohort, references.pop(cohort.outcome.name))
     if unused := references.keys() - {variable.name for variable in cohort.variables}:
         raise DataError(

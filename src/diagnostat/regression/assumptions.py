@@ -25,7 +25,7 @@ def assumption_tests(sample: Sample, whole: Inference, work: Work) -> pd.DataFra
     With repeated patients, a statistic is divided by its coefficients' mean design effect.
     """
     response, pooled = sample.response, whole.pooled
-    if response.outcome.facts.assumption is None:
+    if response.facts.assumption is None:
         return None
     first, place = len(response.intercepts), {column: at for at, column in enumerate(whole.kept)}
     owners = {**by_term(sample.columns, whole.kept), OVERALL: whole.kept}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from diagnostat.regression.conditional import group_totals
+from diagnostat.families.conditional import group_totals
 
 FEW_PATIENTS = 10  # behind one coefficient; the sandwich of fewer is noisy and too small
 

@@ -5,22 +5,18 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from diagnostat.families.binomial import Binomial
+from diagnostat.families.binomial import LOGISTIC
+from diagnostat.families.conditional import ConditionalLikelihood
 from diagnostat.families.family import Likelihood, with_intercept
-from diagnostat.families.outcome import Outcome
-from diagnostat.families.risk_sets import RiskSets
 from diagnostat.linear.unpenalized.aliasing import standardise
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.newton import Optimum, minimise
-from diagnostat.regression.conditional import ConditionalLikelihood
-from diagnostat.regression.response import Response
 from diagnostat.regression.terms import ModelColumn, model_matrix
 
 _DONORS = 6
-_LOGISTIC = Binomial(Outcome("", "1", "0"))
 
-Judge = Callable[
-    [np.ndarray, np.ndarray], np.ndarray
-]  # (trial cells, their rows) -> log-likelihoods
+# From trial cells and their rows, to log-likelihoods.
+Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def draw_linear(
@@ -70,7 +66,7 @@ def draw_levels(
     for position in np.flatnonzero(present != commonest):
         pair = (levels == commonest) | (levels == present[position])
         y = (levels[pair] != commonest) * 1.0
-        fit = _rough_fit(_LOGISTIC.likelihood(known[pair, 1:], y, weights[pair]))
+        fit = _rough_fit(LOGISTIC.likelihood(known[pair, 1:], y, weights[pair]))
         log_odds[:, position] = wanted @ fit.parameters
     return present[(log_odds + rng.gumbel(size=(count, *log_odds.shape))).argmax(axis=2)]
 
@@ -86,10 +82,10 @@ def draw_judge(
     drawn = fit.parameters + (fit.covariance() @ pull if fit.converged else 0.0)
     intercept, coef = response.split(drawn)
     index, dispersion = matrix[:, 1:] @ coef, 1.0
-    if response.kind == "gaussian":
+    if response.facts.is_amount:
         dispersion = np.square(y - intercept - index).sum() / rng.chisquare(len(y))
-    elif response.kind == "cox":
-        expected = y[:, 1] - RiskSets(y).residuals(index)
+    elif response.facts.has_time:
+        expected = y[:, 1] - response.family.residuals(y, index[:, None])
     elif isinstance(likelihood, ConditionalLikelihood):
         expected = likelihood.risks(drawn)
 
@@ -98,7 +94,7 @@ def draw_judge(
         if response.intercepts:
             return -response.family.loss(y[rows], with_intercept(intercept, trial)) / dispersion
         change = np.clip(trial - index[rows], -30.0, 30.0)  # the other rows stay as they are
-        if response.kind == "cox":
+        if response.facts.has_time:
             return y[rows, 1] * change - expected[rows] * np.exp(change)
         return y[rows] * change - np.log1p(expected[rows] * np.expm1(change))
 

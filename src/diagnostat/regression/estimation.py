@@ -1,76 +1,23 @@
-"""One fit to one complete matrix, with its covariance."""
+"""The covariance of one fit to one complete matrix."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.families.family import Likelihood
-from diagnostat.linear.unpenalized import likelihood as logistic
-from diagnostat.linear.unpenalized.aliasing import TOLERANCE, OrthonormalBasis, orthonormal_basis
-from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, maximise_in_basis, parameter_map
-from diagnostat.linear.unpenalized.logistic import (
-    FIRTH,
-    MAXIMUM_LIKELIHOOD,
-    fit_in_basis,
-    require_residual_freedom,
-)
-from diagnostat.newton import Restricted, minimise
+from diagnostat.families.conditional import group_means
+from diagnostat.linear.unpenalized.aliasing import TOLERANCE, orthonormal_basis
+from diagnostat.linear.unpenalized.fit import WEAK_RIDGE, Peak, find_peak
+from diagnostat.linear.unpenalized.likelihood import LogisticLikelihood
+from diagnostat.linear.unpenalized.logistic import FIRTH
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.clustering import ClusteredFit
-from diagnostat.regression.conditional import group_means
-from diagnostat.regression.response import Response
 
 LEAST_SQUARES = "least squares"
 
 
-class Point(NamedTuple):
-    coef: np.ndarray
-    value: float
-
-
 @dataclass(frozen=True)
-class Surface:
-    """Any family's log-likelihood, less a ridge, with the methods of the logistic one."""
-
-    likelihood: Likelihood
-    precision: np.ndarray  # (k, k)
-
-    def start(self) -> np.ndarray:
-        return self.likelihood.start()
-
-    def loss(self, parameters: np.ndarray) -> float:
-        return self.likelihood.loss(parameters) + parameters @ self.precision @ parameters / 2
-
-    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient, hessian = self.likelihood.derivatives(parameters)
-        return gradient + self.precision @ parameters, hessian + self.precision
-
-    def at(self, coef: np.ndarray) -> Point:
-        return Point(coef, -self.loss(coef))
-
-    def maximise(
-        self, start: np.ndarray, directions: np.ndarray, max_steps: int
-    ) -> tuple[Point, bool]:
-        along = Restricted(self, start, directions)
-        found = minimise(along, max_steps=max_steps)
-        return Point(along.unrestricted(found.parameters), -found.objective), found.converged
-
-
-class Peak(NamedTuple):
-    """A fit in an orthonormal basis."""
-
-    method: str
-    coef: np.ndarray
-    bread: np.ndarray  # the inverse of the information
-    loss: float  # the negative log-likelihood; for least squares, half the sum of squares
-    surface: Surface | logistic.Likelihood | None = None  # what a profile climbs
-    separating: tuple[int, ...] = ()
-    residuals: np.ndarray | None = None  # of least squares
-
-
-@dataclass(frozen=True)
-class Fit:
+class MatrixFit:
     """Of k parameters, ordered as `Response` says, on r independent columns."""
 
     kept: np.ndarray  # (r,), positions of those columns in the matrix
@@ -106,21 +53,23 @@ def fit_matrix(
     penalise: bool = False,
     start: np.ndarray | None = None,
     search: bool = True,
-) -> Fit:
-    """A fit that has no maximum is penalised unasked.
-
-    `start` is a guess at Firth's peak. Without `search`, his fit names no separating columns.
-    """
+) -> MatrixFit:
+    """The peak that `find_peak` gives, on the original columns."""
     basis = orthonormal_basis(within_sets(X, response.sets))
     spreads = basis.scales if response.sets is None else X.std(axis=0)
-    peak, df, dispersion = _peak(X, basis, response, penalise, start, search), np.inf, 1.0
-    if peak.method == LEAST_SQUARES:
-        df = len(X) - basis.rank
+    peak, df, dispersion = find_peak(X, basis, response, penalise, start, search), np.inf, 1.0
+    if peak.residuals is not None:
+        if peak.residuals.std() <= TOLERANCE * response.y.std():
+            raise DataError(
+                "The predictors give the outcome exactly, so there is no error to estimate. "
+                "Exclude the columns that it was computed from."
+            )
+        peak, df = peak._replace(method=LEAST_SQUARES), len(X) - basis.rank
         dispersion = 2 * peak.loss / df
     to_columns = basis.to_original[np.append(0, 1 + basis.kept)]
-    to_original = parameter_map(to_columns, len(response.intercepts), len(response.classes))
+    to_original = response.parameter_map(to_columns)
     covariance = to_original @ peak.bread @ to_original.T * dispersion
-    fit = Fit(
+    fit = MatrixFit(
         kept=basis.kept,
         aliased=basis.aliased,
         coef=to_original @ peak.coef,
@@ -139,14 +88,14 @@ def fit_matrix(
     return _clustered(fit, basis.matrix, to_columns, response)
 
 
-def with_penalised_curvature(fit: Fit) -> Fit:
+def with_penalised_curvature(fit: MatrixFit) -> MatrixFit:
     """Firth's covariance from the curvature of his penalised likelihood, not the plain one's.
 
     With few rows per column the two differ, and only this one's intervals are near the profile's.
     """
-    if fit.peak.method != FIRTH or not isinstance(surface := fit.peak.surface, logistic.Likelihood):
+    if fit.peak.method != FIRTH or not isinstance(surface := fit.peak.surface, LogisticLikelihood):
         return fit
-    _, curvature, excess = surface.slopes(surface.at(fit.peak.coef))
+    _, curvature, excess = surface.slopes(fit.peak.coef)
     bread = np.linalg.inv(curvature - excess)
     if np.linalg.eigvalsh(bread)[0] <= 0:
         return fit
@@ -155,56 +104,14 @@ def with_penalised_curvature(fit: Fit) -> Fit:
     return replace(fit, covariance=widened, independent=independent)
 
 
-def _peak(
-    X: np.ndarray,
-    basis: OrthonormalBasis,
-    response: Response,
-    penalise: bool,
-    start: np.ndarray | None,
-    search: bool,
-) -> Peak:
-    y = response.y
-    if response.kind == "binomial":
-        surface, point, separating = fit_in_basis(
-            X, basis, y, None, penalise, start, None if search else ()
-        )
-        bread, loss = (
-            np.linalg.inv(surface.information(point)),
-            np.logaddexp(0, -point.margins).sum(),
-        )
-        method = FIRTH if surface.firth else MAXIMUM_LIKELIHOOD
-        return Peak(method, point.coef, bread, loss, surface, separating)
-    require_residual_freedom(X, y if y.ndim == 1 else y[:, 0], basis)
-    if response.kind == "gaussian":
-        return _least_squares(basis, y)
-    found = maximise_in_basis(response.likelihood, X, basis, penalise)
-    loss, ridged = (
-        found.likelihood.loss(found.parameters),
-        Surface(found.likelihood, found.precision),
-    )
-    return Peak(found.method, found.parameters, found.covariance, loss, ridged, found.separating)
-
-
-def _least_squares(basis: OrthonormalBasis, y: np.ndarray) -> Peak:
-    bread = np.linalg.inv(basis.matrix.T @ basis.matrix)  # the identity over n, but for rounding
-    centred = y - y.mean()
-    coef = bread @ (centred @ basis.matrix)
-    residuals = centred - basis.matrix @ coef
-    if residuals.std() <= TOLERANCE * centred.std():
-        raise DataError(
-            "The predictors give the outcome exactly, so there is no error to estimate. Exclude "
-            "the columns that it was computed from."
-        )
-    coef[0] += y.mean()
-    return Peak(LEAST_SQUARES, coef, bread, residuals @ residuals / 2, residuals=residuals)
-
-
-def _clustered(fit: Fit, matrix: np.ndarray, to_columns: np.ndarray, response: Response) -> Fit:
+def _clustered(
+    fit: MatrixFit, matrix: np.ndarray, to_columns: np.ndarray, response: Response
+) -> MatrixFit:
     assert response.patients is not None
     gradients = response.likelihood(matrix[:, 1:]).row_gradients(fit.peak.coef)
     count, moves = len(response.intercepts), (fit.to_original @ fit.peak.bread).T
     residuals = gradients[:, :count] if count else response.as_columns
-    if isinstance(fit.peak.surface, logistic.Likelihood):
+    if isinstance(fit.peak.surface, LogisticLikelihood):
         spreads = np.sqrt(fit.peak.surface.at(fit.peak.coef).variance)[:, None]
         influence = matrix @ moves * spreads
     else:  # as if every row were equally informative

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.families.conditional import group_means
 from diagnostat.linear.unpenalized.aliasing import standardise
-from diagnostat.regression.conditional import group_means
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.draws import Judge, draw_judge, draw_levels, draw_linear, match
-from diagnostat.regression.response import Response
 from diagnostat.regression.terms import ModelColumn
 from diagnostat.tables.typing.variables import Variable
 

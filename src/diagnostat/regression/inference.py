@@ -11,7 +11,12 @@ from diagnostat.linear.unpenalized.aliasing import orthonormal_basis
 from diagnostat.linear.unpenalized.logistic import separates_alone, separating_columns
 from diagnostat.messages import Note
 from diagnostat.newton import minimise
-from diagnostat.regression.estimation import Fit, fit_matrix, with_penalised_curvature, within_sets
+from diagnostat.regression.estimation import (
+    MatrixFit,
+    fit_matrix,
+    with_penalised_curvature,
+    within_sets,
+)
 from diagnostat.regression.pooling import JointTest, Pooled, pool, pool_chi_squares
 from diagnostat.regression.profile import HigherPeakError, likelihood_ratio, profile_interval
 from diagnostat.regression.sample import Sample
@@ -38,7 +43,7 @@ class Inference:
     kept: list[int]  # positions among the sample's columns, as are the next two
     aliased: dict[int, tuple[int, ...]]
     separating: list[int]
-    fits: list[Fit]
+    fits: list[MatrixFit]
     pooled: Pooled
     lower: np.ndarray  # (k,)
     upper: np.ndarray
@@ -59,8 +64,8 @@ def infer(
             at = next(at for at, fit in enumerate(fits) if fit is found.fit)
             higher = fit_matrix(sample.matrix(kept, at), sample.response, True, found.coef)
             assert higher.peak.surface is not None
-            new, old = (higher.peak.surface.at(fit.peak.coef).value for fit in (higher, found.fit))
-            if new <= old + 1e-6:
+            new, old = (higher.peak.surface.loss(fit.peak.coef) for fit in (higher, found.fit))
+            if new >= old - 1e-6:
                 raise DataError("Firth's fit is unstable here. Use fewer predictors.") from None
             peak = higher.peak._replace(separating=found.fit.peak.separating)
             fits[at] = replace(higher, kept=found.fit.kept, peak=peak)
@@ -88,7 +93,7 @@ def _from_fits(
     sample: Sample,
     kept: list[int],
     aliased: dict[int, tuple[int, ...]],
-    fits: list[Fit],
+    fits: list[MatrixFit],
     settings: InferenceSettings,
     work: Work,
 ) -> Inference:
@@ -121,7 +126,7 @@ def _from_fits(
 
 def _fit_all(
     sample: Sample, positions: Sequence[int], settings: InferenceSettings, work: Work
-) -> tuple[list[int], dict[int, tuple[int, ...]], list[Fit]]:
+) -> tuple[list[int], dict[int, tuple[int, ...]], list[MatrixFit]]:
     """Pooling needs one model: what is aliased or separated in any table is so in all."""
     aliased = {
         position: sources
@@ -130,7 +135,7 @@ def _fit_all(
     }
     penalise, keep_rows, witness = settings.firth, settings.intervals == "profile", 0
 
-    def fit_one(imputation: int) -> Fit:
+    def fit_one(imputation: int) -> MatrixFit:
         X = sample.matrix(columns, imputation)
         fit = fit_matrix(X, sample.response, penalise, search=imputation == witness)
         if keep_rows or fit.is_penalised:
@@ -158,10 +163,10 @@ def _fit_all(
             return kept, dict(sorted(aliased.items())), fits
 
 
-def _all_separating(sample: Sample, kept: list[int], fits: list[Fit]) -> list[int]:
+def _all_separating(sample: Sample, kept: list[int], fits: list[MatrixFit]) -> list[int]:
     """The columns that were found to separate, then any that still do without them."""
     found = {kept[np.searchsorted(fit.kept, at)] for fit in fits for at in fit.peak.separating}
-    more = set(found) if sample.response.kind == "binomial" else set()
+    more = set(found) if "firth" in sample.response.facts.supports else set()
     while more and (rest := [position for position in kept if position not in found]):
         more = {rest[at] for at in separating_columns(sample.matrix(rest, 0), sample.response.y)}
         found |= more
@@ -172,12 +177,12 @@ def _to_profile(
     sample: Sample,
     kept: list[int],
     separating: list[int],
-    fits: list[Fit],
+    fits: list[MatrixFit],
     settings: InferenceSettings,
 ) -> tuple[np.ndarray, bool]:
     """Which parameters get profile intervals, and whether more would but for the cost."""
     response, count, penalised = sample.response, len(fits[0].coef), fits[0].is_penalised
-    if settings.intervals == "wald" or response.kind == "gaussian":
+    if settings.intervals == "wald" or response.facts.is_amount:
         return np.zeros(count, dtype=bool), False
     if settings.intervals == "profile" and response.patients is not None and not penalised:
         raise DataError(
@@ -191,7 +196,8 @@ def _to_profile(
         separating = [kept[at] for fit in fits for at in _exploded(sample, fit)]
     crowded = len(set(separating)) * len(response.classes) > max(affordable, _FEW_SEPARATING)
     if crowded:  # most separate only together, because the rows are few
-        alone = response.kind == "binomial" and separates_alone(sample.matrix(kept, 0), response.y)
+        is_logistic = "firth" in response.facts.supports
+        alone = is_logistic and separates_alone(sample.matrix(kept, 0), response.y)
         separating = [kept[at] for at in np.flatnonzero(alone)]
     involved = {j for position in separating for j in sample.columns[position].positions}
     touched = [not involved.isdisjoint(sample.columns[position].positions) for position in kept]
@@ -199,9 +205,9 @@ def _to_profile(
     return np.append(intercepts, np.repeat(touched, len(response.classes))).astype(bool), crowded
 
 
-def _exploded(sample: Sample, fit: Fit) -> np.ndarray:
+def _exploded(sample: Sample, fit: MatrixFit) -> np.ndarray:
     """Close to separation, Wald's errors grow without bound and hide the strongest effects."""
     response = sample.response
     errors = np.sqrt(np.diag(fit.covariance))[len(response.intercepts) :]
     errors = errors.reshape(-1, len(response.classes)).max(axis=1) * fit.spreads
-    return np.flatnonzero((errors > _EXPLODED) & (response.kind != "gaussian"))
+    return np.flatnonzero((errors > _EXPLODED) & (not response.facts.is_amount))

@@ -18,7 +18,6 @@ from diagnostat.regression.result import Regression
 from diagnostat.regression.sample import Sample, impute, select_sample, usable_rows
 from diagnostat.regression.steps import Step, changes
 from diagnostat.regression.tabulation import (
-    as_table,
     coefficient_names,
     coefficient_table,
     estimates,
@@ -26,7 +25,6 @@ from diagnostat.regression.tabulation import (
     joint_test_table,
 )
 from diagnostat.regression.terms import by_term
-from diagnostat.regression.wording import Narrator
 from diagnostat.regression.work import Work
 from diagnostat.runtime.progress import Progress
 from diagnostat.runtime.threads import single_threaded_blas, thread_map
@@ -49,33 +47,32 @@ def regress_cohort(
     progress: Progress | None = None,
 ) -> Regression:
     """`regress` for a cohort of any family. Without a formula, each variable is a term."""
-    used, units = usable_rows(cohort, complete_cases), units or {}
+    used = usable_rows(cohort, complete_cases)
     sample = select_sample(used, formula or _main_effects(cohort), reference or {})
-    names, steps, response = coefficient_names(sample), changes(sample, per, units), sample.response
+    names, steps, response = coefficient_names(sample), changes(sample, per), sample.response
     with thread_map(n_jobs) as run:
         work = Work(run, progress)
         sample = impute(sample, imputations, seed, work)
         whole = infer(sample, range(len(sample.columns)), settings, work)
         if not whole.kept:
             raise DataError("No predictor varies in the rows used. Impute blanks, or add columns.")
-        overall, assumption = (
-            nested_test(sample, whole, (), work),
-            assumption_tests(sample, whole, work),
-        )
+        overall = nested_test(sample, whole, (), work)
+        assumption = assumption_tests(sample, whole, work)
         alone = _univariable(sample, whole, settings, work) if univariable else None
     columns = sample.columns
-    narrator = Narrator(response, [columns[at] for at in whole.kept], steps, units, settings.level)
     fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
     cautions = regression_cautions(sample, whole, overall, assumption, alone or {})
     return Regression(
         cohort=replace(used, variables=sample.variables, values=sample.values),
-        kind=response.kind,
+        response=response,
+        columns=columns,
+        changes=steps,
+        units=dict(units or {}),
         method=whole.method,
-        table=coefficient_table(sample, whole, alone, narrator),
+        estimates=coefficient_table(sample, whole, alone, steps),
         tests=joint_test_table(sample, whole, alone),
         covariance=pd.DataFrame(whole.pooled.within + whole.pooled.between, fitted, fitted),
         level=settings.level,
-        patients=response.n_patients,
         imputations=len(whole.fits) if len(whole.fits) > 1 else 0,
         r_squared=1
         - float(np.mean([fit.peak.loss for fit in whole.fits])) / null.loss(null.start()),
@@ -83,7 +80,6 @@ def regress_cohort(
         assumption=assumption,
         curves=spline_curves(sample, whole, settings.level),
         residuals=residuals_of(sample, whole),
-        terms={column.term: column.factors for column in columns},
         separating=tuple(dict.fromkeys(columns[at].term for at in whole.separating)),
         aliased={
             columns[at].name: tuple(columns[j].name for j in on) for at, on in whole.aliased.items()
@@ -98,18 +94,13 @@ def regress_cohort(
     )
 
 
-def univariable_effects(
-    cohort: Cohort,
-    variables: Collection[str] | None = None,
-    *,
-    per: Mapping[str, Step] | None = None,
-) -> pd.DataFrame:
+def univariable_effects(cohort: Cohort, variables: Collection[str] | None = None) -> pd.DataFrame:
     """Each variable's effect on its own, in the rows where it is not blank.
 
-    The columns are the first ones of `Regression.table`, and `rows`, `joint_p` and `method`. There
-    are no intercepts, and a variable that cannot be fitted has no row.
+    The columns are the first ones of `Regression.estimates`, and `rows`, `joint_p` and `method`.
+    There are no intercepts, and a variable that cannot be fitted has no row.
     """
-    tables, per = [], per or {}
+    tables = []
     for j, variable in enumerate(cohort.variables):
         if variables is not None and variable.name not in variables:
             continue
@@ -121,12 +112,11 @@ def univariable_effects(
         except DataError:
             continue
         if found.kept:
-            steps = changes(sample, {name: per[name] for name in per.keys() & {variable.name}}, {})
-            cells = estimates(
-                sample, found, Narrator(sample.response, sample.columns, steps, {}, 0.95)
+            table = pd.DataFrame(
+                estimates(sample, found, changes(sample, "unit")), coefficient_names(sample)
+            ).assign(
+                rows=len(sample.values), joint_p=found.tests[variable.name].p, method=found.method
             )
-            cells |= {"rows": len(sample.values), "joint_p": found.tests[variable.name].p}
-            table = as_table({**cells, "method": found.method}, coefficient_names(sample))
             tables.append(table.iloc[len(sample.response.intercepts) :])
     return pd.concat(tables) if tables else pd.DataFrame(columns=["variable", "coef", "p"])
 
@@ -163,7 +153,7 @@ def check_assumption(
     n_jobs: int | None = None,
 ) -> pd.DataFrame | None:
     """`Regression.assumption` for a model of these variables, each as a straight line."""
-    if cohort.outcome.family not in ("cox", "ordinal"):
+    if cohort.outcome.facts.assumption is None:
         return None
     kept = [
         j for j, each in enumerate(cohort.variables) if variables is None or each.name in variables

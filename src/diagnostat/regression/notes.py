@@ -157,16 +157,18 @@ def _on_few_patients(sample: Sample, whole: Inference) -> Iterator[str]:
 def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
     response, count = sample.response, len(whole.kept)
     sizes = np.bincount(response.family.strata(response.y))
-    if response.kind == "ordinal":  # the best-balanced cut
-        sizes = np.minimum(sizes.cumsum(), sizes.sum() - sizes.cumsum()).max(keepdims=True)
-    rarest = int(sizes[-1] if response.kind == "cox" else sizes.min())
-    rows = Note("{count} rows with the rarest outcome", count=rarest)
-    if response.kind == "cox":
+    if response.facts.has_time:
+        rarest = int(sizes[1])
         rows = Note("{count} events", count=rarest)
-    elif response.kind == "ordinal":
+    elif response.facts.is_ordered:
+        rarest = int(np.minimum(sizes.cumsum(), sizes.sum() - sizes.cumsum()).max())
         rows = Note("{count} rows on the smaller side of the most even cut", count=rarest)
-    elif response.kind == "gaussian":
+    elif response.facts.is_amount:
+        rarest = len(response.y)
         rows = Note("{count} rows", count=rarest)
+    else:
+        rarest = int(sizes.min())
+        rows = Note("{count} rows with the rarest outcome", count=rarest)
     if count > 1 and rarest < _FEW_PER_TERM * count:
         yield Note(
             "There are {rows} for {count} coefficients, under {few} each, so the estimates may be "
@@ -216,21 +218,8 @@ def _on_failed_tests(
 
 
 def _on_assumption(sample: Sample, tests: pd.DataFrame | None) -> Iterator[str]:
-    if tests is None:
+    if tests is None or (assumption := sample.response.facts.assumption) is None:
         return
     p = tests["p"].drop(OVERALL)
-    if not (tests.loc[OVERALL, "p"] < 0.05 or p.min() < 0.05 / len(p)):
-        return
-    names = listing(p.index[p <= max(p.min(), 0.05)])
-    if sample.response.kind == "cox":
-        yield Note(
-            "The hazards do not look proportional, most of all for {names}. Such a hazard ratio is "
-            "an average of an effect that changes during follow-up.",
-            names=names,
-        )
-    else:
-        yield Note(
-            "The odds do not look proportional, most of all for {names}. Such an odds ratio is an "
-            "average of effects that differ between the grades.",
-            names=names,
-        )
+    if tests.loc[OVERALL, "p"] < 0.05 or p.min() < 0.05 / len(p):
+        yield assumption.warning(names=listing(p.index[p <= max(p.min(), 0.05)]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
-from diagnostat.regression.estimation import Fit
+from diagnostat.regression.estimation import MatrixFit
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Pooled:
             return 1 / (inverse_df + (1 + 2 / (complete + 1)) / (complete * (1 - share)))
 
 
-def pool(fits: Sequence[Fit]) -> Pooled:
+def pool(fits: Sequence[MatrixFit]) -> Pooled:
     coefs, count = np.array([fit.coef for fit in fits]), len(fits)
     deviations = coefs - coefs.mean(axis=0)
     return Pooled(

@@ -7,7 +7,8 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from diagnostat.regression.estimation import Fit
+from diagnostat.newton import minimise
+from diagnostat.regression.estimation import MatrixFit
 
 _HALVINGS = 12
 _STRIDE = 15.0  # in log-likelihood
@@ -17,7 +18,7 @@ _TAIL = 10.0  # standard errors for independent rows
 class HigherPeakError(Exception):
     """A profile rose above its fit, which was therefore only a local peak of Firth's likelihood."""
 
-    def __init__(self, fit: Fit, coef: np.ndarray) -> None:
+    def __init__(self, fit: MatrixFit, coef: np.ndarray) -> None:
         self.fit, self.coef = fit, coef
 
 
@@ -27,10 +28,10 @@ class Profile:
     As in R's logistf, Firth's penalty stays that of the whole model.
     """
 
-    def __init__(self, fit: Fit, held: Sequence[int]) -> None:
+    def __init__(self, fit: MatrixFit, held: Sequence[int]) -> None:
         assert fit.peak.surface is not None
         self.fit, self.likelihood = fit, fit.peak.surface
-        self.peak = self.likelihood.at(fit.peak.coef)
+        self.summit = -self.likelihood.loss(fit.peak.coef)
         self.estimates = fit.coef[list(held)]
         self.variances = np.diag(fit.covariance)[list(held)]
         self.design_effect = float(fit.design_effect[list(held)].mean())
@@ -41,12 +42,12 @@ class Profile:
         self.free = null_space(self.rows)
         along = fit.peak.bread @ self.rows.T
         self.ridge = along @ np.linalg.inv(self.rows @ along)  # how the others follow the held
-        self.visited = [(self.estimates, self.peak.coef, self.peak.value)]
+        self.visited = [(self.estimates, fit.peak.coef, self.summit)]
 
     def deviance(self, values: np.ndarray) -> float:
         """Twice the fall in log-likelihood; NaN if the constrained fit fails."""
         height = self._straight_tail(values)
-        fall = self.peak.value - (self._height(values, _HALVINGS) if np.isnan(height) else height)
+        fall = self.summit - (self._height(values, _HALVINGS) if np.isnan(height) else height)
         return float(np.maximum(2 * fall, 0.0)) / self.design_effect
 
     def _straight_tail(self, values: np.ndarray) -> float:
@@ -78,20 +79,21 @@ class Profile:
             starts.append(coef + (other_coef - coef) * (values - seen) / (other - seen))
         if not values.any():
             starts.append(np.zeros(len(coef)))
-        heights = [self.likelihood.at(start).value for start in starts]
+        heights = [-self.likelihood.loss(start) for start in starts]
         on_ridge = max(heights) > height - _STRIDE or not values.any()
         if np.isfinite(max(heights)) and (on_ridge or not halvings):
-            start = starts[int(np.argmax(heights))]
-            point, converged = self.likelihood.maximise(start, self.free, max_steps=200)
-            if point.value > self.peak.value + 1e-3:
-                raise HigherPeakError(self.fit, point.coef)
-            if converged:
-                self.visited.append((values, point.coef, point.value))
-                return point.value
+            along = self.likelihood.along(starts[int(np.argmax(heights))], self.free)
+            found = minimise(along, max_steps=200)
+            coef, height = along.unrestricted(found.parameters), -found.objective
+            if height > self.summit + 1e-3:
+                raise HigherPeakError(self.fit, coef)
+            if found.converged:
+                self.visited.append((values, coef, height))
+                return height
         if not halvings:
             return np.nan
         halfway = self._height((values + seen) / 2, halvings - 1)
-        if np.isnan(halfway) or (values.any() and self.peak.value - halfway > self.far):
+        if np.isnan(halfway) or (values.any() and self.summit - halfway > self.far):
             return halfway  # failed, or already past any limit
         return self._height(values, halvings - 1)
 
@@ -100,7 +102,7 @@ class Profile:
 
 
 def profile_interval(
-    fits: Sequence[Fit], position: int, se: float, level: float
+    fits: Sequence[MatrixFit], position: int, se: float, level: float
 ) -> tuple[float, float, float]:
     """A coefficient's lower limit, upper limit and p-value.
 
@@ -142,7 +144,7 @@ def profile_interval(
     return limit(-1), limit(1), p
 
 
-def likelihood_ratio(fit: Fit, held: Sequence[int], adjusted: bool = True) -> float:
+def likelihood_ratio(fit: MatrixFit, held: Sequence[int], adjusted: bool = True) -> float:
     """The chi-square for these parameters being 0; if `adjusted`, over their design effect."""
     profile = Profile(fit, held)
     return profile.deviance(np.zeros(len(held))) * (1.0 if adjusted else profile.design_effect)

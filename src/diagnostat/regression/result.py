@@ -1,18 +1,22 @@
 """What `regress` returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
+from diagnostat.families.facts import Facts
 from diagnostat.families.outcome import Outcome
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.curves import SplineCurve
 from diagnostat.regression.pooling import JointTest
-from diagnostat.regression.response import Response
-from diagnostat.regression.tabulation import INTERCEPT, effect_name
-from diagnostat.regression.terms import Factor
+from diagnostat.regression.steps import Change
+from diagnostat.regression.tabulation import INTERCEPT
+from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.text.brief import Printable
@@ -25,24 +29,43 @@ class Regression(Printable):
     """One model and its inference. docs/reference/regression.md lists the tables' columns."""
 
     cohort: Cohort  # the rows that were used
-    kind: str  # the outcome's family, or "conditional" for matched sets
+    response: Response
+    columns: list[ModelColumn]  # the aliased ones too
+    changes: dict[Factor, Change]  # the step that each number's effect is for
+    units: dict[str, str]  # by column, as the user gave them
     method: str  # "least squares", "maximum likelihood", "Firth" or "weak ridge"
-    table: pd.DataFrame  # a row per coefficient, any intercepts first; NaN for an aliased one
+    estimates: pd.DataFrame  # a row per coefficient, any intercepts first; NaN for an aliased one
     tests: pd.DataFrame  # a row per term: the joint test of its coefficients
     covariance: pd.DataFrame  # of the coefficients, per unit
     level: float
-    patients: int
     imputations: int  # 0 if nothing was imputed
     r_squared: float  # on the rows fitted; McFadden's, unless the outcome is a number
     overall: JointTest  # against the model with no predictors
     assumption: pd.DataFrame | None  # the tests of proportional hazards or odds
     curves: dict[str, SplineCurve]  # by spline
     residuals: Residuals | None  # of a linear model
-    terms: dict[str, tuple[Factor, ...]]  # by the names in `table["variable"]`
     separating: tuple[str, ...]
     aliased: dict[str, tuple[str, ...]]  # coefficient -> the earlier ones that it repeats
     notes: tuple[str, ...]
     cautions: tuple[str, ...]  # those of the notes that are reasons for distrust
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`estimates`, with a `comparison` and a `sentence`, whose wording is looked up late."""
+        return resolve_name("diagnostat.wording.regression.narrator:worded_table")(self)
+
+    @cached_property
+    def terms(self) -> dict[str, tuple[Factor, ...]]:
+        """By the names in `table["variable"]`."""
+        return {column.term: column.factors for column in self.columns}
+
+    @property
+    def facts(self) -> Facts:
+        return self.response.facts
+
+    @property
+    def patients(self) -> int:
+        return self.response.n_patients
 
     @property
     def outcome(self) -> Outcome:
@@ -68,12 +91,12 @@ class Regression(Printable):
     @property
     def effect(self) -> str:
         """The column of `table` that holds each effect per its stated step."""
-        return effect_name(self.kind)
+        return self.facts.effect.column
 
     @property
     def intercept(self) -> float:
         """The first, if there are several; NaN for survival and matched sets, which have none."""
-        return float(next(iter(self.table["coef"][self.table["variable"] == INTERCEPT]), np.nan))
+        return float(self.estimates["coef"].iloc[0]) if self.response.intercepts else np.nan
 
     @property
     def slopes(self) -> pd.DataFrame:
@@ -82,7 +105,7 @@ class Regression(Printable):
 
     @property
     def adjusted_r_squared(self) -> float | None:
-        if self.kind != "gaussian":
+        if not self.facts.is_amount:
             return None
         return 1 - (1 - self.r_squared) * (self.rows - 1) / (self.rows - len(self.covariance))
 
@@ -93,7 +116,7 @@ class Regression(Printable):
     @property
     def median_follow_up(self) -> float | None:
         """By the reverse Kaplan-Meier method; None if it is not reached, or without times."""
-        if self.kind != "cox":
+        if not self.facts.has_time:
             return None
         time, status = self.cohort.y.T
         followed = kaplan_meier(np.column_stack([time, 1 - status]), np.unique(time))
@@ -112,22 +135,17 @@ class Regression(Printable):
 
         Survival gets its baseline at the cohort's horizons, with blanks filled as the design does.
         """
-        design, response = (
-            fit_filling_design(cohort.values, cohort.variables),
-            Response(cohort.outcome, cohort.y),
-        )
-        found, count = self.table["coef"].fillna(0.0).to_numpy(), len(response.intercepts)
-        terms = self.table.index[count :: len(response.classes)]
+        design, response = fit_filling_design(cohort.values, cohort.variables), self.response
+        found, count = self.estimates["coef"].fillna(0.0).to_numpy(), len(response.intercepts)
+        terms = self.estimates.index[count :: len(response.classes)]
         terms = terms.str.removesuffix(f" [{response.classes[0]}]")
-        if self.kind == "conditional" or not terms.isin(design.names).all():
+        if self.sets or not terms.isin(design.names).all():
             raise DataError(
                 "Only unmatched main effects, at their usual references, make an equation."
             )
         slopes = pd.DataFrame(found[count:].reshape(len(terms), -1), terms)
         slopes = slopes.reindex(design.names, fill_value=0.0)
         intercept, coef = response.split(np.append(found[:count], slopes))
-        if self.kind == "cox":
-            intercept = np.asarray(
-                response.family.intercept(cohort.y, design.matrix(cohort.values) @ coef)
-            )
+        if self.facts.has_baseline:
+            intercept = response.family.intercept(cohort.y, design.matrix(cohort.values) @ coef)
         return Equation.of(design, intercept, coef)

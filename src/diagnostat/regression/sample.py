@@ -8,10 +8,10 @@ import pandas as pd
 
 from diagnostat.errors import DataError, listing
 from diagnostat.linear.unpenalized.aliasing import aliased_columns
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.messages import Note
 from diagnostat.regression.formula import Formula
 from diagnostat.regression.imputation import Imputer
-from diagnostat.regression.response import Response
 from diagnostat.regression.terms import ModelColumn, model_columns, model_matrix
 from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort

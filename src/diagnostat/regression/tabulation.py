@@ -1,24 +1,19 @@
 """Lay a regression's inferences out as tables, in the user's names and steps."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
-from diagnostat.messages import Note
+from diagnostat.families.facts import Effect
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.sample import Sample
-from diagnostat.regression.terms import by_term
-from diagnostat.regression.wording import Narrator
+from diagnostat.regression.steps import Change
+from diagnostat.regression.terms import Factor, by_term
 
 INTERCEPT = "(Intercept)"
 ENDS = ("", "_lower", "_upper")
-
-
-def effect_name(kind: str) -> str:
-    return {"gaussian": "difference", "cox": "hazard_ratio"}.get(kind, "odds_ratio")
 
 
 def coefficient_names(sample: Sample) -> pd.Index:
@@ -40,7 +35,9 @@ def fitted_rows(sample: Sample, inference: Inference) -> list[int]:
     return [*range(len(sample.response.intercepts)), *sample.response.parameters(inference.kept)]
 
 
-def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[str, Any]:
+def estimates(
+    sample: Sample, inference: Inference, changes: Mapping[Factor, Change]
+) -> dict[str, np.ndarray]:
     """The columns that every table of effects has: a row per parameter, NaN if it is aliased."""
     response, columns, pooled = sample.response, sample.columns, inference.pooled
 
@@ -48,9 +45,7 @@ def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[
         cells = [for_intercepts] * len(response.intercepts)
         return np.array(cells + [each for each in values for _ in response.classes], dtype=object)
 
-    sizes = [
-        np.prod([narrator.changes[f].size for f in c.factors if not f.levels]) for c in columns
-    ]
+    sizes = [np.prod([changes[f].size for f in c.factors if not f.levels]) for c in columns]
     steps = by_column(1.0, sizes).astype(float)
     found = np.full((6, len(steps)), np.nan)
     found[:, fitted_rows(sample, inference)] = [
@@ -62,50 +57,35 @@ def estimates(sample: Sample, inference: Inference, narrator: Narrator) -> dict[
     return {
         "variable": by_column(INTERCEPT, [column.term for column in columns]),
         **({"class": np.array(labels, dtype=object)} if any(labels) else {}),
-        "comparison": by_column("", list(map(narrator.comparison, columns))),
         "reference": by_column("", references),
         **dict(zip(("coef", "se", "lower", "upper", "p"), found, strict=False)),
         "interval": np.select([found[5] == 1, found[5] == 0], ["profile", "Wald"], ""),
         "step": steps,
-        **_per_step(response.kind, found[[0, 2, 3]], steps),
+        **_per_step(response.facts.effect, found[[0, 2, 3]], steps),
     }
 
 
-def univariable_columns(kind: str, found: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
-    """`found` has four rows: the coefficients per unit, their limits, and p."""
-    columns = {"coef": found[0], **_per_step(kind, found[:3], steps), "p": found[3]}
-    return {f"univariable_{key}": cells for key, cells in columns.items()}
-
-
-def _per_step(kind: str, limits: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
+def _per_step(effect: Effect, limits: np.ndarray, steps: np.ndarray) -> dict[str, np.ndarray]:
     with np.errstate(over="ignore"):
-        effects = limits * steps if kind == "gaussian" else np.exp(limits * steps)
-    return {effect_name(kind) + end: each for end, each in zip(ENDS, effects, strict=True)}
-
-
-def as_table(cells: Mapping[str, Any], names: pd.Index) -> pd.DataFrame:
-    """pandas would turn a column of `Note`s into plain text, which cannot be translated."""
-    notes = ("comparison", "sentence")
-    return pd.DataFrame(
-        {
-            key: pd.Series(each, names, object if key in notes else None)
-            for key, each in cells.items()
-        }
-    )
+        effects = np.exp(limits * steps) if effect.is_ratio else limits * steps
+    return {effect.column + end: each for end, each in zip(ENDS, effects, strict=True)}
 
 
 def coefficient_table(
-    sample: Sample, whole: Inference, alone: Mapping[str, Inference] | None, narrator: Narrator
+    sample: Sample,
+    whole: Inference,
+    alone: Mapping[str, Inference] | None,
+    changes: Mapping[Factor, Change],
 ) -> pd.DataFrame:
     response, names = sample.response, coefficient_names(sample)
-    table, effect = estimates(sample, whole, narrator), effect_name(response.kind)
+    table = estimates(sample, whole, changes)
     spreads, inflation, missing = np.full((3, len(names)), np.nan)
     for row, by_fit in (
         (spreads, [fit.spreads for fit in whole.fits]),
         (inflation, [np.square(fit.inverse_factor).sum(axis=1) for fit in whole.fits]),
     ):
         row[response.parameters(whole.kept)] = np.mean(by_fit, axis=0).repeat(len(response.classes))
-    scale = response.y.std(ddof=1) if response.kind == "gaussian" else 1.0
+    scale = response.y.std(ddof=1) if response.facts.is_amount else 1.0
     table |= {"standardised": table["coef"] * spreads / scale, "vif": inflation}
     if len(whole.fits) > 1:
         missing[fitted_rows(sample, whole)] = whole.pooled.missing_share
@@ -115,21 +95,10 @@ def coefficient_table(
         for each in alone.values():
             found = np.array([each.pooled.coef, each.lower, each.upper, each.p])
             single[:, response.parameters(each.kept)] = found[:, len(response.intercepts) :]
-        table |= univariable_columns(response.kind, single, table["step"])
-
-    def sentence(row: int) -> str:
-        position, limits = response.column_of(row), [table[effect + end][row] for end in ENDS]
-        label = table["class"][row] if "class" in table else ""
-        if position < 0:
-            return narrator.intercept(label, limits, sample.values)
-        if position in whole.aliased:
-            return Note(
-                "{name} is aliased, so its own effect cannot be estimated.", name=names[row]
-            )
-        return narrator.effect(sample.columns[position], label, limits)
-
-    table["sentence"] = np.array(list(map(sentence, range(len(names)))), dtype=object)
-    return as_table(table, names)
+        effects = _per_step(response.facts.effect, single[:3], table["step"])
+        for key, cells in {"coef": single[0], **effects, "p": single[3]}.items():
+            table[f"univariable_{key}"] = cells
+    return pd.DataFrame(table, names)
 
 
 def joint_test_table(

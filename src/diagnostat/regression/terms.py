@@ -10,6 +10,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.regression.formula import Formula, Mention
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.validation.curves import natural_spline
 
 TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "log": np.log,
@@ -41,6 +42,10 @@ class Factor:
         return "√" * (self.function == "sqrt") + self.variable.name
 
     @property
+    def is_log(self) -> bool:
+        return self.function.startswith("log")
+
+    @property
     def levels(self) -> tuple[str, ...]:
         return self.variable.levels or tuple(f"{knot:.10g}" for knot in self.knots)
 
@@ -55,21 +60,13 @@ class Factor:
 
     def columns(self, cells: np.ndarray) -> np.ndarray:
         """(n_rows, width); NaN where the cell is."""
-        blank = np.isnan(cells)[:, None]
         if self.variable.levels:
-            return np.where(blank, np.nan, cells[:, None] == np.arange(1, self.width + 1))
-        if self.knots:
-            return np.where(blank, np.nan, self._spline(np.nan_to_num(cells)))
+            dummies = cells[:, None] == np.arange(1, self.width + 1)
+            return np.where(np.isnan(cells)[:, None], np.nan, dummies)
+        if self.knots:  # the coefficients are the spline's heights above the reference knot
+            knots = np.sort(self.knots)
+            return natural_spline(cells, knots)[np.searchsorted(knots, self.knots[1:])].T
         return (TRANSFORMS[self.function](cells) if self.function else cells)[:, None]
-
-    def _spline(self, cells: np.ndarray) -> np.ndarray:
-        """A natural cubic spline whose coefficients are its heights above the reference knot."""
-        from formulaic.transforms import natural_cubic_spline
-
-        low, *inner, high = knots = sorted(self.knots)
-        basis = natural_cubic_spline(cells, knots=inner, lower_bound=low, upper_bound=high)
-        heights = list(basis.values())
-        return np.column_stack([heights[knots.index(knot)] for knot in self.knots[1:]])
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.threads import Map
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -16,7 +17,7 @@ class Work:
     progress: Progress | None = None
 
     def map(
-        self, task: Callable[[Any], Result], items: Collection[Any], stage: str = ""
+        self, task: Callable[[Item], Result], items: Collection[Item], stage: str = ""
     ) -> list[Result]:
         """Progress is told of each result, if the stage has a name."""
         progress, results = self.progress if stage else None, []

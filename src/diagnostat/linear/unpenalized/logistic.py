@@ -3,51 +3,19 @@
 Everything here takes plain float arrays with no intercept column and a 0/1 outcome.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.linear.unpenalized.aliasing import (
-    OrthonormalBasis,
-    aliased_columns,
-    is_saturated,
-    orthonormal_basis,
-    standardise,
-)
-from diagnostat.linear.unpenalized.likelihood import Likelihood, Point
-
-__all__ = ["LogisticFit", "aliased_columns", "fit_logistic", "separating_columns"]
+from diagnostat.linear.unpenalized.aliasing import OrthonormalBasis, orthonormal_basis, standardise
+from diagnostat.linear.unpenalized.likelihood import LogisticLikelihood
+from diagnostat.newton import Optimum, minimise
 
 MAXIMUM_LIKELIHOOD, FIRTH = "maximum likelihood", "Firth"
+_CONVERGED = 1e-6  # the last step's largest change in any row's log odds; the error is its square
 _ORDINARY_STEPS = 20  # a fit that needs more is checked for separation
 _ROWS_PER_ROUND = 1000
 _FEW_TERMS = 50
 _HIGH_LEVERAGE = 0.3
-
-
-@dataclass(frozen=True)
-class LogisticFit:
-    intercept: float
-    coef: np.ndarray  # (n_columns,), log odds per original unit; 0 for an aliased column
-    method: str  # "maximum likelihood" or "Firth"
-    aliased: tuple[int, ...]
-    separating: tuple[int, ...]  # as `separating_columns` gives them
-
-    def log_odds(self, X: np.ndarray) -> np.ndarray:
-        return self.intercept + X @ self.coef
-
-
-def fit_logistic(
-    X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None
-) -> LogisticFit:
-    """Fit with an intercept. A row of weight 2 counts as two rows."""
-    X, y, weights = _weighted_rows(X, y, sample_weight)
-    basis = orthonormal_basis(X)
-    likelihood, point, separating = fit_in_basis(X, basis, y, weights)
-    coef = basis.to_original @ point.coef
-    method = FIRTH if likelihood.firth else MAXIMUM_LIKELIHOOD
-    return LogisticFit(float(coef[0]), coef[1:], method, tuple(basis.aliased), separating)
 
 
 def separating_columns(X: np.ndarray, y: np.ndarray) -> tuple[int, ...]:
@@ -57,125 +25,101 @@ def separating_columns(X: np.ndarray, y: np.ndarray) -> tuple[int, ...]:
     on their own or, if none does, a small set that separates together. Aliased columns are
     never named.
     """
-    X, y, _ = _weighted_rows(X, y, None)
-    return _plain_fit(X, orthonormal_basis(X), y, None)[2]
+    basis = orthonormal_basis(X)
+    return _plain_fit(X, basis, LogisticLikelihood(basis.matrix, y, firth=False))[1]
 
 
-def fit_in_basis(
+def maximise_logistic(
     X: np.ndarray,
     basis: OrthonormalBasis,
     y: np.ndarray,
-    weights: np.ndarray | None = None,
-    firth: bool = False,
-    start: np.ndarray | None = None,
-    separating: tuple[int, ...] | None = None,
-) -> tuple[Likelihood, Point, tuple[int, ...]]:
-    """The likelihood that was maximised in X's basis, its maximum, and the separating columns.
-
-    `start` is one more place from which to seek Firth's maximum. Where `firth` is settled, giving
-    `separating`, even as (), saves the search for it.
-    """
-    require_residual_freedom(X, y, basis, weights)
-    if firth and separating is not None:
-        likelihood = Likelihood(basis.matrix, y, weights, firth=False)
-        point = likelihood.at(_null_coef(likelihood))
-    else:
-        likelihood, point, separating = _plain_fit(X, basis, y, weights)
-    if separating or firth:
-        plain, likelihood = likelihood, Likelihood(basis.matrix, y, weights, firth=True)
-        peak = _higher_peak(likelihood, _null_coef(plain), None)
-        if start is not None:
-            peak = _higher_peak(likelihood, start, peak)
-        # An outlier can give Firth's likelihood a lower peak near zero, where it alone sets a
-        # slope. The plain likelihood leads past that.
-        if peak is None or (basis.rank <= _FEW_TERMS and _has_outlier(X, likelihood, peak)):
-            peak = _higher_peak(
-                likelihood, plain.maximise(point.coef, None, 12, True)[0].coef, peak
-            )
-        if peak is None:
-            raise DataError(
-                "Firth's logistic fit did not converge. Use fewer predictors or a penalised model."
-            )
-        point = peak
-    return likelihood, point, separating
-
-
-def require_residual_freedom(
-    X: np.ndarray, y: np.ndarray, basis: OrthonormalBasis, weights: np.ndarray | None = None
-) -> None:
-    # A table of counts may have as many cells as terms.
-    counted = weights is not None and weights.min() >= 2 and not any(basis.aliased.values())
-    if is_saturated(X, y, basis.aliased) and not counted:
-        raise DataError(
-            "{terms} terms and an intercept fit any outcome of {rows} rows exactly. Use fewer "
-            "predictors or a penalised model.",
-            terms=X.shape[1],
-            rows=len(X),
-        )
-
-
-def _weighted_rows(
-    X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
-    if X.ndim != 2 or y.shape != (len(X),) or not np.all((y == 0) | (y == 1)):
-        raise DataError("Give X as a matrix, and y as one 0 or 1 for each of its rows.")
-    if weights is not None:
-        weights = np.asarray(weights, dtype=float)
-        if weights.shape != y.shape or not np.all(np.isfinite(weights) & (weights >= 0)):
-            raise DataError("Give sample_weight as one finite number of 0 or more for each row.")
-        if not weights.all():
-            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+    firth: bool,
+    start: np.ndarray | None,
+    search: bool,
+) -> tuple[LogisticLikelihood, np.ndarray, tuple[int, ...]]:
+    """The likelihood that was maximised in X's basis, its maximum, and the separating columns."""
     if y.all() or not y.any():
         raise DataError("The outcome does not vary: it has one class. Add rows of the other.")
-    return X, y, weights
+    plain = LogisticLikelihood(basis.matrix, y, firth=False)
+    coef, separating = _plain_fit(X, basis, plain) if search or not firth else (plain.start(), ())
+    if not (separating or firth):
+        return plain, coef, ()
+    likelihood = LogisticLikelihood(basis.matrix, y, firth=True)
+    peak = _higher_peak(likelihood, plain.start(), None)
+    if start is not None:
+        peak = _higher_peak(likelihood, start, peak)
+    # An outlier can give Firth's likelihood a lower peak near zero, where it alone sets a slope.
+    # The plain likelihood leads past that.
+    if peak is None or (basis.rank <= _FEW_TERMS and _has_outlier(X, likelihood, peak.parameters)):
+        peak = _higher_peak(likelihood, _climb(plain, coef, 12, True).parameters, peak)
+    if peak is None:
+        raise DataError(
+            "Firth's logistic fit did not converge. Use fewer predictors or a penalised model."
+        )
+    return likelihood, peak.parameters, separating
 
 
-def _null_coef(likelihood: Likelihood) -> np.ndarray:
-    events = likelihood.weights @ (likelihood.signs > 0)
-    coef = np.zeros(likelihood.matrix.shape[1])
-    coef[0] = np.log(events / (likelihood.weights @ (likelihood.signs < 0)))
-    return coef
+def _climb(
+    likelihood: LogisticLikelihood,
+    start: np.ndarray,
+    max_steps: int = 500,
+    stop_if_separated: bool = False,
+) -> Optimum:
+    """For the plain likelihood, convergence proves that a maximum exists.
+
+    If Newton's step moves no row's log odds by as much as 1, the residuals it predicts keep their
+    signs and are orthogonal to every column, which by Stiemke's lemma rules out separation.
+    """
+    return minimise(
+        likelihood,
+        start,
+        tolerance=1e-11 if likelihood.firth else 0.0,
+        settled=lambda step: np.abs(likelihood.matrix @ step).max() < _CONVERGED,
+        hopeless=lambda coef: stop_if_separated and likelihood.at(coef).margins.min() > 0,
+        max_steps=max_steps,
+    )
 
 
-def _has_outlier(X: np.ndarray, likelihood: Likelihood, peak: Point) -> bool:
+def _has_outlier(X: np.ndarray, likelihood: LogisticLikelihood, coef: np.ndarray) -> bool:
     """Whether a row has much leverage on the numeric columns. A rare level makes no outlier."""
-    if likelihood.leverage(peak).max() <= _HIGH_LEVERAGE:
+    if likelihood.leverage(coef).max() <= _HIGH_LEVERAGE:
         return False
     two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
     if not two_valued.any():
         return True
-    rows = standardise(X[:, ~two_valued])[0] * np.sqrt(likelihood.weights * peak.variance)[:, None]
+    rows = standardise(X[:, ~two_valued])[0] * np.sqrt(likelihood.at(coef).variance)[:, None]
     gram = rows.T @ rows
     gram.flat[:: len(gram) + 1] *= 1 + 1e-10  # some columns may be aliased
     return bool(np.einsum("ij,ij->i", rows @ np.linalg.inv(gram), rows).max() > _HIGH_LEVERAGE)
 
 
-def _higher_peak(likelihood: Likelihood, start: np.ndarray, best: Point | None) -> Point | None:
-    if not np.isfinite(likelihood.at(start).value):
+def _higher_peak(
+    likelihood: LogisticLikelihood, start: np.ndarray, best: Optimum | None
+) -> Optimum | None:
+    if not np.isfinite(likelihood.loss(start)):
         return best
-    point, converged = likelihood.maximise(start)
-    return point if converged and (best is None or point.value > best.value + 1e-6) else best
+    fit = _climb(likelihood, start)
+    is_higher = best is None or fit.objective < best.objective - 1e-6
+    return fit if fit.converged and is_higher else best
 
 
 def _plain_fit(
-    X: np.ndarray, basis: OrthonormalBasis, y: np.ndarray, weights: np.ndarray | None
-) -> tuple[Likelihood, Point, tuple[int, ...]]:
-    """The point is the maximum only if there are no separating columns."""
-    likelihood = Likelihood(basis.matrix, y, weights, firth=False)
-    start = _null_coef(likelihood)
-    alone = basis.kept[separates_alone(X, y)[basis.kept]]
+    X: np.ndarray, basis: OrthonormalBasis, likelihood: LogisticLikelihood
+) -> tuple[np.ndarray, tuple[int, ...]]:
+    """The coefficients are the maximum only if there are no separating columns."""
+    alone = basis.kept[separates_alone(X, likelihood.signs > 0)[basis.kept]]
     if alone.size:
-        return likelihood, likelihood.at(start), tuple(alone.tolist())
-    point, converged = likelihood.maximise(start, None, _ORDINARY_STEPS, stop_if_separated=True)
-    if converged:
-        return likelihood, point, ()
-    together = basis.kept[_separate_together(X[:, basis.kept], likelihood.signs, point.margins)]
+        return likelihood.start(), tuple(alone.tolist())
+    fit = _climb(likelihood, likelihood.start(), _ORDINARY_STEPS, stop_if_separated=True)
+    if fit.converged:
+        return fit.parameters, ()
+    margins = likelihood.at(fit.parameters).margins
+    together = basis.kept[_separate_together(X[:, basis.kept], likelihood.signs, margins)]
     if not together.size:
-        point, converged = likelihood.maximise(point.coef)
-        if not converged:  # the classes overlap by no more than rounding error
+        fit = _climb(likelihood, fit.parameters)
+        if not fit.converged:  # the classes overlap by no more than rounding error
             together = basis.kept
-    return likelihood, point, tuple(together.tolist())
+    return fit.parameters, tuple(together.tolist())
 
 
 def separates_alone(X: np.ndarray, y: np.ndarray) -> np.ndarray:

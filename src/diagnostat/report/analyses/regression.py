@@ -170,7 +170,7 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
             "{name} ({comparison}): {effect} {interval}, {p}",
             name=summary.effect_label(result, label, row, say),
             comparison=row["comparison"],
-            effect=summary.EFFECTS[result.effect],
+            effect=result.facts.effect.abbreviation,
             interval=interval(
                 *summary.effect_limits(result, row), summary.effect_form(result), level=result.level
             ),
@@ -220,15 +220,14 @@ def _checks(result: Regression, say: Say) -> Iterator[Block]:
         )
         for each in result.curves.values()
     ]
-    if result.assumption is not None:
-        stated = {
-            "test": summary.stated_test(result.assumption.loc[OVERALL], say),
-            "table": refer("assumption"),
-        }
+    if result.assumption is not None and (assumption := result.facts.assumption):
         parts.append(
-            say("The global test of proportional hazards gave {test} ({table}).", **stated)
-            if result.kind == "cox"
-            else say("The global test of proportional odds gave {test} ({table}).", **stated)
+            say(
+                "The global test of {assumption} gave {test} ({table}).",
+                assumption=assumption.name,
+                test=summary.stated_test(result.assumption.loc[OVERALL], say),
+                table=refer("assumption"),
+            )
         )
     if result.residuals is not None:
         parts.append(say("{figure} shows the residuals.", figure=refer("residuals")))

@@ -1,11 +1,10 @@
 """A regression's figures: its forest plot, its splines and its residuals."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from diagnostat.regression.result import Regression
 from diagnostat.report.figures.canvas import COLOURS, GREY, panels
 from diagnostat.report.figures.intervals import MOST_ROWS, IntervalRow, draw_intervals
 from diagnostat.text.labels import short, wrapped
@@ -21,14 +20,11 @@ from diagnostat.wording.regression.summary import (
     p_cell,
 )
 
-if TYPE_CHECKING:
-    from diagnostat.regression.result import Regression
-
 MOST_CURVES = 6
 _WIDEST_LOG_RATIO = np.log(1000)
 
 
-def forest_rows(result: "Regression", say: Say) -> list[IntervalRow]:
+def forest_rows(result: Regression, say: Say) -> list[IntervalRow]:
     """The effects that fit a page, the first ones first."""
     rows = []
     for label, part in by_class(result, result.slopes.dropna(subset="coef"), say):
@@ -48,14 +44,14 @@ def forest_rows(result: "Regression", say: Say) -> list[IntervalRow]:
     return rows[:MOST_ROWS]
 
 
-def draw_regression(result: "Regression", ax: Axes, lang: str = "en") -> None:
+def draw_regression(result: Regression, ax: Axes, lang: str = "en") -> None:
     """The multivariable effects, with the univariable ones beside them if there are any."""
     say = Say(lang)
     draw_intervals(
         forest_rows(result, say),
         ax,
         _axis_label(result, say),
-        ratios=result.kind != "gaussian",
+        ratios=result.facts.effect.is_ratio,
         headings=[effect_heading(result, say), "P"],
         series=(say("Multivariable"), say("Univariable"))
         if "univariable_p" in result.table
@@ -63,8 +59,8 @@ def draw_regression(result: "Regression", ax: Axes, lang: str = "en") -> None:
     )
 
 
-def draw_splines(result: "Regression", ax: Axes, say: Say) -> None:
-    curves, ratios = list(result.curves.values())[:MOST_CURVES], result.kind != "gaussian"
+def draw_splines(result: Regression, ax: Axes, say: Say) -> None:
+    curves, ratios = list(result.curves.values())[:MOST_CURVES], result.facts.effect.is_ratio
     for curve, panel in zip(curves, panels(ax, len(curves), min(len(curves), 2)), strict=True):
         for k, (label, points) in enumerate(by_class(result, curve.points, say)):
             found = points[["coef", "lower", "upper"]].to_numpy().T
@@ -78,7 +74,7 @@ def draw_splines(result: "Regression", ax: Axes, say: Say) -> None:
         panel.set_title(say("Non-linearity: {p}", p=p_statement(curve.nonlinearity.p)))
         if ratios:
             _log_axis(panel)
-        if result.kind == "multinomial":
+        if result.facts.has_effects_by_class:
             panel.legend()
 
 
@@ -105,7 +101,7 @@ def draw_residuals(residuals: Residuals, ax: Axes, say: Say) -> None:
     right.set(xlabel=say("Normal quantile"), ylabel=say("Standardised residual"))
 
 
-def _axis_label(result: "Regression", say: Say) -> str:
-    if result.kind == "gaussian":
-        return say("Difference in mean {name}", name=short(result.outcome.name))
-    return say("Hazard ratio") if result.kind == "cox" else say("Odds ratio")
+def _axis_label(result: Regression, say: Say) -> str:
+    if result.facts.effect.is_ratio:
+        return say.note(result.facts.effect.title)
+    return say("Difference in mean {name}", name=short(result.outcome.name))

@@ -18,49 +18,15 @@ def regression_methods(result: Regression, say: Say) -> list[str]:
 
 
 def _model(result: Regression, say: Say) -> Iterator[str]:
-    outcome, kind = result.outcome, result.kind
-    names = {"name": outcome.name, "event": outcome.event}
-    if kind == "gaussian":
-        yield say("We modelled {name} by linear regression, and examined its residuals.", **names)
-    elif kind == "binomial":
-        yield say(
-            "We modelled the odds of {name} = {event} by logistic regression {source}.",
-            source=cite("hosmer2013"),
-            **names,
-        )
-    elif kind == "conditional":
-        yield say(
-            "We modelled the odds of {name} = {event} within matched sets by logistic regression, "
-            "with the exact conditional likelihood {source}.",
-            source=cite("hosmer2013"),
-            **names,
-        )
-    elif kind == "cox":
-        yield say(
-            "We modelled the time to {name} = {event} by Cox regression, with Efron's method for "
-            "ties {source}. Proportional hazards were checked by score tests against Kaplan–Meier "
-            "transformed time {check}.",
-            source=cite("cox1972", "efron1977"),
-            check=cite("grambsch1994"),
-            **names,
-        )
-    elif kind == "ordinal":
-        yield say(
-            "We modelled the grade of {name} ({grades}) by proportional-odds logistic regression "
-            "{source}; an odds ratio above 1 favours higher grades. Proportional odds were checked "
-            "by score tests.",
-            source=cite("mccullagh1980"),
-            grades=" < ".join(outcome.classes),
-            **names,
-        )
-    else:
-        yield say(
-            "We modelled {name} by multinomial logistic regression, with {first} as the reference "
-            "class {source}.",
-            source=cite("hosmer2013"),
-            first=outcome.classes[0],
-            **names,
-        )
+    outcome, facts = result.outcome, result.facts
+    yield facts.methods(
+        name=outcome.name,
+        event=outcome.event,
+        first=next(iter(outcome.classes), ""),
+        grades=" < ".join(outcome.classes),
+        source=cite(*facts.methods_sources),
+        check=cite(*facts.assumption.sources) if facts.assumption else "",
+    )
     if len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
         yield say(
             "All {count} predictors were entered together, with no selection.", count=len(variables)
@@ -78,7 +44,7 @@ def _model(result: Regression, say: Say) -> Iterator[str]:
             source=cite("harrell2015"),
         )
     factors = dict.fromkeys(factor for term in result.terms.values() for factor in term)
-    if logged := [each.label for each in factors if each.function.startswith("log")]:
+    if logged := [each.label for each in factors if each.is_log]:
         yield say("Logarithms were taken of {names}.", names=say.listing(logged))
     if result.interactions:
         yield say(
@@ -131,7 +97,7 @@ def _inference(result: Regression, say: Say) -> Iterator[str]:
             "likelihood where noted.",
             level=level,
         )
-    elif result.kind == "gaussian":
+    elif result.facts.is_amount:
         yield say(
             "The {level:g}% confidence intervals and P values are from the t distribution.",
             level=level,

@@ -1,38 +1,28 @@
 """A regression's tables and opening sentences, for the terminal and for reports."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from diagnostat.families.facts import Facts
 from diagnostat.linear.unpenalized.fit import WEAK_RIDGE
 from diagnostat.linear.unpenalized.logistic import FIRTH
 from diagnostat.messages import Note
 from diagnostat.regression.assumptions import OVERALL
-from diagnostat.regression.tabulation import ENDS, INTERCEPT, univariable_columns
+from diagnostat.regression.pooling import JointTest
+from diagnostat.regression.result import Regression
+from diagnostat.regression.tabulation import ENDS, INTERCEPT
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
 
-if TYPE_CHECKING:
-    from diagnostat.regression.result import Regression
-
 FILES = (  # that a regression writes, beside its folder of figures
     *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
     *("coefficients.csv", "joint_tests.csv", "assumption.csv"),
 )
-MODELS = {
-    "binomial": Note("Logistic regression"),
-    "gaussian": Note("Linear regression"),
-    "cox": Note("Cox regression"),
-    "ordinal": Note("Proportional-odds logistic regression"),
-    "multinomial": Note("Multinomial logistic regression"),
-    "conditional": Note("Conditional logistic regression"),
-}
-EFFECTS = {"odds_ratio": Note("OR"), "hazard_ratio": Note("HR"), "difference": Note("Difference")}
 _TESTS = {
     "Wald": Note("Wald test"),
     "score": Note("Score test"),
@@ -40,7 +30,7 @@ _TESTS = {
 }
 
 
-def regression_brief(result: "Regression", say: Say) -> Brief:
+def regression_brief(result: Regression, say: Say) -> Brief:
     blocks: list[Block] = [
         Paragraph(say.sentences([*description(result, say), overall_test(result, say)])),
         Cautions(say("Cautions"), list(map(say.note, result.cautions))),
@@ -53,28 +43,28 @@ def regression_brief(result: "Regression", say: Say) -> Brief:
     return Brief(title(result, say), [*blocks, Cautions(say("Notes"), list(map(say.note, notes)))])
 
 
-def title(result: "Regression", say: Say) -> str:
-    return say("{model} of {name}", model=MODELS[result.kind], name=result.outcome.name)
+def title(result: Regression, say: Say) -> str:
+    return say("{model} of {name}", model=result.facts.title, name=result.outcome.name)
 
 
-def description(result: "Regression", say: Say) -> Iterator[str]:
+def description(result: Regression, say: Say) -> Iterator[str]:
     """The outcome, and the rows used."""
     outcome, name = result.outcome, result.outcome.name
-    if result.kind == "cox":
+    if result.facts.has_time:
         yield say(
             "The event is {name} = {event}, with follow-up in {time}.",
             name=name,
             event=outcome.event,
             time=outcome.time,
         )
-    elif outcome.is_binary:
+    elif result.facts.has_event:
         yield say(
             "The event is {name} = {event}, against {other}.",
             name=name,
             event=outcome.event,
             other=outcome.non_event,
         )
-    elif result.kind == "ordinal":
+    elif result.facts.is_ordered:
         yield say("The grades are {grades}.", grades=" < ".join(outcome.classes))
     elif outcome.classes:
         yield say(
@@ -84,7 +74,7 @@ def description(result: "Regression", say: Say) -> Iterator[str]:
     yield from counts(result, say)
 
 
-def counts(result: "Regression", say: Say) -> Iterator[str]:
+def counts(result: Regression, say: Say) -> Iterator[str]:
     if result.patients < result.rows:
         yield say("They come from {count:,} patients.", count=result.patients)
     if result.sets:
@@ -97,7 +87,7 @@ def counts(result: "Regression", say: Say) -> Iterator[str]:
         )
 
 
-def overall_test(result: "Regression", say: Say) -> str:
+def overall_test(result: Regression, say: Say) -> str:
     test = stated_test(result.overall, say)
     if result.adjusted_r_squared is None:
         return say("The likelihood-ratio test of the whole model gave {test}.", test=test)
@@ -109,8 +99,8 @@ def overall_test(result: "Regression", say: Say) -> str:
     )
 
 
-def stated_test(test: Any, say: Say) -> str:
-    """A `JointTest`, or a table's row like one, for a sentence."""
+def stated_test(test: JointTest | pd.Series, say: Say) -> str:
+    """A test, or its row in a table, for a sentence."""
     return say(
         "{symbol} = {statistic}, df = {df}, {p}",
         symbol="F" if test.test.endswith(" F") else "χ²",
@@ -120,51 +110,39 @@ def stated_test(test: Any, say: Say) -> str:
     )
 
 
-def effect_heading(result: "Regression", say: Say) -> str:
-    return say("{effect} ({level:g}% CI)", effect=EFFECTS[result.effect], level=100 * result.level)
+def effect_heading(result: Regression, say: Say) -> str:
+    effect = result.facts.effect.abbreviation
+    return say("{effect} ({level:g}% CI)", effect=effect, level=100 * result.level)
 
 
-def effect_label(result: "Regression", comparison: str, row: pd.Series, say: Say) -> str:
+def effect_label(result: Regression, comparison: str, row: pd.Series, say: Say) -> str:
     """`comparison` is the title that `by_class` gives."""
     name = result.label(row["variable"])
     return say("{label}: {name}", label=comparison, name=name) if comparison else name
 
 
 def effect_limits(
-    result: "Regression", row: pd.Series, prefix: str = ""
+    result: Regression, row: pd.Series, prefix: str = ""
 ) -> tuple[float, float, float]:
     estimate, lower, upper = (row.get(prefix + result.effect + end, np.nan) for end in ENDS)
     return estimate, lower, upper
 
 
-def effect_form(result: "Regression") -> Form:
-    return "unit" if result.kind == "gaussian" else "ratio"
+def effect_form(result: Regression) -> Form:
+    return "ratio" if result.facts.effect.is_ratio else "unit"
 
 
-def effect_cell(result: "Regression", row: pd.Series, say: Say, prefix: str = "") -> str:
+def effect_cell(result: Regression, row: pd.Series, say: Say, prefix: str = "") -> str:
     return say.note(interval(*effect_limits(result, row, prefix), effect_form(result)))
 
 
-def effects_table(
-    result: "Regression", say: Say, univariable: pd.DataFrame | None = None, *, full: bool = True
-) -> TableBlock:
-    """Univariable beside multivariable; if `full`, with β, SE and Wald's statistic.
-
-    `univariable`, from `univariable_effects`, stands in for the result's own univariable columns.
-    """
-    table, linear = result.table if full else result.slopes, result.kind == "gaussian"
-    if univariable is not None:
-        alone = univariable.reindex(table.index, columns=["coef", "lower", "upper", "p"])
-        table = table.assign(
-            **univariable_columns(result.kind, alone.to_numpy(float).T, table["step"].to_numpy())
-        )
+def effects_table(result: Regression, say: Say, *, full: bool = True) -> TableBlock:
+    """Univariable beside multivariable; if `full`, with β, SE and Wald's statistic."""
+    table, linear = result.table if full else result.slopes, result.facts.is_amount
     paired, effect = "univariable_p" in table, [effect_heading(result, say), "P"]
     own = ["β", "SE", "t" if linear else "Wald χ²"] * full + effect
-    header, rows, indented = (
-        [say("Variable"), *effect * paired, *own],
-        list[list[str]](),
-        set[int](),
-    )
+    header = [say("Variable"), *effect * paired, *own]
+    rows, indented = list[list[str]](), set[int]()
 
     def cells(row: pd.Series) -> list[str]:
         is_slope, z = row["variable"] != INTERCEPT, row["coef"] / row["se"]
@@ -201,7 +179,7 @@ def effects_table(
     )
 
 
-def coefficients_table(result: "Regression", say: Say) -> TableBlock:
+def coefficients_table(result: Regression, say: Say) -> TableBlock:
     """Per unit, as an equation needs them."""
     rows = [
         [
@@ -219,10 +197,10 @@ def coefficients_table(result: "Regression", say: Say) -> TableBlock:
 
 
 def by_class(
-    result: "Regression", table: pd.DataFrame, say: Say
+    result: Regression, table: pd.DataFrame, say: Say
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Several diagnoses have a part for each comparison. Other outcomes have one, with no title."""
-    if result.kind != "multinomial":
+    if not result.facts.has_effects_by_class:
         yield "", table
         return
     first, *others = result.outcome.classes
@@ -233,7 +211,7 @@ def by_class(
         )
 
 
-def further_tables(result: "Regression", say: Say) -> Iterator[TableBlock]:
+def further_tables(result: Regression, say: Say) -> Iterator[TableBlock]:
     if len(joint := result.tests[result.tests["df"] > 1].rename(result.label)):
         yield tests_table(
             say("Joint tests of terms with several coefficients"), joint, say, "joint"
@@ -244,19 +222,14 @@ def further_tables(result: "Regression", say: Say) -> Iterator[TableBlock]:
         )
         yield tests_table(say("Tests of non-linearity"), bends.T, say, "nonlinearity")
     if result.assumption is not None:
-        yield assumption_table(
-            result.assumption.rename({t: result.label(t) for t in result.terms}), result.kind, say
-        )
+        labels = {term: result.label(term) for term in result.terms}
+        yield assumption_table(result.assumption.rename(labels), result.facts, say)
 
 
-def assumption_table(tests: pd.DataFrame, family: str, say: Say) -> TableBlock:
-    caption = (
-        say("Tests of proportional hazards")
-        if family == "cox"
-        else say("Tests of proportional odds")
-    )
+def assumption_table(tests: pd.DataFrame, facts: Facts, say: Say) -> TableBlock:
+    assert facts.assumption is not None
     note = say("A small P value is evidence against the assumption.")
-    return tests_table(caption, tests, say, "assumption", note)
+    return tests_table(say.note(facts.assumption.title), tests, say, "assumption", note)
 
 
 def tests_table(
@@ -277,12 +250,12 @@ def tests_table(
     return TableBlock(caption, header, rows, note, text_columns=2, name=name)
 
 
-def _row_name(result: "Regression", row: pd.Series, say: Say) -> str:
+def _row_name(result: Regression, row: pd.Series, say: Say) -> str:
     if row["variable"] != INTERCEPT:
         return say(
             "{name}, {comparison}", name=result.label(row["variable"]), comparison=row["comparison"]
         )
-    if result.kind == "ordinal":
+    if result.facts.is_ordered:
         return say("Intercept, {label} or above", label=row["class"])
     return say("Intercept")
 
@@ -291,18 +264,13 @@ def p_cell(p: float) -> str:
     return numbers.UNDEFINED if np.isnan(p) else numbers.p_value(p)
 
 
-def _abbreviations(result: "Regression", say: Say) -> list[str]:
-    meanings = {
-        "odds_ratio": say("OR: odds ratio; CI: confidence interval; SE: standard error."),
-        "hazard_ratio": say("HR: hazard ratio; CI: confidence interval; SE: standard error."),
-        "difference": say("CI: confidence interval; SE: standard error."),
-    }
+def _abbreviations(result: Regression, say: Say) -> list[str]:
     cuts = say("The intercepts are the thresholds of SPSS and R with the opposite sign.")
     stated = say("Each β is for the stated comparison.")
-    return [meanings[result.effect], stated, cuts * (result.kind == "ordinal")]
+    return [result.facts.effect.legend, stated, cuts * result.facts.is_ordered]
 
 
-def _how_estimated(result: "Regression", say: Say) -> Iterator[str]:
+def _how_estimated(result: Regression, say: Say) -> Iterator[str]:
     if result.method == FIRTH:
         yield say("Estimates are by Firth's method.")
     elif result.method == WEAK_RIDGE:

@@ -106,7 +106,7 @@ def model_supplement(
         yield forest_figure(result.inference, say)
         return
     if result.assumption is not None:
-        yield summary.assumption_table(result.assumption, outcome.family, say)
+        yield summary.assumption_table(result.assumption, outcome.facts, say)
     rows = effect_rows(effects.head(MOST_ROWS), outcome, say)
     caption = say("The model's effects, the strongest variable first.")
     if equation.root is not None:

@@ -1,35 +1,58 @@
 """Plain sentences for effects and for the intercept. An odds ratio multiplies odds, not risk."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.messages import Note
-from diagnostat.regression.response import Response
-from diagnostat.regression.steps import Change
+from diagnostat.regression.result import Regression
+from diagnostat.regression.tabulation import ENDS
 from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.text.language import interval, series
 from diagnostat.text.numbers import percent, ratio
 
-_ORIGINS = {"log": 1.0, "log2": 1.0, "log10": 1.0}  # where a transformed column is 0
+_PLURAL_UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "points")
 
 
-@dataclass(frozen=True)
+def worded_table(result: Regression) -> pd.DataFrame:
+    """`Regression.table`."""
+    table, narrator, words = result.estimates.copy(), Narrator(result), []
+    effects = table[[result.effect + end for end in ENDS]].to_numpy()
+    labels = table.get("class", [""] * len(table))
+    for row, (name, label, limits) in enumerate(zip(table.index, labels, effects, strict=True)):
+        if (position := result.response.column_of(row)) < 0:
+            words.append(("", narrator.intercept(label, limits)))
+            continue
+        if (column := result.columns[position]).name in result.aliased:
+            sentence: str = Note(
+                "{name} is aliased, so its own effect cannot be estimated.", name=name
+            )
+        else:
+            sentence = narrator.effect(column, label, limits)
+        words.append((narrator.comparison(column), sentence))
+    # As objects, or pandas would turn the `Note`s into plain text, which cannot be translated.
+    comparisons, sentences = (
+        pd.Series(each, table.index, object) for each in zip(*words, strict=True)
+    )
+    table.insert(list(table).index("reference"), "comparison", comparisons)
+    return table.assign(sentence=sentences)
+
+
 class Narrator:
-    response: Response
-    columns: Sequence[ModelColumn]  # those with a coefficient
-    changes: Mapping[Factor, Change]
-    units: Mapping[str, str]
-    level: float
+    def __init__(self, result: Regression) -> None:
+        self._result, self._facts = result, result.facts
+        fitted = [each.factors for each in result.columns if each.name not in result.aliased]
+        self._factors = list(dict.fromkeys(factor for term in fitted for factor in term))
+        self._interactions = list(dict.fromkeys(term for term in fitted if len(term) > 1))
 
     def comparison(self, column: ModelColumn) -> str:
         """What an effect compares: "male vs female", "per 10 years"."""
         compared = [
             Note("{level} vs {reference}", level=each.levels[part + 1], reference=each.levels[0])
             if each.levels
-            else self.changes[each].words
+            else self._step(each)[0]
             for each, part in zip(column.factors, column.parts, strict=True)
         ]
         return self._qualified(reduce(lambda a, b: Note("{a} × {b}", a=a, b=b), compared), column)
@@ -42,14 +65,14 @@ class Narrator:
             said = Note("With the other predictors held fixed, {claim}.", claim=claim)
         else:
             said = Note("In these data, {claim}.", claim=claim)
-        if limits[1] <= (self.response.kind != "gaussian") <= limits[2]:
+        if limits[1] <= self._facts.effect.is_ratio <= limits[2]:
             return Note("{said} The data are also compatible with no difference.", said=said)
         return said
 
-    def intercept(self, label: str, limits: Sequence[float], values: np.ndarray) -> str:
+    def intercept(self, label: str, limits: Sequence[float]) -> str:
         """`limits` are the baseline odds or mean, and its interval."""
-        factors = self._factors
-        plain = [f for f in factors if not f.levels and f.function not in _ORIGINS]
+        factors, values = self._factors, self._result.cohort.values
+        plain = [f for f in factors if not f.levels and not f.is_log]
         settings = [self._origin(f) for f in factors if len(plain) < 3 or f not in plain]
         if len(plain) >= 3:
             other = any(f.function and f not in plain for f in factors)
@@ -59,9 +82,9 @@ class Narrator:
                 else Note("every numeric predictor is 0")
             )
         subject, amount = self._subject(label), self._amount(limits)
-        if self.response.kind == "gaussian":
+        if not self._facts.effect.is_ratio:
             claim = Note("{subject} is {amount}", subject=subject, amount=amount)
-        elif self.response.kind == "multinomial":
+        elif self._facts.has_effects_by_class:
             claim = Note("{subject} are {amount}", subject=subject, amount=amount)
         else:
             claim = Note(
@@ -80,60 +103,36 @@ class Narrator:
             )
         return said
 
-    @cached_property
-    def _factors(self) -> list[Factor]:
-        return list(dict.fromkeys(factor for column in self.columns for factor in column.factors))
-
-    @cached_property
-    def _interactions(self) -> list[tuple[Factor, ...]]:
-        return list(dict.fromkeys(each.factors for each in self.columns if len(each.factors) > 1))
-
     def _claim(self, subject: str, first: str, others: list[str], limits: Sequence[float]) -> str:
-        kind = self.response.kind
         parts = {"subject": subject, "amount": self._amount(limits, True), "contrast": first}
         if others:
             subject = Note("the effect on {subject} {contrast}", subject=subject, contrast=first)
             for each in others[:-1]:
                 subject = Note("the change {contrast} in {subject}", subject=subject, contrast=each)
             parts |= {"subject": subject, "contrast": others[-1]}
-        if kind == "gaussian":
-            return Note("{subject} changes by {amount} {contrast}", **parts)
-        if others:
+        effect = self._facts.effect
+        if others and effect.is_ratio:
             return Note("{subject} is multiplied by {amount} {contrast}", **parts)
-        parts["gist"] = _in_words(limits[0])
-        if kind == "cox":
-            return Note(
-                "{subject} is multiplied by {amount} {contrast}: the hazard is {gist}", **parts
-            )
-        return Note("{subject} are multiplied by {amount} {contrast}: the odds are {gist}", **parts)
+        return effect.claim(**parts, gist=_in_words(limits[0]) if effect.is_ratio else "")
 
     def _subject(self, label: str) -> str:
-        outcome, kind = self.response.outcome, self.response.kind
+        outcome = self._result.outcome
         names = {"name": outcome.name, "label": label or outcome.event}
-        if kind == "gaussian":
-            return Note("mean {name}", **names)
-        if kind == "cox":
-            return Note("the hazard of {name} = {label}", **names)
-        if kind == "ordinal" and label:
+        if self._facts.is_ordered and label:  # of an intercept
             return Note("the odds of {name} = {label} or above", **names)
-        if kind == "ordinal":
-            return Note("the odds of a higher grade of {name}", **names)
-        if kind == "multinomial":
-            first = outcome.classes[0]
-            return Note("the odds of {name} = {label} rather than {first}", first=first, **names)
-        return Note("the odds of {name} = {label}", **names)
+        return self._facts.subject(**names, first=next(iter(outcome.classes), ""))
 
     def _amount(self, limits: Sequence[float], signed: bool = False) -> str:
         estimate, lower, upper = limits
-        if self.response.kind != "gaussian":
-            return interval(estimate, lower, upper, "ratio", level=self.level)
-        amount = interval(estimate, lower, upper, "unit", signed=signed, level=self.level)
-        unit = self.units.get(self.response.outcome.name)
+        if self._facts.effect.is_ratio:
+            return interval(estimate, lower, upper, "ratio", level=self._result.level)
+        amount = interval(estimate, lower, upper, "unit", signed=signed, level=self._result.level)
+        unit = self._result.units.get(self._result.outcome.name)
         return Note("{amount} {unit}", amount=amount, unit=unit) if unit else amount
 
     def _contrast(self, factor: Factor, part: int) -> str:
         if not factor.levels:
-            return self.changes[factor].phrase
+            return self._step(factor)[1]
         return Note(
             "when {name} is {level} rather than {reference}",
             name=factor.variable.name,
@@ -141,12 +140,34 @@ class Narrator:
             reference=self._level(factor, 0),
         )
 
+    def _step(self, factor: Factor) -> tuple[str, str]:
+        """For a table, "per 10 years"; and for a sentence, "for each rise of 10 years in age"."""
+        change, name = self._result.changes[factor], factor.variable.name
+        size = float(f"{change.shown:.3g}") if change.is_sd else change.shown
+        if factor.is_log and not change.is_sd and size == 2:
+            return Note("per doubling"), Note("for each doubling of {name}", name=name)
+        amount: str = Note("{size:g} unit{size:plural}", size=size)
+        if factor.is_log:
+            amount = Note("{size:g}-fold", size=size)
+        elif not factor.function and (unit := self._unit(factor)):
+            amount = f"{size:g} {unit[:-1] if size == 1 and unit in _PLURAL_UNITS else unit}"
+        if change.is_sd:
+            amount = Note("1 SD ({amount})", amount=amount)
+        if factor.is_log:
+            phrase = Note("for each {amount} rise in {name}", amount=amount, name=name)
+        else:
+            phrase = Note("for each rise of {amount} in {name}", amount=amount, name=factor.name)
+        return Note("per {amount}", amount=amount), phrase
+
+    def _unit(self, factor: Factor) -> str:
+        return self._result.units.get(factor.variable.name, factor.variable.unit)
+
     def _level(self, factor: Factor, position: int) -> str:
-        unit = self.units.get(factor.variable.name, factor.variable.unit) if factor.knots else ""
+        unit = self._unit(factor) if factor.knots else ""
         return f"{factor.levels[position]} {unit}".rstrip()
 
     def _origin(self, factor: Factor) -> str:
-        at = self._level(factor, 0) if factor.levels else f"{_ORIGINS.get(factor.function, 0):g}"
+        at = self._level(factor, 0) if factor.levels else f"{_zero(factor):g}"
         return Note("{name} is {value}", name=factor.variable.name, value=at)
 
     def _qualified(self, text: str, column: ModelColumn) -> str:
@@ -170,7 +191,12 @@ def _in_words(multiple: float) -> str:
     return Note("over 99% lower") if multiple < 0.01 else Note("{percent:g}% lower", percent=change)
 
 
+def _zero(factor: Factor) -> float:
+    """Where a number's column of the model is 0."""
+    return 1.0 if factor.is_log else 0.0
+
+
 def _origin_is_seen(factor: Factor, values: np.ndarray) -> bool:
     cells = values[:, factor.position]
-    origin = _ORIGINS.get(factor.function, 0.0)
+    origin = _zero(factor)
     return bool(factor.levels) or bool((cells <= origin).any() and (cells >= origin).any())

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from diagnostat.families.family import Family, Likelihood
+from diagnostat.families.conditional import ConditionalLikelihood
+from diagnostat.families.facts import Facts
+from diagnostat.families.family import Family, Intercept, Likelihood
+from diagnostat.families.known import MATCHED_SETS
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
-from diagnostat.families.risk_sets import RiskSets
-from diagnostat.linear.unpenalized.fit import unique_likelihood
-from diagnostat.regression.conditional import ConditionalLikelihood
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,8 @@ class Response:
         return family_of(self.outcome)
 
     @property
-    def kind(self) -> str:
-        """The family's name, or "conditional" for matched sets."""
-        return self.outcome.family if self.sets is None else "conditional"
+    def facts(self) -> Facts:
+        return self.outcome.facts if self.sets is None else MATCHED_SETS
 
     @property
     def n_patients(self) -> int:
@@ -39,12 +38,12 @@ class Response:
     @property
     def classes(self) -> tuple[str, ...]:
         """The diagnoses that are compared with the first; for other outcomes, one empty label."""
-        return self.outcome.classes[1:] if self.kind == "multinomial" else ("",)
+        return self.outcome.classes[1:] if self.facts.has_effects_by_class else ("",)
 
     @property
     def intercepts(self) -> tuple[str, ...]:
         """A label for each: the diagnosis, or the lowest grade above the cut."""
-        return () if self.kind in ("cox", "conditional") else self.outcome.classes[1:] or ("",)
+        return () if self.facts.has_baseline else self.outcome.classes[1:] or ("",)
 
     def parameters(self, columns: Iterable[int]) -> list[int]:
         """The positions of these columns' coefficients."""
@@ -58,15 +57,24 @@ class Response:
     def likelihood(self, X: np.ndarray) -> Likelihood:
         if self.sets is not None:
             return ConditionalLikelihood(X, self.y, self.sets)
-        return unique_likelihood(self.family, X, self.y)
+        return self.family.unique_likelihood(X, self.y)
 
-    def split(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def parameter_map(self, to_columns: np.ndarray) -> np.ndarray:
+        """From the parameters in a basis to those on the columns, given one score's map."""
+        count = len(self.intercepts)
+        if count == len(self.classes):  # each class has its own intercept and coefficients
+            return to_columns if count == 1 else np.kron(to_columns, np.eye(count))
+        shifts = np.tile(to_columns[0, 1:], (count, 1))
+        unmoved = np.zeros((len(to_columns) - 1, count))
+        return np.block([[np.eye(count), shifts], [unmoved, to_columns[1:, 1:]]])
+
+    def split(self, parameters: np.ndarray) -> tuple[Intercept, np.ndarray]:
         """The intercepts and the coefficients, in the shapes that the family's scores need."""
-        if self.kind == "multinomial":
+        if self.facts.has_effects_by_class:
             rows = np.pad(parameters.reshape(-1, len(self.classes)), ((0, 0), (1, 0)))
             return rows[0], rows[1:]
-        intercepts, coef = np.split(parameters, [len(self.intercepts)])
-        return intercepts.squeeze(), coef
+        count = len(self.intercepts)
+        return float(parameters[0]) if count == 1 else parameters[:count], parameters[count:]
 
     @cached_property
     def as_columns(self) -> np.ndarray:
@@ -77,7 +85,7 @@ class Response:
         columns = self.y[:, None]
         if self.outcome.classes:
             columns = columns == np.arange(1, len(self.outcome.classes))
-        elif self.kind == "cox":
-            martingale = RiskSets(self.y).residuals(np.zeros(len(self.y)))
+        elif self.facts.has_time:
+            martingale = self.family.residuals(self.y, np.zeros((len(self.y), 1)))
             columns = np.column_stack([self.y[:, 1], self.y[:, 1] - martingale])
         return columns - columns.mean(axis=0)
