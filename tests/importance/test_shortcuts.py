@@ -9,7 +9,13 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from diagnostat import relative_importance
-from diagnostat.importance import ImportanceSettings, cohort_importance, resampling, sampled, small
+from diagnostat.importance import (
+    ImportanceSettings,
+    cohort_importance,
+    resampling,
+    sampled,
+    stacked,
+)
 from diagnostat.importance.kernels import linear, logistic, subsets
 from diagnostat.tables.cohort import prepare_cohort
 
@@ -29,25 +35,34 @@ def drawn(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("kind", ["linear", "plain", "heavy tails", "rare signs"])
-def test_numpy_and_the_kernels_give_the_same_shares(kind, monkeypatch):
-    X, y = correlated(0, 90, 7, kind != "linear")
-    X = {"heavy tails": X**5, "rare signs": 1.0 * (X > 2.2)}.get(kind, X)
+@pytest.mark.parametrize("binary", [False, True])
+def test_numpy_and_the_kernels_give_the_same_shares(binary, monkeypatch):
+    X, y = correlated(0, 90, 7, binary)
     X[:, 6] = X[:, 4] - X[:, 5]
     options = {"groups": list("kaabcde"), "keep": "x0", "sample_weight": 1 + np.arange(90) % 3}
     in_numpy = relative_importance(X, y, **options)
-    monkeypatch.setattr(small, "_MAX_COLUMNS", 0)
+    monkeypatch.setattr(stacked, "MAX_COLUMNS", 0)
     assert_allclose(
         in_numpy.conditional, relative_importance(X, y, **options).conditional, atol=1e-9
     )
 
 
+@pytest.mark.parametrize("shape", [lambda X: X**5, lambda X: 1.0 * (X > 2.2)])
+def test_heavy_tails_and_rare_signs_reach_the_least_deviance(shape):
+    X, y = correlated(0, 90, 7, True)
+    X, null = shape(X), brute.loss(X[:, :0], y, binary=True)
+    gains = [1 - brute.loss(X[:, [j]], y, binary=True) / null for j in range(7)]
+    result = relative_importance(X, y)
+    assert_allclose(result.conditional[0], gains, atol=1e-7)
+    assert_allclose(result.total, 1 - brute.loss(X, y, binary=True) / null, atol=1e-7)
+
+
 @pytest.mark.parametrize("binary", [False, True])
-def test_a_studys_intervals_use_no_kernel_and_match_refits(binary, drawn, monkeypatch):
+def test_a_studys_intervals_compile_little_and_match_refits(binary, drawn, monkeypatch):
     X, y = correlated(1, 300, 5, binary)
     X[:, 4] = (y <= np.median(y)) & (np.arange(300) < 40)  # if binary, a level without events
     with monkeypatch.context() as patch:
-        for module in (linear, logistic, subsets):
+        for module in (linear, subsets) if binary else (linear, logistic, subsets):
             for name in [name for name, each in vars(module).items() if hasattr(each, "py_func")]:
                 patch.setattr(module, name, None)
         result = cohort_importance(cohort_of(X, y), ImportanceSettings.within(4), n_jobs=1)

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostat.importance import stacked
-from diagnostat.importance.games import Game
+from diagnostat.importance.games import Game, LogisticGame, SmallLinearGame
 from diagnostat.importance.kernels import subsets
-from diagnostat.importance.small import SmallGame
 from diagnostat.runtime.cluster import on_cluster
 from diagnostat.runtime.tasks import Runner
 
@@ -30,7 +29,8 @@ def seconds(game: Game) -> float:
 
 def conditional_dominance(game: Game, runner: Runner) -> np.ndarray:
     """Each player's mean gain over the subsets of each size. Its mean over sizes is LMG."""
-    if isinstance(game, SmallGame):
+    is_logistic = isinstance(game, LogisticGame)  # whose fits dwarf the time that a kernel saves
+    if isinstance(game, SmallLinearGame) or (is_logistic and game.layout.is_small):
         return np.maximum(stacked.gain_weights(game.n_players) @ _all_values(game, runner), 0.0)
 
     def add_up(firsts: range) -> np.ndarray:

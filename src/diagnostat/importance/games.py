@@ -8,7 +8,7 @@ from the clock, so that a choice made by them is the same on every machine.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from diagnostat.importance.kernels import linear, logistic
 from diagnostat.importance.kernels.cholesky import ALIASED
 
 # Each takes the mean deviance of a model and that of the intercept alone.
-PSEUDO_R2: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
+PSEUDO_R2: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "mcfadden": lambda loss, null: 1 - loss / null,
     "cox_snell": lambda loss, null: -np.expm1(loss - null),
     "nagelkerke": lambda loss, null: np.expm1(loss - null) / np.expm1(-null),
@@ -42,6 +42,10 @@ class GameLayout:
     def player_starts(self) -> np.ndarray:
         """`starts` once the covariates are regressed out."""
         return self.starts - self.starts[0]
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.widths) <= stacked.MAX_PLAYERS and self.starts[-1] <= stacked.MAX_COLUMNS
 
     @cached_property
     def lane_bits(self) -> int:
@@ -152,6 +156,24 @@ class LinearGame:
         return inverse
 
 
+class SmallLinearGame(LinearGame):
+    """Every subset is worked out at once, with no kernel to compile."""
+
+    @cached_property
+    def _losses(self) -> np.ndarray:
+        return stacked.linear_losses(self.moments, self.layout.widths)
+
+    @property
+    def block_bits(self) -> int:
+        return self.n_players
+
+    def loss(self, players: np.ndarray) -> float:
+        return float(self._losses[np.sum(1 << players)])
+
+    def subset_losses(self, first: int) -> np.ndarray:
+        return self._losses
+
+
 @dataclass(frozen=True)
 class LogisticGame:
     """A model's loss is its mean deviance, plus its penalty."""
@@ -199,9 +221,9 @@ class LogisticGame:
     def null_loss(self) -> float:
         return float(null_deviance(self.weights[self.signs > 0].sum()))
 
-    def values(self, losses: np.ndarray, null: Any = None) -> np.ndarray:
+    def values(self, losses: np.ndarray, null: np.ndarray | None = None) -> np.ndarray:
         """`null` is the loss of the intercept alone, if the losses are of other rows."""
-        null = self.null_loss if null is None else null
+        null = np.asarray(self.null_loss) if null is None else null
         return (null - losses) / 2 if self.scale == "nats" else PSEUDO_R2[self.scale](losses, null)
 
     def fit(self, players: np.ndarray) -> tuple[float, np.ndarray]:
@@ -212,6 +234,18 @@ class LogisticGame:
     @cached_property
     def full_fit(self) -> tuple[float, np.ndarray]:
         return self.fit(np.arange(self.n_players))
+
+    def refit(self, weights: np.ndarray, converged: float) -> tuple[np.ndarray, np.ndarray]:
+        """The unpenalised full model's loss and coefficients under each row of `weights`."""
+        start, starts = self.full_fit[1], np.array([len(self.columns)])
+        fits = (
+            logistic.fit_steps(
+                self.columns, self.signs, each, 0.0, converged, starts, _depth_first(0), start
+            )
+            for each in weights
+        )
+        losses, coefs = zip(*fits, strict=True)
+        return require_converged(np.concatenate(losses)), np.array(coefs)
 
     def loss(self, players: np.ndarray) -> float:
         return (self.full_fit if len(players) == self.n_players else self.fit(players))[0]
@@ -233,8 +267,9 @@ class LogisticGame:
     def _run(self, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         starts = self.layout.starts + 1
         losses, coefs = logistic.fit_steps(
-            self.columns, self.signs, self.weights, float(self.ridge), self.converged, starts, steps
-        )
+            self.columns, self.signs, self.weights, float(self.ridge), self.converged, starts,
+            steps, np.zeros(starts[0]),
+        )  # fmt: skip
         return require_converged(losses[steps[:, 2] == 1]), coefs
 
 

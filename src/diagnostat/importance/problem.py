@@ -7,9 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from diagnostat.importance.games import Game, GameLayout, LinearGame, LogisticGame
+from diagnostat.importance.games import Game, GameLayout, LinearGame, LogisticGame, SmallLinearGame
 from diagnostat.importance.kernels.cholesky import ALIASED
-from diagnostat.importance.small import SmallLinearGame, SmallLogisticGame, is_small
 
 _CONSTANT = 1e-14  # a spread below this share of a column's size is rounding
 
@@ -48,16 +47,14 @@ class ImportanceProblem:
 
     def game(self, scale: str, ridge: float = 0.0, counts: np.ndarray | None = None) -> Game:
         """The game on these rows, each taken `counts` times."""
-        # Bootstrap samples are many, and so worth the kernels however small they are.
-        small = counts is None and not ridge and is_small(self.layout, self.rows, self.binary)
         if counts is None and not self.binary:
-            linear = SmallLinearGame if small else LinearGame
+            # Bootstrap samples are many, and so worth the kernels however small they are.
+            linear = SmallLinearGame if self.layout.is_small and not ridge else LinearGame
             return linear.of(self.covariance, self.layout, scale, ridge)
         rows, weights = self.sample()
         weights = weights if counts is None else weights * counts
         if self.binary:
-            logistic = SmallLogisticGame if small else LogisticGame
-            return logistic.of(rows, weights, self.layout, scale, ridge)
+            return LogisticGame.of(rows, weights, self.layout, scale, ridge)
         return LinearGame.of(self._covariance(weights / weights.sum()), self.layout, scale, ridge)
 
     def trained_on(self, training: np.ndarray) -> "ImportanceProblem":

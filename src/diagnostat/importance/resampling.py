@@ -12,7 +12,6 @@ from diagnostat.importance.games import (
     LogisticGame,
     fits_perfectly,
     null_deviance,
-    require_converged,
 )
 from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.surrogate import logit_moments, surrogate_of
@@ -116,7 +115,7 @@ def side_by_side(
     problem: ImportanceProblem, game: Game, shares: np.ndarray, n_samples: int, runner: Runner,
     rng: np.random.Generator,
 ) -> Replicates:  # fmt: skip
-    """LMG shares of a small problem without covariates, in NumPy alone.
+    """LMG shares of a small problem without covariates, many samples at a time.
 
     Linear shares are exact. In a logistic sample only the full model is fitted: its shares are
     the data's, plus the change between their surrogates.
@@ -131,14 +130,11 @@ def side_by_side(
             moments = stacked.regress_out(stacked.cross_products(columns, weight).T, 1)
             losses = stacked.linear_losses(moments, game.layout.widths) / moments[-1, -1]
             return shapley @ game.values(losses), losses[-1]
-        used = np.ones((len(counts), len(game.columns)), bool)
-        full, coefs = stacked.logistic_fits(
-            game.columns, game.signs, weight, used, game.full_fit[1], _NEAR_ENOUGH
-        )
+        full, coefs = game.refit(weight, _NEAR_ENOUGH)
         moments = logit_moments(game.columns, game.signs, weight, coefs)
         null = null_deviance(weight @ (game.signs > 0))
         left = np.clip(stacked.linear_losses(moments, game.layout.widths), 0, 1)
-        return shapley @ game.values(full + (null - full) * left, null), require_converged(full)
+        return shapley @ game.values(full + (null - full) * left, null), full
 
     def run_batch(task: tuple[int, np.random.Generator]) -> tuple[np.ndarray, np.ndarray]:
         draws = range(min(size, n_samples - task[0]))

@@ -71,7 +71,7 @@ class ImportanceSettings:
 
         Shares are sampled, and then intervals dropped, as the table grows. If not even the
         roughest estimate fits, the analysis raises `DataError` at once. Up to 10 variables
-        take a fraction of a second, and compile nothing.
+        take a fraction of a second.
         """
         return cls(
             method, bootstrap="auto", tolerance=0.002, budget=seconds, limit=seconds, quick=True

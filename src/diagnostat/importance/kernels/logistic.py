@@ -1,7 +1,7 @@
 """Deviances of many logistic sub-models, each started from the fit that it extends.
 
-This is the one Newton loop outside `newton.py` that is compiled: a sub-model of 500 rows and 10
-columns takes 15 microseconds here, and 300 there, and an analysis fits up to millions.
+This is the one Newton loop outside `newton.py`: a sub-model of 500 rows and 7 columns takes
+15 microseconds here, and 150 there, and an analysis fits up to millions.
 """
 
 import math
@@ -12,10 +12,10 @@ from diagnostat.importance.kernels.cholesky import factor, subtract_products
 from diagnostat.runtime.jit import VECTORISE, kernel
 
 CONVERGED = 1e-11  # the fall in mean deviance that one more Newton step promises
-DAMPING = 1e-14  # added curvature, for directions that are aliased or flattened by separation
+_DAMPING = 1e-14  # added curvature, for directions that are aliased or flattened by separation
 _ALWAYS_NEWTON = 12  # up to this many columns, a new Hessian costs less than the steps it saves
-FIRST_STRIDE = 5.0
-MAX_STEPS = 1000
+_FIRST_STRIDE = 5.0
+_MAX_STEPS = 1000
 _EXP_SERIES = tuple(1.0 / math.factorial(power) for power in range(15, -1, -1))
 _ATANH_SERIES = tuple(2.0 / power for power in range(29, 0, -2))
 
@@ -58,27 +58,35 @@ def fit_steps(
     converged: float,
     starts: np.ndarray,
     steps: np.ndarray,
+    initial: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's penalised mean deviance (NaN if it did not converge), and the last coefficients.
 
-    `columns` is (n_columns, n_rows); those before `starts[0]` are unpenalised and in every model.
+    `columns` is (n_columns, n_rows); those before `starts[0]` are unpenalised and in every model,
+    and their coefficients begin at `initial`.
+
     A step is (depth, player, wanted): keep the first `depth` players of the model before, add
     `player` unless it is -1, and fit if `wanted`. `weights` sum to 1. A fit stops when the next
     step promises less than `converged`.
     """
     n_columns, n_rows = columns.shape
     active = np.empty((n_columns, n_rows))
-    sizes = np.full(len(starts) + 1, starts[0])
-    coefs = np.zeros((len(starts) + 1, n_columns))  # one row per depth
+    sizes = np.empty(len(starts) + 1, np.int64)
+    sizes[0] = starts[0]
+    coefs = np.empty((len(starts) + 1, n_columns))  # one row per depth
     lower, scales = np.empty((n_columns, n_columns)), np.empty(n_columns)
     rows, vectors = np.empty((5, n_rows)), np.empty((2, n_columns))
-    losses = np.full(len(steps), np.nan)
+    losses = np.empty(len(steps))
     for column in range(starts[0]):
+        coefs[0, column] = initial[column]
         for i in range(n_rows):
             active[column, i] = columns[column, i]
     # One row on the wrong side would cost more than this, so a lower deviance can be scaled to 0.
-    separated = weights.min() if ridge == 0 else 0.0
-    factored, level = 0, 0
+    separated = 0.0 if ridge else 1.0
+    for weight in weights:
+        if 0 < weight < separated:
+            separated = weight
+    factored = level = starts[0] * 0  # a literal 0 would compile `_fit` twice
     for s in range(len(steps)):
         depth, player = steps[s, 0], steps[s, 1]
         if depth < level:  # the factor describes a model that this one does not extend
@@ -94,6 +102,7 @@ def fit_steps(
                 coefs[level, size] = 0.0
                 size += 1
             sizes[level] = size
+        losses[s] = np.nan
         if steps[s, 2]:
             losses[s] = _fit(
                 active, signs, weights, ridge, converged, separated, starts[0],
@@ -126,7 +135,7 @@ def _fit(
     for a in range(size):
         step[a] = 0.0
     loss, promised, length = np.inf, np.inf, 0.0
-    for _ in range(MAX_STEPS):
+    for _ in range(_MAX_STEPS):
         for i in range(n_rows):
             logits[i] = 0.0
         trial = 0.0
@@ -162,7 +171,7 @@ def _fit(
                 subtract_products(lower, a, active, 0, a + 1, weighted, n_rows)
                 for b in range(a):
                     lower[a, b] = lower[b, a]
-                lower[a, a] += DAMPING * (lower[a, a] + lower[0, 0])
+                lower[a, a] += _DAMPING * (lower[a, a] + lower[0, 0])
                 lower[a, a] += ridge if a >= unpenalised else 0.0
             factor(lower, scales, factored, size, 0.0)
         before, promised = promised, _solve(lower, scales, gradient, step, size)
@@ -172,7 +181,7 @@ def _fit(
         reach, stride = 0.0, 0.0
         for a in range(size):
             reach, stride = max(reach, abs(coefs[a])), max(stride, abs(step[a]))
-        length = min((FIRST_STRIDE + reach) / stride, 1.0)
+        length = min((_FIRST_STRIDE + reach) / stride, 1.0)
         factored = 0 if promised > 0.05 * before or length < 1 else size
     return np.nan
 
