@@ -12,11 +12,13 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from diagnostat.bayes.knots import knots
+from diagnostat.equation.contrasts import MOST_CODES
+from diagnostat.equation.knots import knots
 from diagnostat.tables.design.extremes import tamed
 from diagnostat.tables.design.terms import Design, Term
 
 INDICATOR_SIZE = 2.0  # not divided by the standard deviation, so that rare levels shrink more
+_ROWS_PER_CODE = 5
 _WIDEST = 8.0  # a shape's range, which likewise limits one that few patients have
 
 
@@ -47,7 +49,7 @@ def fit_basis(
     cells = values[:, numbers]
     usual = tamed(cells, patients)
     ordered = np.sort((cells if to_the_ends else usual).T, axis=1)
-    points, are_codes = knots(ordered, to_the_ends)
+    points, are_codes = _knots_or_codes(ordered, to_the_ends)
     n_knots = np.count_nonzero(~np.isnan(points), axis=1)
     n_blanks, telling = np.isnan(values).sum(axis=0), set(design.blank_terms)
     bounds = _opened(points, n_knots, cells, usual) if to_the_ends else points
@@ -80,6 +82,27 @@ def fit_basis(
             at, owners = points[alike, :count], numbers[alike]
             blocks += _curves(matrix, owners, firsts[owners], at, ordered[alike], as_codes)
     return Basis(design, matrix, means, *_assemble(blocks, len(terms)))
+
+
+def _knots_or_codes(ordered: np.ndarray, to_the_ends: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each variable's knots, and whether it is of few whole numbers, which are then its knots."""
+    found = knots(ordered, _inner_shares(*ordered.shape), rounded=True, to_the_ends=to_the_ends)
+    is_new = np.diff(ordered, axis=1, prepend=-np.inf) > 0
+    n_values, counts = is_new.sum(axis=1), np.count_nonzero(~np.isnan(ordered), axis=1)
+    are_codes = (n_values <= MOST_CODES) & (counts >= _ROWS_PER_CODE * n_values)
+    are_codes[are_codes] = ~np.any(ordered[are_codes] % 1 > 0, axis=1)
+    found = np.pad(found, [(0, 0), (0, MOST_CODES - found.shape[1])], constant_values=np.nan)
+    found[are_codes] = np.nan
+    rows, places = np.nonzero(is_new & are_codes[:, None])
+    found[rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = ordered[rows, places]
+    return found, are_codes
+
+
+def _inner_shares(n_variables: int, n_rows: int) -> tuple[float, ...]:
+    """The outer ones lie near where a measurement's normal range ends."""
+    if n_variables > 400:
+        return (0.5,) if n_rows <= 800 else ()  # the time grows as the cube of rows or of terms
+    return (0.1, 0.3, 0.5, 0.7, 0.9) if n_rows >= 1500 and n_variables <= 50 else (0.15, 0.5, 0.85)
 
 
 def _opened(

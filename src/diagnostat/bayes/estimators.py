@@ -1,10 +1,11 @@
 """The full, short and score models as scikit-learn estimators."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -25,7 +26,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, require_variation, target
-from diagnostat.tables.design.groups import group_numbers
+from diagnostat.tables.design.groups import Groups, group_numbers
 from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.tables.typing.frames import encode_frame, read_frame
 
@@ -34,13 +35,13 @@ Columns = Sequence[str | int] | None  # by name or by position
 
 class _Full(BaseEstimator):
     def __init__(
-        self, keep: Columns = None, groups: Any = None, use_blanks: Columns = None
+        self, keep: Columns = None, groups: Groups = None, use_blanks: Columns = None
     ) -> None:
         self.keep = keep
         self.groups = groups
         self.use_blanks = use_blanks
 
-    def fit(self, X: Any, y: Any, patients: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, patients: ArrayLike | None = None) -> Self:
         """`X` may have blanks and levels. Rows with one label in `patients` are one patient's."""
         variables, values = read_frame(X if isinstance(X, pd.DataFrame) else _numbers(X))
         validate_data(self, X, skip_check_array=True)
@@ -61,23 +62,23 @@ class _Full(BaseEstimator):
         self.equation_ = self._equation(Projector(posterior))
         return self
 
-    def predict_interval(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def predict_interval(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The 95% interval of the mean, of the second class's risk, or of each of several."""
         values = self._values(X)
         return response_interval(self.equation_, self.family_, values)
 
-    def effects(self, X: Any) -> pd.DataFrame:
+    def effects(self, X: ArrayLike) -> pd.DataFrame:
         """Odds ratios or differences, with intervals, for round contrasts among these rows."""
         values = self._values(X)
         return odds_ratios(self.equation_, values, self.family_)
 
-    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+    def _outcome(self, y: ArrayLike, n_rows: int) -> tuple[Outcome, np.ndarray]:
         return Outcome("y"), target(y, n_rows).astype(float)
 
     def _equation(self, projector: Projector) -> Equation:
         return Draws(projector).full()
 
-    def _values(self, X: Any) -> np.ndarray:
+    def _values(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         variables = self.equation_.design.variables
         if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
@@ -90,7 +91,7 @@ class _Full(BaseEstimator):
         validate_data(self, X, skip_check_array=True, reset=False)
         return values
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: ArrayLike) -> np.ndarray:
         values = self._values(X)
         return self.equation_.scores(values)
 
@@ -105,7 +106,7 @@ class _Short(_Full):
         self,
         size: int | None = None,
         keep: Columns = None,
-        groups: Any = None,
+        groups: Groups = None,
         use_blanks: Columns = None,
     ) -> None:
         super().__init__(keep, groups, use_blanks)
@@ -123,19 +124,19 @@ class _Short(_Full):
 
 
 class _Classifier(ClassifierMixin, _Full):
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         return self._scores(X)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         scores = self._scores(X)
         risks = self.family_.response(scores)
         return risks if risks.ndim > 1 else np.column_stack([1 - risks, risks])
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+    def _outcome(self, y: ArrayLike, n_rows: int) -> tuple[Outcome, np.ndarray]:
         y = target(y, n_rows)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -147,7 +148,7 @@ class _Classifier(ClassifierMixin, _Full):
 
 
 class _Regressor(RegressorMixin, _Full):
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         return self._scores(X)
 
 
@@ -211,12 +212,12 @@ class ScoreClassifier(_Short, _Classifier):
     def card_(self) -> ScoreCard:
         return score_card(self.equation_)
 
-    def points(self, X: Any) -> np.ndarray:
+    def points(self, X: ArrayLike) -> np.ndarray:
         """Each patient's total."""
         values = self._values(X)
         return self.card_.total(values)
 
-    def _outcome(self, y: Any, n_rows: int) -> tuple[Outcome, np.ndarray]:
+    def _outcome(self, y: ArrayLike, n_rows: int) -> tuple[Outcome, np.ndarray]:
         self.classes_, codes = binary_target(y, n_rows)
         return Outcome("y", str(self.classes_[1]), str(self.classes_[0])), codes
 
@@ -229,7 +230,7 @@ class ScoreClassifier(_Short, _Classifier):
         return tags
 
 
-def _numbers(X: Any) -> np.ndarray:
+def _numbers(X: ArrayLike) -> np.ndarray:
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
 
 

@@ -1,12 +1,14 @@
 """Curve terms: each numeric variable as a broken line with knots from the training rows."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from diagnostat.equation.equation import Equation
+from diagnostat.equation.knots import knots
 from diagnostat.tables.design.terms import Design, Term
 
-_TAIL = 0.01  # beyond these centiles a curve is flat, so that one wild value has no leverage
 LASSO_SHARE = 0.5  # of the penalty on curves; the ridge share steadies their overlapping pieces
 
 
@@ -19,37 +21,22 @@ def with_curves(
     Knots lie at the middles of `n_knots` equal shares of the rows. That puts the outer ones
     nearer than the quartiles to where a measurement's normal range ends.
     """
-    # In a small table the 1st centile is the least value, which may be the wild one.
-    tail = max(_TAIL, min(1.5 / (len(values) if weight is None else max(weight.sum(), 1.0)), 0.1))
-    shares = np.array([tail, *np.linspace(0, 1, 2 * n_knots + 1)[1::2], 1 - tail])
+    order = np.argsort(values.T, axis=1)
+    ordered = np.take_along_axis(values.T, order, axis=1)
+    weights = None if weight is None else weight[order]
+    middles = np.linspace(0, 1, 2 * n_knots + 1)[1::2].tolist()
+    found = knots(ordered, middles, rounded=False, weight=weights).tolist()
     terms: list[Term] = []
     for term in design.terms:
-        if term.is_indicator:
+        at = [knot for knot in found[term.variable] if not math.isnan(knot)]
+        # A rare value is all that its variable has to say, so that stays a line.
+        if term.is_indicator or len(at) < 2:
             terms.append(term)
             continue
-        cells = values[:, term.variable]
-        known = ~np.isnan(cells) if weight is None else ~np.isnan(cells) & (weight > 0)
-        ranges = _ranges(cells[known], None if weight is None else weight[known], shares)
-        terms += [Term(term.variable, None, low, high) for low, high in ranges] or [term]
+        low, *inside, high = at
+        ranges = [(low, high), *((low, k) for k in inside), *((k, high) for k in inside)]
+        terms += [Term(term.variable, None, *each) for each in ranges]
     return design.with_terms(terms)
-
-
-def _ranges(
-    cells: np.ndarray, weight: np.ndarray | None, shares: np.ndarray
-) -> list[tuple[float, float]]:
-    if not cells.size:
-        return []
-    if weight is None:
-        ordered, reached = np.sort(cells), np.arange(1.0, len(cells) + 1)
-    else:
-        order = np.argsort(cells)
-        ordered, reached = cells[order], np.cumsum(weight[order])
-    places = np.searchsorted(reached, shares * reached[-1] * (1 - 1e-12))
-    low, *knots, high = ordered[places].tolist()
-    if low == high:  # a rare value is all that the variable has to say, so it stays a line
-        return []
-    inside = sorted({knot for knot in knots if low < knot < high})
-    return [(low, high), *((low, knot) for knot in inside), *((knot, high) for knot in inside)]
 
 
 def curve_points(

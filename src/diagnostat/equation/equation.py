@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +40,7 @@ class Equation:
     @classmethod
     def weighted_sum(cls, equations: Sequence["Equation"], weights: np.ndarray) -> "Equation":
         """One equation from several that share their variables and imputation."""
-        totals: dict[Term, Any] = defaultdict(float)
+        totals: dict[Term, float | np.ndarray] = defaultdict(float)
         for equation, weight in zip(equations, weights, strict=True):
             for term, value in zip(equation.design.terms, equation.coef, strict=True):
                 totals[term] += weight * value

@@ -1,7 +1,7 @@
 """A CatBoost model."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,14 @@ import pandas as pd
 from diagnostat.families.family import Intercept, with_intercept
 from diagnostat.tables.design.terms import Design
 
+if TYPE_CHECKING:
+    from catboost import CatBoost, Pool
+
 
 @dataclass(frozen=True)
 class Boosted:
     design: Design
-    booster: Any  # a catboost.CatBoost
+    booster: "CatBoost"
     offset: Intercept  # the scores that boosting started from
 
     def scores(self, values: np.ndarray) -> np.ndarray:
@@ -21,7 +24,7 @@ class Boosted:
         return with_intercept(self.offset, index)
 
 
-def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> Any:
+def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> "Pool":
     """The imputed variables, then the design's terms for blanks.
 
     CatBoost gets level codes as categories. Two levels need no such handling.

@@ -1,16 +1,12 @@
 """Bring the manifest of an older model file up to the present format."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from diagnostat.fitted.limits import possible_range
-from diagnostat.fitted.schema import require_sound_answers
+from diagnostat.fitted.schema import Manifest, require_sound_answers
 from diagnostat.tables.reading import open_table
 from diagnostat.tables.stored_answers import lasting, supplied_columns
-
-Manifest = dict[str, Any]
 
 
 def migrated(manifest: Manifest) -> Manifest:

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from diagnostat.fitted.forest import Forest
 from diagnostat.tables.design.expectation import Expectation
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.typing.variables import Variable
+
+if TYPE_CHECKING:
+    from catboost import CatBoost
 
 Part = dict[str, Any]
 _FOREST_ARRAYS = ("roots", "term", "value", "left", "right")
@@ -118,7 +121,7 @@ class PartWriter:
             stored[name] = self._file(buffer.getvalue(), "npy")
         return stored
 
-    def _booster(self, booster: Any) -> str:
+    def _booster(self, booster: "CatBoost") -> str:
         bare, path = booster.copy(), self._scratch / "booster.cbm"
         metadata = bare.get_metadata()
         for key in set(metadata.keys()) - set(_CATBOOST_NEEDS):
@@ -132,7 +135,7 @@ class PartWriter:
         return name
 
 
-def _listed(intercept: Intercept | None) -> Any:
+def _listed(intercept: Intercept | None) -> float | list[float] | None:
     return np.asarray(intercept).tolist()
 
 
@@ -220,7 +223,7 @@ class PartReader:
         return {n: np.load(io.BytesIO(self._read(part[n])), allow_pickle=False) for n in names}
 
 
-def _booster(content: bytes) -> Any:
+def _booster(content: bytes) -> "CatBoost":
     from catboost import CatBoost, CatBoostError
 
     try:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from diagnostat.fitted.limits import CENTILES
 
+Manifest = dict[str, Any]  # model.json, as it is read
 Count = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Pair = tuple[float, float]
@@ -198,17 +199,17 @@ class _Manifest(_WithAnswers):
         return self
 
 
-def require_sound(manifest: dict[str, Any]) -> None:
+def require_sound(manifest: Manifest) -> None:
     """Raises ValueError, naming the first key that is wrong."""
     _require(_Manifest, manifest)
 
 
-def require_sound_answers(manifest: dict[str, Any]) -> None:
+def require_sound_answers(manifest: Manifest) -> None:
     """For a migration, which reads them."""
     _require(_WithAnswers, manifest)
 
 
-def _require(record: type[_Record], manifest: dict[str, Any]) -> None:
+def _require(record: type[_Record], manifest: Manifest) -> None:
     try:
         record.model_validate_json(json.dumps(manifest))
     except ValidationError as error:

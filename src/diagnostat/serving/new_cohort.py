@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from diagnostat.fitted.stored_units import discarded_questions
 from diagnostat.messages import Note
 from diagnostat.serving.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import patients_of
@@ -42,7 +43,7 @@ def read_cohort(
     patient_id: str | None = None,
     used_only: bool = False,
     development: Cohort | None = None,
-    **answers: Any,
+    **answers: Unpack[Answers],
 ) -> NewCohort:
     """Rows that are copies of the `development` cohort's are left out."""
     called = {saved.outcome.name: outcome.name, saved.outcome.time or "": outcome.time or ""}

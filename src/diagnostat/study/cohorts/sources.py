@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -48,6 +48,12 @@ class CohortSource:
         if self.drawn:
             return cohort.rows
         return None if self.rows is None else np.flatnonzero(self.rows)[cohort.rows]
+
+
+class _Entry(NamedTuple):
+    name: str
+    given: TableLike  # or a condition on the study's own table
+    options: dict[str, Any]  # its own keywords
 
 
 def with_own_options(plan: Plan) -> Plan:
@@ -125,11 +131,11 @@ def _is_sheet(table: Table, sheet: str) -> bool:
         return False
 
 
-def _entries(plan: Plan) -> list[tuple[str, Any, dict[str, Any]]]:
-    """Each cohort's name, entry and own options. A workbook gives a cohort for each sheet named."""
+def _entries(plan: Plan) -> list[_Entry]:
+    """A workbook gives a cohort for each sheet named."""
     own, labels = [*map(parse_option, plan.for_cohort or ())], plan.cohort_names
     files = [_real_path(each) for each in (plan.file, *(plan.validate_on or ()))]
-    found: list[tuple[str, Any, dict[str, Any]]] = []
+    found: list[_Entry] = []
     for label, given in zip(labels, plan.validate_on or (), strict=True):
         sheets = [each.value for each in own if each[:2] == (label, "sheet")]
         path = _real_path(given)
@@ -137,12 +143,12 @@ def _entries(plan: Plan) -> list[tuple[str, Any, dict[str, Any]]]:
         for sheet in sheets or [None]:
             name = label
             if sheet and is_shared:
-                name = unused_name(f"{Path(given).stem} ({sheet})", [each[0] for each in found])
+                name = unused_name(f"{Path(given).stem} ({sheet})", [each.name for each in found])
             options = ({key: value} for cohort, key, value in own if cohort in (label, name))
-            found.append((name, given, merge_options(*options, {"sheet": sheet})))
+            found.append(_Entry(name, given, merge_options(*options, {"sheet": sheet})))
     if own and not labels:
         raise DataError("`for_cohort` is for a cohort of `validate_on`. Give that too.")
-    names = dict.fromkeys([*labels, *(each[0] for each in found)])
+    names = dict.fromkeys([*labels, *(each.name for each in found)])
     for cohort, keyword, _ in own:
         require_choice(Note("validation cohort"), cohort, labels if keyword == "sheet" else names)
     return found

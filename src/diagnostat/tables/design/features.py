@@ -1,9 +1,8 @@
 """An estimator's `X`, array or data frame, as a numeric matrix with named columns."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
@@ -21,7 +20,7 @@ def numeric_design(names: list[str] | int) -> Design:
     return Design(tuple(map(Variable, names)), np.zeros(len(names)), terms)
 
 
-def matrix_and_design(X: Any) -> tuple[np.ndarray, Design | None]:
+def matrix_and_design(X: ArrayLike) -> tuple[np.ndarray, Design | None]:
     """The matrix to fit on, and the design that new rows need.
 
     A frame's text and categorical columns become dummies. An array has no design.
@@ -30,30 +29,30 @@ def matrix_and_design(X: Any) -> tuple[np.ndarray, Design | None]:
     return _expand(values, design), design
 
 
-def matrix_for(X: Any, design: Design | None) -> np.ndarray:
+def matrix_for(X: ArrayLike, design: Design | None) -> np.ndarray:
     """The matrix for new rows. A frame's columns are matched by name, in any order."""
     return _expand(_cells_for(X, design), design)
 
 
-def fit_features(estimator: BaseEstimator, X: Any) -> tuple[np.ndarray, Design | None]:
+def fit_features(estimator: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, Design | None]:
     """`matrix_and_design`, which also sets `n_features_in_` and `feature_names_in_`."""
     values, design = fit_cells(estimator, X)
     return _expand(values, design), design
 
 
-def features(estimator: BaseEstimator, X: Any, design: Design | None) -> np.ndarray:
+def features(estimator: BaseEstimator, X: ArrayLike, design: Design | None) -> np.ndarray:
     """`matrix_for`, with scikit-learn's checks of a fitted estimator's input."""
     return _expand(cells(estimator, X, design), design)
 
 
-def fit_cells(estimator: BaseEstimator, X: Any) -> tuple[np.ndarray, Design | None]:
+def fit_cells(estimator: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, Design | None]:
     """`fit_features`, but with a column per variable, as `encode` gives them."""
     prepared = _cells_and_design(X)
     validate_data(estimator, X, skip_check_array=True)
     return prepared
 
 
-def cells(estimator: BaseEstimator, X: Any, design: Design | None) -> np.ndarray:
+def cells(estimator: BaseEstimator, X: ArrayLike, design: Design | None) -> np.ndarray:
     """`features`, but with a column per variable, as `encode` gives them."""
     check_is_fitted(estimator)
     values = _cells_for(X, design)
@@ -62,7 +61,7 @@ def cells(estimator: BaseEstimator, X: Any, design: Design | None) -> np.ndarray
     return values
 
 
-def _cells_and_design(X: Any) -> tuple[np.ndarray, Design | None]:
+def _cells_and_design(X: ArrayLike) -> tuple[np.ndarray, Design | None]:
     if not isinstance(X, pd.DataFrame):
         return _cells_for(X, None), None
     variables, values = read_frame(X)
@@ -71,7 +70,7 @@ def _cells_and_design(X: Any) -> tuple[np.ndarray, Design | None]:
     return values, numeric_design(names) if is_plain(X) else fit_design(values, variables)
 
 
-def _cells_for(X: Any, design: Design | None) -> np.ndarray:
+def _cells_for(X: ArrayLike, design: Design | None) -> np.ndarray:
     if design is not None and isinstance(X, pd.DataFrame):
         names = [variable.name for variable in design.variables]
         if list(X.columns) == names and is_plain(X) and not _has_levels(design):
@@ -90,7 +89,7 @@ def _expand(values: np.ndarray, design: Design | None) -> np.ndarray:
     return design.matrix(values) if design is not None and _has_levels(design) else values
 
 
-def binary_target(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def binary_target(y: ArrayLike, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """scikit-learn's `classes_`, and 1.0 where `y` is the second of them."""
     y = target(y, n_rows)
     check_classification_targets(y)
@@ -114,7 +113,7 @@ def require_variation(classes: np.ndarray) -> None:
         )
 
 
-def target(y: Any, n_rows: int) -> np.ndarray:
+def target(y: ArrayLike | None, n_rows: int) -> np.ndarray:
     """`y` as one complete column of the right length."""
     if y is None:
         raise DataError("Fitting requires y to be passed, but the target y is None.")

@@ -1,9 +1,8 @@
 """The user's grouping of variables."""
 
 import os
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +10,8 @@ from diagnostat.errors import DataError, require_choice
 from diagnostat.messages import Note
 from diagnostat.tables.reading import open_table
 from diagnostat.tables.typing.variables import is_numeric, level_name
+
+Groups = Mapping[str, object] | Iterable[Hashable] | os.PathLike[str] | None  # see `group_labels`
 
 
 def read_groups(path: str | Path) -> dict[str, str]:
@@ -37,7 +38,7 @@ def read_groups(path: str | Path) -> dict[str, str]:
 
 
 def group_labels(
-    names: Sequence[str], groups: Any, columns: Collection[str] | None = None
+    names: Sequence[str], groups: Groups, columns: Collection[str] | None = None
 ) -> dict[str, Hashable]:
     """The label of each column that has one. `columns` may be named too, beyond `names`.
 
@@ -81,7 +82,7 @@ def group_labels(
 
 
 def group_numbers(
-    names: Sequence[str], groups: Any, columns: Collection[str] | None = None
+    names: Sequence[str], groups: Groups, columns: Collection[str] | None = None
 ) -> list[int]:
     """Number the groups of the named variables. One that `groups` omits is its own group."""
     labels = group_labels(names, groups, columns)
