@@ -47,14 +47,13 @@ class _Full(BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         names = [variable.name for variable in variables]
         outcome, y = self._outcome(y, len(values))
-        if patients is not None:
-            patients = pd.factorize(target(patients, len(values)))[0]
+        owners = None if patients is None else pd.factorize(target(patients, len(values)))[0]
         self.family_ = family_of(outcome)
         choices = (_positions(self.keep, names), group_numbers(names, self.groups))
 
         def fit_using(blanks: list[int]) -> Posterior:
             design = fit_filling_design(values, variables, [names[j] for j in blanks])
-            return fit_full(TrainingRows(self.family_, design, values, y, patients, *choices))
+            return fit_full(TrainingRows(self.family_, design, values, y, owners, *choices))
 
         posterior = fit_using(_positions(self.use_blanks, names))
         if self.use_blanks is None and (telling := telling_blanks(posterior)):

@@ -1,7 +1,7 @@
 """A random forest as plain arrays."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logit
@@ -9,6 +9,9 @@ from scipy.special import logit
 from diagnostat.families.family import Intercept, with_intercept
 from diagnostat.runtime.jit import kernel
 from diagnostat.tables.design.terms import Design
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import BaseEnsemble
 
 _SUREST = 0.002  # a vote of 0 or 1 has no log odds
 
@@ -43,7 +46,9 @@ class Forest:
         return totals / np.maximum(voters.sum(axis=0), 1)[:, None]
 
     @classmethod
-    def from_trees(cls, design: Design, grown: Any, offset: Intercept | None = None) -> "Forest":
+    def from_trees(
+        cls, design: Design, grown: "BaseEnsemble", offset: Intercept | None = None
+    ) -> "Forest":
         """From a scikit-learn forest."""
         trees = [each.tree_ for each in grown.estimators_]
         sizes = [tree.node_count for tree in trees]

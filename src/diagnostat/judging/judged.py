@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from diagnostat.families.family import Family
-from diagnostat.judging.subgroups import count_by_horizon, count_events
-from diagnostat.judging.thresholds import AtThreshold
+from diagnostat.judging.counts import Counted
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.folds import stratum_counts
 from diagnostat.validation.intervals import Estimate
@@ -20,17 +19,13 @@ from diagnostat.validation.updating import measured_from_parent
 
 
 @dataclass(frozen=True)
-class Judged(AtThreshold):
+class Judged(Counted):
     title: str  # of the cohort: a `Note`, or the user's own name for it
     family: Family
     predictions: Predictions
     performance: Mapping[str, Estimate]
     cutoffs: Mapping[str, float]  # the published model's; in cross-validation each fold has its own
     parent: Predictions | None = None  # of the model that these predictions are an update of
-
-    @property
-    def rows(self) -> int:
-        return len(self.predictions.y)
 
     @property
     def patients(self) -> int:
@@ -41,15 +36,6 @@ class Judged(AtThreshold):
         """The patients in each of the family's strata."""
         strata, count = self.family.strata(self.predictions.y), len(self.family.strata_labels)
         return stratum_counts(strata, self.predictions.patients, count)
-
-    @property
-    def events(self) -> int | None:
-        return count_events(self.family, self.predictions.y)
-
-    @property
-    def events_by_horizon(self) -> int | None:
-        """For survival: the events on which every measure but the concordance rests."""
-        return count_by_horizon(self.family, self.predictions.y)
 
     @property
     def headline(self) -> Estimate:

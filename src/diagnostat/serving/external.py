@@ -10,14 +10,14 @@ from diagnostat.errors import DataError, require_share
 from diagnostat.families.family import Family
 from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.judging.counts import Counted
 from diagnostat.judging.existing_score import (
     ScoreComparison,
     compare_in_cohort,
     require_usable_score,
 )
 from diagnostat.judging.judged import headline_estimate
-from diagnostat.judging.subgroups import Strata, by_stratum, count_by_horizon, count_events
-from diagnostat.judging.thresholds import AtThreshold
+from diagnostat.judging.subgroups import Strata, by_stratum
 from diagnostat.messages import Note
 from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.study.plan import require_options_for
@@ -34,7 +34,7 @@ _MORE_BLANK = 0.2  # of the patients
 
 
 @dataclass(frozen=True, repr=False)
-class ExternalValidation(AtThreshold, Printable):
+class ExternalValidation(Counted, Printable):
     saved: DiagnosticModel  # its `development` has the figures to set beside these
     model: str
     cohort: Cohort
@@ -54,18 +54,6 @@ class ExternalValidation(AtThreshold, Printable):
     @property
     def family(self) -> Family:
         return self.saved.family
-
-    @property
-    def rows(self) -> int:
-        return len(self.cohort.y)
-
-    @property
-    def events(self) -> int | None:
-        return count_events(self.family, self.cohort.y)
-
-    @property
-    def events_by_horizon(self) -> int | None:
-        return count_by_horizon(self.family, self.cohort.y)
 
     @property
     def threshold(self) -> float | None:

@@ -5,7 +5,6 @@ from dataclasses import asdict
 import pandas as pd
 
 from diagnostat.equation.equation import Equation
-from diagnostat.judging.subgroups import count_by_horizon
 from diagnostat.serving.export import to_json
 from diagnostat.study.result import StudyResult
 
@@ -23,7 +22,7 @@ def results_json(result: StudyResult) -> str:
             "event": cohort.outcome.event,
             "rows": result.rows,
             "events": result.events,
-            "events_by_horizon": count_by_horizon(result.family, cohort.y),
+            "events_by_horizon": result.events_by_horizon,
             "patients": result.patients,
             "predictors": [variable.name for variable in cohort.variables],
             "set_aside": cohort.set_aside,

@@ -17,10 +17,10 @@ from diagnostat.families.family import Family
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
+from diagnostat.judging.counts import Counted
 from diagnostat.judging.existing_score import ScoreComparison
 from diagnostat.judging.scheme import Scheme
-from diagnostat.judging.subgroups import Strata, count_events
-from diagnostat.judging.thresholds import AtThreshold
+from diagnostat.judging.subgroups import Strata
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe, TunedPath
 from diagnostat.regression.result import Regression
@@ -54,7 +54,7 @@ _OFTEN = 0.1  # of the folds
 
 
 @dataclass(frozen=True, repr=False)
-class StudyResult(AtThreshold, Printable):
+class StudyResult(Counted, Printable):
     """`procedure` is the headline: the winning model's own figures are flattered by its win."""
 
     plan: Plan
@@ -76,14 +76,6 @@ class StudyResult(AtThreshold, Printable):
     @property
     def family(self) -> Family:
         return self.recipe.family
-
-    @property
-    def rows(self) -> int:
-        return len(self.cohort.y)
-
-    @property
-    def events(self) -> int | None:
-        return count_events(self.family, self.cohort.y)
 
     @property
     def patients(self) -> int:

@@ -86,7 +86,7 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
     sources, questions = list[CohortSource](), list[Question]()
     for name, given, options in _entries(plan):
         if is_condition(given):
-            column, rows = _marked_rows(table, given)
+            column, rows = _marked_rows(table, str(given))
             if column in table.require([plan.outcome, *as_names(plan.time)]):
                 raise DataError("A cohort cannot be chosen by its outcome. Correct `validate_on`.")
             options = {k: v for k, v in plan.answers.items() if k in _OF_ROWS} | options

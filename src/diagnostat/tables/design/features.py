@@ -117,17 +117,17 @@ def target(y: ArrayLike | None, n_rows: int) -> np.ndarray:
     """`y` as one complete column of the right length."""
     if y is None:
         raise DataError("Fitting requires y to be passed, but the target y is None.")
-    y = column_or_1d(y, warn=True)
-    if len(y) != n_rows:
+    column = column_or_1d(y, warn=True)
+    if len(column) != n_rows:
         raise DataError(
             "X has {rows} rows but y has {count}. Give one outcome per row.",
             rows=n_rows,
-            count=len(y),
+            count=len(column),
         )
-    bad = ~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)
+    bad = ~np.isfinite(column) if column.dtype.kind == "f" else pd.isna(column)
     if bad.any():
         raise DataError("y is NaN or infinity in row {row}. Remove that row.", row=bad.argmax() + 1)
-    return y
+    return column
 
 
 def _complete(values: np.ndarray, names: list[str]) -> np.ndarray:

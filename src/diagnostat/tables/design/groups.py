@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.reading import open_table
 from diagnostat.tables.typing.variables import is_numeric, level_name
 
-Groups = Mapping[str, object] | Iterable[Hashable] | os.PathLike[str] | None  # see `group_labels`
+Groups = Mapping[str, Any] | Iterable[Hashable] | os.PathLike[str] | None
 
 
 def read_groups(path: str | Path) -> dict[str, str]:
@@ -57,7 +58,7 @@ def group_labels(
     ):
         groups = groups.to_dict()
     if not isinstance(groups, Mapping):
-        given = list(groups) if pd.api.types.is_list_like(groups) else [groups]
+        given = list(groups) if isinstance(groups, Iterable) else [groups]
         if len(given) != len(names):
             raise DataError(
                 "`groups` has {count} labels for {columns} columns. Give one each.",

@@ -1,4 +1,4 @@
-"""What a threshold does, or two of them: one to rule out and one to rule in."""
+"""Counts of patients, and what a threshold does, or two: one to rule out and one to rule in."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from diagnostat.families.family import Family
+from diagnostat.judging.subgroups import count_by_horizon, count_events
 from diagnostat.validation import intervals
 from diagnostat.validation.confusion import Confusion, confusion
 from diagnostat.validation.intervals import Estimate
@@ -21,8 +22,8 @@ class Zones:
     shares: dict[str, Estimate]  # of patients "below", "between" and "above" the two
 
 
-class AtThreshold:
-    """Gives a result's `predictions` their figures at the threshold. None if it has none."""
+class Counted:
+    """Gives a result's `predictions` their counts, and their figures at any threshold."""
 
     if TYPE_CHECKING:
 
@@ -31,6 +32,19 @@ class AtThreshold:
 
         @property
         def predictions(self) -> Predictions: ...
+
+    @property
+    def rows(self) -> int:
+        return len(self.predictions.y)
+
+    @property
+    def events(self) -> int | None:
+        return count_events(self.family, self.predictions.y)
+
+    @property
+    def events_by_horizon(self) -> int | None:
+        """For survival: the events on which every measure but the concordance rests."""
+        return count_by_horizon(self.family, self.predictions.y)
 
     @cached_property
     def confusion(self) -> Confusion | None:
