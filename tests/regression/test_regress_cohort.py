@@ -10,8 +10,12 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 from diagnostat import DataError
-from diagnostat.families.registry import family_of
+from diagnostat.families.cox import Cox
+from diagnostat.families.facts import Phrase
+from diagnostat.families.known import COX
+from diagnostat.families.registry import FAMILY_TYPES, family_of
 from diagnostat.linear.unpenalized.fit import fit_unpenalized
+from diagnostat.messages import Note
 from diagnostat.regression.model import (
     check_assumption,
     likelihood_ratio_test,
@@ -123,3 +127,17 @@ def test_progress_has_stages_and_can_be_cancelled(table):
     ]
     with pytest.raises(Cancelled):
         regress_cohort(cohort, progress=Tracker(Tracker.cancel))
+
+
+def test_a_new_family_is_fitted_and_worded_by_its_facts_alone(table, monkeypatch):
+    cohort = cohort_of(table, "cox")
+    known = regress_cohort(cohort, n_jobs=1)
+    effect = replace(COX.effect, column="new_ratio", claim=Phrase("{subject} moves by {amount}"))
+    facts = replace(COX, name="new", title=Note("New regression"), effect=effect)
+    monkeypatch.setattr("diagnostat.families.outcome.COX", facts)
+    monkeypatch.setitem(FAMILY_TYPES, "new", type("New", (Cox,), {"facts": facts}))
+    result = regress_cohort(cohort, n_jobs=1)
+    assert_allclose(result.table["new_ratio"], known.estimates["hazard_ratio"])
+    assert_allclose(result.assumption["p"], known.assumption["p"])
+    assert all("moves by" in sentence for sentence in result.sentences)
+    assert str(result).startswith("New regression of died") and "odds" not in str(result)

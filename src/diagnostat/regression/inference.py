@@ -105,7 +105,7 @@ def _from_fits(
         lower[chosen], upper[chosen], p[chosen] = np.transpose(
             work.map(
                 lambda at: profile_interval(fits, at, pooled.se[at], settings.level),
-                chosen,
+                chosen.tolist(),
                 Note("Finding profile intervals"),
             )
         )
