@@ -1,11 +1,12 @@
 """A scikit-learn classifier that combines others."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags, get_tags
@@ -18,7 +19,7 @@ from diagnostat.linear.penalized.estimators import LogitClassifierMixin
 from diagnostat.linear.penalized.problem import row_weights
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import binary_target, numeric_design
-from diagnostat.validation.folds import estimator_splits
+from diagnostat.validation.folds import RandomState, Splitting, estimator_splits
 
 _SUREST = 1e-6  # a member's risk of 0 or 1 would outweigh every other on the logit scale
 
@@ -51,12 +52,12 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
 
     def __init__(
         self,
-        estimators: Sequence[Any],
+        estimators: Sequence[BaseEstimator | tuple[str, BaseEstimator]],
         *,
         weighting: str = "log_loss",
         scale: str = "logit",
-        cv: Any = 5,
-        random_state: Any = 0,
+        cv: Splitting = 5,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.estimators = estimators
@@ -66,17 +67,23 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        patients: ArrayLike | None = None,
+    ) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
         require_choice(Note("weighting"), self.weighting, WEIGHTINGS)
         require_choice(Note("scale"), self.scale, SCALES)
         members = self._members()
         if not members or not all(hasattr(member, "predict_proba") for member in members.values()):
             raise DataError("`estimators` must list one or more classifiers with predict_proba.")
-        X = _indexable(X)
-        validate_data(self, X, skip_check_array=True)
-        self.classes_, events = binary_target(y, len(X))
-        weight = row_weights(sample_weight, len(X))
+        table = _indexable(X)
+        validate_data(self, table, skip_check_array=True)
+        self.classes_, events = binary_target(y, len(table))
+        weight = row_weights(sample_weight, len(table))
         by_row = {"sample_weight": None if sample_weight is None else weight, "patients": patients}
         splits = []
         if self.weighting != "equal":
@@ -90,14 +97,14 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
             )
         labels, count = self.classes_[events.astype(int)], len(members)
         fitted = Parallel(self.n_jobs, prefer="threads")(
-            delayed(_fit_member)(member, X, labels, by_row, rows)
-            for rows in (np.arange(len(X)), *(train for train, _ in splits))
+            delayed(_fit_member)(member, table, labels, by_row, rows)
+            for rows in (np.arange(len(table)), *(train for train, _ in splits))
             for member in members.values()
         )
         self.estimators_, self.weights_ = fitted[:count], np.full(count, 1 / count)
         if splits:
             log_odds = [
-                _log_odds(fitted[count * number : count * (number + 1)], _take(X, held_out))
+                _log_odds(fitted[count * number : count * (number + 1)], _take(table, held_out))
                 for number, (_, held_out) in enumerate(splits, 1)
             ]
             rows = np.concatenate([held_out for _, held_out in splits])
@@ -106,7 +113,7 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
             )
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log odds of `classes_[1]`."""
         check_is_fitted(self)
         X = _indexable(X)
@@ -142,14 +149,14 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
     def intercept_(self) -> np.ndarray:
         return np.array([self.equation_.intercept])
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
+    def get_params(self, deep: bool = True) -> dict[str, object]:
         parameters = super().get_params(deep=False)
         for name, member in self._members().items():
             if deep and hasattr(member, "get_params"):
                 parameters |= {f"{name}__{k}": value for k, value in member.get_params().items()}
         return parameters
 
-    def set_params(self, **parameters: Any) -> Self:
+    def set_params(self, **parameters: object) -> Self:
         super().set_params(**{key: value for key, value in parameters.items() if "__" not in key})
         for key, value in parameters.items():
             name, nested, rest = key.partition("__")
@@ -165,7 +172,7 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
         )
         return tags
 
-    def _members(self) -> dict[str, Any]:
+    def _members(self) -> dict[str, BaseEstimator]:
         listed = self.estimators if isinstance(self.estimators, list | tuple) else []
         pairs = [
             each if isinstance(each, tuple) else (str(number), each)
@@ -176,19 +183,23 @@ class CombinedClassifier(LogitClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return dict(pairs)
 
 
-def _indexable(X: Any) -> Any:
+def _indexable(X: ArrayLike) -> pd.DataFrame | np.ndarray:
     if isinstance(X, pd.DataFrame):
         return X
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def _take(X: Any, rows: np.ndarray) -> Any:
+def _take(X: pd.DataFrame | np.ndarray, rows: np.ndarray) -> ArrayLike:
     return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def _fit_member(
-    member: Any, X: Any, labels: np.ndarray, by_row: dict[str, Any], rows: np.ndarray
-) -> Any:
+    member: BaseEstimator,
+    X: pd.DataFrame | np.ndarray,
+    labels: np.ndarray,
+    by_row: dict[str, ArrayLike | None],
+    rows: np.ndarray,
+) -> BaseEstimator:
     passed = {
         name: np.asarray(values)[rows]
         for name, values in by_row.items()
@@ -197,7 +208,7 @@ def _fit_member(
     return clone(member).fit(_take(X, rows), labels[rows], **passed)
 
 
-def _equation(member: Any) -> Equation | None:
+def _equation(member: BaseEstimator) -> Equation | None:
     if isinstance(member, LogisticRegression):
         names = getattr(member, "feature_names_in_", None)
         design = numeric_design(int(member.n_features_in_) if names is None else list(names))
@@ -205,7 +216,7 @@ def _equation(member: Any) -> Equation | None:
     return getattr(member, "equation_", None)
 
 
-def _log_odds(members: Sequence[Any], X: Any) -> np.ndarray:
+def _log_odds(members: Sequence[BaseEstimator], X: ArrayLike) -> np.ndarray:
     columns = []
     for member in members:
         if isinstance(member, LogitClassifierMixin | LogisticRegression):

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -26,29 +27,31 @@ from diagnostat.tables.design.features import (
 )
 from diagnostat.tables.typing.cells import level_name
 
+Rule = TypeVar("Rule", MahalanobisRule, HybridRule)
 
-class _RuleClassifier(ClassifierMixin, BaseEstimator):
+
+class _RuleClassifier(ClassifierMixin, BaseEstimator, Generic[Rule]):
     """Labels and probabilities come from one log odds, so they always agree."""
 
-    rule_: Any
+    rule_: Rule
     covariance: str
     shrinkage: str | float
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Log odds of `classes_[1]` or, with more classes, of each against the first."""
         matrix = self._matrix(X)
         return self.rule_.log_odds(matrix)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         log_odds = self.decision_function(X)
         if log_odds.ndim > 1:
             return softmax(log_odds, axis=1)
         return np.column_stack([expit(-log_odds), _risk(log_odds)])
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         return self._labels(self.decision_function(X))
 
-    def _matrix(self, X: Any) -> np.ndarray:
+    def _matrix(self, X: ArrayLike) -> np.ndarray:
         return features(self, X, getattr(self, "design_", None))
 
     def _labels(self, log_odds: np.ndarray) -> np.ndarray:
@@ -95,7 +98,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):
         return self
 
 
-class MahalanobisClassifier(_RuleClassifier):
+class MahalanobisClassifier(_RuleClassifier[MahalanobisRule]):
     """Assign each row to the class with the nearest centroid, by Mahalanobis distance.
 
     The log odds are half the difference of the squared distances. With the pooled covariance
@@ -131,7 +134,7 @@ class MahalanobisClassifier(_RuleClassifier):
         self.shrinkage = shrinkage
         self.priors = priors
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         matrix, self.design_ = fit_features(self, X)
         y = target(y, len(matrix))
         check_classification_targets(y)
@@ -140,13 +143,13 @@ class MahalanobisClassifier(_RuleClassifier):
         self.rule_ = fit_mahalanobis(matrix, codes, self.covariance, self.shrinkage, self.priors)
         return self._finish(self._describe(self.rule_, matrix, codes))
 
-    def distances(self, X: Any) -> np.ndarray:
+    def distances(self, X: ArrayLike) -> np.ndarray:
         """(n_rows, n_classes), to the centroid of each of `classes_`."""
         matrix = self._matrix(X)
         return self.rule_.distances(matrix)
 
 
-class HybridClassifier(_RuleClassifier):
+class HybridClassifier(_RuleClassifier[HybridRule]):
     """Logistic regression and the Mahalanobis discriminant, one correcting the other.
 
     For two classes. A row's probability is that of the method that decided it. Cut-offs are
@@ -201,11 +204,11 @@ class HybridClassifier(_RuleClassifier):
         self.logistic_rows = logistic_rows
         self.soft_labels = soft_labels
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         matrix, self.design_ = fit_features(self, X)
         self.classes_, codes = binary_target(y, len(matrix))
         with single_threaded_blas():  # NumPy's and SciPy's thread pools would take turns spinning
-            rule: HybridRule = fit_hybrid(matrix, codes, **self.get_params())
+            rule = fit_hybrid(matrix, codes, **self.get_params())
         self.rule_, self.cutoffs_, self.logistic_method_ = rule, rule.cutoffs, rule.logistic_method
         self.intercept_, self.coef_ = np.array([rule.intercept]), rule.coef[None]
         notes = self._describe(rule.discriminant, matrix, codes)
@@ -228,7 +231,7 @@ class HybridClassifier(_RuleClassifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def decisions(self, X: Any) -> pd.DataFrame:
+    def decisions(self, X: ArrayLike) -> pd.DataFrame:
         """For each row: the result, which method decided, each one's opinion, and why."""
         matrix = self._matrix(X)
         verdicts = self.rule_.verdicts(matrix)

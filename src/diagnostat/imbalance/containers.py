@@ -1,10 +1,10 @@
 """A sampler's `X` as cells, and resampled cells back in the form that `X` had."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from diagnostat.errors import DataError, listing, require_choice
@@ -13,30 +13,34 @@ from diagnostat.messages import Note
 from diagnostat.tables.typing.frames import with_text_read
 from diagnostat.tables.typing.variables import is_numeric, level_codes
 
+DeclaredColumns = str | int | Iterable[str | int | bool] | None  # names, positions or a mask
 
-def as_table(X: Any, declared: Any) -> pd.DataFrame | np.ndarray:
+
+def as_table(X: ArrayLike, declared: DeclaredColumns) -> pd.DataFrame | np.ndarray:
     """`X` as a pandas frame or a two-dimensional array, with any numbers held as text read."""
     if issparse(X):
         raise DataError("X is a sparse matrix, which the samplers do not take. Give X.toarray().")
     if hasattr(X, "to_pandas"):  # polars and Arrow
-        X = X.to_pandas()
-    elif not isinstance(X, pd.DataFrame):
-        array = np.asarray(X)
-        # NumPy turns a list's numbers into text if any cell is text.
-        X = np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
-    if X.ndim != 2 or 0 in X.shape:
+        table = X.to_pandas()
+    elif isinstance(X, pd.DataFrame):
+        table = X
+    elif (table := np.asarray(X)).dtype.kind in "US":
+        table = np.asarray(X, dtype=object)  # NumPy made all of a list text, as one cell was
+    if table.ndim != 2 or 0 in table.shape:
         raise DataError(
-            "X has the shape {shape}. Give at least one row and one column.", shape=X.shape
+            "X has the shape {shape}. Give at least one row and one column.", shape=table.shape
         )
-    if not isinstance(X, pd.DataFrame) and X.dtype.kind != "O":
-        return X
-    frame = pd.DataFrame(X).infer_objects()
+    if not isinstance(table, pd.DataFrame) and table.dtype.kind != "O":
+        return table
+    frame = pd.DataFrame(table).infer_objects()
     coded = np.flatnonzero(_declared_columns(declared, frame.columns.tolist())).tolist()
     frame = with_text_read(frame, coded)
-    return frame if isinstance(X, pd.DataFrame) else frame.to_numpy(dtype=object)
+    return frame if isinstance(table, pd.DataFrame) else frame.to_numpy(dtype=object)
 
 
-def to_cells(table: pd.DataFrame | np.ndarray, declared: Any) -> tuple[np.ndarray, np.ndarray]:
+def to_cells(
+    table: pd.DataFrame | np.ndarray, declared: DeclaredColumns
+) -> tuple[np.ndarray, np.ndarray]:
     """Numbers and level codes, and which columns are categorical by type or by declaration."""
     if isinstance(table, pd.DataFrame):
         names, dtypes = table.columns.tolist(), set(table.dtypes)
@@ -88,17 +92,20 @@ def _frame_from_cells(table: pd.DataFrame, rows: Resampled, numeric: np.ndarray)
     return pd.concat(parts, axis=1).sort_index(axis=1).set_axis(table.columns, axis=1)
 
 
-def _holding_fractions(dtype: Any) -> str:
+def _holding_fractions(dtype: np.dtype) -> str:
     return "float32" if dtype == np.float32 else "float64"
 
 
-def _declared_columns(declared: Any, names: list[Any]) -> np.ndarray:
+def _declared_columns(declared: DeclaredColumns, names: Sequence[Hashable]) -> np.ndarray:
     """A bool for each column, from names, positions or a mask."""
     mask = np.zeros(len(names), bool)
     if declared is None:
         return mask
-    is_single = isinstance(declared, str) or not isinstance(declared, Iterable)
-    items = [declared] if is_single else list(declared)
+    items = (
+        list(declared)
+        if isinstance(declared, Iterable) and not isinstance(declared, str)
+        else [declared]
+    )
     if items and all(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != len(names):
             raise DataError(

@@ -1,9 +1,9 @@
 """SMOTE, ENN and SMOTEENN as imbalanced-learn samplers."""
 
 import warnings
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,20 @@ from imblearn import over_sampling, under_sampling
 from imblearn.base import BaseSampler
 from imblearn.over_sampling.base import BaseOverSampler
 from imblearn.utils import check_sampling_strategy
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import validate_data
 
 from diagnostat.errors import DataError, DataWarning, option, require_choice, require_count
 from diagnostat.imbalance import steps
-from diagnostat.imbalance.containers import as_table, from_cells, to_cells
+from diagnostat.imbalance.containers import DeclaredColumns, as_table, from_cells, to_cells
 from diagnostat.imbalance.steps import ENN_NEIGHBOURS, SMOTE_NEIGHBOURS, Resampled
 from diagnostat.tables.design.features import require_variation, target
 from diagnostat.tables.typing.variables import level_name
-from diagnostat.validation.folds import as_generator
+from diagnostat.validation.folds import RandomState, as_generator
+
+SamplingStrategy = str | float | Collection[Hashable] | Callable[[np.ndarray], dict[Hashable, int]]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -31,17 +35,19 @@ class _Sampler(BaseSampler):
     input's types, which truncates interpolated integers.
     """
 
-    sampling_strategy: Any = "auto"
-    categorical_features: Any = None
-    random_state: Any = 0
+    sampling_strategy: SamplingStrategy = "auto"
+    categorical_features: DeclaredColumns = None
+    random_state: RandomState = 0
     n_jobs: int | None = None
 
-    def fit(self, X: Any, y: Any) -> "_Sampler":
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "_Sampler":
         """Resample, and keep only the fitted attributes."""
         self.fit_resample(X, y)
         return self
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def fit_resample(
+        self, X: ArrayLike, y: ArrayLike
+    ) -> tuple[pd.DataFrame | np.ndarray, pd.Series | np.ndarray]:
         """The remaining real rows in their order, then the synthetic rows; and their labels."""
         table = as_table(X, self.categorical_features)
         validate_data(self, table, skip_check_array=True)
@@ -65,23 +71,27 @@ class _Sampler(BaseSampler):
             return X_new, y_new.set_axis(X_new.index)
         return X_new, y_new.reset_index(drop=True) if "SMOTE" in rows.counts else y_new
 
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def _fit_resample(
+        self, X: ArrayLike, y: ArrayLike
+    ) -> tuple[pd.DataFrame | np.ndarray, pd.Series | np.ndarray]:
         return self.fit_resample(X, y)
 
     def _resample(
-        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Any]
+        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Hashable]
     ) -> Resampled:
         raise NotImplementedError
 
     @staticmethod
-    def _encode_classes(outcome: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    def _encode_classes(outcome: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
         codes, classes = pd.factorize(outcome, sort=True)
         if classes.dtype.kind not in "biu" and type_of_target(classes[:20]) == "continuous":
             raise DataError("Unknown label type: continuous. Give y a class for each row.")
         require_variation(classes)
         return codes, classes.tolist()
 
-    def _strategy(self, codes: np.ndarray, classes: list[Any], strategy: Any) -> list[Any]:
+    def _strategy(
+        self, codes: np.ndarray, classes: list[Hashable], strategy: SamplingStrategy
+    ) -> list[int | None]:
         """What imbalanced-learn's reading of a strategy gives each class; None if it is omitted."""
         try:
             self.sampling_strategy_ = check_sampling_strategy(
@@ -97,7 +107,7 @@ class _Sampler(BaseSampler):
             )
         return [self.sampling_strategy_.get(label) for label in classes]
 
-    def _additions(self, codes: np.ndarray, classes: list[Any]) -> list[int]:
+    def _additions(self, codes: np.ndarray, classes: list[Hashable]) -> list[int]:
         additions = [extra or 0 for extra in self._strategy(codes, classes, self.sampling_strategy)]
         if any(extra % 1 for extra in additions):
             raise DataError("`sampling_strategy` must give each class a whole number of rows.")
@@ -123,7 +133,7 @@ class _Sampler(BaseSampler):
         require_choice(option("kind_sel"), self.kind_sel, ("mode", "all"))
         return self.kind_sel == "all"
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = False
         tags.input_tags.categorical = tags.input_tags.string = True
@@ -158,7 +168,7 @@ class SMOTE(_Sampler, over_sampling.SMOTE):
     k_neighbors: int = SMOTE_NEIGHBOURS
 
     def _resample(
-        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Any]
+        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Hashable]
     ) -> Resampled:
         return steps.smote(
             steps.begin(cells, categorical, codes, list(map(level_name, classes))),
@@ -189,7 +199,7 @@ class ENN(_Sampler, under_sampling.EditedNearestNeighbours):
     kind_sel: str = "mode"
 
     def _resample(
-        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Any]
+        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Hashable]
     ) -> Resampled:
         rows = steps.begin(cells, categorical, codes, list(map(level_name, classes)))
         strategy = self.sampling_strategy
@@ -234,7 +244,7 @@ class SMOTEENN(_Sampler, BaseOverSampler):
     kind_sel: str = "mode"
 
     def _resample(
-        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Any]
+        self, cells: np.ndarray, categorical: np.ndarray, codes: np.ndarray, classes: list[Hashable]
     ) -> Resampled:
         return steps.smote_enn(
             cells,

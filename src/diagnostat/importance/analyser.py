@@ -1,14 +1,18 @@
 """One set of options, applied to an array, a table, a cohort or a correlation matrix."""
 
 import os
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError
+from diagnostat.families.known import GAUSSIAN
 from diagnostat.importance import inputs
 from diagnostat.importance.analysis import Analysis
+from diagnostat.importance.players import Grouping
 from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import ImportanceSettings
@@ -23,7 +27,7 @@ from diagnostat.tables.design.groups import group_labels, read_groups
 from diagnostat.tables.reading import Names, Table, as_names, open_table
 from diagnostat.tables.typing.frames import named_frame
 from diagnostat.tables.typing.variables import Variable
-from diagnostat.validation.folds import as_generator
+from diagnostat.validation.folds import RandomState, as_generator
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,16 @@ class Analyser:
 
     settings: ImportanceSettings
     family: str | None
-    groups: Any
+    groups: Grouping
     keep: list[str]
     impute: bool
-    random_state: Any
+    random_state: RandomState
     n_jobs: int | None
     progress: Progress | None
 
-    def of_array(self, X: Any, y: Any, weights: Any, patients: Any) -> Importance:
+    def of_array(
+        self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None, patients: ArrayLike | None
+    ) -> Importance:
         cells = inputs.read_cells(X, y)
         weights, patients = inputs.beside_rows(X, len(cells.y), weights, patients)
         return self._run(self._problem(cells, np.arange(len(cells.y)), weights, patients))
@@ -84,8 +90,8 @@ class Analyser:
         notes = (*cohort.notes, *cohort.set_aside_notes, *result.notes)
         return replace(result, notes=notes, cautions=(*cohort.cautions, *result.cautions))
 
-    def of_cohort(self, cohort: Cohort, weights: Any) -> Importance:
-        if cohort.outcome.family not in inputs.FAMILIES:
+    def of_cohort(self, cohort: Cohort, weights: ArrayLike | None) -> Importance:
+        if "importance" not in cohort.outcome.facts.supports:
             raise DataError("Relative importance needs a numeric outcome, or one of two classes.")
         cells = inputs.Cells(cohort.variables, cohort.values, cohort.y, cohort.outcome.name)
         problem = self._problem(cells, cohort.rows, weights, cohort.patients)
@@ -93,9 +99,9 @@ class Analyser:
 
     def of_matrix(
         self, X: Any, y: Any, needs_rows: bool, predictors: Names = None, exclude: Names = None,
-        **others: Any,
+        **others: object,
     ) -> Importance:  # fmt: skip
-        if needs_rows or any(others.values()) or self.family not in (None, "gaussian"):
+        if needs_rows or any(others.values()) or self.family not in (None, GAUSSIAN.name):
             raise DataError(
                 "A correlation matrix gives a linear model without weights, patients or "
                 "categories. Give the table itself for those."
@@ -113,7 +119,7 @@ class Analyser:
             X, groups = X.loc[names, names], {n: labels[n] for n in names if n in labels}
         return self._run(inputs.matrix_problem(X, y, groups, keep))
 
-    def _labels(self, table: Table, names: list[str]) -> dict[str, Any]:
+    def _labels(self, table: Table, names: list[str]) -> dict[str, Hashable]:
         """The groups under the table's own names, of which a file may have two spellings."""
         groups = self.groups
         if _is_file(groups):
@@ -123,7 +129,11 @@ class Analyser:
         return group_labels(names, groups, table.names)
 
     def _problem(
-        self, cells: inputs.Cells, rows: np.ndarray, weights: Any, patients: Any
+        self,
+        cells: inputs.Cells,
+        rows: np.ndarray,
+        weights: ArrayLike | None,
+        patients: np.ndarray | None,
     ) -> ImportanceProblem:
         return inputs.table_problem(
             cells, family=self.family, groups=self.groups, keep=self.keep,
@@ -164,5 +174,5 @@ def _as_used(cohort: Cohort, problem: ImportanceProblem) -> Cohort:
     return replace(cohort, flow=replace(cohort.flow, left_out=left_out), **cut)
 
 
-def _is_file(given: Any) -> bool:
+def _is_file(given: object) -> bool:
     return isinstance(given, str | os.PathLike)

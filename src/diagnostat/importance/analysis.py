@@ -1,8 +1,7 @@
 """Run a method, and label what comes out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +19,6 @@ from diagnostat.runtime.tasks import Runner
 _PERFECT_SAMPLES = 0.1  # the share of perfectly fitted samples past which intervals are withheld
 _ROUNDING = 1e-13
 _SHORTCUT = 0.1  # of the budget and of the tolerance, for sampling in place of slow exact work
-
-Fields = dict[str, Any]  # of the result
 
 
 @dataclass
@@ -52,36 +49,33 @@ class Analysis:
             self.notes += soundness.unpenalised_notes(problem, game, settings)
         begin_stage(self.runner.progress, Note("Fitting sub-models"))
         empty, full = value_range(game)
-        if penalty == np.inf:
-            full, fields = empty, {"shares": self._series(np.zeros(game.n_players))}
-        elif settings.method == "criticality":
-            fields = self._criticality(game, sample_rng)
-        else:
-            shares, fields = self._shares(game, is_exact, full - empty, order_rng)
-            fields |= self._intervals(game, shares, bootstrap, penalty, sample_rng)
-        if settings.compare and penalty < np.inf:
-            columns = {name: self._series(simple.shares(game, name)) for name in settings.compare}
-            fields["comparisons"] = pd.DataFrame(columns)
-        return Importance(
+        result = Importance(
             outcome=problem.outcome,
             binary=problem.binary,
             method=settings.method,
             scale=self.scale,
-            total=max(full - empty, 0.0),
+            shares=self._series(np.zeros(game.n_players)),
+            total=max(full - empty, 0.0) if penalty < np.inf else 0.0,
             baseline=empty if problem.kept else 0.0,
             covariates=problem.kept,
             n_rows=None if problem.rows is None else len(problem.rows),
             dropped_rows=problem.dropped_rows,
             ridge=penalty,
             held_out=held_out,
-            notes=tuple(self.notes),
-            cautions=tuple(self.notes),
             groups={label: names for label, names in problem.members.items() if names != [label]},
             imputed=problem.imputed,
             weighted=problem.weights is not None and bool(np.ptp(problem.weights)),
             level=settings.level,
-            **fields,
         )
+        if settings.method == "criticality":
+            result = self._criticality(result, game, sample_rng)
+        elif penalty < np.inf:
+            shares, result = self._shares(result, game, is_exact, full - empty, order_rng)
+            result = self._intervals(result, game, shares, bootstrap, sample_rng)
+        if settings.compare and penalty < np.inf:
+            columns = {name: self._series(simple.shares(game, name)) for name in settings.compare}
+            result = replace(result, comparisons=pd.DataFrame(columns))
+        return replace(result, notes=tuple(self.notes), cautions=tuple(self.notes))
 
     @property
     def scale(self) -> str:
@@ -149,15 +143,14 @@ class Analysis:
         return estimate
 
     def _shares(
-        self, game: Game, is_exact: bool, total: float, rng: np.random.Generator
-    ) -> tuple[np.ndarray, Fields]:
+        self, result: Importance, game: Game, is_exact: bool, total: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Importance]:
         settings = self.settings
-        fields: Fields = {}
         conditional = complete = None
         if estimate := self._estimate(game, is_exact, total, rng):
             shares, conditional = estimate.shares, estimate.conditional
             errors = self._series(estimate.standard_errors, "standard_error")
-            fields = {"orders": estimate.orders, "standard_errors": errors}
+            result = replace(result, orders=estimate.orders, standard_errors=errors)
         elif settings.method == "dominance":
             conditional, complete = exact.dominance(game, self.runner)
             shares = conditional.mean(axis=1)
@@ -166,13 +159,12 @@ class Analysis:
             shares = conditional.mean(axis=1)
         else:
             shares = _exact_shares(settings.method, game, self.runner)
-        fields["shares"] = self._series(shares)
         if conditional is not None:
             sizes = pd.RangeIndex(game.n_players, name="others")
-            fields["conditional"] = pd.DataFrame(conditional[self._listed], self._index, sizes)
+            conditional = pd.DataFrame(conditional[self._listed], self._index, sizes)
         if complete is not None:
             in_order = complete[np.ix_(self._listed, self._listed)]
-            fields["complete"] = pd.DataFrame(in_order, self._index, self._index.rename("over"))
+            complete = pd.DataFrame(in_order, self._index, self._index.rename("over"))
         elif settings.method == "dominance":
             self.notes.append(
                 Note(
@@ -182,26 +174,30 @@ class Analysis:
                 )
             )
         if settings.method == "hierarchical":
-            fields["joint"] = self._series(simple.shares(game, "first") - shares, "joint")
-        return shares, fields
+            result = replace(
+                result, joint=self._series(simple.shares(game, "first") - shares, "joint")
+            )
+        return shares, replace(
+            result, shares=self._series(shares), conditional=conditional, complete=complete
+        )
 
     def _intervals(
         self,
+        result: Importance,
         game: Game,
         shares: np.ndarray,
         plan: planning.Bootstrap | None,
-        penalty: float,
         rng: np.random.Generator,
-    ) -> Fields:
+    ) -> Importance:
         if plan is None:
-            return {}
-        if penalty or not plan.n_samples:
+            return result
+        if result.ridge or not plan.n_samples:
             self.notes.append(
                 Note("There are no intervals: repeated rows would inflate a penalised R².")
-                if penalty
+                if result.ridge
                 else Note("There are no intervals: a bootstrap would take too long for its budget.")
             )
-            return {}
+            return result
         begin_stage(self.runner.progress, Note("Drawing bootstrap samples"))
         problem, (n_samples, bands, side_by_side) = self.problem, plan
         if side_by_side:
@@ -212,14 +208,11 @@ class Analysis:
             drawn = resampling.replicate(problem, self.scale, make, n_samples, self.runner, rng)
         if self._note_perfect_samples(game, drawn) > _PERFECT_SAMPLES:
             self.notes.append(Note("There are no intervals, as those samples would decide them."))
-            return {}
-        return {
-            "samples": pd.DataFrame(drawn.values[:, self._listed], columns=self._index),
-            "n_samples": n_samples,
-            "sample_orders": 2 * bands,
-        }
+            return result
+        samples = pd.DataFrame(drawn.values[:, self._listed], columns=self._index)
+        return replace(result, samples=samples, n_samples=n_samples, sample_orders=2 * bands)
 
-    def _criticality(self, game: Game, rng: np.random.Generator) -> Fields:
+    def _criticality(self, result: Importance, game: Game, rng: np.random.Generator) -> Importance:
         n_samples = planning.criticality_samples(game, self.settings)
         choose = resampling.best_subset(self.problem, self.settings.criterion)
         drawn = resampling.replicate(
@@ -232,15 +225,16 @@ class Analysis:
         subsets = [tuple(self._index[row]) for row in members[:, self._listed]]
         best = pd.DataFrame({"subset": subsets, "frequency": wins / n_samples})
         errors = np.sqrt(shares * (1 - shares) / n_samples)
-        return {
-            "shares": self._series(shares),
-            "standard_errors": self._series(errors, "standard_error"),
-            "best_subsets": best.sort_values(
+        return replace(
+            result,
+            shares=self._series(shares),
+            standard_errors=self._series(errors, "standard_error"),
+            best_subsets=best.sort_values(
                 "frequency", ascending=False, kind="stable", ignore_index=True
             ),
-            "criterion": self.settings.criterion,
-            "n_samples": n_samples,
-        }
+            criterion=self.settings.criterion,
+            n_samples=n_samples,
+        )
 
     def _note_perfect_samples(self, game: Game, drawn: resampling.Replicates) -> float:
         """The share of samples fitted perfectly only because they repeat few rows."""

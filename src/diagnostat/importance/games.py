@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from diagnostat.errors import DataError
 from diagnostat.importance import stacked
@@ -141,8 +142,6 @@ class LinearGame:
     @cached_property
     def _inverse(self) -> np.ndarray | None:
         """The predictors' inverse moments, bordered by the coefficients and the full loss."""
-        from scipy.linalg import lapack
-
         root, failed = lapack.dpotrf(self.moments[:-1, :-1])
         if failed:
             return None

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, listing, require_choice
-from diagnostat.importance.players import arrange, find_players
+from diagnostat.families.known import FAMILIES, supporting
+from diagnostat.importance.players import Grouping, arrange, find_players
 from diagnostat.importance.problem import ImportanceProblem, standardise_matrix, standardise_rows
 from diagnostat.messages import Note
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
@@ -18,7 +19,6 @@ from diagnostat.tables.typing.frames import named_frame, read_frame
 from diagnostat.tables.typing.variables import Variable, is_numeric, level_codes, numbers
 
 MAX_COLUMNS = 5000
-FAMILIES = ("gaussian", "binomial")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Cells:
     outcome: str
 
 
-def read_cells(X: Any, y: Any) -> Cells:
+def read_cells(X: ArrayLike, y: ArrayLike) -> Cells:
     """An array's cells. Which label is the event does not matter: every R² is the same."""
     variables, values = read_frame(X)
     column = one_per_row("y", y, X, len(values))
@@ -47,7 +47,7 @@ def table_problem(
     cells: Cells,
     *,
     family: str | None,
-    groups: Any,
+    groups: Grouping,
     keep: Sequence[str],
     weights: np.ndarray | None,
     patients: np.ndarray | None,
@@ -87,7 +87,7 @@ def table_problem(
 
 
 def matrix_problem(
-    matrix: Any, outcome: Any, groups: Any, keep: Sequence[str]
+    matrix: ArrayLike, outcome: object, groups: Grouping, keep: Sequence[str]
 ) -> ImportanceProblem:
     """From a correlation or covariance matrix. `outcome` is a column's name or position."""
     frame = named_frame(matrix)
@@ -130,7 +130,7 @@ def _not_square(frame: pd.DataFrame) -> DataError:
     return DataError("The matrix has the shape {shape}. Give a square one.", shape=frame.shape)
 
 
-def row_weights(given: Any, rows: np.ndarray) -> np.ndarray | None:
+def row_weights(given: ArrayLike | None, rows: np.ndarray) -> np.ndarray | None:
     """The weights of some rows of a table. The other rows' may be blank."""
     if given is None:
         return None
@@ -148,20 +148,21 @@ def row_weights(given: Any, rows: np.ndarray) -> np.ndarray | None:
 
 
 def beside_rows(
-    X: Any, n_rows: int, weights: Any, patients: Any
+    X: object, n_rows: int, weights: ArrayLike | None, patients: ArrayLike | None
 ) -> tuple[pd.Series | None, np.ndarray | None]:
     """The weights, and the patients as codes, each checked against X's rows."""
     if weights is not None:
         weights = one_per_row("sample_weight", weights, X, n_rows)
-    if patients is not None:
-        patients = level_codes(one_per_row("patients", patients, X, n_rows))[0]
-        if patients.min() < 0:
-            row = int(patients.argmin()) + 1
-            raise DataError("`patients` is blank in row {row}. Give its identifier.", row=row)
-    return weights, patients
+    if patients is None:
+        return weights, None
+    codes = level_codes(one_per_row("patients", patients, X, n_rows))[0]
+    if codes.min() < 0:
+        row = int(codes.argmin()) + 1
+        raise DataError("`patients` is blank in row {row}. Give its identifier.", row=row)
+    return weights, codes
 
 
-def one_per_row(what: str, given: Any, X: Any, n_rows: int) -> pd.Series:
+def one_per_row(what: str, given: ArrayLike, X: object, n_rows: int) -> pd.Series:
     if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
         given = given.iloc[:, 0]
     if np.shape(given) not in ((n_rows,), (n_rows, 1)):
@@ -220,7 +221,8 @@ def _usable_rows(
 
 def _is_binary(outcome: str, y: np.ndarray, family: str | None) -> bool:
     if family is not None:
-        require_choice(Note("family"), family, FAMILIES)
+        require_choice(Note("family"), family, supporting("importance"))
+    asked = None if family is None else FAMILIES[family].is_yes_no
     values = np.unique(y)
     distinct = len(values)
     if distinct == 1:
@@ -229,14 +231,14 @@ def _is_binary(outcome: str, y: np.ndarray, family: str | None) -> bool:
             name=outcome,
             n=len(y),
         )
-    if distinct > 2 and (family == "binomial" or (not family and is_diagnosis_with_codes(values))):
+    if distinct > 2 and (is_diagnosis_with_codes(values) if asked is None else asked):
         raise DataError(
             "Outcome {name!r} has the values {values}, and a diagnosis needs two. Make any codes "
             "for missing blank, or give gaussian as `family`.",
             name=outcome,
             values=listing(f"{value:g}" for value in values),
         )
-    return distinct == 2 and family != "gaussian"
+    return distinct == 2 and asked is not False
 
 
 def _require_few_columns(count: int) -> None:

@@ -1,7 +1,7 @@
 """Sort variables into the players that share the R², and lay out their columns."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -10,8 +10,12 @@ from diagnostat.importance.games import GameLayout
 from diagnostat.messages import Note
 from diagnostat.tables.design.groups import group_labels
 
+Grouping = Iterable[Hashable] | str | Path | None  # see `group_labels`
 
-def find_players(names: list[str], groups: Any, keep: Sequence[str]) -> dict[Hashable, list[str]]:
+
+def find_players(
+    names: list[str], groups: Grouping, keep: Sequence[str]
+) -> dict[Hashable, list[str]]:
     """Each player's variables, in order of first appearance."""
     for name in keep:
         require_choice(Note("predictor to keep named"), name, names)

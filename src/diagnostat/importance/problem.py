@@ -6,9 +6,11 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag, lapack
 
 from diagnostat.importance.games import Game, GameLayout, LinearGame, LogisticGame, SmallLinearGame
 from diagnostat.importance.kernels.cholesky import ALIASED
+from diagnostat.linear.unpenalized.aliasing import aliased_columns
 
 _CONSTANT = 1e-14  # a spread below this share of a column's size is rounding
 
@@ -76,10 +78,6 @@ class ImportanceProblem:
 
     def aliased_players(self) -> list[Hashable]:
         """The first set of players in which one's column is an exact combination of the rest."""
-        from scipy.linalg import lapack
-
-        from diagnostat.linear.unpenalized.aliasing import aliased_columns
-
         covariance = self.covariance[:-1, :-1]
         upper, pivots, rank, _ = lapack.dpstrf(covariance, tol=ALIASED)
         if rank == np.count_nonzero(covariance.diagonal()):
@@ -120,8 +118,6 @@ def standardise_matrix(
     correlation: np.ndarray, layout: GameLayout
 ) -> tuple[np.ndarray, GameLayout]:
     """`standardise_rows`, for a correlation matrix."""
-    from scipy.linalg import block_diag
-
     bases = [_orthonormal(correlation[a:b, a:b]) for a, b in _blocks(layout)]
     basis = block_diag(*bases)
     return _joined(bases, basis.T @ correlation @ basis)

@@ -31,7 +31,7 @@ class Importance(Printable):
     dropped_rows: int  # left out for a blank
     ridge: float  # the penalty in every sub-model; infinite if nothing predicts held-out rows
     held_out: bool  # the penalty was set so that `total` is the cross-validated figure
-    notes: tuple[str, ...]  # sentences that every output must show
+    notes: tuple[str, ...] = ()  # sentences that every output must show
     cautions: tuple[str, ...] = ()  # those of the notes that bear on the ranking
     orders: int = 0  # how many were sampled; 0 if the shares are exact
     standard_errors: pd.Series | None = None  # from sampling orders, or criticality's samples

@@ -8,6 +8,7 @@ from diagnostat.errors import DataError
 from diagnostat.importance.games import GameLayout, LogisticGame
 from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.runtime.tasks import Runner
+from diagnostat.validation.folds import assign_folds, stratum_counts
 
 FOLDS = 10
 _GRID = np.geomspace(1e4, 1e-4, 25)
@@ -54,8 +55,6 @@ def held_out_penalty(problem: ImportanceProblem, runner: Runner, rng: np.random.
 
 
 def _folds(problem: ImportanceProblem, rng: np.random.Generator) -> np.ndarray:
-    from diagnostat.validation.folds import assign_folds, stratum_counts
-
     y = problem.sample()[0][:, -1]
     two_valued = len(np.unique(y)) == 2
     strata = (y > 0).astype(float) if two_valued else np.zeros(len(y))

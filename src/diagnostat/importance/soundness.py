@@ -1,11 +1,15 @@
 """Decide whether a problem's R² means something, and whether a method is defined on it."""
 
+from collections.abc import Hashable
+
 import numpy as np
+from scipy.special import chdtrc, fdtrc
 
 from diagnostat.errors import DataError, listing
 from diagnostat.importance.games import Game, LogisticGame, fits_perfectly
 from diagnostat.importance.problem import ImportanceProblem
 from diagnostat.importance.settings import FROM_COEFFICIENTS, ImportanceSettings
+from diagnostat.linear.unpenalized.logistic import separating_columns
 from diagnostat.messages import Note
 from diagnostat.text.numbers import p_statement
 
@@ -130,8 +134,6 @@ def unpenalised_notes(
 
 def _chance_of(empty: float, full: float, n_terms: int, problem: ImportanceProblem) -> float:
     """The P value of the likelihood ratio test, or of the F test, of all the players together."""
-    from scipy.special import chdtrc, fdtrc
-
     n_rows = len(problem.sample()[0])
     if problem.binary:
         return float(chdtrc(n_terms, n_rows * max(empty - full, 0.0)))
@@ -145,10 +147,8 @@ def _crowded(problem: ImportanceProblem, n_rows: int) -> bool:
     return columns.shape[1] > most and bool(np.linalg.matrix_rank(columns) > most)
 
 
-def _separating(problem: ImportanceProblem, game: LogisticGame) -> list:
+def _separating(problem: ImportanceProblem, game: LogisticGame) -> list[Hashable]:
     if np.abs(game.full_fit[1] @ game.columns).max() < _EXTREME_LOGIT:
         return []
-    from diagnostat.linear.unpenalized.logistic import separating_columns
-
     columns = separating_columns(game.columns[1:].T, (game.signs > 0).astype(float))
     return problem.owners(np.array(columns, dtype=int))

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +52,7 @@ def run(settings: PaperSettings) -> Reproduction:
         delayed(_run_fold)(X, y, train, test, [settings.seed, number])
         for number, (train, test) in enumerate(splitter.split(X, y))
     ]
-    rows: list[dict[str, Any]] = []
+    rows: list[dict[str, str | float]] = []
     settings.progress(0, len(tasks))
     for number, fold in enumerate(run_tasks(tasks, settings.n_jobs, processes=True)):
         rows += [{"repeat": number // FOLDS + 1, "fold": number % FOLDS + 1} | row for row in fold]
@@ -109,7 +108,7 @@ def read_arrhythmia(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def _run_fold(
     X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray, seed: list[int]
-) -> list[dict[str, Any]]:
+) -> list[dict[str, str | float]]:
     inner_seed = int(np.random.default_rng(seed).integers(2**31))
     with single_threaded_blas(), warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # about the AUC's interval, which is unused

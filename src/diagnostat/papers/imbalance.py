@@ -1,8 +1,8 @@
 """`reproduce imbalance`: a forest and CatBoost, with and without SMOTE-ENN."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,13 +29,13 @@ Arm = tuple[str, str]  # a model, and how it treats the imbalance
 def run(settings: PaperSettings) -> Reproduction:
     rows, rounds = (_QUICK_ROWS, _QUICK_ROUNDS) if settings.quick else (_TRAINING_ROWS, _ROUNDS)
     X, X_test, y, y_test = simulated_split(rows, settings.seed)
-    common: dict[str, Any] = {"random_state": settings.seed, "n_jobs": settings.n_jobs}
+    sampler = partial(SMOTEENN, random_state=settings.seed, n_jobs=settings.n_jobs)
     samplers = {
-        "majority, by vote": SMOTEENN(**common),
-        _BOTH_CLASSES: SMOTEENN(clean="all", kind_sel="all", **common),
+        "majority, by vote": sampler(),
+        _BOTH_CLASSES: sampler(clean="all", kind_sel="all"),
     }
     settings.progress(0, 5)
-    resampled = [sampler.fit_resample(X, y) for sampler in samplers.values()]
+    resampled = [each.fit_resample(X, y) for each in samplers.values()]
     settings.progress(1, 5)
     training = {_PLAIN: (X, y), _RESAMPLED: resampled[0]}
     arms = list(product(_MODELS, training))
@@ -105,8 +105,8 @@ def _risks(
     return forest.set_params(n_jobs=1).predict_proba(X_test)[:, 1]  # sums in a fixed order
 
 
-def _metrics(arm: Arm, y: np.ndarray, risk: np.ndarray, call: np.ndarray) -> dict[str, Any]:
-    row: dict[str, Any] = dict(zip(("model", "arm"), arm, strict=True))
+def _metrics(arm: Arm, y: np.ndarray, risk: np.ndarray, call: np.ndarray) -> dict[str, str | float]:
+    row: dict[str, str | float] = dict(zip(("model", "arm"), arm, strict=True))
     row |= zip(("tn", "fp", "fn", "tp"), confusion_matrix(y, call).ravel(), strict=True)
     by_class = precision_recall_fscore_support(y, call)
     for label, (position, name) in product((0, 1), enumerate(("precision", "recall", "f1"))):

@@ -1,18 +1,19 @@
 """`reproduce importance`: the review's statements about averaging R² over orders of entry."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import combinations, permutations
 from math import factorial
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 from sklearn.datasets import load_diabetes
 
 from diagnostat import DataWarning, relative_importance
+from diagnostat.importance.result import Importance
 from diagnostat.papers.result import Claim, Reproduction
 from diagnostat.papers.settings import PaperSettings
 
@@ -70,7 +71,7 @@ def by_definition(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
             fitted = columns @ np.linalg.lstsq(columns, outcome)[0]
             r2[frozenset(subset)] = fitted @ fitted / (outcome @ outcome)
 
-    def gain(j: int, before: Any) -> float:
+    def gain(j: int, before: Iterable[int]) -> float:
         return r2[frozenset(before) | {j}] - r2[frozenset(before)]
 
     def level(size: int, j: int, present: bool) -> float:
@@ -94,7 +95,7 @@ def by_definition(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
 
 
 def _identities(shares: pd.DataFrame, definitions: pd.DataFrame, total: float) -> Iterator[Claim]:
-    def gap(a: Any, b: Any) -> float:
+    def gap(a: ArrayLike, b: ArrayLike) -> float:
         return float(np.max(np.abs(np.asarray(a) - np.asarray(b))))
 
     apart = gap(definitions, shares[["lmg"]])
@@ -159,7 +160,7 @@ def _negative_joint(joint: pd.Series) -> Claim:
     )
 
 
-def _many_predictors(analyse: Any, rng: np.random.Generator) -> Claim:
+def _many_predictors(analyse: Callable[..., Importance], rng: np.random.Generator) -> Claim:
     """Uncorrelated blocks play separate games, so the exact answer is known block by block."""
     size, p = _BLOCK_SIZE, _BLOCKS * _BLOCK_SIZE
     among = block_diag(*[0.7 ** np.abs(np.subtract.outer(range(size), range(size)))] * _BLOCKS)
@@ -179,7 +180,7 @@ def _many_predictors(analyse: Any, rng: np.random.Generator) -> Claim:
     )
 
 
-def _few_rows(analyse: Any, rng: np.random.Generator) -> Claim:
+def _few_rows(analyse: Callable[..., Importance], rng: np.random.Generator) -> Claim:
     X = rng.standard_normal((_FEW_ROWS, _MANY_COLUMNS))
     result = analyse(X, 2 * X[:, :_ACTIVE].sum(axis=1) + rng.standard_normal(_FEW_ROWS))
     ranks = sorted(result.ranks.iloc[:_ACTIVE])

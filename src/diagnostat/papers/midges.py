@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from diagnostat import DataWarning, HybridClassifier, MahalanobisClassifier
@@ -37,11 +37,11 @@ _LOGISTIC_FIRST, _DISCRIMINANT_FIRST = "logistic first", "discriminant first"
 
 def run(settings: PaperSettings) -> Reproduction:
     X, y = MIDGES[["antenna", "wing"]], MIDGES["species"]
-    as_paper: dict[str, Any] = {"covariance": "per_class", "soft_labels": _SOFT_LABELS}
+    as_paper = partial(HybridClassifier, covariance="per_class", soft_labels=_SOFT_LABELS)
     models = {
-        _LOGISTIC_FIRST: HybridClassifier("logistic", cutoff="mean", **as_paper),
-        _DISCRIMINANT_FIRST: HybridClassifier("discriminant", **as_paper),
-        "logistic alone": HybridClassifier("logistic", cutoff=0, **as_paper),
+        _LOGISTIC_FIRST: as_paper("logistic", cutoff="mean"),
+        _DISCRIMINANT_FIRST: as_paper("discriminant"),
+        "logistic alone": as_paper("logistic", cutoff=0),
         "discriminant alone": MahalanobisClassifier("per_class"),
         "logistic first, our defaults": HybridClassifier("logistic"),
         "discriminant first, our defaults": HybridClassifier("discriminant"),
@@ -91,7 +91,9 @@ def _class_averaged(wrong: pd.Series) -> float:
     return 100 * wrong.groupby(MIDGES["species"]).mean().mean()
 
 
-def _claims(midges: pd.DataFrame, fits: dict[str, Any], errors: pd.DataFrame) -> Iterator[Claim]:
+def _claims(
+    midges: pd.DataFrame, fits: dict[str, BaseEstimator], errors: pd.DataFrame
+) -> Iterator[Claim]:
     meant = midges["paper"].mask(midges.index == _MISPRINT_ROW, _AS_MEANT)
     gap = (midges["ours"] - meant).abs().max()
     yield Claim(

@@ -1,9 +1,8 @@
 """The combination paper's four penalised models and four pairs, fitted and scored on one split."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +58,11 @@ class Scored:
 
 
 def fit_models(
-    X: np.ndarray, y: np.ndarray, X_test: np.ndarray, groups: Sequence[Any] | np.ndarray, seed: int
+    X: np.ndarray,
+    y: np.ndarray,
+    X_test: np.ndarray,
+    groups: Sequence[Hashable] | np.ndarray,
+    seed: int,
 ) -> Iterator[Scored]:
     """Each single model is tuned once, on the same folds; every pair reuses those fits."""
     with warnings.catch_warnings():
@@ -105,9 +108,9 @@ def fit_models(
             )
 
 
-def scores(scored: Scored, y: np.ndarray, y_test: np.ndarray) -> dict[str, Any]:
+def scores(scored: Scored, y: np.ndarray, y_test: np.ndarray) -> dict[str, str | float]:
     """Accuracy in percent at a risk of one half: in class 0, in class 1 and overall."""
-    row: dict[str, Any] = {
+    row: dict[str, str | float] = {
         "model": scored.model,
         "weighting": scored.weighting,
         "first_weight": scored.first_weight,

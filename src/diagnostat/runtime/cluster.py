@@ -5,12 +5,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from joblib import Parallel
 
 from diagnostat.errors import DataError
 from diagnostat.runtime.interrupts import starting_processes
+from diagnostat.runtime.threads import Delayed, Result
 
 if TYPE_CHECKING:
     from diagnostat.runtime.dask_backend import Cluster
@@ -49,7 +50,9 @@ def on_cluster() -> bool:
     return _cluster.get() is not None
 
 
-def run_tasks(tasks: Sequence[Any], n_jobs: int = 1, processes: bool = False) -> Iterator[Any]:
+def run_tasks(
+    tasks: Sequence[Delayed[Result]], n_jobs: int = 1, processes: bool = False
+) -> Iterator[Result]:
     """The results of joblib's `delayed` calls, in order. The options are for local cores."""
     with started_tasks(tasks, n_jobs, processes) as results:
         for result in results:  # noqa: UP028  (`yield from` would close it unfiltered)
@@ -57,7 +60,9 @@ def run_tasks(tasks: Sequence[Any], n_jobs: int = 1, processes: bool = False) ->
 
 
 @contextmanager
-def started_tasks(tasks: Sequence[Any], n_jobs: int, processes: bool) -> Iterator[Iterator[Any]]:
+def started_tasks(
+    tasks: Sequence[Delayed[Result]], n_jobs: int, processes: bool
+) -> Iterator[Iterator[Result]]:
     """`run_tasks`, but local workers begin at once. Leaving drops the tasks not yet done."""
     with ExitStack() as stack:
         if (cluster := _cluster.get()) is not None:
@@ -78,6 +83,6 @@ def started_tasks(tasks: Sequence[Any], n_jobs: int, processes: bool) -> Iterato
         yield results
 
 
-def _drop(results: Generator[Any]) -> None:
+def _drop(results: Generator[object]) -> None:
     with warnings.catch_warnings(action="ignore"):  # joblib's advice on cancelled tasks
         results.close()

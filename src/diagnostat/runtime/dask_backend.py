@@ -21,6 +21,7 @@ from distributed import Client, Future, KilledWorker
 from joblib import parallel_config
 
 from diagnostat.errors import DataError
+from diagnostat.runtime.threads import Delayed, Result
 
 _SECONDS_BETWEEN_CHECKS = 0.25
 _LOST = (OSError, CancelledError, RuntimeError)  # what a client raises once its scheduler is gone
@@ -33,7 +34,7 @@ class Cluster:
     timeout: float  # seconds to wait for the scheduler, or for a worker while there is none
     release: str  # of diagnostat here
 
-    def run(self, tasks: Sequence[Any]) -> Generator[Any]:
+    def run(self, tasks: Sequence[Delayed[Result]]) -> Generator[Result]:
         """Results in order. Each task holds the table, so two a thread are sent at a time."""
         waiting, sent, finished = iter(tasks), deque[Future](), threading.Event()
         try:
@@ -73,7 +74,7 @@ class Cluster:
                 )
             time.sleep(_SECONDS_BETWEEN_CHECKS)
 
-    def _submit(self, task: Any) -> Future:
+    def _submit(self, task: Delayed[object]) -> Future:
         # As bytes inside a partial, the table stays with the task. The scheduler need not unpack
         # it, and can hand it to another worker if one dies.
         call = partial(_on_worker, self.release, cloudpickle.dumps(task))
@@ -171,7 +172,7 @@ def _require_version(ours: str, theirs: str) -> None:
         )
 
 
-def _on_worker(ours: str, task: bytes) -> Any:
+def _on_worker(ours: str, task: bytes) -> object:
     _require_version(ours, version("diagnostat"))  # a worker may have joined since the start
     work, arguments, keywords = cloudpickle.loads(task)
     with parallel_config(backend="sequential"):  # or scikit-learn's loops would become Dask tasks

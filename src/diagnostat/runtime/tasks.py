@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
 
 from joblib import delayed
 
 from diagnostat.runtime.cluster import on_cluster, run_tasks, started_tasks
 from diagnostat.runtime.progress import Progress
-from diagnostat.runtime.threads import single_threaded_blas, thread_map
+from diagnostat.runtime.threads import Delayed, Item, Result, single_threaded_blas, thread_map
 
 # Small tasks are cut to suit threads. In bundles they are worth the trip to a cluster.
 _FEWEST_BUNDLES, _LARGEST_BUNDLE = 32, 20
@@ -21,7 +20,7 @@ def _load(modules: Sequence[str]) -> None:
         import_module(module)
 
 
-def _run_bundle(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+def _run_bundle(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     with single_threaded_blas():
         return [work(item) for item in items]
 
@@ -59,11 +58,11 @@ class Runner:
                 raise
             list(loaded)
 
-    def __call__(self, tasks: Sequence[Any]) -> list[Any]:
+    def __call__(self, tasks: Sequence[Delayed[Result]]) -> list[Result]:
         """The results of joblib's `delayed` calls."""
         return list(self._counted(run_tasks(tasks, self.n_jobs, self.processes), len(tasks)))
 
-    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`work` on each item, in this machine's threads."""
         if self.n_jobs == 1 or len(items) == 1:
             yield from self._counted(map(work, items), len(items))
@@ -71,7 +70,7 @@ class Runner:
         with thread_map(self.n_jobs) as run:
             yield from self._counted(run(work, items), len(items))
 
-    def send(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    def send(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`map`, for work that changes nothing outside itself and so can run on a cluster."""
         if not on_cluster() or len(items) == 1:
             return self.map(work, items)
@@ -80,7 +79,7 @@ class Runner:
         bundles = run_tasks([delayed(_run_bundle)(work, items[at : at + size]) for at in starts])
         return self._counted((result for bundle in bundles for result in bundle), len(items))
 
-    def _counted(self, results: Iterator[Any], count: int) -> Iterator[Any]:
+    def _counted(self, results: Iterator[Result], count: int) -> Iterator[Result]:
         for done, result in enumerate(results, 1):
             if self.total:
                 self.count()

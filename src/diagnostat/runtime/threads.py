@@ -6,18 +6,26 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any
+from typing import Protocol, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from diagnostat.errors import DataError
 
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Delayed = tuple[Callable[..., Result], tuple[object, ...], dict[str, object]]  # joblib's
 
 _lock = threading.Lock()
 _holders = 0
 _limits = ExitStack()
+
+
+class Map(Protocol):
+    def __call__(
+        self, work: Callable[[Item], Result], items: Iterable[Item], /
+    ) -> Iterator[Result]: ...
 
 
 def thread_count(n_jobs: int | None) -> int:

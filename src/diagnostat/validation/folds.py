@@ -1,16 +1,23 @@
 """Stratified folds that keep each patient's rows together."""
 
 import warnings
+from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, DataWarning
 from diagnostat.messages import Note
 
+if TYPE_CHECKING:
+    from sklearn.model_selection import BaseCrossValidator
+
 Split = tuple[np.ndarray, np.ndarray]  # training rows, held-out rows
+RandomState = int | np.random.Generator | np.random.RandomState | None
+Splitting: TypeAlias = "int | BaseCrossValidator | Iterable[Split]"  # an estimator's `cv`
 
 
 def stratum_counts(
@@ -89,32 +96,33 @@ def choices_by_other_folds(fold_losses: np.ndarray, fold_weights: np.ndarray) ->
 
 
 def estimator_splits(
-    cv: Any,
+    cv: Splitting,
     y: np.ndarray,
     weight: np.ndarray,
     *,
     binary: bool,
-    random_state: Any,
-    patients: Any = None,
+    random_state: RandomState,
+    patients: ArrayLike | None = None,
 ) -> list[Split]:
     """The splits for an estimator's `cv`: a number of folds, a splitter, or the splits."""
+    codes = None
     if patients is not None:
-        patients = pd.factorize(np.asarray(patients, dtype=object).ravel())[0]
-        if len(patients) != len(y) or patients.min() < 0:
+        codes = pd.factorize(np.asarray(patients, dtype=object).ravel())[0]
+        if len(codes) != len(y) or codes.min() < 0:
             raise DataError(
                 "patients must give an identifier for each of the {count} rows.", count=len(y)
             )
     if isinstance(cv, Integral):
         used = np.flatnonzero(weight)
         strata = y[used] if binary else np.zeros(len(used))
-        owners = None if patients is None else patients[used]
+        owners = None if codes is None else codes[used]
         n_folds = _affordable_folds(int(cv), stratum_counts(strata, owners), binary)
         folds = assign_folds(strata, n_folds, as_generator(random_state), owners)
         return [(used[train], used[test]) for train, test in as_splits(folds)]
     from sklearn.model_selection import check_cv
 
     splitter = check_cv(cv, y, classifier=binary)
-    splits = [(np.asarray(a), np.asarray(b)) for a, b in splitter.split(y[:, None], y, patients)]
+    splits = [(np.asarray(a), np.asarray(b)) for a, b in splitter.split(y[:, None], y, codes)]
     for number, (train, _) in enumerate(splits, 1):
         outcomes = y[train][weight[train] > 0]
         if len(np.unique(outcomes)) < 1 + binary:
@@ -124,7 +132,7 @@ def estimator_splits(
     return splits
 
 
-def as_generator(random_state: Any) -> np.random.Generator:
+def as_generator(random_state: RandomState) -> np.random.Generator:
     """A generator of its own, so that NumPy's global state is never touched."""
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)

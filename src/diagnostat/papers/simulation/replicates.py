@@ -3,7 +3,7 @@
 import json
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from diagnostat.runtime.threads import single_threaded_blas
 
 TEST_ROWS = 2000
 TRUTH = "true_model"
-Columns = dict[str, list[Any]]  # a table with a row per model and weighting
+Columns = dict[str, list[str | float]]  # a table with a row per model and weighting
 
 
 class Replicate(NamedTuple):

@@ -1,7 +1,6 @@
 """Figures of relative importance: shares with their intervals, and dominance."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -105,5 +104,5 @@ def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -
     ax.set_ylabel(summary.shown_of(len(order), result, say))
 
 
-def _signed_power(exponent: float) -> Callable[[Any], np.ndarray]:
+def _signed_power(exponent: float) -> Callable[[np.ndarray], np.ndarray]:
     return lambda values: np.sign(values) * np.abs(values) ** exponent
