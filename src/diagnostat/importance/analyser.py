@@ -3,7 +3,8 @@
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import KEYWORDS, READING
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.groups import group_labels, read_groups
-from diagnostat.tables.reading import Names, Table, as_names, open_table
+from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.typing.frames import named_frame
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.folds import RandomState, as_generator
@@ -51,7 +52,13 @@ class Analyser:
         return self._run(self._problem(cells, np.arange(len(cells.y)), weights, patients))
 
     def of_table(
-        self, X: Any, y: Any, weights: Any, patients: Any, predictors: Names = None, **answers: Any
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        weights: ArrayLike | None,
+        patients: ArrayLike | None,
+        predictors: Names = None,
+        **answers: Any,
     ) -> Importance:
         """`y` and `weights` each name a column, or have an entry per row."""
         if not isinstance(y, str):
@@ -121,11 +128,11 @@ class Analyser:
 
     def _labels(self, table: Table, names: list[str]) -> dict[str, Hashable]:
         """The groups under the table's own names, of which a file may have two spellings."""
-        groups = self.groups
-        if _is_file(groups):
-            pairs, groups = read_groups(groups), {}
-            for spelling, label in pairs.items():
-                groups.setdefault(label, []).extend(table.require([spelling]))
+        if not _is_file(self.groups):
+            return group_labels(names, self.groups, table.names)
+        groups: dict[Hashable, list[str]] = {}
+        for spelling, label in read_groups(self.groups).items():
+            groups.setdefault(label, []).extend(table.require([spelling]))
         return group_labels(names, groups, table.names)
 
     def _problem(
@@ -174,5 +181,5 @@ def _as_used(cohort: Cohort, problem: ImportanceProblem) -> Cohort:
     return replace(cohort, flow=replace(cohort.flow, left_out=left_out), **cut)
 
 
-def _is_file(given: object) -> bool:
+def _is_file(given: object) -> TypeGuard[str | Path]:
     return isinstance(given, str | os.PathLike)

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from numpy.typing import ArrayLike
+
 from diagnostat.errors import DataWarning
 from diagnostat.importance.analyser import Analyser
 from diagnostat.importance.result import Importance
@@ -13,6 +15,7 @@ from diagnostat.runtime.progress import Progress
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import Names, as_names
+from diagnostat.validation.folds import RandomState
 
 
 def relative_importance(
@@ -135,15 +138,15 @@ def cohort_importance(
     family: str | None = None,
     groups: Mapping[str, object] | None = None,
     keep: Names = None,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     impute: bool = True,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Importance:
     """`relative_importance` of a cohort's variables. Notes are in the result; none is warned.
 
-    By default: LMG shares with intervals, blanks filled in, and `Settings.within(10)`.
+    By default: LMG shares with intervals, blanks filled in, and `ImportanceSettings.within(10)`.
     `groups` maps columns to labels, and may name columns that are not among the variables.
     `weights` has one entry for each row of the cohort's table.
     """

@@ -174,8 +174,8 @@ def one_per_row(what: str, given: ArrayLike, X: object, n_rows: int) -> pd.Serie
         )
     if not isinstance(given, pd.Series):
         return pd.Series(given if np.ndim(given) == 1 else np.ravel(given))
-    reordered = isinstance(X, pd.DataFrame) and not given.index.equals(X.index)
-    if reordered and given.index.isin(X.index).all():
+    rows = X.index if isinstance(X, pd.DataFrame) else given.index
+    if not given.index.equals(rows) and given.index.isin(rows).all():
         raise DataError(
             "X and {what} list their rows in different orders. Sort them alike.", what=what
         )
