@@ -26,6 +26,7 @@ from .linear.penalized.estimators import PenalizedClassifier as PenalizedClassif
 from .linear.penalized.estimators import PenalizedRegressor as PenalizedRegressor
 from .linear.penalized.path import penalized_path as penalized_path
 from .papers.catalogue import reproduce as reproduce
+from .planning import sample_size as sample_size
 from .regression.analysis import regress as regress
 from .report.analyses.importance import write_importance as write_importance
 from .report.analyses.markers import write_markers as write_markers
@@ -57,6 +58,5 @@ from .tables.answers import merge_options as merge_options
 from .tables.inspection import inspect_table as inspect_table
 from .tables.reading import read_table as read_table
 from .tables.source import TableFile as TableFile
-from .validation.planning import sample_size as sample_size
 
 __version__: str

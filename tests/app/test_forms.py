@@ -1,7 +1,6 @@
 import shlex
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -9,20 +8,17 @@ import typer
 from werkzeug.datastructures import MultiDict
 
 from diagnostat.app import forms
-from diagnostat.app.fields import FAMILIES, FIELDS, in_each_language
 from diagnostat.app.goals import GOALS, READING
-from diagnostat.app.model_choices import MODELS
+from diagnostat.app.labels import in_each_language
+from diagnostat.app.model_choices import MODEL_GROUPS, families_of
 from diagnostat.app.runs import Run
 from diagnostat.cli.app import build_app
 from diagnostat.cli.commands.app import command_line
 from diagnostat.errors import DataError
-from diagnostat.importance import settings
-from diagnostat.linear.penalized.tuning import CV_RULES
 from diagnostat.messages import Note
-from diagnostat.models.registry import checked_models, title
-from diagnostat.serving import revision
-from diagnostat.tables.answers import Answers
-from diagnostat.tables.checks.analyses import ANALYSES
+from diagnostat.models.registry import checked_models
+from diagnostat.options.declared import options_of
+from diagnostat.options.option import Topic
 
 COLUMNS = [{"name": name, "usable": name != "id"} for name in ("id", *"abcde", "ill")]
 
@@ -70,15 +66,18 @@ def test_entries_keep_their_meaning():
 @pytest.mark.parametrize(
     ("goal", "form", "said"),
     [
-        ("study", {"folds": "2.5"}, "“Cross-validation folds” has '2.5'"),
-        ("study", {"horizon": "12, nan"}, "Give a number"),
+        ("study", {"folds": "2.5"}, "“Cross-validation folds” is '2.5'"),
+        ("study", {"horizon": "12, nan"}, "Give a time above 0"),
+        ("study", {"threshold": "30"}, "“Risk that counts as positive” is 30.0. Give a proportion"),
+        ("importance", {"r2": "x"}, "There is no pseudo-R² 'x'"),
+        ("sample-size", {"terms": "3", "prevalence": "2"}, "“Share of patients with the outcome”"),
         ("study", {"outcome": "99"}, "“Outcome” is empty"),
         ("study", {"predictors": []}, "“Predictors” is empty"),
         ("regress", {"per": "a=1\nb"}, "“Step for each effect” has 'b'"),
     ],
 )
 def test_an_entry_that_makes_no_sense_is_named(goal, form, said):
-    assert said in read(goal, **form)[1]
+    assert said in in_each_language(read(goal, **form)[1], goal)["en"]
 
 
 @pytest.mark.parametrize("entry", ["other.csv", "/data/a=b.csv", "a=b/../../c", "C:\\a=b.csv"])
@@ -113,39 +112,38 @@ def test_the_librarys_sentences_name_fields_by_their_labels():
 @pytest.mark.parametrize("name", [name for name in GOALS if name != "calculator"])
 def test_the_command_line_takes_every_field(name):
     goal, command = GOALS[name], typer.main.get_command(build_app()).commands[name]
-    fields = [f for f in (*goal.fields, *READING * bool(goal.inputs)) if f.kind != "model"]
-    form = MultiDict({f.keyword: next(iter(f.choices), "1") for f in fields if f.kind != "untick"})
-    form["predictors"] = "2"
-    for field in (f for f in fields if f.kind == "pairs"):
+    fields = [*goal.fields, *READING * bool(goal.inputs)]
+    fields = [each for each in fields if each.kind.control not in ("model", "file")]
+    typed = {"number": "0.6", "split": "0.3", "count": "20"}
+    form = MultiDict(
+        {
+            f.keyword: str(
+                [*f.kind.choices][-1] if f.kind.choices else typed.get(f.kind.control, 1)
+            )
+            for f in fields
+            if f.default is not True
+        }
+    )
+    form["predictors"], form["outcome"] = "2", "6"
+    for field in (f for f in fields if f.kind.shape == "pairs"):
         form[field.keyword] = "a b=1,5"
-    form["outcome"] = "6"
     options, problem = forms.read_form(fields, form, COLUMNS)
-    assert problem is None and len(options) >= len(fields) - 3
+    assert problem is None and options.keys() == {each.keyword for each in fields}
     words = shlex.split(command_line(name, [Path("a file")] * len(goal.inputs), options))
     assert words[:2] == ["diagnostat", name]
     command.make_context(name, words[2:])  # raises if it does not know an option
+    needless = (Topic.IMPLIED, Topic.COMMAND)
+    declared = {key for key, each in options_of(name).items() if each.topic not in needless}
+    assert declared - options.keys() <= {"groups"}  # a file, which is uploaded
 
 
-def test_the_choices_offered_are_the_librarys():
-    def offered(goal, keyword):
-        return {c for f in GOALS[goal].fields if f.keyword == keyword for c in f.choices}
-
-    assert {field.keyword for field in READING} == set(Answers.__annotations__)
-    for goal, analysis in ANALYSES.items():
-        assert offered(goal, "family") == set(analysis.families)
-    assert offered("importance", "method") <= set(settings.METHODS)
-    assert offered("update", "method") == set(revision.METHODS)
-    assert offered("study", "lambda_rule") == set(CV_RULES)
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_a_model_is_offered_by_its_title_for_just_the_outcomes_that_it_takes(name):
-    assert FIELDS["models"].choices[name] == title(name)
-    for family in FAMILIES:
-        with nullcontext() if family in MODELS[name].families else pytest.raises(DataError):
-            assert name in checked_models([name], family)
+@pytest.mark.parametrize("name", [name for group in MODEL_GROUPS.values() for name in group])
+def test_a_model_is_offered_for_outcomes_that_it_takes(name):
+    assert families_of(name)
+    assert all(name in checked_models([name], family) for family in families_of(name))
 
 
 def test_the_server_imports_nothing_numerical():
-    check = "import sys, diagnostat.cli, diagnostat.app.server; sys.exit('numpy' in sys.modules)"
+    check = "import sys, diagnostat.cli, diagnostat.app.server; "
+    check += "sys.exit(bool({'numpy', 'pydantic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

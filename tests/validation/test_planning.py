@@ -9,7 +9,7 @@ import pytest
 
 from diagnostat import DataError
 from diagnostat.cli.app import run
-from diagnostat.validation.planning import sample_size
+from diagnostat.planning import sample_size
 
 
 @pytest.mark.parametrize(

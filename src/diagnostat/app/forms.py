@@ -1,27 +1,25 @@
 """Turn a submitted form into the library's keywords, and keep a run's answers in step with it."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
-from diagnostat.app.fields import Field
 from diagnostat.app.goals import GOALS
 from diagnostat.app.runs import Run
 from diagnostat.errors import DataError
-from diagnostat.messages import Note
+from diagnostat.options.checking import check
+from diagnostat.options.option import Option
 from diagnostat.tables.answers import merge_options
 
 Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
-_OTHER_ROLES = ("outcome", "time", "patient_id", "strata", "weights", "split_by", "compare")
 _ABOUT_COLUMNS = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
 
 
 def read_form(
-    fields: Iterable[Field], form: MultiDict[str, str], columns: Columns = ()
+    fields: Sequence[Option], form: MultiDict[str, str], columns: Columns = ()
 ) -> tuple[dict[str, Any], str | None]:
     """The keywords, and the first entry that makes no sense. That one is kept as it was typed."""
     options: dict[str, Any] = {}
@@ -36,66 +34,37 @@ def read_form(
         if value not in (None, [], {}):
             options[field.keyword] = value
     if "predictors" in options:
-        options = _as_departure(options, columns)
+        options = _as_departure(options, fields, columns)
     return options, next(iter(problems), None)
 
 
-def _value(field: Field, given: list[str], columns: Columns) -> Any:
-    if field.kind in ("column", "columns", "predictors"):  # by position: a browser alters names
+def _value(field: Option, given: list[str], columns: Columns) -> object:
+    control = field.kind.control
+    if control in ("file", "model"):
+        return None
+    if control == "tick":
+        return None if bool(given) == field.default else bool(given)
+    if control in ("column", "columns", "predictors"):  # by position: a browser alters names
         places = (int(each) for each in given if each.isdecimal())
         given = [columns[place]["name"] for place in places if place < len(columns)]
-    elif field.choices:
-        given = [each for each in given if each in field.choices]
+    elif control == "lines":
+        given = [line.strip() for text in given for line in text.splitlines() if line.strip()]
+    elif control == "numbers":
+        given = re.findall(r"[^\s,，、;；]+", " ".join(given))
     if not given:
-        if field.required or field.kind == "predictors":
+        if field.is_required or control == "predictors":
             raise DataError("“{label}” is empty. Please fill it in.", label=field.label)
-        return False if field.kind == "untick" else None
-    lines = [line.strip() for line in given[0].splitlines() if line.strip()]
-    match field.kind:
-        case "columns" | "predictors" | "models":
-            return given
-        case "tick":
-            return True
-        case "number" | "count" | "split":
-            return _number(field, given[0])
-        case "numbers":
-            return [_number(field, each) for each in re.findall(r"[^\s,，、;；]+", given[0])]
-        case "lines":
-            return lines
-        case "pairs":
-            return _pairs(field, lines)
-        case "untick" | "file" | "model":
-            return None
-    return given[0]
+        return None
+    value = given[0] == "True" if field.kind.type is bool else field.read(given)
+    check({field.keyword: field}, {field.keyword: value})
+    return value
 
 
-def _number(field: Field, text: str) -> float:
-    try:
-        if math.isfinite(number := int(text) if field.kind == "count" else float(text)):
-            return number
-    except (ValueError, OverflowError):
-        pass
-    kind = Note("a whole number") if field.kind == "count" else Note("a number")
-    raise DataError("“{label}” has {text!r}. Give {kind}.", label=field.label, text=text, kind=kind)
-
-
-def _pairs(field: Field, lines: list[str]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for line in lines:
-        name, _, value = (part.strip() for part in line.partition("="))
-        if not (name and value) or name in pairs:
-            raise DataError(
-                "{option} has {pair!r}. Give each column once, as COLUMN=VALUE.",
-                option=Note("“{label}”", label=field.label),
-                pair=line,
-            )
-        pairs[name] = value
-    return pairs
-
-
-def _as_departure(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
+def _as_departure(
+    options: dict[str, Any], fields: Sequence[Option], columns: Columns
+) -> dict[str, Any]:
     """Say only how the ticks differ from the table's own predictors, in the shorter way."""
-    roles = (options.get(keyword, []) for keyword in _OTHER_ROLES)
+    roles = (options.get(field.keyword, []) for field in fields if field.is_role)
     taken = {name for role in roles for name in ([role] if isinstance(role, str) else role)}
     chosen = dict.fromkeys(name for name in options.pop("predictors") if name not in taken)
     usual = dict.fromkeys(c["name"] for c in columns if c["usable"] and c["name"] not in taken)

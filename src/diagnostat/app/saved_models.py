@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from diagnostat.app.fields import in_each_language
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Texts
 from diagnostat.messages import LANGUAGES, Note
 

@@ -1,6 +1,9 @@
 """The pages' own words. They stand here, not in the templates, to be translated like the rest."""
 
+from functools import reduce
+
 from diagnostat.messages import Note
+from diagnostat.options.option import Option
 
 # Every page
 SKIP = Note("Skip to the content")
@@ -209,6 +212,19 @@ def splits(chosen: object) -> dict[float, Note]:
         share: Note("Split at random, {ratio}", ratio=f"{10 - 10 * share:.3g}:{10 * share:.3g}")
         for share in shares
     }
+
+
+def guidance(field: Option) -> str:
+    """What stands under a field."""
+    if field.kind.control != "lines":
+        return field.help
+    how = Note("One on each line.")
+    if field.examples:
+        examples = reduce(
+            lambda a, b: Note("{first} or {second}", first=a, second=b), field.examples
+        )
+        how = Note("One on each line, such as {examples}.", examples=examples)
+    return Note("{how} {help}", how=how, help=field.help) if field.help else how
 
 
 def keep_file(name: str) -> Note:

@@ -9,8 +9,9 @@ from scipy.special import ndtr
 from diagnostat.biomarkers.comparison import compare_pairs, holm
 from diagnostat.biomarkers.cutoffs import CutoffRule, Cutoffs, choose, given_rules, rounded
 from diagnostat.biomarkers.result import AT_CUTOFF, Marker, Markers
-from diagnostat.errors import DataError, listing, require_count, require_share
+from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
+from diagnostat.options.checking import checked
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, prepare_cohort
@@ -28,6 +29,7 @@ _LEAST_PATIENTS = 3  # of each class, so that a training sample keeps two
 _FEW_ROWS = 5000  # with more, one repeat of the folds is steady enough
 
 
+@checked("markers")
 def markers(
     table: TableLike | Table,
     outcome: str,
@@ -57,10 +59,6 @@ def markers(
     >>> crp.auc.estimate, crp.direction, crp.cutoff
     (0.8125, 'higher', 5.5)
     """
-    require_share("prevalence", prevalence)
-    require_count("folds", folds, 2)
-    require_count("repeats", 1 if repeats is None else repeats, 1)
-    require_count("seed", seed, 0)
     cohort = prepare_cohort(
         table,
         outcome,

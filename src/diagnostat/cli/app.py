@@ -2,7 +2,6 @@
 
 import _thread
 import gc
-import inspect
 import io
 import logging
 import pkgutil
@@ -10,18 +9,19 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Sequence
-from functools import wraps
+from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import diagnostat
-from diagnostat.cli import commands, options
+from diagnostat.cli import commands
+from diagnostat.cli.parsing import with_options
 from diagnostat.cli.terminal import language, print_notes, print_questions, shown
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
+from diagnostat.options.declared import options_of
 from diagnostat.runtime.interrupts import STOPS
 
 BAD_INPUT, SYSTEM_FAILURE = 2, 1
@@ -47,26 +47,9 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for module in pkgutil.iter_modules(commands.__path__):
         command = import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name.replace("_", "-"))(_with_language(command))
+        name = module.name.replace("_", "-")
+        app.command(name)(with_options(command, options_of(name)))
     return app
-
-
-def _with_language(command: Callable[..., None]) -> Callable[..., None]:
-    """Every command takes --lang, even one that needs it only for errors and notes."""
-    own = inspect.signature(command, eval_str=True).parameters
-    lang = inspect.Parameter(
-        "lang", inspect.Parameter.KEYWORD_ONLY, default="en", annotation=options.Language
-    )
-
-    @wraps(command)
-    def in_language(**arguments: Any) -> None:
-        language.set((arguments["lang"] if "lang" in own else arguments.pop("lang")) or "en")
-        command(**arguments)
-
-    parameters = [*own.values(), *[lang] * ("lang" not in own)]
-    in_language.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    in_language.__annotations__ = {each.name: each.annotation for each in parameters}
-    return in_language
 
 
 def run(arguments: Sequence[str]) -> int:

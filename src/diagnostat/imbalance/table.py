@@ -8,9 +8,10 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError, require_choice, require_count
+from diagnostat.errors import DataError
 from diagnostat.imbalance import steps
 from diagnostat.messages import Note
+from diagnostat.options.checking import checked
 from diagnostat.runtime.output import require_apart, require_writable_folder, staged_file, write_csv
 from diagnostat.runtime.progress import Progress
 from diagnostat.tables.answered import AnsweredTable, open_answered
@@ -20,7 +21,6 @@ from diagnostat.tables.design.terms import fit_design
 from diagnostat.tables.reading import Names, TableLike
 from diagnostat.text.brief import Printable
 
-METHODS = ("smoteenn", "smote", "enn")
 MARK = "synthetic"
 
 _MAX_EXACT_INTEGER = 2**53
@@ -34,6 +34,7 @@ class ResampledTable(Printable):
     outcome: str
 
 
+@checked("resample")
 def resample(
     table: TableLike,
     outcome: str,
@@ -69,10 +70,6 @@ def resample(
     >>> result.counts.loc["SMOTE"].tolist()
     [71, 71, 71]
     """
-    require_choice(Note("method"), method, METHODS)
-    require_choice(Note("class to clean"), clean, steps.CLEANED)
-    require_count("smote_neighbours", smote_neighbours, 1)
-    require_count("enn_neighbours", enn_neighbours, 1)
     if out is not None:
         require_apart([table] if isinstance(table, str | os.PathLike) else [], [Path(out)])
         if Path(out).suffix.lower() != ".csv":

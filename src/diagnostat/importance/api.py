@@ -11,13 +11,16 @@ from diagnostat.errors import DataWarning
 from diagnostat.importance.analyser import Analyser
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import ImportanceSettings
+from diagnostat.options.checking import checked
 from diagnostat.runtime.progress import Progress
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.source import TableFile
 from diagnostat.validation.folds import RandomState
 
 
+@checked("importance")
 def relative_importance(
     X: Any,
     y: Any,
@@ -127,8 +130,19 @@ def relative_importance(
     else:
         result = work.of_array(X, y, sample_weight, patients)
     for note in result.notes:
-        warnings.warn(note, DataWarning, stacklevel=2)
+        warnings.warn(note, DataWarning, stacklevel=3)
     return result
+
+
+def importance_of_file(
+    file: TableFile, outcome: str, weights: str | None = None, seed: int = 0, **options: Any
+) -> Importance:
+    """As the command and the app ask for it: with intervals, and with notes only in the result."""
+    options.setdefault("bootstrap", "auto")
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        return relative_importance(
+            file, outcome, sample_weight=weights, random_state=seed, **options
+        )
 
 
 def cohort_importance(

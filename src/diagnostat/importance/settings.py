@@ -1,19 +1,13 @@
 """The methods, and the options of an analysis."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
-from diagnostat.errors import DataError, option, require_choice, require_share
-from diagnostat.messages import Note
+from diagnostat.errors import DataError
 
 SAME_AS_LMG = ("lmg", "shapley", "dominance", "hierarchical")
 AVERAGED = (*SAME_AS_LMG, "information")  # means over orders of entry, so they can be sampled
 FROM_COEFFICIENTS = ("betasq", "pratt", "car", "relative_weights")
 SIMPLE = ("first", "last", *FROM_COEFFICIENTS)
-METHODS = (*AVERAGED, "pmvd", "criticality", *SIMPLE)
-CRITERIA = ("aic", "bic", "cp", "adjusted_r2")
-PSEUDO_R2_NAMES = ("mcfadden", "cox_snell", "nagelkerke", "estrella")
-MIN_BOOTSTRAP, MAX_BOOTSTRAP = 20, 100_000
 
 
 @dataclass(frozen=True)
@@ -34,28 +28,6 @@ class ImportanceSettings:
     quick: bool = False  # a small problem's intervals come from `resampling.side_by_side`
 
     def __post_init__(self) -> None:
-        require_choice(Note("method"), self.method, METHODS)
-        require_choice(option("criterion"), self.criterion, CRITERIA)
-        if self.r2 is not None:
-            require_choice(Note("pseudo-R²"), self.r2, PSEUDO_R2_NAMES)
-        for measure in self.compare:
-            require_choice(Note("simple measure"), measure, SIMPLE)
-        require_share("level", self.level or 0)
-        require_share("tolerance", self.tolerance or 0)
-        if not _is_positive(self.budget):
-            raise DataError("`budget` is {value!r}. Give a number of seconds.", value=self.budget)
-        if self.ridge not in (None, 0, "cv") and not _is_positive(self.ridge):
-            raise DataError("`ridge` is {value!r}. Give 0, a penalty, or cv.", value=self.ridge)
-        if self.bootstrap not in (None, 0, "auto") and not (
-            isinstance(self.bootstrap, Integral)
-            and MIN_BOOTSTRAP <= int(self.bootstrap) <= MAX_BOOTSTRAP
-        ):
-            raise DataError(
-                "`bootstrap` is {value!r}. Give 0, auto, or from {least} to {most:,} samples.",
-                value=self.bootstrap, least=MIN_BOOTSTRAP, most=MAX_BOOTSTRAP,
-            )  # fmt: skip
-        if self.exact not in (None, True, False):
-            raise DataError("`exact` is {value!r}. Give True, False or None.", value=self.exact)
         if self.exact is False and self.method not in AVERAGED:
             raise DataError(
                 "{method!r} cannot be sampled. Use 'lmg', or the exact method.", method=self.method
@@ -85,7 +57,3 @@ class ImportanceSettings:
                 "{limit:,g}. {remedy}",
                 what=what, seconds=seconds, limit=limit, remedy=remedy,
             )  # fmt: skip
-
-
-def _is_positive(value: object) -> bool:
-    return isinstance(value, Real) and value is not True and 0 < float(value) < float("inf")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from diagnostat.errors import DataError, listing, option, require_count
+from diagnostat.errors import DataError, listing, option
 from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
@@ -108,7 +108,6 @@ def scheme_for(
 
 def _random(cohort: Cohort, wanted: int, repeats: int, seed: int) -> Scheme:
     """Stratified folds, by patient, with no more folds than the rarest class can fill."""
-    require_count("folds", wanted, 2)
     rarest, rng = min(patient_counts(cohort)), np.random.default_rng(seed)
     note = Note(
         "The rarer class has only {rarest} patients, too few for {wanted} folds, so {rarest} "

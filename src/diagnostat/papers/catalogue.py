@@ -1,11 +1,11 @@
 """The way in: an experiment by its name."""
 
 from importlib import import_module
-from numbers import Integral
 from pathlib import Path
 
 from diagnostat.errors import DataError, require_choice
 from diagnostat.messages import Note
+from diagnostat.options.checking import checked
 from diagnostat.papers.result import Reproduction
 from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.progress import Progress, begin_stage
@@ -21,6 +21,7 @@ _MODULES = {
 }
 
 
+@checked("reproduce")
 def reproduce(
     name: str,
     file: str | Path | None = None,
@@ -65,10 +66,6 @@ def reproduce(
             raise DataError("Only the simulation has replicates. Leave out `replicates`.")
         if quick:
             raise DataError("`quick` and `replicates` both set the replicates. Give only one.")
-        if not isinstance(replicates, Integral) or not 2 <= replicates <= 1000:
-            raise DataError("`replicates` is {value!r}. Give from 2 to 1000.", value=replicates)
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise DataError("`seed` is {value!r}. Give a whole number from 0 to 2**32 - 1.", value=seed)
     settings = PaperSettings(
         file=None if file is None else Path(file),
         quick=quick,

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Integral, Real
 from typing import TypeVar, Unpack
 
 import numpy as np
 
-from diagnostat.errors import DataError, listing, require_choice
+from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
+from diagnostat.options.checking import checked
 from diagnostat.regression.formula import Formula, parse_formula
 from diagnostat.regression.inference import InferenceSettings
 from diagnostat.regression.model import regress_cohort
@@ -23,9 +23,9 @@ from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.reading import Names, Table, TableLike, as_names
 
 Value = TypeVar("Value")
-_MOST_IMPUTATIONS = 1000
 
 
+@checked("regress")
 def regress(
     table: TableLike,
     outcome: str,
@@ -94,7 +94,8 @@ def regress(
     >>> print(regress(table, "ill").table.loc["sign", "odds_ratio"].round(2))
     4.0
     """
-    _check_options(intervals, level, imputations, complete_cases)
+    if complete_cases and imputations is not None:
+        raise DataError("Give `complete_cases` or `imputations`, not both.")
     begin_stage(progress, Note("Reading the table"))
     source = open_answered(table, answers)
     kind = {"family": family, "order": order, "time": time, "strata": strata}
@@ -136,22 +137,6 @@ def regress(
         n_jobs=n_jobs,
         progress=progress,
     )
-
-
-def _check_options(intervals: str, level: float, imputations: int | None, complete: bool) -> None:
-    require_choice(Note("kind of interval"), intervals, ("auto", "wald", "profile"))
-    if not (isinstance(level, Real) and 0.5 <= level < 1):
-        raise DataError("`level` is {level!r}. Give one such as 0.95, from 0.5 to 1.", level=level)
-    if imputations is None:
-        return
-    if complete:
-        raise DataError("Give `complete_cases` or `imputations`, not both.")
-    if not (isinstance(imputations, Integral) and 2 <= imputations <= _MOST_IMPUTATIONS):
-        raise DataError(
-            "`imputations` is {count!r}. Give from 2 to {most}.",
-            count=imputations,
-            most=_MOST_IMPUTATIONS,
-        )
 
 
 def _by_column(table: Table, options: Mapping[str, Value] | None) -> dict[str, Value]:

@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from diagnostat.errors import DataError, require_share
+from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.model import DiagnosticModel
@@ -19,8 +19,8 @@ from diagnostat.judging.existing_score import (
 from diagnostat.judging.judged import headline_estimate
 from diagnostat.judging.subgroups import Strata, by_stratum
 from diagnostat.messages import Note
+from diagnostat.options.checking import checked, require_suited
 from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
-from diagnostat.study.plan import require_options_for
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.named_columns import read_levels, read_score
@@ -77,6 +77,7 @@ class ExternalValidation(Counted, Printable):
         ]
 
 
+@checked("validate")
 def validate_model(
     saved: DiagnosticModel,
     table: TableLike,
@@ -105,10 +106,8 @@ def validate_model(
     >>> validate_model(saved, table[1::2]).performance["auc"].lower > 0.7
     True
     """
-    shares = {"threshold": threshold, "prevalence": prevalence}
-    for keyword, share in shares.items():
-        require_share(keyword, share)
-    require_options_for(saved.outcome.family, shares | {"compare": compare})
+    given = {"threshold": threshold, "prevalence": prevalence, "compare": compare}
+    require_suited("validate", saved.outcome.facts, given)
     name, described = saved.resolve(model), renamed(saved.outcome, outcome, time)
     new = read_cohort(
         saved, table, name, described, patient_id=patient_id, used_only=used_only, **answers

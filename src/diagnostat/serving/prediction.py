@@ -10,6 +10,7 @@ from diagnostat.equation.effects import Explanation
 from diagnostat.errors import listing
 from diagnostat.fitted.model import DiagnosticModel, NewPatients
 from diagnostat.messages import Note, translate
+from diagnostat.options.checking import checked
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.reading import TableLike
@@ -22,6 +23,7 @@ class Predicted:
     notes: list[str]
 
 
+@checked("predict")
 def predict_table(
     saved: DiagnosticModel,
     table: TableLike,

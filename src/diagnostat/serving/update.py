@@ -8,7 +8,7 @@ import numpy as np
 
 from diagnostat.equation.card import with_bands
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model, Rule, corrected
 from diagnostat.fitted.development import Parent
@@ -16,13 +16,12 @@ from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.storage import model_digest
 from diagnostat.judging.scheme import Scheme, scheme_for
-from diagnostat.messages import Note
+from diagnostat.options.checking import checked, require_suited
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.serving.external import ExternalValidation, judge
 from diagnostat.serving.new_cohort import NewCohort, read_cohort, renamed
 from diagnostat.serving.publishing import development_of, outcome_scale
-from diagnostat.serving.revision import METHODS, Revision, revise
-from diagnostat.study.plan import Plan, require_options_for
+from diagnostat.serving.revision import Revision, revise
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.reading import TableLike
@@ -41,7 +40,7 @@ from diagnostat.validation.updating import measured_from_parent
 class ModelUpdate(Printable):
     before: ExternalValidation  # the parent model on these patients
     model: DiagnosticModel  # the updated one, for `save_model`
-    method: str  # one of METHODS
+    method: str  # one of `revision.METHODS`
     p_values: dict[str, float]  # by method: against the one before it
     scheme: Scheme
     predictions: Predictions  # held out, with the method chosen again in every fold
@@ -51,6 +50,7 @@ class ModelUpdate(Printable):
     is_specified: bool  # whether the user chose the method
 
 
+@checked("update")
 def update_model(
     saved: DiagnosticModel,
     table: TableLike,
@@ -81,10 +81,9 @@ def update_model(
     >>> bool(risks[0] < risks[1])
     True
     """
-    plan = Plan(outcome=saved.outcome.name, threshold=threshold, prevalence=prevalence, seed=seed)
-    require_options_for(saved.outcome.family, plan.keywords())
-    if method is not None:
-        require_choice(Note("method"), method, METHODS)
+    require_suited(
+        "update", saved.outcome.facts, {"threshold": threshold, "prevalence": prevalence}
+    )
     name, described = saved.resolve(model), renamed(saved.outcome, outcome, time)
     new = read_cohort(saved, table, name, described, patient_id=patient_id, **answers)
     if new.is_development:

@@ -3,44 +3,47 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any
+from typing import Any, cast
 
-from diagnostat.combination.weights import SCALES, WEIGHTINGS
-from diagnostat.errors import DataError, option, require_choice, require_count, require_share
-from diagnostat.linear.penalized.tuning import CV_RULES
-from diagnostat.messages import LANGUAGES, Note
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from diagnostat.errors import DataError
+from diagnostat.families.known import FAMILIES
+from diagnostat.messages import Note
+from diagnostat.options import kinds
+from diagnostat.options.checking import check, require_suited, wrong_kind
+from diagnostat.options.declared import options_of
+from diagnostat.options.option import Option, Topic
 from diagnostat.study.cohorts.naming import cohort_names
 from diagnostat.study.plan_paths import require_found
-from diagnostat.study.plan_types import kinds_of, require_kinds
-from diagnostat.tables.answers import KEYWORDS, merge_options
-from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.answers import KEYWORDS, READING, FileReading, Meanings, merge_options
+from diagnostat.tables.reading import Names, TableLike, as_names
 from diagnostat.tables.source import TableFile
 
-_READING = tuple(each.name for each in fields(TableFile) if each.name not in ("path", *KEYWORDS))
-_LISTS = (
-    *("models", "predictors", "exclude", "categorical", "keep", "use_blanks"),
-    *("compare", "subgroup", "base"),
-)
+# A plan holds its table, and whatever results depend on.
+PLAN_OPTIONS = {"file": Option("file", "study", Topic.MAIN, kinds.PATH, "The table")} | {
+    keyword: each
+    for keyword, each in options_of("study").items()
+    if each.topic is not Topic.COMMAND and keyword != "n_jobs"
+}
+_LISTS = [
+    keyword
+    for keyword, each in PLAN_OPTIONS.items()
+    if each.kind.control in ("columns", "predictors", "models")
+]
 # Ways to say one thing: giving one replaces an earlier plan's others.
 _RIVALS = (
     ({"threshold"}, {"sensitivity", "specificity"}),
     ({"split_by"}, {"folds", "repeats"}),
 )
-_WITH_THRESHOLD = ("binomial", "cox")
-_ONLY_FOR = {
-    "threshold": _WITH_THRESHOLD,
-    "sensitivity": _WITH_THRESHOLD,
-    "specificity": _WITH_THRESHOLD,
-    "prevalence": ("binomial",),
-    "compare": ("binomial", "cox", "ordinal", "gaussian"),
-    "weighting": ("binomial",),
-    "scale": ("binomial",),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """Each field is a keyword of `run_study`. So is each key of `reading` and of `answers`.
+
+    docs/reference/study.md describes them.
 
     >>> Plan.of(outcome="ill", keep="age", missing="bmi=999").keywords()
     {'outcome': 'ill', 'keep': ['age'], 'missing': ['bmi=999']}
@@ -48,57 +51,57 @@ class Plan:
 
     file: str | None = None  # None if the table is a data frame
     outcome: str
-    event: object = None  # the outcome's label for a case; optional for 0/1
-    family: str | None = None  # binomial, gaussian, multinomial, ordinal or cox
-    order: Names = None  # the outcome's grades, from the lowest
-    time: str | None = None  # the column of follow-up times
-    horizon: float | Sequence[float] | None = None  # the times to give risks for
-    predictors: Names = None  # use only these columns
+    event: object = None
+    family: str | None = None
+    order: Names = None
+    time: str | None = None
+    horizon: float | Sequence[float] | None = None
+    predictors: Names = None
     exclude: Names = None
-    categorical: Names = None  # numeric columns that are codes
-    patient_id: str | None = None  # the column that ties a patient's rows together
-    groups: Mapping[str, Any] | str | os.PathLike[str] | None = None  # or a column,group file
-    keep: Names = None  # variables that are never penalised or dropped
-    use_blanks: Names = None  # variables for which being blank is itself evidence
-    base: Names = None  # a base model's variables, to measure what the others add
-    models: Names = None  # one name is the final model; several are chosen among
-    size: int | None = None  # the variables in `short`, and the items in `score`
-    lambda_rule: str = "min"  # or "1se", the one-standard-error rule
-    weighting: str = "log_loss"  # of combinations, as in `CombinedClassifier`
+    categorical: Names = None
+    patient_id: str | None = None
+    groups: Mapping[str, object] | Sequence[object] | str | os.PathLike[str] | None = None
+    keep: Names = None
+    use_blanks: Names = None
+    base: Names = None
+    models: Names = None
+    size: int | None = None
+    lambda_rule: str = "min"
+    weighting: str = "log_loss"
     scale: str = "logit"
-    threshold: float | None = None  # the risk that counts as positive
-    sensitivity: float | None = None  # set the threshold to reach this
-    specificity: float | None = None  # likewise; with both, there are two thresholds
-    prevalence: float | None = None  # the population's, for a case-control table
-    compare: Names = None  # existing scores
-    subgroup: Names = None  # columns to give held-out results by
-    validate_on: Any = None  # cohorts: each a file, a frame, "COL=LEVEL" or "COL>=VALUE"
-    for_cohort: Names = None  # options for one of those alone, as "east: sheet 2024"
-    holdout: float | None = None  # the share of patients in a random validation set
-    split_by: str | None = None  # cross-validate by holding out each level of this column
-    folds: Any = None  # or a count, or each row's fold label
+    threshold: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    prevalence: float | None = None
+    compare: Names = None
+    subgroup: Names = None
+    validate_on: Sequence[TableLike] | None = None
+    for_cohort: Names = None
+    holdout: float | None = None
+    split_by: str | None = None
+    folds: int | ArrayLike | None = None
     repeats: int | None = None
-    bootstraps: int | None = None  # refits, for selection frequencies and the stability of risks
-    importance: bool = True  # share out the readable model's fit among its variables
-    seed: int = 0  # results depend on it alone
-    lang: str = "en"  # of the report
-    reading: Mapping[str, Any] = field(default_factory=dict)  # as `TableFile` takes them
-    answers: Mapping[str, Any] = field(default_factory=dict)  # to the table's questions
+    bootstraps: int | None = None
+    importance: bool = True
+    seed: int = 0
+    lang: str = "en"
+    reading: FileReading = field(default_factory=FileReading)
+    answers: Meanings = field(default_factory=Meanings)
 
     @classmethod
     def of(cls, **keywords: Any) -> "Plan":
         """From flat keywords. None stands for the default."""
-        require_types(keywords)
+        check(PLAN_OPTIONS, keywords)
         given = {key: value for key, value in keywords.items() if value is not None}
         if "outcome" not in given:
             raise DataError("Name the outcome's column with `outcome`, or give a `plan`.")
-        reading = {key: given.pop(key) for key in _READING if key in given}
+        reading = cast(FileReading, {key: given.pop(key) for key in READING if key in given})
         answers = merge_options({key: given.pop(key) for key in KEYWORDS if key in given})
         given |= merge_options({"for_cohort": given.pop("for_cohort", None)})
         given |= {key: as_names(given[key]) for key in _LISTS if key in given}
         if not isinstance(cohorts := given.get("validate_on", []), list | tuple):
-            given["validate_on"] = cohorts = [cohorts]
-        return cls(**given, reading=reading, answers=answers)
+            given["validate_on"] = [cohorts]
+        return cls(**given, reading=reading, answers=cast(Meanings, answers))
 
     @property
     def cohort_names(self) -> list[str]:
@@ -118,7 +121,7 @@ class Plan:
 
     def updated(self, **keywords: Any) -> "Plan":
         """With other options. Further answers and exclusions are added to those that it has."""
-        require_types(keywords)
+        check(PLAN_OPTIONS, keywords)
         given = {key for key, value in keywords.items() if value is not None}
         replaced = {
             key
@@ -136,6 +139,7 @@ class Plan:
         return Plan.of(**merge_options(own, keywords))
 
     def __post_init__(self) -> None:
+        check(PLAN_OPTIONS, self.keywords())
         if self.threshold is not None and (self.sensitivity or self.specificity):
             raise DataError(
                 "`threshold` fixes what `sensitivity` and `specificity` would set. Give only one."
@@ -143,17 +147,6 @@ class Plan:
         by_folds = self.folds is not None or self.repeats is not None
         if self.split_by is not None and by_folds:
             raise DataError("`split_by` sets the folds. Leave out `folds` and `repeats`.")
-        for keyword in ("threshold", "prevalence", "holdout"):
-            require_share(keyword, getattr(self, keyword))
-        for keyword in ("sensitivity", "specificity"):
-            require_share(keyword, getattr(self, keyword), allow_one=True)
-        for keyword, least in {"seed": 0, "bootstraps": 0, "repeats": 1, "size": 1}.items():
-            if getattr(self, keyword) is not None:
-                require_count(keyword, getattr(self, keyword), least)
-        require_choice(Note("weighting"), self.weighting, WEIGHTINGS)
-        require_choice(Note("scale"), self.scale, SCALES)
-        require_choice(Note("rule"), self.lambda_rule, CV_RULES)
-        require_choice(Note("language"), self.lang, LANGUAGES)
 
     def require_found(self) -> None:
         """Refuse a file that an earlier plan lost, unless another has been given in its place."""
@@ -164,8 +157,8 @@ class Plan:
 
     def require_suited_to(self, family: str) -> None:
         """Refuse an option that this kind of outcome would ignore."""
-        require_options_for(family, self.keywords())
-        if family == "cox" and self.horizon is None:
+        require_suited("study", FAMILIES[family], self.keywords())
+        if FAMILIES[family].has_time and self.horizon is None:
             raise DataError(
                 "A survival model gives risks for a certain time. Give it as `horizon`, in the "
                 "units of {time!r}.",
@@ -173,21 +166,13 @@ class Plan:
             )
 
 
-_KINDS = kinds_of(Plan, nested=("reading", "answers"))
-
-
-def require_types(keywords: Mapping[str, Any]) -> None:
-    """Refuse a keyword that no study takes, and a value of the wrong type."""
-    require_kinds(_KINDS, keywords)
-
-
-def require_options_for(family: str, options: Mapping[str, Any]) -> None:
-    for keyword, value in options.items():
-        if keyword in _ONLY_FOR and value and family not in _ONLY_FOR[keyword]:
-            raise DataError(
-                "{option} does not apply to this kind of outcome. Leave it out.",
-                option=option(keyword),
-            )
+def require_table(table: Any) -> None:
+    """Anything of which pandas can make a frame will do, such as a dictionary of columns."""
+    try:
+        if not kinds.is_table(table):
+            pd.DataFrame(table)
+    except (ValueError, TypeError):
+        raise wrong_kind("table", table, Note("a data frame, or a file's path")) from None
 
 
 def reading_keywords(source: TableFile) -> dict[str, Any]:

@@ -16,11 +16,11 @@ import tomli_w
 
 from diagnostat.errors import DataError, require_count
 from diagnostat.messages import Note
+from diagnostat.options.checking import check, wrong_kind
 from diagnostat.study.cohorts.naming import cohort_names, is_condition
 from diagnostat.study.cohorts.own_options import as_entries
-from diagnostat.study.plan import Plan, require_types
+from diagnostat.study.plan import PLAN_OPTIONS, Plan
 from diagnostat.study.plan_paths import Unfound, checksum, find_file
-from diagnostat.study.plan_types import wrong_kind
 from diagnostat.tables.answers import KEYWORDS, repeated
 from diagnostat.tables.reading import as_names
 
@@ -98,7 +98,7 @@ def _plan(keywords: dict[str, Any], path: Path) -> Plan:
         raise DataError("It is from a newer diagnostat. Upgrade yours.")
     if not (isinstance(checksums, dict) and all(isinstance(v, list) for v in checksums.values())):
         raise wrong_kind("sha256", checksums, Note("a list of checksums for each file"))
-    require_types(keywords)
+    check(PLAN_OPTIONS, keywords)
     keywords |= _located(keywords, checksums, Path(os.path.abspath(path)).parent)
     if version == 1:
         keywords = _from_version_1(keywords)

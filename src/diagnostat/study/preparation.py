@@ -23,8 +23,7 @@ from diagnostat.study.cohorts.sources import (
     with_own_options,
     with_text_withheld,
 )
-from diagnostat.study.plan import Plan
-from diagnostat.study.plan_types import require_table
+from diagnostat.study.plan import Plan, require_table
 from diagnostat.study.recipe import recipe_for
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import repeated

@@ -9,6 +9,7 @@ from diagnostat.judging.existing_score import compare_score
 from diagnostat.judging.subgroups import Strata, by_stratum
 from diagnostat.messages import Note
 from diagnostat.models.registry import has_trees
+from diagnostat.options.checking import wrong_kind
 from diagnostat.regression.model import regress_cohort
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
@@ -21,7 +22,6 @@ from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.study.plan_file import load_plan
-from diagnostat.study.plan_types import wrong_kind
 from diagnostat.study.preparation import Prepared, prepare_study
 from diagnostat.study.procedure import with_equation
 from diagnostat.study.result import StudyResult

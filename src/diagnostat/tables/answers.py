@@ -2,34 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypedDict
 
 from diagnostat.errors import DataError, option, require_choice
 from diagnostat.messages import Note
+from diagnostat.options.declared import OPTIONS
 from diagnostat.tables.source import TableFile
 
 Entries = str | Sequence[str]  # one entry, or a list of them
 
 
-class _Meanings(TypedDict, total=False):
-    accept: Entries  # columns that are right as they are
-    missing: Entries  # "MARK" or "COL=MARK": more marks for a missing value
-    not_missing: Entries  # usual marks to keep as values
-    censored: str  # reads <0.5 as the "limit", as "half" of it, or as "missing"
-    recode: Entries  # "COL=OLD:NEW"
-    numeric: Entries  # columns of numbers in which any other text is missing
-    convert: Entries  # "COL=x*88.4 if x<15", "COL=(x-32)/1.8 if x>60", or with no condition
-    valid: Entries  # "COL=LOW..HIGH", either end optional: other values are missing
-    fill: Entries  # what a blank means: "COL=VALUE", "COL=VALUE if OTHER=LEVEL", "COL=same ID"
-    counts: str  # the column that says how many patients a row stands for
-    join_rows: str  # the identifier whose rows are parts of one record
+class Meanings(TypedDict, total=False):
+    """What cells and rows mean. `options.declared.table` describes each."""
+
+    accept: Entries
+    missing: Entries
+    not_missing: Entries
+    censored: str
+    recode: Entries
+    numeric: Entries
+    convert: Entries
+    valid: Entries
+    fill: Entries
+    counts: str
+    join_rows: str
 
 
-class Answers(_Meanings, total=False):
-    """What every analysis takes as `**answers`. All values are plain JSON or TOML.
-
-    Those above say what cells and rows mean. These are `TableFile`'s, for reading a file.
-    """
+class FileReading(TypedDict, total=False):
+    """`TableFile`'s options for reading a file."""
 
     sheet: str | int
     encoding: str
@@ -39,11 +40,14 @@ class Answers(_Meanings, total=False):
     short_rows: bool
 
 
-KEYWORDS = tuple(_Meanings.__annotations__)
-READING = tuple(keyword for keyword in Answers.__annotations__ if keyword not in KEYWORDS)
+class Answers(Meanings, FileReading, total=False):
+    """What every analysis takes as `**answers`. All values are plain JSON or TOML."""
+
+
+KEYWORDS, READING = tuple(Meanings.__annotations__), tuple(FileReading.__annotations__)
 _ABOUT_THIS_TABLE = ("accept", "counts", "join_rows")
-_SINGLE = {"censored", "counts", "join_rows"}
-_LISTS = {*KEYWORDS, "exclude", "categorical", "use_blanks", "for_cohort"} - _SINGLE
+# Cohorts may be frames, and new ones replace a plan's.
+_LISTS = {each.keyword for each in OPTIONS if each.is_repeatable} - {"validate_on"}
 
 
 class Repeated(str):
@@ -63,6 +67,16 @@ class AnsweredFile(TableFile):
     """A file with its answers, which is how the command line hands them to any analysis."""
 
     answers: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+def with_answers(path: str | Path, given: Mapping[str, Any]) -> tuple[AnsweredFile, dict[str, Any]]:
+    """A file that carries the reading options and answers among these keywords, and the rest."""
+    own = {
+        key: given[key] for key in (*READING, "missing", "not_missing", "censored") if key in given
+    }
+    answers = merge_options({key: given.get(key) for key in KEYWORDS if key not in own})
+    rest = {key: value for key, value in given.items() if key not in (*READING, *KEYWORDS)}
+    return AnsweredFile(path, **own, answers=answers), rest
 
 
 def merge_options(*options: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from diagnostat.errors import DataError, Question
 from diagnostat.messages import Note, translate
+from diagnostat.options.checking import checked
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.checks.analyses import ANALYSES
@@ -53,6 +54,7 @@ class Inspection:
         }
 
 
+@checked("inspect")
 def inspect_table(
     table: TableLike,
     outcome: str | None = None,

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import NoReturn
 
-from diagnostat.errors import Choice, DataError, Question, ask, require_choice
-from diagnostat.messages import Note
+from diagnostat.errors import Choice, DataError, Question, ask
+from diagnostat.options.checking import check
+from diagnostat.options.declared import TABLE_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class TableFile:
     short_rows: bool = False  # a row that ends early has blanks in its last columns
 
     def __post_init__(self) -> None:
-        if self.decimal is not None:
-            require_choice(Note("decimal mark"), self.decimal, (".", ","))
-        if self.censored is not None:
-            require_choice(Note("rule for `censored`"), self.censored, ("limit", "half", "missing"))
+        for field in ("missing", "not_missing"):
+            marks = getattr(self, field) or ()
+            marks = [marks] if isinstance(marks, str | int | float) else marks
+            object.__setattr__(self, field, tuple(map(str, marks)))
+        given = {each.name: getattr(self, each.name) for each in fields(TableFile)[1:]}
+        check(TABLE_OPTIONS, {name: value for name, value in given.items() if value != ()})
         if self.separator in ("tab", r"\t"):
             object.__setattr__(self, "separator", "\t")
         if self.separator is not None and not (
@@ -50,12 +53,6 @@ class TableFile:
             raise DataError(
                 "{sign!r} is no `separator`. Give one sign, or tab.", sign=self.separator
             )
-        if self.header_row is not None and self.header_row < 0:
-            raise DataError("`header_row` counts from 1. Give 0 if the file has no header.")
-        for field in ("missing", "not_missing"):
-            marks = getattr(self, field) or ()
-            marks = [marks] if isinstance(marks, str | int | float) else marks
-            object.__setattr__(self, field, tuple(map(str, marks)))
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:

@@ -1,11 +1,11 @@
 """Sample sizes in words."""
 
 from diagnostat.messages import Note
+from diagnostat.planning import SampleSizes
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
-from diagnostat.validation.planning import SampleSizes
 
 _CRITERIA = {
     "shrinkage": Note("Coefficients need shrinking by at most 10%"),

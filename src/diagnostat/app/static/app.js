@@ -110,7 +110,7 @@ function setUpList(list) {
 // A column that has another role is no predictor. The server applies the same rule.
 function setUpPredictors(list) {
   const boxes = all(".ticks input", list);
-  const roles = "#outcome, #time, #patient_id, #strata, #weights, #split_by, #compare :checked";
+  const roles = "select[data-role], fieldset[data-role] :checked";
   const update = () => {
     const taken = new Set(all(roles).map((each) => each.value));
     for (const box of boxes) {
@@ -142,11 +142,12 @@ function possibleFamilies() {
   const { type, labels = "[]" } = one("#outcome").selectedOptions[0].dataset;
   const count = JSON.parse(labels).length;
   if (one("#family").value) return [one("#family").value];
-  if (one("#time").value) return ["cox"];
-  if (one("#order").value.trim()) return ["ordinal"];
-  if (one("#event").value || count === 2) return ["binomial"];
-  if (type === "numeric") return count ? ["gaussian", "ordinal", "multinomial"] : ["gaussian"];
-  if (type === "categorical") return ["ordinal", "multinomial"];
+  const having = JSON.parse(one("#options").dataset.outcomes);
+  if (one("#time").value) return having.has_time;
+  if (one("#order").value.trim()) return having.is_ordered;
+  if (one("#event").value || count === 2) return having.is_yes_no;
+  if (type === "numeric") return [...having.is_amount, ...(count ? having.has_classes : [])];
+  if (type === "categorical") return having.has_classes;
   return all("#family option").map((option) => option.value);
 }
 

@@ -9,8 +9,8 @@ from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
 
 from diagnostat.app import saved_models
-from diagnostat.app.fields import in_each_language
 from diagnostat.app.forms import require_no_path
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Runs
 from diagnostat.app.workers import Workers
 from diagnostat.errors import DataError
@@ -65,7 +65,7 @@ def launch(run: Run, task: str, problem: str | None = None) -> Response:
         if problem is None:
             services().workers.start(run)
         else:
-            run.state, run.error = "refused", in_each_language(problem)
+            run.state, run.error = "refused", in_each_language(problem, task)
             runs.save(run)
     runs.wait(run, _PATIENCE)
     return go_to(run)

@@ -11,13 +11,19 @@ from werkzeug.exceptions import HTTPException
 
 import diagnostat
 from diagnostat.app import saved_models, words
-from diagnostat.app.fields import spelling
 from diagnostat.app.goals import GOALS
-from diagnostat.app.model_choices import MODEL_GROUPS
+from diagnostat.app.labels import spelling
+from diagnostat.app.model_choices import MODEL_GROUPS, families_of
 from diagnostat.app.views.context import LARGEST_UPLOAD, services
+from diagnostat.families.known import FAMILIES
 from diagnostat.messages import LANGUAGES, Note, translate, visible
+from diagnostat.models.registry import title
 
 _COOKIE, _YEAR = "diagnostat_language", 365 * 86_400
+_FAMILIES_WITH = {
+    fact: [name for name, facts in FAMILIES.items() if getattr(facts, fact)]
+    for fact in ("has_time", "is_ordered", "is_yes_no", "is_amount", "has_classes")
+}
 
 
 def language() -> str:
@@ -37,6 +43,8 @@ def set_up(app: Flask) -> None:
     app.jinja_env.filters["when"] = lambda at: time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
     app.jinja_env.globals.update(w=words, goals=GOALS, largest_upload=LARGEST_UPLOAD)
     app.jinja_env.globals.update(model_groups=MODEL_GROUPS, model_file=saved_models.file_name)
+    app.jinja_env.globals.update(model_title=title, families_of=families_of)
+    app.jinja_env.globals.update(families_with=_FAMILIES_WITH)
     app.context_processor(_surroundings)
     app.after_request(_remember_language)
     app.register_error_handler(HTTPException, _error_page)

@@ -1,20 +1,21 @@
 """Call the library for a run's goal, and write its results as the matching command does."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import diagnostat
-from diagnostat.app.fields import spelling
 from diagnostat.app.goals import GOALS
+from diagnostat.app.labels import spelling
 from diagnostat.app.runs import Run
 from diagnostat.app.work.model_facts import described, facts_table
-from diagnostat.errors import DataError, DataWarning
+from diagnostat.errors import DataError
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.importance.api import importance_of_file
 from diagnostat.messages import Note
 from diagnostat.models.registry import title
 from diagnostat.runtime.progress import Tracker
+from diagnostat.tables.answers import with_answers
 from diagnostat.text.blocks import Block, Bullets, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
@@ -28,7 +29,7 @@ def analyse(run: Run, progress: Tracker) -> None:
     """Also sets the run's `model_facts`."""
     options, table, out = run.keywords(), str(run.input("table")), run.results
     lang = options.pop("lang")
-    say, target = Say(lang, spelling(lang)), out / (GOALS[run.task].out_file or "")
+    say, target = Say(lang, spelling(lang, run.task)), out / (GOALS[run.task].out_file or "")
     result: Any
     match run.task:
         case "study":
@@ -44,7 +45,9 @@ def analyse(run: Run, progress: Tracker) -> None:
             result = diagnostat.markers(table, **options, progress=progress)
             write = diagnostat.write_markers
         case "importance":
-            result, write = _importance(table, options, progress), diagnostat.write_importance
+            file, options = with_answers(table, options)
+            result = importance_of_file(file, **options, progress=progress)
+            write = diagnostat.write_importance
         case "validate":
             result = diagnostat.validate_model(saved := _model(run), table, **options)
             run.model_facts = described(saved, result.model, result.cutoffs)
@@ -70,20 +73,14 @@ def _model(run: Run) -> DiagnosticModel:
     return diagnostat.load_model(str(run.input("model")))
 
 
-def _importance(table: str, options: dict[str, Any], progress: Tracker) -> Any:
-    own = {"outcome": "y", "seed": "random_state", "weights": "sample_weight"}
-    keywords: dict[str, Any] = {"bootstrap": "auto"}
-    keywords |= {own.get(key, key): each for key, each in options.items()}
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the report has them
-        return diagnostat.relative_importance(table, **keywords, progress=progress)
-
-
 def _predict(run: Run, table: str, options: dict[str, Any], target: Path, say: Say) -> None:
     from diagnostat.report.predictions import write_predictions
 
+    if waterfall := options.pop("waterfall", ()):
+        options["explain"] = True
     predicted = diagnostat.predict_table(saved := _model(run), table, **options, lang=say.lang)
     run.model_facts = described(saved, options.get("model"))
-    write_predictions(predicted, target, lang=say.lang)
+    write_predictions(predicted, target, waterfall, say.lang)
     first = predicted.table.head(_ROWS_SHOWN).astype(object)
     rows = first.where(first.notna(), "").to_numpy().tolist()
     header = list(map(str, first.columns))

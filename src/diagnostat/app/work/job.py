@@ -7,7 +7,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from diagnostat.app.fields import in_each_language
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.processes import keep_temporary_files_in
 from diagnostat.app.runs import Run, Texts
 from diagnostat.errors import DataError, DataWarning, Question
@@ -61,7 +61,7 @@ def _attempt(run: Run, progress: Tracker) -> dict[str, Any]:
         return {"state": "failed", "details": traceback.format_exc()}
     notes = dict.fromkeys(w.message.args[0] for w in warned if isinstance(w.message, DataWarning))
     state = "draft" if run.task == "read" else "done"
-    said = [in_each_language(note) for note in notes]
+    said = [in_each_language(note, run.task) for note in notes]
     return {"state": state, "notes": said, "model_facts": run.model_facts}
 
 
@@ -87,7 +87,7 @@ def _question(question: Question) -> dict[str, Any]:
 
 def _without_folders(message: str, run: Run) -> Texts:
     """The user knows a file by its name, not by where our copy is."""
-    texts = in_each_language(message)
+    texts = in_each_language(message, run.task)
     for role, name in run.names.items():
         path = str(run.input(role))
         for lang, text in texts.items():

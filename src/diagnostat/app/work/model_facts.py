@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from diagnostat.app import words
-from diagnostat.app.fields import in_each_language
-from diagnostat.app.goals import UPDATES
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Texts
 from diagnostat.app.saved_models import model_facts
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.models.registry import title
+from diagnostat.options.declared.study import UPDATES
 from diagnostat.text.blocks import TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
@@ -40,7 +40,7 @@ def _facts(
     elif saved.parent.method == "none":
         yield "updated", Note("Checked in new patients, and left as it was")
     else:
-        yield "updated", Note("Updated: {method}", method=UPDATES.choices[saved.parent.method])
+        yield "updated", Note("Updated: {method}", method=UPDATES[saved.parent.method])
     yield "model", title(name)
     yield "outcome", event_words(saved.outcome)
     if times := [quantity(each, 10) for each in saved.outcome.horizons]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from diagnostat.app.fields import in_each_language
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.inspection import ColumnSummary, inspect_table

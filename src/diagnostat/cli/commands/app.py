@@ -2,23 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
 
 from diagnostat.cli.options import as_flags, quoted
 from diagnostat.cli.terminal import shown
 from diagnostat.messages import Note
 
 
-def command(
-    port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="The port; 0 is any free one.")
-    ] = 0,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address.")
-    ] = False,
-) -> None:
+def command(port: int, no_browser: bool) -> None:
     """Do everything in a page in your browser. Nothing leaves this computer."""
     import webbrowser
 
@@ -38,7 +28,7 @@ def command(
     serve(runs, port, command_line, announce)
 
 
-def command_line(name: str, arguments: Sequence[Path], options: Mapping[str, Any]) -> str:
+def command_line(name: str, arguments: Sequence[Path], options: Mapping[str, object]) -> str:
     """The command that does what the library does with these keywords.
 
     >>> command_line("regress", [Path("a b.csv")], {"outcome": "ill", "per": {"age": 10}})

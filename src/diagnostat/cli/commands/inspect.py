@@ -1,19 +1,10 @@
 """diagnostat inspect"""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from diagnostat.cli import options
-from diagnostat.cli.terminal import (
-    flag,
-    language,
-    print_lines,
-    print_notes,
-    print_questions,
-    print_table,
-)
+from diagnostat.cli.options import as_flags, flag
+from diagnostat.cli.terminal import language, print_lines, print_notes, print_questions, print_table
 from diagnostat.errors import DataError, first_few
 from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
@@ -29,43 +20,21 @@ _TYPES_AND_ROLES = (
 )
 
 
-@options.reads_table
-def command(
-    file: TableFile,
-    outcome: Annotated[
-        str | None, typer.Option(metavar="COL", help="Also check this outcome, and look for leaks.")
-    ] = None,
-    event: options.Event = None,
-    family: options.Family = None,
-    order: options.Order = None,
-    time: options.Time = None,
-    horizon: options.Horizon = None,
-    predictors: options.Predictors = None,
-    exclude: options.Exclude = None,
-    categorical: options.Categorical = None,
-    patient_id: options.PatientId = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+def command(file: TableFile, as_json: bool, **options: Any) -> None:
     """Show how a table is read: each column's type and role, and the questions it raises."""
     from diagnostat.tables.inspection import inspect_table
 
-    if outcome is None and any(each is not None for each in (event, family, order, time, horizon)):
+    if "outcome" not in options and options.keys() & {
+        "event",
+        "family",
+        "order",
+        "time",
+        "horizon",
+    }:
         raise DataError(
             "`event`, `family`, `order` and `time` describe an outcome. Give `outcome`."
         )
-    found = inspect_table(
-        file,
-        outcome,
-        event,
-        family=family,
-        order=options.split(order),
-        time=time,
-        horizon=options.horizons(horizon),
-        predictors=options.split(predictors),
-        exclude=options.split(exclude),
-        categorical=options.split(categorical),
-        patient_id=patient_id,
-    )
+    found = inspect_table(file, **options)
     if as_json:
         print(json.dumps(found.to_dict(language.get(), flag), indent=2))
     else:
@@ -74,7 +43,7 @@ def command(
         choices = [
             c for each in found.questions if each.message == found.problem for c in each.choices
         ]
-        flags = " | ".join(options.as_flags(choice.options) for choice in choices)
+        flags = " | ".join(as_flags(choice.options) for choice in choices)
         raise DataError("{problem} {flags}", problem=found.problem, flags=flags)
 
 

@@ -1,11 +1,10 @@
 """`diagnostat reproduce`: a source paper's experiment, beside its figures."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from diagnostat.cli import options
 from diagnostat.cli.options import flag
 from diagnostat.cli.terminal import language, print_lines, progress_bar
 from diagnostat.messages import Note
@@ -18,18 +17,10 @@ def command(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="For arrhythmia: UCI's arrhythmia.data.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: reproduced_NAME.")
-    ] = None,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="A small run of simulation, arrhythmia or imbalance.")
-    ] = False,
-    replicates: Annotated[
-        int | None, typer.Option(metavar="N", help="For simulation, of each setting. Default: 100.")
-    ] = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = -1,
-    scheduler: options.Scheduler = None,
+    *,
+    out: Path | None,
+    scheduler: str | None,
+    **options: Any,
 ) -> None:
     """Run a source paper's experiment, and judge its claims by our figures."""
     from diagnostat import reproduce, use_cluster
@@ -40,16 +31,7 @@ def command(
     require_writable_folder(out)
     require_apart([file], [out / "summary.txt", out / "claims.csv"])
     with use_cluster(scheduler), progress_bar(Note("Running the experiment")) as progress:
-        result = reproduce(
-            name,
-            file,
-            quick=quick,
-            replicates=replicates,
-            resume_in=out / "replicates",
-            seed=seed,
-            n_jobs=jobs,
-            progress=progress,
-        )
+        result = reproduce(name, file, **options, resume_in=out / "replicates", progress=progress)
     print(as_text(result, language.get(), flag))
     result.save(out)
     print_lines(["", Note("Wrote {path}.", path=str(out))])

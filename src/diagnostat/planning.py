@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from scipy.special import entr, expit, logit, ndtr, ndtri
 
-from diagnostat.errors import DataError, require_count, require_share
+from diagnostat.errors import DataError
+from diagnostat.options.checking import checked
 from diagnostat.text.brief import Printable
 from diagnostat.validation.calibration import log_loss
 from diagnostat.validation.sample_size import riley_sample_size
@@ -41,6 +41,7 @@ class SampleSizes(Printable):
         return vars(self) | {"development": self.development, "validation": self.validation}
 
 
+@checked("sample-size")
 def sample_size(
     terms: int,
     prevalence: float,
@@ -60,14 +61,8 @@ def sample_size(
     """
     from scipy.optimize import brentq
 
-    require_count("terms", terms, 1)
-    require_share("prevalence", "" if prevalence is None else prevalence)
-    require_share("threshold", threshold)
-    require_share("r2", r2)
     if auc is not None and r2 is not None:
         raise DataError("Give `auc` or `r2`, not both: each implies the other.")
-    if auc is not None and not (isinstance(auc, Real) and _AUCS[0] <= auc <= _AUCS[1]):
-        raise DataError("`auc` is {value!r}. Give a value from 0.501 to 0.999.", value=auc)
     least, most = (_r2(each, prevalence) for each in _AUCS)
     if r2 is not None and not least <= r2 <= most:
         raise DataError(

@@ -1,0 +1,83 @@
+"""Give a command its declared options, and turn what was typed into the library's keywords."""
+
+import csv
+import inspect
+from collections.abc import Callable, Mapping
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from diagnostat.cli.options import description, flags
+from diagnostat.cli.terminal import language
+from diagnostat.messages import LANGUAGES
+from diagnostat.options.checking import check
+from diagnostat.options.option import Option
+from diagnostat.tables.answers import with_answers
+from diagnostat.tables.source import TableFile
+
+SavedModel = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="The model.zip that a study wrote.")
+]
+_Table = Annotated[Path, typer.Argument(metavar="FILE", help="The table, one row per patient.")]
+
+
+def with_options(
+    command: Callable[..., None], options: Mapping[str, Option]
+) -> Callable[..., None]:
+    """The command always gets the options that it names, and the others only if they were given.
+
+    Its `file: TableFile` arrives carrying the reading options and the answers.
+    """
+    own = inspect.signature(command).parameters
+    reads_table = "file" in own and own["file"].annotation is TableFile
+    absent = None if "plan" in options else inspect.Parameter.empty  # a plan can supply anything
+
+    @wraps(command)
+    def parsed(**typed: Any) -> None:
+        language.set(typed["lang"] if typed["lang"] in LANGUAGES else "en")
+        given = {key: _value(each, typed.pop(key)) for key, each in options.items()}
+        given = {key: value for key, value in given.items() if value is not None}
+        check(options, given)
+        if "plan" not in options:  # a study keeps its language among its options
+            given.pop("lang", None)
+        if reads_table:
+            typed["file"], given = with_answers(typed["file"], given)
+        defaults = {key: _value(o, o.default) for key, o in options.items() if key in own}
+        command(**typed, **defaults | given)
+
+    arguments = [
+        each.replace(annotation=_Table, default=absent) if each.annotation is TableFile else each
+        for each in own.values()
+        if each.name not in options and each.kind is not each.VAR_KEYWORD
+    ]
+    parameters = [*arguments, *(_parameter(each, absent) for each in options.values())]
+    parsed.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    parsed.__annotations__ = {each.name: each.annotation for each in parameters}
+    return parsed
+
+
+def _parameter(option: Option, absent: object) -> inspect.Parameter:
+    """Typer only collects the text, so that a wrong value is refused in the user's language."""
+    typed = bool if option.kind.type is bool else list[str] if option.is_repeatable else str
+    spelt = typer.Option(
+        ... if option.is_required and absent else None,
+        "/".join(flags(option)),
+        metavar=option.kind.metavar or None,
+        help=description(option),
+        show_default=False,
+    )
+    keyword_only = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.keyword, keyword_only, default=spelt, annotation=typed)
+
+
+def _value(option: Option, typed: object) -> object:
+    """In a list such as `a,b`, a name that holds a comma is quoted, as in a CSV file."""
+    if not isinstance(typed, str | list):
+        return typed
+    texts = [typed] if isinstance(typed, str) else typed
+    if option.kind.shape != "one" and option.kind.has_commas:
+        lines = csv.reader(texts, skipinitialspace=True)
+        texts = [entry.strip() for line in lines for entry in line if entry]
+    return option.read(texts)
