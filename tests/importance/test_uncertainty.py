@@ -164,9 +164,9 @@ def test_complete_separation_is_not_shared_out_as_an_r2_of_one(examples):
 def test_a_cohort_gets_what_its_budget_buys(cirrhosis):
     columns = ["age", "edema", "albumin", "platelets", "copper", "spiders"]
     cohort = prepare_cohort(cirrhosis, "cirrhosis", "yes", predictors=columns)
-    result = cohort_importance(cohort, keep="age", groups={"unused": "g"})
+    result = cohort_importance(cohort, ImportanceSettings.within(10))
     assert (result.n_rows, result.n_samples) == (412, 1000)
-    filled = relative_importance(cirrhosis[columns], cirrhosis.cirrhosis, keep="age", impute=True)
+    filled = relative_importance(cirrhosis[columns], cirrhosis.cirrhosis, impute=True)
     assert_allclose(result.shares[filled.shares.index], filled.shares)
     assert cohort_importance(cohort, ImportanceSettings.within(0.005)).intervals is None
     with pytest.raises(DataError, match="past the limit"):

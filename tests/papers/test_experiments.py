@@ -159,7 +159,7 @@ def test_bad_arguments_get_one_line_and_write_nothing(cli, tmp_path, arguments, 
 
 
 def test_experiments_use_only_public_methods():
-    """Only what runs tasks, writes files and words messages is taken from inside."""
+    """Only what checks options, runs tasks, writes files and words messages is from inside."""
     for path in Path(arrhythmia.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module == "diagnostat":
@@ -168,6 +168,7 @@ def test_experiments_use_only_public_methods():
                 assert node.module.split(".")[1] in (
                     "papers",
                     "runtime",
+                    "options",
                     "errors",
                     "messages",
                     "text",

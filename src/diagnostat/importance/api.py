@@ -9,28 +9,29 @@ from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataWarning
 from diagnostat.importance.analyser import Analyser
+from diagnostat.importance.players import Grouping
 from diagnostat.importance.result import Importance
 from diagnostat.importance.settings import ImportanceSettings
 from diagnostat.options.checking import checked
 from diagnostat.runtime.progress import Progress
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.reading import Names, TableLike, as_names
 from diagnostat.tables.source import TableFile
 from diagnostat.validation.folds import RandomState
 
 
 @checked("importance")
 def relative_importance(
-    X: Any,
-    y: Any,
+    X: TableLike | ArrayLike,
+    y: ArrayLike,
     method: str = "lmg",
     *,
     family: str | None = None,
-    groups: Any = None,
+    groups: Grouping = None,
     keep: Names = None,
-    sample_weight: Any = None,
-    patients: Any = None,
+    sample_weight: ArrayLike | None = None,
+    patients: ArrayLike | None = None,
     impute: bool = False,
     correlation: bool = False,
     r2: str | None = None,
@@ -42,7 +43,7 @@ def relative_importance(
     budget: float = ImportanceSettings.budget,
     ridge: float | str | None = None,
     criterion: str = ImportanceSettings.criterion,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
     event: object = None,
@@ -125,7 +126,7 @@ def relative_importance(
     )
     if correlation:
         result = work.of_matrix(X, y, sample_weight is not None or patients is not None, **roles)
-    elif isinstance(X, os.PathLike | str | Mapping) or hasattr(X, "columns") or roles:
+    elif isinstance(X, (TableFile, os.PathLike, str, Mapping)) or hasattr(X, "columns") or roles:
         result = work.of_table(X, y, sample_weight, patients, **roles)
     else:
         result = work.of_array(X, y, sample_weight, patients)
@@ -147,27 +148,11 @@ def importance_of_file(
 
 def cohort_importance(
     cohort: Cohort,
-    settings: ImportanceSettings | None = None,
+    settings: ImportanceSettings,
     *,
-    family: str | None = None,
-    groups: Mapping[str, object] | None = None,
-    keep: Names = None,
-    weights: ArrayLike | None = None,
-    impute: bool = True,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
 ) -> Importance:
-    """`relative_importance` of a cohort's variables. Notes are in the result; none is warned.
-
-    By default: LMG shares with intervals, blanks filled in, and `ImportanceSettings.within(10)`.
-    `groups` maps columns to labels, and may name columns that are not among the variables.
-    `weights` has one entry for each row of the cohort's table.
-    """
-    names = {variable.name for variable in cohort.variables}
-    groups = {name: label for name, label in (groups or {}).items() if name in names}
-    settings = settings or ImportanceSettings.within(10)
-    work = Analyser(
-        settings, family, groups, as_names(keep), impute, random_state, n_jobs, progress
-    )
-    return work.of_cohort(cohort, weights)
+    """`relative_importance` of a cohort's variables, with blanks filled in. No note is warned."""
+    work = Analyser(settings, None, None, [], True, random_state, n_jobs, None)
+    return work.of_cohort(cohort, None)

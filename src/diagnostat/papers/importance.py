@@ -1,7 +1,7 @@
 """`reproduce importance`: the review's statements about averaging R² over orders of entry."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import combinations, permutations
 from math import factorial
@@ -13,7 +13,6 @@ from scipy.linalg import block_diag
 from sklearn.datasets import load_diabetes
 
 from diagnostat import DataWarning, relative_importance
-from diagnostat.importance.result import Importance
 from diagnostat.papers.result import Claim, Reproduction
 from diagnostat.papers.settings import PaperSettings
 
@@ -160,7 +159,7 @@ def _negative_joint(joint: pd.Series) -> Claim:
     )
 
 
-def _many_predictors(analyse: Callable[..., Importance], rng: np.random.Generator) -> Claim:
+def _many_predictors(analyse: partial, rng: np.random.Generator) -> Claim:
     """Uncorrelated blocks play separate games, so the exact answer is known block by block."""
     size, p = _BLOCK_SIZE, _BLOCKS * _BLOCK_SIZE
     among = block_diag(*[0.7 ** np.abs(np.subtract.outer(range(size), range(size)))] * _BLOCKS)
@@ -180,7 +179,7 @@ def _many_predictors(analyse: Callable[..., Importance], rng: np.random.Generato
     )
 
 
-def _few_rows(analyse: Callable[..., Importance], rng: np.random.Generator) -> Claim:
+def _few_rows(analyse: partial, rng: np.random.Generator) -> Claim:
     X = rng.standard_normal((_FEW_ROWS, _MANY_COLUMNS))
     result = analyse(X, 2 * X[:, :_ACTIVE].sum(axis=1) + rng.standard_normal(_FEW_ROWS))
     ranks = sorted(result.ranks.iloc[:_ACTIVE])
