@@ -1,6 +1,5 @@
 """Turn a submitted form into the library's keywords, and keep a run's answers in step with it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
@@ -12,6 +11,7 @@ from diagnostat.app.runs import Run
 from diagnostat.errors import DataError
 from diagnostat.options.checking import check
 from diagnostat.options.option import Option
+from diagnostat.options.signs import COMPARISON, split_numbers
 from diagnostat.tables.answers import merge_options
 
 Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
@@ -50,7 +50,7 @@ def _value(field: Option, given: list[str], columns: Columns) -> object:
     elif control == "lines":
         given = [line.strip() for text in given for line in text.splitlines() if line.strip()]
     elif control == "numbers":
-        given = re.findall(r"[^\s,，、;；]+", " ".join(given))
+        given = split_numbers(" ".join(given))
     if not given:
         if field.is_required or control == "predictors":
             raise DataError("“{label}” is empty. Please fill it in.", label=field.label)
@@ -144,7 +144,7 @@ def require_no_path(options: Mapping[str, Any]) -> None:
     """
     for entry in options.get("validate_on", ()):
         path = PureWindowsPath(entry)
-        if path.anchor or ".." in path.parts or not re.search("[<>=]", entry):
+        if path.anchor or ".." in path.parts or not COMPARISON.search(entry):
             raise DataError(
                 "`validate_on` has {entry!r}. Give a column and a value, such as centre=B.",
                 entry=entry,

@@ -10,10 +10,13 @@ import numpy as np
 
 from diagnostat.errors import DataError, require_choice
 from diagnostat.messages import Note
+from diagnostat.options.signs import COMPARISON, plain
 
 Cutoffs = Mapping[str, float | str] | Sequence[str] | str | None
 _COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
-_ENTRY = re.compile(r"(.+?)\s*(?:=\s*)?(>=|<=|[≥≤<>]|=)\s*([^<>=≥≤]+)")
+_ENTRY = re.compile(
+    rf"(.+?)\s*(?:[=＝]\s*)??({COMPARISON.pattern})\s*((?:(?!{COMPARISON.pattern}).)+)"
+)
 
 
 class CutoffRule(NamedTuple):
@@ -44,15 +47,14 @@ def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, CutoffRule]
                 entry=entry,
             )
         require_choice(Note("marker"), found[1], names)
-        rules[found[1]] = CutoffRule(
-            {">=": "≥", "<=": "≤", "=": ""}.get(found[2], found[2]), cutoff
-        )
+        sign = plain(found[2]).lstrip("=")
+        rules[found[1]] = CutoffRule({">=": "≥", "<=": "≤"}.get(sign, sign), cutoff)
     return rules
 
 
 def _number(text: str) -> float:
     try:
-        return float(text)
+        return float(plain(text))
     except ValueError:
         return math.nan
 

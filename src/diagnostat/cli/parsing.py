@@ -14,6 +14,7 @@ from diagnostat.cli.terminal import language
 from diagnostat.messages import LANGUAGES
 from diagnostat.options.checking import check
 from diagnostat.options.option import Option
+from diagnostat.options.signs import split_numbers
 from diagnostat.tables.answers import with_answers
 from diagnostat.tables.source import TableFile
 
@@ -77,7 +78,9 @@ def _value(option: Option, typed: object) -> object:
     if not isinstance(typed, str | list):
         return typed
     texts = [typed] if isinstance(typed, str) else typed
-    if option.kind.shape != "one" and option.kind.has_commas:
+    if option.kind.control == "numbers":
+        texts = split_numbers(" ".join(texts), commas_divide=True)
+    elif option.kind.shape != "one" and option.kind.has_commas:
         lines = csv.reader(texts, skipinitialspace=True)
         texts = [entry.strip() for line in lines for entry in line if entry]
     return option.read(texts)

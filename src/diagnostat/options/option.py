@@ -8,6 +8,7 @@ from diagnostat.errors import DataError, option
 from diagnostat.families.facts import Feature
 from diagnostat.messages import Note
 from diagnostat.options.kinds import ValueKind
+from diagnostat.options.signs import plain
 
 
 class Topic(Enum):
@@ -58,19 +59,19 @@ class Option:
 
     def _entry(self, text: str) -> object:
         try:
-            return self.kind.entry(text)
+            return self.kind.entry(plain(text) if self.kind.entry in (int, float) else text)
         except ValueError:
             return text
 
     def _pairs(self, typed: Sequence[str]) -> dict[str, str]:
         pairs: dict[str, str] = {}
         for pair in typed:
-            name, _, value = (part.strip() for part in pair.partition("="))
+            name, _, value = (part.strip() for part in pair.partition("=" if "=" in pair else "＝"))
             if not (name and value) or name in pairs:
                 raise DataError(
                     "{option} has {pair!r}. Give each column once, as COLUMN=VALUE.",
                     option=option(self.keyword),
                     pair=pair,
                 )
-            pairs[name] = value
+            pairs[name] = plain(value) if self.kind.choices else value  # a step, not a label
         return pairs

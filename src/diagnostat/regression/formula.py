@@ -10,7 +10,7 @@ from diagnostat.messages import Note
 FUNCTIONS = ("log", "log2", "log10", "sqrt", "spline", "C")
 _SPLINE_DF = range(2, 7)
 _HIGHEST_ORDER = 4
-_FULL_WIDTH = str.maketrans("＋－＊：（）～", "+-*:()~")
+_FULL_WIDTH = str.maketrans("＋－＊：（）～＾", "+-*:()~^")
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ def _tokens(text: str, columns: Sequence[str]) -> list[Mention | str]:
     pattern = re.compile(
         rf"(?P<name>{column})(?!\s*[(（])"
         rf"|(?P<function>\w+)\s*[(（]\s*(?P<argument>{column}|[^,()]+?)\s*"
-        r"(?:[,，]\s*(?:df\s*=\s*)?(?P<df>\d{1,3})\s*)?[)）]"
-        r"|(?P<operator>\*\*|[-+*:^~()＋－＊：（）～]|(?:\d+|\.)(?![\w.]))"
+        r"(?:[,，]\s*(?:df\s*[=＝]\s*)?(?P<df>\d{1,3})\s*)?[)）]"
+        r"|(?P<operator>\*\*|[-+*:^~()＋－＊：（）～＾]|(?:\d+|\.)(?![\w.]))"
         r"|(?P<unknown>[^-+*:^~()\s][^-+*:^~()]*)"
     )
     tokens: list[Mention | str] = []

@@ -4,7 +4,6 @@ docs/reference/files.md describes it. Every later release must open what an earl
 """
 
 import os
-import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
@@ -17,6 +16,7 @@ import tomli_w
 from diagnostat.errors import DataError, require_count
 from diagnostat.messages import Note
 from diagnostat.options.checking import check, wrong_kind
+from diagnostat.options.signs import COMPARISON
 from diagnostat.study.cohorts.naming import cohort_names, is_condition
 from diagnostat.study.cohorts.own_options import as_entries
 from diagnostat.study.plan import PLAN_OPTIONS, Plan
@@ -119,7 +119,7 @@ def _located(
 
     def cohort(given: str) -> str:
         is_path = PureWindowsPath(given).anchor or os.path.isfile(folder / given)
-        is_file = given in checksums or is_path or not re.search("[<>=]", given)
+        is_file = given in checksums or is_path or not COMPARISON.search(given)
         return locate(given) if is_file else given
 
     found: dict[str, Any] = {

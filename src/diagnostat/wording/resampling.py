@@ -16,7 +16,7 @@ def resampling_brief(result: ResampledTable, say: Say) -> Brief:
     advice = say(
         "{made:,} of the {n:,} rows are marked as synthetic. Use the table for training only: "
         "validating on resampled rows flatters a model. To compare models, run a study of the "
-        "original table with a smoteenn_ model.",
+        "original table and choose a model with SMOTE-ENN.",
         made=int(result.table[MARK].sum()),
         n=len(result.table),
     )
