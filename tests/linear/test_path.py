@@ -10,12 +10,13 @@ from sklearn.linear_model import ElasticNet, LogisticRegression
 from stationarity import Judge
 
 from diagnostat import DataError, DataWarning, penalized_path
-from diagnostat.linear.penalized.penalties import FAMILIES, PENALTIES
+from diagnostat.linear.penalized.datafits import DATAFITS
+from diagnostat.linear.penalized.penalties import PENALTIES
 from diagnostat.linear.penalized.problem import penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 
 every_model = pytest.mark.parametrize(
-    ("family", "penalty"), [(family, penalty) for family in FAMILIES for penalty in PENALTIES]
+    ("family", "penalty"), [(family, penalty) for family in DATAFITS for penalty in PENALTIES]
 )
 
 

@@ -1,8 +1,5 @@
 """Penalised Cox, proportional odds and multinomial fits. test_path.py checks their stationarity."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,8 +8,12 @@ from outcomes import FAMILIES, simulate
 
 from diagnostat import DataError, DataWarning, penalized_path
 from diagnostat.families.family import with_intercept
+from diagnostat.families.registry import FAMILY_TYPES
+from diagnostat.linear.penalized.datafits import DATAFITS
 from diagnostat.linear.penalized.grid import default_lambdas, solve_at
+from diagnostat.linear.penalized.kernels import structs
 from diagnostat.linear.penalized.kernels.gram import extend_gram, renew_curvature
+from diagnostat.linear.penalized.kernels.routines import compiled
 from diagnostat.linear.penalized.problem import penalized_problem
 from diagnostat.linear.penalized.ridge import ridge_problem
 from diagnostat.linear.penalized.solver import Solver
@@ -121,8 +122,8 @@ def test_the_gram_matrix_is_the_hessian_with_the_intercepts_profiled_out(name):
     k = likelihood.n_intercepts
     hessian = likelihood.derivatives(np.append(np.ravel(intercept)[:k], coef))[1]
     profiled = hessian[k:, k:] - hessian[k:, :k] @ np.linalg.solve(hessian[:k, :k], hessian[:k, k:])
-    renew_curvature(solver._fit)
-    extend_gram(solver._fit)
+    compiled(renew_curvature)(solver._fit)
+    compiled(extend_gram)(solver._fit)
     ours = np.linalg.eigvalsh(solver._fit.working.gram)
     assert_allclose(ours, np.linalg.eigvalsh(profiled)[-len(ours) :], atol=1e-8)
 
@@ -200,13 +201,12 @@ def test_a_class_with_no_weight_is_refused():
         penalized_path(X, y, family="ordinal", sample_weight=y != 1)
 
 
-def test_two_classes_need_no_other_familys_kernels():
-    program = (
-        "import diagnostat, llvmlite.binding as llvm;"
-        "diagnostat.penalized_path([[1.], [2], [3], [4]], [0, 1, 0, 1], family='binomial');"
-        "print([bool(llvm.address_of_symbol('diagnostat.linear.penalized.kernels.' + name))"
-        " for name in ('glm.glm_residuals', 'cox.cox_residuals', 'bridge.jump_from_zero',"
-        " 'ordinal.ordinal_residuals', 'multinomial.multinomial_residuals')])"
-    )
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.strip() == str([True, False, False, False, False]), done.stderr
+def test_two_classes_need_no_other_familys_kernels(monkeypatch):
+    chosen = []
+    monkeypatch.setattr(structs, "compiled", lambda each: chosen.append(each) or compiled(each))
+    penalized_path([[1.0], [2], [3], [4]], [0, 1, 0, 1], family="binomial")
+    assert {each.__module__.rpartition(".")[2] for each in chosen} == {"glm", "descent"}
+
+
+def test_every_family_has_a_datafit():
+    assert DATAFITS.keys() == FAMILY_TYPES.keys()

@@ -7,7 +7,7 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.imbalance.kernels.scan import rounded, scan
-from diagnostat.imbalance.kernels.search import BATCH, Rows, search
+from diagnostat.imbalance.kernels.search import BATCH, Exact, search
 from diagnostat.imbalance.kernels.tree import build_tree
 from diagnostat.imbalance.metric import Metric
 from diagnostat.runtime.progress import Progress
@@ -56,7 +56,7 @@ def nearest_neighbours(
         else:
             find = partial(search, build_tree(points, order))  # which sorts `order`
             cells = cells.take(order, axis=0)
-    rows = Rows(cells, metric.weights, metric.categorical, int(seed))
+    rows = Exact(cells, metric.weights, metric.categorical, int(seed))
     positions = _inverse(order)[slice(None) if queries is None else queries]
     by_position = positions.argsort()  # queries near each other visit the same leaves
 

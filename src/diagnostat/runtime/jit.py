@@ -21,14 +21,14 @@ _settings: Any = numba.config
 _settings_lock = threading.RLock()
 
 
-def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+def kernel(function: Callable[..., object] | None = None, /, **options: object) -> Any:
     """`numba.njit`, releasing the GIL and `cached`."""
     if function is None:
         return partial(kernel, **options)
     return cached(numba.njit, function, **{"nogil": True, "error_model": "numpy", **options})
 
 
-def cached(decorator: Callable[..., Any], function: Callable[..., Any], **options: Any) -> Any:
+def cached(decorator: Callable[..., Any], function: Callable[..., Any], **options: object) -> Any:
     """Apply one of Numba's decorators, with a cache on disk wherever a folder is writable.
 
     Numba notices edits only in a kernel's own file. Kernels that call each other across files
@@ -51,7 +51,7 @@ def cached(decorator: Callable[..., Any], function: Callable[..., Any], **option
 
 
 @cache
-def announce_compiling() -> None:
+def _announce_compiling() -> None:
     """Explain the wait, the first time that one of our kernels misses the cache."""
     logging.getLogger("diagnostat").warning(
         Note("Compiling numerical kernels for this machine. Later runs reuse them.")
@@ -79,7 +79,7 @@ def _is_writable(folder: Path) -> bool:
 class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if (started.data["dispatcher"].py_func.__module__ or "").startswith("diagnostat."):
-            announce_compiling()
+            _announce_compiling()
 
     def on_end(self, ended: event.Event) -> None:
         pass

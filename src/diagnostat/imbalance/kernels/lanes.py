@@ -1,20 +1,21 @@
-"""64 float32 numbers as one value inside a kernel.
+"""64 float32 numbers as one value inside a kernel. This is all that the search adds to Numba.
 
 Numba's own vectoriser keeps a block's running sums in memory and cannot turn a comparison into
-a bit mask. These operations are plain LLVM vectors, so they compile for any processor.
+a bit mask, so a search in plain loops takes 1.8 to 3.3 times as long. These operations are plain
+LLVM vectors, so they compile for any processor.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
-from numba.extending import models, register_model
 
 WIDTH = 64  # one bit of a uint64 mask per lane
+STRIP, QUERIES = 16, 6  # rows and queries whose sums fill the processor's registers
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_VECTOR, _INTEGERS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(_INT32, WIDTH)
 
 
 class Lanes(types.Type):
@@ -22,104 +23,123 @@ class Lanes(types.Type):
         super().__init__(name="diagnostat.Lanes")
 
 
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Lanes) -> None:
+@extending.register_model(Lanes)
+class _LanesModel(extending.models.PrimitiveModel):
+    def __init__(self, manager: object, numba_type: Lanes) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
 
 _LANES = Lanes()
-_intrinsic: Any = extending.intrinsic  # callers omit the first parameter, which mypy cannot know
+_ADDRESS = types.uintp  # of a C-contiguous array: its `ctypes.data`
 
 
-@_intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """The `row`-th run of WIDTH numbers in a C-contiguous float32 array."""
-    if array.dtype != types.float32 or array.layout != "C":
-        return None
+def _operation(returned: types.Type, *arguments: types.Type) -> Callable[..., Any]:
+    """Let kernels call a function that writes LLVM instructions. They leave out its `builder`."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        runs = builder.bitcast(data, _VECTOR.as_pointer())
-        return builder.load(builder.gep(runs, [arguments[1]]), align=4)
+    def register(build: Callable[..., ir.Value]) -> Callable[..., ir.Value]:
+        def typer(a: object, b: object = None, c: object = None, d: object = None) -> object:
+            return returned(*arguments)
 
-    return _LANES(array, types.intp), build
-
-
-@_intrinsic
-def spread(_: Any, number: Any) -> Any:
-    """One number in every lane."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _INTEGERS.element(0))
-        return builder.shuffle_vector(first, first, _INTEGERS(None))
-
-    return _LANES(types.float32), build
-
-
-@_intrinsic
-def add_squared_gap(_: Any, total: Any, left: Any, right: Any) -> Any:
-    """`total + (left - right) ** 2`."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        gap = builder.fsub(arguments[1], arguments[2])
-        square = builder.fmul(gap, gap, flags=["contract"])
-        return builder.fadd(arguments[0], square, flags=["contract"])
-
-    return _LANES(_LANES, _LANES, _LANES), build
-
-
-@_intrinsic
-def clamp(_: Any, values: Any, low: Any, high: Any) -> Any:
-    """`min(max(values, low), high)`."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, low, high = arguments
-        values = builder.select(builder.fcmp_ordered(">", values, low), values, low)
-        return builder.select(builder.fcmp_ordered("<", values, high), values, high)
-
-    return _LANES(_LANES, _LANES, _LANES), build
-
-
-@_intrinsic
-def at_most(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which `left <= right`. NaN sets none."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(WIDTH))
-
-    return types.uint64(_LANES, _LANES), build
-
-
-@_intrinsic
-def pop_lane(_: Any, mask: Any) -> Any:
-    """The first lane of a non-zero mask, and the mask without it."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (mask,) = arguments
-        lane = builder.cttz(mask, cgutils.true_bit)
-        rest = builder.and_(mask, builder.sub(mask, mask.type(1)))
-        return context.make_tuple(builder, signature.return_type, (lane, rest))
-
-    return types.Tuple((types.int64, types.uint64))(types.uint64), build
-
-
-@_intrinsic
-def least_lane(_: Any, values: Any, mask: Any) -> Any:
-    """The lane of a non-zero mask whose value (not negative) is least, to about five digits."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # Such floats sort as their bits do. The lowest bits make way for the lane's number.
-        bits = builder.and_(builder.bitcast(arguments[0], _INTEGERS), _INTEGERS([-WIDTH] * WIDTH))
-        keys = builder.or_(bits, _INTEGERS(list(range(WIDTH))))
-        chosen = builder.bitcast(arguments[1], ir.VectorType(ir.IntType(1), WIDTH))
-        keys = builder.select(chosen, keys, _INTEGERS([-1] * WIDTH))
-        minimum = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(_INTEGERS.element, [_INTEGERS]),
-            f"llvm.vector.reduce.umin.v{WIDTH}i32",
+        extending.type_callable(build)(lambda context: typer)
+        extending.lower_builtin(build, *arguments)(
+            lambda context, builder, signature, values: build(builder, *values)
         )
-        lane = builder.and_(builder.call(minimum, [keys]), _INTEGERS.element(WIDTH - 1))
-        return builder.zext(lane, ir.IntType(64))
+        return build
 
-    return types.int64(_LANES, types.uint64), build
+    return register
+
+
+def _at(builder: ir.IRBuilder, address: ir.Value, kind: ir.Type, index: ir.Value) -> ir.Value:
+    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [index])
+
+
+def _repeated(builder: ir.IRBuilder, number: ir.Value, count: int) -> ir.Value:
+    empty = ir.VectorType(number.type, count)(ir.Undefined)
+    first = builder.insert_element(empty, number, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, count)(None))
+
+
+@_operation(_LANES, _ADDRESS, types.int64)
+def load(builder: ir.IRBuilder, address: ir.Value, row: ir.Value) -> ir.Value:
+    """The `row`-th run of WIDTH numbers in a float32 array."""
+    return builder.load(_at(builder, address, _VECTOR, row), align=4)
+
+
+@_operation(_LANES, types.float32)
+def spread(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
+    """One number in every lane."""
+    return _repeated(builder, number, WIDTH)
+
+
+@_operation(_LANES, _LANES, _LANES, _LANES)
+def add_squared_gap(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    """`total + (a - b) ** 2`."""
+    gap = builder.fsub(a, b)
+    return builder.fadd(total, builder.fmul(gap, gap, flags=["contract"]), flags=["contract"])
+
+
+@_operation(_LANES, _LANES, _LANES, _LANES)
+def clamp(builder: ir.IRBuilder, values: ir.Value, low: ir.Value, high: ir.Value) -> ir.Value:
+    """`min(max(values, low), high)`."""
+    values = builder.select(builder.fcmp_ordered(">", values, low), values, low)
+    return builder.select(builder.fcmp_ordered("<", values, high), values, high)
+
+
+@_operation(types.uint64, _LANES, _LANES)
+def at_most(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+    """A bit for each lane in which `left <= right`. NaN sets none."""
+    return builder.bitcast(builder.fcmp_ordered("<=", left, right), _INT64)
+
+
+@_operation(types.int64, types.uint64)
+def first_lane(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
+    """Of a non-zero mask."""
+    return builder.cttz(mask, ir.IntType(1)(1))
+
+
+@_operation(types.int64, _LANES, types.uint64)
+def least_lane(builder: ir.IRBuilder, values: ir.Value, mask: ir.Value) -> ir.Value:
+    """The lane of a non-zero mask whose value (not negative) is least, to about five digits."""
+    # Such floats sort as their bits do. The lowest bits make way for the lane's number.
+    bits = builder.and_(builder.bitcast(values, _INTEGERS), _INTEGERS([-WIDTH] * WIDTH))
+    keys = builder.or_(bits, _INTEGERS(list(range(WIDTH))))
+    chosen = builder.bitcast(mask, ir.VectorType(ir.IntType(1), WIDTH))
+    keys = builder.select(chosen, keys, _INTEGERS([-1] * WIDTH))
+    minimum = builder.module.declare_intrinsic(
+        f"llvm.vector.reduce.umin.v{WIDTH}i32", fnty=ir.FunctionType(_INT32, [_INTEGERS])
+    )
+    return builder.zext(builder.and_(builder.call(minimum, [keys]), _INT32(WIDTH - 1)), _INT64)
+
+
+@_operation(types.void, _ADDRESS, _ADDRESS, types.int64, _ADDRESS)
+def pair_products(
+    builder: ir.IRBuilder, strip: ir.Value, queries: ir.Value, n_pairs: ir.Value, out: ir.Value
+) -> None:
+    """Multiply pairs of int16: `queries` (QUERIES, n_pairs) by `strip` (n_pairs, STRIP).
+
+    The products begin the rows of the float32 `out` (QUERIES, WIDTH).
+    """
+    sums, halves = ir.VectorType(_INT32, STRIP), ir.VectorType(ir.IntType(16), 2 * STRIP)
+    wide, floats = ir.VectorType(_INT32, 2 * STRIP), ir.VectorType(ir.FloatType(), STRIP)
+    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(loop)
+    builder.position_at_end(loop)
+    pair, *totals = carried = [builder.phi(kind) for kind in (_INT64, *[sums] * QUERIES)]
+    values = builder.sext(builder.load(_at(builder, strip, halves, pair), align=4), wide)
+    updated = [builder.add(pair, _INT64(1))]
+    for query, total in enumerate(totals):
+        place = builder.add(builder.mul(n_pairs, _INT64(query)), pair)
+        own = _repeated(builder, builder.load(_at(builder, queries, _INT32, place)), STRIP)
+        terms = builder.mul(values, builder.sext(builder.bitcast(own, halves), wide))
+        even, odd = (
+            builder.shuffle_vector(terms, terms, sums(list(range(k, 2 * STRIP, 2)))) for k in (0, 1)
+        )
+        updated.append(builder.add(total, builder.add(even, odd)))
+    for variable, value in zip(carried, updated, strict=True):
+        variable.add_incoming(variable.type(None), before)
+        variable.add_incoming(value, loop)
+    builder.cbranch(builder.icmp_signed("<", updated[0], n_pairs), loop, after)
+    builder.position_at_end(after)
+    for query, total in enumerate(updated[1:]):
+        place = _at(builder, out, floats, _INT64(query * WIDTH // STRIP))
+        builder.store(builder.sitofp(total, floats), place, align=4)

@@ -6,20 +6,12 @@ that of a float64 search of every row.
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from diagnostat.imbalance.kernels.lanes import (
-    WIDTH,
-    add_squared_gap,
-    at_most,
-    clamp,
-    least_lane,
-    load,
-    pop_lane,
-    spread,
-)
+from diagnostat.imbalance.kernels import lanes
+from diagnostat.imbalance.kernels.lanes import WIDTH, Lanes, add_squared_gap, at_most, spread
 from diagnostat.imbalance.kernels.tree import Tree, aligned, children
 from diagnostat.runtime.jit import VECTORISE, kernel
 
@@ -32,11 +24,11 @@ UNDERFLOW = 1e-30
 _MAX_DEPTH = 64
 
 
-# These kernels allocate nothing. Counting references would make threads fight over the counts.
+# These kernels allocate nothing. Counting references would slow them by up to 30%.
 inner_kernel = partial(kernel, _nrt=False)
 
 
-class Rows(NamedTuple):
+class Exact(NamedTuple):
     """What the exact distance needs."""
 
     cells: np.ndarray  # (n_rows, n_columns), in the tree's order
@@ -58,7 +50,7 @@ class Batch(NamedTuple):
     margins: np.ndarray  # (BATCH,), the most that rounding to float32 can add to a distance
 
 
-def search(tree: Tree, rows: Rows, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def search(tree: Tree, rows: Exact, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` nearest other rows, and their squared distances."""
     whole = unsearched(queries, k, tree.low.shape[1])
     waiting, stack = np.empty(BATCH, np.intp), np.empty((_MAX_DEPTH, 4), np.intp)
@@ -87,13 +79,13 @@ def batches(whole: Batch) -> Iterator[Batch]:
 
 @inner_kernel
 def _search_batch(
-    tree: Tree, rows: Rows, batch: Batch, waiting: np.ndarray, stack: np.ndarray
+    tree: Tree, rows: Exact, batch: Batch, waiting: np.ndarray, stack: np.ndarray
 ) -> None:
     n_queries, n_axes = len(batch.queries), tree.low.shape[1]
     _load_queries(tree, batch)
 
     # A query's own leaf comes first, as it gives a close limit at once.
-    count: Any = np.intp(0)  # a literal 0 would compile `_scan_leaf` twice
+    count: int | np.intp = np.intp(0)  # a literal 0 would compile `_scan_leaf` twice
     for query in range(n_queries):
         leaf = batch.queries[query] // WIDTH
         waiting[count] = query
@@ -114,14 +106,14 @@ def _search_batch(
                 continue
             total = spread(0.0)
             for axis in range(n_axes):
-                values = load(batch.columns, group * n_axes + axis)
-                nearest = clamp(values, spread(tree.low[node, axis]), spread(tree.high[node, axis]))
-                total = add_squared_gap(total, values, nearest)
-            near = at_most(total, load(batch.limits, group))
+                values = lanes.load(batch.columns.ctypes.data, group * n_axes + axis)
+                low, high = spread(tree.low[node, axis]), spread(tree.high[node, axis])
+                total = add_squared_gap(total, values, lanes.clamp(values, low, high))
+            near = at_most(total, lanes.load(batch.limits.ctypes.data, group))
             if not near:
                 groups ^= 1 << group
             while near and last - first == 1:
-                lane, near = pop_lane(near)
+                lane, near = lanes.first_lane(near), near & (near - np.uint64(1))
                 query = waiting[count] = group * WIDTH + lane
                 count += batch.queries[query] // WIDTH != first
         if count:
@@ -153,7 +145,7 @@ def _load_queries(tree: Tree, batch: Batch) -> None:
 
 @inner_kernel
 def _scan_leaf(
-    tree: Tree, rows: Rows, batch: Batch, leaf: int, waiting: np.ndarray, count: int
+    tree: Tree, rows: Exact, batch: Batch, leaf: int, waiting: np.ndarray, count: int | np.intp
 ) -> None:
     """Screen a leaf for the waiting queries, two at a time to keep the processor's units full."""
     n_axes = tree.low.shape[1]
@@ -161,7 +153,7 @@ def _scan_leaf(
         one, other = waiting[turn], waiting[min(turn + 1, count - 1)]
         to_one = to_other = spread(0.0)
         for axis in range(n_axes):
-            values = load(tree.blocks, leaf * n_axes + axis)
+            values = lanes.load(tree.blocks.ctypes.data, leaf * n_axes + axis)
             to_one = add_squared_gap(to_one, values, spread(batch.points[one, axis]))
             to_other = add_squared_gap(to_other, values, spread(batch.points[other, axis]))
         if at_most(to_one, spread(batch.limits[one])):
@@ -172,7 +164,7 @@ def _scan_leaf(
 
 @inner_kernel(fastmath=VECTORISE)
 def confirm(
-    order: np.ndarray, rows: Rows, batch: Batch, leaf: int, query: int, screened: Any
+    order: np.ndarray, rows: Exact, batch: Batch, leaf: int, query: int, screened: Lanes
 ) -> None:
     """Measure the rows that passed the screen, and keep those that are among the nearest."""
     found, squared, keys, cells = batch.found, batch.squared, batch.keys, rows.cells
@@ -180,7 +172,9 @@ def confirm(
     inflation = 1.0 + (batch.points.shape[1] + 16) * ROUNDING
     passed = at_most(screened, spread(batch.limits[query]))
     while passed:
-        lane = least_lane(screened, passed)  # nearest first, so that most never need measuring
+        lane = lanes.least_lane(
+            screened, passed
+        )  # nearest first, so that most never need measuring
         passed ^= np.uint64(1) << np.uint64(lane)
         row = leaf * WIDTH + lane
         if row == own:

@@ -1,16 +1,23 @@
 """Sparse logistic regression in which each numeric variable has a curve."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from diagnostat.equation.curves import LASSO_SHARE, curve_points, with_curves
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import require_choice, require_count
-from diagnostat.linear.penalized.estimators import LogitClassifierMixin, PenalizedClassifier
+from diagnostat.linear.penalized.estimators import (
+    Folds,
+    LogitClassifierMixin,
+    PenalizedClassifier,
+    PerRow,
+    Seed,
+)
 from diagnostat.linear.penalized.problem import row_weights
 from diagnostat.messages import Note
 from diagnostat.tables.design.features import cells, fit_cells, numeric_design
@@ -46,9 +53,9 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
         penalty: str = "lasso",
         alpha: float = LASSO_SHARE,
         lam: float | None = None,
-        cv: Any = 10,
+        cv: Folds = 10,
         criterion: str = "min",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_knots = n_knots
@@ -60,7 +67,9 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: PerRow = None, patients: PerRow = None
+    ) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
         require_count("n_knots", self.n_knots, 0)
         values, self._design = fit_cells(self, X)
@@ -76,7 +85,7 @@ class AdditiveClassifier(LogitClassifierMixin, BaseEstimator):
         self.equation_ = Equation.of(design, model.intercept_[0], model.coef_[0])
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log odds of `classes_[1]`."""
         check_is_fitted(self)
         return self.equation_.scores(cells(self, X, self._design))

@@ -1,32 +1,42 @@
 """Each family's loss as the solver needs it: its kernels, its arrays and its starting point."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import helmert
 from scipy.special import entr
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, require_choice
+from diagnostat.families.binomial import Binomial
+from diagnostat.families.cox import Cox
+from diagnostat.families.family import Family
+from diagnostat.families.gaussian import Gaussian
+from diagnostat.families.multinomial import Multinomial
+from diagnostat.families.ordinal import Ordinal
+from diagnostat.linear.penalized import targets
 from diagnostat.linear.penalized.kernels import cox, glm, multinomial, ordinal
-from diagnostat.linear.penalized.kernels.state import (
-    PANEL_ROWS,
-    Classes,
-    Events,
-    Fit,
-    Grades,
-    RiskSets,
-)
+from diagnostat.linear.penalized.kernels.state import ClassRisks, Events, Grades, PathFit, RiskSums
+from diagnostat.messages import Note
 
 SATURATED_SHARE, _TRAPPING_SHARE = 0.01, 0.25  # of the null deviance
 _CLEAR_RISE = 0.05  # of the least held-out loss
+_GLM = glm.fill_residuals, glm.renew_roots, glm.add_gram
 
 
 class Datafit(ABC):
     """Made once for a problem. `y` and all weights here are in the order of `row_order`."""
 
-    name: ClassVar[str]
+    family: ClassVar[type[Family]]
+    coded: ClassVar[Callable[[ArrayLike, int], targets.Coded]]  # a user's `y`, given its length
     concavity_scale: ClassVar[float]  # about one over the loss's greatest curvature
+    routines: ClassVar[tuple[Callable[..., float], Callable[..., None], Callable[..., None]]]
+    is_quadratic = False
+    has_gram_root = False  # as kernels/wide.py needs: one intercept, and one curvature for each row
+    grpreg_gamma: float | None = None  # if composite MCP needs another to be as concave as grpreg's
     width = 1  # coordinates for each column
     n_intercepts = 1
     n_roots = 1
@@ -38,24 +48,29 @@ class Datafit(ABC):
         self.y = y
 
     @abstractmethod
-    def begin(self, fit: Fit, total: float) -> float:
+    def begin(self, fit: PathFit, total: float) -> float:
         """Set up a fit whose weights came to `total`; return the outcome's standard deviation."""
 
     def scores(self, intercepts: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From (n, n_intercepts) and (n, n_columns, width) to the shapes of the family."""
         return intercepts[:, 0], coefs[..., 0]
 
+    def deviance(self, loss: np.ndarray) -> np.ndarray:
+        """For each row, up to a constant."""
+        return 2 * loss
+
     def clear_rise(self, least: np.ndarray) -> np.ndarray | float:
         """A rise in held-out loss, from its least, that is too large to be undone later."""
         return _CLEAR_RISE * least
 
-    def has_diverged(self, fit: Fit) -> bool:
+    def has_diverged(self, fit: PathFit) -> bool:
         """Whether a fit that failed to converge did so by separating the outcomes."""
         return False
 
 
-class Gaussian(Datafit):
-    name, concavity_scale = "gaussian", 1.0
+class GaussianDatafit(Datafit):
+    family, coded, concavity_scale = Gaussian, targets.coded_numbers, 1.0
+    routines, is_quadratic, has_gram_root = _GLM, True, True
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         _require_variation(y, weight)
@@ -63,9 +78,7 @@ class Gaussian(Datafit):
         self.y = y - self._shift
         self._least_variance = 1e-12 * self.y.var()  # a fold's outcome may be constant
 
-    def begin(self, fit: Fit, total: float) -> float:
-        fit.fill_residuals, fit.is_quadratic = glm.glm_residuals, True
-        fit.renew_roots, fit.add_gram = glm.glm_roots, glm.glm_gram
+    def begin(self, fit: PathFit, total: float) -> float:
         share = fit.basis.weight
         mean = fit.rows.intercept[0] = share @ self.y
         return float(max(share @ (self.y - mean) ** 2, self._least_variance) ** 0.5)
@@ -73,8 +86,12 @@ class Gaussian(Datafit):
     def scores(self, intercepts: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return super().scores(intercepts + self._shift, coefs)
 
+    def deviance(self, loss: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(2 * loss)
 
-class _Categorical(Datafit):
+
+class _ClassDatafit(Datafit):
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         _require_variation(y, weight)
         self.y, self._codes = y, y.astype(np.intp)
@@ -83,7 +100,7 @@ class _Categorical(Datafit):
             _TRAPPING_SHARE * entr(np.bincount(self._codes, weight) / weight.sum()).sum()
         )
 
-    def begin(self, fit: Fit, total: float) -> float:
+    def begin(self, fit: PathFit, total: float) -> float:
         shares = np.bincount(self._codes, fit.basis.weight)
         if not shares.all():
             raise DataError(
@@ -95,20 +112,20 @@ class _Categorical(Datafit):
         return float((shares @ (1 - shares) / 2) ** 0.5)
 
     @abstractmethod
-    def _begin_classes(self, fit: Fit, shares: np.ndarray) -> None: ...
+    def _begin_classes(self, fit: PathFit, shares: np.ndarray) -> None: ...
 
 
-class Binomial(_Categorical):
-    name, concavity_scale = "binomial", 4.0
+class BinomialDatafit(_ClassDatafit):
+    family, coded, concavity_scale = Binomial, targets.coded_events, 4.0
+    routines, has_gram_root, grpreg_gamma = _GLM, True, 0.75
 
-    def _begin_classes(self, fit: Fit, shares: np.ndarray) -> None:
-        fit.fill_residuals = glm.glm_residuals
-        fit.renew_roots, fit.add_gram = glm.glm_roots, glm.glm_gram
+    def _begin_classes(self, fit: PathFit, shares: np.ndarray) -> None:
         fit.rows.intercept[0] = np.log(shares[1] / shares[0])
 
 
-class Ordinal(_Categorical):
-    name, concavity_scale = "ordinal", 4.0
+class OrdinalDatafit(_ClassDatafit):
+    family, coded, concavity_scale = Ordinal, partial(targets.coded_classes, needs_order=True), 4.0
+    routines = ordinal.fill_residuals, ordinal.renew_roots, glm.add_gram
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         self.row_order = np.argsort(y, kind="stable")
@@ -117,12 +134,9 @@ class Ordinal(_Categorical):
         self._bounds = np.searchsorted(self._codes, np.arange(self._n_classes + 1))
         self._above = np.array([self._codes % 2, 1 - self._codes % 2], dtype=float)
 
-    def _begin_classes(self, fit: Fit, shares: np.ndarray) -> None:
-        fit.fill_residuals = ordinal.ordinal_residuals
-        fit.renew_roots, fit.add_gram = ordinal.ordinal_roots, glm.glm_gram
-        fit.grades = Grades(
-            bounds=self._bounds, share=shares, above=self._above, two=2, n_rows=len(self.y)
-        )
+    def _begin_classes(self, fit: PathFit, shares: np.ndarray) -> None:
+        sizes = {"n_rows": len(self.y)}
+        fit.grades = Grades(sizes, bounds=self._bounds, share=shares, above=self._above)
         below = np.cumsum(shares)[:-1]
         fit.rows.intercept[:] = np.log((1 - below) / below)
 
@@ -130,8 +144,9 @@ class Ordinal(_Categorical):
         return intercepts, coefs[..., 0]
 
 
-class Multinomial(_Categorical):
-    name, concavity_scale = "multinomial", 2.0
+class MultinomialDatafit(_ClassDatafit):
+    family, coded, concavity_scale = Multinomial, targets.coded_classes, 2.0
+    routines = multinomial.fill_residuals, multinomial.renew_roots, multinomial.add_gram
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         super().__init__(y, weight)
@@ -140,22 +155,21 @@ class Multinomial(_Categorical):
         self.width = self.n_intercepts = self._n_classes - 1
         self._contrasts = helmert(self._n_classes).T.copy()
 
-    def _begin_classes(self, fit: Fit, shares: np.ndarray) -> None:
-        fit.fill_residuals = multinomial.multinomial_residuals
-        fit.renew_roots, fit.add_gram = multinomial.multinomial_roots, multinomial.multinomial_gram
-        fit.classes = Classes(
-            contrasts=self._contrasts, n_classes=self._n_classes, two=2, n_rows=len(self.y)
-        )
+    def _begin_classes(self, fit: PathFit, shares: np.ndarray) -> None:
+        sizes = {"n_rows": len(self.y), "n_classes": self._n_classes}
+        fit.classes = ClassRisks(sizes, contrasts=self._contrasts)
         fit.rows.intercept[:] = np.log(shares) @ self._contrasts
 
     def scores(self, intercepts: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return intercepts @ self._contrasts.T, coefs @ self._contrasts.T
 
 
-class Cox(Datafit):
+class CoxDatafit(Datafit):
     """Tied events share their mean weight, as in R's survival."""
 
-    name, concavity_scale, n_intercepts, fold_slack = "cox", 1.0, 0, 100.0
+    family, coded, concavity_scale = Cox, targets.coded_times, 1.0
+    routines = cox.fill_residuals, cox.renew_roots, cox.add_gram
+    n_intercepts, fold_slack = 0, 100.0
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         self.row_order = np.lexsort((y[:, 1], -y[:, 0]))
@@ -165,20 +179,14 @@ class Cox(Datafit):
         self._first = self._events[np.searchsorted(self._end, self._end)]
         self._event_share = np.average(y[:, 1], weights=weight)
 
-    def begin(self, fit: Fit, total: float) -> float:
-        fit.fill_residuals, fit.held_out_loss = cox.cox_residuals, cox.cox_held_out_loss
-        fit.renew_roots, fit.add_gram = cox.cox_roots, cox.cox_gram
-        weight, n_rows, fit.needs_all_rows = fit.basis.weight, len(self.y), True
+    def begin(self, fit: PathFit, total: float) -> float:
+        fit.held_out_loss, fit.needs_all_rows = cox.held_out_loss, True
+        weight, n_rows = fit.basis.weight, len(self.y)
         training = self._terms(weight)
         if not len(training.share):
             raise DataError("No training row has an event. Add rows that do.")
-        sets = fit.risk_sets = RiskSets(
-            training=training,
-            log_total=np.log(total),
-            n_rows=n_rows,
-            n_sums=n_rows + 1,
-            panel_rows=PANEL_ROWS,
-        )
+        sizes = {"n_rows": n_rows, "n_sums": n_rows + 1}
+        sets = fit.risk_sets = RiskSums(sizes, training=training, log_total=np.log(total))
         if len(fit.held_out):
             added = np.bincount(fit.held_out, fit.held_out_weight, n_rows)
             sets.everyone = self._terms(weight + added)
@@ -210,14 +218,20 @@ class Cox(Datafit):
         """Most of a partial likelihood is the size of its risk sets, which no model changes."""
         return float(_CLEAR_RISE * self._event_share)
 
-    def has_diverged(self, fit: Fit) -> bool:
+    def has_diverged(self, fit: PathFit) -> bool:
         events = fit.risk_sets.training.status > 0
         return bool(np.abs(fit.rows.index[0, events]).max() > 0.9 * cox.WIDEST)
 
 
 DATAFITS: dict[str, type[Datafit]] = {
-    each.name: each for each in (Gaussian, Binomial, Multinomial, Ordinal, Cox)
+    each.family.facts.name: each
+    for each in (BinomialDatafit, GaussianDatafit, MultinomialDatafit, OrdinalDatafit, CoxDatafit)
 }
+
+
+def datafit_of(family: str) -> type[Datafit]:
+    require_choice(Note("family"), family, DATAFITS)
+    return DATAFITS[family]
 
 
 def _require_variation(y: np.ndarray, weight: np.ndarray) -> None:

@@ -1,13 +1,16 @@
 """scikit-learn estimators on the penalised path."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags
 
 from diagnostat.equation.equation import Equation
@@ -29,19 +32,21 @@ from diagnostat.messages import Note
 from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.tables.design.features import binary_target, features, fit_features, numeric_design
 from diagnostat.tables.design.terms import Design
-from diagnostat.validation.folds import estimator_splits, first_minimum
+from diagnostat.validation.folds import Split, estimator_splits, first_minimum
 
-_GRPREG_GAMMA = 0.75  # our logistic composite MCP is then as concave as grpreg's default
+Folds: TypeAlias = int | BaseCrossValidator | Iterable[Split]
+PerRow: TypeAlias = ArrayLike | None
+Seed: TypeAlias = int | np.random.RandomState | None
 
 
 class LogitClassifierMixin(ClassifierMixin):
     """Risks and labels for a two-class estimator whose `decision_function` gives log odds."""
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         log_odds = self.decision_function(X)
         return np.column_stack([expit(-log_odds), expit(log_odds)])
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
@@ -88,13 +93,13 @@ class PenalizedModel(BaseEstimator):
         gamma: float | None = None,
         alpha: float = 1.0,
         lam: float | None = None,
-        cv: Any = 10,
+        cv: Folds = 10,
         criterion: str = "min",
         n_lambdas: int = 100,
         lambda_min_ratio: float | None = None,
         tol: float = TOLERANCE,
         max_steps: int = MAX_STEPS,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.penalty = penalty
@@ -118,8 +123,8 @@ class PenalizedModel(BaseEstimator):
         design: Design | None,
         y: np.ndarray,
         family: str,
-        sample_weight: Any,
-        patients: Any,
+        sample_weight: PerRow,
+        patients: PerRow,
     ) -> tuple[float, np.ndarray]:
         require_choice(Note("criterion"), self.criterion, (*CV_RULES, *INFORMATION_CRITERIA))
         problem = penalized_problem(
@@ -183,9 +188,9 @@ class PenalizedModel(BaseEstimator):
         return len(self.path_.lambdas) - 1
 
     def _tune(
-        self, problem: Problem, matrix: np.ndarray, design: Design | None, patients: Any
+        self, problem: Problem, matrix: np.ndarray, design: Design | None, patients: PerRow
     ) -> int:
-        solver = _quotable_solver(problem)
+        solver, datafit = _quotable_solver(problem), problem.datafit
         lambdas = default_lambdas(solver, self.n_lambdas, self.lambda_min_ratio)
         if self.criterion in INFORMATION_CRITERIA:
             steps = solve_at(solver, lambdas)
@@ -198,13 +203,13 @@ class PenalizedModel(BaseEstimator):
                 self.cv,
                 problem.y,
                 problem.weight,
-                binary=problem.family == "binomial",
+                binary=datafit.family.facts.is_yes_no,
                 random_state=self.random_state,
                 patients=patients,
             )
-            solvers = [solver]
-            if (problem.family, self.penalty, self.gamma) == ("binomial", "composite_mcp", None):
-                shape = penalty_shape(problem.family, self.penalty, _GRPREG_GAMMA, self.alpha)
+            solvers, gamma = [solver], datafit.grpreg_gamma
+            if gamma and self.penalty == "composite_mcp" and self.gamma is None:
+                shape = penalty_shape(datafit.concavity_scale, self.penalty, gamma, self.alpha)
                 solvers.append(_quotable_solver(replace(problem, shape=shape)))
             threads = thread_count(self.n_jobs)
             searches = [cross_validate(each, lambdas, splits, threads) for each in solvers]
@@ -237,7 +242,9 @@ class PenalizedModel(BaseEstimator):
 class PenalizedClassifier(LogitClassifierMixin, PenalizedModel):
     __doc__ = f"Two-class logistic regression. {PenalizedModel.__doc__}"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: PerRow = None, patients: PerRow = None
+    ) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
         matrix, self._design = fit_features(self, X)
         self.classes_, events = binary_target(y, len(matrix))
@@ -247,7 +254,7 @@ class PenalizedClassifier(LogitClassifierMixin, PenalizedModel):
         self.intercept_, self.coef_ = np.array([intercept]), coef[None]
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log odds of `classes_[1]`."""
         return features(self, X, getattr(self, "_design", None)) @ self.coef_[0] + self.intercept_
 
@@ -255,7 +262,9 @@ class PenalizedClassifier(LogitClassifierMixin, PenalizedModel):
 class PenalizedRegressor(RegressorMixin, PenalizedModel):
     __doc__ = f"Least squares. {PenalizedModel.__doc__}"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, patients: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: PerRow = None, patients: PerRow = None
+    ) -> Self:
         """Fit. Rows with the same value in `patients` stay in the same fold."""
         matrix, self._design = fit_features(self, X)
         y = numeric_target(y, len(matrix))
@@ -264,7 +273,7 @@ class PenalizedRegressor(RegressorMixin, PenalizedModel):
         )
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         return features(self, X, getattr(self, "_design", None)) @ self.coef_ + self.intercept_
 
 

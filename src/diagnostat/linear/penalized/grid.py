@@ -1,9 +1,9 @@
 """The lambdas of a path: which they are, and how far a solver got along them."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, require_count, require_share
 from diagnostat.linear.penalized.kernels.state import BRIDGE, SOLVED
@@ -32,7 +32,7 @@ def sample_size(problem: Problem) -> float:
     return float(weight.sum() if np.all(weight % 1 == 0) else np.count_nonzero(weight))
 
 
-def refined_grid(lambdas: Any, lambda_max: float) -> tuple[np.ndarray, np.ndarray]:
+def refined_grid(lambdas: ArrayLike, lambda_max: float) -> tuple[np.ndarray, np.ndarray]:
     """A decreasing grid through `lambdas` with no wide step, and each one's place in it.
 
     A concave penalty's solution then depends little on which other lambdas were asked for.
@@ -49,7 +49,7 @@ def refined_grid(lambdas: Any, lambda_max: float) -> tuple[np.ndarray, np.ndarra
     return np.array(grid), np.searchsorted(-np.array(grid), -wanted)
 
 
-def solve_at(solver: Solver, lambdas: Any, tighten_last: bool = False) -> np.ndarray:
+def solve_at(solver: Solver, lambdas: ArrayLike, tighten_last: bool = False) -> np.ndarray:
     """Run the whole path on all rows, and return the step at which each of `lambdas` lies."""
     grid, steps = refined_grid(lambdas, solver.lambda_max)
     solver.set_lambdas(grid)

@@ -1,23 +1,22 @@
 """The coefficients of a penalised regression at each of many lambdas."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, DataWarning
 from diagnostat.families.family import with_intercept
 from diagnostat.families.outcome import Outcome
-from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
+from diagnostat.linear.penalized.datafits import datafit_of
 from diagnostat.linear.penalized.grid import default_lambdas, solve_at, stop_message
-from diagnostat.linear.penalized.penalties import Groups, GroupWeights
+from diagnostat.linear.penalized.penalties import Groups, GroupWeights, Labels
 from diagnostat.linear.penalized.problem import MAX_STEPS, TOLERANCE, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
-from diagnostat.linear.penalized.targets import coded_target
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.tables.design.features import matrix_and_design, matrix_for
 from diagnostat.tables.design.groups import group_labels
@@ -35,7 +34,7 @@ class PenaltyPath:
     constant: tuple[str, ...]  # columns that do not vary; their coefficients are exactly 0
     stopped: str | None  # where and why the path ended before its last lambda
     design: Design | None  # how a data frame's columns became features
-    classes: tuple[Any, ...] = ()  # the outcome's labels, in the order that results use
+    classes: tuple[Hashable, ...] = ()  # the outcome's labels, in the order that results use
 
     @property
     def feature_names(self) -> list[str]:
@@ -50,15 +49,16 @@ class PenaltyPath:
             columns = pd.MultiIndex.from_product([columns, self.classes])
         return pd.DataFrame(self.coefs.reshape(len(index), -1), index=index, columns=columns)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """(n_rows, n_lambdas): the mean, the risk of the second class, or the log hazard ratio.
 
         For several classes or grades, a third axis holds the probability of each.
         """
         index = np.tensordot(matrix_for(X, self.design), self.coefs, (1, 1))
-        if self.family == "cox":
+        kind = datafit_of(self.family).family
+        if kind.facts.has_baseline:
             return index
-        family = FAMILIES[self.family](Outcome("y", classes=tuple(map(str, self.classes))))
+        family = kind(Outcome("y", classes=tuple(map(str, self.classes))))
         by_lambda = map(with_intercept, self.intercepts, index.swapaxes(0, 1))
         return np.stack([family.response(scores) for scores in by_lambda], axis=1)
 
@@ -72,8 +72,8 @@ class PenaltyPath:
 
 
 def penalized_path(
-    X: Any,
-    y: Any,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
     family: str = "gaussian",
     penalty: str = "lasso",
@@ -81,10 +81,10 @@ def penalized_path(
     group_weights: GroupWeights = None,
     gamma: float | None = None,
     alpha: float = 1.0,
-    lambdas: float | Sequence[float] | np.ndarray | None = None,
+    lambdas: ArrayLike | None = None,
     n_lambdas: int = 100,
     lambda_min_ratio: float | None = None,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     tol: float = TOLERANCE,
     max_steps: int = MAX_STEPS,
 ) -> PenaltyPath:
@@ -118,7 +118,7 @@ def penalized_path(
     array([[2., 0., 0., 0., 0.]])
     """
     matrix, design = matrix_and_design(X)
-    y, classes = coded_target(y, len(matrix), family)
+    y, classes = datafit_of(family).coded(y, len(matrix))
     problem = penalized_problem(
         matrix,
         y,
@@ -144,7 +144,7 @@ def penalized_path(
     return path
 
 
-def term_labels(groups: Groups, design: Design | None) -> Any:
+def term_labels(groups: Groups, design: Design | None) -> Labels | None:
     """A group label per term. By default a frame's variables are the groups, under their names."""
     if design is None:
         if isinstance(groups, Mapping | str | PathLike):
@@ -165,7 +165,7 @@ def collect_path(solver: Solver, steps: np.ndarray, design: Design | None) -> Pe
             "{stopped} Use a larger lambda, or a ridge share (`alpha` below 1).", stopped=stopped
         )
     return PenaltyPath(
-        solver.problem.family,
+        solver.problem.datafit.family.facts.name,
         solver.lambdas[reached],
         *solver.coefficients(reached),
         converged=reached < solver.converged,

@@ -1,15 +1,14 @@
 """The penalties by name, and how columns are grouped and weighted under them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing, require_choice
-from diagnostat.linear.penalized.datafits import DATAFITS
 from diagnostat.linear.penalized.kernels.state import BRIDGE, COMPOSITE, NORM, Shape
 from diagnostat.messages import Note
 
@@ -23,17 +22,17 @@ PENALTIES = (
     "composite_mcp",
     "group_bridge",
 )
-FAMILIES = tuple(DATAFITS)
 _NEVER = 1e150  # a radius that no coefficient reaches
 # The default gamma, and the open interval that it must lie in.
 _GAMMA = {"mcp": (3.0, 1.0, np.inf), "scad": (3.7, 2.0, np.inf), "bridge": (0.5, 0.0, 1.0)}
 
-Groups: TypeAlias = Sequence[Any] | Mapping[str, Any] | np.ndarray | pd.Series | None
-GroupWeights: TypeAlias = Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
+Labels: TypeAlias = Collection[Hashable]
+Groups: TypeAlias = Labels | Mapping[str, Hashable | Sequence[str]] | None
+GroupWeights: TypeAlias = Mapping[Hashable, float] | Collection[float] | None
 
 
-def penalty_shape(family: str, penalty: str, gamma: float | None, alpha: float) -> Shape:
-    require_choice(Note("family"), family, FAMILIES)
+def penalty_shape(scale: float, penalty: str, gamma: float | None, alpha: float) -> Shape:
+    """`scale` is the datafit's `concavity_scale`."""
     require_choice(Note("penalty"), penalty, PENALTIES)
     if not (isinstance(alpha, Real) and 0 < alpha <= 1):
         raise DataError(
@@ -51,7 +50,6 @@ def penalty_shape(family: str, penalty: str, gamma: float | None, alpha: float) 
             low=low,
             high=high,
         )
-    scale = DATAFITS[family].concavity_scale
     onset, knee = {"mcp": (0.0, scale * gamma), "scad": (scale, scale * gamma)}.get(
         curve, (_NEVER, 2 * _NEVER)
     )
@@ -81,7 +79,9 @@ class Grouping:
     weights: np.ndarray  # (n_groups,); NaN stands for the default, which depends on the rows
 
 
-def group_columns(n_columns: int, penalty: str, labels: Any, weights: GroupWeights) -> Grouping:
+def group_columns(
+    n_columns: int, penalty: str, labels: Labels | None, weights: GroupWeights
+) -> Grouping:
     """Under lasso, MCP and SCAD each column stands alone, with its label's weight."""
     numbers, names = _number_groups(n_columns, labels)
     by_column = _weights_by_group(names, weights)[numbers]
@@ -93,7 +93,7 @@ def group_columns(n_columns: int, penalty: str, labels: Any, weights: GroupWeigh
     return Grouping(order, np.append(starts, n_columns), by_column[order[starts]])
 
 
-def _number_groups(n_columns: int, labels: Any) -> tuple[np.ndarray, Any]:
+def _number_groups(n_columns: int, labels: Labels | None) -> tuple[np.ndarray, Labels]:
     if labels is None:
         return np.arange(n_columns), range(n_columns)
     if not (isinstance(labels, np.ndarray) and labels.dtype.kind in "iu"):
@@ -112,7 +112,7 @@ def _number_groups(n_columns: int, labels: Any) -> tuple[np.ndarray, Any]:
     return numbers, names
 
 
-def _weights_by_group(names: Any, weights: GroupWeights) -> np.ndarray:
+def _weights_by_group(names: Labels, weights: GroupWeights) -> np.ndarray:
     values = np.full(len(names), np.nan)
     if weights is None:
         return values

@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, listing, require_count
-from diagnostat.linear.penalized.datafits import DATAFITS, Datafit
-from diagnostat.linear.penalized.kernels.standardise import Layout, lay_out
+from diagnostat.linear.penalized.datafits import Datafit, datafit_of
+from diagnostat.linear.penalized.kernels.routines import compiled
+from diagnostat.linear.penalized.kernels.standardise import CellLayout, lay_out
 from diagnostat.linear.penalized.kernels.state import NORM, Shape
 from diagnostat.linear.penalized.penalties import (
     Grouping,
     GroupWeights,
+    Labels,
     group_columns,
     penalty_shape,
 )
@@ -39,13 +41,9 @@ class Problem:
     max_steps: int
 
     @property
-    def family(self) -> str:
-        return self.datafit.name
-
-    @property
     def can_diverge(self) -> bool:
         """Whether separation would drive a coefficient to infinity."""
-        return self.family != "gaussian" and bool(self.shape.levels_off)
+        return not self.datafit.is_quadratic and bool(self.shape.levels_off)
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -60,14 +58,21 @@ class Problem:
         return (whole & (np.diff(self.grouping.bounds) > 1)).astype(np.int64)
 
     @cached_property
-    def basis_sizes(self) -> dict[str, int]:
-        sizes = np.diff(self.grouping.bounds)
-        largest = int(sizes[self.orthonormal > 0].max(initial=1))
+    def sizes(self) -> dict[str, int]:
+        """The dimensions that kernels/state.py names."""
+        (n_columns, n_rows), counts = self.z.shape, np.diff(self.grouping.bounds)
+        largest = int(counts[self.orthonormal > 0].max(initial=1))
         return {
-            "n_columns": len(self.z),
-            "n_bounds": len(sizes) + 1,
-            "n_offsets": len(self.z) + 1,
-            "n_loadings": int(np.where(self.orthonormal, sizes**2, sizes).sum()),
+            "n_rows": n_rows,
+            "n_columns": n_columns,
+            "n_groups": len(counts),
+            "width": self.datafit.width,
+            "n_intercepts": self.datafit.n_intercepts,
+            "n_roots": self.datafit.n_roots,
+            "n_coordinates": n_columns * self.datafit.width,
+            "n_bounds": len(counts) + 1,
+            "n_offsets": n_columns + 1,
+            "n_loadings": int(np.where(self.orthonormal, counts**2, counts).sum()),
             "scratch_rows": largest + 2,
             "scratch_columns": 3 * largest,
         }
@@ -82,17 +87,18 @@ def penalized_problem(
     family: str,
     penalty: str,
     *,
-    groups: Any = None,
+    groups: Labels | None = None,
     group_weights: GroupWeights = None,
     gamma: float | None = None,
     alpha: float = 1.0,
-    sample_weight: Any = None,
+    sample_weight: ArrayLike | None = None,
     tol: float = TOLERANCE,
     max_steps: int = MAX_STEPS,
     names: Sequence[str] | None = None,
 ) -> Problem:
     """Check the settings against `X`, and against `y` as `tables.outcome.Outcome` codes it."""
-    shape = penalty_shape(family, penalty, gamma, alpha)
+    kind = datafit_of(family)
+    shape = penalty_shape(kind.concavity_scale, penalty, gamma, alpha)
     if not (isinstance(tol, Real) and 0 < tol < 1):
         raise DataError(
             "`tol` is {value!r}. Give a small positive number, such as 1e-6.", value=tol
@@ -100,7 +106,7 @@ def penalized_problem(
     require_count("max_steps", max_steps, 1)
     grouping = group_columns(X.shape[1], penalty, groups, group_weights)
     y, weight = np.asarray(y, dtype=float), row_weights(sample_weight, len(y))
-    datafit = DATAFITS[family](y, weight)
+    datafit = kind(y, weight)
     if (largest := np.diff(grouping.bounds).max() * datafit.width) > MOST_COEFFICIENTS:
         raise DataError(
             "A group has {count:,} coefficients; the limit is {limit:,}. Split it.",
@@ -129,7 +135,7 @@ def penalized_problem(
     return problem
 
 
-def row_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n_rows)
     weight = np.array(sample_weight, dtype=float)
@@ -150,7 +156,7 @@ def _lay_out(
     n_rows, n_columns = X.shape
     by_column = X.flags.f_contiguous
     rows = np.arange(n_rows) if rows is None else rows
-    table = Layout(
+    table = CellLayout(
         cells=X.ravel("F" if by_column else "C"),
         row_starts=rows if by_column else rows * n_columns,
         column_starts=columns * n_rows if by_column else columns,
@@ -158,5 +164,5 @@ def _lay_out(
         shift=np.empty(n_columns),
         spread=np.empty(n_columns),
     )
-    lay_out(table)
+    compiled(lay_out)(table)
     return table.z, table.shift, table.spread

@@ -4,7 +4,8 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.linear.penalized.kernels import state
-from diagnostat.linear.penalized.kernels.descent import begin, trace
+from diagnostat.linear.penalized.kernels.descent import trace
+from diagnostat.linear.penalized.kernels.routines import compiled
 from diagnostat.linear.penalized.problem import MOST_COEFFICIENTS, Problem
 from diagnostat.linear.penalized.workspace import new_fit, new_working
 from diagnostat.messages import Note
@@ -38,7 +39,7 @@ class Solver:
         total = weight.sum()
         self._fit = new_fit(problem, weight / total, held_out, problem.weight[held_out] / total)
         self._tol = problem.tol * problem.datafit.begin(self._fit, total)
-        self.outcome = begin(self._fit, self._tol, problem.max_steps)
+        self.outcome = compiled(trace)(self._fit, 0, self._tol, problem.max_steps)
         if self.outcome != state.SOLVED:
             raise DataError(
                 "The unpenalised columns alone reach {reason}. Leave fewer columns unpenalised.",
@@ -80,7 +81,7 @@ class Solver:
         """Solve the first `until` lambdas, unless the path has stopped."""
         until = min(until, len(self.lambdas))
         while self.outcome == state.SOLVED and self.done < until:
-            self.outcome = trace(self._fit, until, self._tol, self.problem.max_steps)
+            self.outcome = compiled(trace)(self._fit, until, self._tol, self.problem.max_steps)
             if self.outcome == state.NEEDS_ROOM and self._make_room():
                 self.outcome = state.SOLVED
             elif self.outcome == state.STEP_LIMIT and self.problem.datafit.has_diverged(self._fit):
@@ -122,15 +123,8 @@ class Solver:
         return problem.datafit.scores(intercepts, coefs)
 
     def _new_log(self, room: int) -> state.Log:
-        datafit, count = self.problem.datafit, len(self.lambdas)
-        return state.Log(
-            lambdas=self.lambdas,
-            count=count,
-            n_starts=count + 1,
-            room=room,
-            width=datafit.width,
-            n_intercepts=datafit.n_intercepts,
-        )
+        sizes = {"count": len(self.lambdas), "n_starts": len(self.lambdas) + 1, "room": room}
+        return state.Log(self.problem.sizes | sizes, lambdas=self.lambdas)
 
     def _make_room(self) -> bool:
         fit, room, capacity = self._fit, len(self.log.column), len(self._fit.working.coef)

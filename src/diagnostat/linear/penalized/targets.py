@@ -1,32 +1,34 @@
-"""The `y` of `penalized_path`, checked and coded for its family."""
+"""The `y` of `penalized_path`, checked, and coded as `Outcome` codes it."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from diagnostat.errors import DataError, listing, require_choice
-from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
-from diagnostat.messages import Note
+from diagnostat.errors import DataError, listing
 from diagnostat.tables.design.features import binary_target, target
 
+Coded: TypeAlias = tuple[np.ndarray, tuple[Hashable, ...]]  # with the classes' labels, if any
 
-def coded_target(y: Any, n_rows: int, family: str) -> tuple[np.ndarray, tuple[Any, ...]]:
-    """The outcome as `Outcome` codes it, and the labels of its classes, if it has any."""
-    require_choice(Note("family"), family, FAMILIES)
-    if family == "gaussian":
-        return numeric_target(y, n_rows), ()
-    if family == "cox":
-        return _survival_target(y, n_rows), ()
-    if family == "binomial":
-        labels, events = binary_target(y, n_rows)
-        return events, tuple(labels.tolist())
+
+def coded_numbers(y: ArrayLike, n_rows: int) -> Coded:
+    return numeric_target(y, n_rows), ()
+
+
+def coded_events(y: ArrayLike, n_rows: int) -> Coded:
+    labels, events = binary_target(y, n_rows)
+    return events, tuple(labels.tolist())
+
+
+def coded_classes(y: ArrayLike, n_rows: int, needs_order: bool = False) -> Coded:
     column = target(y, n_rows)
-    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and y.dtype.ordered:
+    if isinstance(dtype := getattr(y, "dtype", None), pd.CategoricalDtype) and dtype.ordered:
         classes = pd.Categorical(y).remove_unused_categories()
     else:
         classes = pd.Categorical(column)
-        if family == "ordinal" and not pd.api.types.is_numeric_dtype(classes.categories):
+        if needs_order and not pd.api.types.is_numeric_dtype(classes.categories):
             raise DataError(
                 "The grades {labels} have no order. Give numbers, or an ordered categorical.",
                 labels=listing(classes.categories),
@@ -41,7 +43,7 @@ def coded_target(y: Any, n_rows: int, family: str) -> tuple[np.ndarray, tuple[An
     return classes.codes.astype(float), tuple(classes.categories.tolist())
 
 
-def numeric_target(y: Any, n_rows: int) -> np.ndarray:
+def numeric_target(y: ArrayLike, n_rows: int) -> np.ndarray:
     column = target(y, n_rows)
     try:
         return column.astype(float)
@@ -53,12 +55,12 @@ def numeric_target(y: Any, n_rows: int) -> np.ndarray:
         ) from None
 
 
-def _survival_target(y: Any, n_rows: int) -> np.ndarray:
+def coded_times(y: ArrayLike, n_rows: int) -> Coded:
     pairs = np.asarray(y)
     if pairs.ndim == 2 and pairs.shape[1] == 2:
         time, status = (numeric_target(column, n_rows) for column in pairs.T)
         if time.min() >= 0 and np.isin(status, (0, 1)).all():
-            return np.column_stack([time, status])
+            return np.column_stack([time, status]), ()
     raise DataError(
         "For Cox's model, y needs two columns: a time of at least 0, and then 1 for the event or "
         "0 for censoring."

@@ -134,9 +134,8 @@ def information_choice(solver: Solver, steps: np.ndarray, criterion: str) -> tup
     """
     problem, n = solver.problem, sample_size(solver.problem)
     loss, size = solver.log.loss[steps], solver.log.size[steps]
-    with np.errstate(divide="ignore"):
-        deviance = n * np.log(2 * loss) if problem.family == "gaussian" else 2 * n * loss
-    values = deviance + (size + 1) * (2 if criterion == "aic" else np.log(n))
+    cost = 2 if criterion == "aic" else np.log(n)
+    values = n * problem.datafit.deviance(loss) + (size + 1) * cost
     if criterion == "ebic":
         p = np.count_nonzero(problem.spread)
         values += 2 * (gammaln(p + 1) - gammaln(size + 1) - gammaln(p - size + 1))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from diagnostat.families.registry import FAMILY_TYPES as FAMILIES
 from diagnostat.linear.penalized.kernels import glm, state, wide
+from diagnostat.linear.penalized.kernels.blas import BLAS
 from diagnostat.linear.penalized.kernels.bridge import jump_from_zero
+from diagnostat.linear.penalized.kernels.descent import minimise_model
+from diagnostat.linear.penalized.kernels.routines import compiled
 from diagnostat.linear.penalized.kernels.standardise import find_basis, orthonormalise
 from diagnostat.linear.penalized.problem import Problem
 
@@ -15,48 +17,35 @@ _MOST_SLACK = 0.01  # of lambda
 
 def new_fit(
     problem: Problem, weight: np.ndarray, held_out: np.ndarray, held_out_weight: np.ndarray
-) -> state.Fit:
+) -> state.PathFit:
     (n_columns, n_rows), datafit, grouping = problem.z.shape, problem.datafit, problem.grouping
-    width = datafit.width
-    basis = state.Basis(
-        z=problem.z,
-        weight=weight,
-        bounds=grouping.bounds,
-        orthonormal=problem.orthonormal,
-        **problem.basis_sizes,
-    )
-    if problem.basis_sizes["n_loadings"] > n_columns:
+    width, sizes, z = datafit.width, problem.sizes, problem.z
+    basis = state.StandardBasis(sizes, z=z, weight=weight, bounds=grouping.bounds, blas=BLAS)
+    basis.orthonormal = problem.orthonormal
+    if problem.orthonormal.any():
         basis.add_orthonormal = orthonormalise
-    find_basis(basis)
+    compiled(find_basis)(basis)
     capacity = n_columns * width
     if capacity > _FEW_COLUMNS:
         capacity = max(_FIRST_CAPACITY, int(grouping.bounds[1]) * width)
-    fit = state.Fit(
+    fit = state.PathFit(
         shape=problem.shape,
         basis=basis,
-        rows=state.Rows(
-            y=datafit.y,
-            n_rows=n_rows,
-            width=width,
-            n_roots=datafit.n_roots,
-            n_intercepts=datafit.n_intercepts,
-        ),
-        groups=state.Groups(
-            given=grouping.weights,
-            n_groups=len(grouping.weights),
-            n_columns=n_columns,
-            n_coordinates=n_columns * width,
-            width=width,
-        ),
+        rows=state.RowState(sizes, y=datafit.y),
+        groups=state.Groups(sizes, given=grouping.weights),
         working=new_working(problem, capacity),
         held_out=problem.places[held_out],
         held_out_weight=held_out_weight,
         held_out_total=held_out_weight.sum(),
         held_out_loss=glm.held_out_loss,
-        worst_loss=FAMILIES[datafit.name].worst_loss,
+        worst_loss=datafit.family.worst_loss,
+        is_quadratic=datafit.is_quadratic,
+        done=-1,
+        minimise_model=minimise_model,
         width=width,
         admit_all_from=_admit_all_from(problem) * width,
     )
+    fit.fill_residuals, fit.renew_roots, fit.add_gram = datafit.routines
     if problem.shape.kind == state.BRIDGE:
         fit.jump_from_zero = jump_from_zero
     if _can_outgrow_its_rows(problem):
@@ -72,25 +61,20 @@ def _can_outgrow_its_rows(problem: Problem) -> bool:
     is_wide = len(problem.z) > max(len(problem.y), _FEW_COLUMNS)
     is_convex = problem.shape.kind == state.NORM and not problem.shape.levels_off
     has_groups = is_wide and is_convex and problem.orthonormal[1:].any()
-    return bool(has_groups) and problem.family in ("binomial", "gaussian")
+    return bool(has_groups) and problem.datafit.has_gram_root
 
 
 def _admit_all_from(problem: Problem) -> int:
     """Each admission costs a pass over the rows, so a narrow table is best taken whole."""
     n_columns, n_rows = problem.z.shape
-    if n_columns <= (_FEW_COLUMNS if problem.family == "gaussian" else 32):
+    if n_columns <= (_FEW_COLUMNS if problem.datafit.is_quadratic else 32):
         return 0
     return n_columns // 5 if n_columns <= min(_FEW_COLUMNS, n_rows // 30) else n_columns + 1
 
 
 def new_working(problem: Problem, capacity: int) -> state.Working:
-    capacity = min(capacity, len(problem.z) * problem.datafit.width)
-    working = state.Working(
-        capacity=capacity,
-        n_starts=capacity + 1,
-        n_intercepts=problem.datafit.n_intercepts,
-        panel_rows=state.PANEL_ROWS,
-    )
+    capacity = min(capacity, problem.sizes["n_coordinates"])
+    working = state.Working(problem.sizes | {"capacity": capacity, "n_starts": capacity + 1})
     if capacity >= (n_rows := len(problem.y)):
         working.root = working.factor.ravel()[: capacity * n_rows].reshape(capacity, n_rows)
     return working

@@ -2,14 +2,14 @@
 
 from diagnostat.linear.penalized.kernels.penalty import power
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot, norm
 
 _SHARES = (0.99, 0.7, 0.4, 0.1)  # of a group's largest score, by which all of them are shrunk
 
 
 @routine
-def jump_from_zero(fit: Fit, lam: float) -> bool:
+def jump_from_zero(fit: PathFit, lam: float) -> bool:
     """Move the zero group that gains most by a jump, if any does. Returns whether one did.
 
     With uncorrelated columns the best jump is along the soft-thresholded scores, so those
@@ -42,7 +42,7 @@ def jump_from_zero(fit: Fit, lam: float) -> bool:
 
 
 @routine
-def _shrink_scores(fit: Fit, left: int, right: int, share: float) -> None:
+def _shrink_scores(fit: PathFit, left: int, right: int, share: float) -> None:
     """Put in `pull` the scores, shrunk by a share of the largest, with sizes that sum to 1."""
     score, direction = fit.working.trial_score[left:right], fit.working.pull[left:right]
     sizes, width, count = fit.working.moved, fit.width, len(score) // fit.width

@@ -2,12 +2,12 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Vector
 from diagnostat.linear.penalized.kernels.blas import add_products
 from diagnostat.linear.penalized.kernels.elementary import exp, log
+from diagnostat.linear.penalized.kernels.extension import Vector
 from diagnostat.linear.penalized.kernels.gram import gather
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, Events, Fit
+from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, Events, PathFit
 from diagnostat.linear.penalized.kernels.vectors import dot, fill
 
 WIDEST = 300.0  # the index is cut off here, so that products of risks stay finite
@@ -47,7 +47,7 @@ def _accumulate(weight: Vector, risk: Vector, sums: Vector) -> None:
 
 
 @routine
-def _partial_loss(fit: Fit, events: Events) -> float:
+def _partial_loss(fit: PathFit, events: Events) -> float:
     """Also sets `cumulative` and `at_risk`."""
     sets, cumulative = fit.risk_sets, fit.risk_sets.cumulative
     _accumulate(events.weight, sets.risk, cumulative[1:])
@@ -59,7 +59,7 @@ def _partial_loss(fit: Fit, events: Events) -> float:
 
 
 @routine
-def cox_residuals(fit: Fit, top: int, bottom: int) -> float:
+def fill_residuals(fit: PathFit, top: int, bottom: int) -> float:
     """For all rows at once."""
     sets, events, residual = fit.risk_sets, fit.risk_sets.training, fit.rows.residual[0]
     beyond = _fill_risks(fit.rows.index[0], events.status, sets.risk)
@@ -78,7 +78,7 @@ def cox_residuals(fit: Fit, top: int, bottom: int) -> float:
 
 
 @routine
-def cox_roots(fit: Fit) -> None:
+def renew_roots(fit: PathFit) -> None:
     """The Hessian sums the risk sets' covariances, to which each row adds by Welford's update.
 
     That makes it one weighted product of the rows' distances from the mean of those before them.
@@ -102,7 +102,7 @@ def cox_roots(fit: Fit) -> None:
 
 
 @routine
-def cox_gram(fit: Fit) -> None:
+def add_gram(fit: PathFit) -> None:
     sets, working, size, top = fit.risk_sets, fit.working, fit.size, 0
     sums, means_before_tie = working.moved[:size], working.step[:size]
     fill(sums, 0.0)
@@ -123,11 +123,11 @@ def cox_gram(fit: Fit) -> None:
                 values[filled] = (mean - before_tie) * tie_root[i]
                 filled += tie_root[i] > 0.0
             sums[k], means_before_tie[k] = running, before_tie
-        add_products(working.panel, filled, fit.in_gram, size, working.gram)
+        add_products(fit.basis.blas, working.panel, filled, fit.in_gram, size, working.gram)
         top += _PANEL_ROWS
 
 
 @routine
-def cox_held_out_loss(fit: Fit) -> float:
+def held_out_loss(fit: PathFit) -> float:
     """What the held-out rows add to the loss, after Verweij and van Houwelingen (1993)."""
     return _partial_loss(fit, fit.risk_sets.everyone) - fit.loss

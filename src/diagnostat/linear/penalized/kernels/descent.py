@@ -15,7 +15,7 @@ from diagnostat.linear.penalized.kernels.state import (
     SATURATED,
     SOLVED,
     STEP_LIMIT,
-    Fit,
+    PathFit,
 )
 from diagnostat.linear.penalized.kernels.sweeps import sweep
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill
@@ -27,8 +27,7 @@ _ROUNDING = 1e-12  # of the objective
 
 
 @routine
-def begin(fit: Fit, tol: float, max_steps: int) -> int:
-    """Fit the unpenalised group alone, which gives `lambda_max`."""
+def _prepare(fit: PathFit) -> None:
     groups, start = fit.groups, fit.basis.start
     for group in range(len(groups.weight)):
         default = math.sqrt(start[group + 1] - start[group]) if fit.shape.kind == NORM else 1.0
@@ -39,15 +38,18 @@ def begin(fit: Fit, tol: float, max_steps: int) -> int:
     assign(fit.rows.trial_intercept, fit.rows.intercept)
     evaluate(fit, fit.working.coef)
     renew_curvature(fit)
-    fit.done = -1
-    outcome = _solve(fit, 0.0, 0.0, 1e-2 * tol, max_steps)
-    fit.done = 0
-    return outcome
 
 
 @routine
-def trace(fit: Fit, until: int, tol: float, max_steps: int) -> int:
-    """Solve and log `lambdas[done:until]`, each from the last. Call again after NEEDS_ROOM."""
+def trace(fit: PathFit, until: int, tol: float, max_steps: int) -> int:
+    """Solve and log `lambdas[done:until]`, each from the last. Call again after NEEDS_ROOM.
+
+    The first call only fits the unpenalised group, which gives `lambda_max`.
+    """
+    if fit.done < 0:
+        _prepare(fit)
+        outcome, fit.done = _solve(fit, 0.0, 0.0, 1e-2 * tol, max_steps), 0
+        return outcome
     lambdas = fit.log.lambdas
     while fit.done < until:
         lam = lambdas[fit.done]
@@ -66,7 +68,7 @@ def trace(fit: Fit, until: int, tol: float, max_steps: int) -> int:
 
 
 @routine
-def _solve(fit: Fit, lam: float, horizon: float, tol: float, max_steps: int) -> int:
+def _solve(fit: PathFit, lam: float, horizon: float, tol: float, max_steps: int) -> int:
     """Step until every group is stationary. Groups due to enter above `horizon` are admitted."""
     may_jump, steps = fit.shape.kind == BRIDGE and fit.done >= 0, 0
     while True:
@@ -99,7 +101,7 @@ def _solve(fit: Fit, lam: float, horizon: float, tol: float, max_steps: int) -> 
 
 
 @routine
-def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> bool:
+def _step(fit: PathFit, lam: float, distance: float, tol: float, is_first: bool) -> bool:
     """Minimise the quadratic model, and move there if the true objective agrees."""
     rows, working = fit.rows, fit.working
     least_damping = 1e-13 if fit.is_quadratic else max(1e-3 * tol, 1e-13)
@@ -123,7 +125,7 @@ def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> 
         add_multiple(working.trial_score[: fit.size], -rows.intercept_score[c], working.mean[c])
     if distance <= tol and not fit.jump_from_zero(fit, lam):  # only the bridge steps from there
         return True
-    _minimise_model(fit, lam, max(0.3 * tol, slack * distance), is_first and distance > tol)
+    fit.minimise_model(fit, lam, max(0.3 * tol, slack * distance), is_first and distance > tol)
     trust = fit.curvature / (fit.curvature + fit.damping)
     for c in range(len(rows.intercept)):
         own = trust * dot(rows.intercept_inverse[c], rows.intercept_score)
@@ -147,7 +149,7 @@ def _step(fit: Fit, lam: float, distance: float, tol: float, is_first: bool) -> 
 
 
 @routine
-def _pays(fit: Fit, lam: float) -> bool:
+def _pays(fit: PathFit, lam: float) -> bool:
     """Set the loss and the scores at `trial`, and tell whether the objective is no higher there."""
     working, start = fit.working, fit.basis.start
     if not fit.is_quadratic:
@@ -167,7 +169,7 @@ def _pays(fit: Fit, lam: float) -> bool:
 
 
 @routine
-def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -> None:
+def minimise_model(fit: PathFit, lam: float, accuracy: float, follow_trend: bool) -> None:
     """Move `trial` to the minimiser."""
     working, size = fit.working, fit.size
     if follow_trend:
@@ -194,7 +196,7 @@ def _minimise_model(fit: Fit, lam: float, accuracy: float, follow_trend: bool) -
 
 
 @routine
-def _record(fit: Fit) -> bool:
+def _record(fit: PathFit) -> bool:
     rows, groups, log, step = fit.rows, fit.groups, fit.log, fit.done
     count, top = to_columns(fit, fit.working.coef), log.start[step]
     if top + count > len(log.column):

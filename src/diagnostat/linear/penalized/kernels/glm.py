@@ -2,11 +2,11 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Vector
 from diagnostat.linear.penalized.kernels.elementary import exp, log_from_ratio
+from diagnostat.linear.penalized.kernels.extension import Vector
 from diagnostat.linear.penalized.kernels.gram import add_weighted_gram
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import dot
 
 
@@ -45,7 +45,7 @@ def _squared_rows(
 
 
 @routine
-def glm_residuals(fit: Fit, top: int, bottom: int) -> float:
+def fill_residuals(fit: PathFit, top: int, bottom: int) -> float:
     rows, weight, intercept = fit.rows, fit.basis.weight[top:], fit.rows.trial_intercept[0]
     index, y, residual = rows.index[0][top:bottom], rows.y[top:], rows.residual[0][top:]
     if fit.is_quadratic:
@@ -71,7 +71,7 @@ def _fill_roots(root: Vector, weight: Vector, residual: Vector, is_quadratic: bo
 
 
 @routine
-def glm_roots(fit: Fit) -> None:
+def renew_roots(fit: PathFit) -> None:
     root = fit.rows.roots[0]
     _fill_roots(root, fit.basis.weight, fit.rows.residual[0], fit.is_quadratic)
     fit.curvature = dot(root, root)
@@ -79,14 +79,14 @@ def glm_roots(fit: Fit) -> None:
 
 
 @routine
-def glm_gram(fit: Fit) -> None:
+def add_gram(fit: PathFit) -> None:
     """The intercepts' levers are the last of `roots`: with one intercept, the roots themselves."""
     roots, working = fit.rows.roots, fit.working
     add_weighted_gram(fit, roots[len(roots) - len(working.cross) :], working.gram, working.cross)
 
 
 @routine
-def held_out_loss(fit: Fit) -> float:
+def held_out_loss(fit: PathFit) -> float:
     total, loss, worst = 0.0, fit.rows.loss, fit.worst_loss
     for k in range(len(fit.held_out)):
         total += fit.held_out_weight[k] * min(loss[fit.held_out[k]], worst)

@@ -1,11 +1,11 @@
 """The working set's Hessian, or Gram matrix, which is kept for as long as it serves."""
 
-from diagnostat.linear.penalized.kernels.arrays import Matrix, Vector
 from diagnostat.linear.penalized.kernels.blas import add_products, solve_positive
+from diagnostat.linear.penalized.kernels.extension import Matrix, Vector
 from diagnostat.linear.penalized.kernels.penalty import block_size
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.standardise import loadings
-from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, Fit
+from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, PathFit
 from diagnostat.linear.penalized.kernels.vectors import (
     add_multiple,
     assign,
@@ -17,7 +17,7 @@ from diagnostat.linear.penalized.kernels.vectors import (
 
 
 @routine
-def renew_curvature(fit: Fit) -> None:
+def renew_curvature(fit: PathFit) -> None:
     """Take each row's curvature from the present residuals, and forget the Gram matrix."""
     fit.renew_roots(fit)
     fit.in_gram = fit.age = 0
@@ -25,7 +25,7 @@ def renew_curvature(fit: Fit) -> None:
 
 
 @routine
-def extend_gram(fit: Fit) -> None:
+def extend_gram(fit: PathFit) -> None:
     """Add the working coordinates that the Gram matrix lacks, with the intercepts profiled out."""
     working, old, size, inverse = fit.working, fit.in_gram, fit.size, fit.rows.intercept_inverse
     gram, cross, mean = working.gram, working.cross, working.mean
@@ -54,7 +54,7 @@ def extend_gram(fit: Fit) -> None:
 
 
 @routine
-def add_weighted_gram(fit: Fit, levers: Matrix, gram: Matrix, cross: Matrix) -> None:
+def add_weighted_gram(fit: PathFit, levers: Matrix, gram: Matrix, cross: Matrix) -> None:
     """Add the new directions' products with all, and with `levers`, each row times its root."""
     panel, old, size, top = fit.working.panel, fit.in_gram // fit.width, fit.size // fit.width, 0
     while top < len(fit.rows.y):
@@ -64,12 +64,12 @@ def add_weighted_gram(fit: Fit, levers: Matrix, gram: Matrix, cross: Matrix) -> 
         for c in range(len(levers)):
             for k in range(old, size):
                 cross[c][k] += dot(panel[k][: len(root)], levers[c][top:])
-        add_products(panel, len(root), old, size, gram)
+        add_products(fit.basis.blas, panel, len(root), old, size, gram)
         top += PANEL_ROWS
 
 
 @routine
-def gather(fit: Fit, place: int, top: int, root: Vector, out: Vector) -> None:
+def gather(fit: PathFit, place: int, top: int, root: Vector, out: Vector) -> None:
     """Put a working direction's values, from row `top` on and times `root`, in `out`."""
     basis, direction = fit.basis, fit.working.direction[place]
     loading, first = loadings(basis, direction), basis.first[direction]
@@ -84,7 +84,7 @@ def gather(fit: Fit, place: int, top: int, root: Vector, out: Vector) -> None:
 
 
 @routine
-def top_eigenvalue(fit: Fit, left: int, right: int) -> float:
+def top_eigenvalue(fit: PathFit, left: int, right: int) -> float:
     """By power iteration; never under half the true value, which is all that descent needs."""
     gram, vector, image = fit.working.gram, fit.working.step[left:right], fit.working.pull[left:]
     if right - left == 1:
@@ -105,7 +105,7 @@ def top_eigenvalue(fit: Fit, left: int, right: int) -> float:
 
 
 @routine
-def set_damping(fit: Fit, damping: float) -> None:
+def set_damping(fit: PathFit, damping: float) -> None:
     working, change = fit.working, damping - fit.damping
     for k in range(fit.in_gram if change else 0):
         working.gram[k][k] += change
@@ -114,10 +114,10 @@ def set_damping(fit: Fit, damping: float) -> None:
 
 
 @routine
-def invert_intercept_hessian(fit: Fit) -> None:
+def invert_intercept_hessian(fit: PathFit) -> None:
     hessian, inverse = fit.rows.intercept_hessian, fit.rows.intercept_inverse
     for c in range(len(inverse)):
         fill(inverse[c], 0.0)
         inverse[c][c] = 1.0
         hessian[c][c] += 1e-13  # a class that is all but separated leaves it singular
-    solve_positive(hessian, len(inverse), inverse[0], len(inverse))
+    solve_positive(fit.basis.blas, hessian, len(inverse), inverse[0], len(inverse))

@@ -2,11 +2,11 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Matrix, Vector
 from diagnostat.linear.penalized.kernels.elementary import exp, log
+from diagnostat.linear.penalized.kernels.extension import Matrix, Vector
 from diagnostat.linear.penalized.kernels.gram import add_weighted_gram, invert_intercept_hessian
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill
 
 _LEAST_LOGIT = -80.0  # against the likeliest class
@@ -47,7 +47,7 @@ def _fill_misses(miss: Vector, risk: Vector, y: Vector, label: float, weight: Ve
 
 
 @routine
-def multinomial_residuals(fit: Fit, top: int, bottom: int) -> float:
+def fill_residuals(fit: PathFit, top: int, bottom: int) -> float:
     rows, classes, weight = fit.rows, fit.classes, fit.basis.weight[top:bottom]
     contrasts, y, miss = classes.contrasts, rows.y[top:bottom], classes.scratch[0]
     for label in range(len(contrasts)):
@@ -76,7 +76,7 @@ def _fill_deviations(root: Vector, mean: Vector, weight: Vector) -> None:
 
 
 @routine
-def _set_roots(fit: Fit, a: int, b: int) -> None:
+def _set_roots(fit: PathFit, a: int, b: int) -> None:
     """For the curvature along the sum of two contrasts, or along one if they are the same.
 
     BLAS wants weights that are positive, so the Hessian's entry for `a` and `b` is found as half
@@ -94,7 +94,7 @@ def _set_roots(fit: Fit, a: int, b: int) -> None:
 
 
 @routine
-def multinomial_roots(fit: Fit) -> None:
+def renew_roots(fit: PathFit) -> None:
     classes, root, hessian = fit.classes, fit.rows.roots[0], fit.rows.intercept_hessian
     for label in range(len(classes.risk)):
         assign(classes.gram_risk[label], classes.risk[label])
@@ -110,7 +110,7 @@ def multinomial_roots(fit: Fit) -> None:
 
 
 @routine
-def multinomial_gram(fit: Fit) -> None:
+def add_gram(fit: PathFit) -> None:
     working, width = fit.working, fit.width
     gram, cross, old, size = working.gram, working.cross, fit.in_gram // width, fit.size // width
     products, sums = working.factor[:size], working.factor[size:]

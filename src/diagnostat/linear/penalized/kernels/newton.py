@@ -10,18 +10,18 @@ from diagnostat.linear.penalized.kernels.penalty import (
     taper,
 )
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import BRIDGE, Fit
+from diagnostat.linear.penalized.kernels.state import BRIDGE, PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill, norm
 
 
 @routine
-def newton_step(fit: Fit, lam: float) -> None:
+def newton_step(fit: PathFit, lam: float) -> None:
     """Lower the model's objective if a Newton step can; otherwise change nothing."""
     working = fit.working
     # Where concavity makes the system indefinite, the penalty's tangent still gives descent.
     for attempt in range(2):
         count = _assemble(fit, lam, 1.0 - attempt)
-        if count > 0 and solve_positive(working.factor, count, working.moved, 1):
+        if count > 0 and solve_positive(fit.basis.blas, working.factor, count, working.moved, 1):
             fill(working.step[: fit.size], 0.0)
             for row in range(count):
                 working.step[working.active[row]] = working.moved[row]
@@ -30,7 +30,7 @@ def newton_step(fit: Fit, lam: float) -> None:
 
 
 @routine
-def _assemble(fit: Fit, lam: float, concavity: float) -> int:
+def _assemble(fit: PathFit, lam: float, concavity: float) -> int:
     """Put the system in `factor` and `moved`, for the coordinates listed in `active`."""
     shape, working, count = fit.shape, fit.working, 0
     trial, active, factor, tangent = working.trial, working.active, working.factor, working.pull
@@ -68,7 +68,7 @@ def _assemble(fit: Fit, lam: float, concavity: float) -> int:
 
 
 @routine
-def try_step(fit: Fit, lam: float, shortest: float) -> None:
+def try_step(fit: PathFit, lam: float, shortest: float) -> None:
     """Halve `step` until it pays. A shrinking block that would cross zero stops there."""
     shape, working, size = fit.shape, fit.working, fit.size
     trial, moved, image = working.trial[:size], working.moved[:size], working.pull[:size]

@@ -10,12 +10,12 @@ import math
 from diagnostat.linear.penalized.kernels.glm import logistic_curvature, logistic_rows
 from diagnostat.linear.penalized.kernels.gram import invert_intercept_hessian
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill
 
 
 @routine
-def ordinal_residuals(fit: Fit, top: int, bottom: int) -> float:
+def fill_residuals(fit: PathFit, top: int, bottom: int) -> float:
     rows, grades, weight, total_loss = fit.rows, fit.grades, fit.basis.weight, 0.0
     cuts, score = rows.trial_intercept, rows.intercept_score
     fill(rows.loss[top:bottom], 0.0)
@@ -43,7 +43,7 @@ def ordinal_residuals(fit: Fit, top: int, bottom: int) -> float:
 
 
 @routine
-def ordinal_roots(fit: Fit) -> None:
+def renew_roots(fit: PathFit) -> None:
     """After the roots come the levers: each cut's share of a row's curvature, over the root."""
     rows, grades, weight = fit.rows, fit.grades, fit.basis.weight
     root, hessian, misses = rows.roots[0], rows.intercept_hessian, grades.residual

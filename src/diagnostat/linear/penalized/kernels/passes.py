@@ -1,16 +1,16 @@
 """The pass over the rows that gives the loss and the scores at a point."""
 
-from diagnostat.linear.penalized.kernels.arrays import Vector
+from diagnostat.linear.penalized.kernels.extension import Vector
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.standardise import loadings
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_columns, add_dot_products, fill
 
 _CACHED_CELLS = 65_536  # rows are taken in runs that stay in the cache between their two uses
 
 
 @routine
-def to_columns(fit: Fit, coef: Vector) -> int:
+def to_columns(fit: PathFit, coef: Vector) -> int:
     """Set `by_column` and `offset`, list the `nonzero` columns, and return their count."""
     basis, groups, width = fit.basis, fit.groups, fit.width
     columns, count = groups.columns[: fit.columns], 0
@@ -36,7 +36,7 @@ def to_columns(fit: Fit, coef: Vector) -> int:
 
 
 @routine
-def evaluate(fit: Fit, coef: Vector) -> None:
+def evaluate(fit: PathFit, coef: Vector) -> None:
     """Set the index, the residuals, the loss and the working scores, with `trial_intercept`."""
     rows, groups, z, width = fit.rows, fit.groups, fit.basis.z, fit.width
     nonzero, columns = groups.nonzero[: to_columns(fit, coef)], groups.columns[: fit.columns]
@@ -63,7 +63,7 @@ def evaluate(fit: Fit, coef: Vector) -> None:
 
 
 @routine
-def set_scores(fit: Fit, direction: int, out: Vector) -> None:
+def set_scores(fit: PathFit, direction: int, out: Vector) -> None:
     """A direction's scores, from its columns' `products` with the residuals."""
     loading, first = loadings(fit.basis, direction), fit.basis.first[direction]
     centre = fit.basis.centre[first:]

@@ -7,9 +7,9 @@ is a whole group under NORM, whose outer curve is the identity, and one directio
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Vector
+from diagnostat.linear.penalized.kernels.extension import Vector
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
-from diagnostat.linear.penalized.kernels.state import BRIDGE, COMPOSITE, NORM, Fit, Shape
+from diagnostat.linear.penalized.kernels.state import BRIDGE, COMPOSITE, NORM, PathFit, Shape
 from diagnostat.linear.penalized.kernels.vectors import norm
 
 
@@ -32,7 +32,7 @@ def inner_level(shape: Shape, strength: float) -> float:
 
 
 @inlined
-def block_size(fit: Fit, group_size: int) -> int:
+def block_size(fit: PathFit, group_size: int) -> int:
     return group_size if fit.shape.kind == NORM else fit.width
 
 
@@ -42,7 +42,7 @@ def power(base: float, exponent: float) -> float:
 
 
 @routine
-def inner_total(fit: Fit, level: float, coef: Vector) -> float:
+def inner_total(fit: PathFit, level: float, coef: Vector) -> float:
     total, left, width = 0.0, 0, block_size(fit, len(coef))
     onset, knee = fit.shape.onset, fit.shape.knee
     while left < len(coef):
@@ -53,7 +53,7 @@ def inner_total(fit: Fit, level: float, coef: Vector) -> float:
 
 
 @inlined
-def outer(fit: Fit, strength: float, size: int, total: float) -> tuple[float, float, float]:
+def outer(fit: PathFit, strength: float, size: int, total: float) -> tuple[float, float, float]:
     """The outer curve's value, slope and second derivative, for a group of `size` coordinates."""
     shape = fit.shape
     if shape.kind == NORM or strength == 0.0:
@@ -69,7 +69,7 @@ def outer(fit: Fit, strength: float, size: int, total: float) -> tuple[float, fl
 
 
 @routine
-def penalty_value(fit: Fit, lam: float, at: Vector) -> float:
+def penalty_value(fit: PathFit, lam: float, at: Vector) -> float:
     shape, working, value = fit.shape, fit.working, 0.0
     for slot in range(fit.slots):
         coef = at[working.start[slot] : working.start[slot + 1]]
@@ -86,7 +86,7 @@ def penalty_value(fit: Fit, lam: float, at: Vector) -> float:
 
 
 @routine
-def violation(fit: Fit, lam: float) -> float:
+def violation(fit: PathFit, lam: float) -> float:
     """How far the working set is from stationary: from its scores to the subdifferential."""
     shape, working, worst = fit.shape, fit.working, 0.0
     coef, score = working.coef, working.score
@@ -133,7 +133,7 @@ def nearest_radius(
 
 
 @inlined
-def entry_lambda(fit: Fit, weight: float, length: float, peak: float) -> float:
+def entry_lambda(fit: PathFit, weight: float, length: float, peak: float) -> float:
     """The lambda below which a zero group moves, from its scores' norm and largest direction.
 
     Zero is always a local minimum of the bridge. There, this is the most that lambda can be if a

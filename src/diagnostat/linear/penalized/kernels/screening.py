@@ -2,11 +2,11 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Matrix, Vector
+from diagnostat.linear.penalized.kernels.extension import Matrix, Vector
 from diagnostat.linear.penalized.kernels.passes import set_scores
 from diagnostat.linear.penalized.kernels.penalty import entry_lambda
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import NORM, Fit
+from diagnostat.linear.penalized.kernels.state import NORM, PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_row_products, assign, dot, norm
 
 _FEWEST_ADMITTED = 48  # coordinates; at most this many, or half the set's size, enter at once
@@ -33,7 +33,7 @@ def _residual_change(residual: Matrix, screened: Matrix, weight: Vector) -> tupl
 
 
 @routine
-def screen(fit: Fit, horizon: float) -> float:
+def screen(fit: PathFit, horizon: float) -> float:
     """Find each outside group that would enter above the lambda `horizon`; return the first's.
 
     Those groups get exact scores. For the rest, `entry` is only an upper bound.
@@ -61,7 +61,7 @@ def screen(fit: Fit, horizon: float) -> float:
 
 
 @routine
-def _score_group(fit: Fit, group: int) -> tuple[float, float]:
+def _score_group(fit: PathFit, group: int) -> tuple[float, float]:
     basis, groups, width = fit.basis, fit.groups, fit.width
     left, right = basis.bounds[group], basis.bounds[group + 1]
     if right - left == width == 1:  # the commonest case, in short
@@ -78,7 +78,7 @@ def _score_group(fit: Fit, group: int) -> tuple[float, float]:
 
 
 @routine
-def _sizes(fit: Fit, score: Vector) -> tuple[float, float]:
+def _sizes(fit: PathFit, score: Vector) -> tuple[float, float]:
     """The norm of a group's scores, and the largest norm of one direction's."""
     total, peak, left = 0.0, 0.0, 0
     while left < len(score):
@@ -90,7 +90,7 @@ def _sizes(fit: Fit, score: Vector) -> tuple[float, float]:
 
 
 @routine
-def admit_screened(fit: Fit, horizon: float, highest: float) -> bool:
+def admit_screened(fit: PathFit, horizon: float, highest: float) -> bool:
     """Admit the most pressing of the groups just screened. False if there is no room."""
     entry, start, width = fit.groups.entry, fit.basis.start, fit.width
     quota = max(_FEWEST_ADMITTED, fit.size // 2)
@@ -111,7 +111,7 @@ def admit_screened(fit: Fit, horizon: float, highest: float) -> bool:
 
 
 @routine
-def admit(fit: Fit, group: int) -> None:
+def admit(fit: PathFit, group: int) -> None:
     """Append a group, at zero, with the scores last found for it."""
     basis, groups, working, width = fit.basis, fit.groups, fit.working, fit.width
     for direction in range(basis.start[group], basis.start[group + 1]):
@@ -129,7 +129,7 @@ def admit(fit: Fit, group: int) -> None:
 
 
 @routine
-def prune(fit: Fit, horizon: float) -> None:
+def prune(fit: PathFit, horizon: float) -> None:
     """Drop zero groups that would not enter above `horizon`. The Gram matrix must be renewed."""
     working, groups, slots, right = fit.working, fit.groups, fit.slots, 0
     fit.slots = fit.size = fit.columns = 0

@@ -2,10 +2,10 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Indices, Matrix, Vector
 from diagnostat.linear.penalized.kernels.blas import eigen
+from diagnostat.linear.penalized.kernels.extension import Indices, Matrix, Vector
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
-from diagnostat.linear.penalized.kernels.state import Basis
+from diagnostat.linear.penalized.kernels.state import StandardBasis
 from diagnostat.linear.penalized.kernels.structs import Struct
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot, fill
 
@@ -16,7 +16,7 @@ _SAFE_PIVOT = 1e-5
 _TILE = 512  # rows
 
 
-class Layout(Struct):
+class CellLayout(Struct):
     """`z[j]` gets `(x - shift[j]) / spread[j]`, for `x = cells[column_starts[j] + row_starts]`."""
 
     cells: Vector
@@ -28,7 +28,7 @@ class Layout(Struct):
 
 
 @routine
-def lay_out(table: Layout) -> None:
+def lay_out(table: CellLayout) -> None:
     """A constant column gets zeros and a spread of 0; one that is not finite gets such a spread."""
     z, top = table.z, 0
     while top < len(table.row_starts):
@@ -57,7 +57,7 @@ def _rescale(column: Vector) -> tuple[float, float]:
 
 
 @routine
-def find_basis(basis: Basis) -> None:
+def find_basis(basis: StandardBasis) -> None:
     z, scale, count = basis.z, basis.scale, 0
     for group in range(len(basis.bounds) - 1):
         left, right = basis.bounds[group], basis.bounds[group + 1]
@@ -82,12 +82,12 @@ def _covariance(a: Vector, a_mean: float, b: Vector, b_mean: float, weight: Vect
 
 
 @inlined
-def loadings(basis: Basis, direction: int) -> Vector:
+def loadings(basis: StandardBasis, direction: int) -> Vector:
     return basis.loading[basis.offset[direction] : basis.offset[direction + 1]]
 
 
 @routine
-def _open_direction(basis: Basis, direction: int, left: int, right: int) -> Vector:
+def _open_direction(basis: StandardBasis, direction: int, left: int, right: int) -> Vector:
     basis.first[direction] = left
     basis.offset[direction + 1] = basis.offset[direction] + right - left
     fill(loadings(basis, direction), 0.0)
@@ -95,7 +95,7 @@ def _open_direction(basis: Basis, direction: int, left: int, right: int) -> Vect
 
 
 @routine
-def orthonormalise(basis: Basis, first: int, left: int, right: int) -> int:
+def orthonormalise(basis: StandardBasis, first: int, left: int, right: int) -> int:
     """Add directions for these columns, from number `first` on, and return the next number."""
     z, centre, scale = basis.z[left:], basis.centre[left:], basis.scale[left:]
     size, correlation = right - left, basis.scratch
@@ -108,7 +108,7 @@ def orthonormalise(basis: Basis, first: int, left: int, right: int) -> int:
     if end < 0:
         # Eigenvectors share a coefficient among aliased columns, whatever their order.
         end, values = first, correlation[size]
-        eigen(correlation, size, values, correlation[size + 1])
+        eigen(basis.blas, correlation, size, values, correlation[size + 1])
         for k in range(size):
             if values[k] > _RANK * values[size - 1]:
                 loading = _open_direction(basis, end, left, right)
@@ -122,7 +122,7 @@ def orthonormalise(basis: Basis, first: int, left: int, right: int) -> int:
 
 
 @routine
-def _add_gram_schmidt(basis: Basis, first: int, left: int, size: int) -> int:
+def _add_gram_schmidt(basis: StandardBasis, first: int, left: int, size: int) -> int:
     """The quick way, which returns -1 if the columns are nearly aliased."""
     end, correlation = first, basis.scratch
     for j in range(size):

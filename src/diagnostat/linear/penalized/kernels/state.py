@@ -7,7 +7,8 @@ or one for each contrast between several classes. A *score* is minus the loss's 
 
 from collections.abc import Callable
 
-from diagnostat.linear.penalized.kernels.arrays import Indices, Matrix, Vector
+from diagnostat.linear.penalized.kernels.blas import Blas
+from diagnostat.linear.penalized.kernels.extension import Indices, Matrix, Vector
 from diagnostat.linear.penalized.kernels.structs import Struct, sized
 
 # How a penalty measures a group: by its Euclidean norm, or column by column under an outer curve.
@@ -28,14 +29,15 @@ class Shape(Struct):
     levels_off: bool  # if so, separated classes drive coefficients to infinity
 
 
-class Basis(Struct):
+class StandardBasis(Struct):
     """Direction k is `sum_j loading[offset[k] + j] * (z - centre)[first[k] + j]`."""
 
     z: Matrix  # (n_columns, n_rows), sorted by group and shared by all folds
     weight: Vector  # (n_rows,), summing to 1; 0 for a held-out row
     bounds: Indices  # (n_groups + 1,), each group's first column
     orthonormal: Indices  # (n_groups,), 1 for a group of several columns to be made so
-    add_orthonormal: Callable[["Basis", int, int, int], int]
+    blas: Blas
+    add_orthonormal: Callable[["StandardBasis", int, int, int], int]
     centre: Vector = sized("n_columns")
     scale: Vector = sized("n_columns")  # one over the standard deviation, or 0 if constant
     start: Indices = sized("n_bounds")  # each group's first direction
@@ -45,7 +47,7 @@ class Basis(Struct):
     scratch: Matrix = sized("scratch_rows", "scratch_columns")
 
 
-class Rows(Struct):
+class RowState(Struct):
     y: Vector
     index: Matrix = sized("width", "n_rows")  # the linear predictor, without the intercept
     residual: Matrix = sized("width", "n_rows")  # times the weight
@@ -100,7 +102,7 @@ class Working(Struct):
     gram: Matrix = sized("capacity", "capacity", is_scratch=True)
     factor: Matrix = sized("capacity", "capacity", is_scratch=True)
     root: Matrix  # (capacity, n_rows), in the memory of `factor`; see wide.py
-    panel: Matrix = sized("capacity", "panel_rows", is_scratch=True)
+    panel: Matrix = sized("capacity", PANEL_ROWS, is_scratch=True)
 
 
 class Log(Struct):
@@ -128,7 +130,7 @@ class Events(Struct):
     fraction: Vector  # how much of them Efron's method takes out of the risk set
 
 
-class RiskSets(Struct):
+class RiskSums(Struct):
     training: Events
     everyone: Events  # with the held-out rows
     log_total: float  # of the training weights, before they were scaled to sum to 1
@@ -141,7 +143,7 @@ class RiskSets(Struct):
     gram_inverse: Vector = sized("n_rows")  # one over its sum up to each row
     tie_root: Vector = sized("n_rows")  # at the last row of tied events: the root of their term
     starts_tie: Indices = sized("n_rows")
-    ones: Vector = sized("panel_rows")
+    ones: Vector = sized(PANEL_ROWS)
 
 
 class Grades(Struct):
@@ -150,21 +152,21 @@ class Grades(Struct):
     bounds: Indices  # (n_grades + 1,), each grade's first row
     share: Vector  # (n_grades,), of the training weight
     above: Matrix  # (2, n_rows), 1 if the row is above its even, or its odd, cut
-    loss: Matrix = sized("two", "n_rows")
-    residual: Matrix = sized("two", "n_rows")
+    loss: Matrix = sized(2, "n_rows")
+    residual: Matrix = sized(2, "n_rows")
 
 
-class Classes(Struct):
+class ClassRisks(Struct):
     contrasts: Matrix  # (n_classes, width), with orthonormal columns that sum to 0
     risk: Matrix = sized("n_classes", "n_rows")
     gram_risk: Matrix = sized("n_classes", "n_rows")  # as in `gram`
-    scratch: Matrix = sized("two", "n_rows")
+    scratch: Matrix = sized(2, "n_rows")
 
 
-class Fit(Struct):
+class PathFit(Struct):
     shape: Shape
-    basis: Basis
-    rows: Rows
+    basis: StandardBasis
+    rows: RowState
     groups: Groups
     working: Working
     log: Log
@@ -173,22 +175,24 @@ class Fit(Struct):
     held_out_weight: Vector  # on the scale of the training weights
 
     # What the family gives. Each is compiled only for a fit that uses it.
-    fill_residuals: Callable[["Fit", int, int], float]  # for a run of rows; returns their loss
-    renew_roots: Callable[["Fit"], None]  # sets `roots`, `intercept_inverse` and `curvature`
-    add_gram: Callable[["Fit"], None]  # adds new coordinates to `gram` and `cross`
-    held_out_loss: Callable[["Fit"], float]  # summed with `held_out_weight`
-    risk_sets: RiskSets
+    fill_residuals: Callable[["PathFit", int, int], float]  # for a run of rows; returns their loss
+    renew_roots: Callable[["PathFit"], None]  # sets `roots`, `intercept_inverse` and `curvature`
+    add_gram: Callable[["PathFit"], None]  # adds new coordinates to `gram` and `cross`
+    held_out_loss: Callable[["PathFit"], float]  # summed with `held_out_weight`
+    risk_sets: RiskSums
     grades: Grades
-    classes: Classes
+    classes: ClassRisks
     width: int
     is_quadratic: bool
     needs_all_rows: bool  # at once, as each row's loss depends on the others
     worst_loss: float  # the most that a held-out row counts for
     saturated_loss: float
 
-    jump_from_zero: Callable[["Fit", float], bool]  # for the bridge
-    extend_root: Callable[["Fit"], None]  # see wide.py
-    add_momentum: Callable[["Fit", float], None]
+    # Compiled on its own, as Numba would optimise it again within each routine that leads to it.
+    minimise_model: Callable[["PathFit", float, float, bool], None]
+    jump_from_zero: Callable[["PathFit", float], bool]  # for the bridge
+    extend_root: Callable[["PathFit"], None]  # see wide.py
+    add_momentum: Callable[["PathFit", float], None]
     root_from: int  # the size from which to use it; 0 for never
     uses_root: bool
     admit_all_from: int  # the size at which screening stops paying

@@ -11,12 +11,12 @@ from diagnostat.linear.penalized.kernels.penalty import (
     taper,
 )
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import BRIDGE, NORM, Fit
+from diagnostat.linear.penalized.kernels.state import BRIDGE, NORM, PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, add_row_products, norm
 
 
 @routine
-def sweep(fit: Fit, lam: float, negligible: float) -> float:
+def sweep(fit: PathFit, lam: float, negligible: float) -> float:
     """Update each block once. Returns the largest change, on the scale of the scores."""
     shape, working, worst = fit.shape, fit.working, 0.0
     gram, trial, score = working.gram, working.trial, working.trial_score[: fit.size]

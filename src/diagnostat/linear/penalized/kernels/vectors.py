@@ -2,7 +2,7 @@
 
 import math
 
-from diagnostat.linear.penalized.kernels.arrays import Indices, Matrix, Vector
+from diagnostat.linear.penalized.kernels.extension import Indices, Matrix, Vector
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
 
 

@@ -1,17 +1,17 @@
 """With more working coordinates than rows, the Gram matrix's root is smaller than the matrix.
 
-A group lasso gets there, since groups enter whole. Sweeps then keep `Rows.moved`, the step times
+A group lasso gets there, since groups enter whole. Sweeps then keep `rows.moved`, the step times
 that root, in place of the scores.
 """
 
 from diagnostat.linear.penalized.kernels.gram import gather, top_eigenvalue
 from diagnostat.linear.penalized.kernels.routines import routine
-from diagnostat.linear.penalized.kernels.state import Fit
+from diagnostat.linear.penalized.kernels.state import PathFit
 from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot
 
 
 @routine
-def extend_root(fit: Fit) -> None:
+def extend_root(fit: PathFit) -> None:
     """As `extend_gram`, for one intercept. Of `gram`, only each group's own block is filled."""
     working, root = fit.working, fit.rows.roots[0]
     for slot in range(fit.slots):
@@ -31,7 +31,7 @@ def extend_root(fit: Fit) -> None:
 
 
 @routine
-def add_momentum(fit: Fit, share: float) -> None:
+def add_momentum(fit: PathFit, share: float) -> None:
     """Go on by a share of the last sweep's move, as there is no Newton step to end a crawl."""
     working, moved, last_moved = fit.working, fit.rows.moved, fit.rows.last_moved
     for k in range(fit.size):
