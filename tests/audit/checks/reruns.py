@@ -25,7 +25,10 @@ def _rerun(run, cells, name, **changes):
     if "holdout" in run.keywords:
         cells["part"] = pd.Series(np.where(run.cohorts["validation"][2], "held", "own"))
         cohorts = [*run.keywords.get("validate_on", ()), run.named("{part}=held")]
-        changes |= {"holdout": None, "validate_on": cohorts}
+        # Unlike a holdout, a cohort is asked about an amount far beyond the training set's.
+        accepted = [run.named("{part}=held: accept {outcome}")] * (run.family == "gaussian")
+        answers = [*run.keywords.get("for_cohort", ()), *accepted] or None
+        changes |= {"holdout": None, "validate_on": cohorts, "for_cohort": answers}
     run.again(run.ward.write(cells, run.folder / name), run.folder / name, **changes)
     return run.folder / name
 
