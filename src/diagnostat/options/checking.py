@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from diagnostat.errors import DataError, option, require_choice
 from diagnostat.families.facts import Facts
@@ -11,7 +11,8 @@ from diagnostat.messages import Note
 from diagnostat.options.declared import options_of
 from diagnostat.options.option import Option
 
-Keywords, Returned = ParamSpec("Keywords"), TypeVar("Returned")
+Keywords = ParamSpec("Keywords")
+Returned = TypeVar("Returned")
 _LONGEST_SHOWN = 60
 
 
@@ -75,7 +76,7 @@ def _check_value(declared: Option, value: object) -> None:
 
 
 @cache
-def _test_of(annotation: object) -> Callable[[object], bool]:
+def _test_of(annotation: Any) -> Callable[[object], bool]:
     from pydantic import TypeAdapter  # slow, and --help and the app's first page need none
 
     validator = TypeAdapter(annotation).validator

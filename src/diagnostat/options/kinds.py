@@ -91,7 +91,7 @@ _Times = _Positive | Annotated[list[_Positive], MinLen(1)]
 TIMES = ValueKind(_Times, Note("a time above 0"), "T", "numbers", float, "list")
 GROUPS = replace(
     PATH,
-    type=_Path | list[Hashable] | dict[Any, _one_or_more(Hashable)],
+    type=_Path | list[Hashable] | dict[Any, Hashable | list[Hashable]],
     words=Note("a file's path, or the group of each column"),
 )
 COHORTS = replace(

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from diagnostat.study.cohorts.sources import (
 from diagnostat.study.plan import Plan, require_table
 from diagnostat.study.recipe import recipe_for
 from diagnostat.tables.answered import open_answered
-from diagnostat.tables.answers import repeated
+from diagnostat.tables.answers import Meanings, repeated
 from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.design.groups import read_groups
 from diagnostat.tables.named_columns import read_levels, read_score
@@ -114,7 +115,8 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     for name, score in scores.items():
         require_usable_score(recipe.family, name, score, cohort.y, sides)
     base = base_positions(cohort, opened.require(as_names(plan.base)))
-    plan, identifiers = replace(plan, answers=cohort.answers), _identifiers(opened, cohort)
+    plan = replace(plan, answers=cast(Meanings, cohort.answers))
+    identifiers = _identifiers(opened, cohort)
     check_cohorts(plan, cohort, sources)
     plan = with_text_withheld(plan, sources)
     return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores, base, sources)

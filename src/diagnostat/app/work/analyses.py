@@ -28,7 +28,7 @@ _ROWS_SHOWN = 100
 def analyse(run: Run, progress: Tracker) -> None:
     """Also sets the run's `model_facts`."""
     options, table, out = run.keywords(), str(run.input("table")), run.results
-    lang = options.pop("lang")
+    lang = options.pop("lang", "en")
     say, target = Say(lang, spelling(lang, run.task)), out / (GOALS[run.task].out_file or "")
     result: Any
     match run.task:

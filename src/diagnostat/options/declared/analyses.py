@@ -79,8 +79,10 @@ OPTIONS = (
 
     Option("cutoffs", "markers", Topic.CUTOFFS, _CUTOFFS, Note("Your own cut-offs"),
            examples=("crp>=10", Note("albumin<3.5")), is_repeatable=True),
-    Option("folds", "markers", Topic.VALIDATION, kinds.count(2), Note("Cross-validation folds"),
+    Option("folds", "markers", Topic.OTHER, kinds.count(2), Note("Cross-validation folds"),
            default=10),
+    Option("repeats", "markers", Topic.OTHER, kinds.count(1), Note("Repeats of the folds"),
+           Note("By default 5, or 1 over 5,000 rows.")),
 
     Option("method", "importance", Topic.METHOD, kinds.one_of(Note("method"), _SHARES),
            Note("Method"), default="lmg"),
