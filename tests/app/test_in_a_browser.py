@@ -143,6 +143,7 @@ def test_another_analysis_of_the_table_equals_its_command(
     ("goal", "form", "compared"),
     [
         ("predict", {"explain": True}, "predictions.csv"),
+        ("predict", {"waterfall": "2"}, "predictions.csv"),
         ("validate", {"threshold": 0.3}, "validation.json"),
         ("update", {"method": "Correct the average risk"}, "report.html"),
     ],
@@ -208,14 +209,14 @@ def test_questions_about_a_file_and_its_cells_in_two_tabs(page, window, server, 
     choose_goal(page, "study")
     run(page, outcome="ill", event="yes", validate_on="/elsewhere/a=b.csv")
     expect(page.locator(".problem:visible")).to_contain_text("Give a column and a value")
-    run(page, validate_on="", folds=1)
+    run(page, validate_on="", keep=["ill"])
     (other := window.new_page()).goto(page.url)
     page.get_by_role("radio").first.check()
     answer(page)
     other.get_by_role("radio").last.check()
     answer(other)  # too late: it must not be added to the first tab's answer
     for tab in (page, other):
-        expect(tab.locator(".problem:visible")).to_contain_text("folds")
+        expect(tab.locator(".problem:visible")).to_contain_text("not a predictor")
         expect(tab.locator("#answers label")).to_have_count(1)
         expect(tab.locator("#answers")).to_contain_text("999")
 

@@ -103,5 +103,5 @@ COHORTS = replace(
 FOLDS = replace(
     WHOLE,
     type=Annotated[int, Interval(ge=2)] | list[Hashable] | _FoldRows,
-    words=Note("a count of at least 2, or each row's fold"),
+    words=Note("a count of at least 2, or in Python each row's fold"),
 )
