@@ -43,7 +43,7 @@ def plan_toml(plan: Plan) -> str:
             return _FRAME
         return str(given) if is_condition(given) else named(given)
 
-    if plan.folds is not None and np.ndim(plan.folds):  # the labels themselves might name wards or patients
+    if plan.folds is not None and np.ndim(plan.folds):  # labels might name wards or patients
         rows = np.atleast_2d(np.asarray(plan.folds))
         keywords["folds"] = [pd.factorize(row, sort=True)[0] for row in rows]
     if plan.file is not None:
