@@ -366,3 +366,35 @@ def test_the_final_model_is_chosen_among_those_for_the_outcome(page, server, tab
     run(page, models="Hybrid (logistic first)")  # the ticks, now hidden, no longer count
     options = json.loads((server.folder_of(page) / "run.json").read_text())["options"]
     assert (options["models"], options["holdout"]) == (["hybrid_logistic"], 0.2)
+
+
+def test_picked_entries_outlast_a_switch_of_language(page, server, tmp_path):
+    def pick(keyword, column, *rest):
+        picker = page.locator(f"#{keyword}-picker")
+        picker.locator("select").first.select_option(column)
+        for control, value in zip(picker.locator("span > :not(b)").all(), rest, strict=True):
+            is_list = control.evaluate("(control) => control.tagName") == "SELECT"
+            control.select_option(value) if is_list else control.fill(value)
+
+    table = ward(n_rows=120)[["age", "noise", "ill"]].assign(site=["甲", "＜乙"] * 60)
+    table.to_csv(tmp_path / "sites.csv", index=False)
+    open_table(page, tmp_path / "sites.csv")
+    choose_goal(page, "study")
+    fill_in(page, outcome="ill", event="yes", predictors=["noise"], cohort=tmp_path / "sites.csv")
+    fill_in(page, models="Compare several, and keep the best…", several=["Lasso"], run_name="mine")
+    pick("validate_on", "site", "=", "甲")
+    pick("validate_on", "age", ">=", "70")
+    entries = "() => [...new FormData(document.forms.options)].map(([k, v]) => [k, v.name ?? v])"
+    before = page.evaluate(entries)
+    assert ["validate_on", "site=甲\nage>=70"] in before and ["cohort", "sites.csv"] in before
+    for heading, lang in (("建立预测模型", "zh"), ("Build a prediction model", "en")):
+        page.click("#language")
+        expect(page.locator("h1")).to_have_text(heading)
+        assert page.evaluate(entries) == [[k, lang if k == "lang" else v] for k, v in before]
+
+    page.goto(page.url.replace("study", "regress"))
+    fill_in(page, formula="age + site")
+    expect(page.locator("#predictors")).to_be_hidden()
+    for level in ("甲", "＜乙"):
+        pick("reference", "site", level)
+    expect(page.locator("#reference")).to_have_value("site=＜乙")

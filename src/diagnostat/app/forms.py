@@ -1,12 +1,13 @@
 """Turn a submitted form into the library's keywords, and keep a run's answers in step with it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
-from diagnostat.app.goals import GOALS
+from diagnostat.app.goals import FIELDS, GOALS
 from diagnostat.app.runs import Run
 from diagnostat.errors import DataError
 from diagnostat.options.checking import check
@@ -16,6 +17,8 @@ from diagnostat.tables.answers import merge_options
 
 Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
 _ABOUT_COLUMNS = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
+_ROLES = {field.keyword for field in FIELDS if field.is_role}
+_DOT = re.compile(r"(?<![\w.])\.(?![\w.])")  # in a formula, it stands for the ticked columns
 
 
 def read_form(
@@ -24,7 +27,10 @@ def read_form(
     """The keywords, and the first entry that makes no sense. That one is kept as it was typed."""
     options: dict[str, Any] = {}
     problems = []
+    formula = form.get("formula", "").strip()
     for field in fields:
+        if field.kind.control == "predictors" and formula and not _DOT.search(formula):
+            continue
         given = [each for each in map(str.strip, form.getlist(field.keyword)) if each]
         try:
             value = _value(field, given, columns)
@@ -34,7 +40,7 @@ def read_form(
         if value not in (None, [], {}):
             options[field.keyword] = value
     if "predictors" in options:
-        options = _as_departure(options, fields, columns)
+        options = _as_departure(options, columns)
     return options, next(iter(problems), None)
 
 
@@ -60,24 +66,36 @@ def _value(field: Option, given: list[str], columns: Columns) -> object:
     return value
 
 
-def _as_departure(
-    options: dict[str, Any], fields: Sequence[Option], columns: Columns
-) -> dict[str, Any]:
+def _as_departure(options: dict[str, Any], columns: Columns) -> dict[str, Any]:
     """Say only how the ticks differ from the table's own predictors, in the shorter way."""
-    roles = (options.get(field.keyword, []) for field in fields if field.is_role)
-    taken = {name for role in roles for name in ([role] if isinstance(role, str) else role)}
+    taken = with_roles(options)
     chosen = dict.fromkeys(name for name in options.pop("predictors") if name not in taken)
     usual = dict.fromkeys(c["name"] for c in columns if c["usable"] and c["name"] not in taken)
     dropped = [name for name in usual if name not in chosen]
-    if chosen.keys() - usual.keys() or 0 < len(chosen) < len(dropped):
+    in_formula = any(name in options.get("formula", "") for name in dropped)  # so not excluded
+    if in_formula or chosen.keys() - usual.keys() or 0 < len(chosen) < len(dropped):
         return options | {"predictors": list(chosen)}
     return options | ({"exclude": dropped} if dropped else {})
 
 
+def with_roles(options: Mapping[str, Any]) -> set[str]:
+    """The outcome, the follow-up time, and the other columns that are no predictors."""
+    roles = (options.get(keyword, []) for keyword in _ROLES)
+    return {name for role in roles for name in ([role] if isinstance(role, str) else role)}
+
+
 def ticked(options: Mapping[str, Any], columns: Columns) -> set[str]:
-    """The predictors that these options stand for."""
+    """The predictors that these options stand for. An outcome stays unticked once it is former."""
     usual = {each["name"] for each in columns if each["usable"]}
-    return set(options.get("predictors") or usual) - set(options.get("exclude", ()))
+    left_out = {*options.get("exclude", ()), *with_roles(options)}
+    return set(options.get("predictors") or usual) - left_out
+
+
+def untick_excluded(run: Run) -> None:
+    """An answer that left a column out becomes that column's tick, so that they cannot differ."""
+    leaving = [each for each in run.answers if each["options"].keys() == {"exclude"}]
+    run.options = merge_options(run.options, *(each["options"] for each in leaving))
+    run.answers = [each for each in run.answers if each not in leaving]
 
 
 def starting_values(run: Run, goal: str) -> dict[str, Any]:
@@ -85,11 +103,11 @@ def starting_values(run: Run, goal: str) -> dict[str, Any]:
 
     A saved model knows its own outcome, so it takes none from an analysis that did not use it.
     """
-    if goal == run.task:
+    if goal == run.goal:
         return dict(run.options)
     shared: tuple[str, ...] = _ABOUT_COLUMNS
     if "model" in GOALS[goal].inputs:
-        used_model = run.task in GOALS and "model" in GOALS[run.task].inputs
+        used_model = run.goal in GOALS and "model" in GOALS[run.goal].inputs
         shared = (*shared, "model") if used_model else ("patient_id",)
     return {key: run.options[key] for key in shared if key in run.options}
 
@@ -117,7 +135,7 @@ def standing_answers(
     run: Run, goal: str, options: Mapping[str, Any], kept: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Those that the user left ticked, unless the form has changed what they were about."""
-    if (goal, options.get("outcome")) != (run.task, run.options.get("outcome")):
+    if (goal, options.get("outcome")) != (run.goal, run.options.get("outcome")):
         return []
     return [
         answer

@@ -26,6 +26,7 @@ _REWORDED = {
     "models": (Note("Final model"), Note(
         "The one that is saved, validated and reported. Plain regression and the default are shown "
         "beside it.")),
+    "model": (Note("Which of its models"), ""),
     "validate_on": (Note("Validation cohort in this table"), ""),
 }
 # fmt: on

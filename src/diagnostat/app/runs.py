@@ -19,24 +19,35 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from diagnostat.tables.answers import merge_options
+from diagnostat.app.disk import patiently
+from diagnostat.tables.answers import KEYWORDS, merge_options
 
 FOLDER_VARIABLE = "DIAGNOSTAT_APP_FOLDER"
 Texts = dict[str, str]  # one sentence, by language
 _ID = re.compile(r"[0-9a-f]{12}")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
 _LONGEST_STEM = 60
+_NOT_COPIED = ("folder", "number", "name", "changes", "created", "state", "notes")
 
 
 @dataclass
 class Run:
-    """`state` is draft, working, asked, refused, cancelled, failed, interrupted or done."""
+    """`state` is draft, working, asked, refused, cancelled, failed, interrupted or done.
+
+    A run that is `waiting` its turn counts as working.
+    """
 
     folder: Path
+    number: int = 0  # from 1, in the order of making
+    name: str = ""  # the user's own
+    made_from: str = ""  # the id of the run that it is a copy of
+    changes: Texts | None = None  # from an earlier run
     created: float = field(default_factory=time.time)
     state: str = "draft"
     task: str = "read"  # what was last asked of a worker: to read the table, or one of `GOALS`
+    earlier_task: str = ""  # what `task` was, before the table was read again
     names: dict[str, str] = field(default_factory=dict)  # each input file's, as the user knows it
+    was_read: bool = False  # before it was read again
     reading: dict[str, Any] = field(default_factory=dict)  # options for reading the table
     options: dict[str, Any] = field(default_factory=dict)
     answers: list[dict[str, Any]] = field(default_factory=list)  # question, label and options
@@ -44,6 +55,7 @@ class Run:
     started: float = 0.0
     stage: Texts | None = None
     fraction: float | None = None
+    waiting: bool = False
     cancelling: bool = False
     error: Texts | None = None
     details: str = ""  # a traceback, for a bug report
@@ -63,6 +75,23 @@ class Run:
     def preview_file(self) -> Path:
         return self.folder / "preview.json"
 
+    @property
+    def goal(self) -> str:
+        """What its options and answers are for."""
+        return self.earlier_task or "read" if self.task == "read" else self.task
+
+    @property
+    def is_unusable(self) -> bool:
+        """An upload that could never be read, with nothing else to keep."""
+        return self.state == "refused" and self.goal in ("read", "calculator") and not self.was_read
+
+    def as_answered(self) -> "Run":
+        """For reading the table with the answers too, into a preview of its own."""
+        given = merge_options(*(each["options"] for each in self.answers))
+        about_cells = {key: value for key, value in given.items() if key in KEYWORDS}
+        reading = merge_options(self.reading, about_cells)
+        return _AnsweredRun(**vars(self) | {"task": "read", "state": "draft", "reading": reading})
+
     def input(self, role: str) -> Path | None:
         """The table, the model, or the file for an option."""
         name = self.names.get(role)
@@ -70,17 +99,22 @@ class Run:
 
     def add_input(self, role: str, name: str, content: IO[bytes]) -> None:
         """It gets its name only once it is whole, since half a table can still be read."""
-        with (arriving := self.folder / f"{role}.tmp").open("wb") as file:
-            shutil.copyfileobj(content, file)
+        arriving = self.folder / f"{role}.tmp"
+        try:
+            with arriving.open("wb") as file:
+                shutil.copyfileobj(content, file)
+        except OSError:
+            arriving.unlink(missing_ok=True)
+            raise
         self.remove_input(role)
         (self.folder / role).mkdir()
-        arriving.replace(self.folder / role / _safe_name(name))
+        patiently(arriving.replace, self.folder / role / _safe_name(name))
         self.names[role] = name
 
     def remove_input(self, role: str) -> None:
         self.names.pop(role, None)
         with suppress(FileNotFoundError):  # after a kill, the folder and `names` may disagree
-            shutil.rmtree(self.folder / role)
+            patiently(shutil.rmtree, self.folder / role)
 
     def preview(self) -> dict[str, Any] | None:
         """How the table was read, once it has been."""
@@ -111,6 +145,12 @@ class Run:
         return FileLock(self.folder / "working.lock", timeout=0, thread_local=False)
 
 
+class _AnsweredRun(Run):
+    @property
+    def preview_file(self) -> Path:
+        return self.folder / "answered.json"
+
+
 class Runs:
     def __init__(self, folder: Path | None = None) -> None:
         default = os.environ.get(FOLDER_VARIABLE) or user_data_path("diagnostat", appauthor=False)
@@ -122,22 +162,41 @@ class Runs:
             own.chmod(0o700)
         self.lock = FileLock(self.folder / "runs" / "lock")  # among threads as well as servers
         self._finish_deleting()
+        with self.lock, suppress(OSError):  # on a full disk, the user must get in to delete runs
+            old = [run for run in reversed(self.all()) if not run.number]  # of release 0.2.0
+            for number, run in enumerate(old, self._next_number()):
+                self.save(replace(run, number=number))
 
     def new(self) -> Run:
-        run = Run(self.folder / "runs" / secrets.token_hex(6))
-        run.folder.mkdir(0o700)
-        self.save(run)
+        with self.lock:
+            run = Run(self.folder / "runs" / secrets.token_hex(6), self._next_number())
+            run.folder.mkdir(0o700)
+            self.save(run)
         return run
+
+    @contextmanager
+    def filling(self) -> Iterator[Run]:
+        """A new run. If filling it fails, as on a full disk, nothing of it is left."""
+        run = self.new()
+        try:
+            yield run
+        except BaseException:
+            shutil.rmtree(run.folder, ignore_errors=True)
+            raise
+
+    def _next_number(self) -> int:
+        return max((run.number for run in self.all()), default=0) + 1
 
     def copy(self, run: Run) -> Run:
         """A draft with the same inputs and options, so that the earlier results stay."""
-        new = self.new()
-        for role in run.names:
-            shutil.copytree(run.folder / role, new.folder / role)
-        if run.preview() is not None:
-            shutil.copyfile(run.preview_file, new.preview_file)
-        new = replace(run, folder=new.folder, created=new.created, state="draft", notes=[])
-        self.save(new)
+        with self.filling() as new:
+            for role in run.names:
+                shutil.copytree(run.folder / role, new.folder / role)
+            for each in (run, run.as_answered()):
+                if each.preview() is not None:
+                    shutil.copy(each.preview_file, new.folder)
+            own = {key: vars(new)[key] for key in _NOT_COPIED}
+            self.save(new := replace(run, **own, made_from=run.id))
         return new
 
     def get(self, run_id: str) -> Run | None:
@@ -146,7 +205,7 @@ class Runs:
         folder = self.folder / "runs" / run_id
         with self.lock:
             try:
-                run = Run(folder, **json.loads((folder / "run.json").read_bytes()))
+                run = Run(folder, **json.loads(patiently((folder / "run.json").read_bytes)))
             except (FileNotFoundError, TypeError, ValueError):
                 return None
             if run.state == "working":
@@ -162,8 +221,8 @@ class Runs:
     def save(self, run: Run) -> None:
         record = {key: value for key, value in asdict(run).items() if key != "folder"}
         with self.lock:
-            (run.folder / "run.tmp").write_text(json.dumps(record), encoding="utf-8")
-            (run.folder / "run.tmp").replace(run.folder / "run.json")
+            patiently((run.folder / "run.tmp").write_text, json.dumps(record), "utf-8")
+            patiently((run.folder / "run.tmp").replace, run.folder / "run.json")
 
     @contextmanager
     def changing(self, run: Run) -> Iterator[Run]:
@@ -184,9 +243,10 @@ class Runs:
         self.wait(run, 10)
 
     def delete(self, run: Run) -> None:
-        self.cancel(run)
+        if run.state == "working":  # otherwise nothing is written, so a full disk is no hindrance
+            self.cancel(run)
         with self.lock:
-            run.folder.rename(run.folder.with_suffix(".deleted"))
+            patiently(run.folder.rename, run.folder.with_suffix(".deleted"))
             self._finish_deleting()
 
     def _finish_deleting(self) -> None:

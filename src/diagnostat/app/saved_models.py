@@ -1,16 +1,22 @@
 """Which model a run made or used: its file's name, where it came from, and handing it on."""
 
+import json
 import time
+import zipfile
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Texts
 from diagnostat.messages import LANGUAGES, Note
+from diagnostat.models.registry import title
 
 MODEL = "model.zip"
 OPENED = Note("A file that you opened")
 _MAKERS = {"study": "model", "update": "updated_model"}
 _LONGEST_STEM = 25  # leaves room for the rest, in a name that `Run.input` does not shorten
+_MOST_READ = 20_000_000  # bytes of a model's JSON that the server will look through
 
 
 def has_made_model(run: Run) -> bool:
@@ -30,6 +36,24 @@ def hand_on(maker: Run, run: Run) -> None:
     with (maker.results / MODEL).open("rb") as model:
         run.add_input("model", file_name(maker), model)
     run.model_origin = _origin(maker)
+
+
+def held_models(run: Run, makers: Sequence[Run]) -> dict[str, list[str]]:
+    """The names in each saved model: by its maker's id, and under "" for the run's own."""
+    files = {"": run.input("model")} | {each.id: each.results / MODEL for each in makers}
+    return {key: names for key, path in files.items() if path and (names := _names_in(path))}
+
+
+def _names_in(path: Path) -> list[str]:
+    """None if they cannot be read. Loading the model, in a worker, will say why."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("model.json") as manifest:
+            return [name for name in json.loads(manifest.read(_MOST_READ))["models"] if title(name)]
+    except (
+        *(OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+        *(LookupError, TypeError, ValueError, AttributeError),
+    ):
+        return []
 
 
 def model_facts(run: Run) -> dict[str, Texts]:

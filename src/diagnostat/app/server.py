@@ -19,10 +19,18 @@ from diagnostat.app.workers import Workers
 from diagnostat.errors import DataError
 
 _FORM_BYTES = 20_000_000  # a wide table's form has a part for each column
+# Python takes these from Windows' registry, where other programs leave wrong ones.
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 
 
 def create_app(services: Services, token: str, port: int) -> Flask:
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app = Flask("diagnostat.app")
     app.config.update(MAX_FORM_PARTS=None, MAX_FORM_MEMORY_SIZE=_FORM_BYTES)
     app.extensions["diagnostat"] = services

@@ -31,7 +31,7 @@ USE_MODEL = Note("Use a saved model")
 USE_MODEL_ABOUT = Note("For one patient, or for a table of new patients.")
 EARLIER = Note("Earlier runs")
 NO_RUNS = Note("Your runs will be listed here, and will still be here after a restart.")
-RUN_COLUMNS = (Note("Analysis"), Note("File"), Note("Started"), Note("Status"))
+RUN_COLUMNS = (Note("Name"), Note("Analysis"), Note("File"), Note("Started"), Note("Status"))
 TABLE_ONLY = Note("Table opened")
 STATES = {
     "draft": Note("Not run yet"),
@@ -43,6 +43,9 @@ STATES = {
     "interrupted": Note("Interrupted"),
     "done": Note("Finished"),
 }
+WAITING = Note("Waiting its turn")
+RUN_NAME, RENAME, SAVE = Note("A name for this run"), Note("Rename"), Note("Save")
+RUN_NAME_ABOUT = Note("Optional. What you changed is listed beside it in any case.")
 DELETE = Note("Delete")
 DELETE_TITLE = Note("Delete this run?")
 DELETE_ABOUT = Note(
@@ -87,6 +90,7 @@ TYPES = {
     "ambiguous": Note("Unclear"),
 }
 WILL_ASK = Note("You may be asked about this column.")
+AS_ANSWERED = Note("The values are shown as your answers leave them:")
 READ_NOTES = Note("Notes on the reading")
 READ_OTHERWISE = Note("Read the file another way")
 READ_AGAIN = Note("Read it again")
@@ -105,6 +109,10 @@ DEFAULT_MODEL = Note("Default: the short or the full equation")
 SEVERAL_MODELS = Note("Compare several, and keep the best…")
 TICK_MODELS = Note("Tick the models to compare.")
 NO_SPLIT = Note("Default: cross-validation, with no split")
+FINAL_MODEL = Note("Default: the final model")
+PICK_COLUMN, PICK_GRADE = Note("Choose a column…"), Note("Add the next grade…")
+VALUE, SIGN, ADD_ANOTHER = Note("Value"), Note("Comparison"), Note("Add another")
+BY_FORMULA = Note("The formula below names the predictors. Empty it to tick them here instead.")
 ASK_ME = Note("Ask me if it is unclear")
 ALL, NONE = Note("Tick all"), Note("Untick all")
 OPTIONAL = Note("The defaults are enough for most studies. Open these only if you need them.")
@@ -131,6 +139,10 @@ WHY_STOPPED = {
     ),
     "interrupted": Note("diagnostat was closed during this run. Its table and options are kept."),
 }
+WENT_WRONG = Note(
+    "Something went wrong inside diagnostat. Your table and options are kept. If it happens "
+    "again, please report it with the details below."
+)
 AGAIN = Note("Run it again")
 DETAILS = Note("Technical details, for a bug report")
 
@@ -178,6 +190,14 @@ def too_large(limit: int) -> Note:
         "This file is larger than {limit} MB. Keep only the rows and columns that you need.",
         limit=limit // 1_000_000,
     )
+
+
+def run_number(number: int) -> Note:
+    return Note("Run {number}", number=number)
+
+
+def in_queue(count: int) -> Note:
+    return Note("Waiting for {count} earlier run{count:plural} to finish", count=count)
 
 
 def shape(rows: int, count: int) -> Note:

@@ -1,4 +1,4 @@
-"""Hand each run to a process of its own, and record what becomes of it."""
+"""Hand each run to a process of its own when its turn comes, and record what becomes of it."""
 
 import shutil
 import threading
@@ -8,11 +8,15 @@ from typing import Any
 
 from filelock import FileLock
 
+from diagnostat.app import disk, words
+from diagnostat.app.labels import in_each_language
 from diagnostat.app.processes import Child
 from diagnostat.app.runs import Run, Runs
+from diagnostat.tables.answers import merge_options
 
 _TICK = 0.05  # seconds between looks for a cancellation
 _HEAD_START = 8.0  # seconds for which a run has the cores, before the next worker starts up
+_QUICK = ("read", "calculator", "sample-size", "predict")  # these do not wait behind a study
 
 
 class Workers:
@@ -24,6 +28,8 @@ class Workers:
         self._compiler: Child | None = None
         self._watchers: list[threading.Thread] = []
         self._closed = False
+        self._quick: list[str] = []  # two queues of runs' ids, of which the first is at work
+        self._slow: list[str] = []
 
     def warm_up(self) -> None:
         self._keep_spare()
@@ -36,8 +42,15 @@ class Workers:
         run.state, run.started, run.cancelling = "working", time.time(), False
         run.stage = run.fraction = run.error = None
         run.questions, run.notes, run.details, run.model_facts = [], [], "", {}
-        self._runs.save(run)
-        watcher = threading.Thread(target=self._watch, args=(run, lease))
+        queue = self._quick if run.task in _QUICK else self._slow
+        run.waiting = bool(queue)
+        try:
+            self._runs.save(run)
+        except OSError:
+            lease.release()
+            raise
+        queue.append(run.id)
+        watcher = threading.Thread(target=self._watch, args=(run, lease, queue))
         watcher.start()
         self._watchers = [*filter(threading.Thread.is_alive, self._watchers), watcher]
 
@@ -62,14 +75,20 @@ class Workers:
         if child is not None:
             child.end()
 
-    def _watch(self, run: Run, lease: FileLock) -> None:
+    def _watch(self, run: Run, lease: FileLock, queue: list[str]) -> None:
         ending: dict[str, Any] = {"state": "failed"}
         worker = None
         try:
+            if stopped := self._wait_for_turn(run, queue):
+                ending = stopped
+                return
             with suppress(EOFError, OSError):  # it was killed, or could not be started
                 worker = self._take()
-                worker.connection.send(run)
-                ending = self._follow(run, worker)
+                ending = self._carry_out(run, worker)
+            if ending["state"] == "failed" and disk.was_full(run.folder, ending.get("details", "")):
+                ending["error"] = in_each_language(disk.FULL)
+            elif ending.get("details"):  # an error of ours, and no lack of memory
+                ending["error"] = in_each_language(words.WENT_WRONG)
             if worker and ending["state"] in ("draft", "asked", "refused"):  # it fitted nothing
                 self._keep_spare(worker)
             elif worker:
@@ -79,25 +98,56 @@ class Workers:
                 shutil.rmtree(run.results, ignore_errors=True)
         finally:
             with self._runs.lock:
+                queue.remove(run.id)
                 lease.release()
-                self._record(run, ending)
+                self._record(run, ending | {"waiting": False})
         self._keep_spare()
+
+    def _wait_for_turn(self, run: Run, queue: list[str]) -> dict[str, Any] | None:
+        """Returns its ending, if that came first."""
+        told = 0
+        while ahead := queue.index(run.id):
+            if stopped := self._stopped(run):
+                return stopped
+            if ahead != told:
+                self._record(run, {"stage": in_each_language(words.in_queue(told := ahead))})
+            time.sleep(4 * _TICK)
+        if run.waiting:
+            self._record(run, {"waiting": False, "stage": None})
+        return self._stopped(run)
+
+    def _carry_out(self, run: Run, worker: Child) -> dict[str, Any]:
+        """The table's page shows it as the answers leave it, so that reading comes first."""
+        answered = run.as_answered()
+        disk.patiently(answered.preview_file.unlink, True)
+        if answered.reading != merge_options(run.reading):
+            ending = self._follow(answered, worker)
+            if ending["state"] in ("cancelled", "interrupted"):
+                return ending
+        return self._follow(run, worker)
+
+    def _stopped(self, run: Run) -> dict[str, Any] | None:
+        if self._closed:
+            return {"state": "interrupted"}
+        current = self._runs.get(run.id)
+        return {"state": "cancelled"} if current is None or current.cancelling else None
 
     def _follow(self, run: Run, worker: Child) -> dict[str, Any]:
         """Record the worker's news until it, the user or the server puts an end to it."""
-        while not self._closed:
+        worker.connection.send(run)
+        begun = time.monotonic()
+        while not (stopped := self._stopped(run)):
             if worker.connection.poll(_TICK):
                 if "state" in (news := worker.connection.recv()):
                     return news
                 self._record(run, news)
             elif not (worker.process.is_alive() or worker.connection.poll()):
                 raise EOFError
-            if (self._runs.get(run.id) or run).cancelling:
-                return {"state": "cancelled"}
-            if time.time() > run.started + _HEAD_START:
+            if time.monotonic() > begun + _HEAD_START:
                 self._keep_spare()
-        return {"state": "interrupted"}
+        return stopped
 
     def _record(self, run: Run, news: dict[str, Any]) -> None:
-        with self._runs.changing(run) as current:
+        """News that cannot be written must not end the run. The next may get through."""
+        with suppress(OSError), self._runs.changing(run) as current:
             vars(current).update(news)

@@ -10,6 +10,7 @@ from diagnostat.report.analyses.study.paper import study_report
 from diagnostat.report.analyses.update import update_report
 from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.calculator import calculator, calculator_page
+from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.threads import thread_count
 from diagnostat.serving.export import update_json, validation_json
@@ -36,7 +37,7 @@ def write_study(
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_study(result, "results", lang="zh")
     """
-    say = Say(lang)
+    say = report_voice(lang)
     block = calculator(result.model, say) if result.predicts else None
     report = study_report(result, block, say)
     files: dict[str, Content] = {
@@ -61,7 +62,7 @@ def write_validation(result: ExternalValidation, out: str | Path, lang: str = "e
     >>> write_validation(validate_model(result.model, table[200:]), "validation")
     """
     files = {"validation.json": validation_json(result)}
-    report = validation_report(result, Say(lang))
+    report = validation_report(result, report_voice(lang))
     write_report(report, out, files, stem="validation", figures="validation_figures")
 
 
@@ -74,7 +75,7 @@ def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_update(update_model(result.model, table[200:]), "updated")
     """
-    say = Say(lang)
+    say = report_voice(lang)
     block = calculator(result.model, say)
     files = {"update.json": update_json(result), **_model_files(result.model, block, say)}
     write_report(update_report(result, block, say), out, files)

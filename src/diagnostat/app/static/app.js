@@ -207,19 +207,27 @@ function setUpCopy(button) {
   });
 }
 
+function setUpPage() {
+  all("form[method=post]").forEach(setUpSending);
+  all("[data-model-chooser]").forEach(setUpModelChooser);
+  all(".drop").forEach(setUpDrop);
+  all("#predictors").forEach(setUpPredictors);
+  all("fieldset.list").forEach(setUpList);
+  all("#event").forEach(setUpEvent);
+  all("#models").forEach(setUpModels);
+  all("#progress").forEach(setUpProgress);
+  all(".tabs").forEach(setUpTabs);
+  all("#copy").forEach(setUpCopy);
+  all(".picker").forEach(setUpPicker);
+  all("[data-held]").forEach(setUpHeldModels);
+  all("#formula").forEach(setUpFormula);
+  all("#language").forEach(setUpLanguage);
+}
+
 forgetToken();
 addEventListener("pageshow", () => {
   one("#busy").hidden = true; // the browser's Back button restores a page as it was left
   for (const opener of all("[data-submits]")) opener.value = "";
 });
 addEventListener("keydown", (event) => event.key === "Escape" && (one("#busy").hidden = true));
-all("form[method=post]").forEach(setUpSending);
-all("[data-model-chooser]").forEach(setUpModelChooser);
-all(".drop").forEach(setUpDrop);
-all("#predictors").forEach(setUpPredictors);
-all("fieldset.list").forEach(setUpList);
-all("#event").forEach(setUpEvent);
-all("#models").forEach(setUpModels);
-all("#progress").forEach(setUpProgress);
-all(".tabs").forEach(setUpTabs);
-all("#copy").forEach(setUpCopy);
+setUpPage();

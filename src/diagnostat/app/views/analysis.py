@@ -7,13 +7,15 @@ from werkzeug import Response
 
 from diagnostat.app import forms, words
 from diagnostat.app.goals import GOALS, Goal
+from diagnostat.app.model_choices import MODEL_GROUPS
 from diagnostat.app.runs import Run
-from diagnostat.app.saved_models import has_made_model
+from diagnostat.app.saved_models import has_made_model, held_models
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
 
 pages = Blueprint("analysis", __name__)
 _NO_TABLE: dict[str, Any] = {"columns": [], "version": 0}
+_LONGEST_NAME = 80
 
 
 @pages.get("/runs/<run_id>/goal")
@@ -29,19 +31,25 @@ def form(run_id: str | None = None) -> str | Response:
     run, name, goal, preview = _subject(run_id)
     values = forms.starting_values(run, name) if run else {}
     values["lang"] = request.args.get("lang") or values.get("lang") or language()
+    models = context.runs_with_models() if "model" in goal.inputs else []
+    held = held_models(run, models) if run and "model" in goal.inputs else {}
+    usual = (name for group in MODEL_GROUPS.values() for name in group)
     return render_template(
         "options.html",
         run=run,
         name=name,
         goal=goal,
-        is_same_goal=run is not None and run.task == name,
+        is_same_goal=run is not None and run.goal == name,
         columns=preview["columns"],
         table_version=preview["version"],
         values=values,
         ticked=forms.ticked(values, preview["columns"]),
-        models=context.runs_with_models() if "model" in goal.inputs else [],
+        models=models,
+        held=held,
+        model_names=dict.fromkeys([*(name for each in held.values() for name in each), *usual]),
+        known_columns=context.known_columns(run) if run and goal.inputs else [],
         # An update that is changed and run again starts from the same model as before.
-        chosen_model=run.id if run and run.task != name and has_made_model(run) else None,
+        chosen_model=run.id if run and run.goal != name and has_made_model(run) else None,
     )
 
 
@@ -53,7 +61,12 @@ def submit(run_id: str | None = None) -> Response:
         abort(409)  # columns are sent by position, and another tab has changed them
     options, problem = forms.read_form(goal.fields, request.form, preview["columns"])
     takes_model = "model" in goal.inputs  # then the form says which
-    run = context.editable(run, takes_model) if run else context.services().runs.new()
+    if run is None:
+        with context.services().runs.filling() as run:
+            run.options, run.name = options, _name()
+            return context.launch(run, name, problem)
+    run = context.editable(run, takes_model)
+    run.name = _name()
     run.answers = forms.standing_answers(run, name, options, request.form.getlist("answer"))
     is_cohort_gone = not {*run.options.get("validate_on", ())} <= {*options.get("validate_on", ())}
     keeps_file = "cohort" in request.form and not request.files.get("cohort")
@@ -67,6 +80,13 @@ def submit(run_id: str | None = None) -> Response:
     if takes_model and not context.take_model(run):
         problem = words.NO_MODEL
     return context.launch(run, name, problem)
+
+
+@pages.post("/runs/<run_id>/name")
+def rename(run_id: str) -> Response:
+    with context.services().runs.changing(context.find(run_id)) as run:
+        run.name = _name()
+    return context.go_to(run)
 
 
 @pages.post("/runs/<run_id>/answers")
@@ -85,10 +105,16 @@ def answer(run_id: str) -> Response:
     return context.launch(run, run.task)
 
 
+def _name() -> str:
+    return request.form.get("run_name", "").strip()[:_LONGEST_NAME]
+
+
 def _subject(run_id: str | None) -> tuple[Run | None, str, Goal, dict[str, Any]]:
     """The run, the goal's name, the goal, and the table's preview."""
     run = None if run_id is None else context.find(run_id)
-    name = request.args.get("goal", run.task) if run else "sample-size"
+    if run:
+        forms.untick_excluded(run)
+    name = request.args.get("goal", run.goal) if run else "sample-size"
     if name not in GOALS or not GOALS[name].shown:
         abort(404)
     preview = run and run.preview() if "table" in GOALS[name].inputs else _NO_TABLE

@@ -9,6 +9,7 @@ from flask import abort, current_app, redirect, request, url_for
 from werkzeug import Response
 
 from diagnostat.app import saved_models
+from diagnostat.app.changes import changes
 from diagnostat.app.forms import require_no_path
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Runs
@@ -62,6 +63,7 @@ def launch(run: Run, task: str, problem: str | None = None) -> Response:
     with runs.lock:
         if find(run.id).state == "working":  # a second click, or another tab, came first
             return go_to(run)
+        run.changes = changes(run, runs.all())
         if problem is None:
             services().workers.start(run)
         else:
@@ -91,6 +93,20 @@ def take_model(run: Run) -> bool:
         saved_models.hand_on(earlier, run)
         run.answers = []
     return "model" in run.names
+
+
+def shown_preview(run: Run) -> dict[str, Any] | None:
+    """The table as its answers leave it."""
+    return (preview := run.preview()) and (run.as_answered().preview() or preview)
+
+
+def known_columns(run: Run) -> list[dict[str, Any]]:
+    """What the lists of `pickers` offer."""
+    return [
+        {key: each[key] for key in ("name", "type", "labels")}
+        | {"has_more": each["n_levels"] > len(each["levels"])}
+        for each in (shown_preview(run) or {}).get("columns", ())
+    ]
 
 
 def runs_with_models() -> list[Run]:

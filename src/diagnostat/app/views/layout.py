@@ -1,5 +1,6 @@
 """What is common to every page: its language, its words, and what it shows of an error."""
 
+import errno
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +11,7 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 import diagnostat
-from diagnostat.app import saved_models, words
+from diagnostat.app import disk, pickers, saved_models, words
 from diagnostat.app.goals import GOALS
 from diagnostat.app.labels import spelling
 from diagnostat.app.model_choices import MODEL_GROUPS, families_of
@@ -44,10 +45,11 @@ def set_up(app: Flask) -> None:
     app.jinja_env.globals.update(w=words, goals=GOALS, largest_upload=LARGEST_UPLOAD)
     app.jinja_env.globals.update(model_groups=MODEL_GROUPS, model_file=saved_models.file_name)
     app.jinja_env.globals.update(model_title=title, families_of=families_of)
-    app.jinja_env.globals.update(families_with=_FAMILIES_WITH)
+    app.jinja_env.globals.update(families_with=_FAMILIES_WITH, pickers=pickers)
     app.context_processor(_surroundings)
     app.after_request(_remember_language)
     app.register_error_handler(HTTPException, _error_page)
+    app.register_error_handler(OSError, _disk_page)
 
 
 @pass_context  # or Jinja would settle constants once, in the first visitor's language
@@ -65,7 +67,9 @@ def _surroundings() -> dict[str, Any]:
     other = next(each for each in LANGUAGES if each != lang)
     here = request.endpoint if request.method == "GET" else None
     kept: dict[str, Any] = {
-        key: request.args[key] for key in ("goal", "page", "find", "saved") if key in request.args
+        key: request.args[key]
+        for key in ("goal", "page", "find", "saved", "lang")
+        if key in request.args
     }
     kept |= (request.view_args or {}) if here else {}
     return {
@@ -81,6 +85,12 @@ def _remember_language(response: Response) -> Response:
     if request.args.get("language") in LANGUAGES:
         response.set_cookie(_COOKIE, language(), max_age=_YEAR, samesite="Strict")
     return response
+
+
+def _disk_page(error: OSError) -> tuple[str, int]:
+    if error.errno != errno.ENOSPC and not disk.was_full(services().runs.folder, str(error)):
+        raise error
+    return render_template("error.html", message=disk.FULL), 507
 
 
 def _error_page(error: HTTPException) -> tuple[str, int]:

@@ -5,8 +5,10 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request
 from werkzeug import Response
 
+from diagnostat.app.disk import patiently
 from diagnostat.app.forms import read_form
 from diagnostat.app.goals import READING
+from diagnostat.app.saved_models import has_made_model
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
 
@@ -17,25 +19,32 @@ _COLUMNS_A_PAGE = 100
 
 @pages.get("/")
 def home() -> str:
-    return render_template("home.html", runs=context.services().runs.all())
+    runs = context.services().runs
+    with runs.lock:
+        for run in runs.all():
+            if run.is_unusable:  # its user has given up on it, by coming here
+                runs.delete(run)
+    return render_template("home.html", runs=runs.all())
 
 
 @pages.post("/table")
 def open_table() -> Response:
     if not request.files.get("table"):
         abort(400)
-    context.take_upload(run := context.services().runs.new(), "table")
-    return context.launch(run, "read")
+    with context.services().runs.filling() as run:
+        context.take_upload(run, "table")
+        return context.launch(run, "read")
 
 
 @pages.post("/example")
 def open_example() -> Response:
     package = Path(__file__).parents[1]
     places = (package / _EXAMPLE, package.parents[2] / "examples" / _EXAMPLE)  # wheel, checkout
-    with next(filter(Path.exists, places)).open("rb") as table:
-        (run := context.services().runs.new()).add_input("table", _EXAMPLE, table)
-    run.options = {"outcome": "cirrhosis", "event": "yes"}
-    return context.launch(run, "read")
+    source = next(filter(Path.exists, places))
+    with source.open("rb") as table, context.services().runs.filling() as run:
+        run.add_input("table", _EXAMPLE, table)
+        run.options = {"outcome": "cirrhosis", "event": "yes"}
+        return context.launch(run, "read")
 
 
 @pages.get("/model")
@@ -47,11 +56,12 @@ def choose_model() -> str:
 def open_model() -> Response:
     if not (request.files.get("model") or request.form.get("saved")):
         abort(400)
-    context.take_model(run := context.services().runs.new())
-    if context.take_upload(run, "table"):
-        return context.launch(run, "read")
-    run.options = {"lang": language()}
-    return context.launch(run, "calculator")
+    with context.services().runs.filling() as run:
+        context.take_model(run)
+        if context.take_upload(run, "table"):
+            return context.launch(run, "read")
+        run.options = {"lang": language()}
+        return context.launch(run, "calculator")
 
 
 @pages.get("/runs/<run_id>/table")
@@ -59,7 +69,7 @@ def show(run_id: str) -> str | Response:
     run = context.find(run_id)
     if "table" not in run.names or (run.task, run.state) == ("read", "working"):
         return context.go_to(run)
-    preview, wanted = run.preview(), request.args.get("find", "").strip()
+    preview, wanted = context.shown_preview(run), request.args.get("find", "").strip()
     every = preview["columns"] if preview else []
     columns = [each for each in every if wanted.casefold() in each["name"].casefold()]
     n_pages = max(-(-len(columns) // _COLUMNS_A_PAGE), 1)
@@ -74,6 +84,8 @@ def show(run_id: str) -> str | Response:
         page=page,
         n_pages=n_pages,
         fields=READING,
+        known_columns=context.known_columns(run),
+        is_answered=run.as_answered().preview_file.exists(),
     )
 
 
@@ -81,8 +93,10 @@ def show(run_id: str) -> str | Response:
 def read_again(run_id: str) -> Response:
     if "table" not in (run := context.find(run_id)).names:
         abort(404)
+    if run.task == "update" and has_made_model(run):
+        run.answers = []  # the copy goes on with the new model, and the old one asked for these
     run = context.editable(run)
+    run.earlier_task, run.was_read = run.goal, run.was_read or run.preview_file.exists()
     run.reading, problem = read_form(READING, request.form)
-    run.answers, run.options = [], {}  # they were about the table as it was read before
-    run.preview_file.unlink(missing_ok=True)
+    patiently(run.preview_file.unlink, True)
     return context.launch(run, "read", problem)

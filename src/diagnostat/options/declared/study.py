@@ -76,7 +76,7 @@ OPTIONS = (
 
     Option("method", "update", Topic.OTHER, kinds.one_of(Note("method"), UPDATES), Note("Method"),
            Note("By default the model changes only as far as the new patients justify.")),
-    Option("model", "predict validate update", Topic.OTHER, kinds.NAME,
+    Option("model", "predict validate update", Topic.OTHER, replace(kinds.NAME, control="held"),
            Note("Name of one of its models"),
            Note("Such as score or full. By default it is the final model.")),
     Option("used_only", "predict validate", Topic.OTHER, kinds.SWITCH,

@@ -13,6 +13,7 @@ from diagnostat.messages import Note
 from diagnostat.report.figures import importance as figures
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts import patients
+from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import write_report
 from diagnostat.runtime.output import staged_folder, write_csv
 from diagnostat.tables.characteristics import Characteristics, by_outcome
@@ -66,7 +67,7 @@ def write_importance(result: Importance, out: str | Path, lang: str = "en") -> N
     ...     Path(out, "report.docx").exists()
     True
     """
-    report = importance_report(result, Say(lang))
+    report = importance_report(result, report_voice(lang))
     with staged_folder(Path(out)) as own, staged_folder(Path(out)) as latest:
         write_report(report, latest)
         for path in latest.glob("figures/*"):

@@ -13,6 +13,7 @@ from diagnostat.report.parts.patients import (
 )
 from diagnostat.report.parts.performance import two_by_two
 from diagnostat.report.parts.roc import roc_figure
+from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import write_report
 from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.text import numbers
@@ -35,7 +36,7 @@ def write_markers(result: Markers, out: str | Path, lang: str = "en") -> None:
     """
     content = json.dumps(result.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
     write_report(
-        markers_report(result, Say(lang)),
+        markers_report(result, report_voice(lang)),
         out,
         {
             "markers.json": content + "\n",

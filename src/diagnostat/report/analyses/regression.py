@@ -17,6 +17,7 @@ from diagnostat.report.figures.intervals import intervals_size
 from diagnostat.report.manuscript import Report, compose, refer
 from diagnostat.report.parts import patients
 from diagnostat.report.parts.regression_methods import regression_methods
+from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.output import staged_folder
 from diagnostat.tables.characteristics import Characteristics, by_outcome
@@ -38,7 +39,7 @@ def write_regression(result: Regression, out: str | Path, lang: str = "en") -> N
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_regression(result, folder, lang="zh")
     """
-    say = Say(lang)
+    say = report_voice(lang)
     files: dict[str, Content] = {
         "coefficients.csv": result.table.map(say.note).reset_index(),
         "joint_tests.csv": result.tests.reset_index(),

@@ -1,0 +1,100 @@
+"use strict";
+// The lists of pickers.py. A choice is written into its field at once, where it can be edited.
+
+function setUpPicker(picker) {
+  const known = JSON.parse(one("#known-columns").dataset.columns);
+  const area = one("textarea", picker.parentNode);
+  const [first, rest, another] = ["select", "span", "button"].map((tag) => one(tag, picker));
+  const { columns: kind, choose, value: valueWord, sign: signWord } = picker.dataset;
+  const parts = JSON.parse(picker.dataset.parts);
+  const isNumber = (column) => column.type === "numeric";
+  const suits = {
+    all: () => true,
+    numbers: (column) => isNumber(column) || column.type === "ambiguous",
+    categories: (column) => column.labels.length,
+  };
+  let written = null; // the line that the lists stand for now
+
+  const offer = () => {
+    const names = kind === "grades"
+      ? JSON.parse(one("#outcome").selectedOptions[0].dataset.labels ?? "[]")
+      : known.filter(suits[kind]).map((column) => column.name);
+    first.length = 1;
+    for (const name of names) first.add(new Option(name, name));
+    picker.hidden = !names.length;
+  };
+  const list = (label, choices) => {
+    const select = Object.assign(document.createElement("select"), { ariaLabel: label });
+    for (const [value, text] of choices) select.add(new Option(text, value));
+    return select;
+  };
+  const control = (part, column) => {
+    if (part === "sign") {
+      const signs = [[">=", "≥"], [">", ">"], ["<=", "≤"], ["<", "<"]];
+      const isOrdered = isNumber(column) || column.type === "date";
+      const offered = kind === "numbers" ? signs : [["=", "="], ...(isOrdered ? signs : [])];
+      return Object.assign(list(signWord, offered), { className: "sign" });
+    }
+    if (part === "level" && column.labels.length && !column.has_more) {
+      return list(valueWord, [["", choose], ...column.labels.map((each) => [each, each])]);
+    }
+    if (!["level", "number", "text"].includes(part)) {
+      return Object.assign(document.createElement("b"), { textContent: part, value: part });
+    }
+    const input = document.createElement("input");
+    input.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+    return Object.assign(input, { type: "text", ariaLabel: valueWord, placeholder: valueWord });
+  };
+  const write = () => {
+    const values = [first, ...rest.children].map((each) => each.value.trim());
+    let lines = area.value.split("\n").filter((line) => line.trim() && line !== written);
+    written = values.every(Boolean) ? values.join("") : null;
+    if (written && picker.matches("[data-once]")) {
+      const isOwn = (line) => /^[=<>]/.test(line.slice(first.value.length));
+      lines = lines.filter((line) => !(line.startsWith(first.value) && isOwn(line)));
+    }
+    if (written) lines = [...lines.filter((line) => line !== written), written];
+    area.value = lines.join("\n");
+    area.rows = Math.max(2, lines.length);
+    another.hidden = !written || !parts.length;
+  };
+  const begin = () => {
+    const column = known.find((each) => each.name === first.value);
+    rest.replaceChildren(...(column ? parts.map((part) => control(part, column)) : []));
+    written = null;
+    write();
+  };
+  first.addEventListener("change", begin);
+  for (const name of ["input", "change"]) rest.addEventListener(name, write);
+  another.addEventListener("click", () => {
+    first.value = "";
+    begin();
+    first.focus();
+  });
+  if (kind === "grades") one("#outcome").addEventListener("change", offer);
+  offer();
+}
+
+// Only the models that the chosen file holds. Those of a file that was just opened are unknown.
+function setUpHeldModels(select) {
+  const held = JSON.parse(select.dataset.held);
+  const update = () => {
+    const names = one("#model-file").value ? null : held[one("#saved")?.value ?? ""];
+    for (const option of all("option:not([value=''])", select)) {
+      option.hidden = option.disabled = !(option.selected || !names || names.includes(option.value));
+    }
+  };
+  select.form.addEventListener("change", update);
+  update();
+}
+
+// A formula names its own predictors. The ticks count only as what its dot stands for.
+function setUpFormula(input) {
+  const update = () => {
+    const hasDot = /(?<![\p{L}\p{N}_.])\.(?![\p{L}\p{N}_.])/u.test(input.value);
+    one("#predictors").hidden = Boolean(input.value.trim()) && !hasDot;
+    one("#by-formula").hidden = !one("#predictors").hidden;
+  };
+  input.addEventListener("input", update);
+  update();
+}
