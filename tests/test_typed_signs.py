@@ -35,6 +35,10 @@ def test_a_cut_off_takes_wide_signs_and_keeps_the_markers_name(given, rule):
         ("horizon", "1,095, 1,825", [1095, 1825]),
         ("horizon", "365,730，1,095", [365, 730, 1095]),
         ("horizon", "12，36、60", [12, 36, 60]),
+        ("horizon", "7,180,365", [7, 180, 365]),
+        ("horizon", "1，365，730", [1, 365, 730]),
+        ("horizon", "1,095,365", [1095, 365]),
+        ("waterfall", "3,120", ["3", "120"]),
     ],
 )
 def test_the_command_line_and_a_form_read_an_entry_alike(keyword, typed, meant):

@@ -56,7 +56,7 @@ def _value(field: Option, given: list[str], columns: Columns) -> object:
     elif control == "lines":
         given = [line.strip() for text in given for line in text.splitlines() if line.strip()]
     elif control == "numbers":
-        given = split_numbers(" ".join(given))
+        given = split_numbers(" ".join(given), commas_divide=not field.kind.has_thousands)
     if not given:
         if field.is_required or control == "predictors":
             raise DataError("“{label}” is empty. Please fill it in.", label=field.label)

@@ -26,6 +26,7 @@ class ValueKind:
     entry: Callable[[str], object] = str  # reads one typed entry, or raises ValueError
     shape: Literal["one", "list", "pairs"] = "one"  # of the typed entries
     has_commas: bool = True  # they divide a list on the command line
+    has_thousands: bool = False  # so that a form reads 1,825 as one number
     choices: Mapping[Any, str] = field(default_factory=dict)  # with their labels
     noun: str = ""  # what one of the choices is, if not just the option's value
 
@@ -88,7 +89,7 @@ COLUMNS = replace(entries(), control="columns")
 MARKS = replace(entries(), type=_one_or_more(str | float))
 LABEL = ValueKind(_Label, Note("one of the outcome's labels"), "LABEL", "event")
 _Times = _Positive | Annotated[list[_Positive], MinLen(1)]
-TIMES = ValueKind(_Times, Note("a time above 0"), "T", "numbers", float, "list")
+TIMES = ValueKind(_Times, Note("a time above 0"), "T", "numbers", float, "list", has_thousands=True)
 GROUPS = replace(
     PATH,
     type=_Path | list[Hashable] | dict[Any, Hashable | list[Hashable]],

@@ -28,5 +28,5 @@ def split_numbers(text: str, commas_divide: bool = False) -> list[str]:
     """
     text = plain(text)
     if not commas_divide or re.search(r"\d,0\d\d\b", text):
-        text = re.sub(r"(?<![\d.])(\d),(?=\d{3}\b)", r"\1", text)
+        text = re.sub(r"(?<![\d.])(\d),(?=\d{3}\b(?!,\d{3}\b))", r"\1", text)
     return re.findall(r"[^\s,、;]+", re.sub(r"(?<=\d),(?=0\d\d\b)", "", text))
