@@ -1,6 +1,7 @@
 """A download either holds no patient's row, or says that it does."""
 
 import re
+from pathlib import Path
 
 import pytest
 from studies import ward
@@ -79,6 +80,17 @@ def test_nothing_of_a_prediction_is_offered_as_shareable(user, study):
     assert user.client.get(f"/runs/{run.id}/shareable.zip").status_code == 404
     assert len(planted_in(downloaded(user, run, "patient-downloads"))) == 3
     assert "can hold record numbers and diagnoses" in user.page(run)
+
+
+def test_the_rows_that_were_drawn_have_a_download_of_their_own(user):
+    data = Path(__file__).parent.parent / "data"
+    table = upload((data / "model_v1_risks.csv").read_bytes(), "new.csv")
+    run = user.post("/model", table=table, model=upload((data / "model_v1.zip").read_bytes(), "m"))
+    run = user.submit(run, "predict", waterfall="2")
+    (address,) = (link for link in user.links(run, "patient-downloads") if "figures" in link)
+    name, figures = user.download(address)
+    assert "with_patient_data" in name
+    assert f"{name}/predictions_row_2.png" in contents(name, figures)
 
 
 def test_a_balanced_table_is_labelled_and_its_report_is_shared(user, study):
