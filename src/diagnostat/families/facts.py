@@ -68,6 +68,7 @@ class Facts:
     source: str | None  # the key of the paper that a report cites for it
     plain_model: str  # its name among a study's models
     score: Note  # what a model's scores are
+    link: Literal["logit", "identity", "softmax", "cumulative", "cloglog"]  # as in calculator.js
     effect: Effect
     subject: Phrase  # what an effect acts on, from the outcome's name, label and first class
     methods: Phrase  # how the Methods introduce its regression

@@ -67,6 +67,7 @@ BINOMIAL = Facts(
     source=None,
     plain_model="logistic",
     score=Note("log odds"),
+    link="logit",
     effect=ODDS_RATIO,
     subject=Phrase("the odds of {name} = {label}"),
     methods=Phrase("We modelled the odds of {name} = {event} by logistic regression {source}."),
@@ -88,6 +89,7 @@ GAUSSIAN = Facts(
     source=None,
     plain_model="linear",
     score=Note("mean"),
+    link="identity",
     effect=DIFFERENCE,
     subject=Phrase("mean {name}"),
     methods=Phrase("We modelled {name} by linear regression, and examined its residuals."),
@@ -109,6 +111,7 @@ MULTINOMIAL = Facts(
     source=None,
     plain_model="logistic",
     score=Note("log odds"),
+    link="softmax",
     effect=ODDS_RATIO,
     subject=Phrase("the odds of {name} = {label} rather than {first}"),
     methods=Phrase(
@@ -133,6 +136,7 @@ ORDINAL = Facts(
     source="mccullagh1980",
     plain_model="logistic",
     score=Note("log odds"),
+    link="cumulative",
     effect=ODDS_RATIO,
     subject=Phrase("the odds of a higher grade of {name}"),
     methods=Phrase(
@@ -158,6 +162,7 @@ COX = Facts(
     source="cox1972",
     plain_model="cox",
     score=Note("log cumulative hazard"),
+    link="cloglog",
     effect=HAZARD_RATIO,
     subject=Phrase("the hazard of {name} = {label}"),
     methods=Phrase(

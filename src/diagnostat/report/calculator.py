@@ -12,7 +12,6 @@ import numpy as np
 from diagnostat import __version__
 from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
-from diagnostat.families.facts import Facts
 from diagnostat.families.gaussian import INTERVAL_LEVEL
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.registry import title as model_title
@@ -43,7 +42,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         return None
     used = sorted({j for equation in offered.values() for j in equation.used})
     data = {
-        "link": _link(saved.outcome.facts),
+        "link": saved.outcome.facts.link,
         "reach": REACH,
         "outputs": _outputs(saved, say),
         "fields": field_data(saved, used),
@@ -151,13 +150,6 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
         )
     if saved.prevalence is not None:
         yield say("Risks are for a prevalence of {share}.", share=percent(saved.prevalence))
-
-
-def _link(facts: Facts) -> str:
-    """How the script turns scores into predictions."""
-    if facts.has_classes:
-        return "cumulative" if facts.is_ordered else "softmax"
-    return "identity" if facts.is_amount else "cloglog" if facts.has_time else "logit"
 
 
 def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
