@@ -398,3 +398,13 @@ def test_picked_entries_outlast_a_switch_of_language(page, server, tmp_path):
     for level in ("甲", "＜乙"):
         pick("reference", "site", level)
     expect(page.locator("#reference")).to_have_value("site=＜乙")
+
+    press(page, ".steps >> text=Your table")
+    fill_in(page)
+    pick("valid", "age", "1", "")
+    expect(page.locator("#valid")).to_have_value("age=1..")
+    press(page, "#read-again")
+    settle(page)
+    choose_goal(page, "regress")
+    expect(page.locator("#reference")).to_have_value("site=＜乙\n")
+    expect(page.locator("#formula")).to_have_value("age + site")

@@ -49,7 +49,7 @@ def test_a_run_is_named_for_what_changed(user, table, monkeypatch):
     assert "Run 1 · For &lt;the&gt; paper" in user.page(first, "/delete")
     assert third.changes["en"] == "The same options as run 1"
     assert user.post(f"/runs/{second.id}/name", run_name=" 去掉噪声 ").name == "去掉噪声"
-    assert "第 2 次运行 · 去掉噪声" in user.client.get("/?language=zh").text
+    assert "第 2 次分析 · 去掉噪声" in user.client.get("/?language=zh").text
 
 
 def test_analyses_run_one_at_a_time_in_order(user, table, monkeypatch):

@@ -90,7 +90,7 @@ class Run:
         given = merge_options(*(each["options"] for each in self.answers))
         about_cells = {key: value for key, value in given.items() if key in KEYWORDS}
         reading = merge_options(self.reading, about_cells)
-        return _AnsweredRun(**vars(self) | {"task": "read", "state": "draft", "reading": reading})
+        return replace(_AnsweredRun(**vars(self)), task="read", state="draft", reading=reading)
 
     def input(self, role: str) -> Path | None:
         """The table, the model, or the file for an option."""

@@ -166,6 +166,20 @@ function setUpModels(select) {
   update();
 }
 
+// Going back to look at the table takes the form's entries along, without running them.
+function setUpLeaving(form) {
+  const page = document.documentElement.dataset; // which outlasts a switch of language
+  for (const name of ["input", "change"]) form.addEventListener(name, () => (page.edited = "yes"));
+  one(".steps a[href$='/table']")?.addEventListener("click", (event) => {
+    if (!page.edited) return;
+    event.preventDefault();
+    const data = Object.assign(document.createElement("input"), { type: "hidden", name: "draft" });
+    form.append(data);
+    form.submit();
+    data.remove();
+  });
+}
+
 function setUpProgress(box) {
   const started = Date.now() - 1000 * box.dataset.seconds;
   const bar = one("progress", box);
@@ -220,6 +234,7 @@ function setUpPage() {
   all("#copy").forEach(setUpCopy);
   all(".picker").forEach(setUpPicker);
   all("[data-held]").forEach(setUpHeldModels);
+  all("#options").forEach(setUpLeaving);
   all("#formula").forEach(setUpFormula);
   all("#language").forEach(setUpLanguage);
 }

@@ -48,7 +48,9 @@ function setUpPicker(picker) {
   const write = () => {
     const values = [first, ...rest.children].map((each) => each.value.trim());
     let lines = area.value.split("\n").filter((line) => line.trim() && line !== written);
-    written = values.every(Boolean) ? values.join("") : null;
+    const blanks = values.filter((value) => !value).length;
+    const isWhole = first.value && blanks <= (parts.includes("..") ? 1 : 0); // a range may be open
+    written = isWhole ? values.join("") : null;
     if (written && picker.matches("[data-once]")) {
       const isOwn = (line) => /^[=<>]/.test(line.slice(first.value.length));
       lines = lines.filter((line) => !(line.startsWith(first.value) && isOwn(line)));

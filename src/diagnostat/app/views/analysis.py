@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from diagnostat.app import forms, words
@@ -79,6 +79,10 @@ def submit(run_id: str | None = None) -> Response:
             run.remove_input(role)
     if takes_model and not context.take_model(run):
         problem = words.NO_MODEL
+    if "draft" in request.form:
+        run.task, run.state, run.error = name, "draft", None
+        context.services().runs.save(run)
+        return redirect(url_for("tables.show", run_id=run.id), 303)
     return context.launch(run, name, problem)
 
 
