@@ -40,6 +40,26 @@ class Question:
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class Match(Question):
+    """Which of a table's columns is a model's, or which of a model's levels a `label` is."""
+
+    label: str | None = None
+    about: str = ""  # its values or its rows, in brief
+    is_likely: bool = False  # the first choice, which a form may then start with
+    others: tuple[Choice, ...] = ()  # too unlikely to print, but a menu has room for them
+
+    @property
+    def menu(self) -> tuple[Choice, ...]:
+        """With the `others` in place of the choice that tells the user to name one."""
+        none = Choice(Note("My table does not have it"), {})
+        return tuple(
+            each
+            for own in self.choices
+            for each in ([own] if own.options else [*self.others, none])
+        )
+
+
 class DataError(ValueError):
     """The data or an option cannot be used. The message gives the cause and the remedy.
 

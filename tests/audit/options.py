@@ -171,6 +171,7 @@ COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("p
 EXCUSED = {
     "file": "It is the command's argument.",
     "accept": "It only silences a question, and a case that raises one fails.",
+    "rename": "It acts on the file's header before any other option, as `sheet` does.",
     "not_missing": "It acts on the file's text before any other option, as `missing` does.",
     "header_row": "It acts on the file's layout before any other option, as `sheet` does.",
     "short_rows": "It acts on the file's layout before any other option, as `sheet` does.",

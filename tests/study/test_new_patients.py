@@ -167,7 +167,7 @@ def test_labels_in_another_language_are_not_all_taken_for_rare_ones():
     table.loc[:1, "grade"] = "see the notes"
     model = study(table, keep="grade").model
     new = ward(1).replace({"grade": {"low": "轻", "mid": "中", "high": "重"}})
-    with pytest.raises(DataError, match="does not know"):
+    with pytest.raises(DataError, match="Which of the model's levels"):
         model.predict_proba(new)
     assert predict_table(model, new.head(1)).table["out_of_range"].item() == "grade"
 

@@ -8,6 +8,7 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from diagnostat.app.goals import FIELDS, GOALS
+from diagnostat.app.matches import carried_matches
 from diagnostat.app.runs import Run
 from diagnostat.errors import DataError
 from diagnostat.options.checking import check
@@ -135,7 +136,9 @@ def standing_answers(
     run: Run, goal: str, options: Mapping[str, Any], kept: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Those that the user left ticked, unless the form has changed what they were about."""
-    if (goal, options.get("outcome")) != (run.goal, run.options.get("outcome")):
+    if goal != run.goal:
+        return carried_matches(run, goal)
+    if options.get("outcome") != run.options.get("outcome"):
         return []
     return [
         answer

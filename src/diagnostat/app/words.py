@@ -72,7 +72,17 @@ MODEL_FACTS = {
     "outcome": Note("Outcome"),
     "horizon": Note("Risk by"),
     "threshold": Note("Threshold"),
+    "conversions": Note("Converted"),
 }
+MATCH = Note("Match your table to the model")
+MATCH_ABOUT = Note(
+    "Your file stays as it is. Likely matches are chosen already, but check each one: a wrong "
+    "match gives wrong risks that look right."
+)
+MATCH_COLUMNS = (Note("The model's column"), Note("Your column"))
+MATCH_LEVELS = (Note("Your value"), Note("The model's level"))
+MANY_NEXT = Note("Predict for a table of patients, or validate")
+OTHER_MODEL = Note("Use another model")
 
 # The table
 CHECK = Note("Check that each column was read as you meant it.")

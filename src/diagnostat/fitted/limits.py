@@ -132,3 +132,11 @@ def _round_step(size: float) -> float:
 
 def _rounded(value: float, step: float, way: np.ufunc) -> float:
     return float(f"{way(round(value / step, 9)) * step:.15g}")
+
+
+def centile_gap(cells: np.ndarray, centiles: np.ndarray) -> float:
+    """The Kolmogorov distance at the centiles, allowing for ties and for their rounding."""
+    slack, shares, ordered = 5e-4 * abs(centiles), np.array(CENTILES) / 100, np.sort(cells)
+    below = np.searchsorted(ordered, centiles - slack, "left") / len(cells)
+    up_to = np.searchsorted(ordered, centiles + slack, "right") / len(cells)
+    return float(np.maximum(below - shares, shares - up_to).max(initial=0))

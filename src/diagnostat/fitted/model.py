@@ -16,10 +16,13 @@ from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Model
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.limits import Scale, outside, plausible_ranges
+from diagnostat.fitted.matching.layouts import choose_layout
+from diagnostat.fitted.matching.likeness import Wanted, wanted_outcome
+from diagnostat.fitted.matching.questions import absent_questions, label_questions
 from diagnostat.fitted.new_values import column_questions
 from diagnostat.fitted.stored_units import discarded_questions, open_in_model_units
 from diagnostat.messages import Note
-from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answered import AnsweredTable, open_unanswered
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
 from diagnostat.tables.reading import Table, TableLike
@@ -68,6 +71,7 @@ class DiagnosticModel:
     parent: Parent | None = None
     # Columns for which `fill` or `recode` supplies a number, in a file that kept no conversions.
     unit_unknown: tuple[str, ...] = ()
+    earlier_answers: tuple[dict[str, Any], ...] = ()  # of those it came from, the latest first
 
     @property
     def origin(self) -> Note | None:
@@ -165,7 +169,7 @@ class DiagnosticModel:
         used_only: bool = False,
         **answers: Unpack[Answers],
     ) -> NewPatients:
-        """New rows by the training table's types, or a question if a column's unit has changed.
+        """New rows by the training table's types, or questions if names, labels or units differ.
 
         A variable that the model does not use may be absent or unreadable. With `used_only`, no
         such variable is read.
@@ -175,10 +179,17 @@ class DiagnosticModel:
         if outcome and self.outcome_scale:
             needed.add(outcome.time or outcome.name)
             scales[outcome.time or outcome.name] = self.outcome_scale
+        wanted = self.wanted(used, outcome)
+        known = {*names, self.outcome.name, *(each.name for each in wanted)}
+        named, given = open_unanswered(table, answers, verbatim=True)
+        kept = (self.answers, *self.earlier_answers)
+        named, stored = choose_layout(named, given, kept, wanted, known)
+        ask(absent_questions(named, wanted, known))
         opened, questions = open_in_model_units(
-            table, answers, self.answers, scales, needed, self.unit_unknown
+            named, given, stored, scales, needed, self.unit_unknown
         )
         self._require_conditions(opened)
+        ask(q for each in wanted if each.levels for q in label_questions(opened, each))
         ask(questions)
         new = read_new_rows(opened, [self.variables[j] for j in used], outcome)
         values = np.full((len(new.values), len(names)), np.nan, order="F")
@@ -196,6 +207,16 @@ class DiagnosticModel:
         empty = np.isnan(values[:, telling]).all(axis=1)
         parts = vars(replace(new, values=values))
         return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
+
+    def wanted(self, positions: list[int], outcome: Outcome | None = None) -> list[Wanted]:
+        """These variables and the outcome, as another table's columns are compared with them."""
+        built = self.development
+        found = [
+            Wanted(self.variables[j], self.centiles[j], built.summaries[j].counts if built else ())
+            for j in positions
+        ]
+        centiles = self.outcome_scale.centiles if self.outcome_scale else None
+        return [*found, *(wanted_outcome(outcome, centiles, built) if outcome else ())]
 
     def _scale(self, position: int) -> Scale:
         return Scale(self.ranges[position], self.limits[position], self.centiles[position])

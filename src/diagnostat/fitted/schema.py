@@ -50,6 +50,7 @@ class _Variable(_Scale):
 
 class _Answers(_Record, extra="forbid"):
     censored: Literal["limit", "half", "missing"] = "limit"
+    rename: list[str] = []
     missing: list[str] = []
     not_missing: list[str] = []
     recode: list[str] = []
@@ -173,6 +174,7 @@ class _Manifest(_WithAnswers):
     recommended: str
     readable: str
     prevalence: Share | None
+    earlier_answers: list[_Answers]
     unit_unknown: list[str]
     targets: dict[Literal["threshold", "sensitivity", "specificity"], Share]
     outcome_scale: _Scale | None

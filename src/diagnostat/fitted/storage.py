@@ -84,6 +84,7 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "readable": model.readable,
         "prevalence": model.prevalence,
         "answers": model.answers,
+        "earlier_answers": model.earlier_answers,
         "unit_unknown": model.unit_unknown,
         "targets": model.targets,
         "outcome_scale": model.outcome_scale
@@ -220,6 +221,7 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
         centiles=np.array([each["centiles"] for each in entries], dtype=float),
         prevalence=manifest["prevalence"],
         answers=manifest["answers"],
+        earlier_answers=tuple(manifest["earlier_answers"]),
         targets=manifest["targets"],
         outcome_scale=scale and Scale(*(np.array(scale[key], dtype=float) for key in _SCALE)),
         cautions=tuple(map(note_from_data, manifest["cautions"])),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question
-from diagnostat.fitted.limits import CENTILES, Scale, outside, plausible_ranges
+from diagnostat.fitted.limits import Scale, centile_gap, outside, plausible_ranges
 from diagnostat.fitted.new_values import conversion_choices
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_answered
@@ -117,7 +117,9 @@ def _needs_converting(
     cells = table.column(name, "numeric").cells.to_numpy(dtype=float)
     filled = cells[np.isnan(written) & ~np.isnan(cells)]
     known = ~np.isnan(written)
-    gaps = [_gap(np.append(each[known], filled), scale.centiles) for each in (changed, written)]
+    gaps = [
+        centile_gap(np.append(each[known], filled), scale.centiles) for each in (changed, written)
+    ]
     chance = _BY_CHANCE / np.sqrt(known.sum())
     is_own_table = known.sum() >= 50 and gaps[0] <= 1.5 / known.sum() < gaps[1]
     is_clear = max(gaps) - min(gaps) > chance and min(gaps) <= max(chance, max(gaps) / 4)
@@ -127,14 +129,6 @@ def _needs_converting(
     return (
         False if is_clear and outside(changed[telling], plausible).mean() > _MANY_BEYOND else None
     )
-
-
-def _gap(cells: np.ndarray, centiles: np.ndarray) -> float:
-    """The Kolmogorov distance at the centiles, allowing for ties and for their rounding."""
-    slack, shares, ordered = 5e-4 * abs(centiles), np.array(CENTILES) / 100, np.sort(cells)
-    below = np.searchsorted(ordered, centiles - slack, "left") / len(cells)
-    up_to = np.searchsorted(ordered, centiles + slack, "right") / len(cells)
-    return float(np.maximum(below - shares, shares - up_to).max(initial=0))
 
 
 def _which_unit(name: str, written: np.ndarray, rules: list[str], scale: Scale) -> Question:

@@ -46,6 +46,7 @@ class ExternalValidation(Counted, Printable):
     uncompared: dict[str, str]  # a study's existing scores that these patients lack, and why
     strata: list[Strata]
     notes: tuple[str, ...]
+    conversions: tuple[str, ...]  # of the columns that the model uses, as these patients needed
 
     @property
     def outcome(self) -> Outcome:
@@ -156,6 +157,7 @@ def judge(
         column: read_levels(table, column, cohort.rows, cohort.patients, "subgroup")
         for column in table.require(as_names(subgroup))
     }
+    wanted = saved.wanted(saved.used(name), cohort.outcome)
     return ExternalValidation(
         saved=saved,
         model=name,
@@ -171,6 +173,7 @@ def judge(
             for column, each in levels.items()
         ],
         notes=(*_notes(saved, new, prevalence), *cohort.notes),
+        conversions=table.conversions_of(each.name for each in wanted),
     )
 
 

@@ -47,12 +47,14 @@ def read_cohort(
 ) -> NewCohort:
     """Rows that are copies of the `development` cohort's are left out."""
     called = {saved.outcome.name: outcome.name, saved.outcome.time or "": outcome.time or ""}
-    stored = about_renamed(saved.answers, {old: new for old, new in called.items() if old != new})
-    new = replace(saved, answers=stored).read(
+    called = {old: new for old, new in called.items() if old != new}
+    latest, *earlier = (about_renamed(a, called) for a in (saved.answers, *saved.earlier_answers))
+    new = replace(saved, answers=latest, earlier_answers=tuple(earlier)).read(
         table, model, outcome=outcome, used_only=used_only, **answers
     )
     opened, read = new.table, new.table.patient_rows()
-    known = {entry for value in stored.values() if isinstance(value, list) for entry in value}
+    lists = (value for value in (opened.stored or {}).values() if isinstance(value, list))
+    known = {entry for value in lists for entry in value}
     unmatched = [each for each in opened.unmatched if each.entry not in known]
     require_matched(opened, unmatched, opened.answers.get("missing", ()))
     assert new.y is not None

@@ -14,6 +14,7 @@ from diagnostat.options.checking import checked
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.reading import TableLike
+from diagnostat.tables.roles.names import named_as_identifier, patient_rank
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Predicted:
     table: pd.DataFrame
     explanation: Explanation | None
     notes: list[str]
+    added: list[str]  # the table's last columns
+    identifier: str | None  # the column by which the user would look a patient up
+    conversions: tuple[str, ...]  # of the columns that the model uses, as these patients needed
 
 
 @checked("predict")
@@ -65,7 +69,8 @@ def predict_table(
     if explanation is not None:
         added["baseline"] = np.where(new.refused, np.nan, explanation.baseline)
         added |= dict(explanation.contributions.add_prefix("contribution:").items())
-    carried, notes = new.cells, [*filter(None, [saved.origin]), *saved.cautions, *new.notes]
+    carried = new.cells.set_axis(new.table.file_names or new.cells.columns, axis=1)
+    notes = [*filter(None, [saved.origin]), *saved.cautions, *new.notes]
     notes += _reading_notes(new.table, names)
     for name in sorted(added.keys() & set(carried.columns)):
         renamed = f"input_{name}"
@@ -84,17 +89,30 @@ def predict_table(
             )
         )
     notes += value_notes(saved, new.values[~new.refused], used)
-    return Predicted(pd.concat([carried, pd.DataFrame(added)], axis=1), explanation, notes)
+    return Predicted(
+        pd.concat([carried, pd.DataFrame(added)], axis=1),
+        explanation,
+        notes,
+        list(added),
+        _identifier(carried),
+        new.table.conversions_of(names),
+    )
+
+
+def _identifier(cells: pd.DataFrame) -> str | None:
+    """A patient's number if there is one, and else a name or a specimen's number."""
+    names = list(filter(named_as_identifier, cells.columns.drop_duplicates(keep=False)))
+    return min(names, key=lambda name: patient_rank(name, cells[name]) != 0, default=None)
 
 
 def _reading_notes(table: AnsweredTable, used: list[str]) -> list[str]:
-    """Which unit each converted column was taken to be in, and which answers changed nothing."""
-    converted = {*map(table.find, used)} & table.unconverted.keys()
+    """How each column that the model uses was read, and which answers changed nothing."""
+    names = {*map(table.find, used)}
     said = [
         note
         for note in table.decisions
         if isinstance(note, Note)
-        and note.values.get("name") in converted
+        and note.values.get("name") in names
         and note.values.get("count", 1)
     ]
     return list(dict.fromkeys([*said, *(each.note for each in table.unmatched)]))

@@ -200,6 +200,9 @@ def _child(
         prevalence=saved.prevalence if method == "none" else decision.prevalence,
         targets=decision.targets,
         answers=cohort.cell_answers,
+        earlier_answers=tuple(
+            each for each in (saved.answers, *saved.earlier_answers) if each != cohort.cell_answers
+        ),
         unit_unknown=tuple(
             each
             for each in saved.unit_unknown

@@ -1,7 +1,7 @@
 """A table with the user's answers carried out."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -14,6 +14,7 @@ from diagnostat.tables.answers import READING, checked_answers, merge_options, r
 from diagnostat.tables.cell_rules import Editor, records
 from diagnostat.tables.quoted import column_and_rule, disclosed_marks, shown, without_private_text
 from diagnostat.tables.reading import Table, TableLike, open_table
+from diagnostat.tables.renaming import said_of_names, with_names
 from diagnostat.tables.source import Marks, TableFile
 from diagnostat.tables.stored_answers import applicable, lasting
 from diagnostat.tables.unmatched import (
@@ -38,6 +39,11 @@ class AnsweredTable(Table):
     stored: Mapping[str, Any] | None  # a model's answers, if these are new patients
     unmatched: tuple[Unmatched, ...]  # answers given for a value that no row has
     discarded: Mapping[str, np.ndarray]  # by column: values outside a stored valid range, or NaN
+    conversions: Mapping[str, list[str]]  # by column: the rules that changed its unit
+
+    def conversions_of(self, names: Iterable[str]) -> tuple[str, ...]:
+        rules = ((name, self.conversions.get(self.find(name) or "", ())) for name in names)
+        return tuple(f"{name}: {rule}" for name, own in rules for rule in own)
 
     def first_rows(self) -> np.ndarray:
         """For each row, the position of the first that it is joined to, which may be itself."""
@@ -74,24 +80,7 @@ def open_answered(
     >>> open_answered(frame, answers).column("temp").cells.tolist()
     [37.0, 40.0, nan]
     """
-    answers = {key: value for key, value in (answers or {}).items() if value is not None}
-    reading = {key: answers.pop(key) for key in READING if key in answers}
-    given = checked_answers(getattr(table, "answers", {}), answers)
-    if reading and isinstance(table, str | os.PathLike):
-        table = replace(
-            table if isinstance(table, TableFile) else TableFile(os.fspath(table)), **reading
-        )
-    base = table.original if isinstance(table, AnsweredTable) else open_table(table, verbatim)
-    if unused := [k for k in reading if k != "decimal" and reading[k] != getattr(base.options, k)]:
-        raise DataError(
-            "{option} is for reading a file. Give the file's path.", option=option(unused[0])
-        )
-    if "decimal" in reading:
-        base = replace(base, options=replace(base.options, decimal=reading["decimal"]))
-    marks = asdict(base.options.marks)
-    # A frame that `read_table` gave no longer has the cells that its marks were for.
-    is_spent = isinstance(table, AnsweredTable) or not base.options.path
-    given = merge_options(repeated(marks) if is_spent else marks, given)
+    base, given = open_unanswered(table, answers, verbatim)
     stored = getattr(table, "stored", None) if stored is None else stored
     kept = without_private_text(base, checked_answers(stored or {}))
     for key in ("counts", "join_rows"):
@@ -110,6 +99,7 @@ def open_answered(
     result, in_force = edited.table, lasting(base, kept, given)
     idle = {each.entry for each in unmatched}
     decisions = [
+        *said_of_names(base),
         *_said_of_marks(base, in_force | {"accept": given.get("accept", [])}, idle),
         *edited.decisions,
         *(each.note for each in unmatched),
@@ -134,7 +124,33 @@ def open_answered(
         stored=stored,
         unmatched=tuple(as_typed),
         discarded=edited.discarded,
+        conversions=edited.conversions,
     )
+
+
+def open_unanswered(
+    table: TableLike | Table, answers: Mapping[str, Any] | None, verbatim: bool = False
+) -> tuple[Table, dict[str, Any]]:
+    """The table under its new names, but with its cells as they are; and all its answers."""
+    answers = {key: value for key, value in (answers or {}).items() if value is not None}
+    reading = {key: answers.pop(key) for key in READING if key in answers}
+    given = checked_answers(getattr(table, "answers", {}), answers)
+    if reading and isinstance(table, str | os.PathLike):
+        table = replace(
+            table if isinstance(table, TableFile) else TableFile(os.fspath(table)), **reading
+        )
+    base = table.original if isinstance(table, AnsweredTable) else open_table(table, verbatim)
+    if unused := [k for k in reading if k != "decimal" and reading[k] != getattr(base.options, k)]:
+        raise DataError(
+            "{option} is for reading a file. Give the file's path.", option=option(unused[0])
+        )
+    if "decimal" in reading:
+        base = replace(base, options=replace(base.options, decimal=reading["decimal"]))
+    marks = asdict(base.options.marks)
+    # A frame that `read_table` gave no longer has the cells that its marks were for.
+    is_spent = isinstance(table, AnsweredTable) or not base.options.path
+    given = merge_options(repeated(marks) if is_spent else marks, given)
+    return with_names(base, given.get("rename", ())), given
 
 
 def _edited(table: Table, given: Mapping[str, Any], stored: Mapping[str, Any]) -> Editor:

@@ -16,6 +16,7 @@ Entries = str | Sequence[str]  # one entry, or a list of them
 class Meanings(TypedDict, total=False):
     """What cells and rows mean. `options.declared.table` describes each."""
 
+    rename: Entries
     accept: Entries
     missing: Entries
     not_missing: Entries

@@ -43,6 +43,7 @@ class Editor:
         self.decisions: list[str] = []  # a sentence for each change
         self.unmatched: list[Unmatched] = []  # of those given
         self.discarded: dict[str, np.ndarray] = {}  # by column: outside a stored valid range
+        self.conversions: dict[str, list[str]] = {}  # by column: those that changed a value
         self._supplied: dict[str, np.ndarray] = {}  # by column: numbers not to be converted
         self._rules: dict[str, dict[str, list[_Rule]]] = {keyword: {} for keyword in STEPS}
         for keyword, rules in self._rules.items():
@@ -162,10 +163,12 @@ class Editor:
         for rule in rules:
             if not (conversion := Conversion.of(rule.text)):
                 raise _misspelt("convert", rule.entry)
+            where = conversion.applies(written) | conversion.is_whole
             note = Note("{name!r} was converted to one unit by {rule}.", name=name, rule=rule.text)
             if conversion == Conversion.of(UNCHANGED):
                 note = Note("{name!r} needed no conversion.", name=name)
-            where = conversion.applies(written) | conversion.is_whole
+            elif where.any():
+                self.conversions.setdefault(name, []).append(rule.text)
             self._say(note, rule, where, "convert", name, rule.text.partition("if")[2].strip())
         values = converted(written, (rule.text for rule in rules))
         self.table = replace(self.table, unconverted={**self.table.unconverted, name: written})

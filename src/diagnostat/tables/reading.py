@@ -40,6 +40,8 @@ class Table:
     history: dict[str, Any]  # column -> its notes and unit, if `to_frame` typed it before
     # Column -> its numbers before `convert`. Its marks for a missing value were for those.
     unconverted: Mapping[str, np.ndarray] = field(default_factory=dict)
+    renamed: Mapping[str, str] = field(default_factory=dict)  # the file's name -> the new one
+    file_names: tuple[str, ...] = ()  # every column's, if any was renamed
 
     @property
     def names(self) -> list[str]:
@@ -53,10 +55,15 @@ class Table:
         spellings: dict[str, set[str]] = {}
         for name in self.names:
             spellings.setdefault(_name_key(name), set()).add(name)
+        for old, new in self.renamed.items():
+            spellings.setdefault(_name_key(old), {new})
         return spellings
 
     def find(self, name: str) -> str | None:
-        """The column that `name` means, allowing for case and spaces if only one fits."""
+        """The column that `name` means, allowing for case and spaces if only one fits.
+
+        A renamed column is found by its former name too.
+        """
         if name in self.sheet.cells.columns:
             return name
         found = self._spellings.get(_name_key(name), set())

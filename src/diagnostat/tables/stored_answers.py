@@ -15,13 +15,20 @@ from diagnostat.tables.cell_rules import STEPS
 from diagnostat.tables.conversions import NUMBER, UNCHANGED, Conversion, converted, is_whole
 from diagnostat.tables.quoted import column_and_rule
 from diagnostat.tables.reading import Table
-from diagnostat.tables.typing.cells import level_name
+from diagnostat.tables.renaming import renamings
+from diagnostat.tables.typing.cells import label_key, level_name
 
 
 def rules_for(table: Table, name: str, entries: Iterable[str]) -> list[str]:
     """The entries that are about one column, less its name."""
     found = filter(None, (column_and_rule(table, entry) for entry in entries))
     return [rule for column, rule in found if column == name]
+
+
+def recodings(table: Table, name: str, answers: Mapping[str, Any]) -> dict[str, str]:
+    """What each label of one column is read as, by its `label_key`."""
+    parts = (rule.rpartition(":") for rule in rules_for(table, name, answers.get("recode", ())))
+    return {label_key(old): new.strip() for old, _, new in parts}
 
 
 def applicable(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -57,6 +64,8 @@ def _not_replaced(table: Table, stored: Iterable[str], given: Iterable[str]) -> 
 
 def lasting(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """What a model of this table keeps: its parent's `stored` answers, and those `given`."""
+    former = {old: new for old, new in table.renamed.items() if old not in table.names}
+    given = about_renamed(given, former) | {"rename": renamings(table)}
     in_force = [*applicable(table, stored, given)["convert"], *given.get("convert", ())]
     own = cell_answers(given) | {
         keyword: [_in_new_unit(table, keyword, entry, in_force) for entry in given.get(keyword, ())]
@@ -70,6 +79,8 @@ def lasting(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -
     ]
     earlier = {
         **stored,
+        "rename": (),
+        "recode": [e for e in stored.get("recode", ()) if not _is_recoded(table, e, given)],
         "convert": _not_replaced(table, stored.get("convert", ()), own["convert"]),
         "missing": [e for e in stored.get("missing", ()) if e not in given.get("not_missing", ())],
         "not_missing": [
@@ -77,6 +88,11 @@ def lasting(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -
         ],
     }
     return merge_options(earlier, own)
+
+
+def _is_recoded(table: Table, entry: str, given: Mapping[str, Any]) -> bool:
+    name, rule = column_and_rule(table, entry) or ("", "")
+    return label_key(rule.rpartition(":")[0]) in recodings(table, name, given)
 
 
 def _supplied(table: Table, keyword: str, entry: str) -> tuple[str, re.Match[str]] | None:
@@ -106,6 +122,9 @@ def about_renamed(stored: Mapping[str, Any], names: Mapping[str, str]) -> dict[s
     def moved(keyword: str, entry: str) -> str:
         if keyword == "numeric":
             return names.get(entry, entry)
+        if keyword == "rename":
+            old, _, new = entry.partition("=")
+            return f"{old}={names.get(new, new)}"
         for old, new in names.items():
             if found := re.match(rf"\s*{re.escape(old)}\s*=", entry, re.IGNORECASE):
                 return f"{new}={entry[found.end() :]}"

@@ -9,6 +9,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.wording import distrust, phrases
+from diagnostat.wording.model_facts import facts_of, facts_sentences
 
 _DONE = {
     "none": Note("The model was left as it was."),
@@ -49,7 +50,12 @@ def before_and_after(result: ModelUpdate) -> tuple[Judged, Judged]:
 def update_brief(result: ModelUpdate, say: Say) -> Brief:
     notes = [say.note(n) for n in result.before.notes if n not in result.before.cohort.cautions]
     before, after = before_and_after(result)
-    blocks = [*update_verdict(result, before, after, say), Bullets(notes)]
+    facts = facts_of(result.model, conversions=result.before.conversions)
+    blocks = [
+        *update_verdict(result, before, after, say),
+        Paragraph(facts_sentences(facts, say)),
+        Bullets([*notes, *map(say.note, result.before.cohort.decisions)]),
+    ]
     return Brief(update_title(result, say), blocks, tuple(update_cautions(result, after, say)))
 
 

@@ -10,6 +10,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.wording import distrust
+from diagnostat.wording.model_facts import facts_of, facts_sentences
 from diagnostat.wording.phrases import (
     LEVEL,
     applied_sentence,
@@ -37,7 +38,10 @@ def judged_cohort(result: ExternalValidation) -> Judged:
 def validation_brief(result: ExternalValidation, say: Say) -> Brief:
     notes = [say.note(note) for note in result.notes if note not in result.cohort.cautions]
     verdict = validation_verdict(result, judged_cohort(result), say)
-    return Brief(validation_title(result, say), [*verdict, Bullets(notes)])
+    facts = facts_of(result.saved, result.model, result.cutoffs, result.conversions)
+    blocks = [*verdict, Paragraph(facts_sentences(facts, say))]
+    read = map(say.note, result.cohort.decisions)
+    return Brief(validation_title(result, say), [*blocks, Bullets([*notes, *read])])
 
 
 def validation_verdict(result: ExternalValidation, judged: Judged, say: Say) -> list[Block]:

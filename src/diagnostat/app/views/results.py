@@ -64,6 +64,16 @@ def again(run_id: str) -> Response:
     return context.launch(run, run.task)
 
 
+@pages.post("/runs/<run_id>/patients")
+def open_patients(run_id: str) -> Response:
+    """From one patient's page to a table of them, with the same model."""
+    if (run := context.find(run_id)).task != "calculator" or not request.files.get("table"):
+        abort(400)
+    run = context.services().runs.copy(run)
+    context.take_upload(run, "table")
+    return context.launch(run, "read")
+
+
 @pages.route("/runs/<run_id>/delete", methods=["GET", "POST"])
 def delete(run_id: str) -> str | Response:
     run = context.find(run_id)

@@ -9,6 +9,7 @@ from diagnostat.app.goals import GOALS
 from diagnostat.app.labels import spelling
 from diagnostat.app.runs import Run
 from diagnostat.app.work.model_facts import described, facts_table
+from diagnostat.app.work.predictions import predictions_table
 from diagnostat.errors import DataError
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance.api import importance_of_file
@@ -16,13 +17,10 @@ from diagnostat.messages import Note
 from diagnostat.models.registry import title
 from diagnostat.runtime.progress import Tracker
 from diagnostat.tables.answers import with_answers
-from diagnostat.text.blocks import Block, Bullets, TableBlock
+from diagnostat.text.blocks import Block, Bullets
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
-from diagnostat.text.numbers import number
-
-_ROWS_SHOWN = 100
 
 
 def analyse(run: Run, progress: Tracker) -> None:
@@ -50,11 +48,11 @@ def analyse(run: Run, progress: Tracker) -> None:
             write = diagnostat.write_importance
         case "validate":
             result = diagnostat.validate_model(saved := _model(run), table, **options)
-            run.model_facts = described(saved, result.model, result.cutoffs)
+            run.model_facts = described(saved, result.model, result.cutoffs, result.conversions)
             write = diagnostat.write_validation
         case "update":
             result = diagnostat.update_model(_model(run), table, **options)
-            run.model_facts = described(result.model)
+            run.model_facts = described(result.model, conversions=result.before.conversions)
             write = diagnostat.write_update
         case "resample":
             result = diagnostat.resample(table, **options, out=target, progress=progress)
@@ -79,34 +77,14 @@ def _predict(run: Run, table: str, options: dict[str, Any], target: Path, say: S
     if waterfall := options.pop("waterfall", ()):
         options["explain"] = True
     predicted = diagnostat.predict_table(saved := _model(run), table, **options, lang=say.lang)
-    run.model_facts = described(saved, options.get("model"))
+    run.model_facts = described(saved, options.get("model"), conversions=predicted.conversions)
     write_predictions(predicted, target, waterfall, say.lang)
-    first = predicted.table.head(_ROWS_SHOWN).astype(object)
-    rows = first.where(first.notna(), "").to_numpy().tolist()
-    header = list(map(str, first.columns))
-    # The first column usually names the patient. The added ones come last.
-    added = next(n for n, name in enumerate(header) if _is_prediction(name))
-    shown = list(dict.fromkeys([0, *range(added, len(header))]))
-    caption = say(
-        "The first {shown:,} of {count:,} rows. The file to download has every row and column.",
-        shown=len(rows),
-        count=len(predicted.table),
-    )
-    cells = [[_cell(row[n]) if n >= added else str(row[n]) for n in shown] for row in rows]
     blocks: list[Block] = [
         facts_table(run, say),
         Bullets([say.note(note) for note in predicted.notes]),
-        TableBlock(caption, [header[n] for n in shown], cells),
+        predictions_table(predicted, saved.outcome, say),
     ]
     _write_page(Brief(say("Predictions for new patients"), blocks), target.parent, say.lang)
-
-
-def _is_prediction(column: str) -> bool:
-    return column.partition(":")[0] in ("risk", "predicted")
-
-
-def _cell(value: object) -> str:
-    return number(value) if isinstance(value, float) else str(value)
 
 
 def _calculator(run: Run, say: Say) -> None:

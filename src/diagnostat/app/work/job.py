@@ -10,7 +10,7 @@ from typing import Any
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.processes import keep_temporary_files_in
 from diagnostat.app.runs import Run, Texts
-from diagnostat.errors import DataError, DataWarning, Question
+from diagnostat.errors import DataError, DataWarning, Match, Question
 from diagnostat.messages import Note
 from diagnostat.runtime.progress import Tracker
 
@@ -78,11 +78,19 @@ def _carry_out(run: Run, progress: Tracker) -> None:
 
 
 def _question(question: Question) -> dict[str, Any]:
+    offered, found = question.choices, dict[str, Any](message=in_each_language(question.message))
+    if isinstance(question, Match):
+        offered = question.menu
+        found["match"] = {
+            "column": question.columns[0],
+            "label": question.label,
+            "about": in_each_language(question.about),
+            "is_likely": question.is_likely,
+        }
     choices = [
-        {"label": in_each_language(each.label), "options": dict(each.options)}
-        for each in question.choices
+        {"label": in_each_language(each.label), "options": dict(each.options)} for each in offered
     ]
-    return {"message": in_each_language(question.message), "choices": choices}
+    return found | {"choices": choices}
 
 
 def _without_folders(message: str, run: Run) -> Texts:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from diagnostat.app.disk import patiently
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run
 from diagnostat.tables.answered import open_answered
@@ -28,7 +29,7 @@ def write_preview(run: Run) -> None:
     notes = [in_each_language(note) for note in found.notes]
     preview = {"rows": found.rows, "columns": columns, "notes": notes, "version": run.started}
     (whole := run.preview_file.with_suffix(".tmp")).write_text(json.dumps(preview), "utf-8")
-    whole.replace(run.preview_file)
+    patiently(whole.replace, run.preview_file)
 
 
 def _described(column: ColumnSummary, table: Table, is_plain: bool) -> dict[str, Any]:

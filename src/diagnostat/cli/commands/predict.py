@@ -24,6 +24,9 @@ def command(
     from diagnostat.report.predictions import write_predictions
     from diagnostat.runtime.output import require_apart, write_csv
     from diagnostat.serving.prediction import predict_table
+    from diagnostat.text.language import Say
+    from diagnostat.wording.model_facts import facts_of, facts_sentences
+    from diagnostat.wording.predictions import risk_columns
 
     if waterfall is not None and out is None:
         raise DataError("`waterfall` draws figures beside the output. Give `out` too.")
@@ -31,7 +34,9 @@ def command(
         raise DataError("The output is CSV, which Excel opens. End `out` in .csv.")
     require_apart([saved, file], [out])
     explain, lang = explain or waterfall is not None, language.get()
-    predicted = predict_table(load_model(saved), file, **options, explain=explain, lang=lang)
+    predicted = predict_table(
+        model := load_model(saved), file, **options, explain=explain, lang=lang
+    )
     if out is None:
         write_csv(predicted.table, sys.stdout)
     else:
@@ -42,4 +47,10 @@ def command(
             path=str(out),
         )
         print_lines([done], stderr=True)
+    facts = facts_of(model, options.get("model"), conversions=predicted.conversions)
+    said = [
+        facts_sentences(facts, say := Say(lang)),
+        risk_columns(predicted.added, model.outcome, say),
+    ]
+    print_lines(filter(None, said), stderr=True)
     print_notes(predicted.notes, stderr=True)

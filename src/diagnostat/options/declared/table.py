@@ -33,6 +33,9 @@ OPTIONS = (
     Option("short_rows", READERS, Topic.READING, kinds.SWITCH,
            Note("Fill rows that end early with blanks"), default=False),
 
+    Option("rename", READERS, Topic.ANSWERS, kinds.entries("OLD=NEW"), Note("Columns to rename"),
+           Note("The table's name, then the new one."), examples=(Note("ALB=albumin"),),
+           is_repeatable=True),
     Option("recode", READERS, Topic.ANSWERS, kinds.entries("COL=OLD:NEW"),
            Note("Values to read as others"), examples=(Note("protein=trace:1"),),
            is_repeatable=True),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from diagnostat.equation.equation import Equation
-from diagnostat.errors import Choice, DataError, Question, ask, listing
+from diagnostat.errors import DataError, Question, ask
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
@@ -16,6 +16,7 @@ from diagnostat.models.registry import complexity, unresampled
 from diagnostat.serving.external import ExternalValidation, judge
 from diagnostat.serving.new_cohort import NewCohort, read_cohort
 from diagnostat.serving.publishing import published_model
+from diagnostat.study.cohorts.absent import absent_column_questions
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.cohorts.overlap import overlaps
 from diagnostat.study.cohorts.own_options import about_cohort, with_hint, within_cohort
@@ -40,7 +41,10 @@ def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -
             continue
         with about_cohort(source.name):  # which refuses an answer that matches nothing
             open_answered(source.table, {key: source.answers.get(key) for key in _OF_LABELS})
-        questions += _absent_questions(cohort, _surely_needed(plan, cohort, source), source)
+        needed = _surely_needed(plan, cohort, source)
+        if absent := absent_column_questions(_stand_in(cohort, []), needed, source, fitted=False):
+            questions += absent
+            continue
         present = [j for j, each in enumerate(cohort.variables) if source.table.find(each.name)]
         for used in (present, []):  # a cell that cannot be read matters only if the model uses it
             try:
@@ -78,7 +82,11 @@ def validate_cohorts(
     directions: Mapping[str, bool],
 ) -> dict[str, ValidationCohort]:
     """`directions` are the existing scores', as the development cohort gave them."""
-    ask(each for source in sources for each in _absent_questions(cohort, saved.used(), source))
+    ask(
+        q
+        for each in sources
+        for q in absent_column_questions(saved, saved.used(), each, fitted=True)
+    )
     read = [source.drawn or _read(plan, saved, cohort, source) for source in sources]
     shared, found = overlaps(sources, [each.cohort for each in read]), {}
     for source, new in zip(sources, read, strict=True):
@@ -138,19 +146,6 @@ def _case_control_prevalence(plan: Plan, development: Cohort, cohort: Cohort) ->
         return None
     own, sampled, population = logit([cohort.y.mean(), development.y.mean(), plan.prevalence])
     return plan.prevalence if abs(own - sampled) < abs(own - population) else None
-
-
-def _absent_questions(cohort: Cohort, used: list[int], source: CohortSource) -> Iterator[Question]:
-    absent = [each.name for each in cohort.variables if not source.table.find(each.name)]
-    if needed := [name for j in used if (name := cohort.variables[j].name) in absent]:
-        message = Note(
-            "The table has no column {names}, which the model needs. Add it.", names=listing(needed)
-        )
-        choice = Choice(
-            Note("Build the model without the columns that it lacks"), {"exclude": absent}
-        )
-        message = within_cohort(source.name, message)
-        yield Question("absent_column", tuple(needed), message, (choice,))
 
 
 def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSource) -> NewCohort:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from diagnostat.errors import Choice, DataError, Question, ask, require_choice
+from diagnostat.errors import Choice, DataError, Match, Question, ask, require_choice
 from diagnostat.messages import Note
 from diagnostat.tables.answers import KEYWORDS, READING
 
@@ -69,7 +69,7 @@ def about_cohort(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        ask(_of_cohort(name, each) for each in error.questions)
+        ask(of_cohort(name, each) for each in error.questions)
         raise DataError(within_cohort(name, with_hint(name, error.message))) from None
 
 
@@ -84,13 +84,18 @@ def with_hint(cohort: str, text: str) -> str:
     )
 
 
-def _of_cohort(name: str, question: Question) -> Question:
+def of_cohort(name: str, question: Question) -> Question:
     """A choice such as leaving a column out would change the model, and is not offered."""
     choices = [
-        Choice(each.label, _for(name, [each]) if each.options else {})
+        Choice(each.label, _for(name, [each]))
+        if each.options
+        else Choice(with_hint(name, each.label), {})
         for each in question.choices
         if each.options.keys() <= {*_OPTIONS}
     ]
+    if isinstance(question, Match):
+        others = (Choice(each.label, _for(name, [each])) for each in question.others)
+        question = replace(question, others=tuple(others))
     if question.kind == "sheet":
         choices.append(Choice(Note("Each is a cohort of its own"), _for(name, question.choices)))
     elif len(choices) < len(question.choices) and all(each.options for each in choices):

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, Question, ask, listing, require_choice
+from diagnostat.fitted.matching.layouts import with_stored_names
 from diagnostat.messages import Note
 from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
@@ -23,6 +24,7 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.named_columns import read_dates, read_levels
 from diagnostat.tables.quoted import QUOTING, without_private_text
 from diagnostat.tables.reading import Table, TableLike, as_names, open_table
+from diagnostat.tables.renaming import with_names
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import numbers
@@ -97,7 +99,8 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
             given = TableFile(os.fspath(given), **reading)
         try:
             with about_cohort(name):
-                sources.append(CohortSource(name, _opened(given, table.original), options))
+                own = with_names(_opened(given, table.original), options.get("rename", ()))
+                sources.append(CohortSource(name, with_stored_names(own, table.lasting), options))
         except DataError as error:
             if not error.questions:
                 raise

@@ -1,0 +1,1 @@
+"""Match another hospital's columns and labels to a model's."""
