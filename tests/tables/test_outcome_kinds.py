@@ -47,7 +47,7 @@ def test_survival_has_the_time_then_the_status():
         ([1, 2], {"time": "t"}, "event", {"event": "2"}),
         ([0, 1, 2], {"time": "t"}, "competing_events", {"recode": ["y=2:1"], "event": "1"}),
         ([0, 1], {"time": "t", "horizon": [12, 365]}, "horizon", {"horizon": 12}),
-        ([0, 1], {"time": "t", "horizon": 0.5}, "horizon", {"horizon": 30}),
+        ([0, 1], {"time": "t", "horizon": 0.5}, "horizon", {"horizon": [15]}),
         ([0, 1], {"time": "t", "convert": "t=x*1-5"}, "negative_time", {"valid": ["t=0.."]}),
         ([*GRADES[:-2], "x", "x"], {"family": "multinomial"}, "small_class", {"missing": ["y=x"]}),
         ([1, 2] * 59 + [3, 3], {"order": [1, 2, 3]}, "small_class", {"missing": ["y=3"]}),

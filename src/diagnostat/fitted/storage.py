@@ -169,6 +169,13 @@ def load_model(path: str | Path) -> DiagnosticModel:
 def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
     """Nothing large is held in memory until the file has proved to be whole."""
     sizes = {each.filename: each.file_size for each in archive.infolist() if not each.is_dir()}
+    if _MANIFEST not in sizes and (inner := [name for name in sizes if name.endswith(".zip")]):
+        raise DataError(
+            "{path!r} is a folder of results, packed as a zip file. Unpack it, and open the model "
+            "inside, {name!r}.",
+            path=str(path),
+            name=inner[0],
+        )
     if sum(sizes.values()) > MOST_BYTES:
         raise ValueError(f"it unpacks to over {MOST_BYTES:,} bytes")
     if max(sizes[_MANIFEST], sizes[_CHECKSUMS]) > MOST_MANIFEST_BYTES:

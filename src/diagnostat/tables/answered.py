@@ -23,6 +23,7 @@ from diagnostat.tables.unmatched import (
     require_matched,
     unmatched_marks,
 )
+from diagnostat.tables.wide_signs import with_plain_signs
 
 MOST_COUNTED = 2_000_000  # patients that a column of counts may stand for
 
@@ -150,7 +151,8 @@ def open_unanswered(
     # A frame that `read_table` gave no longer has the cells that its marks were for.
     is_spent = isinstance(table, AnsweredTable) or not base.options.path
     given = merge_options(repeated(marks) if is_spent else marks, given)
-    return with_names(base, given.get("rename", ())), given
+    named = with_names(base, given.get("rename", ()))
+    return named, with_plain_signs(named, given)
 
 
 def _edited(table: Table, given: Mapping[str, Any], stored: Mapping[str, Any]) -> Editor:

@@ -212,8 +212,8 @@ def _split(table: Table, keyword: str, entry: str) -> tuple[str, str]:
         return table.require([entry])[0], ""
     if found := column_and_rule(table, entry):
         return found
-    if "=" in entry:
-        table.require([entry.partition("=")[0]])
+    if sign := re.search("[=＝]", entry):
+        table.require([entry[: sign.start()]])
     raise _misspelt(keyword, entry)
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
 from diagnostat.tables.files.delimited import read_delimited
+from diagnostat.tables.files.foreign import refuse_other_kinds
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.files.statistical import STATISTICAL, read_statistical
 from diagnostat.tables.files.typed import from_frame, read_parquet
@@ -152,7 +153,7 @@ class Table:
         marks: dict[str | None, dict[str, list[str]]] = {}
         for keyword in ("missing", "not_missing"):
             for entry in getattr(self.options, keyword):
-                signs = (sign.start() for sign in re.finditer("=", entry))
+                signs = (sign.start() for sign in re.finditer("[=＝]", entry))
                 splits = ((self.find(entry[:at]), entry[at + 1 :]) for at in signs)
                 name, mark = next((each for each in splits if each[0]), (None, entry))
                 marks.setdefault(name, {}).setdefault(keyword, []).append(mark)
@@ -292,9 +293,10 @@ def _read_sheet(source: TableFile, verbatim: bool) -> Sheet:
         raise DataError("There is no file {path!r}. Check its name and folder.", path=str(path))
     require_within(Note("The file"), path.stat().st_size, "bytes")
     with path.open("rb") as file:
-        start = file.read(4)
+        start = file.read(12)
+    refuse_other_kinds(path, start)
     # Hospital systems name text files .xls, so the content decides where it can.
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return read_workbook(source, verbatim)
     if source.sheet is not None:
         raise DataError(

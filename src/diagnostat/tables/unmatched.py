@@ -49,7 +49,7 @@ def unmatched_marks(table: Table, answers: Mapping[str, Any]) -> Iterator[Unmatc
 
 def is_about_a_column(mark: str) -> bool:
     """In sbp=999, the start is a column. In <=5, it is part of the mark."""
-    name, sign, _ = mark.partition("=")
+    name, sign, _ = mark.replace("＝", "=").partition("=")
     return bool(sign) and any(map(str.isalnum, name))
 
 
@@ -57,7 +57,7 @@ def _require_column(table: Table, entry: str) -> None:
     """Next month's export may lack a column, but one with nearly that name shows a slip."""
     if not is_about_a_column(entry) or columns_with(table, entry):
         return
-    name = entry.partition("=")[0].strip()
+    name = entry.replace("＝", "=").partition("=")[0].strip()
     if not isinstance(entry, Repeated) or get_close_matches(name, table.names, cutoff=0.8):
         table.require([name])
 

@@ -1,10 +1,10 @@
 """What each entry of `validate_on` is, and what its cohort is called. No name holds a folder."""
 
 import os
-import re
 from collections.abc import Collection, Sequence
 from pathlib import PureWindowsPath
 
+from diagnostat.options.signs import COMPARISON
 from diagnostat.study.plan_paths import Unfound
 
 RANDOM = "validation"  # the cohort that `holdout` draws
@@ -15,7 +15,7 @@ def is_condition(given: object) -> bool:
     """Whether an entry is such as "centre=B", which a file's name can be too."""
     if not isinstance(given, str) or isinstance(given, Unfound):
         return False
-    return not os.path.isfile(given) and bool(re.search("[<>=]", given))
+    return not os.path.isfile(given) and bool(COMPARISON.search(given))
 
 
 def cohort_names(entries: Sequence[object], has_random: bool) -> list[str]:

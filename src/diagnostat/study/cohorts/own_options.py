@@ -13,7 +13,7 @@ from diagnostat.tables.answers import KEYWORDS, READING
 _OPTIONS = (*READING, *KEYWORDS)
 _SPELT = "|".join(keyword.replace("_", "[_-]") for keyword in _OPTIONS)
 # A cohort's name and a value may both hold colons, so the option's keyword divides them.
-_ENTRY = re.compile(rf"(.+?)[:：] *(?:--)?({_SPELT})(?:[ =](.*))?", re.DOTALL)
+_ENTRY = re.compile(rf"(.+?)[:：][ \u3000]*(?:--)?({_SPELT})(?:[ \u3000=＝](.*))?", re.DOTALL)
 
 
 class OwnOption(NamedTuple):

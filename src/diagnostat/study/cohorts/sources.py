@@ -14,6 +14,7 @@ import pandas as pd
 from diagnostat.errors import DataError, Question, ask, listing, require_choice
 from diagnostat.fitted.matching.layouts import with_stored_names
 from diagnostat.messages import Note
+from diagnostat.options.signs import COMPARISON, plain
 from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
 from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
@@ -28,6 +29,7 @@ from diagnostat.tables.renaming import with_names
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.typing.cells import matching
 from diagnostat.tables.typing.variables import numbers
+from diagnostat.tables.wide_signs import with_plain_signs
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OF_ROWS = ("counts", "join_rows")  # answers that a part of the study's table shares with it
@@ -79,7 +81,9 @@ def with_text_withheld(plan: Plan, sources: Sequence[CohortSource]) -> Plan:
         options = merge_options({keyword: value})
         for source in sources:
             if keyword in QUOTING and value in source.answers.get(keyword, ()):
-                options = without_private_text(source.table, options)
+                options = without_private_text(
+                    source.table, with_plain_signs(source.table, options)
+                )
         entries += as_entries(cohort, options)
     return replace(plan, for_cohort=[*map(Repeated, entries)] or None)
 
@@ -174,7 +178,7 @@ def part_of(table: Table, rows: np.ndarray) -> Table:
 
 
 def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
-    signs = list(re.finditer("[<>]=?|==?", condition))
+    signs = list(COMPARISON.finditer(condition))
     # A column's name may itself hold one of the signs.
     sign = next((s for s in signs if table.find(condition[: s.start()].strip())), signs[0])
     (name,) = table.require([condition[: sign.start()].strip()])
@@ -185,8 +189,8 @@ def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
             name=name,
             row=blank.idxmax(),
         )
-    if sign[0] in _COMPARISONS:
-        rows = _past_cut_off(table, name, sign[0], value)
+    if plain(sign[0]) in _COMPARISONS:
+        rows = _past_cut_off(table, name, plain(sign[0]), plain(value))
     else:
         codes, levels = read_levels(table, name, np.arange(len(table)), None, "validate_on")
         level = value if value in levels else matching(value, levels)

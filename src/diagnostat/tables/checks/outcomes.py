@@ -11,6 +11,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
+from diagnostat.tables.checks.time_units import in_other_units
 from diagnostat.tables.outcome import event_position
 from diagnostat.tables.quoted import withheld
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
@@ -118,6 +119,7 @@ def several_labels(
         )
         for label in ([event] if event else labels[:FEW])
     ]
+    choices += _cuts(name, sizes)
     if is_stray and (len(labels) == 3 or sizes[rarest] < SMALLEST_CLASS):
         choices += left_out
     message = Note(
@@ -130,6 +132,31 @@ def several_labels(
         row=int(first_rows[rarest]),
     )
     return Question("outcome_labels", (name,), message, tuple(choices))
+
+
+def _ranked(labels: Iterable[str]) -> list[str]:
+    """From the lowest, if they are numbers or words for grades. Otherwise none."""
+    if are_numbers(labels := list(labels)):
+        return labels
+    if not all(label_key(label) in _GRADES for label in labels):
+        return []
+    return sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
+
+
+def _cuts(name: str, sizes: Mapping[str, int]) -> list[Choice]:
+    """Several upper grades against the lower. The highest alone is one against all the rest."""
+    grades, choices = _ranked(sizes), []
+    if len(grades) > FEW or any(label.casefold() in _UNKNOWN - {*"789"} for label in grades):
+        return []
+    for cut in range(1, len(grades) - 1):
+        lower, upper = grades[:cut], grades[cut:]
+        low, high = ("–".join(dict.fromkeys([side[0], side[-1]])) for side in (lower, upper))
+        merged = [f"{name}={each}:{high if each in upper else low}" for each in grades]
+        label = Note(
+            "{upper} are the event, against {lower}", upper=listing(upper), lower=listing(lower)
+        )
+        choices.append(Choice(label, {"recode": merged[cut == 1 :], "event": high}))
+    return choices
 
 
 def _not_known(name: str, marks: list[str], labels: list[str], needs_event: bool) -> list[Choice]:
@@ -154,8 +181,7 @@ def _kinds(sizes: Mapping[str, int], analysis: Capabilities) -> list[Choice]:
             Choice(Note("They are diagnoses, in no order"), {"family": MULTINOMIAL.name})
         )
     if ORDINAL.name in analysis.families:
-        if all(label_key(label) in _GRADES for label in labels):
-            labels = sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
+        labels = _ranked(labels) or labels
         label = Note("They are grades, from the lowest: {labels}", labels=listing(labels, 20))
         order = [  # it is kept in the study's plan
             withheld(each) if sizes[each] < FEWEST_PATIENTS and may_be_personal(each) else each
@@ -237,6 +263,11 @@ def unseen_horizons(outcome: Outcome, y: np.ndarray, accepted: bool) -> list[Que
     others = [horizon for horizon in seen if horizon not in unseen] or [usual]
     label = Note("Give risks at {times}", times=", ".join(f"{each:g}" for each in others))
     choices = [Choice(label, {"horizon": others if len(others) > 1 else others[0]})]
+    choices[:0] = [
+        Choice(said, {"horizon": meant})
+        for said, meant in in_other_units(name, outcome.horizons, times.max())
+        if all(min(_seen(times, events, each)) >= least for each in meant)
+    ]
     if all(min(counts) for counts in seen.values()):
         choices.append(Choice(Note("Keep it, though few patients inform it"), {"accept": [name]}))
     return [Question("horizon", (name,), message, tuple(choices))]

@@ -157,7 +157,7 @@ def _number_options(
         decimal = "."
     else:
         return {"dtype": object, "na_filter": False}
-    kept = {mark.rpartition("=")[2] for mark in map(str, source.not_missing)}
+    kept = {re.split("[=＝]", mark)[-1] for mark in map(str, source.not_missing)}
     coded = [row for row in head if _CODE.search("\n" + "\n".join(row))]
     columns = enumerate(zip_longest(*coded, fillvalue=""))
     codes = {n: object for n, cells in columns if _CODE.search("\n" + "\n".join(cells))}

@@ -4,6 +4,7 @@ from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.errors import Choice, DataError, Question, listing, require_choice
 from diagnostat.families.facts import Facts
@@ -23,6 +24,7 @@ from diagnostat.tables.outcome import (
 )
 from diagnostat.tables.quoted import among
 from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.roles.names import reason_to_set_aside
 from diagnostat.tables.typing.cells import label_key, level_name, matching
 from diagnostat.tables.typing.columns import FEW
 from diagnostat.tables.typing.variables import (
@@ -182,6 +184,7 @@ def _as_number(
     y = numbers(column.cells, name)[rows]
     distinct, counts = np.unique(y[~np.isnan(y)], return_counts=True)
     require_two_labels(name, [level_name(value) for value in distinct[:2]])
+    _refuse_identifier(table, name, column.cells)
     target = Target(Outcome(name), y, column.notes)
     if demanded:
         return target
@@ -206,6 +209,18 @@ def _as_number(
         (Choice(Note("It is an amount"), {"family": GAUSSIAN.name}),),
     )
     return replace(target, questions=(question,))
+
+
+def _refuse_identifier(table: AnsweredTable, name: str, cells: pd.Series) -> None:
+    is_first = name == table.names[0]
+    why = reason_to_set_aside(name, cells, is_first)
+    is_numbering = why == "identifier" or (is_first and why == "row counter")
+    if is_numbering and cells.nunique() > FEW and name not in table.answers.get("accept", ()):
+        raise DataError(
+            "{name!r} seems to number the patients, so it cannot be the outcome. Choose another "
+            "column. If it really is a measurement, name it in `accept`.",
+            name=name,
+        )
 
 
 def _require_few(name: str, labels: Sized) -> None:

@@ -8,6 +8,8 @@ from numbers import Real
 
 import numpy as np
 
+from diagnostat.options.signs import NARROW
+
 MISSING_MARKS = (
     *("", "NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "<NA>", "NULL", "?", "."),
     *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"),
@@ -20,9 +22,6 @@ MEASUREMENT_MARKS = (
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 # Not NFKC, which would turn 10⁹ into 109.
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−。’\u00a0\u202f\u2009\u3000", "-.'    "
-)
 
 
 def _number(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -73,7 +72,7 @@ def tidy(text: str) -> str:
 
 def narrow(text: str) -> str:
     """Full-width digits and typographic signs as plain ones."""
-    return text if text.isascii() else text.translate(_NARROW)
+    return text if text.isascii() else text.translate(NARROW)
 
 
 def level_name(cell: object) -> str:
