@@ -44,6 +44,7 @@ class Question:
 class Match(Question):
     """Which of a table's columns is a model's, or which of a model's levels a `label` is."""
 
+    subject: str  # the model's column, or the label beside the file's name for its column
     label: str | None = None
     about: str = ""  # its values or its rows, in brief
     is_likely: bool = False  # the first choice, which a form may then start with

@@ -41,7 +41,7 @@ def test_from_validating_to_updating_to_predicting(browser, tmp_path):
         expect(chosen).to_contain_text(["年龄", "Na", "吸烟", "Choose"])
         match(page, ill="结局")
         expect(chosen).to_contain_text(["Choose", "Choose", "no", "yes"])
-        match(page, **{"smoker = 1": "yes", "smoker = 2": "no"})
+        match(page, **{"吸烟 = 1": "yes", "吸烟 = 2": "no"})
         written = json.loads((server.folder_of(page) / "results/validation.json").read_bytes())
         auc = validate_model(saved, new).performance["auc"].estimate
         assert written["performance"]["auc"]["estimate"] == pytest.approx(auc)

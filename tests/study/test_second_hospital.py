@@ -95,7 +95,10 @@ def test_a_shifted_code_is_asked_about_although_the_model_knows_it():
 def test_names_and_labels_can_be_swapped(saved):
     swapped = NEW.rename(columns={"age": "sodium", "sodium": "age"})
     swapped["smoker"] = NEW["smoker"].map({"yes": "no", "no": "yes"})
-    answers = {"rename": ["age=sodium", "sodium=age"], "recode": ["smoker=yes:no", "smoker=no:yes"]}
+    answers = {
+        "rename": ["age=sodium", "sodium＝age"],
+        "recode": ["smoker=yes:no", "smoker=no:yes"],
+    }
     found = predict_table(saved, swapped, **answers).table
     same(found["risk"], saved.predict_proba(NEW)[:, 1])
     pd.testing.assert_frame_equal(found[swapped.columns], swapped)
@@ -200,3 +203,25 @@ def test_the_command_offers_flags_to_paste_and_names_its_model(saved, cli, tmp_p
         assert words in said
     risks = pd.read_csv(tmp_path / "risks.csv")["risk"]
     np.testing.assert_allclose(risks, saved.predict_proba(NEW)[:, 1], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "inspect",
+        "regress --outcome ill --event yes --out out",
+        "markers --outcome ill --event yes --predictors sodium --out out",
+        "importance --outcome ill --event yes --predictors age,sodium --out out",
+    ],
+)
+def test_every_command_reads_a_renamed_table_as_it_would_the_other(command, cli):
+    name, *options = command.split()
+    table, printed = NEW.dropna().drop(columns="patient_id"), []
+    for names, more in (({}, []), ({"sodium": "Na", "ill": "y"}, ["--rename", "Na=sodium,y=ill"])):
+        table.rename(columns=names).to_csv("table.csv", index=False)
+        code, said, errors = cli(name, "table.csv", *options, *more)
+        assert code == 0, errors
+        printed.append(
+            [line for line in said.splitlines() if "sodium" in line and "'Na'" not in line]
+        )
+    assert printed[0] == printed[1] != []

@@ -10,6 +10,7 @@ from diagnostat.tables.answers import Repeated
 from diagnostat.tables.quoted import column_and_rule
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import tidy
+from diagnostat.tables.wide_signs import with_equals
 
 Value = TypeVar("Value")
 
@@ -29,7 +30,7 @@ def with_names(table: Table, entries: Iterable[str]) -> Table:
         return table
     own, pairs = as_in_file(table), dict(table.renamed)
     for entry in entries:
-        if not (found := column_and_rule(own, entry)) or not found[1]:
+        if not (found := column_and_rule(own, with_equals(own, entry))) or not found[1]:
             _require_harmless(own, entry)
         elif pairs.setdefault(found[0], new := tidy(found[1])) != new:
             raise DataError("`rename` gives {name!r} two names. Keep one.", name=found[0])
@@ -66,7 +67,7 @@ def said_of_names(table: Table) -> Iterator[Note]:
 
 def _require_harmless(table: Table, entry: str) -> None:
     """A plan's next table may have the new name already."""
-    old, _, new = (part.strip() for part in entry.partition("="))
+    old, _, new = (part.strip() for part in entry.replace("＝", "=").partition("="))
     if not (old and new):
         raise DataError(
             "`rename` has {entry!r}, which cannot be read. Give the table's name and then the new "

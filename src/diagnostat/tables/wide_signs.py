@@ -27,7 +27,7 @@ def with_plain_signs(table: Table, answers: Mapping[str, Any]) -> dict[str, Any]
 def _entry(table: Table, keyword: str, entry: str) -> str:
     if entry.isascii():
         return entry
-    if not (found := column_and_rule(table, entry := _with_equals(table, entry))):
+    if not (found := column_and_rule(table, entry := with_equals(table, entry))):
         return entry
     name, rule = found
     is_number = is_numeric(table.raw(name))
@@ -44,7 +44,7 @@ def _entry(table: Table, keyword: str, entry: str) -> str:
     return entry if new == rule else f"{name}={new}"
 
 
-def _with_equals(table: Table, entry: str) -> str:
+def with_equals(table: Table, entry: str) -> str:
     """The sign that follows a column's name. The name itself may hold others."""
     if not column_and_rule(table, entry):
         for sign in re.finditer("＝", entry):

@@ -82,8 +82,8 @@ def _question(question: Question) -> dict[str, Any]:
     if isinstance(question, Match):
         offered = question.menu
         found["match"] = {
-            "column": question.columns[0],
-            "label": question.label,
+            "subject": question.subject,
+            "is_column": question.label is None,
             "about": in_each_language(question.about),
             "is_likely": question.is_likely,
         }

@@ -70,6 +70,7 @@ def _column_question(wanted: Wanted, ranked: list[Offered], is_likely: bool) -> 
         (wanted.name,),
         message,
         (*choices[:_BEST], none),
+        subject=wanted.name,
         about=wanted.summary,
         is_likely=is_likely,
         others=tuple(choices[_BEST:]),
@@ -96,9 +97,10 @@ def label_questions(table: AnsweredTable, wanted: Wanted) -> Iterator[Match]:
         return
     # In 1 and 2 for the model's 0 and 1, it is not only the 2 that means something else.
     is_shifted = all(map(decimal_marks, labels)) and not {*wanted.levels} <= {*known.values()}
+    own = next((old for old, new in table.renamed.items() if new == name), name)
     for label in sorted(labels if is_shifted else asked, key=natural_order):
         likely = None if is_shifted and known[label] else likely_level(wanted, label, labels)
-        yield _label_question(wanted, label, likely, counts[label], sum(counts.values()))
+        yield _label_question(wanted, own, label, likely, counts[label], sum(counts.values()))
 
 
 def _are_rare(
@@ -117,12 +119,14 @@ def _are_rare(
     return was_common or rows < max(3, _MANY_UNKNOWN * sum(counts.values()))
 
 
-def _label_question(wanted: Wanted, label: str, likely: str | None, count: int, rows: int) -> Match:
+def _label_question(
+    wanted: Wanted, own: str, label: str, likely: str | None, count: int, rows: int
+) -> Match:
     name, share = wanted.name, count / rows
     message = Note(
         "In {name!r}, the table has {label!r} in {count:,} row{count:plural} ({share:.0%}). Which "
         "of the model's levels is that?",
-        name=name,
+        name=own,
         label=label,
         count=count,
         share=share,
@@ -143,6 +147,7 @@ def _label_question(wanted: Wanted, label: str, likely: str | None, count: int, 
         (name,),
         message,
         tuple(choices),
+        subject=f"{own} = {label}",
         label=label,
         about=about,
         is_likely=likely is not None,
