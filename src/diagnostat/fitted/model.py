@@ -184,6 +184,10 @@ class DiagnosticModel:
         named, given = open_unanswered(table, answers, verbatim=True)
         kept = (self.answers, *self.earlier_answers)
         named, stored = choose_layout(named, given, kept, wanted, known)
+        if outcome:  # a name that the user typed for it is a slip, and no question
+            named.require(
+                {outcome.name, outcome.time or ""} - {self.outcome.name, self.outcome.time, ""}
+            )
         ask(absent_questions(named, wanted, known))
         opened, questions = open_in_model_units(
             named, given, stored, scales, needed, self.unit_unknown
