@@ -78,11 +78,11 @@ def test_analyses_run_one_at_a_time_in_order(user, table, monkeypatch):
 
 
 def test_refused_renames_fail_nothing(user, monkeypatch):
-    tries = []
+    tries, names = [], {"run.tmp", "table.tmp", "preview.tmp"}
 
     def at_second_try(real):
         def rename(path, target):
-            if (path.name != "preview.tmp" and path.parents[1].name == "runs") or path.is_dir():
+            if path.parents[1].name == "runs" or path.is_dir():
                 tries.append(path)
                 if len(tries) % 2:
                     raise PermissionError(errno.EACCES, "Access is denied")
@@ -93,7 +93,7 @@ def test_refused_renames_fail_nothing(user, monkeypatch):
     monkeypatch.setattr(Path, "replace", at_second_try(Path.replace))
     assert user.open(TABLE, "ward.csv").preview()["rows"] == 120
     run = user.post("/sample-size", table_version=0, terms=5, prevalence=0.2, auc=0.8, lang="en")
-    assert run.state == "done" and {"run.tmp", "table.tmp"} <= {path.name for path in tries}
+    assert run.state == "done" and names <= {path.name for path in tries}
     monkeypatch.setattr(Path, "rename", at_second_try(Path.rename))
     user.client.post(f"/runs/{run.id}/delete")
     assert not run.folder.exists()
