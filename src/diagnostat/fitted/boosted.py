@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.families.family import Intercept, with_intercept
+from diagnostat.runtime.optional import require_catboost
 from diagnostat.tables.design.terms import Design
 
 if TYPE_CHECKING:
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Boosted:
     design: Design
-    booster: "CatBoost"
+    booster: "CatBoost | bytes"  # as it was stored, where CatBoost is not installed
     offset: Intercept  # the scores that boosting started from
 
     def scores(self, values: np.ndarray) -> np.ndarray:
+        require_catboost()
+        assert not isinstance(self.booster, bytes)
         index = self.booster.predict(as_pool(self.design, values), thread_count=1)
         return with_intercept(self.offset, index)
 

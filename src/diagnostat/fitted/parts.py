@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +12,13 @@ import numpy as np
 from diagnostat.discriminant.hybrid import HybridRule
 from diagnostat.discriminant.mahalanobis import MahalanobisRule
 from diagnostat.equation.equation import Equation
+from diagnostat.errors import DataError
 from diagnostat.families.family import Intercept
 from diagnostat.fitted.boosted import Boosted
 from diagnostat.fitted.composite import Blend, Model, Recalibrated
 from diagnostat.fitted.discriminant import Discriminant
 from diagnostat.fitted.forest import Forest
+from diagnostat.runtime.optional import has_catboost
 from diagnostat.tables.design.expectation import Expectation
 from diagnostat.tables.design.terms import Design, Term
 from diagnostat.tables.typing.variables import Variable
@@ -121,7 +124,9 @@ class PartWriter:
             stored[name] = self._file(buffer.getvalue(), "npy")
         return stored
 
-    def _booster(self, booster: "CatBoost") -> str:
+    def _booster(self, booster: "CatBoost | bytes") -> str:
+        if isinstance(booster, bytes):
+            return self._file(booster, "cbm")
         bare, path = booster.copy(), self._scratch / "booster.cbm"
         metadata = bare.get_metadata()
         for key in set(metadata.keys()) - set(_CATBOOST_NEEDS):
@@ -158,8 +163,9 @@ class PartReader:
         models: list[Model] = []
         for part in parts:
             models.append(model := self._model(part, models))
-            if not np.isfinite(model.scores(np.full((1, len(self._variables)), np.nan))).all():
-                raise ValueError("a model gives no risk")
+            with suppress(DataError):  # it needs CatBoost, and will say so when it is asked for
+                if not np.isfinite(model.scores(np.full((1, len(self._variables)), np.nan))).all():
+                    raise ValueError("a model gives no risk")
         return models
 
     def _model(self, part: Part, earlier: list[Model]) -> Model:
@@ -223,7 +229,9 @@ class PartReader:
         return {n: np.load(io.BytesIO(self._read(part[n])), allow_pickle=False) for n in names}
 
 
-def _booster(content: bytes) -> "CatBoost":
+def _booster(content: bytes) -> "CatBoost | bytes":
+    if not has_catboost():  # the file's other models can still be used
+        return content
     from catboost import CatBoost, CatBoostError
 
     try:

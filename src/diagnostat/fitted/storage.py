@@ -10,6 +10,7 @@ import math
 import tempfile
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -206,8 +207,10 @@ def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
     require_sound(manifest := migrated(manifest))
     model = _build(manifest, archive)
     blank = np.full((1, len(model.variables)), np.nan)
-    if any(model.scores(blank, name).shape[1:] != model.family.shape for name in model.models):
-        raise ValueError("a model is not of its kind of outcome")
+    for name in model.models:
+        with suppress(DataError):  # it needs CatBoost, and will say so when it is asked for
+            if model.scores(blank, name).shape[1:] != model.family.shape:
+                raise ValueError("a model is not of its kind of outcome")
     return model
 
 

@@ -51,6 +51,7 @@ def fit_catboost(training: Training) -> Fitted:
     staged = np.empty((most // _PERIOD, training.n_real, *family.shape))
     for train, held_out in training.splits:
         model, pool = boost(train, most), as_pool(design, values[held_out])
+        assert not isinstance(model.booster, bytes)
         stages = model.booster.staged_predict(pool, eval_period=_PERIOD, thread_count=1)
         staged[:, held_out] = [with_intercept(model.offset, index) for index in stages]
     stage, inner = (_by_recalibrated_loss if training.is_resampled else _by_loss)(training, staged)

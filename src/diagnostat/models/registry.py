@@ -9,6 +9,7 @@ from diagnostat.errors import DataError, require_choice
 from diagnostat.families.known import FAMILIES
 from diagnostat.messages import Note
 from diagnostat.models.candidate import PLAIN, Candidate, Complexity
+from diagnostat.runtime.optional import has_catboost, require_catboost
 
 PENALTIES = {
     "lasso": Note("Lasso"),
@@ -76,9 +77,14 @@ def yardsticks(family: str) -> tuple[str, str]:
     return "intercept", FAMILIES[family].plain_model
 
 
+def challengers() -> tuple[str, ...]:
+    """Those that can be fitted on this computer."""
+    return tuple(name for name in CHALLENGERS if name != "catboost" or has_catboost())
+
+
 def default_models(family: str) -> tuple[str, ...]:
     own = [name for name in (*DEFAULT, "score") if serves(name, family)]
-    return (*yardsticks(family), *own, *CHALLENGERS)
+    return (*yardsticks(family), *own, *challengers())
 
 
 def checked_models(asked: Sequence[str], family: str) -> tuple[str, ...]:
@@ -98,6 +104,8 @@ def checked_models(asked: Sequence[str], family: str) -> tuple[str, ...]:
                 )
             known = [*served, *(_BLENDS if len(parts) == 1 else ())]
             require_choice(Note("model"), unresampled(part), known)
+            if unresampled(part) == "catboost":
+                require_catboost()
         if len(set(parts)) < len(parts):
             raise DataError("The model {name!r} names a member twice. Name each once.", name=name)
     twinned = [each for name in asked for each in (unresampled(name), name)]
@@ -105,7 +113,7 @@ def checked_models(asked: Sequence[str], family: str) -> tuple[str, ...]:
         member
         for name in twinned
         if name in _BLENDS and set(members(name, twinned)) <= set(always)
-        for member in members(name, [*always, *CHALLENGERS])
+        for member in members(name, [*always, *challengers()])
     ]
     return tuple(dict.fromkeys([*always, *usual, *twinned]))
 

@@ -45,6 +45,7 @@ class Recipe:
     size: int | None = None  # variables in `short`, and items in `score`
     lambda_rule: str = "min"
     use_blanks: tuple[str, ...] = ()  # the variables for which being blank is evidence
+    lacks_catboost: bool = False  # it would have been fitted, had it been installed
     challengers: tuple[str, ...] = ()  # models that are fitted only to be compared
     challenged_once: bool = False  # whether they are fitted in the first repeat only
     meets_blanks: bool = True  # False spares the folds from learning how to fill any

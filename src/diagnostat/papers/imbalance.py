@@ -16,6 +16,7 @@ from diagnostat.messages import Note
 from diagnostat.papers.result import Claim, Reproduction, change
 from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.cluster import run_tasks
+from diagnostat.runtime.optional import require_catboost
 
 _TRAINING_ROWS, _RESAMPLED_ROWS = 77_326, 110_114
 _QUICK_ROWS, _QUICK_ROUNDS, _ROUNDS = 3_500, 100, 1000
@@ -27,6 +28,7 @@ Arm = tuple[str, str]  # a model, and how it treats the imbalance
 
 
 def run(settings: PaperSettings) -> Reproduction:
+    require_catboost()
     rows, rounds = (_QUICK_ROWS, _QUICK_ROUNDS) if settings.quick else (_TRAINING_ROWS, _ROUNDS)
     X, X_test, y, y_test = simulated_split(rows, settings.seed)
     sampler = partial(SMOTEENN, random_state=settings.seed, n_jobs=settings.n_jobs)

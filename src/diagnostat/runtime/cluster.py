@@ -1,5 +1,6 @@
 """Run independent tasks on local cores or, inside `use_cluster`, on a Dask cluster."""
 
+import os
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 # Not joblib's own setting, which would also send every tree of a local forest to the cluster.
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+# Without max_nbytes=None, joblib would put patients' data in temporary files. It then makes no
+# folder, but still names one, and fails unless that name is ASCII, as a user's own may not be.
+_NO_FILES = {"max_nbytes": None, "temp_folder": os.environ.get("SYSTEMROOT", "/")}
 
 
 @contextmanager
@@ -69,9 +73,8 @@ def started_tasks(
             results = cluster.run(tasks)
             stack.callback(results.close)
         else:
-            # Without max_nbytes=None, joblib would put patients' data in temporary files.
             prefer = "processes" if processes else "threads"
-            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator", max_nbytes=None)
+            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator", **_NO_FILES)
             spawns = processes and n_jobs != 1
             if spawns:  # joblib replaces a worker that has grown large, and loses nothing by it
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")

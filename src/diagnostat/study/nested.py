@@ -15,6 +15,7 @@ from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import complexity, has_trees
 from diagnostat.models.training import Recipe
+from diagnostat.runtime.optional import has_catboost
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.permutation import permutation_losses, permuted_models
@@ -24,7 +25,6 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.predictions import Predictions
 
 RECOMMENDED = "recommended"  # the model chosen inside each fold
-_TREE_LIBRARIES = ("sklearn.ensemble", "catboost")
 _REHEARSED_PER_CLASS = 50
 
 
@@ -67,7 +67,8 @@ def fit_and_validate(
     ]
     whole = delayed(fit_rows)(cohort, recipe, np.arange(len(cohort.y)), [seed], True)
     if run.shares_local_cores:
-        with run.starting_workers([__name__, *_TREE_LIBRARIES * has_trees(recipe.models)]):
+        trees = ["sklearn.ensemble", *["catboost"] * has_catboost()]
+        with run.starting_workers([__name__, *trees * has_trees(recipe.models)]):
             _rehearse(cohort, recipe, seed)
     final, *results = run([whole, *fold_tasks])
     return final, _gathered(cohort, recipe, scheme, final, results)

@@ -10,6 +10,7 @@ from diagnostat.families.registry import family_of
 from diagnostat.judging.scheme import Scheme, effort, patient_counts
 from diagnostat.models import registry
 from diagnostat.models.training import Choice, Recipe
+from diagnostat.runtime.optional import has_catboost
 from diagnostat.study.plan import Plan
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.groups import group_numbers
@@ -26,13 +27,13 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         registry.default_models(family.name) if is_default else asked, family.name
     )
     # By default, the papers' blends are of the papers' models.
-    blended = ("intercept", *registry.CHALLENGERS) if is_default else models
+    blended = ("intercept", *registry.challengers()) if is_default else models
     inner_folds = effort(len(cohort.y), plan.models is None)[2]
     plain, ridge = family.facts.plain_model, needs_ridge(cohort, scheme, inner_folds)
     choice: Choice = "default" if is_default else "compared" if len(asked) > 1 else "named"
     choice = "specified" if asked == (plain,) and not ridge else choice
     if is_default:
-        challengers: tuple[str, ...] = registry.CHALLENGERS
+        challengers = registry.challengers()
     else:  # the default stands beside the user's model
         default = tuple(name for name in registry.DEFAULT if name not in models)
         models, challengers = (*models, *default), default
@@ -65,6 +66,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         size=size,
         lambda_rule=plan.lambda_rule,
         use_blanks=_telling(table.require(as_names(plan.use_blanks)), cohort, choice),
+        lacks_catboost="ensemble" in map(registry.unresampled, models) and not has_catboost(),
         challengers=challengers,
         challenged_once=is_default and scheme.kind == "random" and plan.repeats is None,
         meets_blanks=bool(np.isnan(cohort.values).any()),

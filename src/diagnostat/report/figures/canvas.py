@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -66,16 +65,8 @@ def panels(ax: Axes, count: int, columns: int, **sharing: Any) -> list[Axes]:
 
 @cache
 def _font_families() -> list[str]:
-    """The Chinese font is installed with diagnostat. The system's adds rarer characters.
-
-    matplotlib lists the system's fonts only once, so those installed since are added here.
-    """
+    """The Chinese font is installed with diagnostat. The system's adds rarer characters."""
     manager = font_manager.fontManager
-    listed = {font.fname for font in manager.ttflist}
-    wanted = ("arial.", "liberationsans-", "notosanscjk", "msyh.", "pingfang")
-    for path in sorted(set(font_manager.findSystemFonts()) - listed):
-        if Path(path).name.lower().startswith(wanted):
-            manager.addfont(path)
     manager.addfont(pylopdf_fonts_zh_cn.sans_path())
     names = set(manager.get_font_names())
     latin, east_asian = (

@@ -61,6 +61,8 @@ def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
         yield say(
             "For comparison, we also fitted these models: {models}.", models=say.listing(named, 30)
         )
+    if recipe.lacks_catboost:
+        yield say("CatBoost was not run, because it was not installed.")
     if recipe.choice != "default" and told.isdisjoint([*DEFAULT, "score"]):
         yield say(
             "The full equation is a Bayesian additive model of every predictor, and the short one "
