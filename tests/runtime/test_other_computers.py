@@ -95,7 +95,7 @@ def test_without_catboost_asking_for_it_is_refused(cli, no_catboost, models):
 
 def test_without_catboost_a_colleagues_other_models_still_serve(tmp_path, no_catboost):
     model, known = load_model(DATA / "model_v1.zip"), pd.read_csv(DATA / "model_v1_risks.csv")
-    np.testing.assert_allclose(model.predict_proba(known, "lasso"), known["lasso"])
+    np.testing.assert_allclose(model.predict_proba(known, "lasso")[:, 1], known["lasso"])
     for name in ("catboost", "forest+catboost+lasso"):
         with pytest.raises(DataError, match="CatBoost, which is not installed"):
             model.predict_proba(known, name)
