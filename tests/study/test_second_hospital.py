@@ -65,6 +65,7 @@ def test_values_alone_order_the_choices_but_choose_nothing(saved):
     questions = asked(saved.predict, NEW.rename(columns={"age": "v2", "sodium": "v1"}))
     assert first_choices(questions) == {"rename": ["v2=age", "v1=sodium"]}
     assert not any(each.is_likely for each in questions)
+    assert "patient_id" not in str([each.choices for each in questions])
 
 
 @pytest.mark.parametrize(

@@ -45,15 +45,15 @@ def absent_questions(table: Table, wanted: Sequence[Wanted], names: Collection[s
     same = (by_name == 1) & (by_value > 0)
     likely = same & (same.sum(axis=0) == 1) & (same.sum(axis=1, keepdims=True) == 1)
     scores = 2 * by_name + by_value + likely - 2 * (likely.any(axis=0) & ~likely)
-    return [
-        _column_question(
-            each, [offered[k] for k in np.argsort(-row, kind="stable")], bool(is_likely)
-        )
-        for each, row, is_likely in zip(absent, scores, likely.any(axis=1), strict=True)
-    ]
+    questions = []
+    for each, row, is_likely in zip(absent, scores, likely.any(axis=1), strict=True):
+        ranked = [offered[k] for k in np.argsort(-row, kind="stable")]
+        best = min(_BEST, int(np.sum(row > 0)))
+        questions.append(_column_question(each, ranked, best, bool(is_likely)))
+    return questions
 
 
-def _column_question(wanted: Wanted, ranked: list[Offered], is_likely: bool) -> Match:
+def _column_question(wanted: Wanted, ranked: list[Offered], best: int, is_likely: bool) -> Match:
     message = Note(
         "The table has no column {name!r}, which the model needs. In the model it is {values}. "
         "Which of the table's columns is that?",
@@ -69,11 +69,11 @@ def _column_question(wanted: Wanted, ranked: list[Offered], is_likely: bool) -> 
         "absent_column",
         (wanted.name,),
         message,
-        (*choices[:_BEST], none),
+        (*choices[:best], none),
         subject=wanted.name,
         about=wanted.summary,
         is_likely=is_likely,
-        others=tuple(choices[_BEST:]),
+        others=tuple(choices[best:]),
     )
 
 

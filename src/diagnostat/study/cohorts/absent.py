@@ -26,7 +26,8 @@ def absent_column_questions(
     questions, rest = list[Question](), list[str]()
     for match in matches:
         (name,) = match.columns
-        can_match = len(match.choices) > 1 and (match.is_likely or len(matches) <= _MOST_ASKED)
+        has_columns = any(each.options for each in match.menu)
+        can_match = has_columns and (match.is_likely or len(matches) <= _MOST_ASKED)
         if name not in names:
             questions.append(of_cohort(source.name, match))
         elif can_match:
