@@ -45,7 +45,7 @@ def build(out: Path, scratch: Path) -> None:
 
 def record(scratch: Path) -> None:
     records = _install_python(scratch / "python", f"python={PYTHON}")
-    pins = [f"{r['name']}=={r['version']}\n" for r in records if r["name"] not in ("pip", "tk")]
+    pins = [f"{r['name']}=={r['version']}\n" for r in records]
     (HERE / "python.txt").write_text("".join(pins))
     (HERE / "packages.txt").write_text(_resolve(scratch))
 
@@ -65,10 +65,11 @@ def _run(program: str, *arguments: object) -> str:
 
 
 def _install_python(folder: Path, *specs: str) -> list[dict[str, str]]:
-    """Returns micromamba's record of each package."""
+    """Returns micromamba's record of each package that the bundle keeps."""
     source = ("--platform", "win-64", "--override-channels", "--channel", "conda-forge")
     _run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, *source, *specs)
-    return [json.loads(path.read_bytes()) for path in sorted(folder.glob("conda-meta/*.json"))]
+    records = (json.loads(path.read_bytes()) for path in sorted(folder.glob("conda-meta/*.json")))
+    return [each for each in records if each["name"] not in ("pip", "tk")]
 
 
 def _resolve(scratch: Path, *options: object) -> str:
