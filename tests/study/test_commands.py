@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         "study.toml",
         "calculator.html",
         ".diagnostat.json",
-        ".diagnostat.in_use",
+        *[".diagnostat.in_use"] * (os.name != "nt"),  # on Windows, a lock's file goes with it
     }
     assert {path.name for path in Path("out").iterdir()} == written | {"figures", "mine.txt"}
     assert {path.read_text() for path in Path("out/figures").glob("paths_*")} == {"earlier"}
