@@ -1,6 +1,7 @@
 """Runs have names, wait their turn, and outlast a virus scanner or a full disk."""
 
 import errno
+import json
 import mimetypes
 import re
 import threading
@@ -130,6 +131,15 @@ def test_an_unreadable_upload_is_removed_but_a_misread_table_is_kept(user, table
     assert user.post(f"/runs/{table.id}/table", sheet="2").state == "refused"
     assert set(re.findall(r"/runs/(\w+)", user.client.get("/").text)) == {table.id}
     assert not broken.folder.exists()
+
+
+def test_a_refused_upload_of_the_last_release_is_kept(user, tmp_path):
+    broken = user.open(b"PK\x03\x04 and no more", "broken.xlsx")
+    record = json.loads((broken.folder / "run.json").read_text(encoding="utf-8"))
+    del record["number"], record["was_read"]
+    (broken.folder / "run.json").write_text(json.dumps(record), encoding="utf-8")
+    for visitor in (user, Visitor(tmp_path)):
+        assert broken.id in visitor.client.get("/").text
 
 
 def test_the_registrys_types_do_not_reach_the_browser(tmp_path, monkeypatch):

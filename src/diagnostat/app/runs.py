@@ -83,7 +83,8 @@ class Run:
     @property
     def is_unusable(self) -> bool:
         """An upload that could never be read, with nothing else to keep."""
-        return self.state == "refused" and self.goal in ("read", "calculator") and not self.was_read
+        was_never_read = self.number > 0 and not self.was_read
+        return was_never_read and self.state == "refused" and self.goal in ("read", "calculator")
 
     def as_answered(self) -> "Run":
         """For reading the table with the answers too, into a preview of its own."""
@@ -165,7 +166,7 @@ class Runs:
         with self.lock, suppress(OSError):  # on a full disk, the user must get in to delete runs
             old = [run for run in reversed(self.all()) if not run.number]  # of release 0.2.0
             for number, run in enumerate(old, self._next_number()):
-                self.save(replace(run, number=number))
+                self.save(replace(run, number=number, was_read=True))  # it may have been
 
     def new(self) -> Run:
         with self.lock:
