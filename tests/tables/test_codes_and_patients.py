@@ -49,3 +49,13 @@ def test_patients_names_are_neither_predictors_nor_quoted(outcome):
     found = inspect_table(table, outcome)
     assert (found.columns[-1].role, found.columns[-1].levels) == ("set aside", {})
     assert "Mr A" not in "".join([*found.notes, *prepare_cohort(table, "y").notes])
+
+
+@pytest.mark.parametrize("name", ["pack_years", "包年"])
+def test_no_smoking_is_no_missing_code(name):
+    cells = np.where(np.arange(120) % 3, 20 + np.arange(120) % 29, 0)
+    with pytest.raises(DataError, match="code for a missing value"):
+        prepare_cohort(TABLE.assign(level=cells), "y")
+    assert name in [
+        each.name for each in prepare_cohort(TABLE.assign(**{name: cells}), "y").variables
+    ]

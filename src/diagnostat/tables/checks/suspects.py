@@ -21,6 +21,7 @@ _NEVER_ZERO = re.compile(
     r"\b(?:bmi|height|weight|glucose|insulin|chol\w*|[sd]bp|blood ?pressure|skin\w*|creatinine"
     r"|albumin|sodium|ha?emoglobin|platelets?)$|(?:身高|体重|血糖|血压|胆固醇|肌酐|蛋白|血小板)$"
 )
+_OFTEN_ZERO = re.compile(r"\b(?:packs|pack ?years?|cigarettes)$|(?:包年|吸烟量|吸烟指数|饮酒量)$")
 
 
 def is_code(values: np.ndarray) -> np.ndarray:
@@ -125,7 +126,7 @@ def _codes_at_the_bottom(
         if runs_on and (negative > 1 or balanced or counts[0] < 3):
             return 0
     zero = negative < len(distinct) and distinct[negative] == 0
-    if not zero or len(distinct) < 12 or zeros_are_usual:
+    if not zero or len(distinct) < 12 or zeros_are_usual or _OFTEN_ZERO.search(words(name)):
         return negative
     rest = np.repeat(distinct[negative + 1 :], counts[negative + 1 :])
     middle, spread = middle_and_spread(rest)
