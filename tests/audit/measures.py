@@ -116,7 +116,7 @@ def _of_classes(family, truth, chances, folds):
     aucs = [auc(side > 0, s, folds) for side, s in zip(sides.T, scores.T, strict=True)]
     found = {
         "auc": np.mean(aucs),
-        "log_loss": np.minimum(-np.log(chances[truth].clip(1e-300)), 36).mean(),
+        "log_loss": -np.log(chances[truth].clip(np.finfo(float).eps)).mean(),
         "brier": np.sum((chances - truth) ** 2, axis=1).mean(),
     }
     if np.diff(np.sort(chances))[:, -1].min() > _TIE:  # or else no class is the likeliest

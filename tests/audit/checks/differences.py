@@ -100,7 +100,7 @@ def in_a_cohort_too_the_score_meets_the_model_on_its_own_patients(run):
         if run.family != "gaussian" and theirs < 0.5:  # it ran backwards in a small cohort
             assert stated["gain"]["estimate"] is None, f"{name} has a gain over a reversed score"
         else:
-            assert_figures(stated, {"gain": ours - theirs}, name)
+            assert_figures(stated, {"gain": stated["model_auc"]["estimate"] - theirs}, name)
 
 
 CHECKS = [

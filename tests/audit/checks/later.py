@@ -38,9 +38,11 @@ def an_updated_model_fits_the_file_that_updated_it(run):
     found = measure(run.family, truth, after)
     if run.family == "gaussian":
         gap, room = found["calibration_intercept"], 1e-6
-    elif run.family in CLASSES:  # grades' likelihood does not match their shares exactly
-        shares = truth["outcome"].value_counts(normalize=True)[CLASSES[run.family]]
-        gap, room = np.abs(after.mean(0) - shares).max(), 0.04 if run.family == "ordinal" else 1e-3
+    elif run.family in CLASSES:
+        seen = truth["outcome"].to_numpy()[:, None] == np.array(CLASSES[run.family])
+        gap, room = np.abs((after - seen).mean(0)).max(), 1e-3
+        if run.family == "ordinal":  # its likelihood balances the chances above and below a grade
+            gap = np.mean((2 * after.cumsum(1) - after - 1)[seen])
     elif run.family == "cox":
         least = -np.log1p(-np.minimum(after, _SURE))
         ends = [
