@@ -99,8 +99,8 @@ def test_each_outcome_has_its_own_measures_in_both_languages(family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_printed_equation_gives_the_models_predictions(family):
     saved, rows = studied(family).model, patients(family, 2).head(20)
-    blocks = equation_blocks(saved.equation(), saved.outcome, Say())
-    names = {**rows, "clip": np.clip, "exp": np.exp}
+    blocks = equation_blocks(saved, saved.recommended, Say())
+    names = {**rows, "clip": np.clip, "min": np.minimum, "max": np.maximum, "exp": np.exp}
     first, *others = (
         [line.rpartition(" = ")[2] for line in b.lines]
         for b in blocks

@@ -101,4 +101,8 @@ def _term(design: Design, term: Term, say: Say) -> str:
         return f"[{variable.name} ≥ {term.cut:.10g}]"
     if term.level is not None:
         return f"[{variable.name} = {variable.levels[term.level]}]"
+    if term.is_curve and np.isinf(term.high):
+        return f"max({variable.name}, {term.low:.10g})"
+    if term.is_curve and np.isinf(term.low):
+        return f"min({variable.name}, {term.high:.10g})"
     return design.name(term)
