@@ -175,7 +175,7 @@ def test_the_page_refers_only_to_itself(written):
 
 
 def test_a_study_that_finds_nothing_has_a_report(tmp_path):
-    write_study(study(noise(0, 90, 30)), tmp_path)
+    write_study(study(noise(1, 90, 30), models=["intercept", "lasso"]), tmp_path)
     text = Page(tmp_path / "report.html").text
     assert (
         "Nothing predicts ill" in text
