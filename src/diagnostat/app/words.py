@@ -4,6 +4,7 @@ from functools import reduce
 
 from diagnostat.messages import Note
 from diagnostat.options.option import Option
+from diagnostat.wording.fact_titles import FACTS
 
 # Every page
 SKIP = Note("Skip to the content")
@@ -67,12 +68,7 @@ MODEL_USED, MODEL_MADE = Note("The model used"), Note("The model made")
 MODEL_FACTS = {
     "file": Note("File"),
     "origin": Note("Source"),
-    "updated": Note("Updating"),
-    "model": Note("Model"),
-    "outcome": Note("Outcome"),
-    "horizon": Note("Risk by"),
-    "threshold": Note("Threshold"),
-    "conversions": Note("Converted"),
+    **FACTS,
 }
 MATCH = Note("Match your table to the model")
 MATCH_ABOUT = Note(

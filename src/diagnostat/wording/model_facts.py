@@ -8,16 +8,8 @@ from diagnostat.models.registry import title
 from diagnostat.options.declared.study import UPDATES
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.fact_titles import FACTS
 from diagnostat.wording.phrases import event_words, threshold_words
-
-FACTS = {
-    "updated": Note("Updating"),
-    "model": Note("Model"),
-    "outcome": Note("Outcome"),
-    "horizon": Note("Risk by"),
-    "threshold": Note("Threshold"),
-    "conversions": Note("Converted"),
-}
 
 
 def facts_of(

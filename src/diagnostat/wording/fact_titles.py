@@ -1,0 +1,12 @@
+"""The titles of a model's facts. Imports nothing numerical, so the app's pages read it too."""
+
+from diagnostat.messages import Note
+
+FACTS = {
+    "updated": Note("Updating"),
+    "model": Note("Model"),
+    "outcome": Note("Outcome"),
+    "horizon": Note("Risk by"),
+    "threshold": Note("Threshold"),
+    "conversions": Note("Converted"),
+}
