@@ -1,4 +1,7 @@
-"""A study's figures, on an axis of your own or a new one. Each returns the axis."""
+"""A study's figures, on an axis of your own or a new one. Each returns the axis.
+
+`style` is "colour", or "grey" for print in one ink.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +31,9 @@ from diagnostat.wording.validation import judged_cohort
 Validated = StudyResult | ExternalValidation
 
 
-def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+def plot_roc(
+    result: Validated, ax: Axes | None = None, *, lang: str = "en", style: str = "colour"
+) -> Axes:
     """Held-out ROC curves. Beside an existing score, they are of the rows that have one.
 
     >>> from diagnostat import run_study
@@ -37,7 +42,7 @@ def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> 
     >>> plot_roc(result).get_ylabel()
     'Sensitivity'
     """
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         shown, aucs = _curves(result, say)
         if result.comparisons and result.family.outcome.event is not None:
             aucs = [*Rival.of("", result.comparisons[0]).aucs]
@@ -47,7 +52,9 @@ def plot_roc(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> 
     return ax
 
 
-def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+def plot_precision_recall(
+    result: Validated, ax: Axes | None = None, *, lang: str = "en", style: str = "colour"
+) -> Axes:
     """Held-out precision against recall.
 
     >>> from diagnostat import run_study
@@ -56,7 +63,7 @@ def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: st
     >>> plot_precision_recall(result).get_ylabel()
     'Precision'
     """
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         shown = _with_score(result, say, risks=False)
         performance.draw_precision_recall(
             {n: precision_recall_curve(p) for n, p in shown.items()}, ax, say
@@ -64,7 +71,9 @@ def plot_precision_recall(result: Validated, ax: Axes | None = None, *, lang: st
     return ax
 
 
-def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+def plot_calibration(
+    result: Validated, ax: Axes | None = None, *, lang: str = "en", style: str = "colour"
+) -> Axes:
     """Observed against held-out risk: a smooth curve with its 95% band, and grouped points.
 
     >>> from diagnostat import run_study
@@ -73,7 +82,7 @@ def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "
     >>> plot_calibration(result, lang="zh").get_xlabel()
     '预测风险'
     """
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         if result.family.facts.is_amount:
             performance.draw_calibration(
                 {}, numeric_calibration(result.predictions), ax, say, risks=False
@@ -83,7 +92,9 @@ def plot_calibration(result: Validated, ax: Axes | None = None, *, lang: str = "
     return ax
 
 
-def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+def plot_decision_curve(
+    result: Validated, ax: Axes | None = None, *, lang: str = "en", style: str = "colour"
+) -> Axes:
     """Held-out net benefit at each threshold. Of several classes or horizons, the first's.
 
     >>> from diagnostat import run_study
@@ -92,7 +103,7 @@ def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str 
     >>> plot_decision_curve(result).get_ylabel()
     'Net benefit'
     """
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         shown = _with_score(result, say, risks=True)
         if not result.comparisons or result.family.outcome.event is None:
             shown = dict([*shown.items()][:1])
@@ -101,7 +112,12 @@ def plot_decision_curve(result: Validated, ax: Axes | None = None, *, lang: str 
 
 
 def plot_path(
-    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str = "lasso"
+    result: StudyResult,
+    ax: Axes | None = None,
+    *,
+    lang: str = "en",
+    style: str = "colour",
+    model: str = "lasso",
 ) -> Axes:
     """A penalised model's coefficients along its path.
 
@@ -112,13 +128,18 @@ def plot_path(
     'Coefficient per SD'
     """
     require_choice(Note("penalised model"), model, result.paths)
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         paths.draw_path(result.paths[model], ax, say)
     return ax
 
 
 def plot_odds_ratios(
-    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
+    result: StudyResult,
+    ax: Axes | None = None,
+    *,
+    lang: str = "en",
+    style: str = "colour",
+    model: str | None = None,
 ) -> Axes:
     """The 30 strongest effects of the readable model, or of another.
 
@@ -132,7 +153,7 @@ def plot_odds_ratios(
     if not equation.n_terms:
         raise DataError("The model has no predictors, so it has no odds ratios.")
     table = effect_table(equation, result.cohort.values, result.family).head(intervals.MOST_ROWS)
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         rows, ratios = effect_rows(table, outcome, say), effect_form(outcome) == "ratio"
         intervals.draw_intervals(rows, ax, axis_title(outcome, say), ratios=ratios)
     return ax
@@ -143,6 +164,7 @@ def plot_effect(
     ax: Axes | None = None,
     *,
     lang: str = "en",
+    style: str = "colour",
     variable: str,
     model: str | None = None,
 ) -> Axes:
@@ -163,7 +185,7 @@ def plot_effect(
     places = {result.cohort.variables[j].name: j for j in equation.used}
     require_choice(Note("variable in the model named"), variable, places)
     position = places[variable]
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         curve = effects.effect_curve(equation, position, result.model.ranges[position])
         effects.draw_curve(
             curve,
@@ -176,7 +198,12 @@ def plot_effect(
 
 
 def plot_nomogram(
-    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", model: str | None = None
+    result: StudyResult,
+    ax: Axes | None = None,
+    *,
+    lang: str = "en",
+    style: str = "colour",
+    model: str | None = None,
 ) -> Axes:
     """The readable model, or another, as points to add up.
 
@@ -186,12 +213,14 @@ def plot_nomogram(
     >>> plot_nomogram(result).figure.savefig("nomogram.pdf")
     """
     scales, is_new = result.nomogram(model), ax is None
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         nomogram.draw_nomogram(scales, ax, say, resize=is_new)
     return ax
 
 
-def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = "en") -> Axes:
+def plot_importance(
+    result: StudyResult, ax: Axes | None = None, *, lang: str = "en", style: str = "colour"
+) -> Axes:
     """How the readable model's variables share its fit.
 
     >>> from diagnostat import run_study
@@ -201,13 +230,18 @@ def plot_importance(result: StudyResult, ax: Axes | None = None, *, lang: str = 
     """
     if result.importance is None:
         raise DataError("This study has no relative importance: it needs two or more variables.")
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         importance.draw_shares(result.importance, ax, say)
     return ax
 
 
 def plot_waterfall(
-    result: Explanation, ax: Axes | None = None, *, lang: str = "en", row: int = 0
+    result: Explanation,
+    ax: Axes | None = None,
+    *,
+    lang: str = "en",
+    style: str = "colour",
+    row: int = 0,
 ) -> Axes:
     """One patient's contributions. `row` counts from 0.
 
@@ -217,15 +251,15 @@ def plot_waterfall(
     >>> plot_waterfall(result.model.explain("examples/cirrhosis.csv"), row=0).get_xlabel()
     'logit(P)'
     """
-    with _drawing(ax, lang) as (ax, say):
+    with _drawing(ax, lang, style) as (ax, say):
         effects.draw_waterfall(result, row, ax, say)
     return ax
 
 
 @contextmanager
-def _drawing(ax: Axes | None, lang: str) -> Iterator[tuple[Axes, Say]]:
+def _drawing(ax: Axes | None, lang: str, style: str) -> Iterator[tuple[Axes, Say]]:
     say = Say(lang)
-    with house_style():
+    with house_style(style):
         if ax is None:
             from matplotlib import pyplot
 

@@ -2,7 +2,8 @@
 
 from matplotlib.axes import Axes
 
-from diagnostat.report.figures.canvas import COLOURS, GREY
+from diagnostat.report.figures.canvas import GREY
+from diagnostat.report.figures.palette import ink
 from diagnostat.validation.curves import Curve
 
 SIZE = (4.4, 3.0)
@@ -10,8 +11,8 @@ SIZE = (4.4, 3.0)
 
 def draw_band(curve: Curve, ax: Axes, x_label: str, y_label: str, marker: str = "") -> None:
     if curve.lower is not None and curve.upper is not None:
-        ax.fill_between(curve.x, curve.lower, curve.upper, color=COLOURS[0], alpha=0.15, lw=0)
-    ax.plot(curve.x, curve.y, color=COLOURS[0], marker=marker, ms=3.5)
+        ax.fill_between(curve.x, curve.lower, curve.upper, color=ink(), alpha=0.15, lw=0)
+    ax.plot(curve.x, curve.y, color=ink(), marker=marker, ms=3.5)
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     ax.set(xlabel=x_label, ylabel=y_label)
 

@@ -1,6 +1,6 @@
 """The house style of every figure. Users' text is never read as mathematics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import matplotlib
 import pylopdf_fonts_zh_cn
 from matplotlib import font_manager
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.legend import Legend
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GREY = "#8a8a8a"
+from diagnostat.report.figures.palette import using
+
+GREY = "#8a8a8a"  # of reference lines, in every style
 FULL_WIDTH = 6.7  # inches: two columns of a journal, or the text of an A4 page
 _LATIN = ("Arial", "Liberation Sans")  # the same widths; what most journals ask for
 _EAST_ASIAN = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
@@ -21,7 +23,7 @@ Draw = Callable[[Axes], object]
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def house_style(style: str = "colour") -> Iterator[None]:
     """Draw inside this, on any axis."""
     settings: Any = {
         "text.parse_math": False,
@@ -34,7 +36,6 @@ def house_style() -> Iterator[None]:
         "font.size": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
         "axes.titlesize": 9,
         "axes.titley": 1.0,
         "legend.frameon": False,
@@ -43,7 +44,7 @@ def house_style() -> Iterator[None]:
         "svg.fonttype": "none",
         "svg.hashsalt": "diagnostat",
     }
-    with matplotlib.rc_context(settings):
+    with matplotlib.rc_context(settings), using(style):
         yield
 
 
@@ -61,6 +62,13 @@ def panels(ax: Axes, count: int, columns: int, **sharing: Any) -> list[Axes]:
     for spare in grid.flat[count:]:
         figure.delaxes(spare)
     return list(grid.flat[:count])
+
+
+def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> Legend:
+    """The curves keep their names too, so that whoever has the axis can move the legend."""
+    for handle, name in zip(handles, names, strict=True):
+        handle.set_label(name)
+    return ax.legend(handles, names, **{"fontsize": 7.5, "handlelength": 2.6} | place)
 
 
 @cache

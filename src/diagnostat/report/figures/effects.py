@@ -9,7 +9,8 @@ from diagnostat.equation.curves import curve_points
 from diagnostat.equation.effects import Explanation
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import curve_interval
-from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY, panels
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, panels
+from diagnostat.report.figures.palette import fill, ink
 from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import decimals_for, fixed, number, percent
@@ -51,12 +52,12 @@ def draw_curve(curve: Curve, ax: Axes, name: str, y_label: str, levels: Sequence
     ax.axhline(0, color=GREY, lw=0.8, ls=":")
     ax.locator_params(nbins=4, steps=[1, 2, 5, 10])
     if levels:
-        ax.vlines(curve.x, curve.lower, curve.upper, color=COLOURS[0])
-        ax.plot(curve.x, curve.y, "o", color=COLOURS[0])
+        ax.vlines(curve.x, curve.lower, curve.upper, color=ink())
+        ax.plot(curve.x, curve.y, "o", color=ink())
         ax.set_xticks(curve.x, wrapped(levels, 14))
     else:
-        ax.fill_between(curve.x, curve.lower, curve.upper, color=COLOURS[0], alpha=0.15, lw=0)
-        ax.plot(curve.x, curve.y, color=COLOURS[0], lw=1.6)
+        ax.fill_between(curve.x, curve.lower, curve.upper, color=ink(), alpha=0.15, lw=0)
+        ax.plot(curve.x, curve.y, color=ink(), lw=1.6)
     ax.set(xlabel=name, ylabel=y_label)
 
 
@@ -73,7 +74,7 @@ def draw_waterfall(explanation: Explanation, row: int, ax: Axes, say: Say) -> No
         labels[_MOST_BARS:] = [say("{count} others", count=len(sizes) - _MOST_BARS)]
         sizes[_MOST_BARS:] = [sum(sizes[_MOST_BARS:])]
     ends, rows = baseline + np.cumsum([0.0, *sizes]), np.arange(1, len(sizes) + 1)
-    colours = [COLOURS[1] if size > 0 else COLOURS[0] for size in sizes]
+    colours = [fill(int(size > 0)) for size in sizes]
     ax.barh(rows, sizes, left=ends[:-1], height=0.6, color=colours)
     ax.vlines(ends, np.arange(len(ends)), np.arange(len(ends)) + 1, color=GREY, lw=0.7)
     ax.plot(ends[[0, -1]], [0, len(ends)], "o", color="black")

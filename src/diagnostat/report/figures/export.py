@@ -20,6 +20,7 @@ from PIL import Image
 from diagnostat.errors import DataWarning
 from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw, house_style
+from diagnostat.report.figures.palette import require_style
 from diagnostat.report.figures.recording import DPI, POINTS_PER_INCH, RecordingCanvas
 from diagnostat.runtime.cluster import on_cluster, started_tasks
 
@@ -35,19 +36,21 @@ Formats = dict[str, bytes]  # by suffix: svg, png, pdf and tiff
 
 @contextmanager
 def exporting(
-    drawings: Sequence[Drawing], n_jobs: int = 1
+    drawings: Sequence[Drawing], n_jobs: int = 1, style: str = "colour"
 ) -> Iterator[Callable[[], list[Formats]]]:
     """Yield a call that returns each drawing's files. Other processes may begin on them at once."""
+    require_style(style)
     if n_jobs == 1 or len(drawings) < _FEWEST_FOR_PROCESSES or on_cluster():
-        yield lambda: _warned([_export(drawings)])
+        yield lambda: _warned([_export(drawings, style)])
         return
-    with started_tasks([delayed(_export)([each]) for each in drawings], n_jobs, True) as done:
+    tasks = [delayed(_export)([each], style) for each in drawings]
+    with started_tasks(tasks, n_jobs, True) as done:
         yield lambda: _warned(list(done))
 
 
-def save_figure(draw: Draw, size: tuple[float, float], stem: Path) -> None:
+def save_figure(draw: Draw, size: tuple[float, float], stem: Path, style: str = "colour") -> None:
     """Save one drawing in every format. `stem` is the files' path, less a suffix."""
-    for suffix, content in _warned([_export([(draw, size)])])[0].items():
+    for suffix, content in _warned([_export([(draw, size)], style)])[0].items():
         Path(f"{stem}.{suffix}").write_bytes(content)
 
 
@@ -60,10 +63,10 @@ def laid_out(draw: Draw, size: tuple[float, float]) -> RecordingCanvas:
     return canvas
 
 
-def _export(drawings: Sequence[Drawing]) -> tuple[list[Formats], list[str]]:
+def _export(drawings: Sequence[Drawing], style: str) -> tuple[list[Formats], list[str]]:
     """Also returns any warnings, which another process could not show."""
     with (
-        house_style(),
+        house_style(style),
         _without_collection(),
         warnings.catch_warnings(record=True) as caught,
         ThreadPoolExecutor(1) as compressor,  # it works while the other formats are written

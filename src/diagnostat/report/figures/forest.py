@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from diagnostat.regression.result import Regression
-from diagnostat.report.figures.canvas import COLOURS, GREY, panels
+from diagnostat.report.figures.canvas import GREY, panels
 from diagnostat.report.figures.intervals import MOST_ROWS, IntervalRow, draw_intervals
+from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import short, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, quantity
@@ -66,9 +67,8 @@ def draw_splines(result: Regression, ax: Axes, say: Say) -> None:
             found = points[["coef", "lower", "upper"]].to_numpy().T
             if ratios:
                 found = np.exp(np.clip(found, -_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO))
-            colour = COLOURS[k % len(COLOURS)]
-            panel.plot(points["value"], found[0], color=colour, label=short(label))
-            panel.fill_between(points["value"], *found[1:], color=colour, alpha=0.15, lw=0)
+            panel.plot(points["value"], found[0], **line(k), label=short(label))
+            panel.fill_between(points["value"], *found[1:], color=ink(k), alpha=0.15, lw=0)
         panel.axhline(float(ratios), color=GREY, lw=0.8, ls="--", zorder=0)
         panel.set(xlabel=wrapped([curve.variable], 44)[0], ylabel=effect_heading(result, say))
         panel.set_title(say("Non-linearity: {p}", p=p_statement(curve.nonlinearity.p)))
@@ -93,11 +93,11 @@ def draw_residuals(residuals: Residuals, ax: Axes, say: Say) -> None:
     groups, centiles = residuals.by_prediction, residuals.normal_quantiles
     assert groups.lower is not None and groups.upper is not None
     left.axhline(0, color=GREY, lw=0.8, ls="--")
-    left.vlines(groups.x, groups.lower, groups.upper, color=COLOURS[0], lw=1)
-    left.plot(groups.x, groups.y, "s", color=COLOURS[0], ms=4)
+    left.vlines(groups.x, groups.lower, groups.upper, color=ink(), lw=1)
+    left.plot(groups.x, groups.y, "s", color=ink(), ms=4)
     left.set(xlabel=say("Fitted value"), ylabel=say("Residual"))
     right.axline((0, 0), slope=1, color=GREY, lw=0.8, ls="--")
-    right.plot(centiles.x, centiles.y, color=COLOURS[0])
+    right.plot(centiles.x, centiles.y, color=ink())
     right.set(xlabel=say("Normal quantile"), ylabel=say("Standardised residual"))
 
 

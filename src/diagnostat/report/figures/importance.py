@@ -4,17 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
 from diagnostat.errors import DataError
 from diagnostat.importance import Importance
-from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, add_legend
+from diagnostat.report.figures.palette import dot, fill, ink, line
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
 from diagnostat.wording import importance as summary
 
 MOST_BARS, MOST_CELLS = 25, 15
 CONDITIONAL_SIZE, COMPLETE_SIZE = (FULL_WIDTH, 4.0), (FULL_WIDTH, 5.4)  # inches
+_MOST_LINES = 7
 _NAME_WIDTH = 34  # in narrow characters
 _ENGLISH = Say()
 
@@ -29,7 +32,7 @@ def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
     """A bar for each of the largest shares, with its interval or else its sampling error."""
     table = result.table.head(MOST_BARS)
     positions, shares = np.arange(len(table)), table["share"].to_numpy()
-    ax.barh(positions, shares, height=0.65, color=COLOURS[5])
+    ax.barh(positions, shares, height=0.65, color=fill(5))
     if "lower" in table:
         label = say("{level:g}% bootstrap interval", level=100 * result.level)
         ax.hlines(positions, table["lower"], table["upper"], color="black", lw=1.2, label=label)
@@ -60,17 +63,17 @@ def draw_conditional_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH
     if result.conditional is None:
         raise DataError("This result has no gains by model size. Use the 'dominance' method.")
     gains = result.conditional.loc[result.table.index]
-    leaders, rest = gains.iloc[: len(COLOURS)], gains.iloc[len(COLOURS) :]
-    marker = "o" if len(gains) <= MOST_BARS else ""
+    leaders, rest = gains.iloc[:_MOST_LINES], gains.iloc[_MOST_LINES:]
+    marked = len(gains) <= MOST_BARS
     lines = [
-        ax.plot(row.dropna(), color=colour, marker=marker, markersize=3, lw=1.4)[0]
-        for (_, row), colour in zip(leaders.iterrows(), COLOURS, strict=False)
+        ax.plot(row.dropna(), **(dot(k) | {"ms": 3} if marked else {}) | line(k), lw=1.4)[0]
+        for k, (_, row) in enumerate(leaders.iterrows())
     ]
-    names = wrapped(gains.index[: len(COLOURS) + 1], _NAME_WIDTH - 6)
+    names = wrapped(gains.index[: _MOST_LINES + 1], _NAME_WIDTH - 6)
     if len(rest):
         lines += ax.plot(rest.to_numpy().T, color=GREY, lw=0.6, alpha=0.6, zorder=1)[:1]
         names[-1] = names[-1] if len(rest) == 1 else say("{count} others", count=len(rest))
-    ax.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1))
+    add_legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1, 1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     # Correlated variables gain far more alone than later, which would flatten every other size.
     ax.set_yscale("function", functions=(_signed_power(0.5), _signed_power(2)))
@@ -85,13 +88,14 @@ def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -
         raise DataError("This result has no complete dominance. Use the exact 'dominance' method.")
     order = result.table.index[:MOST_CELLS]
     percent = 100 * result.complete.loc[order, order].to_numpy()
-    ax.pcolormesh(percent, cmap="Blues", vmin=0, vmax=130, edgecolors="white", linewidth=1)
+    shades = LinearSegmentedColormap.from_list("shades", ["#f7f7f7", ink()])
+    ax.pcolormesh(percent, cmap=shades, vmin=0, vmax=110, edgecolors="white", linewidth=1)
     for (row, column), cell in np.ndenumerate(percent):
         if row != column:
             shown = cell if cell in (0, 100) else np.clip(cell, 1, 99)
             ax.text(
                 column + 0.5, row + 0.5, f"{shown:.0f}", ha="center", va="center", size=7,
-                color="white" if cell > 80 else "black",
+                color="white" if cell > 60 else "black",
             )  # fmt: skip
     numbers, centres = range(1, len(order) + 1), np.arange(len(order)) + 0.5
     names = zip(numbers, wrapped(order, _NAME_WIDTH), strict=True)

@@ -9,7 +9,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from matplotlib.transforms import offset_copy
 from rich.cells import cell_len
 
-from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY
+from diagnostat.report.figures.palette import ink
 from diagnostat.text.labels import wrapped
 from diagnostat.text.numbers import quantity
 
@@ -53,7 +54,7 @@ def draw_intervals(
     limits = _scale_axis(ax, np.append(both, reference), ratios)
     ax.axvline(reference, color=GREY, lw=0.8, ls="--", zorder=0)
     for values, label, colour, marker, shift in zip(
-        both, series or [""], (COLOURS[0], GREY), "so", (-0.15, 0.2), strict=False
+        both, series or [""], (ink(), GREY), "so", (-0.15, 0.2), strict=False
     ):
         _draw_series(ax, values, places + shift * paired, limits, colour, marker, label)
     if paired:

@@ -17,6 +17,7 @@ from diagnostat.report.figures.nomogram_rows import (
     total_rows,
     variable_rows,
 )
+from diagnostat.report.figures.palette import ink
 from diagnostat.report.figures.scales import (
     LABEL_SIZE,
     MARGIN,
@@ -127,14 +128,14 @@ def draw_sheet(sheet: NomogramPage, ax: Axes, zoom: float = 1.0) -> None:
             corners = [(_LEFT, top), (_RIGHT, top), (_RIGHT, bottom), (_LEFT, bottom)]
             bands.append(Path([*corners, corners[0]], closed=True))
         top = bottom
-    ax.add_artist(PathPatch(Path.make_compound_path(*bands), facecolor="#f1f4f7", lw=0))
+    ax.add_artist(PathPatch(Path.make_compound_path(*bands), facecolor="#f3f3f3", lw=0))
     pen: dict[str, Any] = {"clip_on": False, "in_layout": False, "snap": False}
-    ax.plot(*np.transpose(guides), color="#d5d9dd", lw=0.4 * zoom, **pen)
+    ax.plot(*np.transpose(guides), color="#d8d8d8", lw=0.4 * zoom, **pen)
     ax.plot(*np.transpose(lines), color="black", lw=0.6 * zoom, **pen)
     if blanks:
         write(_LEFT + 10, top + _LEGEND - 3, sheet.legend, LABEL_SIZE)
         blanks.append((_LEFT + 4, top + _LEGEND - 5.5))
-        ax.plot(*np.transpose(blanks), "^", ms=3.4 * zoom, mew=0, color="#D55E00", **pen)
+        ax.plot(*np.transpose(blanks), "^", ms=3.4 * zoom, mew=0, color=ink(1), **pen)
     ax.set(xlim=(_LEFT, _RIGHT), ylim=(sheet.height, 0), xticks=[], yticks=[])
     ax.set_axis_off()
 

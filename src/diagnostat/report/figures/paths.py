@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from diagnostat.models.training import TunedPath
-from diagnostat.report.figures.canvas import COLOURS, FULL_WIDTH, GREY, panels
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, panels
+from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say
 
@@ -20,26 +21,26 @@ def draw_both(path: TunedPath, ax: Axes, say: Say) -> None:
 
 
 def draw_path(path: TunedPath, ax: Axes, say: Say) -> None:
-    """The largest terms at the chosen lambda are coloured and named."""
+    """The largest terms at the chosen lambda stand out and are named."""
     x, sizes = np.log10(path.lambdas), np.abs(path.coefs[path.chosen])
     named = [j for j in np.argsort(-sizes, kind="stable")[:_NAMED] if sizes[j] > 0]
+    labels = shortened((path.names[j] for j in named), 36)
     rest = [np.column_stack([x, column]) for column in np.delete(path.coefs, named, axis=1).T]
     ax.add_collection(LineCollection(rest, colors="#c4c4c4", linewidths=0.6))
     lines = [
-        ax.plot(x, path.coefs[:, j], color=c, lw=1.3)[0]
-        for j, c in zip(named, COLOURS, strict=False)
+        ax.plot(x, path.coefs[:, j], **line(k), lw=1.3, label=label)[0]
+        for k, (j, label) in enumerate(zip(named, labels, strict=True))
     ]
     _mark_choices(path, ax, say, say("Coefficient per SD"))
     if lines:
         low, high = ax.get_ylim()
         ax.set_ylim(low, high + 0.07 * len(lines) * (high - low))  # room for the names
-        labels = shortened((path.names[j] for j in named), 36)
         ax.legend(
             lines,
             labels,
             loc="upper right",
             fontsize=7,
-            handlelength=1,
+            handlelength=2.4,
             labelspacing=0.2,
             frameon=True,
             edgecolor="none",
@@ -50,7 +51,7 @@ def draw_path(path: TunedPath, ax: Axes, say: Say) -> None:
 def draw_tuning(path: TunedPath, ax: Axes, say: Say) -> None:
     x, errors = np.log10(path.lambdas), path.standard_errors
     ax.vlines(x, path.losses - errors, path.losses + errors, color="#c4c4c4", lw=0.6)
-    ax.plot(x, path.losses, "o", color=COLOURS[1], ms=2)
+    ax.plot(x, path.losses, "o", color=ink(1), ms=2)
     _mark_choices(path, ax, say, say("Cross-validated loss"))
 
 

@@ -1,21 +1,19 @@
 """ROC, precision-recall, calibration and decision curves. The first one given is emphasised."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from diagnostat.report.figures.canvas import COLOURS, GREY
+from diagnostat.report.figures.canvas import GREY, add_legend
+from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
 
 SQUARE = (4.0, 3.9)
-_DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.5, 1.2)))  # for print in one colour
 
 
 def draw_roc(
@@ -26,8 +24,8 @@ def draw_roc(
     dots: Sequence[Curve] = (),
 ) -> None:
     """`aucs` are printed after the curves' names, and `dots` are drawn in their colours."""
-    for each, colour in zip(dots, cycle(COLOURS)):
-        ax.plot(each.x, each.y, "o", color=colour, ms=5.5, mec="white", mew=0.8, zorder=6)
+    for k, each in enumerate(dots):
+        ax.plot(each.x, each.y, "o", color=ink(k), ms=5.5, mec="white", mew=0.8, zorder=6)
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
     names = wrapped(curves, 34)
     if aucs is not None:
@@ -35,15 +33,13 @@ def draw_roc(
         names = [
             name + gap + say("AUC {auc}", auc=auc) for name, auc in zip(names, aucs, strict=True)
         ]
-    legend = ax.legend(
-        _draw_lines(curves, ax), names, loc="lower right", fontsize=7.5, frameon=True
-    )
-    legend.get_frame().set(linewidth=0, alpha=0.85)
+    shown = add_legend(ax, draw_lines(curves, ax), names, loc="lower right", frameon=True)
+    shown.get_frame().set(linewidth=0, alpha=0.85)
     _square(ax, say("1 − specificity"), say("Sensitivity"))
 
 
 def draw_precision_recall(curves: Mapping[str, Curve], ax: Axes, say: Say) -> None:
-    ax.legend(_draw_lines(curves, ax), wrapped(curves, 34), loc="best")
+    add_legend(ax, draw_lines(curves, ax), wrapped(curves, 34), loc="best")
     _square(ax, say("Recall"), say("Precision"))
 
 
@@ -51,17 +47,17 @@ def draw_calibration(
     smooth: Mapping[str, Curve], groups: Curve | None, ax: Axes, say: Say, risks: bool = True
 ) -> None:
     """Without `risks`, the axes are in the outcome's own unit."""
-    for curve, colour in zip(smooth.values(), cycle(COLOURS)):
+    for k, curve in enumerate(smooth.values()):
         if curve.lower is not None and curve.upper is not None and len(smooth) <= 3:
-            ax.fill_between(curve.x, curve.lower, curve.upper, color=colour, alpha=0.13, lw=0)
-    handles, names = _draw_lines(smooth, ax), wrapped(smooth, 30)
+            ax.fill_between(curve.x, curve.lower, curve.upper, color=ink(k), alpha=0.13, lw=0)
+    handles, names = draw_lines(smooth, ax), wrapped(smooth, 30)
     if groups is not None:
         handles += ax.plot(groups.x, groups.y, "o", color="black", ms=3.5, zorder=6)
         names.append(say("Groups of patients"))
         if groups.lower is not None and groups.upper is not None:
             ax.vlines(groups.x, groups.lower, groups.upper, color="black", lw=0.8)
     handles.append(ax.axline((0, 0), slope=1, color=GREY, lw=0.8, ls=":"))
-    ax.legend(handles, [*names, say("Ideal")], loc="upper left", fontsize=7.5)
+    add_legend(ax, handles, [*names, say("Ideal")], loc="upper left")
     drawn = [*smooth.values(), *([groups] if groups else [])]
     values = np.concatenate([[], *(np.append(each.x, each.y) for each in drawn)])
     if risks:  # a rare outcome's would huddle in one corner of the unit square
@@ -84,12 +80,14 @@ def draw_decision_curve(
     curves: Mapping[str, Curve], treat_all: Curve, ax: Axes, say: Say, legend: bool = True
 ) -> None:
     (everyone,) = ax.plot(treat_all.x, treat_all.y, color=GREY, lw=1)
-    handles = [*_draw_lines(curves, ax), everyone, ax.axhline(0, color="black", lw=0.8)]
+    handles = [*draw_lines(curves, ax), everyone, ax.axhline(0, color="black", lw=0.8)]
     names = [*wrapped(curves, 30), say("Treat all"), say("Treat none")]
     top = max(treat_all.y.max(), *(curve.y.max() for curve in curves.values()), 1e-6)
+    for handle, name in zip(handles, names, strict=True):
+        handle.set_label(name)
     if legend:  # under the curves, if they stay high
         high = min(curve.y[len(curve.y) * 3 // 4] for curve in curves.values()) > 0.75 * top
-        ax.legend(handles, names, loc=(0.45, 0.14) if high else "upper right", fontsize=7.5)
+        add_legend(ax, handles, names, loc=(0.45, 0.14) if high else "upper right")
     useful = [
         each.x[each.y > 0.01 * top].max(initial=each.x[9]) for each in (treat_all, *curves.values())
     ]
@@ -98,13 +96,10 @@ def draw_decision_curve(
     ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
 
 
-def _draw_lines(curves: Mapping[str, Curve], ax: Axes) -> list[Line2D]:
-    styles: Any = zip(curves.values(), cycle(COLOURS), cycle(_DASHES))
+def draw_lines(curves: Mapping[str, Curve], ax: Axes) -> list[Line2D]:
     return [
-        ax.plot(
-            curve.x, curve.y, color=colour, ls=dashes, lw=1.2 if k else 1.8, zorder=5 - k / 100
-        )[0]
-        for k, (curve, colour, dashes) in enumerate(styles)
+        ax.plot(curve.x, curve.y, **line(k), lw=1.2 if k else 1.8, zorder=5 - k / 100)[0]
+        for k, curve in enumerate(curves.values())
     ]
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
-from diagnostat.report.figures.canvas import COLOURS
+from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import short
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import count, quantity
 from diagnostat.validation.survival import RiskGroups
 
 SIZE = (5.4, 4.3)
-_RISING = (COLOURS[0], COLOURS[2], COLOURS[1])
+_RISING = (0, 2, 1)  # in the palette, so that the highest risk is red
 _FIRST_ROW, _ROW = 42, 12  # points below the axis
 
 
@@ -25,9 +25,9 @@ def draw_survival(found: RiskGroups, names: Sequence[str], time: str, ax: Axes, 
         ax.text(x, 0, text, {"ha": "center", "size": 8, **style}, transform=place)
 
     below(0, 0, say("Number at risk"), ha="right")
-    for row, (group, name, colour) in enumerate(zip(found.groups, names, _RISING, strict=False), 1):
-        curve = group.survival
-        ax.step(curve.x, curve.y, where="post", color=colour, label=name)
+    for row, (group, name, k) in enumerate(zip(found.groups, names, _RISING, strict=False), 1):
+        curve, colour = group.survival, ink(k)
+        ax.step(curve.x, curve.y, where="post", **line(k), label=name)
         if curve.lower is not None and curve.upper is not None:
             ax.fill_between(
                 curve.x, curve.lower, curve.upper, step="post", color=colour, alpha=0.13, lw=0
