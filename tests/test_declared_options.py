@@ -71,7 +71,7 @@ def test_a_signature_has_the_declared_names_defaults_and_types(command):
         if each.topic is not Topic.COMMAND and keyword not in TABLE_OPTIONS
     }
     assert named.keys() - declared.keys() - INPUTS == ONLY_IN_PYTHON.get(command, set())
-    assert declared.keys() - named.keys() - {"lang"} == ELSEWHERE.get(command, set())
+    assert declared.keys() - named.keys() - {"lang", "style"} == ELSEWHERE.get(command, set())
     assert ("answers" in named) == ("sheet" in options_of(command))
     for name in declared.keys() & named.keys():
         option = declared[name]

@@ -25,34 +25,41 @@ from diagnostat.text.language import Say
 
 
 def write_study(
-    result: StudyResult, out: str | Path, lang: str = "en", n_jobs: int | None = 1
+    result: StudyResult,
+    out: str | Path,
+    lang: str = "en",
+    n_jobs: int | None = 1,
+    *,
+    style: str | None = None,
 ) -> None:
     """Write report.html, report.docx, their figures and calculator.html.
 
     Beside them go model.zip, results.json, study.toml, held_out.csv, flagged_rows.csv and, with a
-    validation cohort, cohorts.csv.
+    validation cohort, cohorts.csv. `style`, "colour" or "grey", is by default the plan's.
 
     >>> from diagnostat import run_study
     >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_study(result, "results", lang="zh")
     """
-    say = report_voice(lang)
+    say, style = report_voice(lang), style or result.plan.style
     block = calculator(result.model, say) if result.predicts else None
     report = study_report(result, block, say)
     files: dict[str, Content] = {
         "results.json": lambda path: path.write_bytes(results_json(result).encode()),
-        "study.toml": plan_toml(replace(result.plan, lang=lang)),
+        "study.toml": plan_toml(replace(result.plan, lang=lang, style=style)),
         "held_out.csv": result.held_out,
         "flagged_rows.csv": result.flagged_rows,
         **_model_files(result.model, block, say),
     }
     if result.cohorts:
         files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
-    write_report(report, out, files, n_jobs=thread_count(n_jobs))
+    write_report(report, out, files, n_jobs=thread_count(n_jobs), style=style)
 
 
-def write_validation(result: ExternalValidation, out: str | Path, lang: str = "en") -> None:
+def write_validation(
+    result: ExternalValidation, out: str | Path, lang: str = "en", *, style: str = "colour"
+) -> None:
     """Write validation.html, validation.docx, validation.json and their figures.
 
     >>> from diagnostat import read_table, run_study, validate_model
@@ -63,10 +70,12 @@ def write_validation(result: ExternalValidation, out: str | Path, lang: str = "e
     """
     files = {"validation.json": validation_json(result)}
     report = validation_report(result, report_voice(lang))
-    write_report(report, out, files, stem="validation", figures="validation_figures")
+    write_report(report, out, files, stem="validation", figures="validation_figures", style=style)
 
 
-def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None:
+def write_update(
+    result: ModelUpdate, out: str | Path, lang: str = "en", *, style: str = "colour"
+) -> None:
     """Write report.html, report.docx, their figures, calculator.html, model.zip and update.json.
 
     >>> from diagnostat import read_table, run_study, update_model
@@ -78,7 +87,7 @@ def write_update(result: ModelUpdate, out: str | Path, lang: str = "en") -> None
     say = report_voice(lang)
     block = calculator(result.model, say)
     files = {"update.json": update_json(result), **_model_files(result.model, block, say)}
-    write_report(update_report(result, block, say), out, files)
+    write_report(update_report(result, block, say), out, files, style=style)
 
 
 def _model_files(saved: DiagnosticModel, block: Interactive | None, say: Say) -> dict[str, Content]:

@@ -22,10 +22,11 @@ def write_report(
     stem: str = "report",
     figures: str = "figures",
     n_jobs: int = 1,
+    style: str = "colour",
 ) -> None:
     """Write STEM.html, STEM.docx, each figure in four formats, and `files` by their names."""
     with (
-        exporting([(each.draw, each.size) for each in report.figures], n_jobs) as exported,
+        exporting([(each.draw, each.size) for each in report.figures], n_jobs, style) as exported,
         staged_folder(Path(out)) as folder,
     ):
         from diagnostat.report.render.word import word_file  # imported while figures are drawn

@@ -10,7 +10,12 @@ from diagnostat.tables.source import TableFile
 
 
 def command(
-    file: TableFile, method: str, out: Path | None, scheduler: str | None, **options: Any
+    file: TableFile,
+    method: str,
+    out: Path | None,
+    scheduler: str | None,
+    style: str,
+    **options: Any,
 ) -> None:
     """Share a model's R² among its predictors."""
     from diagnostat.importance.api import importance_of_file
@@ -29,5 +34,5 @@ def command(
         result = importance_of_file(file, **options, method=method, progress=progress)
     print(as_text(result, language.get(), flag))
     if out is not None:
-        write_importance(result, out, language.get())
+        write_importance(result, out, language.get(), style=style)
         print_lines(["", Note("The report is {path}.", path=str(out / "report.html"))])

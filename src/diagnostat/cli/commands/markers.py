@@ -11,7 +11,7 @@ from diagnostat.tables.source import TableFile
 _FILES = ("report.html", "report.docx", "markers.json", "markers.csv", "pairs.csv")
 
 
-def command(file: TableFile, out: Path | None, **options: Any) -> None:
+def command(file: TableFile, out: Path | None, style: str, **options: Any) -> None:
     """Find each marker's AUC and cut-off, and compare the markers."""
     from diagnostat.biomarkers.analysis import markers
     from diagnostat.runtime.output import require_apart, require_writable_folder
@@ -26,5 +26,5 @@ def command(file: TableFile, out: Path | None, **options: Any) -> None:
     if out is not None:
         from diagnostat.report.analyses.markers import write_markers
 
-        write_markers(result, out, language.get())
+        write_markers(result, out, language.get(), style=style)
         print_lines(["", Note("The report is {path}.", path=out / "report.html")])

@@ -12,7 +12,7 @@ from diagnostat.tables.source import TableFile
 _FILES = ("model.zip", "report.html", "report.docx", "calculator.html", "update.json")
 
 
-def command(saved: SavedModel, file: TableFile, out: Path, **options: Any) -> None:
+def command(saved: SavedModel, file: TableFile, out: Path, style: str, **options: Any) -> None:
     """Recalibrate or refit a saved model for new patients, as far as they justify."""
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_update
@@ -23,6 +23,6 @@ def command(saved: SavedModel, file: TableFile, out: Path, **options: Any) -> No
     require_writable_folder(out)
     require_apart([saved, file], [out / name for name in _FILES])
     result = update_model(load_model(saved), file, **options)
-    write_update(result, out, language.get())
+    write_update(result, out, language.get(), style=style)
     print(f"{as_text(result, language.get(), flag)}\n")
     print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "model.zip"))])

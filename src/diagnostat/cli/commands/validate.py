@@ -9,7 +9,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
 
-def command(saved: SavedModel, file: TableFile, out: Path, **options: Any) -> None:
+def command(saved: SavedModel, file: TableFile, out: Path, style: str, **options: Any) -> None:
     """Judge a saved model on new patients whose outcomes are known."""
     from diagnostat.fitted.storage import load_model
     from diagnostat.report.files import write_validation
@@ -20,6 +20,6 @@ def command(saved: SavedModel, file: TableFile, out: Path, **options: Any) -> No
     require_writable_folder(out)
     require_apart([saved, file], [out / f"validation.{kind}" for kind in ("html", "docx", "json")])
     result = validate_model(load_model(saved), file, **options)
-    write_validation(result, out, language.get())
+    write_validation(result, out, language.get(), style=style)
     print(f"{as_text(result, language.get())}\n")
     print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "validation.html"))])

@@ -9,12 +9,16 @@ from diagnostat.options.declared.table import READERS
 from diagnostat.options.option import Option, Topic
 
 _LANGUAGE = kinds.one_of(option("lang"), {"en": "English", "zh": "中文"})
+_STYLE = kinds.one_of(option("style"), {"colour": Note("Colour"), "grey": Note("Grey")})
 _SEED, _CSV = kinds.count(0, 2**32 - 1), replace(kinds.PATH, metavar="CSV")
 
 # fmt: off
 OPTIONS = (
     Option("lang", f"{READERS} sample-size reproduce app", Topic.OTHER, _LANGUAGE,
            Note("Language of the report"), default="en"),
+    Option("style", "study regress markers importance predict validate update", Topic.OTHER, _STYLE,
+           Note("Style of the figures"),
+           Note("Grey suits print: curves differ by their lines and markers."), default="colour"),
     Option("seed", "study", Topic.OTHER, kinds.count(0), Note("Random seed"), default=0),
     Option("seed", "regress markers resample update reproduce", Topic.OTHER, _SEED,
            Note("Random seed"), default=0),

@@ -54,7 +54,9 @@ _DEFINITIONS = {
 }
 
 
-def write_importance(result: Importance, out: str | Path, lang: str = "en") -> None:
+def write_importance(
+    result: Importance, out: str | Path, lang: str = "en", *, style: str = "colour"
+) -> None:
     """Write report.html, report.docx, their figures, and the tables as CSV.
 
     The names of the other files start with the method's, so that a folder can hold several
@@ -69,7 +71,7 @@ def write_importance(result: Importance, out: str | Path, lang: str = "en") -> N
     """
     report = importance_report(result, report_voice(lang))
     with staged_folder(Path(out)) as own, staged_folder(Path(out)) as latest:
-        write_report(report, latest)
+        write_report(report, latest, style=style)
         for path in latest.glob("figures/*"):
             if path.stem in _FIGURES and path.suffix in (".png", ".svg"):
                 shutil.copy(path, own / f"{result.method}_{path.name}")

@@ -25,7 +25,9 @@ _MOST_IN_TABLES, _MOST_IN_FIGURE = 30, 6
 _RATIOS = ("positive_likelihood_ratio", "negative_likelihood_ratio")
 
 
-def write_markers(result: Markers, out: str | Path, lang: str = "en") -> None:
+def write_markers(
+    result: Markers, out: str | Path, lang: str = "en", *, style: str = "colour"
+) -> None:
     """Write report.html, report.docx, the figures, markers.json, markers.csv and pairs.csv.
 
     >>> import tempfile, pandas as pd
@@ -43,6 +45,7 @@ def write_markers(result: Markers, out: str | Path, lang: str = "en") -> None:
             "markers.csv": result.table.reset_index(),
             "pairs.csv": result.pairs,
         },
+        style=style,
     )
 
 
