@@ -16,7 +16,9 @@ from numba.core import event
 from diagnostat.messages import Note
 
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
-VECTORISE = {"reassoc", "contract", "nsz", "arcp"}
+# Numba optimises a callee again inside its caller, and only runs from the cache use that copy.
+# With "nsz" the second pass would regroup the arithmetic, so a first run would round differently.
+VECTORISE = {"reassoc", "contract"}
 _settings: Any = numba.config
 _settings_lock = threading.RLock()
 
