@@ -187,6 +187,21 @@ def test_a_report_open_in_word_loses_neither_run(tmp_path, monkeypatch):
     assert not (tmp_path / "earlier_runs").exists()
 
 
+def test_a_virus_scanner_that_holds_each_new_file_delays_the_run_only(tmp_path, monkeypatch):
+    publish(tmp_path, STUDY, "1")
+    scanned = set()
+
+    def replace(source, target, real=os.replace):
+        if source not in scanned:
+            scanned.add(source)
+            raise PermissionError(13, "Used by another process", str(source))
+        real(source, target)
+
+    monkeypatch.setattr(output.os, "replace", replace)
+    publish(tmp_path, STUDY, "2")
+    assert held(tmp_path) == dict.fromkeys(STUDY, "2") | earlier(STUDY, "1")
+
+
 def test_a_folder_that_an_acl_forbids_is_refused_at_the_first_try(tmp_path, monkeypatch):
     tries = []
 

@@ -18,6 +18,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.runtime.interrupts import uninterrupted, unwinding_on_sigterm
 from diagnostat.runtime.ledger import LEDGER, WrittenRun, sort_runs, write_runs
+from diagnostat.runtime.scanners import patiently
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,7 +160,7 @@ def _publish(scratch: Path, folder: Path) -> None:
             _swap_in(scratch, folder)
     except OSError as error:
         kept = _unused(folder / time.strftime("new_run_%Y-%m-%d_%H%M%S"))
-        os.replace(new, kept)
+        shutil.copytree(new, kept)  # Windows moves no folder that has a file open
         if isinstance(error, Timeout):
             raise DataError(
                 "The results are complete, but were saved in {kept!r}, because another run is "
@@ -210,7 +211,7 @@ def _replace_ledger(runs: list[WrittenRun], ledger: Path, scratch: Path, undo: E
     """In one step, since without a ledger every file would be taken for the user's."""
     write_runs(runs, scratch / "ledger")
     if ledger.exists():
-        undo.callback(os.replace, shutil.copyfile(ledger, scratch / LEDGER), ledger)
+        undo.callback(patiently, os.replace, shutil.copyfile(ledger, scratch / LEDGER), ledger)
     _move(scratch / "ledger", ledger, undo)
 
 
@@ -219,12 +220,12 @@ def _move(source: Path, target: Path, undo: ExitStack) -> None:
         parent.mkdir()
         undo.callback(parent.rmdir)
     undo.callback(_move_back, source, target)
-    os.replace(source, target)
+    patiently(os.replace, source, target)
 
 
 def _move_back(source: Path, target: Path) -> None:
     if not os.path.lexists(source):
-        os.replace(target, source)
+        patiently(os.replace, target, source)
 
 
 def _unused(path: Path) -> Path:
