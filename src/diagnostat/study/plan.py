@@ -85,6 +85,7 @@ class Plan:
     importance: bool = True
     seed: int = 0
     lang: str = "en"
+    style: str = "colour"
     reading: FileReading = field(default_factory=FileReading)
     answers: Meanings = field(default_factory=Meanings)
 
