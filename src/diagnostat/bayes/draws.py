@@ -13,6 +13,8 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.whitening import Whitened
 from diagnostat.equation.equation import Equation
+from diagnostat.families.cox import Cox
+from diagnostat.families.risk_sets import RiskSets
 
 _MOST_COLUMNS = 200  # of a stored root
 _DRAWS, _WIDE_DRAWS = 1000, 100
@@ -44,9 +46,10 @@ class Draws:
         coefs = whitened.coef(draws[n_free:].reshape(-1, width)) + whitened.unseen(width, rng)
         intercepts = draws[:n_free]
         if not n_free:
-            weights, deviations = _baseline(
-                sample.y, posterior.index, posterior.weight, sample.family.outcome.horizons
-            )
+            family = sample.family
+            assert isinstance(family, Cox)
+            sets = family.risk_sets(sample.y, posterior.weight)
+            weights, deviations = _baseline(sets, posterior.index, family.outcome.horizons)
             own = deviations[:, None] * rng.standard_normal(n_draws)
             intercepts = own - weights @ posterior.basis.matrix @ coefs
         self._intercepts, self._coefs = intercepts / np.sqrt(n_draws), coefs / np.sqrt(n_draws)
@@ -94,15 +97,13 @@ class Draws:
 
 
 def _baseline(
-    y: np.ndarray, index: np.ndarray, weight: np.ndarray, horizons: tuple[float, ...]
+    sets: RiskSets, index: np.ndarray, horizons: tuple[float, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For Breslow's log cumulative hazard at each horizon: minus its slope in each row's index, and
-    its standard error given the index.
+    """For the log cumulative hazard at each horizon: minus its slope in each row's index, and its
+    standard error given the index.
     """
-    time, hazards = y[:, 0], weight * np.exp(index - index.max())
-    times, places = np.unique(time, return_inverse=True)
-    at_risk = np.cumsum(np.bincount(places, hazards)[::-1])[::-1]
-    jumps = np.bincount(places, weight * y[:, 1]) / at_risk * (times <= np.array(horizons)[:, None])
-    totals = np.maximum(jumps.sum(axis=1), 1e-300)
-    squares = np.cumsum(jumps / at_risk, axis=1)
-    return hazards * squares[:, places] / totals[:, None], np.sqrt(squares[:, -1]) / totals
+    relative, at_risk = sets.hazards(index)
+    jumps = sets.event_weight / at_risk * (sets.times <= np.array(horizons)[:, None])
+    totals, squares = np.maximum(jumps.sum(axis=1), 1e-300), jumps / at_risk
+    slopes = sets.weight * relative * sets.exposure(squares)
+    return slopes / totals[:, None], np.sqrt(squares.sum(axis=1)) / totals

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -14,9 +15,10 @@ from diagnostat.validation import intervals
 from diagnostat.validation.binary import is_near_constant, observed_expected, risk_measures
 from diagnostat.validation.calibration import LEAST_RISK, SUREST_LOG_ODDS, has_settled
 from diagnostat.validation.concordance import within_fold_c_index
+from diagnostat.validation.incidence import cumulative_incidence
 from diagnostat.validation.measures import Measure, undefined, weighted_mean
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.survival import kaplan_meier, status_at
+from diagnostat.validation.survival import status_at
 from diagnostat.validation.thresholds import Decision
 
 
@@ -25,6 +27,7 @@ class Cox(Family):
 
     facts, headline, chance, loss_name = COX, "c_index", 0.5, "partial_log_loss"
     worst_loss = np.inf
+    partial_likelihood: ClassVar[type[CoxLikelihood]] = CoxLikelihood
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -41,12 +44,15 @@ class Cox(Family):
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y[:, 1].astype(np.intp)
 
+    def risk_sets(self, y: np.ndarray, weight: np.ndarray | None = None) -> RiskSets:
+        return self.partial_likelihood.risk_sets(y, weight)
+
     def loss(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """A row's share depends on the other rows, and may be negative."""
-        return RiskSets(y).row_losses(scores[:, 0])
+        return self.risk_sets(y).row_losses(scores[:, 0])
 
     def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return RiskSets(y).residuals(scores[:, 0])
+        return self.risk_sets(y).residuals(scores[:, 0])
 
     def curvature(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Each row's expected events."""
@@ -54,19 +60,19 @@ class Cox(Family):
 
     def intercept(self, y: np.ndarray, index: np.ndarray | None = None) -> np.ndarray:
         index = np.zeros(len(y)) if index is None else index
-        return RiskSets(y).log_baseline(index, self.outcome.horizons)
+        return self.risk_sets(y).log_baseline(index, self.outcome.horizons)
 
     def likelihood(
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
     ) -> Likelihood:
-        return CoxLikelihood(X, y, weight)
+        return self.partial_likelihood(X, y, weight)
 
     def relaxed_derivatives(
         self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each coefficient drifts with the Kaplan-Meier share who have had the event (cox.zph)."""
-        elapsed = 1 - kaplan_meier(y, np.nextafter(y[:, 0], -np.inf)).y  # just before each time
-        at = partial(CoxLikelihood(X, y).derivatives, parameters)
+        """Each coefficient drifts with the share who have had the event, as in R's cox.zph."""
+        elapsed = cumulative_incidence(y, np.nextafter(y[:, 0], -np.inf)).y  # just before each time
+        at = partial(self.partial_likelihood(X, y).derivatives, parameters)
         (plain, a), (drift, b), (_, c) = (at(elapsed**power) for power in range(3))
         return np.append(plain, drift), np.block([[a, b], [b, c]])
 
@@ -78,7 +84,7 @@ class Cox(Family):
 
     def recalibration(self, y: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, float]:
         index = _without_wild_values(scores[:, 0])
-        slope = fitted_slope(CoxLikelihood(index[:, None], y), index.std())
+        slope = fitted_slope(self.partial_likelihood(index[:, None], y), index.std())
         gaps = np.mean(scores - scores[:, :1], axis=0)
         return self.intercept(y, slope * index) - slope * gaps, slope
 
@@ -91,7 +97,7 @@ class Cox(Family):
             at_horizon = dict.fromkeys(at_horizon, undefined(predictions.folds.shape))
         return {
             "c_index": within_fold_c_index(predictions, predictions.scores[..., 0]),
-            "partial_log_loss": _partial_log_loss(predictions),
+            "partial_log_loss": _partial_log_loss(self, predictions),
             **at_horizon,
             "calibration_slope": self._calibration_slope(predictions),
         }
@@ -128,14 +134,15 @@ class Cox(Family):
         )
 
     def _calibration_slope(self, predictions: Predictions) -> Measure:
-        """Of a Cox model on the scores, within folds, with follow-up ended at the first horizon."""
+        """Of a regression on the scores, within folds, that counts events to the first horizon."""
         index = _without_wild_values(predictions.scores[..., 0])
         if is_near_constant(replace(predictions, scores=index)):
             return undefined(index.shape)
-        time, status = predictions.y.T
-        y = np.column_stack([time, status * (time <= self.outcome.horizons[0])])
+        y = predictions.y.copy()
+        y[y[:, 0] > self.outcome.horizons[0], 1] = 0
         fits = (predictions.folds * len(index) + np.arange(len(index))[:, None]).ravel()
-        likelihood = CoxLikelihood(index.reshape(-1, 1), np.tile(y, (len(index), 1)), None, fits)
+        stacked = index.reshape(-1, 1), np.tile(y, (len(index), 1))
+        likelihood = self.partial_likelihood(*stacked, None, fits)
         fit = minimise(likelihood, tolerance=0, settled=has_settled, max_steps=25)
         if not fit.converged:
             return undefined(index.shape)
@@ -153,10 +160,10 @@ def _without_wild_values(index: np.ndarray) -> np.ndarray:
     return np.clip(index, middle - SUREST_LOG_ODDS, middle + SUREST_LOG_ODDS)
 
 
-def _partial_log_loss(predictions: Predictions) -> Measure:
+def _partial_log_loss(family: Cox, predictions: Predictions) -> Measure:
     """Per patient, within folds, and less that of no predictors: below 0 is better than none."""
     losses = np.zeros(predictions.folds.shape)
     for repeat, rows in predictions.each_fold():
-        sets, index = RiskSets(predictions.y[rows]), predictions.scores[repeat, rows, 0]
+        sets, index = family.risk_sets(predictions.y[rows]), predictions.scores[repeat, rows, 0]
         losses[repeat, rows] = sets.row_losses(index) - sets.row_losses(np.zeros(len(rows)))
     return weighted_mean(losses, np.ones(losses.shape))._replace(interval=intervals.symmetric)

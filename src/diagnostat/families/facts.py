@@ -77,6 +77,7 @@ class Facts:
     supports: frozenset[Feature]
     has_event: bool  # one label is the event
     has_time: bool  # and follow-up may end before it comes
+    has_competing: bool  # or another event may prevent it
     has_classes: bool  # three or more diagnoses or grades
     is_ordered: bool  # those are grades
     is_amount: bool  # a measurement, which has noise and is predicted in its own units

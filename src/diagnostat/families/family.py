@@ -55,7 +55,7 @@ class Family(ABC):
 
     binomial: the log odds. gaussian: the mean. multinomial: a logit for each class.
     ordinal: for each cut, the log odds of a grade above it.
-    cox: for each horizon, the log cumulative hazard.
+    cox: for each horizon, the log cumulative hazard. fine_gray: that of the subdistribution.
 
     The index has the shape (n_rows, *index_shape). It is one number, except for multinomial.
     """
@@ -124,9 +124,11 @@ class Family(ABC):
     ) -> Likelihood:
         """`X` has no intercept column."""
 
-    def unique_likelihood(self, X: np.ndarray, y: np.ndarray) -> Likelihood:
+    def unique_likelihood(
+        self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
+    ) -> Likelihood:
         """One whose maximum is unique without a prior: the first class has no parameters."""
-        return self.likelihood(X, y)
+        return self.likelihood(X, y, weight)
 
     def relaxed_derivatives(
         self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray

@@ -26,6 +26,16 @@ HAZARD_RATIO = Effect(
     legend=Note("HR: hazard ratio; CI: confidence interval; SE: standard error."),
     claim=Phrase("{subject} is multiplied by {amount} {contrast}: the hazard is {gist}"),
 )
+SUBDISTRIBUTION_HAZARD_RATIO = Effect(
+    column="subdistribution_hazard_ratio",
+    title=Note("Subdistribution hazard ratio"),
+    abbreviation=Note("sHR"),
+    key=Note("sHR: subdistribution hazard ratio."),
+    is_ratio=True,
+    change=Note("Change in log subdistribution hazard"),
+    legend=Note("sHR: subdistribution hazard ratio; CI: confidence interval; SE: standard error."),
+    claim=Phrase("{subject} is multiplied by {amount} {contrast}: it is {gist}"),
+)
 DIFFERENCE = Effect(
     column="difference",
     title=Note("Difference"),
@@ -58,6 +68,17 @@ PROPORTIONAL_HAZARDS = Assumption(
     ),
     sources=("grambsch1994",),
 )
+PROPORTIONAL_SUBDISTRIBUTION_HAZARDS = Assumption(
+    name=Note("proportional subdistribution hazards"),
+    title=Note("Tests of proportional subdistribution hazards"),
+    failure=Note("Subdistribution hazards are not proportional"),
+    consequence=Note("each subdistribution hazard ratio is an average over the follow-up"),
+    warning=Phrase(
+        "The subdistribution hazards do not look proportional, most of all for {names}. Such a "
+        "subdistribution hazard ratio is an average of an effect that changes during follow-up."
+    ),
+    sources=("grambsch1994",),
+)
 
 BINOMIAL = Facts(
     name="binomial",
@@ -76,6 +97,7 @@ BINOMIAL = Facts(
     supports=frozenset(get_args(Feature)),
     has_event=True,
     has_time=False,
+    has_competing=False,
     has_classes=False,
     is_ordered=False,
     is_amount=False,
@@ -98,6 +120,7 @@ GAUSSIAN = Facts(
     supports=frozenset({"compare", "importance"}),
     has_event=False,
     has_time=False,
+    has_competing=False,
     has_classes=False,
     is_ordered=False,
     is_amount=True,
@@ -123,6 +146,7 @@ MULTINOMIAL = Facts(
     supports=frozenset({"classifiers"}),
     has_event=False,
     has_time=False,
+    has_competing=False,
     has_classes=True,
     is_ordered=False,
     is_amount=False,
@@ -149,6 +173,7 @@ ORDINAL = Facts(
     supports=frozenset({"compare", "score"}),
     has_event=False,
     has_time=False,
+    has_competing=False,
     has_classes=True,
     is_ordered=True,
     is_amount=False,
@@ -175,13 +200,42 @@ COX = Facts(
     supports=frozenset({"threshold", "compare", "score"}),
     has_event=True,
     has_time=True,
+    has_competing=False,
+    has_classes=False,
+    is_ordered=False,
+    is_amount=False,
+    has_baseline=True,
+)
+FINE_GRAY = Facts(
+    name="fine_gray",
+    label=Note("The time to an event, with competing events"),
+    regression=Note("Fine–Gray regression"),
+    title=Note("Fine–Gray regression"),
+    source="fine1999",
+    plain_model="fine_gray",
+    score=Note("log cumulative subdistribution hazard"),
+    link="cloglog",
+    effect=SUBDISTRIBUTION_HAZARD_RATIO,
+    subject=Phrase("the subdistribution hazard of {name} = {label}"),
+    methods=Phrase(
+        "We modelled the cumulative incidence of {name} = {event} by Fine–Gray regression, with "
+        "Breslow's method for ties and sandwich standard errors {source}. A subdistribution hazard "
+        "ratio above 1 means a higher cumulative incidence. Proportional subdistribution hazards "
+        "were checked by score tests on the weighted risk sets {check}."
+    ),
+    methods_sources=("fine1999",),
+    assumption=PROPORTIONAL_SUBDISTRIBUTION_HAZARDS,
+    supports=frozenset({"threshold", "compare", "score"}),
+    has_event=True,
+    has_time=True,
+    has_competing=True,
     has_classes=False,
     is_ordered=False,
     is_amount=False,
     has_baseline=True,
 )
 
-FAMILIES = {each.name: each for each in (BINOMIAL, GAUSSIAN, MULTINOMIAL, ORDINAL, COX)}
+FAMILIES = {each.name: each for each in (BINOMIAL, GAUSSIAN, MULTINOMIAL, ORDINAL, COX, FINE_GRAY)}
 
 # A yes/no outcome in matched sets. It predicts nothing, so only a regression has it.
 MATCHED_SETS = replace(

@@ -52,8 +52,10 @@ class Multinomial(Classes):
         """The coefficients need a prior."""
         return MultinomialLikelihood(X, self.targets(y), weight)
 
-    def unique_likelihood(self, X: np.ndarray, y: np.ndarray) -> Likelihood:
-        return MultinomialLikelihood(X, self.targets(y), reference=0)
+    def unique_likelihood(
+        self, X: np.ndarray, y: np.ndarray, weight: np.ndarray | None = None
+    ) -> Likelihood:
+        return MultinomialLikelihood(X, self.targets(y), weight, reference=0)
 
     def link(self, response: np.ndarray) -> np.ndarray:
         logs = np.log(possible(response))

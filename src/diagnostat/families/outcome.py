@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from diagnostat.families.facts import Facts
-from diagnostat.families.known import BINOMIAL, COX, GAUSSIAN, MULTINOMIAL, ORDINAL
+from diagnostat.families.known import BINOMIAL, COX, FINE_GRAY, GAUSSIAN, MULTINOMIAL, ORDINAL
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Outcome:
     binomial: (n,), 1 for the event and 0 otherwise. gaussian: (n,), the number.
     multinomial and ordinal: (n,), the position in `classes`.
     cox: (n, 2), the time and then 1 for the event or 0 for censoring.
+    fine_gray: (n, 3), the time, 1 for the event, and 1 for a competing event; else 0.
     """
 
     name: str
@@ -22,14 +23,20 @@ class Outcome:
     ordered: bool = False  # whether the classes are grades
     time: str | None = None  # the column of follow-up times
     horizons: tuple[float, ...] = ()  # the times that risks are for; the first is the headline
+    competing: tuple[str, ...] = ()  # the labels of events that prevent the event
 
     @property
     def facts(self) -> Facts:
         if self.time is not None:
-            return COX
+            return FINE_GRAY if self.competing else COX
         if self.classes:
             return ORDINAL if self.ordered else MULTINOMIAL
         return GAUSSIAN if self.event is None else BINOMIAL
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What its column may hold, unless it is an amount."""
+        return self.classes or (str(self.non_event), str(self.event), *self.competing)
 
     @property
     def family(self) -> str:

@@ -1,5 +1,7 @@
 """Cox's partial likelihood with Efron's correction for ties, as sums over sorted rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 _LEAST_LOG_HAZARD = -300.0  # relative to the greatest, so that no risk set sums to 0
@@ -83,6 +85,7 @@ class CoxLikelihood:
     """Its parameters are the coefficients alone. Each of `strata` has its own baseline hazard."""
 
     n_intercepts = 0
+    risk_sets: Callable[[np.ndarray, np.ndarray | None], RiskSets] = RiskSets
 
     def __init__(
         self,
@@ -90,7 +93,9 @@ class CoxLikelihood:
         y: np.ndarray,
         weight: np.ndarray | None = None,
         strata: np.ndarray | None = None,
+        risk_sets: Callable[[np.ndarray, np.ndarray], RiskSets] | None = None,
     ) -> None:
+        sets_of = risk_sets or type(self).risk_sets
         weight = np.ones(len(y)) if weight is None else weight
         strata = np.zeros(len(y), dtype=int) if strata is None else strata
         counted = np.flatnonzero(weight > 0)
@@ -98,7 +103,7 @@ class CoxLikelihood:
         starts = np.unique(strata[counted], return_index=True)[1]
         self._shape = X.shape
         self._strata = [
-            (rows, (X[rows] - X[rows].mean(axis=0)).T.copy(), RiskSets(y[rows], weight[rows]))
+            (rows, (X[rows] - X[rows].mean(axis=0)).T.copy(), sets_of(y[rows], weight[rows]))
             for rows in np.split(counted, starts[1:])
             if y[rows, 1].any()
         ]
@@ -127,15 +132,18 @@ class CoxLikelihood:
             hessian += _weighted_gram(columns, expected) - _weighted_gram(means, counts)
         return gradient, hessian
 
-    def row_gradients(self, parameters: np.ndarray) -> np.ndarray:
-        """Minus the weighted score residuals."""
+    def row_gradients(
+        self, parameters: np.ndarray, time_weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Minus the weighted score residuals. `time_weights` are as in `derivatives`."""
         gradients = np.zeros(self._shape)
         for rows, columns, sets in self._strata:
             relative, at_risk = sets.hazards(parameters @ columns)
-            steps = sets.event_weight / at_risk
+            timing = 1.0 if time_weights is None else time_weights[rows[sets.events]]
+            steps = timing * sets.event_weight / at_risk
             means = sets.totals(columns * (sets.weight * relative)) / at_risk
             own = relative * (columns * sets.exposure(steps) - sets.exposure(means * steps))
-            own[:, sets.events] -= columns[:, sets.events] - sets.tie_means(means)
+            own[:, sets.events] -= timing * (columns[:, sets.events] - sets.tie_means(means))
             gradients[rows] = (own * sets.weight).T
         return gradients
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from diagnostat.validation import intervals
+from diagnostat.validation.endings import competing
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, patient_count, weighted_mean
 from diagnostat.validation.predictions import Predictions
@@ -41,10 +42,11 @@ def survival_pairs(y: np.ndarray, index: np.ndarray) -> tuple[np.ndarray, np.nda
     """For each row, the share of its comparable pairs that is concordant, and their number.
 
     As in R's `concordance`, an event is compared with every later time, and with a censoring at
-    the same time. Equal indices count half.
+    the same time. Equal indices count half. A patient with a competing event never has the event,
+    and so outlasts everyone who does (Wolbers and others, 2009).
     """
-    event = y[:, 1] == 1
-    exits = 2 * np.unique(y[:, 0], return_inverse=True)[1] + ~event
+    event, time = y[:, 1] == 1, np.where(competing(y), np.inf, y[:, 0])
+    exits = 2 * np.unique(time, return_inverse=True)[1] + ~event
     ranks, order = np.unique(index, return_inverse=True)[1], np.argsort(exits)
     failed = order[event[order]]
     pairs = np.searchsorted(exits[failed], exits)  # the events that each row outlived

@@ -1,0 +1,30 @@
+"""How follow-up ended. `y` holds the time, the event, and the competing event if there is one."""
+
+import numpy as np
+
+
+def competing(y: np.ndarray) -> np.ndarray:
+    """Whether each row had a competing event. None did if `y` has only two columns."""
+    return np.any(y[:, 2:] == 1, axis=1)
+
+
+def censored(y: np.ndarray) -> np.ndarray:
+    """Whether each row's follow-up ended with no event of either kind."""
+    return ~np.any(y[:, 1:] == 1, axis=1)
+
+
+def swapped(y: np.ndarray) -> np.ndarray:
+    """With the competing event as the event."""
+    return y[:, [0, 2, 1]]
+
+
+def ending_codes(y: np.ndarray) -> np.ndarray:
+    """0 for censoring, 1 for the event and 2 for a competing event."""
+    return (y[:, 1] == 1) + 2 * competing(y)
+
+
+def coded_endings(times: np.ndarray, codes: np.ndarray, has_competing: bool) -> np.ndarray:
+    """`y`, from codes that are 0, 1, or more for a competing event. A blank in either blanks it."""
+    y = np.column_stack([times, codes == 1, *([codes > 1] if has_competing else [])]).astype(float)
+    y[np.isnan(times) | np.isnan(codes)] = np.nan
+    return y
