@@ -1,4 +1,4 @@
-"""Plain regression over multiple imputations, as a model specified in advance is published."""
+"""Plain regression over multiple imputations, as a model with P values is published."""
 
 from dataclasses import replace
 
@@ -32,7 +32,9 @@ def fit_imputed(training: Training) -> UnpenalizedFit:
 
 def _imputed(training: Training) -> Sample:
     variables, values, patients = training.design.variables, training.values, training.patients
-    formula = Formula(tuple((Mention(each.name),) for each in variables))
+    formula = Formula(
+        tuple((Mention(variables[j].name),) for j in np.unique(training.design.owners))
+    )
     if patients is not None:
         patients = np.unique(patients, return_inverse=True)[1]
     blanks = {j: np.flatnonzero(np.isnan(cells)) for j, cells in enumerate(values.T)}

@@ -10,7 +10,7 @@ from diagnostat.linear.penalized.grid import default_lambdas
 from diagnostat.linear.penalized.problem import TOLERANCE, penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.tuning import CrossValidation, cross_validate
-from diagnostat.models.anchors import anchored
+from diagnostat.models.anchors import Anchored, anchored
 from diagnostat.models.training import Fitted, Training, TunedPath
 from diagnostat.tables.design.terms import Design
 
@@ -29,8 +29,18 @@ def kept_terms(training: Training, design: Design) -> np.ndarray:
 def fit_path(
     training: Training, design: Design, X: np.ndarray, penalty: str, alpha: float = 1.0
 ) -> Fitted:
-    recipe, kept = training.recipe, kept_terms(training, design)
+    recipe = training.recipe
     data = anchored(training, X, recipe.keep if "lasso" in penalty else range(len(recipe.groups)))
+    search = search_path(training, design, data, penalty, alpha)
+    fitted = tuned_equation(training, design, X, search, recipe.lambda_rule)
+    path = tuned_path(design, X, search, recipe.lambda_rule) if training.is_final else None
+    return replace(fitted, path=path, notes=data.notes)
+
+
+def search_path(
+    training: Training, design: Design, data: Anchored, penalty: str, alpha: float = 1.0
+) -> CrossValidation:
+    recipe, kept = training.recipe, kept_terms(training, design)
     rough = recipe.is_lean and not training.is_final  # only published coefficients are quoted
     problem = penalized_problem(
         data.X,
@@ -41,17 +51,14 @@ def fit_path(
         group_weights={-1: 0.0} if kept.any() else None,
         alpha=alpha,
         sample_weight=data.weight,
-        tol=min(1e-3, 0.05 / len(X) ** 0.5) if rough else TOLERANCE,
+        tol=min(1e-3, 0.05 / len(training.y) ** 0.5) if rough else TOLERANCE,
     )
     solver = Solver(problem, data.rows)
     lambdas = default_lambdas(solver, 50 if recipe.is_lean else 100)
-    search = cross_validate(solver, lambdas, data.splits)
-    fitted = tuned_equation(training, design, X, search, recipe.lambda_rule)
-    path = _path(design, X, search, recipe.lambda_rule) if training.is_final else None
-    return replace(fitted, path=path, notes=data.notes)
+    return cross_validate(solver, lambdas, data.splits)
 
 
-def _path(design: Design, X: np.ndarray, search: CrossValidation, rule: str) -> TunedPath:
+def tuned_path(design: Design, X: np.ndarray, search: CrossValidation, rule: str) -> TunedPath:
     coefs = search.solver.coefficients(search.steps)[1]
     coefs = np.linalg.norm(coefs, axis=2) if coefs.ndim > 2 else coefs
     used = np.flatnonzero(coefs.any(axis=0))

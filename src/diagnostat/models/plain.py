@@ -23,24 +23,24 @@ def fit_plain(training: Training) -> Fitted:
     if training.recipe.ridge:
         return _fit_ridge(training)
     X, y, design, family = training.matrix, training.y, training.design, training.family
-    is_specified = training.recipe.choice == "specified"
+    has_inference = training.recipe.has_inference
 
     def fit_rows(rows: np.ndarray) -> UnpenalizedFit:
         fit = fit_unpenalized(family, X[rows], y[rows])
-        if fit.method != FIRTH or is_specified:  # which is published as regression gives it
+        if fit.method != FIRTH or has_inference:  # which is published as regression gives it
             return fit
         # Firth's method pulls risks toward one half, so its intercept is refitted.
         return replace(fit, intercept=family.intercept(y[rows], X[rows] @ fit.coef))
 
     fit, notes = None, []
-    if is_specified and np.isnan(training.values).any():
+    if has_inference and np.isnan(training.values).any():
         try:
             fit = fit_imputed(training)
         except DataError as error:
             cause = Note("Blanks took their expected values instead. {note}", note=error.message)
             notes.append(cause)
     fit = fit or fit_rows(training.rows)
-    if fit.method == FIRTH and is_specified:
+    if fit.method == FIRTH and has_inference:
         notes.append(Note("The classes are separated, so the model is fitted by Firth's method."))
     elif fit.method == FIRTH:
         notes.append(

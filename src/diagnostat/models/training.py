@@ -20,8 +20,18 @@ from diagnostat.validation.thresholds import Decision
 
 T = TypeVar("T")
 # How the final model is settled: `short` unless `full` is clearly better; the one that the user
-# named; plain regression, named and so specified in advance; or by the inner loss of several.
-Choice = Literal["default", "named", "specified", "compared"]
+# named; plain regression, specified in advance or on selected variables; or by the inner loss of
+# several.
+Choice = Literal["default", "named", "specified", "selected", "compared"]
+
+
+@dataclass(frozen=True)
+class Selector:
+    """How variables are selected before the models are fitted."""
+
+    method: str
+    level: float  # that a univariable P value must be below
+    starts_empty: bool  # whether there are too many terms for steps to start from them all
 
 
 @dataclass(frozen=True)
@@ -49,12 +59,22 @@ class Recipe:
     challengers: tuple[str, ...] = ()  # models that are fitted only to be compared
     challenged_once: bool = False  # whether they are fitted in the first repeat only
     meets_blanks: bool = True  # False spares the folds from learning how to fill any
-    is_refit: bool = False  # for stability, which needs the models alone
+    is_refit: bool = False  # for the bootstrap, which needs the models alone
+    selector: Selector | None = None
 
     def without(self, names: Collection[str]) -> "Recipe":
         models = tuple(name for name in self.models if name not in names)
         eligible = tuple(name for name in self.eligible if name in models)
         return replace(self, models=models, eligible=eligible or (self.plain,))
+
+    def selects_for(self, name: str) -> bool:
+        """Whether this model sees only the selected variables. The default one sees them all."""
+        return self.selector is not None and name not in ("intercept", *self.challengers)
+
+    @property
+    def has_inference(self) -> bool:
+        """Whether the final model is plain regression as `regress` gives it, with its P values."""
+        return self.choice in ("specified", "selected")
 
     @property
     def chooses(self) -> bool:
@@ -146,6 +166,9 @@ class Training:
     seed: int
     is_final: bool = False  # whether this is the fit that is published
     is_resampled: bool = False
+    # The rows that a test must take together. Unlike in `patients`, which keeps a bootstrap
+    # sample's copies of a patient in one fold, each copy stands for a patient of their own.
+    clusters: np.ndarray | None = None
 
     @property
     def family(self) -> Family:
@@ -209,6 +232,7 @@ def new_training(
     patients: np.ndarray | None,
     seed: list[int],
     is_final: bool = False,
+    clusters: np.ndarray | None = None,
 ) -> Training:
     """Learn the imputation and draw the inner folds."""
     rng, strata = np.random.default_rng(seed), recipe.family.strata(y)
@@ -221,4 +245,6 @@ def new_training(
         raise DataError("One class has a single patient, too few to tune on. Collect more.")
     splits = as_splits(assign_folds(strata, n_folds, rng, patients))
     rows, model_seed = np.arange(len(y)), int(rng.integers(2**31))
-    return Training(recipe, design, values, y, patients, rows, splits, model_seed, is_final)
+    return Training(
+        recipe, design, values, y, patients, rows, splits, model_seed, is_final, clusters=clusters
+    )

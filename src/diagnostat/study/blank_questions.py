@@ -17,10 +17,10 @@ from diagnostat.tables.typing.variables import means_absent
 
 
 def blank_questions(cohort: Cohort, recipe: Recipe) -> Iterator[Question]:
-    """None for a model specified in advance, whose terms are the user's own."""
+    """None for a regression with P values, which imputes its blanks."""
     answered = {*cohort.answers.get("accept", ()), *recipe.use_blanks}
     settled = {j for j, variable in enumerate(cohort.variables) if variable.name in answered}
-    if recipe.choice == "specified" or settled.issuperset(often_blank(cohort.values)):
+    if recipe.has_inference or settled.issuperset(often_blank(cohort.values)):
         return
     with single_threaded_blas():
         design = fit_filling_design(cohort.values, cohort.variables, recipe.use_blanks)

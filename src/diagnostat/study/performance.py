@@ -22,6 +22,7 @@ class Performance:
     versus_recommended: dict[str, Estimate]  # and less the whole procedure's
     repeats: int  # of the folds; both comparisons are with figures from as many
     first_repeat: dict[str, Estimate] | None  # `held_out` there, if it is compared with others so
+    corrected: dict[str, Estimate] | None = None  # `apparent` less its optimism in the bootstrap
 
 
 def performance_by_model(

@@ -65,6 +65,8 @@ class Plan:
     use_blanks: Names = None
     base: Names = None
     models: Names = None
+    select: str | None = None
+    select_p: float | None = None
     size: int | None = None
     lambda_rule: str = "min"
     weighting: str = "log_loss"
@@ -81,6 +83,7 @@ class Plan:
     split_by: str | None = None
     folds: int | ArrayLike | None = None
     repeats: int | None = None
+    optimism: int | None = None
     bootstraps: int | None = None
     importance: bool = True
     seed: int = 0
@@ -109,6 +112,11 @@ class Plan:
         """Of the entries of `validate_on`."""
         return cohort_names(self.validate_on or (), self.holdout is not None)
 
+    @property
+    def is_default(self) -> bool:
+        """Whether the choice of the model is left to us."""
+        return not (self.models or self.select)
+
     def keywords(self) -> dict[str, Any]:
         """What differs from the defaults, flat."""
         own = {
@@ -131,6 +139,8 @@ class Plan:
             if given & set().union(*rivals) - way
             for key in way
         }
+        if keywords.get("select") not in (None, self.select):
+            replaced.add("select_p")
         own = {key: value for key, value in self.keywords().items() if key not in replaced}
         if "validate_on" in given:  # what was said of a cohort goes with it
             names = Plan.of(outcome="", validate_on=keywords["validate_on"]).cohort_names
@@ -148,6 +158,13 @@ class Plan:
         by_folds = self.folds is not None or self.repeats is not None
         if self.split_by is not None and by_folds:
             raise DataError("`split_by` sets the folds. Leave out `folds` and `repeats`.")
+        if self.select_p is not None and self.select != "univariable":
+            raise DataError("`select_p` applies only if `select` is univariable. Leave it out.")
+        if self.select and self.groups is not None and not self.models:
+            raise DataError(
+                "`select` takes each variable on its own, so `groups` would be ignored. To select "
+                "whole groups, leave it out, and name group_lasso in `models`."
+            )
 
     def require_found(self) -> None:
         """Refuse a file that an earlier plan lost, unless another has been given in its place."""

@@ -101,7 +101,7 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     aside = dict.fromkeys(dividers, Note("it divides the cohorts"))
     cohort = replace(cohort, set_aside=cohort.set_aside | aside)
     scheme = scheme_for(
-        opened, cohort, plan.seed, plan.folds, plan.repeats, plan.split_by, plan.models is None
+        opened, cohort, plan.seed, plan.folds, plan.repeats, plan.split_by, plan.is_default
     )
     recipe = recipe_for(plan, opened, cohort, scheme)
     subgroups = {

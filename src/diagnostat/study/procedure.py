@@ -11,6 +11,8 @@ from diagnostat.fitted.composite import Rule, corrected
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import DEFAULT, complexity, unresampled
+from diagnostat.models.selection.narrowing import fit_model, selected_in
+from diagnostat.models.selection.selected import Selected
 from diagnostat.models.training import Fitted, Recipe, Training, new_training
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.resampling import arm_rules
@@ -30,6 +32,7 @@ class Procedure:
     recommended: str
     readable: str  # the same, if that is an equation; otherwise the best choice that is
     default: str | None  # what a default study would recommend, if those models were fitted
+    selected: Selected | None = None
 
     @property
     def equations(self) -> dict[str, Equation]:
@@ -45,28 +48,43 @@ def fit_rows(
 ) -> Procedure:
     """Run the procedure on these rows of the cohort. It sees no others.
 
-    They are put in the order of their values, so that sorting the file changes no model.
+    They are put in the order of their values, so that sorting the file changes no model. In a
+    bootstrap sample, rows come more than once.
     """
     cells = np.column_stack([cohort.y[rows], cohort.values[rows]])
     rows = rows[order := content_order(cells, _patients(cohort, rows))]
-    values, y, patients = cohort.values[rows], cohort.y[rows], _patients(cohort, rows)
-    training = new_training(recipe, cohort.variables, values, y, patients, seed, is_final)
+    own = cohort.values[rows], cohort.y[rows], _patients(cohort, rows)
+    training = new_training(recipe, cohort.variables, *own, seed, is_final, _clusters(cohort, rows))
     with single_threaded_blas():
         procedure = run_procedure(training)
         if not is_final:
             return procedure
         members = [part for each in procedure.fitted.values() for part in each.weights]
         names, places = dict.fromkeys([*procedure.fitted, *members]), np.argsort(order)
-        return replace(procedure, fitted={n: _finished(training.fit(n), places) for n in names})
+        return replace(
+            procedure, fitted={n: _finished(fit_model(training, n), places) for n in names}
+        )
 
 
 def _patients(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
-    return None if cohort.patients is None else cohort.patients[rows]
+    """Copies of one patient must share an inner fold, or tuning would reward memorising them."""
+    if cohort.patients is not None:
+        return cohort.patients[rows]
+    return rows if np.bincount(rows).max() > 1 else None
+
+
+def _clusters(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
+    """The patients, among whom each copy of one has a number of its own."""
+    if cohort.patients is None:
+        return None
+    order = np.argsort(rows, kind="stable")
+    copies = (np.arange(len(rows)) - np.searchsorted(rows[order], rows[order]))[np.argsort(order)]
+    return np.unique(cohort.patients[rows] * len(rows) + copies, return_inverse=True)[1]
 
 
 def run_procedure(training: Training) -> Procedure:
     recipe, family = training.recipe, training.family
-    fitted = {name: training.fit(name) for name in recipe.models}
+    fitted = {name: fit_model(training, name) for name in recipe.models}
     shift = prevalence_shift(training.y, recipe.prevalence)
     rules = {name: _rule(training, each, shift) for name, each in fitted.items()}
     losses = {
@@ -76,7 +94,7 @@ def run_procedure(training: Training) -> Procedure:
     }
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
     default = None
-    if set(DEFAULT) <= fitted.keys():
+    if set(DEFAULT) <= fitted.keys() and not any(map(recipe.selects_for, DEFAULT)):
         default = "full" if fitted["short"].falls_short else "short"
 
     def best(names: Collection[str]) -> str:
@@ -104,6 +122,7 @@ def run_procedure(training: Training) -> Procedure:
         recommended,
         readable,
         default,
+        selected_in(training),
     )
 
 
@@ -151,7 +170,7 @@ def is_constant(fitted: Fitted) -> bool:
 
 def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
     family, decision = training.family, training.recipe.decision
-    if family.facts.is_amount:  # its prediction intervals come from out-of-fold errors
+    if family.facts.is_amount and not training.recipe.is_refit:  # for its prediction intervals
         scores = fitted.inner
     else:
         scores = fitted.model.scores(training.values)

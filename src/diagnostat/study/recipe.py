@@ -9,7 +9,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.families.registry import family_of
 from diagnostat.judging.scheme import Scheme, effort, patient_counts
 from diagnostat.models import registry
-from diagnostat.models.training import Choice, Recipe
+from diagnostat.models.training import Choice, Recipe, Selector
 from diagnostat.runtime.optional import has_catboost
 from diagnostat.study.plan import Plan
 from diagnostat.tables.cohort import Cohort
@@ -18,20 +18,25 @@ from diagnostat.tables.reading import Table, as_names
 from diagnostat.validation.thresholds import Decision
 
 _FEW_ADDED = 3
+_USUAL_P = 0.05
 
 
 def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
     family, variables = family_of(cohort.outcome), [each.name for each in cohort.variables]
-    asked, is_default = tuple(dict.fromkeys(as_names(plan.models))), not plan.models
+    plain, is_default = family.facts.plain_model, plan.is_default
+    asked = tuple(dict.fromkeys(as_names(plan.models) or [plain] * bool(plan.select)))
     models = registry.checked_models(
         registry.default_models(family.name) if is_default else asked, family.name
     )
     # By default, the papers' blends are of the papers' models.
     blended = ("intercept", *registry.challengers()) if is_default else models
-    inner_folds = effort(len(cohort.y), plan.models is None)[2]
-    plain, ridge = family.facts.plain_model, needs_ridge(cohort, scheme, inner_folds)
+    inner_folds = effort(len(cohort.y), is_default)[2]
+    ridge, selector = needs_ridge(cohort, scheme, inner_folds), None
     choice: Choice = "default" if is_default else "compared" if len(asked) > 1 else "named"
-    choice = "specified" if asked == (plain,) and not ridge else choice
+    if plan.select:  # which leaves few enough terms for plain regression
+        ridge, selector = False, Selector(plan.select, plan.select_p or _USUAL_P, ridge)
+    if asked == (plain,) and not ridge:
+        choice = "selected" if selector else "specified"
     if is_default:
         challengers = registry.challengers()
     else:  # the default stands beside the user's model
@@ -48,6 +53,8 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
                 "to see why.",
                 name=name,
             )
+    if selector and {*kept} == {*variables}:
+        raise DataError("Every predictor is kept, so `select` has nothing to do. Leave it out.")
     return Recipe(
         family=family,
         fitters={n: each.fitter() for n, each in registry.candidates_for(models, blended).items()},
@@ -70,6 +77,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         challengers=challengers,
         challenged_once=is_default and scheme.kind == "random" and plan.repeats is None,
         meets_blanks=bool(np.isnan(cohort.values).any()),
+        selector=selector,
     )
 
 
@@ -78,6 +86,11 @@ def _telling(names: list[str], cohort: Cohort, choice: Choice) -> tuple[str, ...
         raise DataError(
             "A model specified in advance imputes its blanks, so `use_blanks` does not apply. To "
             "give a blank a meaning, use `fill`."
+        )
+    if names and choice == "selected":
+        raise DataError(
+            "Plain regression on the selected variables imputes their blanks, so `use_blanks` does "
+            "not apply. To give a blank a meaning, use `fill`."
         )
     blanks = np.isnan(cohort.values).any(axis=0)
     gappy = [variable.name for variable in compress(cohort.variables, blanks)]

@@ -28,6 +28,7 @@ from diagnostat.serving.publishing import development_of, published_model
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.assumption import AssumptionCheck, assumption_check
 from diagnostat.study.analyses.flagged_rows import flag_rows
+from diagnostat.study.analyses.optimism import Optimism
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
 from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
@@ -69,9 +70,10 @@ class StudyResult(Counted, Printable):
     comparisons: list[ScoreComparison]
     strata: list[Strata]
     added_value: AddedValue | None
-    inference: Regression | None  # of a model that was specified in advance
+    inference: Regression | None  # of plain regression, if it was asked for alone
     notes: tuple[str, ...]
     cohorts: dict[str, ValidationCohort] = field(default_factory=dict)  # by name
+    optimism: Optimism | None = None
 
     @property
     def family(self) -> Family:
@@ -89,6 +91,12 @@ class StudyResult(Counted, Printable):
     def equation(self) -> Equation | None:
         """The final model, if it is one equation."""
         return self.final.equations.get(self.recommended)
+
+    @property
+    def selected(self) -> list[str] | None:
+        """The variables that the development cohort selected, if a selection was asked for."""
+        found = self.final.selected
+        return found and [self.cohort.variables[j].name for j in found.variables]
 
     @property
     def often_chose_another(self) -> bool:
@@ -144,7 +152,8 @@ class StudyResult(Counted, Printable):
     @property
     def procedure(self) -> Performance:
         """Of choosing a model and using it."""
-        return self._performance[RECOMMENDED]
+        corrected = self.optimism and self.optimism.corrected
+        return replace(self._performance[RECOMMENDED], corrected=corrected)
 
     @property
     def by_folds(self) -> list[tuple[dict[str, Estimate], dict[str, Performance]]]:

@@ -16,8 +16,8 @@ from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
 from diagnostat.study.analyses.added_value import added_value
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
-from diagnostat.study.analyses.stability import bootstrap_stability, refitted, usual_bootstraps
 from diagnostat.study.blank_questions import blank_questions
+from diagnostat.study.bootstrap import Bootstrap
 from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
@@ -25,6 +25,7 @@ from diagnostat.study.plan_file import load_plan
 from diagnostat.study.preparation import Prepared, prepare_study
 from diagnostat.study.procedure import with_equation
 from diagnostat.study.result import StudyResult
+from diagnostat.study.selected_regression import regress_selected
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.checks.sample import grouped
 from diagnostat.tables.reading import TableLike
@@ -83,10 +84,11 @@ def run_study(
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
     ask(grouped(blank_questions(cohort, recipe)))
-    bootstraps = usual_bootstraps(cohort, recipe) if plan.bootstraps is None else plan.bootstraps
-    n_fits = (1 + len(scheme.places)) * (1 + bool(study.base)) + bootstraps
-    processes = has_trees(recipe.models) or n_fits * len(recipe.models) > _FITS_FOR_PROCESSES
-    run = Runner(jobs, processes, progress, n_fits)
+    bootstrap = Bootstrap.of(plan, cohort, recipe)
+    n_fits = (1 + len(scheme.places)) * (1 + bool(study.base))
+    work = (n_fits + bootstrap.n_refits + bootstrap.n_samples) * len(recipe.models)
+    processes = has_trees(recipe.models) or work > _FITS_FOR_PROCESSES
+    run = Runner(jobs, processes, progress, n_fits + bootstrap.n_tasks)
     inference = None
     if recipe.choice == "specified":
         inference = regress_cohort(cohort, seed=plan.seed, n_jobs=jobs, progress=progress)
@@ -95,24 +97,17 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
     if inference is not None:
         final = with_equation(final, inference.equation(cohort), cohort, recipe)
-    again = refitted(recipe, is_asked=plan.bootstraps is not None)
-    stability = bootstrap_stability(cohort, again, final, bootstraps, plan.seed, run)
+    elif recipe.choice == "selected":
+        final, inference = regress_selected(cohort, recipe, final, plan.seed, jobs)
+    stability, optimism, notes = bootstrap.run(final, run)
     larger, gain = held_out.predictions[RECOMMENDED], None
     if study.base:
         gain = added_value(cohort, recipe, scheme, study.base, larger, plan.seed, run)
     begin_stage(progress, Note("Explaining the model"))
-    shares, notes = None, list[Note]()
+    shares, remarks = None, list[Note]()
     if plan.importance and (equation := final.equations.get(final.recommended)):
         most = MOST_OF_FULL if final.recommended == "full" else None
-        shares, notes = shared_importance(cohort, equation, most, plan.seed, jobs)
-    if failed := bootstraps - stability.n_refits:
-        notes.append(
-            Note(
-                "Of {count} refits for stability, {failed} could not be fitted, and are left out.",
-                count=bootstraps,
-                failed=failed,
-            )
-        )
+        shares, remarks = shared_importance(cohort, equation, most, plan.seed, jobs)
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     result = StudyResult(
         plan=plan,
@@ -123,6 +118,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         final=final,
         validation=held_out,
         stability=stability,
+        optimism=optimism,
         importance=shares,
         added_value=gain,
         inference=inference,
@@ -134,7 +130,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
             Strata(name, by_stratum(recipe.family, compared[RECOMMENDED], *levels))
             for name, levels in study.subgroups.items()
         ],
-        notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *notes),
+        notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *remarks, *notes),
     )
     if not study.sources:
         return result

@@ -15,6 +15,10 @@ _WEIGHTINGS = {
     "recursive_equal": Note("Recursive equal weights"),
 }
 _SCALES = {"logit": Note("The log odds"), "probability": Note("The risks")}
+SELECTIONS = {
+    "lasso": Note("By the lasso"), "univariable": Note("By univariable P values"),
+    "stepwise": Note("Stepwise, by AIC"),
+}
 UPDATES = {
     "none": Note("Change nothing"), "intercept": Note("Correct the average risk"),
     "recalibration": Note("Correct the average and the slope"),
@@ -41,6 +45,9 @@ OPTIONS = (
            _BY_SIZE),
     Option("repeats", "study", Topic.VALIDATION, kinds.count(1), Note("Repeats of the folds"),
            _BY_SIZE),
+    Option("optimism", "study", Topic.VALIDATION, kinds.count(0),
+           Note("Bootstrap samples to correct for optimism"),
+           Note("Each repeats the whole procedure, with any selection."), examples=("500",)),
     Option("threshold", "study", Topic.CUTOFFS, kinds.SHARE, Note("Risk that counts as positive"),
            Note("Between 0 and 1. By default it is the prevalence."), needs="threshold"),
     Option("threshold", "validate update", Topic.CUTOFFS, kinds.SHARE,
@@ -61,6 +68,12 @@ OPTIONS = (
            Note("The report shows what the other predictors add to these.")),
     Option("subgroup", "study validate", Topic.COMPARISONS, kinds.COLUMNS,
            Note("Subgroups to report")),
+    Option("select", "study", Topic.MODEL, kinds.one_of(Note("selection method"), SELECTIONS),
+           Note("Select the variables first"),
+           Note("Plain regression, or the models that you name, then use only those.")),
+    Option("select_p", "study", Topic.MODEL, kinds.SHARE,
+           Note("P value for univariable selection"),
+           Note("A variable enters if its P value is below this. By default it is 0.05.")),
     Option("size", "study", Topic.MODEL, kinds.count(1), Note("Variables in the short equation"),
            Note("The points score has as many items.")),
     Option("lambda_rule", "study", Topic.MODEL, kinds.one_of(Note("rule"), _RULES),

@@ -70,16 +70,16 @@ def added_value(
         held_out,
         estimates(held_out, measured),
         gains,
-        *_test(cohort, recipe, names, seed, run),
+        *_test(cohort, needs_ridge(cohort, scheme, recipe.inner_folds), names, seed, run),
     )
 
 
 def _test(
-    cohort: Cohort, recipe: Recipe, base: tuple[str, ...], seed: int, run: Runner
+    cohort: Cohort, is_wide: bool, base: tuple[str, ...], seed: int, run: Runner
 ) -> tuple[JointTest | None, str]:
     """The likelihood-ratio test, or why there is none."""
     too_few = Note("There are too few patients for plain regression on so many terms.")
-    if recipe.ridge:
+    if is_wide:
         return None, too_few
     try:
         test = likelihood_ratio_test(cohort, base, seed=seed, n_jobs=run.n_jobs)

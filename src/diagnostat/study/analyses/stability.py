@@ -4,6 +4,7 @@ The instability of predictions follows Riley and Collins (Biometrical Journal 20
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,11 @@ class Stability:
     on_halves: bool = False  # whether refits drew half the patients, not a bootstrap sample
 
 
+class Refit(NamedTuple):
+    used: dict[str, list[int]]  # each equation's variables
+    predictions: np.ndarray  # the final model's, for the patients who are followed
+
+
 def usual_bootstraps(cohort: Cohort, recipe: Recipe) -> int:
     """None of trees, which would take many times as long as the study."""
     if has_trees(recipe.eligible):
@@ -58,37 +64,45 @@ def refitted(recipe: Recipe, is_asked: bool) -> Recipe:
     return replace(recipe.without(others), is_refit=True)
 
 
-def bootstrap_stability(
-    cohort: Cohort, recipe: Recipe, final: Procedure, count: int, seed: int, run: Runner
-) -> Stability:
-    """Run a `refitted` recipe on bootstrap samples."""
-    patients = _numbered(cohort)
+def bootstrap_refits(
+    cohort: Cohort, recipe: Recipe, count: int, seed: int, run: Runner
+) -> list[Refit]:
+    """Run a `refitted` recipe on bootstrap samples. Those that cannot be fitted are left out."""
+    patients = numbered_patients(cohort)
     refits = run(
         [delayed(_refit)(cohort, recipe, patients, [seed, 0, k + 1]) for k in range(count)]
     )
+    return [each for each in refits if each is not None]
+
+
+def stability_of(cohort: Cohort, recipe: Recipe, final: Procedure, done: list[Refit]) -> Stability:
     names = [variable.name for variable in cohort.variables]
-    if not (done := [each for each in refits if each is not None]):
+    if not done:
         return Stability(pd.DataFrame(index=names))
     selected, predicted = zip(*done, strict=True)
-    shared = [name for name in recipe.models if all(name in each for each in selected)]
-    shares = {name: np.mean([each[name] for each in selected], axis=0) for name in shared}
+    shares = {
+        name: np.bincount([j for each in selected for j in each[name]], None, len(names))
+        / len(done)
+        for name in selected[0]
+        if all(name in each for each in selected)
+    }
     published = final.rules[final.recommended]
     instability = _instability(
         _predictions(cohort, recipe.family, published),
         np.array(predicted),
         published.cutoffs.get("threshold", np.nan),
     )
-    return Stability(pd.DataFrame(shares, names), len(done), instability, _on_halves(recipe))
+    return Stability(pd.DataFrame(shares, names), len(done), instability, on_halves(recipe))
 
 
-def _numbered(cohort: Cohort) -> np.ndarray:
+def numbered_patients(cohort: Cohort) -> np.ndarray:
     """Each row's patient, by numbers that sorting the file does not change."""
     order = content_order(np.column_stack([cohort.y, cohort.values]), cohort.patients)
     owners = order if cohort.patients is None else cohort.patients[order]
     return pd.factorize(owners)[0][np.argsort(order)]
 
 
-def _on_halves(recipe: Recipe) -> bool:
+def on_halves(recipe: Recipe) -> bool:
     """These models count a patient's copies once, so a bootstrap would understate how they vary.
 
     A fit to a random half differs from the whole's as much as a bootstrap fit should.
@@ -116,25 +130,31 @@ def _instability(published: np.ndarray, refits: np.ndarray, threshold: float) ->
     )
 
 
-def _refit(
-    cohort: Cohort, recipe: Recipe, patients: np.ndarray, seed: list[int]
-) -> tuple[dict[str, np.ndarray], np.ndarray] | None:
-    """Each equation's variables, and the final one's predictions. None if the fit fails."""
-    rng = np.random.default_rng([*seed, 0])
-    strata = np.zeros(patients.max() + 1, dtype=np.intp)
-    np.maximum.at(strata, patients, recipe.family.strata(cohort.y))
-    members = [np.flatnonzero(strata == k) for k in np.unique(strata)[::-1]]
-    if _on_halves(recipe):
-        drawn = np.concatenate([rng.permutation(each)[::2] for each in members])
-    else:
-        drawn = np.concatenate([rng.choice(each, len(each)) for each in members])
-        # Copies of one patient must share an inner fold, or tuning would reward memorising them.
-        cohort = replace(cohort, patients=patients)
-    rows = np.repeat(np.arange(len(patients)), np.bincount(drawn, minlength=len(strata))[patients])
+def drawn_rows(
+    patients: np.ndarray, strata: np.ndarray, seed: list[int], half: bool = False
+) -> np.ndarray:
+    """The rows of a bootstrap sample of whole patients, or of a random half, within strata."""
+    rng, highest = np.random.default_rng([*seed, 0]), np.zeros(patients.max() + 1, dtype=np.intp)
+    np.maximum.at(highest, patients, strata)
+    members = [np.flatnonzero(highest == k) for k in np.unique(highest)[::-1]]
+    drawn = [
+        rng.permutation(each)[::2] if half else rng.choice(each, len(each)) for each in members
+    ]
+    copies = np.bincount(np.concatenate(drawn), minlength=len(highest))
+    return np.repeat(np.arange(len(patients)), copies[patients])
+
+
+def refit_of(cohort: Cohort, recipe: Recipe, procedure: Procedure) -> Refit:
+    used = {name: each.used for name, each in procedure.equations.items()}
+    if procedure.selected is not None:  # whichever model then takes them
+        used.setdefault(recipe.plain, list(procedure.selected.variables))
+    return Refit(used, _predictions(cohort, recipe.family, procedure.rules[procedure.recommended]))
+
+
+def _refit(cohort: Cohort, recipe: Recipe, patients: np.ndarray, seed: list[int]) -> Refit | None:
+    """None if the fit fails."""
+    rows = drawn_rows(patients, recipe.family.strata(cohort.y), seed, on_halves(recipe))
     try:
-        procedure = fit_rows(cohort, recipe, rows, seed)
+        return refit_of(cohort, recipe, fit_rows(cohort, recipe, rows, seed))
     except DataError:
         return None
-    positions = np.arange(len(cohort.variables))
-    used = {name: np.isin(positions, each.used) for name, each in procedure.equations.items()}
-    return used, _predictions(cohort, recipe.family, procedure.rules[procedure.recommended])
