@@ -13,16 +13,22 @@ _DRAWN_UNASKED = 10
 
 
 def write_predictions(
-    predicted: Predicted, out: Path, waterfall: Sequence[str] = (), lang: str = "en"
+    predicted: Predicted,
+    out: Path,
+    waterfall: Sequence[str] = (),
+    lang: str = "en",
+    style: str = "colour",
 ) -> None:
     """`waterfall` numbers the explained rows to draw, from 1. By default all are, if few."""
     with staged_file(out) as path:
         write_csv(predicted.table, path)
         if predicted.explanation is not None:
-            _draw(predicted.explanation, waterfall, path.with_suffix(""), lang)
+            _draw(predicted.explanation, waterfall, path.with_suffix(""), lang, style)
 
 
-def _draw(explanation: Explanation, asked: Sequence[str], stem: Path, lang: str) -> None:
+def _draw(
+    explanation: Explanation, asked: Sequence[str], stem: Path, lang: str, style: str
+) -> None:
     count, width = explanation.contributions.shape
     for row in asked or [str(row + 1) for row in range(count) if count <= _DRAWN_UNASKED]:
         if not (row.isdecimal() and 1 <= int(row) <= count):
@@ -36,4 +42,4 @@ def _draw(explanation: Explanation, asked: Sequence[str], stem: Path, lang: str)
         parts = explanation.contributions.iloc[int(row) - 1]
         if parts.notna().all():  # a row that was refused has none
             draw = partial(draw_waterfall, explanation, int(row) - 1, say=Say(lang))
-            save_figure(draw, waterfall_size(width), Path(f"{stem}_row_{row}"))
+            save_figure(draw, waterfall_size(width), Path(f"{stem}_row_{row}"), style)
