@@ -12,12 +12,12 @@ from diagnostat.text.language import Say
 _MOST_NAMED = 12
 
 
-def regression_methods(result: Regression, say: Say) -> list[str]:
-    """Two paragraphs: the model, and then its inference."""
-    return [say.sentences(_model(result, say)), say.sentences(_inference(result, say))]
+def regression_methods(result: Regression, say: Say, selected: bool = False) -> list[str]:
+    """Two paragraphs: the model, and then its inference. A study may have `selected` its terms."""
+    return [say.sentences(part(result, say, selected)) for part in (_model, _inference)]
 
 
-def _model(result: Regression, say: Say) -> Iterator[str]:
+def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
     outcome, facts = result.outcome, result.facts
     yield facts.methods(
         name=outcome.name,
@@ -27,7 +27,9 @@ def _model(result: Regression, say: Say) -> Iterator[str]:
         source=cite(*facts.methods_sources),
         check=cite(*facts.assumption.sources) if facts.assumption else "",
     )
-    if len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
+    if selected:
+        yield say("The selected predictors were entered together.")
+    elif len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
         yield say(
             "All {count} predictors were entered together, with no selection.", count=len(variables)
         )
@@ -55,7 +57,7 @@ def _model(result: Regression, say: Say) -> Iterator[str]:
         yield say("Each predictor was also fitted alone, in the same patients.")
 
 
-def _inference(result: Regression, say: Say) -> Iterator[str]:
+def _inference(result: Regression, say: Say, selected: bool) -> Iterator[str]:
     if result.imputations:
         yield say(
             "Missing predictors were assumed to be missing at random. They were imputed {count} "
@@ -65,7 +67,7 @@ def _inference(result: Regression, say: Say) -> Iterator[str]:
             chained=cite("vanbuuren2011"),
             pooled=cite("rubin1987", "barnard1999"),
         )
-    else:
+    elif not selected:
         yield say("No predictor was missing in the patients analysed.")
     if result.separating:
         yield say("The data were separated, so maximum likelihood gave no finite estimates.")
