@@ -9,7 +9,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
 
-def command(file: TableFile, out: Path | None, **options: Any) -> None:
+def command(file: TableFile, out: Path | None, style: str, **options: Any) -> None:
     """Fit and explain a regression model that was specified in advance."""
     from diagnostat.regression.analysis import regress
     from diagnostat.runtime.output import require_apart, require_writable_folder
@@ -25,7 +25,7 @@ def command(file: TableFile, out: Path | None, **options: Any) -> None:
             from diagnostat.report.analyses.regression import write_regression
 
             progress.begin(Note("Writing the report"))
-            write_regression(result, out, language.get())
+            write_regression(result, out, language.get(), style=style)
     print_lines(as_text(result, language.get(), flag).split("\n"))
     if out is not None:
         print_lines(["", Note("Wrote {path} and the files beside it.", path=out / "report.html")])

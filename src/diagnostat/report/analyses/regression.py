@@ -30,7 +30,9 @@ from diagnostat.wording.regression import summary
 _MOST_FINDINGS = 8
 
 
-def write_regression(result: Regression, out: str | Path, lang: str = "en") -> None:
+def write_regression(
+    result: Regression, out: str | Path, lang: str = "en", *, style: str = "colour"
+) -> None:
     """Write report.html, report.docx, the tables as CSV, and the figures.
 
     >>> from diagnostat import regress
@@ -48,7 +50,7 @@ def write_regression(result: Regression, out: str | Path, lang: str = "en") -> N
     if result.assumption is not None:
         files["assumption.csv"] = result.assumption.reset_index()
     with staged_folder(Path(out)) as folder:
-        write_report(regression_report(result, say), folder, files)
+        write_report(regression_report(result, say), folder, files, style=style)
         for name in ("forest.png", "forest.svg"):
             shutil.copyfile(folder / "figures" / name, folder / name)
 
