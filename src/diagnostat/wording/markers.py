@@ -11,6 +11,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlo
 from diagnostat.text.brief import Brief
 from diagnostat.text.labels import short, with_unit
 from diagnostat.text.language import Say, interval, series
+from diagnostat.wording.outcomes import event_words
 
 _MOST_IN_BRIEF = 12
 
@@ -46,7 +47,10 @@ def markers_brief(result: Markers, say: Say) -> Brief:
         blocks.append(Cautions(say("Cautions"), [say.note(each) for each in cautions]))
     if notes := [*result.cohort.decisions, *result.notes]:
         blocks.append(Bullets([say.note(each) for each in notes]))
-    title = say("Markers of {name} = {event}", name=short(outcome.name, 60), event=outcome.event)
+    event = short(event_words(outcome), 60)
+    title = say("Diagnostic value of each marker for {event}", event=event)
+    if len(result.markers) == 1:
+        title = say("Diagnostic value of {name} for {event}", name=result.best.name, event=event)
     return Brief(title, blocks)
 
 

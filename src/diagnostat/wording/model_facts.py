@@ -7,9 +7,9 @@ from diagnostat.messages import Note
 from diagnostat.models.registry import title
 from diagnostat.options.declared.study import UPDATES
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import quantity
 from diagnostat.wording.fact_titles import FACTS
-from diagnostat.wording.phrases import event_words, threshold_words
+from diagnostat.wording.outcomes import event_words, times_words
+from diagnostat.wording.phrases import threshold_words
 
 
 def facts_of(
@@ -29,8 +29,8 @@ def facts_of(
         yield "updated", Note("Updated: {method}", method=UPDATES[saved.parent.method])
     yield "model", title(name)
     yield "outcome", event_words(saved.outcome)
-    if times := [quantity(each, 10) for each in saved.outcome.horizons]:
-        yield "horizon", f"{saved.outcome.time} = {', '.join(times)}"
+    if saved.outcome.horizons:
+        yield "horizon", times_words(saved.outcome, saved.outcome.horizons)
     if "rule_in" in cutoffs:
         lower, upper = (threshold_words(cutoffs[key]) for key in ("threshold", "rule_in"))
         yield (

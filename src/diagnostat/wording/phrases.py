@@ -3,51 +3,19 @@
 import math
 from collections.abc import Iterator
 
-from diagnostat.families.outcome import Outcome
 from diagnostat.judging.judged import Judged
 from diagnostat.models.registry import title
-from diagnostat.tables.typing.cells import label_key
 from diagnostat.text.language import Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.text.numbers import matching, percent, quantity
+from diagnostat.wording.outcomes import dichotomy_words as dichotomy_words
+from diagnostat.wording.outcomes import event_words as event_words
+from diagnostat.wording.outcomes import horizon_words as horizon_words
+from diagnostat.wording.outcomes import target_words as target_words
 
 LEVEL = 0.95
 _SURNAMES = ("Cox", "Mahalanobis", "Bayesian")
 _NOUNS = ("model", "equation", "score", "ensemble", "模型", "方程", "评分")
-_PRESENT = ("1", "true", "yes", "y", "present", "是", "有")
-
-
-def event_words(outcome: Outcome) -> str:
-    """The outcome's name, with the event's label unless that only means yes."""
-    if outcome.event is None or label_key(outcome.event) in _PRESENT:
-        return outcome.name
-    return f"{outcome.name} = {outcome.event}"
-
-
-def dichotomy_words(outcome: Outcome, label: str, say: Say) -> str:
-    """What one of the family's dichotomies is the risk of."""
-    if outcome.time is not None:
-        return say(
-            "{event} by {time} = {horizon}",
-            event=event_words(outcome),
-            time=outcome.time,
-            horizon=label,
-        )
-    if outcome.classes:
-        return f"{outcome.name} {label}" if outcome.ordered else f"{outcome.name} = {label}"
-    return event_words(outcome)
-
-
-def horizon_words(outcome: Outcome) -> str:
-    """The first horizon, as "months = 12"."""
-    return f"{outcome.time} = {quantity(outcome.horizons[0], 10)}"
-
-
-def target_words(outcome: Outcome, say: Say) -> str:
-    """What a model predicts."""
-    if outcome.horizons:
-        return dichotomy_words(outcome, quantity(outcome.horizons[0], 10), say)
-    return event_words(outcome)
 
 
 def title_in_sentence(model: str, say: Say) -> str:

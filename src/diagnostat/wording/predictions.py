@@ -3,7 +3,8 @@
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.text.language import Say
-from diagnostat.wording.phrases import dichotomy_words, target_words
+from diagnostat.text.numbers import quantity
+from diagnostat.wording.outcomes import risk_words
 
 _HEADINGS = {
     "predicted": Note("Prediction"),
@@ -26,8 +27,8 @@ def heading(column: str, outcome: Outcome, say: Say) -> str:
         return say.note(_HEADINGS[kind])
     if outcome.classes:
         return say("Probability of {target}", target=f"{outcome.name} = {label}")
-    target = dichotomy_words(outcome, label, say) if label else target_words(outcome, say)
-    return say("Risk of {target}", target=target)
+    first = quantity(outcome.horizons[0], 10) if outcome.horizons else ""
+    return risk_words(outcome, label or first, say)
 
 
 def risk_columns(columns: list[str], outcome: Outcome, say: Say) -> str:

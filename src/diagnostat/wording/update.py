@@ -10,6 +10,7 @@ from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.wording import distrust, phrases
 from diagnostat.wording.model_facts import facts_of, facts_sentences
+from diagnostat.wording.outcomes import subject_words
 
 _DONE = {
     "none": Note("The model was left as it was."),
@@ -22,7 +23,7 @@ _DONE = {
 def update_title(result: ModelUpdate, say: Say) -> str:
     return say(
         "Updating a prediction model for {outcome}",
-        outcome=phrases.target_words(result.before.outcome, say),
+        outcome=subject_words(result.before.outcome, say),
     )
 
 

@@ -11,11 +11,11 @@ from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.wording import distrust
 from diagnostat.wording.model_facts import facts_of, facts_sentences
+from diagnostat.wording.outcomes import subject_words
 from diagnostat.wording.phrases import (
     LEVEL,
     applied_sentence,
     calibration_sentence,
-    target_words,
     use_sentences,
 )
 from diagnostat.wording.scores import score_sentences
@@ -24,7 +24,7 @@ _CLEAR_FALL = 0.05
 
 
 def validation_title(result: ExternalValidation, say: Say) -> str:
-    outcome = target_words(result.outcome, say)
+    outcome = subject_words(result.outcome, say)
     if result.is_development:
         return say("Apparent performance of a prediction model for {outcome}", outcome=outcome)
     return say("External validation of a prediction model for {outcome}", outcome=outcome)

@@ -15,6 +15,7 @@ from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import decimals_for, fixed, number, percent
 from diagnostat.validation.curves import Curve
+from diagnostat.wording.outcomes import horizon_words
 
 MOST_CURVES = 9
 _ACROSS, _MOST_BARS = 3, 15
@@ -97,11 +98,7 @@ def _scale(explanation: Explanation, scores: np.ndarray, say: Say) -> tuple[str,
         return wrapped([outcome.name], 60)[0], [number(each, 4) for each in predicted]
     axis = "logit(P)"
     if outcome and outcome.horizons:
-        axis = say(
-            "Log cumulative hazard at {time} = {horizon:g}",
-            time=outcome.time,
-            horizon=outcome.horizons[0],
-        )
+        axis = say("Log cumulative hazard at {horizon}", horizon=horizon_words(outcome))
     elif outcome and outcome.ordered:
         axis = f"logit(P), {outcome.name} ≥ {outcome.classes[1]}"
     return axis, [say("risk {risk}", risk=percent(each)) for each in predicted]

@@ -21,7 +21,7 @@ from diagnostat.report.figures.scales import (
 from diagnostat.text.labels import shortened, with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
-from diagnostat.wording.phrases import dichotomy_words
+from diagnostat.wording.outcomes import dichotomy_words, risk_words
 
 NAME_LENGTH = 100  # characters, on as many lines as they need
 _TOLERANCE = 0.2  # points: about what the eye can tell on the ruler
@@ -150,10 +150,7 @@ def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[NomogramRow]:
     step, place = _window(low, high, *ends.ravel())
     yield _ruler(say("Total points"), low, high, place, step)
     labels = [label(each) for each in outcome.horizons] or [f"≥ {c}" for c in outcome.classes[1:]]
-    names = shortened(
-        (say("Risk of {event}", event=dichotomy_words(outcome, x, say)) for x in labels or [""]),
-        NAME_LENGTH,
-    )
+    names = shortened((risk_words(outcome, x, say) for x in labels or [""]), NAME_LENGTH)
     spare_at = totals(_SPARE_RISKS)
     for k in np.argsort(outcome.horizons) if outcome.horizons else range(len(names)):
         risks = _RISKS[spans[k][0] : spans[k][1] + 1]

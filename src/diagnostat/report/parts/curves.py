@@ -25,7 +25,7 @@ from diagnostat.validation.curves import smoothed_calibration
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.survival import risk_groups
-from diagnostat.wording.phrases import dichotomy_words
+from diagnostat.wording.outcomes import dichotomy_words, time_words
 
 _MOST_PANELS = 6
 
@@ -84,7 +84,7 @@ def curve_groups(cohorts: Sequence[Judged], say: Say) -> dict[str, tuple[Named, 
         for label, predictions in each.dichotomies.items():
             shown, aucs = groups.setdefault("" if together else say.note(each.title), ({}, []))
             name = (
-                f"{outcome.time} = {label}"
+                say.note(time_words(outcome, float(label)))
                 if outcome.time
                 else dichotomy_words(outcome, label, say)
             )
