@@ -13,3 +13,9 @@ class FineGray(Cox):
     """
 
     facts, partial_likelihood = FINE_GRAY, FineGrayLikelihood
+
+    @property
+    def strata_labels(self) -> tuple[str, ...]:
+        """A patient who is spared the event may have had a competing one."""
+        spared, event, *rivals = self.outcome.labels
+        return " | ".join([spared, *rivals]), event
