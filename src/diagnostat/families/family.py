@@ -139,6 +139,12 @@ class Family(ABC):
         """
         raise NotImplementedError
 
+    def relaxed_rows(
+        self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray, weight: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`relaxed_derivatives` for a survey: weighted, with each row's part of the gradient."""
+        raise NotImplementedError
+
     @abstractmethod
     def response(self, scores: np.ndarray) -> np.ndarray:
         """The risk, the mean, each class's probability, or the risk at each horizon."""

@@ -56,6 +56,12 @@ class Ordinal(Classes):
     def relaxed_derivatives(
         self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        rows, information = self.relaxed_rows(X, y, parameters, np.ones(len(y)))
+        return rows.sum(axis=0), information
+
+    def relaxed_rows(
+        self, X: np.ndarray, y: np.ndarray, parameters: np.ndarray, weight: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each later cut has its own addition to each coefficient. The information is Fisher's."""
         width = X.shape[1]
         cuts = len(parameters) - width
@@ -64,19 +70,20 @@ class Ordinal(Classes):
         shares = np.maximum(-np.diff(above, prepend=1.0, append=0.0), 1e-300)
         observed = (y[:, None] == np.arange(cuts + 1)) / shares
         terms = np.column_stack([np.ones(len(X)), X])
-        gradient = (density * np.diff(observed)).T @ terms  # by cut, as if each had its own model
+        slopes = density * np.diff(observed) * weight[:, None]  # as if each cut had its own model
+        rows = [slopes, slopes.sum(axis=1)[:, None] * X, *(slopes.T[1:, :, None] * X)]
         information = np.zeros((cuts, width + 1, cuts, width + 1))
         for cut in range(cuts):
             own = density[:, cut] ** 2 * (1 / shares[:, cut] + 1 / shares[:, cut + 1])
-            information[cut, :, cut] = terms.T * own @ terms
+            information[cut, :, cut] = terms.T * (weight * own) @ terms
             if cut:
                 shared = -density[:, cut - 1] * density[:, cut] / shares[:, cut]
-                information[cut, :, cut - 1] = terms.T * shared @ terms
+                information[cut, :, cut - 1] = terms.T * (weight * shared) @ terms
                 information[cut - 1, :, cut] = information[cut, :, cut - 1]
-        unit = np.eye(gradient.size).reshape(cuts, width + 1, -1)
+        unit = np.eye(cuts * (width + 1)).reshape(cuts, width + 1, -1)
         nested = np.vstack([unit[:, 0], unit[:, 1:].sum(axis=0), *unit[1:, 1:]])
-        information = information.reshape(gradient.size, -1)
-        return nested @ gradient.ravel(), nested @ information @ nested.T
+        information = information.reshape(len(nested), -1)
+        return np.hstack(rows), nested @ information @ nested.T
 
     def link(self, response: np.ndarray) -> np.ndarray:
         return _log_odds_above(possible(response))
