@@ -14,12 +14,21 @@ from diagnostat.errors import DataError, require_choice
 from diagnostat.families.binomial import Binomial
 from diagnostat.families.cox import Cox
 from diagnostat.families.family import Family
+from diagnostat.families.fine_gray import FineGray
 from diagnostat.families.gaussian import Gaussian
 from diagnostat.families.multinomial import Multinomial
 from diagnostat.families.ordinal import Ordinal
+from diagnostat.families.subdistribution import Censoring
 from diagnostat.linear.penalized import targets
-from diagnostat.linear.penalized.kernels import cox, glm, multinomial, ordinal
-from diagnostat.linear.penalized.kernels.state import ClassRisks, Events, Grades, PathFit, RiskSums
+from diagnostat.linear.penalized.kernels import cox, fine_gray, glm, multinomial, ordinal
+from diagnostat.linear.penalized.kernels.state import (
+    ClassRisks,
+    Events,
+    Grades,
+    PathFit,
+    RiskSums,
+    Rivals,
+)
 from diagnostat.messages import Note
 
 SATURATED_SHARE, _TRAPPING_SHARE = 0.01, 0.25  # of the null deviance
@@ -169,18 +178,19 @@ class CoxDatafit(Datafit):
 
     family, coded, concavity_scale = Cox, targets.coded_times, 1.0
     routines = cox.fill_residuals, cox.renew_roots, cox.add_gram
+    held_out_loss = staticmethod(cox.held_out_loss)
     n_intercepts, fold_slack = 0, 100.0
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         self.row_order = np.lexsort((y[:, 1], -y[:, 0]))
-        time, self.y = y[self.row_order].T.copy()
+        time, self.y = y[self.row_order, :2].T.copy()
         self._events = np.flatnonzero(self.y)
         self._end = np.searchsorted(-time, -time[self._events], side="right")
         self._first = self._events[np.searchsorted(self._end, self._end)]
         self._event_share = np.average(y[:, 1], weights=weight)
 
     def begin(self, fit: PathFit, total: float) -> float:
-        fit.held_out_loss, fit.needs_all_rows = cox.held_out_loss, True
+        fit.held_out_loss, fit.needs_all_rows = self.held_out_loss, True
         weight, n_rows = fit.basis.weight, len(self.y)
         training = self._terms(weight)
         if not len(training.share):
@@ -223,9 +233,45 @@ class CoxDatafit(Datafit):
         return bool(np.abs(fit.rows.index[0, events]).max() > 0.9 * cox.WIDEST)
 
 
+class FineGrayDatafit(CoxDatafit):
+    """Each fit learns the chance of censoring from its own training rows."""
+
+    family, coded = FineGray, targets.coded_competing
+    routines = fine_gray.fill_residuals, fine_gray.renew_roots, fine_gray.add_gram
+    held_out_loss = staticmethod(fine_gray.held_out_loss)
+
+    def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
+        super().__init__(y, weight)
+        self._outcomes = y[self.row_order]
+
+    def begin(self, fit: PathFit, total: float) -> float:
+        spread, sets = super().begin(fit, total), fit.risk_sets
+        followed = Censoring(self._outcomes, fit.basis.weight).followed
+        sizes, carried = {"n_rows": len(self.y), "n_sums": len(self.y) + 1}, self._outcomes[:, 2]
+        fit.rivals = Rivals(
+            sizes, followed=followed, training=fit.basis.weight * carried / followed
+        )
+        if len(fit.held_out):
+            fit.rivals.everyone = sets.everyone.weight * carried / followed
+        return spread
+
+    def _terms(self, weight: np.ndarray) -> Events:
+        """Breslow's method takes none of a tie out of its risk set."""
+        terms = super()._terms(weight)
+        terms.fraction[:] = 0.0
+        return terms
+
+
 DATAFITS: dict[str, type[Datafit]] = {
     each.family.facts.name: each
-    for each in (BinomialDatafit, GaussianDatafit, MultinomialDatafit, OrdinalDatafit, CoxDatafit)
+    for each in (
+        BinomialDatafit,
+        GaussianDatafit,
+        MultinomialDatafit,
+        OrdinalDatafit,
+        CoxDatafit,
+        FineGrayDatafit,
+    )
 }
 
 

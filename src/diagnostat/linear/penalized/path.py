@@ -99,9 +99,9 @@ def penalized_path(
     X : array or data frame. A frame's text and categorical columns become grouped dummies.
     y : the outcome. For "binomial", any two labels; the later in sorted order is modelled. For
         "ordinal", numbers or an ordered categorical. For "cox", two columns: the time, and then
-        1 for the event or 0 for censoring.
+        1 for the event or 0 for censoring. For "fine_gray" the same, with 2 for a competing event.
     family : "gaussian", "binomial", "multinomial" (a column is in or out for all classes
-        together), "ordinal" (proportional odds) or "cox" (with Efron's ties).
+        together), "ordinal" (proportional odds), "cox" (with Efron's ties) or "fine_gray".
     penalty : "lasso", "mcp", "scad", their "group_" forms, "composite_mcp" or "group_bridge".
     groups : a label per column, or for a frame `{column: label}` or `{label: [columns]}`.
     group_weights : a mapping, or a sequence in sorted label order. It replaces the default

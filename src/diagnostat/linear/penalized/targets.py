@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, listing
 from diagnostat.tables.design.features import binary_target, target
+from diagnostat.validation.endings import coded_endings
 
 Coded: TypeAlias = tuple[np.ndarray, tuple[Hashable, ...]]  # with the classes' labels, if any
 
@@ -56,12 +57,27 @@ def numeric_target(y: ArrayLike, n_rows: int) -> np.ndarray:
 
 
 def coded_times(y: ArrayLike, n_rows: int) -> Coded:
+    if (endings := _endings(y, n_rows, has_competing=False)) is None:
+        raise DataError(
+            "For Cox's model, y needs two columns: a time of at least 0, and then 1 for the event "
+            "or 0 for censoring."
+        )
+    return endings, ()
+
+
+def coded_competing(y: ArrayLike, n_rows: int) -> Coded:
+    if (endings := _endings(y, n_rows, has_competing=True)) is None:
+        raise DataError(
+            "For Fine and Gray's model, y needs two columns: a time of at least 0, and then 1 for "
+            "the event, 2 for a competing event or 0 for censoring."
+        )
+    return endings, ()
+
+
+def _endings(y: ArrayLike, n_rows: int, has_competing: bool) -> np.ndarray | None:
     pairs = np.asarray(y)
     if pairs.ndim == 2 and pairs.shape[1] == 2:
         time, status = (numeric_target(column, n_rows) for column in pairs.T)
-        if time.min() >= 0 and np.isin(status, (0, 1)).all():
-            return np.column_stack([time, status]), ()
-    raise DataError(
-        "For Cox's model, y needs two columns: a time of at least 0, and then 1 for the event or "
-        "0 for censoring."
-    )
+        if time.min() >= 0 and np.isin(status, range(2 + has_competing)).all():
+            return coded_endings(time, status, has_competing)
+    return None

@@ -15,7 +15,7 @@ _PANEL_ROWS = 2 * PANEL_ROWS // 3 - 2  # which leaves room for a tie in every tw
 
 
 @routine
-def _fill_risks(index: Vector, status: Vector, risk: Vector) -> float:
+def fill_risks(index: Vector, status: Vector, risk: Vector) -> float:
     """Returns how many events have their index cut off."""
     beyond = 0.0
     for i in range(len(index)):
@@ -26,7 +26,7 @@ def _fill_risks(index: Vector, status: Vector, risk: Vector) -> float:
 
 
 @routine
-def _weighted_logs(weight: Vector, values: Vector, added: float) -> float:
+def weighted_logs(weight: Vector, values: Vector, added: float) -> float:
     total = 0.0
     for i in range(len(weight)):
         total += weight[i] * (log(values[i]) + added)
@@ -34,7 +34,7 @@ def _weighted_logs(weight: Vector, values: Vector, added: float) -> float:
 
 
 @routine
-def _accumulate(weight: Vector, risk: Vector, sums: Vector) -> None:
+def accumulate(weight: Vector, risk: Vector, sums: Vector) -> None:
     """The two halves run side by side, since each sum must wait for the last."""
     half, first, second = len(risk) // 2, 0.0, 0.0
     for i in range(half):
@@ -50,11 +50,11 @@ def _accumulate(weight: Vector, risk: Vector, sums: Vector) -> None:
 def _partial_loss(fit: PathFit, events: Events) -> float:
     """Also sets `cumulative` and `at_risk`."""
     sets, cumulative = fit.risk_sets, fit.risk_sets.cumulative
-    _accumulate(events.weight, sets.risk, cumulative[1:])
+    accumulate(events.weight, sets.risk, cumulative[1:])
     for k in range(len(events.share)):
         without, whole = cumulative[events.first[k]], cumulative[events.end[k]]
         sets.at_risk[k] = whole + events.fraction[k] * (without - whole)
-    logs = _weighted_logs(events.share, sets.at_risk, sets.log_total)
+    logs = weighted_logs(events.share, sets.at_risk, sets.log_total)
     return logs - dot(events.status, fit.rows.index[0])
 
 
@@ -62,7 +62,7 @@ def _partial_loss(fit: PathFit, events: Events) -> float:
 def fill_residuals(fit: PathFit, top: int, bottom: int) -> float:
     """For all rows at once."""
     sets, events, residual = fit.risk_sets, fit.risk_sets.training, fit.rows.residual[0]
-    beyond = _fill_risks(fit.rows.index[0], events.status, sets.risk)
+    beyond = fill_risks(fit.rows.index[0], events.status, sets.risk)
     fit.saturated_loss = math.inf if beyond > 1.0 else sets.saturated_loss
     loss, hazard, running = _partial_loss(fit, events), sets.hazard, 0.0
     fill(hazard, 0.0)

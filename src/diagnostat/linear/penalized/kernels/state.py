@@ -146,6 +146,17 @@ class RiskSums(Struct):
     ones: Vector = sized(PANEL_ROWS)
 
 
+class Rivals(Struct):
+    """What Fine and Gray's model adds to `RiskSums`: the rows with a competing event."""
+
+    followed: Vector  # (n_rows,), the chance of being uncensored just before each row's time
+    training: Vector  # (n_rows,), such a row's weight over that chance; 0 for any other row
+    everyone: Vector  # with the held-out rows
+    earlier: Vector = sized("n_sums")  # the sum of those times the risk, from each row onward
+    expected: Vector = sized("n_rows")  # events, times the row's weight
+    gram_risk: Vector = sized("n_rows")  # `training` times the risk, as in `gram`
+
+
 class Grades(Struct):
     """Rows are in order of grade. Each meets two cuts at most: an even one and an odd one."""
 
@@ -180,6 +191,7 @@ class PathFit(Struct):
     add_gram: Callable[["PathFit"], None]  # adds new coordinates to `gram` and `cross`
     held_out_loss: Callable[["PathFit"], float]  # summed with `held_out_weight`
     risk_sets: RiskSums
+    rivals: Rivals
     grades: Grades
     classes: ClassRisks
     width: int
