@@ -42,7 +42,7 @@ class CrossValidation:
 
     def choice(self, rule: str = "min") -> int:
         """The lambda of least loss, or the largest within one standard error of it."""
-        return _choice(self.fold_losses, self.fold_weights, rule)
+        return chosen_lambda(self.fold_losses, self.fold_weights, rule)
 
     def fold_fits(self, rule: str = "min") -> list[tuple[Intercept, np.ndarray]]:
         """Each fold's intercept and coefficients, at the lambda that the other folds choose."""
@@ -51,7 +51,7 @@ class CrossValidation:
             choices = choices_by_other_folds(losses, weights)
         else:
             others = ~np.eye(len(weights), dtype=bool)
-            choices = [_choice(losses[k], weights[k] / weights[k].sum(), rule) for k in others]
+            choices = [chosen_lambda(losses[k], weights[k] / weights[k].sum(), rule) for k in others]
         fits = [
             fold.coefficients([self.steps[choice]])
             for fold, choice in zip(self.folds, choices, strict=True)
@@ -76,7 +76,7 @@ def _standard_errors(fold_losses: np.ndarray, weights: np.ndarray) -> np.ndarray
     return np.sqrt(spread / max(len(weights) - 1, 1))
 
 
-def _choice(fold_losses: np.ndarray, weights: np.ndarray, rule: str) -> int:
+def chosen_lambda(fold_losses: np.ndarray, weights: np.ndarray, rule: str) -> int:
     losses = weights @ fold_losses
     best = first_minimum(losses)
     if rule == "min":
