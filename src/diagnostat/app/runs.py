@@ -19,7 +19,7 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from diagnostat.app.disk import patiently
+from diagnostat.runtime.scanners import patiently
 from diagnostat.tables.answers import KEYWORDS, merge_options
 
 FOLDER_VARIABLE = "DIAGNOSTAT_APP_FOLDER"

@@ -12,6 +12,7 @@ from diagnostat.app import disk, words
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.processes import Child
 from diagnostat.app.runs import Run, Runs
+from diagnostat.runtime.scanners import patiently
 from diagnostat.tables.answers import merge_options
 
 _TICK = 0.05  # seconds between looks for a cancellation
@@ -119,7 +120,7 @@ class Workers:
     def _carry_out(self, run: Run, worker: Child) -> dict[str, Any]:
         """The table's page shows it as the answers leave it, so that reading comes first."""
         answered = run.as_answered()
-        disk.patiently(answered.preview_file.unlink, True)
+        patiently(answered.preview_file.unlink, True)
         if answered.reading != merge_options(run.reading):
             ending = self._follow(answered, worker)
             if ending["state"] in ("cancelled", "interrupted"):

@@ -5,12 +5,12 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request
 from werkzeug import Response
 
-from diagnostat.app.disk import patiently
 from diagnostat.app.forms import read_form
 from diagnostat.app.goals import READING
 from diagnostat.app.saved_models import has_made_model
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
+from diagnostat.runtime.scanners import patiently
 
 pages = Blueprint("tables", __name__)
 _EXAMPLE = "cirrhosis.csv"

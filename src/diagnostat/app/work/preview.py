@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from diagnostat.app.disk import patiently
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run
+from diagnostat.runtime.scanners import patiently
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.inspection import ColumnSummary, inspect_table
 from diagnostat.tables.reading import Table
