@@ -14,6 +14,10 @@ from typing import Any
 
 LANGUAGES = ("en", "zh")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# The group is a character, and not punctuation. A time such as 5年 counts as Chinese.
+_CHINESE_END = re.compile(r"([\u3400-\u9fff])|[\u3001-\u301f\uff01-\uff1f]")
+_CHINESE_START = re.compile(rf"(?:[\d.]+(?=年|个月|周|天|小时))?(?:{_CHINESE_END.pattern})")
+_LATIN = re.compile(r"[A-Za-z0-9\u00b2\u00c0-\u03ff\u2160-\u217f%)\]]")
 _OPTION = re.compile(r"`(\w+)`")
 
 
@@ -52,7 +56,38 @@ def translate(text: Any, lang: str = "en", spell: Callable[[str], str] | None = 
     template = catalogue(lang).get(text.template, text.template)
     if spell is not None:
         template = _OPTION.sub(lambda found: spell(found[1]), template)
-    return fill(template, {key: translate(each, lang, spell) for key, each in text.values.items()})
+    values = {key: translate(each, lang, spell) for key, each in text.values.items()}
+    return _evenly_spaced(template, values) if lang == "zh" else fill(template, values)
+
+
+def _evenly_spaced(template: str, values: dict[str, Any]) -> str:
+    """A translator cannot know whether a name is in Chinese or in Latin letters."""
+    text, follows_name = "", False
+    for literal, key, spec, conversion in _Filler().parse(template):
+        text = joined(text, literal) if follows_name else text + literal
+        if key is not None:
+            field = f"{{{key}{f'!{conversion}' if conversion else ''}:{spec}}}"
+            follows_name = isinstance(values.get(key), str)
+            value = fill(field, values)
+            text = joined(text, value) if follows_name else text + value
+    return text
+
+
+def joined(left: str, right: str) -> str:
+    """With a space between Chinese and Latin text, and none between Chinese and Chinese.
+
+    >>> joined("cirrhosis", "预测模型"), joined("年龄", " 每增加"), joined("预测 ", "1年死亡风险")
+    ('cirrhosis 预测模型', '年龄每增加', '预测1年死亡风险')
+    """
+    before, after = left.rstrip(" "), right.lstrip(" ")
+    ends, starts = _CHINESE_END.match(before[-1:]), _CHINESE_START.match(after)
+    if ends and starts:
+        return before + after
+    if (ends and ends[1] and _LATIN.match(after)) or (
+        starts and starts[1] and _LATIN.match(before[-1:])
+    ):
+        return f"{before} {after}"
+    return left + right
 
 
 def note_to_data(text: Any) -> Any:

@@ -98,7 +98,7 @@ def test_a_wide_table_is_split_between_columns_and_never_inside_a_number():
 
 
 def test_lists_are_translated():
-    assert series("abc") == "a, b and c" and Say("zh").listing("abc") == "a、b和c"
+    assert series("abc") == "a, b and c" and Say("zh").listing("abc") == "a、b 和 c"
     assert series(range(500), 2) == "0, 1 and 498 more"
 
 

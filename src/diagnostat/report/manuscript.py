@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from diagnostat import __version__
+from diagnostat.messages import joined
 from diagnostat.text.blocks import Block, Figure, Interactive, Paragraph, TableBlock
 from diagnostat.text.language import Say
 
@@ -98,7 +99,8 @@ def compose(
     def fill(mark: re.Match[str]) -> str:
         space, kind, keys = mark.groups()
         if kind == "refer":
-            return space + names[keys]
+            after = mark.string[mark.end() :][:1]
+            return space + joined(names[keys], after).removesuffix(after)
         numbers = sorted({cited.setdefault(key, len(cited) + 1) for key in keys.split(",")})
         return f"{space}[{','.join(_runs(numbers))}]"
 
