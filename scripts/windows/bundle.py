@@ -24,7 +24,10 @@ _UNUSED = (
     *("site/bin", "site/share", "site/catboost/hnsw", "site/*/NotoSerifSC-Regular.otf"),
     "site/*.dist-info/direct_url.json",  # it names the builder's folder
     *("site/PIL/_avif.*.pyd", "site/matplotlib/mpl-data/sample_data", "site/lxml/objectify.*.pyd"),
-    *(f"site/**/*.{source}" for source in ("c", "cpp", "h", "pyx", "pxd", "lib")),
+    *("site/matplotlib/mpl-data/fonts/ttf/DejaVuSerif*", "site/sklearn/datasets/images/*.jpg"),
+    *("site/scipy/io/_fast_matrix_market/*.pyd", "site/xgboost/spark", "site/xgboost/testing"),
+    *("site/numpy/**/*.pyi", "site/scipy/**/*.pyi", "site/pandas/**/*.pyi"),
+    *(f"site/**/*.{source}" for source in ("c", "cpp", "h", "pyx", "pxd", "pxi", "tp", "lib")),
     *("site/**/tests", "**/*.pdb", "**/__pycache__"),
 )
 
@@ -76,7 +79,8 @@ def _resolve(scratch: Path, *options: object) -> str:
     (unused := scratch / "unused.txt").write_text("plotly\ngraphviz\n")  # CatBoost's own plots
     return _run(
         *("uv", "pip", "compile", ROOT / "pyproject.toml", *_TARGET, "--only-binary", ":all:"),
-        *("--excludes", unused, "--quiet", "--no-header", "--no-annotate", *options),
+        *("--extra", "xgboost", "--excludes", unused),
+        *("--quiet", "--no-header", "--no-annotate", *options),
     )
 
 
