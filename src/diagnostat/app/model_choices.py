@@ -13,7 +13,10 @@ MODEL_GROUPS = {
     Note("The source papers' models"): (
         *("group_mcp+group_bridge", "hybrid_logistic", "hybrid_discriminant", "smoteenn_catboost"),
     ),
-    Note("Other models"): ("discriminant", "forest", "catboost", "ensemble"),
+    Note("Other models"): (
+        *("discriminant", "tree", "forest", "xgboost", "catboost", "neural", "svm", "knn"),
+        "ensemble",
+    ),
 }
 
 

@@ -27,15 +27,25 @@ class Boosted:
         return with_intercept(self.offset, index)
 
 
+def pool_owners(design: Design) -> list[int]:
+    """The variable of each of a pool's columns."""
+    return [*_given(design), *design.blank_terms]
+
+
+def _given(design: Design) -> list[int]:
+    return np.unique(design.owners).tolist()
+
+
 def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> "Pool":
-    """The imputed variables, then the design's terms for blanks.
+    """The imputed variables that have a term, then the design's terms for blanks.
 
     CatBoost gets level codes as categories. Two levels need no such handling.
     """
     from catboost import Pool
 
-    cells = np.column_stack([design.impute(values), np.isnan(values[:, design.blank_terms])])
-    coded = [j for j, variable in enumerate(design.variables) if len(variable.levels) > 2]
+    given, blanks = _given(design), np.isnan(values[:, design.blank_terms])
+    cells = np.column_stack([design.impute(values)[:, given], blanks])
+    coded = [k for k, j in enumerate(given) if len(design.variables[j].levels) > 2]
     if not coded:
         return Pool(cells.astype(np.float32), thread_count=1, **targets)
     frame = pd.DataFrame(cells).astype(dict.fromkeys(coded, int))

@@ -1,13 +1,14 @@
 """What every fitted model can do, and models that are made of other models."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
 from diagnostat.combination.weights import combine
 from diagnostat.equation.equation import Equation
 from diagnostat.families.family import Intercept
+from diagnostat.tables.design.terms import Design
 
 
 class Model(Protocol):
@@ -42,6 +43,26 @@ class Recalibrated:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return self.intercept + self.slope * self.model.scores(values)
+
+
+class Single(Model, Protocol):
+    """A model that is not made of others."""
+
+    @property
+    def design(self) -> Design: ...
+
+
+def singles(model: Model) -> list[Single]:
+    if isinstance(model, Recalibrated):
+        return singles(model.model)
+    if isinstance(model, Blend):
+        return [each for member in model.members for each in singles(member)]
+    return [cast(Single, model)]
+
+
+def variables_used(model: Model) -> list[int]:
+    """The positions of the variables that a new patient must have."""
+    return sorted({j for each in singles(model) for j in each.design.owners.tolist()})
 
 
 def corrected(model: Model, intercept: Intercept, slope: float = 1.0) -> Model:

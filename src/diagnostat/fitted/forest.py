@@ -1,6 +1,7 @@
-"""A random forest as plain arrays."""
+"""A random forest, or one tree, as plain arrays."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from diagnostat.runtime.jit import kernel
 from diagnostat.tables.design.terms import Design
 
 if TYPE_CHECKING:
-    from sklearn.ensemble import BaseEnsemble
+    from sklearn.tree import BaseDecisionTree
 
 _SUREST = 0.002  # a vote of 0 or 1 has no log odds
 
@@ -25,6 +26,7 @@ class Forest:
     left: np.ndarray  # (n_nodes,), always a later node
     right: np.ndarray
     offset: Intercept | None = None  # what a regression's vote is added to; None if it is a risk
+    cover: np.ndarray | None = None  # (n_nodes,), the training rows there; 0.2.0 did not keep it
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return self.scores_of(self.votes(self.design.matrix(values)))
@@ -45,12 +47,20 @@ class Forest:
         _add_leaves(X, voters, self.roots, self.term, self.value, self.left, self.right, totals)
         return totals / np.maximum(voters.sum(axis=0), 1)[:, None]
 
+    def with_own_variables(self) -> "Forest":
+        """Without the variables that no node tests, which a new patient then need not have."""
+        owners, forks = self.design.owners, self.term >= 0
+        kept = np.flatnonzero(np.isin(owners, owners[self.term[forks]]))
+        term = np.where(forks, np.searchsorted(kept, self.term), -1).astype(np.int32)
+        design = self.design.with_terms([self.design.terms[k] for k in kept])
+        return replace(self, design=design, term=term)
+
     @classmethod
     def from_trees(
-        cls, design: Design, grown: "BaseEnsemble", offset: Intercept | None = None
+        cls, design: Design, grown: "Sequence[BaseDecisionTree]", offset: Intercept | None = None
     ) -> "Forest":
-        """From a scikit-learn forest."""
-        trees = [each.tree_ for each in grown.estimators_]
+        """From scikit-learn's trees."""
+        trees = [each.tree_ for each in grown]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
 
@@ -69,7 +79,8 @@ class Forest:
         votes = joined("value")[:, 0]
         votes = votes[:, 1:] if votes.shape[1] == 2 else votes  # of two classes, the event's
         value = np.where(leaf[:, None], votes, joined("threshold")[:, None])
-        return cls(design, roots.astype(np.int32), term, value, left, right, offset)
+        cover = joined("weighted_n_node_samples").astype(np.int32)
+        return cls(design, roots.astype(np.int32), term, value, left, right, offset, cover)
 
 
 @kernel

@@ -15,9 +15,11 @@ from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
 from diagnostat.families.family import Intercept
 from diagnostat.fitted.boosted import Boosted
-from diagnostat.fitted.composite import Blend, Model, Recalibrated
+from diagnostat.fitted.composite import Blend, Model, Recalibrated, singles
 from diagnostat.fitted.discriminant import Discriminant
 from diagnostat.fitted.forest import Forest
+from diagnostat.fitted.scaled import Memorised, Network, Scaling
+from diagnostat.fitted.xgboosted import XgBoosted
 from diagnostat.runtime.optional import has_catboost
 from diagnostat.tables.design.expectation import Expectation
 from diagnostat.tables.design.terms import Design, Term
@@ -28,11 +30,16 @@ if TYPE_CHECKING:
 
 Part = dict[str, Any]
 _FOREST_ARRAYS = ("roots", "term", "value", "left", "right")
+_SCALING, _LAYERS = ("centres", "scales"), ("weights", "biases", "outputs")
 _EXPECTED = ("owners", "levels", "centres", "scales", "noise", "loadings")
 _RULE_ARRAYS = ("centroids", "scaling", "axes", "precisions")
 _RULE_NUMBERS = ("other_precision", "prior_log_odds", "shrinkage")
 _HYBRID_FIELDS = ("first", "intercept", "logistic_method", "logistic_rows")
 _CATBOOST_NEEDS = ("params", "class_params")  # its other metadata tell of the training run
+
+
+def can_be_saved(model: Model) -> bool:
+    return not any(isinstance(each, Memorised) for each in singles(model))
 
 
 class PartWriter:
@@ -77,7 +84,8 @@ class PartWriter:
                     "slope": slope,
                 }
             case Forest(design):
-                arrays = self._arrays(model, _FOREST_ARRAYS)
+                names = _FOREST_ARRAYS if model.cover is None else (*_FOREST_ARRAYS, "cover")
+                arrays = self._arrays(model, names)
                 return {
                     "kind": "forest",
                     **self._design(design),
@@ -91,6 +99,26 @@ class PartWriter:
                     "file": self._booster(booster),
                     "offset": _listed(offset),
                 }
+            case XgBoosted(design, content, offset):
+                return {
+                    "kind": "xgboost",
+                    **self._design(design),
+                    "file": self._file(content, "json"),
+                    "offset": _listed(offset),
+                }
+            case Network(design, scaling):
+                return {
+                    "kind": "network",
+                    **self._design(design),
+                    **self._arrays(scaling, _SCALING),
+                    **self._arrays(model, _LAYERS),
+                    "offset": _listed(model.offset),
+                }
+            case Memorised():
+                raise DataError(
+                    "This model predicts from its training patients' own rows, which no model "
+                    "file may hold. To have a file, name another model too."
+                )
             case Discriminant(design, MahalanobisRule() as rule):
                 return {"kind": "discriminant", **self._design(design), **self._rule(rule)}
             case Discriminant(design, HybridRule() as hybrid):
@@ -163,7 +191,7 @@ class PartReader:
         models: list[Model] = []
         for part in parts:
             models.append(model := self._model(part, models))
-            with suppress(DataError):  # it needs CatBoost, and will say so when it is asked for
+            with suppress(DataError):  # it needs a library, and will say so when it is asked for
                 if not np.isfinite(model.scores(np.full((1, len(self._variables)), np.nan))).all():
                     raise ValueError("a model gives no risk")
         return models
@@ -183,7 +211,7 @@ class PartReader:
                     earlier[part["of"]], _intercept(part["intercept"]), part["slope"]
                 )
             case "forest":
-                arrays = self._arrays(part, _FOREST_ARRAYS)
+                arrays = self._arrays(part, _FOREST_ARRAYS + ("cover",) * ("cover" in part))
                 arrays["value"] = arrays["value"].reshape(len(arrays["term"]), -1)
                 offset = None if part["offset"] is None else _intercept(part["offset"])
                 return _sound(Forest(self._design(part), **arrays, offset=offset))
@@ -192,6 +220,16 @@ class PartReader:
                     self._design(part),
                     _booster(self._read(part["file"])),
                     _intercept(part["offset"]),
+                )
+            case "xgboost":
+                content, offset = self._read(part["file"]), _intercept(part["offset"])
+                return XgBoosted(self._design(part), content, offset)
+            case "network":
+                return Network(
+                    self._design(part),
+                    Scaling(**self._arrays(part, _SCALING)),
+                    **self._arrays(part, _LAYERS),
+                    offset=_intercept(part["offset"]),
                 )
             case "discriminant":
                 return Discriminant(self._design(part), self._rule(part))
@@ -248,6 +286,7 @@ def _sound(forest: Forest) -> Forest:
         all(each.dtype == np.int32 and each.ndim == 1 for each in indices)
         and forest.value.shape[1] > 0
         and forest.left.shape == forest.right.shape == (count,)
+        and (forest.cover is None or (forest.cover.shape == (count,) and forest.cover.min() > 0))
         and 0 <= forest.roots.min() <= forest.roots.max() < count
         and forest.term.max() < len(forest.design.terms)
         and all(np.all((forks < side[forks]) & (side[forks] < count)) for side in indices[2:])

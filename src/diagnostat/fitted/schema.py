@@ -140,8 +140,8 @@ class _Recalibrated(_Record):
     slope: float
 
 
-class _Trees(_Designed):
-    kind: Literal["forest", "catboost"]
+class _Flexible(_Designed):
+    kind: Literal["forest", "catboost", "xgboost", "network"]
     offset: Numbers | None
 
 
@@ -160,7 +160,7 @@ class _Hybrid(_Discriminant):
     logistic_rows: str
 
 
-_Part = _Equation | _Blend | _Recalibrated | _Trees | _Discriminant | _Hybrid
+_Part = _Equation | _Blend | _Recalibrated | _Flexible | _Discriminant | _Hybrid
 
 
 class _WithAnswers(_Record):

@@ -10,6 +10,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.fitted.boosted import Boosted
 from diagnostat.fitted.composite import Blend, Model, Recalibrated
 from diagnostat.fitted.forest import Forest
+from diagnostat.fitted.xgboosted import XgBoosted
 from diagnostat.models.training import Fitted, Settings, Training
 
 _HALF_TRUSTED_ROWS = 400  # weights fitted to this many rows count as much as equal shares
@@ -82,4 +83,4 @@ def _shrunken(
 def _is_trees(model: Model) -> bool:
     if isinstance(model, Recalibrated):
         return _is_trees(model.model)
-    return isinstance(model, Forest | Boosted)
+    return isinstance(model, Forest | Boosted | XgBoosted)

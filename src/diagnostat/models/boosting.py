@@ -6,8 +6,8 @@ from diagnostat.families.family import with_intercept
 from diagnostat.fitted.boosted import Boosted, as_pool
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import for_trees, null_residuals
-from diagnostat.validation.folds import choices_by_other_folds, first_minimum
+from diagnostat.models.trees import for_trees, is_blind, null_residuals
+from diagnostat.models.tuning import best_stage
 
 _PERIOD = 10  # the tree counts that are compared are multiples of this
 
@@ -17,14 +17,14 @@ def fit_catboost(training: Training) -> Fitted:
 
     training = for_trees(training)
     design, values, y, family = training.design, training.values, training.y, training.family
-    if not all(np.ptp(training.matrix[train], axis=0).any() for train, _ in training.splits):
+    if is_blind(training):
         return training.fit("intercept")  # CatBoost refuses rows that are all alike
     depth, rate, most = (4, 0.04, 400) if training.recipe.n_rows <= 5_000 else (6, 0.1, 450)
     borders = 128
     if training.recipe.is_lean:
         rate, most, borders = 2 * rate, most // 2 // _PERIOD * _PERIOD, 32
     # Each split sees about 2 sqrt(p) columns: about as accurate, and far faster on wide tables.
-    column_share = min(2 / values.shape[1] ** 0.5, 1.0)
+    column_share = min(2 / len(set(design.owners)) ** 0.5, 1.0)
     classes = "classifiers" in family.facts.supports
     settings = {
         "loss_function": ("MultiClass" if family.shape else "Logloss") if classes else "RMSE",
@@ -54,7 +54,7 @@ def fit_catboost(training: Training) -> Fitted:
         assert not isinstance(model.booster, bytes)
         stages = model.booster.staged_predict(pool, eval_period=_PERIOD, thread_count=1)
         staged[:, held_out] = [with_intercept(model.offset, index) for index in stages]
-    stage, inner = (_by_recalibrated_loss if training.is_resampled else _by_loss)(training, staged)
+    stage, inner = best_stage(training, staged)
     trees = _PERIOD * (stage + 1)
     fitted = Fitted(
         boost(training.rows, trees),
@@ -69,25 +69,3 @@ def fit_catboost(training: Training) -> Fitted:
     )
     # Only a number's residuals are on the scale of its scores.
     return fitted if classes or family.facts.is_amount else recalibrated(training, fitted)
-
-
-def _by_loss(training: Training, staged: np.ndarray) -> tuple[int, np.ndarray]:
-    """The best stage, and each inner fold's scores at the stage that the other folds choose."""
-    folds, loss = [held_out for _, held_out in training.splits], training.family.loss
-    losses = np.array([[loss(training.y[f], each[f]).mean() for each in staged] for f in folds])
-    sizes = np.array(list(map(len, folds)))
-    choices = iter(choices_by_other_folds(losses, sizes))
-    return first_minimum(sizes @ losses), training.out_of_fold(
-        lambda _, f: staged[next(choices), f]
-    )
-
-
-def _by_recalibrated_loss(training: Training, staged: np.ndarray) -> tuple[int, np.ndarray]:
-    """Resampled scores are judged as they will be used. Their slope must be that one stage's."""
-    family, y = training.family, training.y[: training.n_real]
-    lines = (family.recalibration(y, scores) for scores in staged)
-    losses = [
-        family.loss(y, a + b * scores).mean() for (a, b), scores in zip(lines, staged, strict=True)
-    ]
-    stage = first_minimum(np.array(losses))
-    return stage, staged[stage]

@@ -28,7 +28,8 @@ class Complexity(IntEnum):
     COMBINATION = 5
     DISCRIMINANT = 6
     TREES = 7
-    ENSEMBLE = 8
+    OPAQUE = 8  # a network, a kernel or neighbours
+    ENSEMBLE = 9
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Candidate:
     fit: "Fitter | str"  # a function that pickles, or its place in models/, as "file:function"
     needs: Feature | None = None  # of a family
     options: Mapping[str, object] = field(default_factory=dict)  # keywords for `fit`
+    keeps_rows: bool = False  # whether it holds its training patients, and so cannot be saved
+    most_rows: int | None = None  # beyond which it would take hours
 
     def serves(self, family: str) -> bool:
         facts = FAMILIES[family]

@@ -5,7 +5,7 @@ import numpy as np
 from diagnostat.fitted.forest import Forest
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Settings, Training
-from diagnostat.models.trees import for_trees, null_residuals
+from diagnostat.models.trees import for_trees, is_blind, null_residuals
 
 _MOST_ROWS_PER_TREE = 20_000
 _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not stop at pure leaves
@@ -17,6 +17,8 @@ def fit_forest(training: Training) -> Fitted:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
     training = for_trees(training)
+    if is_blind(training):
+        return training.fit("intercept")
     n_rows, X, y, family = training.recipe.n_rows, training.matrix, training.y, training.family
     trees, leaf = (200, 3) if n_rows <= 1_000 else (200, 10) if n_rows <= 20_000 else (120, 10)
     trees = 100 if training.recipe.is_lean else trees
@@ -35,7 +37,7 @@ def fit_forest(training: Training) -> Fitted:
         with config_context(assume_finite=True, skip_parameter_validation=True):
             grown = unfitted.fit(X[rows], y[rows] if classes else null_residuals(family, y[rows]))
         offset = None if classes else family.intercept(y[rows])
-        return grown, Forest.from_trees(training.design, grown, offset)
+        return grown, Forest.from_trees(training.design, grown.estimators_, offset)
 
     # Out of the bag, a row would still meet its patient's other rows or its synthetic offspring.
     grown, forest = grow(training.rows)

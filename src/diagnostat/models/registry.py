@@ -9,7 +9,7 @@ from diagnostat.errors import DataError, require_choice
 from diagnostat.families.known import FAMILIES
 from diagnostat.messages import Note
 from diagnostat.models.candidate import PLAIN, Candidate, Complexity
-from diagnostat.runtime.optional import has_catboost, require_catboost
+from diagnostat.runtime.optional import has_catboost, require_catboost, require_xgboost
 
 PENALTIES = {
     "lasso": Note("Lasso"),
@@ -35,6 +35,11 @@ def _discriminant(name: str, title: str, first: str | None = None) -> Candidate:
     )
 
 
+def _memorising(name: str, title: str, most_rows: int) -> Candidate:
+    fit = f"memorising:fit_{name}"
+    return Candidate(name, title, Complexity.OPAQUE, fit, keeps_rows=True, most_rows=most_rows)
+
+
 _ALL = (
     Candidate("intercept", Note("No predictors"), Complexity.INTERCEPT, "intercept:fit_intercept"),
     Candidate("short", Note("Short equation"), Complexity.SHORT, "short:fit_short"),
@@ -50,6 +55,11 @@ _ALL = (
     _discriminant("hybrid_discriminant", Note("Hybrid (discriminant first)"), "discriminant"),
     Candidate("forest", Note("Random forest"), Complexity.TREES, "forest:fit_forest"),
     Candidate("catboost", Note("CatBoost"), Complexity.TREES, "boosting:fit_catboost"),
+    Candidate("xgboost", Note("XGBoost"), Complexity.TREES, "extreme_boosting:fit_xgboost"),
+    Candidate("tree", Note("Decision tree"), Complexity.TREES, "tree:fit_tree"),
+    Candidate("neural", Note("Neural network"), Complexity.OPAQUE, "neural:fit_neural"),
+    _memorising("svm", Note("Support vector machine"), 10_000),
+    _memorising("knn", Note("Nearest neighbours"), 100_000),
 )
 CANDIDATES = {each.name: each for each in _ALL}
 CHALLENGERS = (
@@ -106,6 +116,8 @@ def checked_models(asked: Sequence[str], family: str) -> tuple[str, ...]:
             require_choice(Note("model"), unresampled(part), known)
             if unresampled(part) == "catboost":
                 require_catboost()
+            if unresampled(part) == "xgboost":
+                require_xgboost()
         if len(set(parts)) < len(parts):
             raise DataError("The model {name!r} names a member twice. Name each once.", name=name)
     twinned = [each for name in asked for each in (unresampled(name), name)]
@@ -146,7 +158,34 @@ def members(name: str, models: Sequence[str]) -> list[str]:
         return name.split("+") if "+" in name else []
     singles = [p for model in models for p in unresampled(model).split("+") if p not in _BLENDS]
     prefix = RESAMPLED if name != unresampled(name) else ""
-    return list(dict.fromkeys(prefix + p for p in singles if complexity(p) < complexity(name)))
+    simpler = [p for p in singles if complexity(p) < complexity(name) and not keeps_rows(p)]
+    return list(dict.fromkeys(prefix + p for p in simpler))
+
+
+def _singles(name: str) -> list[Candidate]:
+    return [CANDIDATES[part] for part in unresampled(name).split("+") if part in CANDIDATES]
+
+
+def keeps_rows(name: str) -> bool:
+    """Whether a model would hold its training patients. The usual blends leave out any that do."""
+    return any(each.keeps_rows for each in _singles(name))
+
+
+def contenders(named: Sequence[str]) -> tuple[str, ...]:
+    """The named models that may be the final one: those that can be saved, if any can."""
+    return tuple([name for name in named if not keeps_rows(name)] or named)
+
+
+def require_room(models: Sequence[str], n_rows: int) -> None:
+    for each in (single for name in models for single in _singles(name)):
+        if each.most_rows is not None and n_rows > each.most_rows:
+            raise DataError(
+                "The model {name!r} would take hours on {count:,} rows, and is limited to "
+                "{most:,}. Leave it out of `models`.",
+                name=each.name,
+                count=n_rows,
+                most=each.most_rows,
+            )
 
 
 def complexity(name: str) -> Complexity:
@@ -167,4 +206,5 @@ def title(name: str) -> str:
 
 
 def has_trees(names: Sequence[str]) -> bool:
+    """Or another model that is as slow to fit."""
     return any(complexity(name) >= Complexity.TREES for name in names)

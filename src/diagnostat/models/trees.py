@@ -1,4 +1,4 @@
-"""What the tree models share."""
+"""What the tree models share, with each other and with the other flexible models."""
 
 import numpy as np
 
@@ -15,3 +15,17 @@ def for_trees(training: Training) -> Training:
 def null_residuals(family: Family, y: np.ndarray) -> np.ndarray:
     """What trees fit if they cannot classify: the residuals of the model with no predictors."""
     return family.residuals(y, with_intercept(family.intercept(y), np.zeros(len(y))))
+
+
+def is_blind(training: Training) -> bool:
+    """Whether the training rows of some inner fold are all alike, so that nothing can be learnt."""
+    return not all(np.ptp(training.matrix[train], axis=0).any() for train, _ in training.splits)
+
+
+def standard_target(training: Training, rows: np.ndarray) -> tuple[np.ndarray, float]:
+    """These rows' classes, or else their `null_residuals` in standard deviations; and that unit."""
+    if "classifiers" in training.family.facts.supports:
+        return training.y[rows], 1.0
+    residuals = null_residuals(training.family, training.y[rows])
+    unit = float(residuals.std() or 1.0)
+    return residuals / unit, unit
