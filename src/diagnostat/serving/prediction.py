@@ -9,6 +9,7 @@ import pandas as pd
 from diagnostat.equation.effects import Explanation
 from diagnostat.errors import listing
 from diagnostat.fitted.model import DiagnosticModel, NewPatients
+from diagnostat.fitted.shap import require_explainable
 from diagnostat.messages import Note, translate
 from diagnostat.options.checking import checked
 from diagnostat.tables.answered import AnsweredTable
@@ -42,6 +43,7 @@ def predict_table(
 
     A row with an impossible value, or with no predictor, gets no prediction but a `reason`.
     `explain` adds `baseline` and a `contribution:` column per variable, which sum to the score.
+    For trees, these are SHAP values.
     An input column with one of those names is kept, with `input_` before it.
     With `used_only`, candidate predictors that this model does not use are not even read.
 
@@ -54,7 +56,7 @@ def predict_table(
     ['', 'Impossible value, or another unit: albumin']
     """
     if explain:
-        saved.equation(model)
+        require_explainable(saved.models[name := saved.resolve(model)], name, saved.readable)
     new, used = saved.read(table, model, used_only=used_only, **answers), saved.used(model)
     names = [saved.variables[j].name for j in used]
     added = saved.predicted(new, model)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from diagnostat.fitted.composite import variables_used
 from diagnostat.models.registry import title
 from diagnostat.report.analyses.study.reliance import rival_reliance
 from diagnostat.report.figures import paths
@@ -59,14 +60,14 @@ def _comparison(
     rows, chosen = [], result.recipe.chooses
     procedure = replace(result.procedure, held_out=whole)
     for name, each in [*[(None, procedure)] * chosen, *models.items()]:
-        equation = result.final.equations.get(name or result.recommended)
+        used = variables_used(result.final.rules[name or result.recommended].model)
         gain = each.versus_recommended[key]
         rows.append(
             [
                 say.note(title(name)) + " *" * (name == result.recommended)
                 if name
                 else say("The whole procedure"),
-                str(len(equation.used) if equation else len(result.cohort.variables)),
+                str(len(used)),
                 numbers.fixed(each.apparent[key].estimate),
                 say.measure(key, each.held_out[key]),
                 say.measure(key, gain, signed=True) if gain.estimate or gain.variance else "",
@@ -121,6 +122,12 @@ def _tuning(result: StudyResult, say: Say) -> Iterator[Block]:
             say("depth"): each.settings.get("depth"),
             say("patients per leaf"): each.settings.get("leaf_size"),
             say("predictors per split"): each.settings.get("columns_per_split"),
+            say("learning rate"): each.settings.get("learning_rate"),
+            say("hidden units"): each.settings.get("units"),
+            say("L2 penalty"): each.settings.get("weight_decay"),
+            "C": each.settings.get("cost"),
+            "γ": each.settings.get("gamma"),
+            "k": each.settings.get("neighbours"),
         }
         settings = [
             f"{k} = {numbers.quantity(float(v), 3)}" for k, v in tuned.items() if v is not None

@@ -17,16 +17,27 @@ _MOST_SHOWN = 15
 def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     """For the Results, in place of an equation's table and nomogram."""
     model = model_words(result.recommended, say)
+    used, count = result.model.used(), len(result.cohort.variables)
     opening = say(
         "The final model was {model}. It draws on all {count:,} candidate predictors, and cannot "
         "be written as one equation.",
         model=model,
-        count=len(result.cohort.variables),
+        count=count,
     )
+    if len(used) < count:
+        opening = say(
+            "The final model was {model}, which cannot be written as one equation. Of {count:,} "
+            "candidate predictors, it used {n}: {names}.",
+            model=model,
+            count=count,
+            n=len(used),
+            names=say.listing((result.cohort.variables[j].name for j in used), _MOST_SHOWN),
+        )
     yield Heading(say("The model"))
     if (table := result.permutation_importance.get(result.recommended)) is None:
         yield Paragraph(opening)
         return
+    table = table[table.index.isin([result.cohort.variables[j].name for j in used])]
     clear = list(table.index[table["lower"] > 0][:5])
     if clear:
         found = say(
