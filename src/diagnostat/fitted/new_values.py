@@ -1,5 +1,6 @@
 """Questions about a column of new patients that, as a whole, is not like the training table's."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ from diagnostat.errors import Choice, Question, listing
 from diagnostat.fitted.limits import CENTILES, outside
 from diagnostat.messages import Note
 from diagnostat.tables.checks.suspects import INNER_CODES, is_code, missing_codes
+from diagnostat.tables.roles.names import words
+from diagnostat.tables.typing.cells import decimal_marks
 from diagnostat.tables.typing.variables import Variable
 
 _FEWEST, _FEWEST_FOR_TAILS = 5, 20  # new values, to judge a median or a tail by
@@ -15,6 +18,11 @@ _UNIT_RATIO = 1.8  # pounds to kilograms, and Fahrenheit to Celsius, are over 2
 _FOLLOW_UP_RATIO = 5  # cohorts differ in follow-up, but weeks and days differ by 7
 _RATE_RATIO = 2.2  # of follow-up and of the rate of events both; weeks and months differ by 4.3
 _MOST_CODES = 7
+_SWAPPED_SHARE = 2 / 3  # of new patients, with a code that under a quarter had in training
+_A_TIME = re.compile(
+    r"\b(?:age|time|duration|stay|los|(?:hour|day|week|month|year|yr)s?)\b"
+    r"|[龄齡]|时间|時間|时长|病程|[天周月年]数"
+)
 
 Conversions = dict[str, Callable[[float], float]]
 
@@ -29,8 +37,11 @@ def _by(*factors: float) -> Conversions:
 # Powers of ten; creatinine, bilirubin, glucose, cholesterol, triglyceride, uric acid, urea; and
 # pounds, inches and kPa.
 _OF_MEASUREMENTS = _by(10, 100, 1000, 88.4, 17.1, 18, 38.67, 88.57, 59.48, 2.8, 2.205, 2.54, 7.5)
-_OF_MEASUREMENTS |= {"(x-32)/1.8": lambda x: (x - 32) / 1.8, "x*1.8+32": lambda x: x * 1.8 + 32}
-_OF_TIMES = _by(4.348, 7, 12, 30.44, 52.18, 365.25)
+_OF_DEGREES: Conversions = {
+    "(x-32)/1.8": lambda x: (x - 32) / 1.8,
+    "x*1.8+32": lambda x: x * 1.8 + 32,
+}
+_OF_TIMES = _by(4.348, 7, 12, 24, 30.44, 52.18, 60, 365.25)
 
 
 def column_questions(
@@ -52,14 +63,16 @@ def column_questions(
     if variable.levels:
         if centiles[-2] < variable.other and _many(cells == variable.other, 0.25):
             yield _labels_question(variable)
+        elif _seem_swapped(variable, cells, centiles):
+            yield _swapped_question(variable, cells, int(centiles[3]))
     elif _are_codes(span, centiles) and _many((cells < span[0]) | (cells > span[1]), 0.1):
         yield _codes_question(name, cells, span)
     elif code := _missing_code(cells, span, limits):
         yield _missing_code_question(name, as_written(code))
     elif found := _changed_scale(cells, centiles):
-        yield _unit_question(name, as_written(found[0]), found[1], _OF_MEASUREMENTS)
+        yield _unit_question(name, as_written(found[0]), found[1])
     elif _many(outside(cells, limits), 0.5):
-        yield _unit_question(name, as_written(np.median(cells)), centiles[3], _OF_MEASUREMENTS)
+        yield _unit_question(name, as_written(np.median(cells)), centiles[3])
 
 
 def _undoing(cells: np.ndarray, written: np.ndarray | None) -> Callable[[float], float]:
@@ -96,7 +109,7 @@ def follow_up_questions(
     if abs(longer) >= np.log(_FOLLOW_UP_RATIO) or (
         longer * slower > 0 and min(abs(longer), abs(slower)) >= np.log(_RATE_RATIO)
     ):
-        yield _unit_question(name, _undoing(times, written)(own[-2]), centiles[-2], _OF_TIMES)
+        yield _unit_question(name, _undoing(times, written)(own[-2]), centiles[-2], is_time=True)
 
 
 def _mean(centiles: np.ndarray) -> float:
@@ -154,7 +167,7 @@ def _changed_scale(cells: np.ndarray, centiles: np.ndarray) -> tuple[float, floa
     return (new, usual) if apart and changed else None
 
 
-def _unit_question(name: str, new: float, usual: float, conversions: Conversions) -> Question:
+def _unit_question(name: str, new: float, usual: float, is_time: bool = False) -> Question:
     message = Note(
         "A value of {new:.4g} for {name!r} here matches one of {usual:.4g} in the patients that "
         "the model was built on. Is it in another unit?",
@@ -163,14 +176,22 @@ def _unit_question(name: str, new: float, usual: float, conversions: Conversions
         usual=usual,
     )
     same = Choice(Note("The unit is the same, and these patients differ"), {"accept": [name]})
-    choices = (*conversion_choices(name, new, usual, conversions), same)
+    choices = (*conversion_choices(name, new, usual, is_time), same)
     return Question("changed_unit", (name,), message, choices)
 
 
-def conversion_choices(
-    name: str, new: float, usual: float, conversions: Conversions = _OF_MEASUREMENTS
-) -> list[Choice]:
+def conversion_choices(name: str, new: float, usual: float, is_time: bool = False) -> list[Choice]:
     """The few that would best turn a `new` value into the `usual` one."""
+    conversions = _OF_MEASUREMENTS | (_OF_DEGREES if 30 < min(new, usual) < 45 else {})
+    if is_time:
+        conversions = _OF_TIMES
+    elif _A_TIME.search(words(name)):  # or a measurement on some day, as in `creatinine day 3`
+        first = conversion_choices(name, new, usual, is_time=True)[:1]
+        return [*first, *_nearest(name, new, usual, conversions)]
+    return _nearest(name, new, usual, conversions)
+
+
+def _nearest(name: str, new: float, usual: float, conversions: Conversions) -> list[Choice]:
     ratios = {rule: convert(new) / (usual or np.nan) for rule, convert in conversions.items()}
     near = [rule for rule, ratio in ratios.items() if 0.6 < ratio < 1 / 0.6]
     return [
@@ -195,6 +216,32 @@ def _codes_question(name: str, cells: np.ndarray, span: np.ndarray) -> Question:
         choices.append(Choice(label, {"convert": [f"{name}=x*1{shift:+g}"]}))
     choices += _outside_choices([name], span[None])
     return Question("changed_codes", (name,), message, tuple(choices))
+
+
+def _seem_swapped(variable: Variable, cells: np.ndarray, centiles: np.ndarray) -> bool:
+    """Two numbers can stand for yes and no in either order. Only their shares can tell."""
+    are_codes = len(variable.levels) == 2 and all(map(decimal_marks, variable.levels))
+    was_lopsided = centiles[2] == centiles[4]
+    is_reversed = np.mean(cells != centiles[3]) >= _SWAPPED_SHARE
+    return bool(are_codes and was_lopsided and len(cells) >= _FEWEST_FOR_TAILS and is_reversed)
+
+
+def _swapped_question(variable: Variable, cells: np.ndarray, usual: int) -> Question:
+    name, common, rare = variable.name, variable.levels[usual], variable.levels[1 - usual]
+    message = Note(
+        "{name!r} is {rare} in {share:.0%} of these patients, but was {common} in most of those "
+        "that the model was built on. Are the two codes the other way round here?",
+        name=name,
+        rare=rare,
+        share=float(np.mean(cells != usual)),
+        common=common,
+    )
+    swap = {"recode": [f"{name}={rare}:{common}", f"{name}={common}:{rare}"]}
+    choices = (
+        Choice(Note("Swap the two codes"), swap),
+        Choice(Note("The codes are the same, and these patients differ"), {"accept": [name]}),
+    )
+    return Question("swapped_codes", (name,), message, choices)
 
 
 def _labels_question(variable: Variable) -> Question:
