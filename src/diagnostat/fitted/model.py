@@ -7,19 +7,20 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from diagnostat.equation.effects import Explanation, explain_rows
+from diagnostat.equation.effects import Explanation
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError, Question, ask, require_choice
 from diagnostat.families.family import Family
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
-from diagnostat.fitted.composite import Model
+from diagnostat.fitted.composite import Model, variables_used
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.limits import Scale, outside, plausible_ranges
 from diagnostat.fitted.matching.layouts import choose_layout
 from diagnostat.fitted.matching.likeness import Wanted, wanted_outcome
 from diagnostat.fitted.matching.questions import absent_questions, label_questions
 from diagnostat.fitted.new_values import column_questions
+from diagnostat.fitted.shap import explain_model, require_explainable
 from diagnostat.fitted.stored_units import discarded_questions, open_in_model_units
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_unanswered
@@ -122,14 +123,14 @@ class DiagnosticModel:
         self, table: TableLike, model: str | None = None, **answers: Unpack[Answers]
     ) -> Explanation:
         """Each row's score, as a baseline plus a contribution from each variable."""
-        self.equation(model)
+        require_explainable(self.models[name := self.resolve(model)], name, self.readable)
         return self.explained(self.read(table, model, **answers), model)
 
     def explained(self, new: NewPatients, model: str | None = None) -> Explanation:
         """Of the first score: for survival the first horizon's, and for grades the first cut's."""
         if self.family.index_shape:
             raise DataError("Several diagnoses have no one score to explain. Leave out `explain`.")
-        found = explain_rows(self.equation(model).for_score(0), new.values, self.family)
+        found = explain_model(self.models[self.resolve(model)], new.values, self.family)
         found.contributions[new.refused] = np.nan
         return found
 
@@ -157,8 +158,7 @@ class DiagnosticModel:
 
     def used(self, model: str | None = None) -> list[int]:
         """The positions of the variables that a model's predictions depend on."""
-        chosen = self.models[self.resolve(model)]
-        return chosen.used if isinstance(chosen, Equation) else list(range(len(self.variables)))
+        return variables_used(self.models[self.resolve(model)])
 
     def read(
         self,

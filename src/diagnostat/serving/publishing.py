@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from diagnostat.equation.equation import Equation
 from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Rule
 from diagnostat.fitted.development import Development
@@ -63,10 +62,10 @@ def development_of(
 
     A later table may hold those too. It may have every variable, or only the recommended model's.
     """
-    chosen, family = model.models[model.recommended], family_of(cohort.outcome)
+    used, family = model.used(), family_of(cohort.outcome)
     sets: Sequence[list[int]] = [list(range(len(cohort.variables)))]
-    if isinstance(chosen, Equation) and 0 < len(chosen.used) < len(cohort.variables):
-        sets = [*sets, chosen.used]
+    if 0 < len(used) < len(cohort.variables):
+        sets = [*sets, used]
     tables = [(cohort.values, cohort.y)]
     if held_out:
         parts = [cohort, *held_out]
