@@ -11,6 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import Variable, encode_column, level_codes, numbers
+from diagnostat.validation.endings import coded_endings
 
 
 def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
@@ -18,16 +19,14 @@ def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
     (name,) = table.require([outcome.name])
     if outcome.facts.is_amount:
         return numbers(table.column(name, "numeric").cells, name)
-    labels = outcome.classes or (str(outcome.non_event), str(outcome.event))
+    labels = outcome.labels
     cells = table.column(name, "categorical", labels).cells
     y = encode_column(cells, Variable(name, labels), cells.index)
     if outcome.time is None:
         return y
     times = follow_up_times(table, table.require([outcome.time])[0])
     ask(negative_times(outcome.time, times, cells.index))
-    both = np.column_stack([times, y])
-    both[np.isnan(both).any(axis=1)] = np.nan
-    return both
+    return coded_endings(times, y, outcome.facts.has_competing)
 
 
 def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> list[Question]:

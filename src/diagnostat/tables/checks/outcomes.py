@@ -242,7 +242,7 @@ def _seen(times: np.ndarray, events: np.ndarray, horizon: float) -> tuple[int, i
 
 
 def unseen_horizons(outcome: Outcome, y: np.ndarray, accepted: bool) -> list[Question]:
-    times, events = y[~np.isnan(y[:, 0])].T
+    times, events = y[~np.isnan(y[:, 0]), :2].T
     usual = usual_horizon(times, events)
     least = 1 if accepted else min(_FEWEST_AT_HORIZON, max(1, min(_seen(times, events, usual))))
     seen = {horizon: _seen(times, events, horizon) for horizon in outcome.horizons}

@@ -24,6 +24,7 @@ from diagnostat.tables.outcome import (
 )
 from diagnostat.tables.quoted import among
 from diagnostat.tables.reading import Names, as_names
+from diagnostat.tables.roles.competing import sort_statuses
 from diagnostat.tables.roles.names import reason_to_set_aside
 from diagnostat.tables.typing.cells import label_key, level_name, matching
 from diagnostat.tables.typing.columns import FEW
@@ -34,6 +35,7 @@ from diagnostat.tables.typing.variables import (
     natural_order,
     numbers,
 )
+from diagnostat.validation.endings import coded_endings
 
 Horizons = float | Sequence[float] | None
 
@@ -49,6 +51,11 @@ class Request:
     time: str | None = None
     horizon: Horizons = None
     allow_continuous: bool = False
+    competing: object = None  # a label, or a list of them
+
+    @property
+    def competes(self) -> bool:
+        return self.competing not in (None, "", [], ())
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,10 @@ def read_target(
         event = 1 if set(table.column(name, levels=named).cells.dropna()) == {0, 1} else None
     if event is not None and matching(level_name(event), named.values()) is None:
         event = named.get(level_name(event), event)
+    if request.competes:
+        statuses = sort_statuses(name, column.cells, rows, event, request.competing, named)
+        target = Target(statuses.outcome, statuses.codes, column.notes, statuses.questions)
+        return _with_time(table, rows, request, target, analysis)
     if timed and [label_key(label) for label in labels] in (["1"], ["true"]):
         labels.append("0" if labels == ["1"] else "false")  # nobody was censored
     require_two_labels(name, labels)
@@ -156,6 +167,10 @@ def _family(request: Request) -> Facts | None:
         raise DataError(
             "`time` is for a survival outcome, but `family` is {family!r}.", family=request.family
         )
+    if request.competes and not request.time:
+        raise DataError("`competing` needs the follow-up time. Name that column in `time`.")
+    if family and family.has_competing and not request.competes:
+        raise DataError("Give the label of the competing event in `competing`.")
     if request.order and not (family and family.is_ordered):
         raise DataError("`order` is for grades. Leave it out, or leave out `family` and `time`.")
     if not request.time and (timed or request.horizon is not None):
@@ -262,8 +277,7 @@ def _with_time(
         given = [np.nan]
     if not all(0 < each < np.inf for each in given):
         raise DataError("`horizon` is {value!r}. Give a time above 0.", value=request.horizon)
-    y = np.column_stack([follow_up_times(table, name)[rows], target.y])
-    y[np.isnan(y).any(axis=1)] = np.nan
+    y = coded_endings(follow_up_times(table, name)[rows], target.y, bool(target.outcome.competing))
     if not np.any((y[:, 1] == 1) & (y[:, 0] >= 0)):
         raise DataError("No patient with the event has a follow-up time in {name!r}.", name=name)
     outcome = replace(target.outcome, time=name, horizons=tuple(dict.fromkeys(given)))
