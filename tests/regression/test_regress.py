@@ -187,7 +187,7 @@ def test_steps_scale_odds_ratios_and_sentences_use_the_units(complete):
     assert rows.loc["albumin", "odds_ratio"] == pytest.approx(np.exp(rows["standardised"].iloc[1]))
     assert table.loc["age", "sentence"] == (
         "With the other predictors held fixed, the odds of cirrhosis = yes are multiplied by 1.29 "
-        "(95% CI 1.02 to 1.64) for each rise of 10 years in age: the odds are 29% higher."
+        "(95% CI 1.02 to 1.64) for each rise of 10 years in age, which is 29% higher."
     )
     assert "% lower" in table.loc["albumin", "sentence"]
     assert "compatible with no difference" in table.loc["sex=male", "sentence"]

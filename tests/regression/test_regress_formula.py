@@ -20,7 +20,7 @@ def test_interactions_and_logarithms_match_statsmodels(table):
     assert_allclose(ours[["coef", "se"]].T, [peer.params[theirs], peer.bse[theirs]])
     assert ours["difference"].iloc[3] == pytest.approx(ours["coef"].iloc[3] * np.log(2))
     assert "each doubling of bilirubin" in ours["sentence"].iloc[3]
-    assert ours["comparison"].iloc[1] == "male vs female, where age is 0"
+    assert ours["comparison"].iloc[1] == "male vs female, in patients whose age is 0"
     assert np.isnan(ours["univariable_coef"].iloc[2])
 
 

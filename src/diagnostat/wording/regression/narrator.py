@@ -11,7 +11,10 @@ from diagnostat.regression.result import Regression
 from diagnostat.regression.tabulation import ENDS
 from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.text.language import interval, series
-from diagnostat.text.numbers import percent, ratio
+from diagnostat.text.numbers import percent
+from diagnostat.wording.claims import interaction_claim, level_claim, step_claim, with_gist
+from diagnostat.wording.groups import Trait, group_words
+from diagnostat.wording.outcomes import event_words
 
 _PLURAL_UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "points")
 
@@ -59,8 +62,7 @@ class Narrator:
 
     def effect(self, column: ModelColumn, label: str, limits: Sequence[float]) -> str:
         """`limits` are the ratio or the difference, and its interval. `label` is the class."""
-        first, *others = map(self._contrast, column.factors, column.parts)
-        claim = self._claim(self._subject(label), self._qualified(first, column), others, limits)
+        claim = self._claim(column, self._subject(label), limits)
         if any(factor.position not in column.positions for factor in self._factors):
             said = Note("With the other predictors held fixed, {claim}.", claim=claim)
         else:
@@ -103,24 +105,29 @@ class Narrator:
             )
         return said
 
-    def _claim(self, subject: str, first: str, others: list[str], limits: Sequence[float]) -> str:
-        parts = {"subject": subject, "amount": self._amount(limits, True), "contrast": first}
+    def _claim(self, column: ModelColumn, subject: str, limits: Sequence[float]) -> str:
+        first, *others = map(self._contrast, column.factors, column.parts)
+        amount, factor = self._amount(limits, True), column.factors[0]
         if others:
-            subject = Note("the effect on {subject} {contrast}", subject=subject, contrast=first)
-            for each in others[:-1]:
-                subject = Note("the change {contrast} in {subject}", subject=subject, contrast=each)
-            parts |= {"subject": subject, "contrast": others[-1]}
-        effect = self._facts.effect
-        if others and effect.is_ratio:
-            return Note("{subject} is multiplied by {amount} {contrast}", **parts)
-        return effect.claim(**parts, gist=_in_words(limits[0]) if effect.is_ratio else "")
+            claim = interaction_claim(self._facts, subject, amount, [first, *others])
+        elif factor.levels:
+            group, reference = (
+                group_words([self._trait(factor, k)]) for k in (column.parts[0] + 1, 0)
+            )
+            claim = level_claim(self._facts, subject, amount, group, reference)
+        else:
+            claim = step_claim(self._facts, subject, amount, first)
+        if self._facts.effect.is_ratio and not others:
+            claim = with_gist(claim, limits[0])
+        return self._qualified(claim, column, leading=True)
 
     def _subject(self, label: str) -> str:
         outcome = self._result.outcome
         names = {"name": outcome.name, "label": label or outcome.event}
         if self._facts.is_ordered and label:  # of an intercept
             return Note("the odds of {name} = {label} or above", **names)
-        return self._facts.subject(**names, first=next(iter(outcome.classes), ""))
+        first = next(iter(outcome.classes), "")
+        return self._facts.subject(**names, event=event_words(outcome), first=first)
 
     def _amount(self, limits: Sequence[float], signed: bool = False) -> str:
         estimate, lower, upper = limits
@@ -166,29 +173,29 @@ class Narrator:
         unit = self._unit(factor) if factor.knots else ""
         return f"{factor.levels[position]} {unit}".rstrip()
 
-    def _origin(self, factor: Factor) -> str:
-        at = self._level(factor, 0) if factor.levels else f"{_zero(factor):g}"
-        return Note("{name} is {value}", name=factor.variable.name, value=at)
+    def _trait(self, factor: Factor, position: int = 0) -> Trait:
+        """By default, its origin."""
+        at = self._level(factor, position) if factor.levels else f"{_zero(factor):g}"
+        return Trait(factor.variable.name, at, factor.levels)
 
-    def _qualified(self, text: str, column: ModelColumn) -> str:
+    def _origin(self, factor: Factor) -> str:
+        name, value, _ = self._trait(factor)
+        return Note("{name} is {value}", name=name, value=value)
+
+    def _qualified(self, text: str, column: ModelColumn, leading: bool = False) -> str:
         """In an interaction, a lower-order effect holds only at the partners' origins."""
         own, positions = set(column.factors), column.positions
         higher = (factors for factors in self._interactions if own < set(factors))
         if partners := dict.fromkeys(f for factors in higher for f in factors if f not in own):
-            settings = series(list(map(self._origin, partners)))
-            text = Note("{text}, where {settings}", text=text, settings=settings)
+            group = group_words(list(map(self._trait, partners)))
+            text = (
+                Note("among {group}, {text}", text=text, group=group)
+                if leading
+                else Note("{text}, in {group}", text=text, group=group)
+            )
         if any(f.position in positions and f not in own for f in self._factors):  # x and log(x)
             text = Note("{text}, through this term alone", text=text)
         return text
-
-
-def _in_words(multiple: float) -> str:
-    if multiple >= 2:
-        return Note("{multiple} times as high", multiple=ratio(multiple))
-    change = float(f"{100 * abs(multiple - 1):.2g}")
-    if multiple >= 1:
-        return Note("{percent:g}% higher", percent=change)
-    return Note("over 99% lower") if multiple < 0.01 else Note("{percent:g}% lower", percent=change)
 
 
 def _zero(factor: Factor) -> float:
