@@ -74,13 +74,8 @@ def sample_size(
         )
     riley = riley_sample_size(terms, prevalence, r2 if auc is None else _r2(auc, prevalence))
     auc = auc or float(brentq(lambda each: _r2(each, prevalence) - riley.r2, *_AUCS))
-    development = {
-        "shrinkage": riley.for_shrinkage,
-        "optimism": riley.for_optimism,
-        "overall_risk": riley.for_overall_risk,
-    }
     validation = _for_validation(auc, prevalence, threshold)
-    return SampleSizes(terms, prevalence, auc, riley.r2, riley.assumed, development, validation)
+    return SampleSizes(terms, prevalence, auc, riley.r2, riley.assumed, riley.criteria, validation)
 
 
 def _separation(auc: float) -> float:

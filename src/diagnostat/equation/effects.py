@@ -91,6 +91,23 @@ def effect_table(equation: Equation, values: np.ndarray, family: Family) -> pd.D
     return table.assign(**{"class": [family.outcome.classes[k] for k in table["class"]]})
 
 
+def with_steps(table: pd.DataFrame, is_ratio: bool) -> pd.DataFrame:
+    """An `effect_table`, in which each straight line is followed by its effect per round step.
+
+    Such a row `is_step`, and compares the step with 0.
+    """
+    lines = table[table["per_unit"].notna()]
+    spans = (lines["value"] - lines["reference"]).to_numpy(float)
+    steps = np.where(np.abs(spans) == 1, 1.0, 10 ** np.floor(np.log10(np.abs(spans) / 2)))
+    ends, shares = lines[["estimate", "lower", "upper"]].to_numpy(), (steps / spans)[:, None]
+    estimate, *limits = (ends**shares if is_ratio else ends * shares).T
+    lower, upper = np.sort(limits, axis=0)
+    found = lines.assign(value=steps, reference=0.0, estimate=estimate, lower=lower, upper=upper)
+    both = pd.concat([table.assign(is_step=False), found.assign(is_step=True)[steps != spans]])
+    order = pd.factorize(both["variable"])[0]
+    return both.iloc[np.argsort(order, kind="stable")].reset_index(drop=True)
+
+
 def odds_ratios(equation: Equation, values: np.ndarray, family: Family) -> pd.DataFrame:
     """`effect_table`, with `estimate` named for what it is."""
     name = family.facts.effect.column

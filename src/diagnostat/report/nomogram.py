@@ -84,6 +84,8 @@ def _points_table(found: Nomogram, say: Say) -> TableBlock:
         for scale in found.scales
     ]
     note = [say("Points change in a straight line between the values given.")]
+    if not all(all(each.level_beyond) for each in found.scales if not each.variable.levels):
+        note.append(say("For a value beyond its scale, use the equation."))
     if found.outcome.facts.is_yes_no:
         note.append(
             say(
@@ -103,10 +105,17 @@ def _points_table(found: Nomogram, say: Say) -> TableBlock:
 
 
 def _corners(scale: PointScale, say: Say) -> Iterator[tuple[str, float]]:
-    for value, points in scale.points.items():
+    """Those of the drawn scale. Past its ends, points may be negative or above 100."""
+    drawn = scale.drawn
+    if not scale.variable.levels:  # the median is among them, though the line may not bend there
+        slopes = np.diff(drawn) / np.maximum(np.diff(drawn.index), 1e-200)
+        bends = ~np.isclose(slopes[:-1], slopes[1:], rtol=1e-6, atol=1e-12)
+        drawn = drawn[np.r_[True, bends, True][: len(drawn)]]
+    for value, points in drawn.items():
         if isinstance(value, str):
             yield level_name(value, say), points
-        elif (cut := np.nextafter(value, np.inf)) in scale.points.index:
+        elif (cut := np.nextafter(value, np.inf)) in drawn.index:
             yield f"<{label(cut)}", points
         else:
-            yield label(value), points
+            is_cut = np.nextafter(value, -np.inf) in drawn.index
+            yield label(value if is_cut else float(f"{value:.5g}")), points

@@ -11,6 +11,7 @@ _CRITERIA = {
     "shrinkage": Note("Coefficients need shrinking by at most 10%"),
     "optimism": Note("Nagelkerke's R² is overstated by at most 0.05"),
     "overall_risk": Note("The overall risk is known within ±0.05"),
+    "mean_error": Note("Predicted risks have a mean absolute error of at most 0.05"),
     "observed_expected": Note("Observed/expected has a 95% interval 0.2 wide"),
     "calibration_slope": Note("The calibration slope has a 95% interval 0.2 wide"),
     "auc": Note("The AUC has a 95% interval 0.1 wide"),

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from diagnostat import __version__
+from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
 from diagnostat.judging.judged import Judged
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts import judging
+from diagnostat.report.parts.card import card_table, risks_table
 from diagnostat.report.parts.cohort import described, flow_sentence, note_blocks, outcome_sentence
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.equation import equation_blocks
@@ -156,7 +158,12 @@ def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterat
 
 
 def _supplement(result: ExternalValidation, judged: Judged, say: Say) -> Iterator[Block]:
-    if isinstance(result.saved.models[result.model], Equation):
+    model = result.saved.models[result.model]
+    if isinstance(model, Equation) and model.unit and model.n_terms:
+        yield Heading(say("Points score"))
+        yield card_table(card := score_card(model), result.saved, result.model, result.cutoffs, say)
+        yield risks_table(card, result.family, say)
+    elif isinstance(model, Equation):
         yield Heading(say("The equation"))
         yield from equation_blocks(result.saved, result.model, say)
     yield from further_blocks([judged], say)

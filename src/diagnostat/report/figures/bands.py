@@ -17,9 +17,10 @@ def draw_band(curve: Curve, ax: Axes, x_label: str, y_label: str, marker: str = 
     ax.set(xlabel=x_label, ylabel=y_label)
 
 
-def draw_by_size(curve: Curve, chosen: int, ax: Axes, x_label: str, y_label: str) -> None:
+def draw_by_size(curve: Curve, chosen: int | None, ax: Axes, x_label: str, y_label: str) -> None:
     draw_band(curve, ax, x_label, y_label, "o")
-    ax.axvline(chosen, color=GREY, lw=0.9, ls="--")
+    if chosen is not None:
+        ax.axvline(chosen, color=GREY, lw=0.9, ls="--")
     ax.locator_params(axis="x", integer=True, nbins=7)
 
 

@@ -9,6 +9,7 @@ from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, panels
 from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say
+from diagnostat.wording.terms import term_words
 
 SIZE = (FULL_WIDTH, 3.5)
 _NAMED, _COUNTS = 5, 7
@@ -24,7 +25,7 @@ def draw_path(path: TunedPath, ax: Axes, say: Say) -> None:
     """The largest terms at the chosen lambda stand out and are named."""
     x, sizes = np.log10(path.lambdas), np.abs(path.coefs[path.chosen])
     named = [j for j in np.argsort(-sizes, kind="stable")[:_NAMED] if sizes[j] > 0]
-    labels = shortened((path.names[j] for j in named), 36)
+    labels = shortened((term_words(path.names[j], say) for j in named), 36)
     rest = [np.column_stack([x, column]) for column in np.delete(path.coefs, named, axis=1).T]
     ax.add_collection(LineCollection(rest, colors="#c4c4c4", linewidths=0.6))
     lines = [

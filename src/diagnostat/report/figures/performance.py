@@ -14,6 +14,7 @@ from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
 
 SQUARE = (4.0, 3.9)
+MOST_BANDS = 3  # more would hide each other
 
 
 def draw_roc(
@@ -48,7 +49,7 @@ def draw_calibration(
 ) -> None:
     """Without `risks`, the axes are in the outcome's own unit."""
     for k, curve in enumerate(smooth.values()):
-        if curve.lower is not None and curve.upper is not None and len(smooth) <= 3:
+        if curve.lower is not None and curve.upper is not None and len(smooth) <= MOST_BANDS:
             ax.fill_between(curve.x, curve.lower, curve.upper, color=ink(k), alpha=0.13, lw=0)
     handles, names = draw_lines(smooth, ax), wrapped(smooth, 30)
     if groups is not None:

@@ -11,8 +11,8 @@ from diagnostat.report.figures.performance import SQUARE, draw_calibration
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.judging import supplement_tables
 from diagnostat.report.parts.performance import (
-    CALIBRATION_KEY,
     Named,
+    calibration_key,
     decision_figure,
     draw_calibrations,
     paneled,
@@ -69,9 +69,8 @@ def _risk_figures(
         "Where risks hardly vary, or separate the outcomes, no curve can be fitted, and groups of "
         "patients stand in for it."
     ) * any(smoothed_calibration(each) is None for each in curves)
-    caption = say.sentences(
-        [say("Calibration for {target}.", target=target), CALIBRATION_KEY, unsmoothed]
-    )
+    key = calibration_key(min(len(shown) for shown, _ in groups.values()))
+    caption = say.sentences([say("Calibration for {target}.", target=target), key, unsmoothed])
     yield paneled("calibration", caption, calibrations, SQUARE)
     yield _decisions(cohorts, say)
 

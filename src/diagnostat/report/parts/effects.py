@@ -1,14 +1,16 @@
 """How an equation's effects are named and listed, for each kind of outcome."""
 
+from collections.abc import Hashable, Mapping
+from typing import Any
+
 import pandas as pd
 
-from diagnostat.equation.contrasts import BLANK
 from diagnostat.families.outcome import Outcome
 from diagnostat.report.figures.intervals import IntervalRow
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
-from diagnostat.text.numbers import quantity
+from diagnostat.wording.terms import contrast
 
 _LEVEL_WIDTH = 34
 
@@ -23,10 +25,12 @@ def axis_title(outcome: Outcome, say: Say) -> str:
     return say("Difference in {name}", name=outcome.name)
 
 
-def contrast(value: float | str, reference: float | str, say: Say) -> str:
-    value = say("missing") if value == BLANK else value
-    value, reference = (x if isinstance(x, str) else quantity(x, 6) for x in (value, reference))
-    return say("{value} vs {reference}", value=value, reference=reference)
+def comparison(row: Mapping[Hashable, Any], unit: str, say: Say) -> str:
+    """Of a row of `with_steps`."""
+    if row["is_step"]:
+        step = say("{size:g} unit{size:plural}", size=row["value"])
+        return say("per {amount}", amount=f"{row['value']:g} {unit}" if unit else step)
+    return contrast(row["value"], row["reference"], say)
 
 
 def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[IntervalRow]:

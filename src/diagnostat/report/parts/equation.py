@@ -39,7 +39,7 @@ def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Bl
     yield from map(FormulaLines, lines)
     covered = set() if design.expectation is None else set(design.expectation.owners.tolist())
     fills = [
-        f"{variable.name} = {variable.levels[int(fill)] if variable.levels else quantity(fill, 10)}"
+        f"{variable.name} = {variable.levels[int(fill)] if variable.levels else quantity(fill)}"
         for variable, fill in (
             (design.variables[j], design.fills[j]) for j in equation.used if j not in covered
         )

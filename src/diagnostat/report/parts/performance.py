@@ -27,6 +27,13 @@ CALIBRATION_KEY = Note(
 )
 
 
+def calibration_key(curves: int) -> str:
+    """For a caption, by the number of curves in a panel."""
+    if curves <= drawn.MOST_BANDS:
+        return CALIBRATION_KEY
+    return Note("Curves are smoothed. Risks are accurate where a curve follows the diagonal.")
+
+
 def performance_table(
     columns: Mapping[str, Mapping[str, Interval]],
     caption: str,

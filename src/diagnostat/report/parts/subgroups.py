@@ -15,9 +15,8 @@ from diagnostat.report.figures.intervals import (
 from diagnostat.serving.external import ExternalValidation
 from diagnostat.text.blocks import Block, Figure, Heading, TableBlock
 from diagnostat.text.language import Interval, Say
-from diagnostat.text.numbers import count
+from diagnostat.text.numbers import count, p_statement, p_value
 from diagnostat.wording.phrases import horizon_words, target_words
-from diagnostat.wording.study.cohorts import VALIDATION_SET
 
 _BESIDE = ("observed_expected", "sensitivity", "specificity", "rmse", "interval_coverage")
 
@@ -28,14 +27,14 @@ def subgroup_blocks(
     overall: Interval,
     say: Say,
     cohorts: Mapping[str, ExternalValidation] | None = None,
+    own_title: str = "",
 ) -> Iterator[Block]:
     """`cohorts` are a study's validation cohorts, by title. Their subgroups follow its own."""
     if not found:
         return
     others = {title: each for title, each in (cohorts or {}).items() if each.strata}
     yield Heading(say("Subgroups"))
-    is_split = any(title is VALIDATION_SET for title in others)
-    own = (say("Training set") if is_split else say("Development cohort")) if others else ""
+    own = say.note(own_title) if others else ""
     yield from (_table(each, family, own, say) for each in found)
     yield from _forest(found, family, overall, "subgroups", own, say)
     for number, (title, cohort) in enumerate(others.items(), 2):
@@ -61,6 +60,14 @@ def _table(found: Strata, family: Family, cohort: str, say: Say) -> TableBlock:
         target = target_words(outcome, say)
         sizes.append(say("Events by {horizon}", horizon=horizon_words(outcome)))
         notes.append(say("Except for the C-index, measures are of {target}.", target=target))
+    if pooled := found.pooled.get(family.headline):
+        notes.append(
+            say(
+                "For a difference in {measure} between the subgroups, {p} (Cochran's Q test).",
+                measure=say.title(family.headline),
+                p=p_statement(pooled.p_value),
+            )
+        )
     rows = [
         [
             _level(each, say),
@@ -84,7 +91,7 @@ def _forest(
         IntervalRow(
             each.column,
             (value.estimate, value.lower, value.upper),
-            [say.measure(key, value), _size(stratum)],
+            [say.measure(key, value), _size(stratum), _difference(each, stratum, key)],
             _level(stratum, say),
         )
         for each in found
@@ -95,6 +102,7 @@ def _forest(
         headings = [
             say("{measure} (95% CI)", measure=say.title(key)),
             "n" if family.outcome.event is None else say("Events/n"),
+            "P",
         ]
         draw = partial(
             draw_intervals,
@@ -103,8 +111,20 @@ def _forest(
             reference=overall.estimate,
             headings=headings,
         )
-        caption = say("Performance in subgroups. The dashed line is that in all patients.")
+        caption = say.sentences(
+            [
+                say("Performance in subgroups. The dashed line is that in all patients."),
+                say("P is for a difference between a variable's subgroups."),
+            ]
+        )
         yield Figure(name, _in_cohort(cohort, caption, say), draw, intervals_size(drawn))
+
+
+def _difference(found: Strata, stratum: Stratum, key: str) -> str:
+    """It stands in the first row that has a figure."""
+    first = next(each for each in found.strata if math.isfinite(each.performance[key].estimate))
+    pooled = found.pooled.get(key) if stratum is first else None
+    return p_value(pooled.p_value) if pooled else ""
 
 
 def _in_cohort(cohort: str, caption: str, say: Say) -> str:

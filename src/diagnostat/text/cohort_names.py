@@ -5,6 +5,7 @@ import re
 from diagnostat.messages import Note
 
 TRAINING_SET, DEVELOPMENT_COHORT = Note("Training set"), Note("Development cohort")
+VALIDATION_SET = Note("Validation set")
 _NAMES_ITSELF = re.compile(r"valid|\btest|external|hold.?out|验证|测试|外部", re.IGNORECASE)
 _IS_A_SET = re.compile(
     r"^(?:valid\w*|test(?:ing)?)(?:[ _]set)?$|(?:验证|测试)[集组]$", re.IGNORECASE
@@ -14,13 +15,15 @@ _IS_A_SET = re.compile(
 def cohort_title(name: str) -> str:
     """Of a cohort by its name in cohorts.csv. A level such as "validation" needs no column.
 
-    >>> cohort_title("分组=验证集"), cohort_title("centre=B"), cohort_title("year>=2022")
-    ('验证集', 'centre = B', 'year ≥ 2022')
+    >>> cohort_title("set=validation"), cohort_title("centre=B"), cohort_title("year>=2022")
+    ('Validation set', 'centre = B', 'year ≥ 2022')
     """
     found = re.fullmatch(r"([^<>=!]+?)\s*(>=|<=|!=|==?|<|>)\s*([^<>=!]+)", name)
     if found is None:
         return name
     column, sign, level = found.groups()
+    if sign in ("=", "==") and is_validation_set(level) and re.match("valid|验证", level.lower()):
+        return VALIDATION_SET
     if sign in ("=", "==") and _NAMES_ITSELF.search(level):
         return level[0].upper() + level[1:]
     sign = {">=": "≥", "<=": "≤", "!=": "≠", "==": "="}.get(sign, sign)
