@@ -11,6 +11,7 @@ from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import margins
 from diagnostat.families.family import Family
+from diagnostat.messages import Note
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,8 +22,9 @@ class Explanation:
     """
 
     baseline: float  # of a patient with every number at its median and every reference level
-    contributions: pd.DataFrame  # (n_rows, variables in the equation), on the score's scale
+    contributions: pd.DataFrame  # (n_rows, variables in the model), on the score's scale
     family: Family
+    start: str = Note("Typical patient")  # what the baseline is; for trees, their expected score
 
     @property
     def log_odds(self) -> np.ndarray:

@@ -84,7 +84,7 @@ def draw_waterfall(explanation: Explanation, row: int, ax: Axes, say: Say) -> No
     rights = [ends[0], *np.maximum(ends[:-1], ends[1:]), ends[-1]]
     for place, (text, right) in enumerate(zip(texts, rights, strict=True)):
         ax.annotate(text, (right, place), xytext=(6, 0), textcoords="offset points", va="center")
-    ax.set_yticks(range(len(texts)), [say("Typical patient"), *labels, say("This patient")])
+    ax.set_yticks(range(len(texts)), [say.note(explanation.start), *labels, say("This patient")])
     margin = max(np.ptp(ends), 0.5)
     ax.set(xlim=(ends.min() - 0.05 * margin, ends.max() + 0.25 * margin), xlabel=axis)
     ax.set_ylim(len(texts) - 0.4, -0.6)
