@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diagnostat.fitted.limits import CENTILES
+from diagnostat.tables.expressions.entries import stored_criteria, stored_definitions
 
 Manifest = dict[str, Any]  # model.json, as it is read
 Count = Annotated[int, Field(ge=0)]
@@ -58,6 +59,14 @@ class _Answers(_Record, extra="forbid"):
     numeric: list[str] = []
     convert: list[str] = []
     valid: list[str] = []
+    derive: list[str] = []
+    where: list[str] = []
+
+    @model_validator(mode="after")
+    def _can_be_parsed(self) -> Self:
+        stored_definitions(vars(self))
+        stored_criteria(vars(self))
+        return self
 
 
 class _Note(_Record):

@@ -12,9 +12,12 @@ from diagnostat.errors import DataError, listing, option
 from diagnostat.messages import Note
 from diagnostat.tables.answers import READING, checked_answers, merge_options, repeated
 from diagnostat.tables.cell_rules import Editor, records
+from diagnostat.tables.criteria import Screening
+from diagnostat.tables.derived import Definitions, new_names, with_room
 from diagnostat.tables.quoted import column_and_rule, disclosed_marks, shown, without_private_text
 from diagnostat.tables.reading import Table, TableLike, open_table
 from diagnostat.tables.renaming import said_of_names, with_names
+from diagnostat.tables.shaping import Shaper
 from diagnostat.tables.source import Marks, TableFile
 from diagnostat.tables.stored_answers import applicable, lasting
 from diagnostat.tables.unmatched import (
@@ -41,6 +44,8 @@ class AnsweredTable(Table):
     unmatched: tuple[Unmatched, ...]  # answers given for a value that no row has
     discarded: Mapping[str, np.ndarray]  # by column: values outside a stored valid range, or NaN
     conversions: Mapping[str, list[str]]  # by column: the rules that changed its unit
+    definitions: Definitions  # of the derived columns
+    screening: Screening
 
     def conversions_of(self, names: Iterable[str]) -> tuple[str, ...]:
         rules = ((name, self.conversions.get(self.find(name) or "", ())) for name in names)
@@ -50,16 +55,34 @@ class AnsweredTable(Table):
         """For each row, the position of the first that it is joined to, which may be itself."""
         if not (name := self.answers.get("join_rows")):
             return np.arange(len(self))
-        _, firsts, record = np.unique(records(self, name), return_index=True, return_inverse=True)
+        _, firsts, record = np.unique(
+            records(replace(self, hidden=None), name), return_index=True, return_inverse=True
+        )
         return firsts[record]
 
     def patient_rows(self) -> np.ndarray:
-        """The positions to analyse: a row once for each of its `counts`; joined rows once."""
+        """The positions to analyse: the `assessed_rows` that meet the criteria."""
+        rows = self.assessed_rows()
+        return rows[~self.is_hidden[rows]]
+
+    def assessed_rows(self) -> np.ndarray:
+        """Positions, of a row once for each of its `counts`, and of joined rows once."""
         rows = np.arange(len(self))
         rows = rows[self.first_rows() == rows]
         if name := self.answers.get("counts"):
-            rows = np.repeat(rows, _counts(self, name)[rows])
+            rows = np.repeat(rows, _counts(replace(self, hidden=None), name)[rows])
         return rows
+
+    def exclusions(self) -> dict[str, int]:
+        """How many of the `assessed_rows` the criteria excluded, by reason."""
+        return self.screening.left_out(self.assessed_rows())
+
+    def with_excluded_rows(self) -> "AnsweredTable":
+        """As if there were no criteria, as a survey's design needs it."""
+        if self.hidden is None:
+            return self
+        stored = self.stored and {**self.stored, "where": []}
+        return open_answered(replace(self, answers={**self.answers, "where": []}), stored=stored)
 
 
 def open_answered(
@@ -87,26 +110,32 @@ def open_answered(
     for key in ("counts", "join_rows"):
         if key in given:
             (given[key],) = base.require([str(given[key])])
+    shaper = Shaper(base, given, kept)
     if "accept" in given and stored is None:
-        given["accept"] = base.require(given["accept"])
+        given["accept"] = shaper.outline.require(given["accept"])
     typed, given = given, repeated(without_private_text(base, given))
-    edited = _edited(base, given, kept)
-    as_typed = list(unmatched_marks(base, typed))
-    unmatched = [*unmatched_marks(base, given), *edited.unmatched]
+    edited = _edited(base, given, kept, shaper)
+    as_typed = list(unmatched_marks(base, shaper.about(typed, derived=False)))
+    unmatched = [*unmatched_marks(base, shaper.about(given, derived=False)), *edited.unmatched]
     if edited.unmatched:  # an error quotes what was typed, and no code
-        as_typed += _edited(base, typed, kept).unmatched
+        as_typed += _edited(base, typed, kept, shaper).unmatched
     if stored is None:
         require_matched(base, as_typed, typed.get("missing", ()))
-    result, in_force = edited.table, lasting(base, kept, given)
+    key = given.get("join_rows")
+    shaped = shaper.shape(_joined(edited.table, key) if key else edited.table)
+    result, given, editors = shaped.table, given | shaped.safe, [edited, *shaped.deriver.editors]
+    late = [*shaped.deriver.unmatched, *shaped.screening.unmatched]
+    if stored is None:
+        require_matched(result, late)
+    in_force = merge_options(lasting(shaper.outline, kept, given) | shaped.lasting)
     idle = {each.entry for each in unmatched}
     decisions = [
         *said_of_names(base),
-        *_said_of_marks(base, in_force | {"accept": given.get("accept", [])}, idle),
+        *_said_of_marks(result, in_force | {"accept": given.get("accept", [])}, idle),
         *edited.decisions,
         *(each.note for each in unmatched),
     ]
     if name := given.get("join_rows", ""):
-        result = _joined(result, name)
         said_of_rows = Note(
             "Rows with the same {name!r} were joined, keeping each column's first value.", name=name
         )
@@ -116,17 +145,31 @@ def open_answered(
     if result.sheet is not base.sheet and base.sheet.written is None:
         result = replace(result, sheet=replace(result.sheet, written=base.sheet.cells))
     parts = {each.name: getattr(result, each.name) for each in fields(Table)}
-    return AnsweredTable(
+    opened = AnsweredTable(
         **parts,
         original=base,
         answers=given,
         lasting=in_force,
         decisions=tuple(dict.fromkeys(decisions)),
         stored=stored,
-        unmatched=tuple(as_typed),
-        discarded=edited.discarded,
-        conversions=edited.conversions,
+        unmatched=(*as_typed, *late),
+        discarded={name: each for editor in editors for name, each in editor.discarded.items()},
+        conversions={name: each for editor in editors for name, each in editor.conversions.items()},
+        definitions=shaped.deriver.definitions,
+        screening=shaped.screening,
     )
+    if stored is None:
+        require_somebody(opened)
+    counted = shaped.screening.said(opened.assessed_rows()) if shaped.screening.rules else ()
+    return replace(opened, decisions=(*opened.decisions, *shaped.deriver.decisions, *counted))
+
+
+def require_somebody(table: AnsweredTable) -> None:
+    if table.hidden is not None and table.is_hidden.all():
+        raise DataError(
+            "No row meets the criteria. The last ones were excluded by {rule}. Correct `where`.",
+            rule=table.screening.rules[table.screening.failed.max()].words,
+        )
 
 
 def open_unanswered(
@@ -152,10 +195,13 @@ def open_unanswered(
     is_spent = isinstance(table, AnsweredTable) or not base.options.path
     given = merge_options(repeated(marks) if is_spent else marks, given)
     named = with_names(base, given.get("rename", ()))
-    return named, with_plain_signs(named, given)
+    outline = with_room(named, new_names(named, given.get("derive", ())))
+    return named, with_plain_signs(outline, given)
 
 
-def _edited(table: Table, given: Mapping[str, Any], stored: Mapping[str, Any]) -> Editor:
+def _edited(
+    table: Table, given: Mapping[str, Any], stored: Mapping[str, Any], shaper: Shaper
+) -> Editor:
     own, models = (
         Marks(
             tuple(disclosed_marks(table, each.get("missing", ()))),
@@ -165,6 +211,7 @@ def _edited(table: Table, given: Mapping[str, Any], stored: Mapping[str, Any]) -
         for each in (given, stored)
     )
     options = replace(table.options, **asdict(own)).with_marks(models)
+    given, stored = (shaper.about(each, derived=False) for each in (given, stored))
     return Editor(replace(table, options=options), given, applicable(table, stored, given))
 
 

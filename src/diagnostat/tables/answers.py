@@ -26,6 +26,8 @@ class Meanings(TypedDict, total=False):
     convert: Entries
     valid: Entries
     fill: Entries
+    derive: Entries
+    where: Entries
     counts: str
     join_rows: str
 
@@ -46,7 +48,7 @@ class Answers(Meanings, FileReading, total=False):
 
 
 KEYWORDS, READING = tuple(Meanings.__annotations__), tuple(FileReading.__annotations__)
-_ABOUT_THIS_TABLE = ("accept", "counts", "join_rows")
+_ABOUT_THIS_TABLE = ("accept", "counts", "join_rows", "where")
 # Cohorts may be frames, and new ones replace a plan's.
 _LISTS = {each.keyword for each in OPTIONS if each.is_repeatable} - {"validate_on"}
 

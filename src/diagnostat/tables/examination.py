@@ -16,6 +16,12 @@ from diagnostat.tables.checks.leaks import leak_questions
 from diagnostat.tables.checks.rows import count_questions, split_record_questions
 from diagnostat.tables.checks.sample import CheckedRows, grouped, leave_out
 from diagnostat.tables.checks.values import dash_questions, value_questions
+from diagnostat.tables.lineage import (
+    source_questions,
+    spent_columns,
+    used_sources,
+    with_implied_event,
+)
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.linking import link_rows
 from diagnostat.tables.roles.named import Roles
@@ -60,16 +66,23 @@ def examine(
 ) -> Examination:
     """Without a `request` for an outcome, the checks that need one are left out."""
     rows = table.patient_rows()
-    found = Examination(table, rows, len(rows), notes=list(table.sheet.notes))
+    found = Examination(table, rows, len(table.assessed_rows()), notes=list(table.sheet.notes))
+    found.left_out |= table.exclusions()
     if development is not None:
         found.rows = rows[np.asarray(development, dtype=bool)]
         found.left_out[Note("kept for validation")] = len(rows) - len(found.rows)
     every_row = found.rows
     if request is not None:
+        request = with_implied_event(table, request)
         _read_outcome(found, request, analysis)
+    spent = spent_columns(table, request, roles.chosen)
+    excluded = [*roles.excluded, *spent.set_aside]
     found.columns = columns = sort_columns(
-        table, found.rows, roles.reserved, roles.chosen, roles.excluded, roles.coded
+        table, found.rows, roles.reserved, roles.chosen, excluded, roles.coded
     )
+    offered = {*(roles.chosen or table.names)} - {*roles.excluded, *roles.reserved}
+    columns.set_aside.update({n: why for n, why in spent.set_aside.items() if n in offered})
+    found.cautions += spent.cautions
     split = request and split_record_questions(
         table, every_row, found.rows, columns, roles.patient_id, request.name
     )
@@ -78,6 +91,9 @@ def examine(
         found.values[:, position] = encode_column(columns.cells[variable.name], variable)
     if columns.variables:
         _check(found, request, roles, analysis)
+    sources = used_sources(table, [*columns.variables, *roles.reserved])
+    unchecked = [name for name in sources if name not in {*columns.variables, *roles.reserved}]
+    found.questions += source_questions(table, unchecked, found.rows, _sample(found, analysis))
     asked = found.target.questions if found.target else ()
     others = grouped([*_unsettled(columns), *found.questions])
     if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out

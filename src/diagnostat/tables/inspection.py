@@ -132,7 +132,9 @@ def _predictor(found: Examination, position: int, variable: Variable) -> ColumnS
     blank = np.isnan(values)
     kind = "categorical" if variable.levels else "numeric"
     filled = variable.name in found.columns.fills
-    missing = blank if filled else found.table.column(variable.name, kind).cells.isna()
+    missing = blank
+    if not filled:
+        missing = found.table.column(variable.name, kind).cells.isna()[~found.table.is_hidden]
     return _described(variable, values[~blank], "predictor", int(missing.sum()))
 
 
@@ -155,7 +157,7 @@ def _summary(
     except DataError:
         return summary("ambiguous", missing=None)
     cells = column.cells.dropna()
-    missing = len(table) - len(cells)
+    missing = int(np.sum(~table.is_hidden)) - len(cells)
     if cells.empty or column.is_date or reason == "date":
         return summary("empty" if cells.empty else "date", missing=missing)
     if role not in ("outcome", "time", "counts"):  # their cells may identify patients

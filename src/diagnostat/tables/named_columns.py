@@ -6,11 +6,9 @@ import pandas as pd
 from diagnostat.errors import DataError, option
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.rare import merge_rare_levels
-from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.variables import Variable, level_codes, numbers
 
 MOST_LEVELS = 50
-_FIRST_DAY, _LAST_DAY = 10_000, 80_000  # 1927 to 2119, as a spreadsheet counts
 
 
 def read_score(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
@@ -53,18 +51,3 @@ def read_levels(
     sizes = pd.to_numeric(pd.Series(levels), errors="coerce")
     order = np.argsort(sizes if sizes.notna().all() else levels, kind="stable")
     return np.append(np.argsort(order), -1)[codes], tuple(levels[k] for k in order)
-
-
-def read_dates(cells: pd.Series, name: str) -> list[pd.Series]:
-    """Each way in which all the cells can be read: two, if day and month cannot be told apart."""
-    if cells.dtype.kind == "M":
-        return [cells.dt.tz_localize(None).dt.normalize()]
-    if cells.dtype.kind in "iuf" and cells.between(_FIRST_DAY, _LAST_DAY).all():
-        return [pd.to_datetime(cells // 1, unit="D", origin="1899-12-30")]  # a spreadsheet's days
-    texts = cells.map(level_name).str.replace(r"[ T]\d\d?:.*|[日号]$", "", regex=True)
-    texts = texts.str.replace("[./年月]", "-", regex=True).str.rstrip("-")
-    for formats in (["ISO8601"], ["%d-%m-%Y", "%m-%d-%Y"], ["%d-%b-%Y", "%d%b%Y", "%d %b %Y"]):
-        readings = [pd.to_datetime(texts, format=each, errors="coerce") for each in formats]
-        if whole := [each for each in readings if each.notna().all()]:
-            return whole
-    raise DataError("{name!r} cannot be read as dates. Write them like 2021-07-01.", name=name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from diagnostat.tables.roles.rare import FEWEST_PATIENTS, SMALLEST_COHORT, may_b
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import is_numeric, level_codes
 
-_WITHHELD = re.compile(r"\(withheld [0-9a-f]{8}\)")
+_WITHHELD = re.compile(r"\(withheld ([0-9a-f]{2})?[0-9a-f]{8}\)")
 _ROUNDS = 10_000  # of hashing, to slow down whoever tries a list of names
 QUOTING = ("missing", "not_missing", "recode", "fill")
 
@@ -79,10 +80,26 @@ def withheld(label: str) -> str:
     return f"(withheld {digest[:4].hex()})"
 
 
+def withheld_among_many(label: str) -> str:
+    """For an identifier. A quick first byte spares hashing all of a long column slowly."""
+    return withheld(label).replace(" ", f" {_first_byte(label)}")
+
+
+def _first_byte(label: str) -> str:
+    return f"{zlib.crc32(label_key(label).encode()) % 256:02x}"
+
+
+def is_withheld(label: str) -> bool:
+    return _WITHHELD.fullmatch(label) is not None
+
+
 def among(label: str, labels: Iterable[str]) -> str:
     """The one of `labels` that a `withheld` code stands for; otherwise the label itself."""
-    if not _WITHHELD.fullmatch(label):
+    if not (code := _WITHHELD.fullmatch(label)):
         return label
+    if code[1]:
+        likely = (each for each in labels if _first_byte(each) == code[1])
+        return next((each for each in likely if withheld_among_many(each) == label), label)
     return next((each for each in labels if _is_code_of(label, each)), label)
 
 
@@ -133,13 +150,13 @@ def _safe(table: Table, keyword: str, entry: str, own_words: set[str]) -> list[s
         return [entry]
     rows = np.any([rows_with(table, name, quote.label) for name in names], axis=0)
     # Text that this table lacks may be a patient's from an earlier one. A condition is a level.
-    if _patients(table, rows) >= FEWEST_PATIENTS or (keyword == "fill" and not rows.any()):
+    if patients_among(table, rows) >= FEWEST_PATIENTS or (keyword == "fill" and not rows.any()):
         return [entry]
     code = withheld(quote.label)
     return [f"{quote.before or f'{name}='}{code}{quote.after}" for name in names]
 
 
-def _patients(table: Table, rows: np.ndarray) -> int:
+def patients_among(table: Table, rows: np.ndarray) -> int:
     """At least how many patients these rows are of."""
     cells = table.sheet.cells
     keys = cells.loc[rows, list(map(named_as_identifier, cells.columns))]

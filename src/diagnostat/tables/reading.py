@@ -43,6 +43,9 @@ class Table:
     unconverted: Mapping[str, np.ndarray] = field(default_factory=dict)
     renamed: Mapping[str, str] = field(default_factory=dict)  # the file's name -> the new one
     file_names: tuple[str, ...] = ()  # every column's, if any was renamed
+    # The columns that `derive` added, each with the reason if it could not be worked out.
+    derived: Mapping[str, DataError | None] = field(default_factory=dict)
+    hidden: pd.Index | None = None  # the rows that `where` excluded, which `column` leaves blank
 
     @property
     def names(self) -> list[str]:
@@ -50,6 +53,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.sheet.cells)
+
+    @cached_property
+    def is_hidden(self) -> np.ndarray:
+        return self.sheet.cells.index.isin([] if self.hidden is None else self.hidden)
 
     @cached_property
     def _spellings(self) -> dict[str, set[str]]:
@@ -92,7 +99,14 @@ class Table:
 
     def column(self, name: str, kind: str | None = None, levels: Collection[str] = ()) -> Column:
         """A column typed as it looks, or as `kind` demands. `levels` are those a model knows."""
-        return self._typed(name, self.raw(name), kind, levels)
+        if problem := self.derived.get(name):
+            raise problem
+        cells = self.raw(name)
+        if not self.is_hidden.any():
+            return self._typed(name, cells, kind, levels)
+        column = self._typed(name, cells[~self.is_hidden], kind, levels)
+        shown = column.cells.astype("boolean") if column.cells.dtype == bool else column.cells
+        return replace(column, cells=shown.reindex(cells.index))
 
     def _typed(
         self, name: str, cells: pd.Series, kind: str | None, levels: Collection[str] = ()
@@ -164,12 +178,13 @@ class Table:
             return self.options
         if name in self.unconverted:
             return replace(self.options, missing=(), not_missing=())
+        keys = (name,) if name in self.derived else (None, name)  # 999 days is no code
         missing, not_missing = (
-            [mark for key in (None, name) for mark in self._marks.get(key, {}).get(keyword, ())]
+            [mark for key in keys for mark in self._marks.get(key, {}).get(keyword, ())]
             for keyword in ("missing", "not_missing")
         )
-        labels, keys = self.sheet.labels.get(name, {}), set(map(label_key, missing))
-        missing += [level_name(code) for code, text in labels.items() if label_key(text) in keys]
+        labels, marks = self.sheet.labels.get(name, {}), set(map(label_key, missing))
+        missing += [level_name(code) for code, text in labels.items() if label_key(text) in marks]
         return replace(self.options, missing=missing, not_missing=not_missing)
 
     def plain_numbers(self) -> set[str]:
@@ -195,7 +210,7 @@ class Table:
 
     def _with_no_rule(self, names: pd.Index) -> set[str]:
         sheet = self.sheet
-        if None in self._marks or not sheet.cells.columns.is_unique:
+        if None in self._marks or self.hidden is not None or not sheet.cells.columns.is_unique:
             return set()
         rules = (self._marks, self.history, sheet.labels, sheet.measures, sheet.uncomputed)
         return set(names.tolist()).difference(*rules)
@@ -203,6 +218,8 @@ class Table:
     def written(self) -> pd.DataFrame:
         """Every cell as the file has it; a frame's cells as they are. Rows count from 0."""
         cells = self.sheet.cells if self.sheet.written is None else self.sheet.written
+        if added := [name for name in self.derived if name not in cells.columns]:
+            cells = pd.concat([cells, self.sheet.cells[added].set_axis(cells.index)], axis=1)
         return cells.reset_index(drop=True)
 
     def to_frame(

@@ -13,6 +13,8 @@ import numpy as np
 from diagnostat.tables.answers import cell_answers, merge_options
 from diagnostat.tables.cell_rules import STEPS
 from diagnostat.tables.conversions import NUMBER, UNCHANGED, Conversion, converted, is_whole
+from diagnostat.tables.expressions.parsing import parse
+from diagnostat.tables.expressions.tree import renamed_in, spelt
 from diagnostat.tables.quoted import column_and_rule
 from diagnostat.tables.reading import Table
 from diagnostat.tables.renaming import renamings
@@ -65,9 +67,9 @@ def _not_replaced(table: Table, stored: Iterable[str], given: Iterable[str]) -> 
 def lasting(table: Table, stored: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """What a model of this table keeps: its parent's `stored` answers, and those `given`."""
     former = {old: new for old, new in table.renamed.items() if old not in table.names}
-    given = about_renamed(given, former) | {"rename": renamings(table)}
+    given = about_renamed(cell_answers(given), former) | {"rename": renamings(table)}
     in_force = [*applicable(table, stored, given)["convert"], *given.get("convert", ())]
-    own = cell_answers(given) | {
+    own = given | {
         keyword: [_in_new_unit(table, keyword, entry, in_force) for entry in given.get(keyword, ())]
         for keyword in ("recode", "fill")
     }
@@ -122,6 +124,10 @@ def about_renamed(stored: Mapping[str, Any], names: Mapping[str, str]) -> dict[s
     def moved(keyword: str, entry: str) -> str:
         if keyword == "numeric":
             return names.get(entry, entry)
+        if keyword == "where":
+            return spelt(renamed_in(parse(entry), lambda name: names.get(name, name)))
+        if keyword == "derive":
+            return entry
         if keyword == "rename":
             old, _, new = entry.partition("=")
             return f"{old}={names.get(new, new)}"

@@ -14,6 +14,7 @@ _CENSORED = kinds.one_of(Note("rule for `censored`"), {
     "limit": Note("As the limit"), "half": Note("As half the limit"), "missing": Note("As missing"),
 })
 _NAMED_COLUMN = replace(kinds.COLUMN, control="text")  # typed, as the table may be unread
+_EXPRESSIONS = replace(kinds.entries("CONDITION"), has_commas=False)
 
 OPTIONS = (
     Option("sheet", READERS, Topic.READING, _SHEET, Note("Sheet"),
@@ -50,6 +51,13 @@ OPTIONS = (
            Note("Other values are missing. Either end is optional."),
            examples=(Note("height=100..230"),),
            is_repeatable=True),
+    Option("derive", READERS, Topic.ANSWERS, replace(_EXPRESSIONS, metavar="NAME=FORMULA"),
+           Note("Columns to work out"), Note("A saved model works them out again."),
+           examples=(Note("NLR=neutrophils/lymphocytes"), Note("days=days(surgery, last_visit)")),
+           is_repeatable=True),
+    Option("where", READERS, Topic.ANSWERS, _EXPRESSIONS,
+           Note("Inclusion criteria"), Note("The flow chart counts those whom each excludes."),
+           examples=(Note("age>=18"), Note("stage in (II, III)")), is_repeatable=True),
     Option("counts", READERS, Topic.ANSWERS, _NAMED_COLUMN, Note("Column of patient counts"),
            Note("It says how many patients each row stands for.")),
     Option("join_rows", READERS, Topic.ANSWERS, _NAMED_COLUMN,

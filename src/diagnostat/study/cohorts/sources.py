@@ -1,20 +1,16 @@
 """Where a cohort comes from: another file, a column's level, or the rows past a cut-off."""
 
-import operator
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from diagnostat.errors import DataError, Question, ask, listing, require_choice
 from diagnostat.fitted.matching.layouts import with_stored_names
 from diagnostat.messages import Note
-from diagnostat.options.signs import COMPARISON, plain
 from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
 from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
@@ -22,16 +18,19 @@ from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import READING, Repeated, merge_options
 from diagnostat.tables.cohort import Cohort
-from diagnostat.tables.named_columns import read_dates, read_levels
+from diagnostat.tables.derived import sources_of
+from diagnostat.tables.expressions.entries import about_entry, without_private_labels
+from diagnostat.tables.expressions.evaluation import evaluate
+from diagnostat.tables.expressions.operands import vocabulary_of
+from diagnostat.tables.expressions.parsing import parse
+from diagnostat.tables.expressions.tree import columns_in
+from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.quoted import QUOTING, without_private_text
 from diagnostat.tables.reading import Table, TableLike, as_names, open_table
 from diagnostat.tables.renaming import with_names
 from diagnostat.tables.source import TableFile
-from diagnostat.tables.typing.cells import matching
-from diagnostat.tables.typing.variables import numbers
 from diagnostat.tables.wide_signs import with_plain_signs
 
-_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _OF_ROWS = ("counts", "join_rows")  # answers that a part of the study's table shares with it
 SAME_PATIENTS = Note("These are the patients of the development table. Give other ones.")
 
@@ -93,7 +92,8 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
     for name, given, options in _entries(plan):
         if is_condition(given):
             column, rows = _marked_rows(table, str(given))
-            if column in table.require([plan.outcome, *as_names(plan.time)]):
+            behind = {column, *sources_of([column], table.definitions)}
+            if behind & {*table.require([plan.outcome, *as_names(plan.time)])}:
                 raise DataError("A cohort cannot be chosen by its outcome. Correct `validate_on`.")
             options = {k: v for k, v in plan.answers.items() if k in _OF_ROWS} | options
             sources.append(CohortSource(name, part_of(table.original, rows), options, column, rows))
@@ -110,6 +110,8 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
                 raise
             questions += error.questions
     ask(questions)
+    if (rest := development_rows(sources)) is not None and table.is_hidden[rest].all():
+        raise DataError("`validate_on` takes every row. Leave some to develop the model on.")
     return sources
 
 
@@ -168,8 +170,6 @@ def _real_path(given: object) -> str | None:
 
 def development_rows(sources: Sequence[CohortSource]) -> np.ndarray | None:
     marked = [each.rows for each in sources if each.rows is not None]
-    if marked and np.any(marked, axis=0).all():
-        raise DataError("`validate_on` takes every row. Leave some to develop the model on.")
     return ~np.any(marked, axis=0) if marked else None
 
 
@@ -177,54 +177,34 @@ def part_of(table: Table, rows: np.ndarray) -> Table:
     return replace(table, sheet=replace(table.sheet, cells=table.sheet.cells[rows], written=None))
 
 
-def _marked_rows(table: Table, condition: str) -> tuple[str, np.ndarray]:
-    signs = list(COMPARISON.finditer(condition))
-    # A column's name may itself hold one of the signs.
-    sign = next((s for s in signs if table.find(condition[: s.start()].strip())), signs[0])
-    (name,) = table.require([condition[: sign.start()].strip()])
-    value = condition[sign.end() :].strip()
-    if (blank := table.column(name).cells.isna()).any():
+def _marked_rows(table: AnsweredTable, condition: str) -> tuple[str, np.ndarray]:
+    """Among the rows that meet the criteria."""
+    with about_entry("validate_on", condition):
+        expression = parse(condition, vocabulary_of(table))
+        if len(names := columns_in(expression)) != 1:
+            raise DataError("It must be about one column. Make that one with `derive`.")
+        (name,) = names
+        if without_private_labels(table, expression) != expression:
+            raise DataError("{name!r} tells single patients apart. Give a group.", name=name)
+        found = evaluate(expression, table, as_condition=True)
+    if (blank := found.result.blank & ~table.is_hidden).any():
         raise DataError(
             "{name!r} is blank in row {row}, so that patient's cohort is unknown. Fill it in.",
             name=name,
-            row=blank.idxmax(),
+            row=table.sheet.cells.index[blank.argmax()],
         )
-    if plain(sign[0]) in _COMPARISONS:
-        rows = _past_cut_off(table, name, plain(sign[0]), plain(value))
-    else:
-        codes, levels = read_levels(table, name, np.arange(len(table)), None, "validate_on")
-        level = value if value in levels else matching(value, levels)
-        if level is None:
+    for _, value in found.unmatched:
+        raise DataError(
+            "{name!r} has no level {value!r}. Give `validate_on` one of {levels}.",
+            name=name,
+            value=value,
+            levels=listing(read_levels(table, name, table.patient_rows(), None, "validate_on")[1]),
+        )
+    if not (rows := (found.result.values == 1) & ~table.is_hidden).any():
+        if table.hidden is not None:
             raise DataError(
-                "{name!r} has no level {value!r}. Give `validate_on` one of {levels}.",
-                name=name,
-                value=value,
-                levels=listing(levels),
+                "No row that meets the criteria has {condition}. Correct `validate_on` or `where`.",
+                condition=condition,
             )
-        rows = codes == levels.index(level)
-    if not rows.any():
         raise DataError("No row has {condition}. Correct `validate_on`.", condition=condition)
     return name, rows
-
-
-def _past_cut_off(table: Table, name: str, sign: str, value: str) -> np.ndarray:
-    column = table.column(name)
-    if not column.is_date and re.fullmatch(r"[+-]?[\d.]*\d", value) and value.count(".") < 2:
-        return _COMPARISONS[sign](numbers(column.cells, name), float(value))
-    if not re.match(r"\d{4}", value):
-        raise DataError(
-            "`validate_on` has the cut-off {value!r}. Give a number, or a date such as 2021-07-01.",
-            value=value,
-        )
-    (cut,) = read_dates(pd.Series([value]), value)
-    # A year or a month stands for all of it, so "after 2020" starts in 2021.
-    parts = re.findall(r"\d+", value)
-    period = cut.iloc[0].to_period("D" if len(parts[0]) > 4 else "YMD"[min(len(parts), 3) - 1])
-    day = period.end_time if sign in (">", "<=") else period.start_time
-    found = [_COMPARISONS[sign](each, day) for each in read_dates(column.cells, name)]
-    if not found[0].equals(found[-1]):
-        raise DataError(
-            "The dates in {name!r} may be day first or month first. Write them like 2021-07-01.",
-            name=name,
-        )
-    return found[0].to_numpy()
