@@ -1,6 +1,8 @@
 """A study's bootstrap samples: those that correct its optimism, and those that show stability."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from diagnostat.messages import Note
 from diagnostat.models.training import Recipe
@@ -15,7 +17,7 @@ from diagnostat.study.analyses.stability import (
     usual_bootstraps,
 )
 from diagnostat.study.plan import Plan
-from diagnostat.study.procedure import Procedure
+from diagnostat.study.procedure import Procedure, fit_rows
 from diagnostat.tables.cohort import Cohort
 
 
@@ -43,6 +45,8 @@ class Bootstrap:
 
     def run(self, final: Procedure, run: Runner) -> tuple[Stability, Optimism | None, list[Note]]:
         cohort, optimism, notes = self.cohort, None, []
+        if self.n_tasks and run.shares_local_cores:
+            self._rehearse()
         refits = bootstrap_refits(cohort, self.for_stability, self.n_refits, self.seed, run)
         if failed := self.n_refits - len(refits):
             notes.append(
@@ -62,6 +66,13 @@ class Bootstrap:
             if failed := self.n_samples - len(fitted):
                 notes.append(_failure(self.n_samples, failed, optimism))
         return stability_of(cohort, self.for_stability, final, refits), optimism, notes
+
+    def _rehearse(self) -> None:
+        """Compile the samples' own lasso in this thread, as `fit_and_validate` does its kernels."""
+        recipe = self.for_optimism
+        if recipe.selector is not None and recipe.selector.method == "lasso":
+            plain = replace(recipe, models=(recipe.plain,), eligible=(recipe.plain,))
+            fit_rows(self.cohort, plain, np.arange(len(self.cohort.y)), [self.seed])
 
 
 def _failure(count: int, failed: int, optimism: Optimism | None) -> Note:

@@ -51,8 +51,10 @@ def fit_rows(
     They are put in the order of their values, so that sorting the file changes no model. In a
     bootstrap sample, rows come more than once.
     """
+    rows, copies = np.unique(rows, return_counts=True)
     cells = np.column_stack([cohort.y[rows], cohort.values[rows]])
-    rows = rows[order := content_order(cells, _patients(cohort, rows))]
+    order = content_order(cells, _patients(cohort, rows))
+    rows = np.repeat(rows[order], copies[order])
     own = cohort.values[rows], cohort.y[rows], _patients(cohort, rows)
     training = new_training(recipe, cohort.variables, *own, seed, is_final, _clusters(cohort, rows))
     with single_threaded_blas():
@@ -77,8 +79,8 @@ def _clusters(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:
     """The patients, among whom each copy of one has a number of its own."""
     if cohort.patients is None:
         return None
-    order = np.argsort(rows, kind="stable")
-    copies = (np.arange(len(rows)) - np.searchsorted(rows[order], rows[order]))[np.argsort(order)]
+    places = np.arange(len(rows))  # a row's copies are neighbours
+    copies = places - np.maximum.accumulate(places * (np.diff(rows, prepend=-1) != 0))
     return np.unique(cohort.patients[rows] * len(rows) + copies, return_inverse=True)[1]
 
 

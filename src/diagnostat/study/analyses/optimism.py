@@ -24,6 +24,7 @@ from diagnostat.validation.corrected_calibration import CorrectedCurve, correcte
 from diagnostat.validation.intervals import Estimate, Z
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.predictions import Predictions
+from diagnostat.validation.reweighted import reweighted_values
 
 _SAMPLES_PER_TASK = 10  # an equation's refit costs less than sending a task to a worker
 _SHARES = ("auc", "c_index", "brier", "accuracy", "sensitivity", "specificity", "ppv", "npv")
@@ -127,17 +128,20 @@ def _resamples(
                 Predictions.of_one_fit(cohort.y[at], scores[at], cutoffs, None, recipe.prevalence)
                 for at in (rows, slice(None))
             )
-            refit = refit_of(cohort, recipe, procedure)
-            done.append(_Resample(refit, *_compared(family, sample, original)))
+            own, whole = family.dichotomies(sample), family.dichotomies(original)
+            tallies = {label: np.array([tally(own[label]), tally(whole[label])]) for label in own}
+            gaps = _gaps(family, sample, original, rows)
+            done.append(_Resample(refit_of(recipe, procedure, scores), gaps, tallies))
     return done
 
 
-def _compared(
-    family: Family, sample: Predictions, original: Predictions
-) -> tuple[dict[str, float], dict[str, np.ndarray]]:
-    inside, outside = family.measures(sample), family.measures(original)
-    own, whole = family.dichotomies(sample), family.dichotomies(original)
-    return (
-        {key: each.value - outside[key].value for key, each in inside.items()},
-        {label: np.stack([tally(each), tally(whole[label])]) for label, each in own.items()},
-    )
+def _gaps(
+    family: Family, sample: Predictions, original: Predictions, rows: np.ndarray
+) -> dict[str, float]:
+    """By measure: in the sample, which is these rows of the original, less in the original."""
+    if not family.facts.is_yes_no:
+        inside, outside = family.measures(sample), family.measures(original)
+        return {key: each.value - outside[key].value for key, each in inside.items()}
+    weights = np.array([np.bincount(rows, sample.weight, len(original.y)), original.weight])
+    found = reweighted_values(original.y, original.scores[0], original.thresholds[0, 0], weights)
+    return {key: float(inside - outside) for key, (inside, outside) in found.items()}

@@ -12,7 +12,6 @@ from joblib import delayed
 
 from diagnostat.errors import DataError
 from diagnostat.families.family import Family
-from diagnostat.fitted.composite import Rule
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import complexity, has_trees
 from diagnostat.models.training import Recipe
@@ -57,7 +56,8 @@ def usual_bootstraps(cohort: Cohort, recipe: Recipe) -> int:
 
 def refitted(recipe: Recipe, is_asked: bool) -> Recipe:
     """Whatever may be the final model. If the user asks for refits, so are the other equations."""
-    others = [name for name in recipe.models if name not in ("intercept", *recipe.eligible)]
+    needed = {*recipe.eligible, *["intercept"] * (recipe.choice == "default")}
+    others = [name for name in recipe.models if name not in needed]
     if is_asked:
         beside = () if recipe.choice == "default" else recipe.challengers
         others = [n for n in others if complexity(n) > Complexity.COMBINATION or n in beside]
@@ -88,7 +88,7 @@ def stability_of(cohort: Cohort, recipe: Recipe, final: Procedure, done: list[Re
     }
     published = final.rules[final.recommended]
     instability = _instability(
-        _predictions(cohort, recipe.family, published),
+        _predictions(recipe.family, published.model.scores(cohort.values)),
         np.array(predicted),
         published.cutoffs.get("threshold", np.nan),
     )
@@ -110,9 +110,8 @@ def on_halves(recipe: Recipe) -> bool:
     return not {"short", "full", "score"}.isdisjoint(recipe.models)
 
 
-def _predictions(cohort: Cohort, family: Family, rule: Rule) -> np.ndarray:
-    values = cohort.values[:: len(cohort.y) // _MOST_FOLLOWED + 1]
-    columns = family.columns(rule.model.scores(values))
+def _predictions(family: Family, scores: np.ndarray) -> np.ndarray:
+    columns = family.columns(scores[:: len(scores) // _MOST_FOLLOWED + 1].copy())
     return columns[""] if "" in columns else np.concatenate(list(columns.values()))
 
 
@@ -144,17 +143,21 @@ def drawn_rows(
     return np.repeat(np.arange(len(patients)), copies[patients])
 
 
-def refit_of(cohort: Cohort, recipe: Recipe, procedure: Procedure) -> Refit:
+def refit_of(recipe: Recipe, procedure: Procedure, scores: np.ndarray) -> Refit:
+    """`scores` are its final model's, for every row of the cohort."""
     used = {name: each.used for name, each in procedure.equations.items()}
     if procedure.selected is not None:  # whichever model then takes them
         used.setdefault(recipe.plain, list(procedure.selected.variables))
-    return Refit(used, _predictions(cohort, recipe.family, procedure.rules[procedure.recommended]))
+    return Refit(used, _predictions(recipe.family, scores))
 
 
 def _refit(cohort: Cohort, recipe: Recipe, patients: np.ndarray, seed: list[int]) -> Refit | None:
     """None if the fit fails."""
     rows = drawn_rows(patients, recipe.family.strata(cohort.y), seed, on_halves(recipe))
     try:
-        return refit_of(cohort, recipe, fit_rows(cohort, recipe, rows, seed))
+        procedure = fit_rows(cohort, recipe, rows, seed)
     except DataError:
         return None
+    return refit_of(
+        recipe, procedure, procedure.rules[procedure.recommended].model.scores(cohort.values)
+    )

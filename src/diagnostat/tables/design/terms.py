@@ -139,16 +139,16 @@ class Design:
 def fit_design(values: np.ndarray, variables: Sequence[Variable]) -> Design:
     """One term per numeric variable, and one per level other than the reference."""
     terms: list[Term] = []
-    fills = np.zeros(len(variables))
+    ordered, known = np.sort(values.T), len(values) - np.isnan(values).sum(axis=0)  # blanks last
+    middle = np.take_along_axis(ordered, np.column_stack([(known - 1) // 2, known // 2]), 1)
+    fills = np.where(known, middle.mean(axis=1), 0.0)
     for position, variable in enumerate(variables):
-        cells = values[:, position]
-        cells = cells[~np.isnan(cells)]
         if variable.levels:
+            cells = ordered[position, : known[position]]
             terms += [Term(position, level) for level in range(1, len(variable.levels))]
             fills[position] = np.bincount(cells.astype(np.intp), minlength=1).argmax()
         else:
             terms.append(Term(position))
-            fills[position] = np.median(cells) if cells.size else 0.0
     return Design(tuple(variables), fills, tuple(terms))
 
 
