@@ -27,6 +27,7 @@ class _Outcome(_Record):
     ordered: bool
     time: str | None
     horizons: list[Annotated[float, Field(gt=0)]]
+    competing: list[str]
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -34,6 +35,8 @@ class _Outcome(_Record):
             raise ValueError("it needs both labels or neither")
         if (self.time is None) == bool(self.horizons):
             raise ValueError("it needs both a time and horizons, or neither")
+        if self.competing and self.time is None:
+            raise ValueError("competing events need a time")
         return self
 
 

@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from diagnostat.errors import Choice, DataError, Question, ask
+from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.fingerprint import copied_rows
 from diagnostat.fitted.model import DiagnosticModel
@@ -22,6 +22,7 @@ from diagnostat.tables.roles.linking import patients_of
 from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.tables.unmatched import require_matched
+from diagnostat.validation.endings import competing
 
 _MOST_REFUSED = 0.02  # of patients; leaving out more could change the figures
 _SOME_SEEN = 0.1
@@ -90,6 +91,8 @@ def read_cohort(
     if not len(y) and "a copy in the development cohort" in left_out:
         raise DataError("These are the patients of the development table. Give other ones.")
     _require_outcomes(saved, outcome, y)
+    if outcome.competing and not competing(y).any():
+        cautions.append(_none_competed(outcome))
     source, patients, said = patients_of(
         opened, rows, saved.variables, values, y, patient_id, outcome
     )
@@ -168,6 +171,14 @@ def _require_outcomes(saved: DiagnosticModel, outcome: Outcome, y: np.ndarray) -
             name=outcome.time,
             last=y[:, 0].max(),
         )
+
+
+def _none_competed(outcome: Outcome) -> Note:
+    return Note(
+        "None of these patients had the competing event ({labels}). If it was recorded as "
+        "censoring, the observed risks are too high.",
+        labels=listing(outcome.competing),
+    )
 
 
 def _partly_seen(share: float) -> Note:

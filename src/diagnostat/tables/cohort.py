@@ -87,6 +87,7 @@ def prepare_cohort(
     order: Names = None,
     time: str | None = None,
     horizon: Horizons = None,
+    competing: object = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
@@ -118,7 +119,9 @@ def prepare_cohort(
     ([1.0, 0.0, 0.0], {'no predictor': 1})
     """
     table = open_answered(table, answers)
-    request = Request(str(outcome), event, family, order, time, horizon, allow_continuous)
+    request = Request(
+        str(outcome), event, family, order, time, horizon, allow_continuous, competing
+    )
     spelt, roles = name_roles(
         table, request, predictors, exclude, categorical, patient_id, strata, reserved
     )

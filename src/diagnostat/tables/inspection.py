@@ -64,6 +64,7 @@ def inspect_table(
     order: Names = None,
     time: str | None = None,
     horizon: Horizons = None,
+    competing: object = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
@@ -80,7 +81,8 @@ def inspect_table(
     {'missing': ['age=999']}
     """
     opened = open_answered(table, answers)
-    request = Request(outcome, event, family, order, time, horizon, True) if outcome else None
+    kind = (event, family, order, time, horizon, True, competing)
+    request = Request(outcome, *kind) if outcome else None
     request, roles = name_roles(
         opened, request, predictors, exclude, categorical, patient_id, strata
     )

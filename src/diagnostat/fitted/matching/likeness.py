@@ -54,11 +54,10 @@ def wanted_outcome(
     """`centiles` are of a numeric outcome, or of the follow-up time."""
     if outcome.facts.is_amount:
         return [Wanted(Variable(outcome.name), centiles)]
-    labels = outcome.classes or (str(outcome.non_event), str(outcome.event))
     counts: tuple[int, ...] = ()
-    if built and built.events is not None and not outcome.classes:
+    if built and built.events is not None and len(outcome.labels) == 2:
         counts = (built.rows - built.events, built.events)
-    status = Wanted(Variable(outcome.name, labels), None, counts, outcome.event)
+    status = Wanted(Variable(outcome.name, outcome.labels), None, counts, outcome.event)
     return [status, *([Wanted(Variable(outcome.time), centiles)] if outcome.time else [])]
 
 
