@@ -105,7 +105,7 @@ def test_each_kind_is_reported_in_chinese_throughout(cli, monkeypatch, options):
     written = []
     monkeypatch.setattr(
         "diagnostat.report.analyses.regression.write_regression",
-        lambda *given: written.extend(given),
+        lambda *given, **_: written.extend(given),
     )
     file = Path(__file__).parent.parent / "data" / "outcomes.csv"
     model = ("--formula", "spline(x) + dose", "--patient-id", "person")

@@ -32,16 +32,14 @@ class RiskSets:
 
     def totals(self, by_row: np.ndarray) -> np.ndarray:
         """By event: the sum over its risk set. Rows are the last axis, here and below."""
-        sums = np.cumsum(by_row[..., self._latest_first], axis=-1)[..., self._last_at_risk]
+        sums = self._over_rows_at_risk(by_row)
         if len(self._first) < len(self.events):
             sums -= self._left * self._tie_sums(by_row[..., self.events])
         return sums
 
     def exposure(self, by_event: np.ndarray) -> np.ndarray:
         """By row: the sum over the events at which it was at risk; the transpose of `totals`."""
-        sums = np.zeros((*by_event.shape[:-1], 1 + len(self.events)))
-        np.cumsum(by_event, axis=-1, out=sums[..., 1:])
-        sums = sums[..., self._events_seen]
+        sums = self._over_events_seen(by_event)
         if len(self._first) < len(self.events):
             sums[..., self.events] -= self._tie_sums(self._left * by_event)
         return sums
@@ -76,6 +74,14 @@ class RiskSets:
         relative, at_risk = self.hazards(index)
         steps = np.append(0.5 / (self.weight @ relative), np.cumsum(self.event_weight / at_risk))
         return np.log(steps[np.searchsorted(self.times, horizons, side="right")]) - index.max()
+
+    def _over_rows_at_risk(self, by_row: np.ndarray) -> np.ndarray:
+        return np.cumsum(by_row[..., self._latest_first], axis=-1)[..., self._last_at_risk]
+
+    def _over_events_seen(self, by_event: np.ndarray) -> np.ndarray:
+        sums = np.zeros((*by_event.shape[:-1], 1 + len(self.events)))
+        np.cumsum(by_event, axis=-1, out=sums[..., 1:])
+        return sums[..., self._events_seen]
 
     def _tie_sums(self, by_event: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_event, self._first, axis=-1)[..., self._tie]
@@ -131,6 +137,15 @@ class CoxLikelihood:
             gradient += columns @ (expected - observed)
             hessian += _weighted_gram(columns, expected) - _weighted_gram(means, counts)
         return gradient, hessian
+
+    def drifting_derivatives(
+        self, parameters: np.ndarray, elapsed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """With a second copy of each coefficient, now 0, that is multiplied by `elapsed`."""
+        (plain, a), (drift, b), (_, c) = (
+            self.derivatives(parameters, elapsed**power) for power in range(3)
+        )
+        return np.append(plain, drift), np.block([[a, b], [b, c]])
 
     def row_gradients(
         self, parameters: np.ndarray, time_weights: np.ndarray | None = None

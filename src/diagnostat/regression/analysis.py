@@ -7,9 +7,10 @@ from typing import TypeVar, Unpack
 
 import numpy as np
 
-from diagnostat.errors import DataError, listing
+from diagnostat.errors import DataError, listing, option
 from diagnostat.messages import Note
 from diagnostat.options.checking import checked
+from diagnostat.regression.design import DesignColumns, read_design, ties_unlike_rows
 from diagnostat.regression.formula import Formula, parse_formula
 from diagnostat.regression.inference import InferenceSettings
 from diagnostat.regression.model import regress_cohort
@@ -34,7 +35,11 @@ def regress(
     family: str | None = None,
     order: Names = None,
     time: str | None = None,
+    entry: str | None = None,
     strata: str | None = None,
+    weights: str | None = None,
+    psu: str | None = None,
+    survey_strata: str | None = None,
     predictors: Names = None,
     exclude: Names = None,
     categorical: Names = None,
@@ -63,9 +68,14 @@ def regress(
     table, outcome, event
         A data frame or a file; its outcome column; the label of a case, unless the outcome is
         0/1, true/false or continuous.
-    family, order, time, strata
+    family, order, time
         "multinomial" for several diagnoses; the grades from the lowest, for proportional odds; the
-        column of follow-up times, for Cox's model; the column of matched sets.
+        column of follow-up times, for Cox's model.
+    entry, strata
+        The column of times at which rows come to be at risk, for late entry or start/stop rows;
+        that of matched sets or, with `time`, of strata that each have their own baseline hazard.
+    weights, psu, survey_strata
+        A survey's columns of weights, primary sampling units and strata.
     predictors, exclude, categorical
         Columns to use (by default all that can serve), to leave out, and to read as codes.
     formula
@@ -98,22 +108,26 @@ def regress(
         raise DataError("Give `complete_cases` or `imputations`, not both.")
     begin_stage(progress, Note("Reading the table"))
     source = open_answered(table, answers)
+    named = DesignColumns(entry, strata, weights, psu, survey_strata).spelt(source, outcome, time)
+    _require_wald(named, firth, intervals)
     kind = {"family": family, "order": order, "time": time, "strata": strata}
     roles = {"exclude": exclude, "patient_id": patient_id, "allow_continuous": True}
     prepare: Callable[..., Cohort] = partial(
         prepare_cohort, source, outcome, event, analysis="regress"
     )
-    prepare = partial(prepare, **kind, **roles)
-    if formula is None:
-        cohort, model = prepare(predictors=predictors, categorical=categorical), None
-    else:
-        cohort, model = _with_formula(prepare, source, outcome, predictors, categorical, formula)
+    prepare = partial(prepare, **kind, **roles, reserved=list(named.named.values()))
+    read = partial(_with_formula, source, outcome, predictors, categorical, formula)
+    cohort, model = read(prepare)
+    if ties_unlike_rows(source, cohort, named):
+        cohort, model = read(partial(prepare, patient_id=""))
+    cohort, design = read_design(source, cohort, named)
     facts = cohort.outcome.facts
-    if (firth and "firth" not in facts.supports) or (strata and "matching" not in facts.supports):
+    if firth and "firth" not in facts.supports:
         raise DataError(
-            "`firth` and `strata` are for an outcome of two classes, which {name!r} is not.",
-            name=outcome,
+            "`firth` is for an outcome of two classes, which {name!r} is not.", name=outcome
         )
+    if facts.has_competing and intervals == "profile":
+        raise DataError("Fine and Gray's model has no true likelihood. Leave out `intervals`.")
     if firth and strata:
         raise DataError("Firth's method is not available for matched sets. Leave out `firth`.")
     references = _by_column(source, reference)
@@ -125,6 +139,7 @@ def regress(
         )
     return regress_cohort(
         cohort,
+        design=design,
         formula=model,
         reference=references,
         per=_by_column(source, per) if isinstance(per, Mapping) else per,
@@ -137,6 +152,14 @@ def regress(
         n_jobs=n_jobs,
         progress=progress,
     )
+
+
+def _require_wald(design: DesignColumns, firth: bool, intervals: str) -> None:
+    if design.is_survey and (firth or intervals == "profile"):
+        raise DataError(
+            "A survey has no true likelihood, so its intervals are Wald's. Leave out {option}.",
+            option=option("firth" if firth else "intervals"),
+        )
 
 
 def _by_column(table: Table, options: Mapping[str, Value] | None) -> dict[str, Value]:
@@ -152,13 +175,16 @@ def _against(cohort: Cohort, reference: object) -> Cohort:
 
 
 def _with_formula(
-    prepare: Callable[..., Cohort],
     table: Table,
     outcome: str,
     predictors: Names,
     categorical: Names,
-    text: str,
-) -> tuple[Cohort, Formula]:
+    text: str | None,
+    prepare: Callable[..., Cohort],
+) -> tuple[Cohort, Formula | None]:
+    if text is None:
+        return prepare(predictors=predictors, categorical=categorical), None
+
     def everything() -> list[str]:
         # Questions wait until the formula has said which of these columns it keeps.
         cohort = prepare(predictors=predictors, categorical=categorical, accept=table.names)

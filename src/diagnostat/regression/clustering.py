@@ -9,6 +9,12 @@ from diagnostat.families.conditional import group_totals
 FEW_PATIENTS = 10  # behind one coefficient; the sandwich of fewer is noisy and too small
 
 
+def resting_on_few(parts: np.ndarray) -> np.ndarray:
+    """The coefficients with few patients in effect, from each patient's part of each variance."""
+    shares = parts / parts.sum(axis=0)
+    return np.flatnonzero(1 / np.square(shares).sum(axis=0) < FEW_PATIENTS)
+
+
 @dataclass(frozen=True)
 class ClusteredFit:
     """A fit of k coefficients, made as if its rows were independent."""
@@ -20,6 +26,7 @@ class ClusteredFit:
     influence: np.ndarray  # (n_rows, k), how far it would with a residual of one `spread`
     residuals: np.ndarray  # (n_rows, any)
     spreads: np.ndarray  # the same shape: the residuals' standard deviations under the model
+    is_corrected: bool = True  # by a small-sample factor, which R's coxph does not use
 
     @property
     def count(self) -> int:
@@ -62,10 +69,7 @@ class ClusteredFit:
         return effects
 
     def _on_few_patients(self) -> np.ndarray:
-        """By the effective number of patients, from their shares of each variance."""
-        shares = group_totals(np.square(self.influence), self.patients)
-        shares /= shares.sum(axis=0)
-        return np.flatnonzero(1 / np.square(shares).sum(axis=0) < FEW_PATIENTS)
+        return resting_on_few(group_totals(np.square(self.influence), self.patients))
 
     def _sandwich(self) -> np.ndarray:
         """With the small-sample factor of Stata and statsmodels; two-way for matched sets."""
@@ -80,6 +84,8 @@ class ClusteredFit:
             total += spread(sets) - spread(
                 np.unique(patients * rows + sets, return_inverse=True)[1]
             )
+        if not self.is_corrected:
+            return total
         return total * self.count / max(self.count - 1, 1) * (rows - 1) / max(rows - k, 1)
 
     def _exchangeable(self, correlation: float) -> np.ndarray:

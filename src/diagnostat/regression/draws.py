@@ -1,6 +1,7 @@
 """The random draws of chained equations. Each allows for the uncertainty of its own model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -11,6 +12,7 @@ from diagnostat.families.family import Likelihood, with_intercept
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.newton import Optimum, minimise
+from diagnostat.regression.auxiliary import log_weights
 from diagnostat.regression.terms import ModelColumn, model_matrix
 
 _DONORS = 6
@@ -74,8 +76,19 @@ def draw_levels(
 def draw_judge(
     response: Response, columns: Sequence[ModelColumn], values: np.ndarray, rng: np.random.Generator
 ) -> Judge:
-    """Draw the analysis model's parameters, by one step of the Bayesian bootstrap."""
-    matrix, means, scales = standardise(model_matrix(columns, values))
+    """Draw the analysis model's parameters, by one step of the Bayesian bootstrap.
+
+    Blanks belong to the sample and not to the population. So a survey's model is fitted without
+    its weights, and each of its terms may vary with them instead.
+    """
+    logs = log_weights(response)
+    response = replace(response, survey=None) if response.survey else response
+
+    def terms(cells: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        own = model_matrix(columns, cells)
+        return own if logs is None else np.column_stack([own, logs[rows], own * logs[rows, None]])
+
+    matrix, means, scales = standardise(terms(values, slice(None)))
     y, likelihood = response.y, response.likelihood(matrix[:, 1:])
     fit = _rough_fit(likelihood)
     pull = (1 - rng.exponential(size=len(y))) @ likelihood.row_gradients(fit.parameters)
@@ -85,12 +98,12 @@ def draw_judge(
     if response.facts.is_amount:
         dispersion = np.square(y - intercept - index).sum() / rng.chisquare(len(y))
     elif response.facts.has_time:
-        expected = y[:, 1] - response.family.residuals(y, index[:, None])
+        expected = response.expected_events(index)
     elif isinstance(likelihood, ConditionalLikelihood):
         expected = likelihood.risks(drawn)
 
     def judge(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        trial = (model_matrix(columns, cells) - means) / scales @ coef
+        trial = (terms(cells, rows) - means) / scales @ coef
         if response.intercepts:
             return -response.family.loss(y[rows], with_intercept(intercept, trial)) / dispersion
         change = np.clip(trial - index[rows], -30.0, 30.0)  # the other rows stay as they are

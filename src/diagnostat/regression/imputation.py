@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.families.conditional import group_means
+from diagnostat.families.conditional import group_means, group_totals
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.linear.unpenalized.response import Response
+from diagnostat.regression.auxiliary import design_columns, neighbours, outcome_columns
 from diagnostat.regression.draws import Judge, draw_judge, draw_levels, draw_linear, match
 from diagnostat.regression.terms import ModelColumn
 from diagnostat.tables.typing.variables import Variable
@@ -42,26 +43,26 @@ class Imputer:
         blanks = {j: np.flatnonzero(np.isnan(self.values[:, j])) for j in self.used}
         self.blanks = {j: rows for j, rows in blanks.items() if rows.size}
         self.seen = {j: np.flatnonzero(~np.isnan(self.values[:, j])) for j in self.blanks}
-        outcomes = [response.as_columns, *(group_means(response.as_columns, g) for g in groups)]
-        self.outcomes = standardise(np.column_stack(outcomes))[0]  # after a column of ones
-        self.slots, self.scaling = {}, {}
-        self.width = self.outcomes.shape[1]
-        for j in self.used:
-            block = self._expand(j, self.values[~np.isnan(self.values[:, j]), j])
-            self.scaling[j] = standardise(block)[1:]
-            self.slots[j] = np.arange(self.width, self.width + block.shape[1])
-            self.width += block.shape[1]
-        self.own = slice(self.outcomes.shape[1], self.width)
+        self.scaling = {
+            j: standardise(self._expand(j, self.values[~np.isnan(self.values[:, j]), j]))[1:]
+            for j in self.used
+        }
+        self.fixed, self.owners, self.n_outcomes = self._fixed_columns()
+        self.slots, self.width = {}, self.fixed.shape[1]
+        for j, (means, _) in self.scaling.items():
+            self.slots[j] = np.arange(self.width, self.width + len(means))
+            self.width += len(means)
+        self.own = slice(self.fixed.shape[1], self.width)
         if response.sets is not None:  # the same terms follow, for the rest of each row's set
             self.width += self.own.stop - self.own.start
         for j, rows in self.seen.items():
-            if len(rows) <= self.width:
+            if len(rows) <= (width := self.width - np.sum(~np.isin(self.owners, (-1, j)))):
                 raise DataError(
                     "Column {name!r} has {count} values, too few to impute from {terms} terms. "
                     "Exclude it, or use fewer predictors.",
                     name=variables[j].name,
                     count=len(rows),
-                    terms=self.width - 1,
+                    terms=int(width) - 1,
                 )
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
@@ -70,7 +71,7 @@ class Imputer:
         for j, rows in self.blanks.items():
             values[rows, j] = values[rng.choice(self.seen[j], len(rows)), j]
         standard = np.empty((len(values), self.width))
-        standard[:, : self.outcomes.shape[1]] = self.outcomes
+        standard[:, : self.fixed.shape[1]] = self.fixed
         for j in self.used:
             standard[:, self.slots[j]] = self._standard(j, values[:, j])
         straight_rounds, sets, judge = self._straight_rounds(), self.response.sets, None
@@ -97,6 +98,22 @@ class Imputer:
                 gram[:, slot] = gram[slot].T
         return values
 
+    def _fixed_columns(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """Ones, the outcome's columns and the design's.
+
+        Then the one variable that each serves, or -1 for all; and how many are the outcome's.
+        """
+        outcomes = np.column_stack(outcome_columns(self.response))
+        blocks = [outcomes, *design_columns(self.response)]
+        owners = [-1] * (outcomes.shape[1] + len(blocks))
+        for j in self.blanks:
+            seen = ~np.isnan(self.values[:, j])
+            terms = self._standard(j, self.values[seen, j])
+            found = neighbours(self.response, terms, seen, j in self.shared)
+            blocks += found
+            owners += [j] * (len(found) * terms.shape[1])
+        return standardise(np.column_stack(blocks))[0], np.array(owners), outcomes.shape[1]
+
     def _straight_rounds(self) -> int:
         """The fewer the blanks, the sooner the chain forgets its start."""
         if len(self.blanks) <= 1 and self.response.sets is None:
@@ -121,7 +138,8 @@ class Imputer:
         rows, seen = self.blanks[j], np.arange(len(values)) if judge else self.seen[j]
         others = np.ones(self.width, dtype=bool)
         others[self.slots[j]] = False
-        others[1 : self.outcomes.shape[1]] = judge is None
+        others[: len(self.owners)] = (self.owners == -1) | (self.owners == j)
+        others[1 : 1 + self.n_outcomes] = judge is None
         count = _CANDIDATES if judge else 1
         if len(self.variables[j].levels) > 2 * (self.width > _WIDE):
             known, wanted = standard[seen][:, others], standard[rows][:, others]
@@ -134,7 +152,12 @@ class Imputer:
         if judge is None:
             return drawn[0]
         drawn = np.vstack([values[rows, j], drawn])  # with the present value, a valid Gibbs step
-        scores = rng.gumbel(size=drawn.shape)
+        first = owner = np.arange(len(rows))
+        if is_whole := self.response.is_split and j in self.shared:  # judged on all their intervals
+            _, first, owner = np.unique(self.shared[j][rows], True, True)
+            drawn = drawn[:, first[owner]]
+        scores = np.zeros(drawn.shape)
+        scores[:, first] = rng.gumbel(size=(len(drawn), len(first)))
         size = max(_CELLS_PER_BLOCK // (len(drawn) * len(self.columns)), 1)
         for start in range(0, len(rows), size):
             part = slice(start, start + size)
@@ -142,6 +165,8 @@ class Imputer:
             trials = values[repeated]
             trials[:, j] = drawn[:, part].ravel()
             scores[:, part] += judge(trials, repeated).reshape(len(drawn), -1)
+        if is_whole:
+            scores = group_totals(scores.T, owner)[owner].T
         return drawn[scores.argmax(axis=0), np.arange(len(rows))]
 
     def _share_within(self, j: int, groups: np.ndarray) -> bool:

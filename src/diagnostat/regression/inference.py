@@ -72,9 +72,11 @@ def infer(
 
 
 def nested_test(sample: Sample, whole: Inference, base: Collection[int], work: Work) -> JointTest:
-    """The likelihood-ratio test of the model against that of the `base` columns alone."""
+    """The model against that of the `base` columns alone, by the likelihood if it is a true one."""
     response, remaining = sample.response, [each for each in whole.kept if each in base]
     held = response.parameters(at for at, each in enumerate(whole.kept) if each not in base)
+    if _is_wald_only(sample, whole.fits):
+        return whole.pooled.part(held).wald_test()
 
     def loss_without(imputation: int) -> float:
         X = within_sets(sample.matrix(remaining, imputation), response.sets)
@@ -87,6 +89,12 @@ def nested_test(sample: Sample, whole: Inference, base: Collection[int], work: W
         gains = losses - [fit.peak.loss for fit in whole.fits]
         deviances = list(2 * gains / [fit.dispersion for fit in whole.fits])
     return whole.pooled.part(held).ratio_test(np.array(deviances))
+
+
+def _is_wald_only(sample: Sample, fits: list[MatrixFit]) -> bool:
+    """A weighted likelihood is no true one, so its ratios and profiles are not chi-squares."""
+    response = sample.response
+    return bool(response.survey) or (response.facts.has_competing and not fits[0].is_penalised)
 
 
 def _from_fits(
@@ -182,7 +190,7 @@ def _to_profile(
 ) -> tuple[np.ndarray, bool]:
     """Which parameters get profile intervals, and whether more would but for the cost."""
     response, count, penalised = sample.response, len(fits[0].coef), fits[0].is_penalised
-    if settings.intervals == "wald" or response.facts.is_amount:
+    if settings.intervals == "wald" or response.facts.is_amount or _is_wald_only(sample, fits):
         return np.zeros(count, dtype=bool), False
     if settings.intervals == "profile" and response.patients is not None and not penalised:
         raise DataError(

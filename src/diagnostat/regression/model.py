@@ -10,6 +10,7 @@ from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.regression.assumptions import assumption_tests
 from diagnostat.regression.curves import residuals_of, spline_curves
+from diagnostat.regression.design import PLAIN, StudyDesign
 from diagnostat.regression.formula import Formula, Mention
 from diagnostat.regression.inference import Inference, InferenceSettings, infer, nested_test
 from diagnostat.regression.notes import regression_cautions, regression_notes
@@ -34,6 +35,7 @@ from diagnostat.tables.cohort import Cohort
 def regress_cohort(
     cohort: Cohort,
     *,
+    design: StudyDesign = PLAIN,
     formula: Formula | None = None,
     reference: Mapping[str, object] | None = None,
     per: Step | Mapping[str, Step] = "unit",
@@ -48,7 +50,7 @@ def regress_cohort(
 ) -> Regression:
     """`regress` for a cohort of any family. Without a formula, each variable is a term."""
     used = usable_rows(cohort, complete_cases)
-    sample = select_sample(used, formula or _main_effects(cohort), reference or {})
+    sample = select_sample(used, formula or _main_effects(cohort), reference or {}, design)
     names, steps, response = coefficient_names(sample), changes(sample, per), sample.response
     with thread_map(n_jobs) as run:
         work = Work(run, progress)
@@ -65,6 +67,7 @@ def regress_cohort(
     return Regression(
         cohort=replace(used, variables=sample.variables, values=sample.values),
         response=response,
+        design=design.columns,
         columns=columns,
         changes=steps,
         units=dict(units or {}),

@@ -16,6 +16,7 @@ from diagnostat.regression.sample import Sample
 from diagnostat.tables.cohort import Cohort
 
 _SMALL_STUDY, _FEW_IN_LEVEL, _FEW_PER_TERM, _HIGH_INFLATION = 30, 5, 10, 10
+_FEW_DESIGN_DF = 8  # below which the National Center for Health Statistics reviews an estimate
 
 
 def regression_notes(given: Cohort, used: Cohort, sample: Sample, whole: Inference) -> list[str]:
@@ -25,6 +26,7 @@ def regression_notes(given: Cohort, used: Cohort, sample: Sample, whole: Inferen
         *_on_sets(given, used),
         *_on_aliasing(sample, whole),
         *_on_patients(sample, whole),
+        *_on_lonely_units(sample),
     ]
 
 
@@ -38,7 +40,7 @@ def regression_cautions(
     """Reasons to distrust an estimate."""
     return [
         *_on_separation(sample, whole, alone),
-        *_on_few_patients(sample, whole),
+        *(_on_few_units if sample.response.survey else _on_few_patients)(sample, whole),
         *_on_precision(sample, whole),
         *_on_failed_tests(whole, overall, assumption),
         *_on_assumption(sample, assumption),
@@ -67,7 +69,7 @@ def _on_blanks(given: Cohort, used: Cohort, whole: Inference) -> Iterator[str]:
 
 
 def _on_sets(given: Cohort, used: Cohort) -> Iterator[str]:
-    if given.strata is not None:
+    if given.strata is not None and not given.outcome.facts.has_time:
         for reason, count in used.flow.left_out.items():
             if reason not in given.flow.left_out:
                 yield Note("Rows left out for {reason}: {count}.", reason=reason, count=count)
@@ -87,12 +89,18 @@ def _on_aliasing(sample: Sample, whole: Inference) -> Iterator[str]:
             yield Note(
                 "{name!r} is constant within each matched set, so it was left out.", name=name
             )
+        elif sample.response.entry is not None or sample.response.strata is not None:
+            yield Note(
+                "Given the predictors before it, {name!r} does not differ between patients who are "
+                "at risk at the same time in the same stratum, so it was left out.",
+                name=name,
+            )
         else:
             yield Note("{name!r} is constant in the rows used, so it was left out.", name=name)
 
 
 def _on_patients(sample: Sample, whole: Inference) -> Iterator[str]:
-    if sample.response.patients is None:
+    if sample.response.patients is None or sample.response.survey:
         return
     if whole.fits[0].is_penalised:
         yield Note(
@@ -102,6 +110,38 @@ def _on_patients(sample: Sample, whole: Inference) -> Iterator[str]:
     else:
         count = sample.response.n_patients
         yield Note("Standard errors are cluster-robust, for {count} patients.", count=count)
+
+
+def _on_lonely_units(sample: Sample) -> Iterator[str]:
+    if (survey := sample.response.survey) and survey.lonely_strata:
+        yield Note(
+            "Survey strata with only one sampling unit: {count}. Each such unit was compared with "
+            "the mean of all units, which makes intervals a little wide. If rows were deleted from "
+            "the file, use the whole file and choose the population with `where`.",
+            count=survey.lonely_strata,
+        )
+
+
+def _on_few_units(sample: Sample, whole: Inference) -> Iterator[str]:
+    if (df := whole.pooled.complete_df) < _FEW_DESIGN_DF:
+        yield Note(
+            "The survey's design has only {df} degree{df:plural} of freedom here, so its standard "
+            "errors are themselves uncertain.",
+            df=df,
+        )
+    if names := _on_few(sample, whole):
+        yield Note(
+            "In effect, fewer than {few} patients determine {names}. Those standard errors are at "
+            "least what the model and the weights imply.",
+            few=FEW_PATIENTS,
+            names=listing(names),
+        )
+
+
+def _on_few(sample: Sample, whole: Inference) -> list[str]:
+    """The columns whose standard errors have a floor."""
+    few = {sample.response.column_of(at) for fit in whole.fits for at in fit.on_few_patients}
+    return [sample.columns[whole.kept[at]].name for at in sorted(few) if at >= 0]
 
 
 def _on_separation(
@@ -130,8 +170,7 @@ def _on_few_patients(sample: Sample, whole: Inference) -> Iterator[str]:
     response = sample.response
     if response.patients is None:
         return
-    few = {response.column_of(at) for fit in whole.fits for at in fit.on_few_patients}
-    if names := [sample.columns[whole.kept[at]].name for at in sorted(few) if at >= 0]:
+    if names := _on_few(sample, whole):
         yield Note(
             "In effect, fewer than {few} patients determine {names}. Those standard errors are at "
             "least what the correlation within all patients implies.",
@@ -197,7 +236,7 @@ def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
 def _on_failed_tests(
     whole: Inference, overall: JointTest, assumption: pd.DataFrame | None
 ) -> Iterator[str]:
-    if np.isnan(overall.p):
+    if np.isnan(overall.p) and not whole.pooled.is_design_based:  # a survey's text says why
         yield Note(
             "The test of the whole model could not be computed: the data hold too little "
             "information for so many coefficients."

@@ -1,7 +1,7 @@
 """Rubin's rules. With one fit they give that fit's own Wald results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
@@ -34,6 +34,7 @@ class Pooled:
     independent: np.ndarray  # (k, k), what `within` would be if no patient repeated
     n_fits: int
     complete_df: float
+    is_design_based: bool = False  # `within` rests on only `complete_df` contrasts of units
 
     @property
     def se(self) -> np.ndarray:
@@ -57,7 +58,7 @@ class Pooled:
             for each in (self.within, self.between, self.independent)
         )
         coef = rows @ self.coef[list(positions)]
-        return Pooled(coef, within, between, independent, self.n_fits, self.complete_df)
+        return replace(self, coef=coef, within=within, between=between, independent=independent)
 
     def wald(self, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Lower limits, upper limits and p-values."""
@@ -66,14 +67,20 @@ class Pooled:
         return self.coef - reach, self.coef + reach, p
 
     def wald_test(self) -> JointTest:
-        """Of all the coefficients being 0: Li, Raghunathan and Rubin's D1."""
+        """Of all the coefficients being 0: Li, Raghunathan and Rubin's D1.
+
+        A survey's is Korn and Graubard's adjusted test, which allows for its few units.
+        """
         count, units = len(self.coef), np.outer(self.se, self.se)
         within, z = self.within / units, self.coef / self.se
-        if np.linalg.eigvalsh(within)[0] <= 1e-12:  # too few patients
+        df = self.complete_df - (count - 1) * self.is_design_based
+        if df < 1 or np.linalg.eigvalsh(within)[0] <= 1e-12:  # too few patients or units
             return JointTest(count, "Wald F", np.nan, np.nan)
         increase = np.trace(np.linalg.solve(within, self.between / units)) / count
         ratio = float(z @ np.linalg.solve(within, z) / count / (1 + increase))
-        return JointTest.of("Wald", count, ratio, self._joint_df(increase))
+        if self.is_design_based:
+            ratio *= df / self.complete_df
+        return JointTest.of("Wald", count, ratio, replace(self, complete_df=df)._joint_df(increase))
 
     def ratio_test(self, deviances: np.ndarray) -> JointTest:
         """Of all the coefficients being 0, from each fit's likelihood-ratio chi-square.
@@ -126,6 +133,7 @@ def pool(fits: Sequence[MatrixFit]) -> Pooled:
         independent=np.mean([fit.independent for fit in fits], axis=0),
         n_fits=count,
         complete_df=fits[0].df,
+        is_design_based=fits[0].is_design_based,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pkgutil import resolve_name
 
 import numpy as np
@@ -13,7 +14,9 @@ from diagnostat.families.facts import Facts
 from diagnostat.families.outcome import Outcome
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.curves import SplineCurve
+from diagnostat.regression.design import DesignColumns
 from diagnostat.regression.pooling import JointTest
+from diagnostat.regression.population import Subjects, weighted_outcome
 from diagnostat.regression.steps import Change
 from diagnostat.regression.tabulation import INTERCEPT
 from diagnostat.regression.terms import Factor, ModelColumn
@@ -21,7 +24,6 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.text.brief import Printable
 from diagnostat.validation.numeric import Residuals
-from diagnostat.validation.survival import kaplan_meier
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +32,7 @@ class Regression(Printable):
 
     cohort: Cohort  # the rows that were used
     response: Response
+    design: DesignColumns
     columns: list[ModelColumn]  # the aliased ones too
     changes: dict[Factor, Change]  # the step that each number's effect is for
     units: dict[str, str]  # by column, as the user gave them
@@ -86,7 +89,43 @@ class Regression(Printable):
 
     @property
     def sets(self) -> int | None:
-        return None if self.cohort.strata is None else len(np.unique(self.cohort.strata))
+        return None if self.response.sets is None else int(self.response.sets.max()) + 1
+
+    @property
+    def strata(self) -> int | None:
+        """How many baseline hazards a stratified Cox model has."""
+        return None if self.response.strata is None else int(self.response.strata.max()) + 1
+
+    @cached_property
+    def subjects(self) -> Subjects:
+        return Subjects.of(self.response)
+
+    @property
+    def incomplete(self) -> int:
+        """How many of the `subjects` have a blank predictor."""
+        blank, patients = np.isnan(self.cohort.values).any(axis=1), self.response.patients
+        if self.response.is_split and patients is not None:
+            return len(np.unique(patients[blank]))
+        return int(blank.sum())
+
+    @property
+    def person_time(self) -> float | None:
+        """The sum of the times at risk, in the unit of the follow-up time."""
+        return float(self.subjects.y[:, 0].sum()) if self.facts.has_time else None
+
+    @property
+    def time_varying(self) -> list[str]:
+        """The variables that change between the intervals of some patient's follow-up."""
+        if not self.response.is_split:
+            return []
+        by_patient = pd.DataFrame(self.cohort.values).groupby(self.response.patients)
+        changes = (by_patient.max() > by_patient.min()).any()
+        return [each.name for each in compress(self.cohort.variables, changes)]
+
+    @cached_property
+    def weighted_outcome(self) -> pd.DataFrame | None:
+        """A survey's prevalence of each label, or its mean: `estimate`, `se`, `lower`, `upper`."""
+        return weighted_outcome(self.response, self.level)
 
     @property
     def effect(self) -> str:
@@ -105,7 +144,7 @@ class Regression(Printable):
 
     @property
     def adjusted_r_squared(self) -> float | None:
-        if not self.facts.is_amount:
+        if not self.facts.is_amount or self.response.survey:
             return None
         return 1 - (1 - self.r_squared) * (self.rows - 1) / (self.rows - len(self.covariance))
 
@@ -116,11 +155,7 @@ class Regression(Printable):
     @property
     def median_follow_up(self) -> float | None:
         """By the reverse Kaplan-Meier method; None if it is not reached, or without times."""
-        if not self.facts.has_time:
-            return None
-        time, status = self.cohort.y.T
-        followed = kaplan_meier(np.column_stack([time, 1 - status]), np.unique(time))
-        return next(map(float, followed.x[followed.y <= 0.5 + 1e-12]), None)
+        return self.subjects.median_follow_up
 
     def label(self, term: str) -> str:
         """A term as a paper writes it: "age × sex" for "age:sex"."""
@@ -139,6 +174,8 @@ class Regression(Printable):
         found, count = self.estimates["coef"].fillna(0.0).to_numpy(), len(response.intercepts)
         terms = self.estimates.index[count :: len(response.classes)]
         terms = terms.str.removesuffix(f" [{response.classes[0]}]")
+        if self.design.named and not self.sets:
+            raise DataError("A model with strata, late entry or weights makes no equation.")
         if self.sets or not terms.isin(design.names).all():
             raise DataError(
                 "Only unmatched main effects, at their usual references, make an equation."

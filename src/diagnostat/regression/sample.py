@@ -7,19 +7,21 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, listing
+from diagnostat.families.conditional import group_means
 from diagnostat.linear.unpenalized.aliasing import aliased_columns
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.messages import Note
+from diagnostat.regression.auxiliary import clusters, design_columns
+from diagnostat.regression.design import PLAIN, StudyDesign
 from diagnostat.regression.formula import Formula
 from diagnostat.regression.imputation import Imputer
+from diagnostat.regression.rows import only_rows
 from diagnostat.regression.terms import ModelColumn, model_columns, model_matrix
 from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.typing.cells import level_name, matching
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.folds import content_order
-
-_BY_ROW = ("values", "y", "rows", "patients", "row_numbers", "strata")
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,12 @@ def usable_rows(cohort: Cohort, complete_only: bool) -> Cohort:
     """Without the rows that a regression cannot use, which its `flow` counts."""
     if complete_only:
         complete = ~np.isnan(cohort.values).any(axis=1)
-        cohort = _only(cohort, complete, Note("a blank predictor"))
-    if (sets := cohort.strata) is not None:
+        cohort = only_rows(cohort, complete, Note("a blank predictor"))
+    if (sets := cohort.strata) is not None and not cohort.outcome.facts.has_time:
         cases, sizes = (np.bincount(sets + 1, each)[sets + 1] for each in (cohort.y, None))
         mixed = (cases > 0) & (cases < sizes)
-        cohort = _only(cohort, sets >= 0, Note("no matched set"))
-        cohort = _only(
+        cohort = only_rows(cohort, sets >= 0, Note("no matched set"))
+        cohort = only_rows(
             cohort, mixed[sets >= 0], Note("a matched set without both a case and a control")
         )
         if not len(cohort.y):
@@ -74,28 +76,11 @@ def usable_rows(cohort: Cohort, complete_only: bool) -> Cohort:
     return cohort
 
 
-def _only(cohort: Cohort, kept: np.ndarray, reason: str) -> Cohort:
-    if kept.all():
-        return cohort
-    by_row = {name: getattr(cohort, name) for name in _BY_ROW}
-    return replace(
-        cohort,
-        flow=replace(cohort.flow, left_out={**cohort.flow.left_out, reason: int(np.sum(~kept))}),
-        **{name: cells[kept] for name, cells in by_row.items() if cells is not None},
-    )
-
-
-def select_sample(cohort: Cohort, formula: Formula, reference: Mapping[str, object]) -> Sample:
-    patients, sets = (
-        None if codes is None else np.unique(codes, return_inverse=True)[1]
-        for codes in (cohort.patients, cohort.strata)
-    )
-    if patients is not None and patients.max() + 1 == len(patients):
-        patients = None
-    if patients is not None and not patients.any():
-        raise DataError(
-            "Column {name!r} holds one patient. Choose another.", name=cohort.patient_column
-        )
+def select_sample(
+    cohort: Cohort, formula: Formula, reference: Mapping[str, object], design: StudyDesign = PLAIN
+) -> Sample:
+    """These terms on these rows under this design, ready for `impute` and `infer`."""
+    response = design.response(cohort)
     variables = list(cohort.variables)
     recoded = any(variable.levels for variable in variables)  # in place, so on a copy
     values = np.array(cohort.values, order="F", copy=recoded or None)
@@ -105,7 +90,6 @@ def select_sample(cohort: Cohort, formula: Formula, reference: Mapping[str, obje
     columns = model_columns(formula, variables, values)
     blanks = {j: np.flatnonzero(np.isnan(cells)) for j, cells in enumerate(values.T)}
     blanks = {j: rows for j, rows in blanks.items() if rows.size}
-    response = Response(cohort.outcome, cohort.y, patients, sets)
     return Sample(tuple(variables), values, response, columns, blanks)
 
 
@@ -141,12 +125,19 @@ def _by_content(sample: Sample) -> tuple[np.ndarray, Response]:
     """An order of the rows that owes nothing to the file's, and the response in that order."""
     response = sample.response
     groups = response.patients if response.sets is None else response.sets
-    order = content_order(np.column_stack([response.y, sample.values]), groups)
+    around = (group_means(response.as_columns, each) for each in clusters(response))
+    design = [each.round(9) for each in (*design_columns(response), *around)]
+    order = content_order(np.column_stack([response.y, sample.values, *design]), groups)
     patients, sets = (
         None if each is None else pd.factorize(each[order])[0]
         for each in (response.patients, response.sets)
     )
-    return order, Response(response.outcome, response.y[order], patients, sets)
+    strata, entry = (
+        None if each is None else each[order] for each in (response.strata, response.entry)
+    )
+    survey = response.survey and response.survey.of_rows(order)
+    by_row = response.y[order], patients, sets, strata, entry
+    return order, Response(response.outcome, *by_row, response.is_split, survey)
 
 
 def reference_first(

@@ -31,14 +31,11 @@ def changes(sample: Sample, per: Step | Mapping[str, Step]) -> dict[Factor, Chan
         raise DataError(
             "Column {name!r} has no slope in this model. Take it out of `per`.", name=name
         )
-    return {
-        each: _change(each, sample.values[:, each.position], per.get(each.variable.name, "unit"))
-        for each in factors
-    }
+    return {each: _change(each, sample, per.get(each.variable.name, "unit")) for each in factors}
 
 
-def _change(factor: Factor, cells: np.ndarray, step: Step) -> Change:
-    size = shown = _size(factor, cells, step)
+def _change(factor: Factor, sample: Sample, step: Step) -> Change:
+    size = shown = _size(factor, sample, step)
     if factor.is_log and step == "sd":
         shown = np.exp(size / TRANSFORMS[factor.function](np.exp(np.array(1.0))))
     elif factor.is_log:
@@ -46,9 +43,9 @@ def _change(factor: Factor, cells: np.ndarray, step: Step) -> Change:
     return Change(size, shown, step == "sd")
 
 
-def _size(factor: Factor, cells: np.ndarray, step: Step) -> float:
+def _size(factor: Factor, sample: Sample, step: Step) -> float:
     if step == "sd":
-        return float(np.nanstd(factor.columns(cells), ddof=1))
+        return sample.response.spread(factor.columns(sample.values[:, factor.position])[:, 0])
     try:
         size = _DEFAULT_MULTIPLE.get(factor.function, 1.0) if step == "unit" else float(step)
     except (TypeError, ValueError):

@@ -85,7 +85,10 @@ def coefficient_table(
         (inflation, [np.square(fit.inverse_factor).sum(axis=1) for fit in whole.fits]),
     ):
         row[response.parameters(whole.kept)] = np.mean(by_fit, axis=0).repeat(len(response.classes))
-    scale = response.y.std(ddof=1) if response.facts.is_amount else 1.0
+    if response.survey or response.is_split:
+        own = [response.spread(cells) for cells in sample.matrix(whole.kept, 0).T]
+        spreads[response.parameters(whole.kept)] = np.repeat(own, len(response.classes))
+    scale = response.spread(response.y) if response.facts.is_amount else 1.0
     table |= {"standardised": table["coef"] * spreads / scale, "vif": inflation}
     if len(whole.fits) > 1:
         missing[fitted_rows(sample, whole)] = whole.pooled.missing_share

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -28,6 +29,11 @@ class Summary:
     sd: float = math.nan
     quartiles: tuple[float, ...] = (math.nan,) * 3
     symmetric: bool = True  # whether to show the mean, rather than the median
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Of each level, among the known."""
+        return tuple(count / self.known if self.known else math.nan for count in self.counts)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ def summarise(variable: Variable, cells: np.ndarray) -> Summary:
         return Summary(*sizes)
     sd = float(known.std(ddof=1)) if known.size > 1 else math.nan
     quartiles = tuple(np.quantile(known, [0.25, 0.5, 0.75]).tolist())
-    return Summary(*sizes, (), float(known.mean()), sd, quartiles, _is_symmetric(known))
+    return Summary(*sizes, (), float(known.mean()), sd, quartiles, is_symmetric(known))
 
 
 def by_group(
@@ -86,7 +92,7 @@ def by_group(
         parts = [cells[each & ~np.isnan(cells)] for each in members]
         summaries = tuple(summarise(variable, cells[each]) for each in members)
         centred = [part - part.mean() for part in parts if part.size]
-        symmetric = not centred or _is_symmetric(np.concatenate(centred))
+        symmetric = not centred or is_symmetric(np.concatenate(centred))
         test = None
         if tests:
             test = _from_summaries(summaries) if variable.levels or symmetric else by_ranks(parts)
@@ -103,14 +109,20 @@ def by_outcome(
     y: np.ndarray,
     tests: bool = True,
 ) -> Characteristics:
-    """A number is split at its median. Survival has no tests, as they would ignore censoring."""
+    """Survival has no tests, as they would ignore censoring."""
+    groups, labels = outcome_groups(outcome, y)
+    return by_group(variables, values, groups, labels, tests and not outcome.facts.has_time)
+
+
+def outcome_groups(outcome: Outcome, y: np.ndarray) -> tuple[np.ndarray, Sequence[str]]:
+    """Each row's group, and their labels. A number is split at its median."""
     labels: Sequence[str] = outcome.classes or (str(outcome.non_event), str(outcome.event))
     if outcome.facts.has_time:
-        y, labels, tests = y[:, 1], (Note("Censored"), Note("Event")), False
+        y, labels = y[:, 1], (Note("Censored"), Note("Event"))
     elif outcome.facts.is_amount:
         middle = float(f"{np.median(y):.4g}")
         y, labels = y > middle, (f"≤ {middle:g}", f"> {middle:g}")
-    return by_group(variables, values, y, labels, tests)
+    return y, labels
 
 
 def side_by_side(
@@ -131,19 +143,21 @@ def _from_summaries(groups: Sequence[Summary]) -> GroupTest | None:
     return by_means(*np.array([(each.known, each.mean, each.sd) for each in groups]).T)
 
 
-def _is_symmetric(cells: np.ndarray) -> bool:
-    if not (spread := cells.std()):
+def is_symmetric(cells: np.ndarray, weights: np.ndarray | None = None) -> bool:
+    mean = partial(np.average, weights=weights)
+    centred = cells - mean(cells)
+    if not (spread := np.sqrt(mean(centred * centred))):
         return True
-    scores = (cells - cells.mean()) / spread
+    scores = centred / spread
     squares = scores * scores
-    skew, kurtosis = np.mean(squares * scores), np.mean(squares * squares) - 3
+    skew, kurtosis = mean(squares * scores), mean(squares * squares) - 3
     return bool(abs(skew) < _MOST_SKEW and kurtosis < _MOST_KURTOSIS)
 
 
 def _standardised(a: Summary, b: Summary) -> float:
     """For levels, Yang and Dalton's Mahalanobis form, which for two levels is the usual one."""
     if a.counts:
-        p, q = (np.array(each.counts) / each.known for each in (a, b))
+        p, q = (np.array(each.shares) for each in (a, b))
         if not (p * q).any():
             return math.inf
         covariance = (np.diag(p + q) - np.outer(p, p) - np.outer(q, q)) / 2

@@ -103,7 +103,7 @@ def find_peak(
             rows=len(X),
         )
     if response.facts.is_amount:
-        return _least_squares(basis, y)
+        return _least_squares(basis, y, response.weights)
     if "firth" in response.facts.supports:
         surface, coef, separating = maximise_logistic(X, basis, y, penalise, start, search)
         bread = np.linalg.inv(surface.information(coef))
@@ -119,13 +119,15 @@ def find_peak(
     return _with_ridge(X, basis, response, likelihood)
 
 
-def _least_squares(basis: OrthonormalBasis, y: np.ndarray) -> Peak:
-    bread = np.linalg.inv(basis.matrix.T @ basis.matrix)  # the identity over n, but for rounding
+def _least_squares(basis: OrthonormalBasis, y: np.ndarray, weights: np.ndarray | None) -> Peak:
+    weighted = basis.matrix if weights is None else basis.matrix * weights[:, None]
+    bread = np.linalg.inv(weighted.T @ basis.matrix)  # without weights, the identity over n
     centred = y - y.mean()
-    coef = bread @ (centred @ basis.matrix)
+    coef = bread @ (centred @ weighted)
     residuals = centred - basis.matrix @ coef
     coef[0] += y.mean()
-    return Peak(MAXIMUM_LIKELIHOOD, coef, bread, residuals @ residuals / 2, residuals=residuals)
+    squares = residuals @ (residuals if weights is None else residuals * weights)
+    return Peak(MAXIMUM_LIKELIHOOD, coef, bread, squares / 2, residuals=residuals)
 
 
 def _with_ridge(

@@ -1,7 +1,7 @@
-"""The outcome of a regression, and the order of its parameters."""
+"""The outcome of a regression under its design, and the order of its parameters."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,10 @@ from diagnostat.families.conditional import ConditionalLikelihood
 from diagnostat.families.facts import Facts
 from diagnostat.families.family import Family, Intercept, Likelihood
 from diagnostat.families.known import MATCHED_SETS
+from diagnostat.families.late_entry import FollowUp
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
+from diagnostat.validation.survey import Survey, weighted_sd
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,31 @@ class Response:
     y: np.ndarray
     patients: np.ndarray | None = None  # numbered from 0 without gaps; None if no patient repeats
     sets: np.ndarray | None = None  # the matched sets, numbered likewise
+    strata: np.ndarray | None = None  # those of a Cox model, numbered likewise
+    entry: np.ndarray | None = None  # when each row came to be at risk
+    is_split: bool = False  # a patient's rows are successive intervals of one follow-up
+    survey: Survey | None = None
 
     @cached_property
     def family(self) -> Family:
         return family_of(self.outcome)
 
-    @property
+    @cached_property
     def facts(self) -> Facts:
-        return self.outcome.facts if self.sets is None else MATCHED_SETS
+        facts = self.outcome.facts if self.sets is None else MATCHED_SETS
+        return replace(facts, supports=facts.supports - {"firth"}) if self.survey else facts
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """With a mean of 1."""
+        return None if self.survey is None else self.survey.relative_weights
+
+    @cached_property
+    def follow_up(self) -> FollowUp | None:
+        """None unless the design changes the risk sets."""
+        design = (self.entry, self.strata, self.weights)
+        is_plain = all(each is None for each in design)
+        return FollowUp(self.y, *design) if self.facts.has_time and not is_plain else None
 
     @property
     def n_patients(self) -> int:
@@ -45,6 +64,15 @@ class Response:
         """A label for each: the diagnosis, or the lowest grade above the cut."""
         return () if self.facts.has_baseline else self.outcome.classes[1:] or ("",)
 
+    def spread(self, cells: np.ndarray) -> float:
+        """The standard deviation of the known cells in the population, a patient counting once."""
+        known = ~np.isnan(cells)
+        shares = np.ones(len(cells))
+        if self.is_split and self.patients is not None:
+            shares = 1 / np.bincount(self.patients)[self.patients]
+        weights = shares if self.weights is None else shares * self.weights
+        return weighted_sd(cells[known], weights[known], shares[known].sum())
+
     def parameters(self, columns: Iterable[int]) -> list[int]:
         """The positions of these columns' coefficients."""
         first, width = len(self.intercepts), len(self.classes)
@@ -57,7 +85,22 @@ class Response:
     def likelihood(self, X: np.ndarray) -> Likelihood:
         if self.sets is not None:
             return ConditionalLikelihood(X, self.y, self.sets)
-        return self.family.unique_likelihood(X, self.y)
+        if self.follow_up:
+            return self.follow_up.likelihood(X)
+        return self.family.unique_likelihood(X, self.y, self.weights)
+
+    def relaxed_rows(self, X: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`Family.relaxed_rows`, under a design that has weights or changes the risk sets."""
+        if self.follow_up:
+            return self.follow_up.relaxed_rows(X, parameters)
+        assert self.weights is not None
+        return self.family.relaxed_rows(X, self.y, parameters, self.weights)
+
+    def expected_events(self, index: np.ndarray) -> np.ndarray:
+        """Of survival: each row's cumulative hazard over its time at risk."""
+        if self.follow_up:
+            return self.y[:, 1] - self.follow_up.risk_sets.residuals(index)
+        return self.y[:, 1] - self.family.residuals(self.y, index[:, None])
 
     def parameter_map(self, to_columns: np.ndarray) -> np.ndarray:
         """From the parameters in a basis to those on the columns, given one score's map."""
@@ -78,7 +121,12 @@ class Response:
 
     @cached_property
     def as_columns(self) -> np.ndarray:
-        """(n_rows, any): what the outcome says about a row's predictors, centred.
+        """`outcome_terms`, centred."""
+        return self.outcome_terms - self.outcome_terms.mean(axis=0)
+
+    @cached_property
+    def outcome_terms(self) -> np.ndarray:
+        """(n_rows, any): what the outcome says about a row's predictors.
 
         Survival gives the event and the cumulative hazard, as White and Royston advise.
         """
@@ -86,6 +134,6 @@ class Response:
         if self.outcome.classes:
             columns = columns == np.arange(1, len(self.outcome.classes))
         elif self.facts.has_time:
-            martingale = self.family.residuals(self.y, np.zeros((len(self.y), 1)))
-            columns = np.column_stack([self.y[:, 1], self.y[:, 1] - martingale])
-        return columns - columns.mean(axis=0)
+            hazards = self.expected_events(np.zeros(len(self.y)))
+            columns = np.column_stack([self.y[:, 1], hazards])
+        return columns

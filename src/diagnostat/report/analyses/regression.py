@@ -2,30 +2,31 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from diagnostat.regression.assumptions import OVERALL
+from diagnostat.regression.description import describe
 from diagnostat.regression.result import Regression
 from diagnostat.regression.terms import Factor
 from diagnostat.report.figures import forest
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
 from diagnostat.report.manuscript import Report, compose, refer
-from diagnostat.report.parts import patients
+from diagnostat.report.parts import design_methods, patients
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.output import staged_folder
-from diagnostat.tables.characteristics import Characteristics, by_outcome
+from diagnostat.tables.characteristics import Characteristics
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
-from diagnostat.wording.regression import summary
+from diagnostat.wording.regression import designs, summary
 
 _MOST_FINDINGS = 8
 
@@ -56,12 +57,9 @@ def write_regression(
 
 
 def regression_report(result: Regression, say: Say) -> Report:
-    cohort, most = result.cohort, patients.MOST_VARIABLES
-    independent = result.patients == result.rows and not result.sets
-    described = by_outcome(
-        cohort.variables[:most], cohort.values[:, :most], cohort.outcome, cohort.y, independent
-    )
-    decisions = say.sentences([patients.characteristics_methods(described, say), *cohort.decisions])
+    described = describe(result, patients.MOST_VARIABLES)
+    summaries = design_methods.characteristics(result, described, say)
+    decisions = say.sentences([summaries, *result.cohort.decisions])
     return compose(
         summary.title(result, say),
         say,
@@ -143,9 +141,16 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
         flow=refer("flow"),
         table=refer("characteristics"),
     )
-    incomplete = int(np.isnan(cohort.values).any(axis=1).sum())
+    incomplete = result.incomplete
     parts = [used, *summary.counts(result, say)]
-    if (median := result.median_follow_up) is not None:
+    if (median := result.median_follow_up) is not None and result.design.entry:
+        parts.append(
+            say(
+                "The median time at risk was {median}, by the reverse Kaplan–Meier method.",
+                median=numbers.quantity(median),
+            )
+        )
+    elif median is not None:
         parts.append(
             say(
                 "The median follow-up ({name}) was {median}, by the reverse Kaplan–Meier method.",
@@ -154,17 +159,21 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
             )
         )
     if incomplete:
-        share = numbers.percent(incomplete / result.rows)
+        share = numbers.percent(incomplete / len(result.subjects.y))
         parts.append(
             say("At least one predictor was missing in {n:,} ({share}).", n=incomplete, share=share)
         )
     yield Paragraph(say.sentences(parts))
+    analysed = say("Analysed")
+    if result.response.is_split:
+        analysed = say("Patients analysed, in {rows:,} records", rows=result.rows)
     yield patients.flow_figure(
-        cohort.flow.read, cohort.flow.left_out, {say("Analysed"): cohort.y}, outcome, say
+        cohort.flow.read, cohort.flow.left_out, {analysed: result.subjects.y}, outcome, say
     )
-    yield patients.characteristics_table(
+    table = patients.characteristics_table(
         described, say("Characteristics of the patients"), say, over=outcome.name
     )
+    yield replace(table, note=designs.characteristics_note(result, described, table.note, say))
 
 
 def _effects(result: Regression, say: Say) -> Iterator[Block]:
@@ -223,7 +232,8 @@ def _checks(result: Regression, say: Say) -> Iterator[Block]:
         )
         for each in result.curves.values()
     ]
-    if result.assumption is not None and (assumption := result.facts.assumption):
+    is_tested = result.assumption is not None and result.assumption["p"].notna()[OVERALL]
+    if result.assumption is not None and is_tested and (assumption := result.facts.assumption):
         parts.append(
             say(
                 "The global test of {assumption} gave {test} ({table}).",
@@ -251,9 +261,10 @@ def _checks(result: Regression, say: Say) -> Iterator[Block]:
             "funnel "
             "speaks against the model. Right: their centiles against a normal distribution's."
         )
+        unweighted = say("They are not weighted.") * bool(result.design.weights)
         yield Figure(
             "residuals",
-            caption,
+            say.sentences([caption, unweighted]),
             partial(forest.draw_residuals, result.residuals, say=say),
             (FULL_WIDTH, 2.8),
         )

@@ -7,6 +7,7 @@ from diagnostat.linear.unpenalized.fit import PRIOR_SD, WEAK_RIDGE
 from diagnostat.linear.unpenalized.logistic import FIRTH
 from diagnostat.regression.result import Regression
 from diagnostat.report.manuscript import cite
+from diagnostat.report.parts import design_methods
 from diagnostat.text.language import Say
 
 _MOST_NAMED = 12
@@ -27,6 +28,8 @@ def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
         source=cite(*facts.methods_sources),
         check=cite(*facts.assumption.sources) if facts.assumption else "",
     )
+    yield from design_methods.follow_up(result, say)
+    yield from design_methods.survey(result, say)
     if selected:
         yield say("The selected predictors were entered together.")
     elif len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
@@ -67,6 +70,7 @@ def _inference(result: Regression, say: Say, selected: bool) -> Iterator[str]:
             chained=cite("vanbuuren2011"),
             pooled=cite("rubin1987", "barnard1999"),
         )
+        yield from design_methods.imputation(result, say)
     elif not selected:
         yield say("No predictor was missing in the patients analysed.")
     if result.separating:
@@ -82,13 +86,15 @@ def _inference(result: Regression, say: Say, selected: bool) -> Iterator[str]:
             "standard deviation of a number or between two levels.",
             sd=PRIOR_SD,
         )
-    if result.patients < result.rows:
+    if result.patients < result.rows and not result.response.survey:
         yield say(
             "Standard errors allowed for repeated records of a patient {source}.",
             source=cite("liang1986"),
         )
     profiled, level = result.slopes["interval"] == "profile", 100 * result.level
-    if profiled.all():
+    if result.response.survey:
+        yield design_methods.survey_inference(result, say)
+    elif profiled.all():
         yield say(
             "The {level:g}% confidence intervals and P values are from the profile likelihood.",
             level=level,

@@ -18,6 +18,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlo
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
+from diagnostat.wording.regression import designs
 
 FILES = (  # that a regression writes, beside its folder of figures
     *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
@@ -75,20 +76,32 @@ def description(result: Regression, say: Say) -> Iterator[str]:
 
 
 def counts(result: Regression, say: Say) -> Iterator[str]:
-    if result.patients < result.rows:
+    if result.response.is_split:
+        yield say(
+            "They are intervals in the follow-up of {count:,} patients.", count=result.patients
+        )
+    elif result.patients < result.rows:
         yield say("They come from {count:,} patients.", count=result.patients)
     if result.sets:
         yield say("They form {count:,} matched sets.", count=result.sets)
-    if result.events is not None:
+    yield from designs.structure(result, say)
+    if result.response.is_split or result.response.survey:
+        yield from designs.outcome_counts(result, say)
+    elif result.events is not None:
         yield say(
             "The event occurred in {count:,} ({share}).",
             count=result.events,
             share=numbers.percent(result.events / result.rows),
         )
+    yield from designs.time_at_risk(result, say)
 
 
 def overall_test(result: Regression, say: Say) -> str:
     test = stated_test(result.overall, say)
+    if result.response.survey:
+        return designs.survey_test(result, test, say)
+    if result.overall.test.startswith("Wald"):
+        return say("The Wald test of the whole model gave {test}.", test=test)
     if result.adjusted_r_squared is None:
         return say("The likelihood-ratio test of the whole model gave {test}.", test=test)
     return say(
@@ -139,8 +152,9 @@ def effect_cell(result: Regression, row: pd.Series, say: Say, prefix: str = "") 
 def effects_table(result: Regression, say: Say, *, full: bool = True) -> TableBlock:
     """Univariable beside multivariable; if `full`, with β, SE and Wald's statistic."""
     table, linear = result.table if full else result.slopes, result.facts.is_amount
+    is_t = linear or result.response.survey is not None
     paired, effect = "univariable_p" in table, [effect_heading(result, say), "P"]
-    own = ["β", "SE", "t" if linear else "Wald χ²"] * full + effect
+    own = ["β", "SE", "t" if is_t else "Wald χ²"] * full + effect
     header = [say("Variable"), *effect * paired, *own]
     rows, indented = list[list[str]](), set[int]()
 
@@ -154,7 +168,7 @@ def effects_table(result: Regression, say: Say, *, full: bool = True) -> TableBl
         stepped_texts = numbers.matching(stepped, None if linear else 3)
         return [
             *(alone if is_slope else ["", ""]) * paired,
-            *[*stepped_texts, numbers.fixed(z if linear else z**2, 2)] * full,
+            *[*stepped_texts, numbers.fixed(z if is_t else z**2, 2)] * full,
             effect_cell(result, row, say) * is_slope,
             p_cell(row["p"]),
         ]
@@ -271,6 +285,7 @@ def _abbreviations(result: Regression, say: Say) -> list[str]:
 
 
 def _how_estimated(result: Regression, say: Say) -> Iterator[str]:
+    yield from designs.table_notes(result, say)
     if result.method == FIRTH:
         yield say("Estimates are by Firth's method.")
     elif result.method == WEAK_RIDGE:
