@@ -44,7 +44,7 @@ def cumulative_incidence(y: np.ndarray, grid: np.ndarray) -> Curve:
         - 2 * risk * so_far(incidence * greenwood + shared)
         + so_far(incidence**2 * greenwood + 2 * incidence * shared + own)
     )
-    risk[(grid > times[-1]) & (free[-1] > 0)] = np.nan
+    risk[np.isnan(grid) | (grid > times[-1]) & (free[-1] > 0)] = np.nan
     spared = 1 - risk
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         power = np.exp(-Z * np.sqrt(np.maximum(variance, 0.0)) / (spared * np.log(spared)))
