@@ -147,7 +147,7 @@ def _rows(
     ]
     name = with_unit(variable.name, variable.unit)
     levels = [
-        [_share(group.counts[k], group.known, say) for group in groups]
+        [_counted(group.counts[k], group.shares[k], say) for group in groups]
         for k in range(len(variable.levels))
     ]
     if not levels:
@@ -183,9 +183,13 @@ def _spreads(groups: Sequence[Summary], symmetric: bool, say: Say) -> Iterator[s
 
 
 def _share(count: int, total: int, say: Say) -> str:
-    if not total:
+    return _counted(count, count / total if total else math.nan, say)
+
+
+def _counted(count: int, share: float, say: Say) -> str:
+    if math.isnan(share):
         return numbers.UNDEFINED
-    return say("{n:,} ({share})", n=count, share=numbers.percent(count / total).removesuffix("%"))
+    return say("{n:,} ({share})", n=count, share=numbers.percent(share).removesuffix("%"))
 
 
 def _note(described: Characteristics, say: Say) -> str:
