@@ -24,6 +24,7 @@ def read_survey(
         raise DataError(
             "A survey needs a row for each participant, so it cannot have `counts`. Leave it out."
         )
+    table = table.with_excluded_rows()
     sizes = np.ones(len(table)) if weights is None else _weights(table, cohort, weights)
     cohort = only_rows(cohort, ~np.isnan(sizes[cohort.rows]), Note("no weight"))
     cohort = only_rows(cohort, sizes[cohort.rows] > 0, Note("a weight of 0"))
