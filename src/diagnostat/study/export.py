@@ -20,6 +20,7 @@ def results_json(result: StudyResult) -> str:
             "classes": cohort.outcome.classes,
             "horizons": cohort.outcome.horizons,
             "event": cohort.outcome.event,
+            "competing": cohort.outcome.competing,
             "rows": result.rows,
             "events": result.events,
             "events_by_horizon": result.events_by_horizon,

@@ -31,5 +31,6 @@ def held_out_table(
 def _observed(family: Family, y: np.ndarray) -> dict[str, np.ndarray]:
     outcome, strata = family.outcome, family.strata(y)
     if outcome.event is not None:
-        return ({"time": y[:, 0]} if outcome.time else {}) | {"event": strata}
+        rivals = {"competing": y[:, 2].astype(int)} if outcome.competing else {}
+        return ({"time": y[:, 0]} if outcome.time else {}) | {"event": strata} | rivals
     return {"observed": np.array(outcome.classes, dtype=object)[strata] if outcome.classes else y}

@@ -56,6 +56,7 @@ class Plan:
     order: Names = None
     time: str | None = None
     horizon: float | Sequence[float] | None = None
+    competing: object = None
     predictors: Names = None
     exclude: Names = None
     categorical: Names = None

@@ -82,6 +82,7 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         order=plan.order,
         time=plan.time,
         horizon=plan.horizon,
+        competing=plan.competing,
         predictors=None if plan.predictors is None else named,
         exclude=plan.exclude,
         categorical=plan.categorical,
