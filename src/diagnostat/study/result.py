@@ -1,6 +1,5 @@
 """Everything that a study found."""
 
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Unpack
@@ -19,6 +18,7 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.importance import Importance
 from diagnostat.judging.counts import Counted
 from diagnostat.judging.existing_score import ScoreComparison
+from diagnostat.judging.likelihood_ratios import likelihood_ratios
 from diagnostat.judging.scheme import Scheme
 from diagnostat.judging.subgroups import Strata
 from diagnostat.messages import Note
@@ -27,7 +27,9 @@ from diagnostat.regression.result import Regression
 from diagnostat.serving.publishing import development_of, published_model
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.assumption import AssumptionCheck, assumption_check
+from diagnostat.study.analyses.collinearity import Collinearity, collinearity
 from diagnostat.study.analyses.flagged_rows import flag_rows
+from diagnostat.study.analyses.needed_size import needed_size
 from diagnostat.study.analyses.optimism import Optimism
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
@@ -49,7 +51,7 @@ from diagnostat.text.language import Unsaid
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.pooling import PooledCentres
 from diagnostat.validation.predictions import Predictions
-from diagnostat.validation.sample_size import SampleSize, riley_sample_size
+from diagnostat.validation.sample_size import SampleSize
 
 _OFTEN = 0.1  # of the folds
 
@@ -128,6 +130,10 @@ class StudyResult(Counted, Printable):
         performance = {name: each.held_out for name, each in self.models.items()}
         if not self.often_chose_another:  # so they are its own, without the flattery of winning
             performance[self.recommended] = self.procedure.held_out
+        for name in performance:
+            source = RECOMMENDED if performance[name] is self.procedure.held_out else name
+            ratios = likelihood_ratios(self.family, self.validation.predictions[source])
+            performance[name] = performance[name] | ratios
         return development_of(self.cohort, self._published, performance, held_out)
 
     @property
@@ -252,14 +258,17 @@ class StudyResult(Counted, Printable):
 
     @cached_property
     def sample_size(self) -> SampleSize | None:
-        """For plain regression on every candidate term, at the held-out fit. Two classes only."""
+        """For plain regression on every candidate term, at its adjusted R². Two classes only."""
         if "sample_size" not in self.family.facts.supports:
             return None
-        held_out, y = self.predictions, self.cohort.y
-        null = self.family.loss(y, np.full(self.rows, self.family.intercept(y))).mean()
-        gain = null - self.family.loss(held_out.y, held_out.sample_log_odds()).mean()
-        r2 = -math.expm1(-2 * gain) if self.predicts and gain > 0 else None
-        return riley_sample_size(count_terms(self.cohort), y.mean(), r2)
+        return needed_size(self.cohort, self.family, count_terms(self.cohort))
+
+    @cached_property
+    def collinearity(self) -> Collinearity:
+        """Among the final equation's variables."""
+        if self.equation is None:
+            return Collinearity({}, [])
+        return collinearity(self.equation, self.cohort, self.family)
 
     @property
     def beats_one_risk(self) -> bool:

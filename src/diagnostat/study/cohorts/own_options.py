@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from diagnostat.errors import Choice, DataError, Match, Question, ask, require_choice
 from diagnostat.messages import Note
 from diagnostat.tables.answers import KEYWORDS, READING
+from diagnostat.text.cohort_names import VALIDATION_SET, cohort_title
 
 _OPTIONS = (*READING, *KEYWORDS)
 _SPELT = "|".join(keyword.replace("_", "[_-]") for keyword in _OPTIONS)
@@ -60,6 +61,8 @@ def as_entries(cohort: str, options: Mapping[str, Any]) -> list[str]:
 
 
 def within_cohort(cohort: str, text: str) -> Note:
+    if cohort_title(cohort) is VALIDATION_SET:
+        return Note("In the validation set: {note}", note=text)
     return Note("In the validation cohort {name!r}: {note}", name=cohort, note=text)
 
 

@@ -12,6 +12,7 @@ from diagnostat.text.language import Say
 from diagnostat.text.numbers import p_statement, percent
 from diagnostat.validation.pooling import PooledCentres
 from diagnostat.wording import distrust
+from diagnostat.wording.collinearity import collinearity_cautions, reversal_sentences
 from diagnostat.wording.study.cohorts import judged_alone
 
 _MOST_RECLASSIFIED, _MOST_I2, _ALPHA, _PER_TERM = 0.2, 0.5, 0.05, 10
@@ -52,6 +53,9 @@ def study_cautions(result: StudyResult, cohorts: list[Judged], say: Say) -> Iter
     yield from distrust.blank_terms(
         result.equation or result.final.equations[result.recipe.plain], say
     )
+    # A regression's own cautions name any high inflation factors.
+    tell = collinearity_cautions if result.inference is None else reversal_sentences
+    yield from tell(result.collinearity, result.family.facts, say)
     yield from _assumptions(result, say)
     for each in others:
         for found in (distrust.discrimination, distrust.calibration, distrust.few_to_validate):

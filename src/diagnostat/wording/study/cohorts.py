@@ -2,37 +2,56 @@
 
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
-from diagnostat.serving.external import ExternalValidation
-from diagnostat.study.cohorts.naming import RANDOM
+from diagnostat.study.cohorts.membership import ValidationCohort
+from diagnostat.study.cohorts.naming import DEVELOPMENT, RANDOM
 from diagnostat.study.result import StudyResult
+from diagnostat.tables.labelling.names import Labels
+from diagnostat.text.cohort_names import (
+    DEVELOPMENT_COHORT,
+    TRAINING_SET,
+    VALIDATION_SET,
+    cohort_title,
+    is_validation_set,
+    names_itself,
+)
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import (
     headline_words,
     size_words,
 )
 
-VALIDATION_SET = Note("Validation set")
-
 
 def cohort_titles(result: StudyResult) -> list[str]:
     """Of the validation cohorts, in order."""
-    return [
-        VALIDATION_SET if name == RANDOM and result.plan.holdout else name
+    labels = Labels.of(result.cohort.answers)
+    titles = [
+        labels.cohort(name)
+        or (VALIDATION_SET if name == RANDOM and result.plan.holdout else cohort_title(name))
         for name in result.cohorts
     ]
+    return titles if len({*titles}) == len(titles) else list(result.cohorts)
 
 
-def titled_cohorts(result: StudyResult) -> dict[str, ExternalValidation]:
+def is_split(result: StudyResult) -> bool:
+    """Whether the patients were divided into a training and a validation set, by us or before."""
+    cut = (name for name, each in result.cohorts.items() if each.table_rows is not None)
+    return bool(result.plan.holdout) or any(is_validation_set(cohort_title(name)) for name in cut)
+
+
+def development_title(result: StudyResult) -> str:
+    own = Labels.of(result.cohort.answers).cohort(DEVELOPMENT)
+    return own or (TRAINING_SET if is_split(result) else DEVELOPMENT_COHORT)
+
+
+def titled_cohorts(result: StudyResult) -> dict[str, ValidationCohort]:
     return dict(zip(cohort_titles(result), result.cohorts.values(), strict=True))
 
 
 def judged_cohorts(result: StudyResult) -> list[Judged]:
     """The development cohort, held out, and then each validation cohort."""
-    name = (
-        Note("Training set (cross-validated)")
-        if result.plan.holdout
-        else Note("Development (cross-validated)")
-    )
+    name = Note("{cohort} (cross-validated)", cohort=development_title(result))
+    if development_title(result) is DEVELOPMENT_COHORT:
+        name = Note("Development (cross-validated)")
     cutoffs = result.final.rules[result.recommended].cutoffs
     own = Judged(name, result.family, result.predictions, result.procedure.held_out, cutoffs)
     return [
@@ -56,6 +75,8 @@ def cohort_sentence(judged: Judged, say: Say) -> str:
     values = {"patients": size_words(judged, say), "headline": headline_words(judged, say)}
     if judged.title is VALIDATION_SET:
         return say("In the validation set of {patients}, it had {headline}.", **values)
+    if names_itself(judged.title):
+        return say("In “{name}”, with {patients}, it had {headline}.", name=judged.title, **values)
     return say(
         "In the validation cohort “{name}” of {patients}, it had {headline}.",
         name=judged.title,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
+from diagnostat.wording.card import total_rule
 from diagnostat.wording.phrases import (
     LEVEL,
     calibration_sentence,
@@ -82,25 +83,9 @@ def _failure(result: StudyResult, values: dict[str, str], say: Say) -> Iterator[
 def card_rule(result: StudyResult, say: Say) -> str:
     """The points score's own thresholds, as totals."""
     card, cutoffs = result.card, result.final.rules["score"].cutoffs
-    if card is None or "threshold" not in cutoffs:
+    if card is None:
         return ""
-    calls = card.calls(result.family, cutoffs)
-    if "rule_in" not in cutoffs:
-        if not calls.any():
-            return say("No total counts as positive.")
-        return say("A total of {n} or more counts as positive.", n=card.totals[calls > 0][0])
-    low, high = card.totals[calls == 0], card.totals[calls == 2]
-    return say.sentences(
-        [
-            say("A total of {n} or less rules the outcome out.", n=low[-1])
-            if low.size
-            else say("No total rules the outcome out."),
-            say("A total of {n} or more rules it in.", n=high[0])
-            if high.size
-            else say("No total rules it in."),
-            say("Any other total is undecided.") * bool((calls == 1).any()),
-        ]
-    )
+    return total_rule(card, result.family, cutoffs, say)
 
 
 def own_figures(result: StudyResult, say: Say) -> str:
@@ -149,7 +134,10 @@ def challenger_sentence(result: StudyResult, say: Say) -> str:
     key, better = result.family.headline, result.better_than_recommended
     if not better:
         others = len(result.models.keys() - {"intercept", result.recommended})
-        return say("No other model, of {n} tried, was clearly better.", n=others) * result.predicts
+        if others == 1:
+            return say("The one other model was not clearly better.") * result.predicts
+        none = say("No other model, of {n} tried, was clearly better.", n=others)
+        return none * (result.predicts and others > 0)
     best = max(better, key=lambda name: result.models[name].versus_recommended[key].estimate)
     return say(
         "However, {model} was clearly better, by {gain} in {measure}, with no allowance for the "

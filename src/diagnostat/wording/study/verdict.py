@@ -10,17 +10,22 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlo
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed, percent
+from diagnostat.wording.outcomes import subject_words
 from diagnostat.wording.phrases import (
     LEVEL,
     headline_words,
     in_plain_words,
     size_words,
-    target_words,
     use_sentences,
 )
 from diagnostat.wording.scores import score_sentences
 from diagnostat.wording.study.cautions import study_cautions
-from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts, titled_cohorts
+from diagnostat.wording.study.cohorts import (
+    cohort_sentence,
+    is_split,
+    judged_cohorts,
+    titled_cohorts,
+)
 from diagnostat.wording.study.model import (
     challenger_sentence,
     model_sentences,
@@ -30,7 +35,7 @@ from diagnostat.wording.study.model import (
 
 
 def study_title(result: StudyResult, say: Say) -> str:
-    outcome = target_words(result.cohort.outcome, say)
+    outcome = subject_words(result.cohort.outcome, say)
     return say("Development and validation of a prediction model for {outcome}", outcome=outcome)
 
 
@@ -76,7 +81,7 @@ def study_verdict(result: StudyResult, cohorts: list[Judged], say: Say) -> list[
 
 def development_sentence(result: StudyResult, own: Judged, say: Say) -> str:
     values = {"patients": size_words(own, say), "headline": headline_words(own, say)}
-    if result.plan.holdout:
+    if is_split(result):
         return say(
             "In cross-validation within the training set of {patients}, the model had {headline}.",
             **values,

@@ -65,6 +65,14 @@ def _data(result: StudyResult, say: Say) -> Iterator[str]:
             needed=result.sample_size.needed,
             r2=result.sample_size.r2,
         )
+        yield (
+            say("That R² is 15% of the greatest possible, as they advise where none is known.")
+            if result.sample_size.assumed
+            else say(
+                "That R² is of plain regression on all these terms in these patients, adjusted "
+                "for overfitting."
+            )
+        )
 
 
 def _blanks(result: StudyResult, say: Say) -> Iterator[str]:

@@ -8,28 +8,23 @@ import pandas as pd
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
 from diagnostat.report.analyses.regression import forest_figure
+from diagnostat.report.analyses.study.effects_table import effects_table
 from diagnostat.report.analyses.study.reliance import reliance_blocks
 from diagnostat.report.figures.effects import MOST_CURVES, curves_size, draw_curves, effect_curve
 from diagnostat.report.figures.intervals import MOST_ROWS, draw_intervals, intervals_size
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.effects import (
     axis_title,
-    contrast,
     effect_form,
     effect_rows,
 )
 from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
-from diagnostat.report.parts.units import conversion_sentence
-from diagnostat.study.analyses.univariable import univariable_contrasts
 from diagnostat.study.result import StudyResult
-from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
-from diagnostat.text.labels import with_unit
-from diagnostat.text.language import Say, interval
+from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
+from diagnostat.text.language import Say
+from diagnostat.wording.collinearity import inflation_sentence, reversal_sentences
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.regression import summary
-
-_MOST_VARIABLES = 30  # in the table of effects
 
 
 def model_blocks(
@@ -57,11 +52,13 @@ def model_blocks(
         * (len(strongest) > 3),
         say("{figure} gives the model as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
         say("The supplement gives the equation in full.") * (equation.coef.size <= MOST_TERMS),
+        inflation_sentence(result.collinearity, say),
+        *reversal_sentences(result.collinearity, result.family.facts, say),
         _assumption_sentence(result, say),
     ]
     yield Heading(say("The model"))
     yield Paragraph(say.sentences(sentences))
-    yield _effects_table(result, effects, strongest, say)
+    yield effects_table(result, effects, say)
     yield from nomogram
 
 
@@ -71,6 +68,8 @@ def _specified(
     sentences = [
         say("{table} gives the model that was specified in advance.", table=refer("coefficients")),
         summary.overall_test(found, say),
+        inflation_sentence(result.collinearity, say),
+        *reversal_sentences(result.collinearity, result.family.facts, say),
         _assumption_sentence(result, say),
         say("{figure} gives the model as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
     ]
@@ -123,81 +122,6 @@ def model_supplement(
     yield Figure("odds_ratios" if ratios else "differences", caption, draw, intervals_size(rows))
     if not outcome.facts.has_effects_by_class:
         yield from _curves(result, effects, say)
-
-
-def _effects_table(
-    result: StudyResult, effects: pd.DataFrame, strongest: list[str], say: Say
-) -> TableBlock:
-    name, outcome, shown = result.recommended, result.cohort.outcome, strongest[:_MOST_VARIABLES]
-    effects = effects[effects["variable"].isin(shown)]
-    alone = univariable_contrasts(effects, result.cohort).to_numpy()
-    units = {variable.name: variable.unit for variable in result.cohort.variables}
-    selected, form, rows, last = result.selection.get(name), effect_form(outcome), [], None
-    for row, (estimate, lower, upper, p) in zip(effects.to_dict("records"), alone, strict=True):
-        variable = row["variable"]
-        first, last = variable != last, variable
-        rows.append(
-            [
-                with_unit(variable, units[variable]) * first,
-                contrast(row["value"], row["reference"], say),
-                *([row["class"]] if "class" in row else []),
-                say.note(interval(estimate, lower, upper, form)),
-                numbers.p_value(p),
-                say.note(interval(row["estimate"], row["lower"], row["upper"], form)),
-                *([] if selected is None else [numbers.percent(selected[variable], 0) * first]),
-            ]
-        )
-    texts = [say("Variable"), say("Comparison"), *([say("Category")] if "class" in effects else [])]
-    title, bounded = (
-        say.note(outcome.facts.effect.abbreviation),
-        bool(effects["lower"].notna().any()),
-    )
-    left = [say("{measure} (95% CI)", measure=title), "P"]
-    right = [
-        say("{measure} (95% CrI)", measure=title) if bounded else title,
-        *[say("Selected")] * (selected is not None),
-    ]
-    note = [
-        say("Each category is compared with {first}.", first=outcome.classes[0])
-        if "class" in effects
-        else "",
-        say("An odds ratio above 1 means a higher grade.") * outcome.ordered,
-        say("Numbers are compared at round values near the ends of their usual range.")
-        * any(not isinstance(value, str) for value in effects["value"]),
-        say(
-            "Univariable effects are from plain regression on the recorded values, with numbers "
-            "as straight lines."
-        ),
-        say("A dash marks a univariable effect that could not be estimated for that comparison.")
-        * bool(pd.isna(alone).any()),
-        say("The model's effects are shrunken, and CrI is their Bayesian credible interval.")
-        if bounded
-        else say(
-            "The data chose this model, so ordinary confidence intervals and P values would not "
-            "be valid."
-        ),
-        say("Selected is the share of refits that kept the variable.") * (selected is not None),
-        say(
-            "The {shown} strongest of {count} variables are shown.",
-            shown=len(shown),
-            count=len(strongest),
-        )
-        * (len(shown) < len(strongest)),
-        conversion_sentence(result.model, name, say),
-        outcome.facts.effect.key,
-    ]
-    over = (
-        [""] * len(texts) + [say("Univariable")] * len(left) + [say("Multivariable")] * len(right)
-    )
-    return TableBlock(
-        say("Effects of the predictors"),
-        [*texts, *left, *right],
-        rows,
-        say.sentences(note),
-        len(texts),
-        over=over,
-        name="model",
-    )
 
 
 def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Figure]:

@@ -25,7 +25,12 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.wording import phrases
-from diagnostat.wording.study.cohorts import cohort_sentence, judged_cohorts, titled_cohorts
+from diagnostat.wording.study.cohorts import (
+    cohort_sentence,
+    development_title,
+    judged_cohorts,
+    titled_cohorts,
+)
 from diagnostat.wording.study.verdict import development_sentence, study_title, study_verdict
 
 
@@ -53,7 +58,12 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
         *totals_table(result, say),
         *further_blocks(cohorts, say),
         *subgroup_blocks(
-            result.strata, result.family, cohorts[0].headline, say, titled_cohorts(result)
+            result.strata,
+            result.family,
+            cohorts[0].headline,
+            say,
+            titled_cohorts(result),
+            development_title(result),
         ),
         *candidate_blocks(result, say),
         *stability_blocks(result, say),

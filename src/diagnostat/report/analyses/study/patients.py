@@ -16,16 +16,23 @@ from diagnostat.study.result import StudyResult
 from diagnostat.tables.characteristics import by_group
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
+from diagnostat.text.cohort_names import VALIDATION_SET, names_itself
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import size_words
-from diagnostat.wording.study.cohorts import cohort_titles, judged_cohorts
+from diagnostat.wording.study.cohorts import (
+    cohort_titles,
+    development_title,
+    is_split,
+    judged_cohorts,
+    titled_cohorts,
+)
 
 _KEPT = "kept for validation"
 
 
 def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> Iterator[Block]:
     cohort, shown = result.cohort, _shown_variables(result, strongest)
-    if result.plan.holdout:
+    if is_split(result):
         caption = say("Characteristics of the training set, by outcome")
     elif result.cohorts:
         caption = say("Characteristics of the development cohort, by outcome")
@@ -35,7 +42,7 @@ def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> I
         characteristics_table(described(cohort, shown), caption, say, over=cohort.outcome.name)
     ]
     if result.cohorts:  # after a random split, readers expect the two sets' balance as Table 1
-        tables.insert(0 if result.plan.holdout else 1, _by_cohort(result, shown, say))
+        tables.insert(0 if is_split(result) else 1, _by_cohort(result, shown, say))
     if len(shown) < len(cohort.variables):
         part = say(
             "{shown} of the {count:,} candidate predictors are shown, the model's first.",
@@ -74,14 +81,16 @@ def _population(result: StudyResult, say: Say) -> Iterator[str]:
             "We analysed all {n:,} records assessed ({figure}).", n=read, figure=refer("flow")
         )
     own, *sizes = (size_words(each, say) for each in judged_cohorts(result))
-    if result.plan.holdout:
+    if is_split(result):
         yield say("The training set had {patients}.", patients=own)
     else:
         yield say("The development cohort had {patients}.", patients=own)
     yield blanks
-    for (name, each), size in zip(result.cohorts.items(), sizes, strict=True):
-        if each.is_random:
+    for (name, each), size in zip(titled_cohorts(result).items(), sizes, strict=True):
+        if name is VALIDATION_SET:
             yield say("The validation set had {patients}.", patients=size)
+        elif names_itself(name) and each.table_rows is not None:
+            yield say("“{name}” had {patients}.", name=name, patients=size)
         elif each.table_rows is not None:
             yield say("The validation cohort “{name}” had {patients}.", name=name, patients=size)
         else:
@@ -129,14 +138,15 @@ def _left_out(result: StudyResult) -> Counter[str]:
 
 
 def _flow(result: StudyResult, say: Say) -> Figure:
-    first = say("Training set") if result.plan.holdout else say("Development cohort")
+    first = say.note(development_title(result))
     own, apart = {first: result.cohort.y}, {}
     cut, distinct = _from_table(result), _distinct_outcomes(result)
     share_rows = len(distinct) < sum(each.rows for each in cut.values())
-    for name, each in result.cohorts.items():
-        title, lost = say("Validation cohort: {name}", name=name), each.cohort.flow.left_out
+    for title, (name, each) in zip(cohort_titles(result), result.cohorts.items(), strict=True):
+        lost, is_plain = each.cohort.flow.left_out, each.is_random or names_itself(title)
+        title = say.note(title) if is_plain else say("Validation cohort: {name}", name=title)
         if each.is_random:
-            own[say("Validation set")] = each.cohort.y
+            own[title] = each.cohort.y
         elif name not in cut:
             fewer = say("{title}, after excluding {n:,}", title=title, n=sum(lost.values()))
             apart[fewer if lost else title] = each.cohort.y
@@ -169,13 +179,13 @@ def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> TableBlock:
     ]
     overlap = any(each.overlaps for each in result.cohorts.values())
     independent = not overlap and all(each.patients is None for each in cohorts)
-    first = say("Training set") if result.plan.holdout else say("Development")
-    found = by_group(variables, values, groups, [first, *cohort_titles(result)], independent)
+    titles = [development_title(result), *cohort_titles(result)]
+    found = by_group(variables, values, groups, titles, independent)
     if overlap:  # a column for all would count some patients twice
         found = replace(found, rows=tuple(replace(each, overall=None) for each in found.rows))
     caption = (
         say("Characteristics of the training and validation sets")
-        if result.plan.holdout and len(cohorts) == 2
+        if is_split(result) and len(cohorts) == 2
         else say("Characteristics of the patients, by cohort")
     )
     return characteristics_table(found, caption, say, name="by_cohort", missing_rows=True)

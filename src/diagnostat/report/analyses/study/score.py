@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from diagnostat.equation.card import ScoreCard
 from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.card import card_table, risks_table
 from diagnostat.report.parts.curves import risk_group_names
-from diagnostat.report.parts.units import conversion_sentence
 from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
-from diagnostat.wording.phrases import LEVEL, dichotomy_words, event_words
-from diagnostat.wording.study.model import card_rule, comparator_words
+from diagnostat.wording.phrases import LEVEL, dichotomy_words
+from diagnostat.wording.study.model import comparator_words
 
 
 def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
@@ -45,54 +44,15 @@ def score_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
             [sentence, gap * (result.recommended != "score" or result.often_chose_another), totals]
         )
     )
-    yield _card(result, card, say)
+    yield card_table(card, result.model, "score", result.final.rules["score"].cutoffs, say)
     yield _groups(result, say)
 
 
 def totals_table(result: StudyResult, say: Say) -> Iterator[Block]:
     if result.card is None or not result.predicts:
         return
-    card, outcome = result.card, result.cohort.outcome
-    predicted = result.family.response(card.scores).reshape(len(card.totals), -1)
-    labels = [f"{outcome.name} = {label}" for label in outcome.classes]
-    labels += [
-        dichotomy_words(outcome, numbers.quantity(each, 10), say) for each in outcome.horizons
-    ]
-    rows = [
-        [str(total), *map(numbers.percent, row)]
-        for total, row in zip(card.totals, predicted, strict=True)
-    ]
-    header = [say("Total points"), *(labels or [event_words(outcome)])]
-    over = ["", *[say("Predicted risk")] * (len(header) - 1)]
     yield Heading(say("Points score"))
-    yield TableBlock(
-        say("Predicted risk for each total of the points score"),
-        header,
-        rows,
-        over=over,
-        name="totals",
-    )
-
-
-def _card(result: StudyResult, card: ScoreCard, say: Say) -> TableBlock:
-    starred = [item.if_blank and item.test != "blank" for item in card.items]
-    rows = [
-        [say.note(item.text) + "*" * star, str(item.points)]
-        for item, star in zip(card.items, starred, strict=True)
-    ]
-    note = [
-        say("Add the points of every item that applies."),
-        card_rule(result, say),
-        conversion_sentence(result.model, "score", say),
-        say("* These points are also given if the value is missing.") * any(starred),
-    ]
-    return TableBlock(
-        say("The points score"),
-        [say("Item"), say("Points")],
-        rows,
-        say.sentences(note),
-        name="card",
-    )
+    yield risks_table(result.card, result.family, say)
 
 
 def _groups(result: StudyResult, say: Say) -> TableBlock:

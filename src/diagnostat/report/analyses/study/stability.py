@@ -15,6 +15,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
+from diagnostat.wording.phrases import model_words
 
 _MOST_SELECTED = 25
 
@@ -36,7 +37,8 @@ def _by_size(result: StudyResult, say: Say) -> Iterator[Figure]:
     values = np.array(
         [(each[key].estimate, each[key].lower, each[key].upper) for each in result.by_size.values()]
     )
-    chosen = int(result.final.fitted["short"].settings["size"])
+    is_final = result.recommended == "short"
+    chosen = len(result.final.equations["short"].used) if is_final else None
     draw = partial(
         bands.draw_by_size,
         Curve(np.array([*result.by_size]), *values.T),
@@ -46,10 +48,17 @@ def _by_size(result: StudyResult, say: Say) -> Iterator[Figure]:
     )
     caption = say(
         "Held-out performance of the short equation by its number of variables, with the 95% "
-        "confidence band. The variables were chosen anew in each fold. The dashed line "
-        "marks the short equation's own size."
+        "confidence band. The variables were chosen anew in each fold."
     )
-    yield Figure("model_size", caption, draw, bands.SIZE)
+    size = say("The dashed line marks the final model's size.")
+    if not is_final:
+        used = result.equation.used if result.equation else result.cohort.variables
+        size = say(
+            "The final model is not this one, but {model}, with {n:,} variable{n:plural}.",
+            model=model_words(result.recommended, say),
+            n=len(used),
+        )
+    yield Figure("model_size", say.sentences([caption, size]), draw, bands.SIZE)
 
 
 def _importance(result: StudyResult, say: Say) -> Iterator[Figure]:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from diagnostat.report.manuscript import cite
 from diagnostat.study.cohorts.own_options import within_cohort
 from diagnostat.study.result import StudyResult
+from diagnostat.text.cohort_names import VALIDATION_SET
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import stated_percent
 from diagnostat.wording.phrases import threshold_words
 from diagnostat.wording.study.cautions import pooled_centres
+from diagnostat.wording.study.cohorts import cohort_titles, is_split
 
 
 def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
@@ -37,7 +39,7 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     yield say("All records of one patient stayed in the same fold.") * (
         result.cohort.patients is not None
     )
-    if result.plan.holdout:
+    if is_split(result):
         yield say(
             "Every step that learns from the data was repeated within each fold {source}, and the "
             "final model is the same procedure applied to the whole training set.",
@@ -69,12 +71,13 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
         if "nri" in result.added_value.gains:
             yield say(
                 "Reclassification was measured as by Pencina and colleagues {source}.",
-                source=cite("pencina2008"),
+                source=cite("pencina2008", "pencina2011"),
             )
     values = {"n": result.stability.n_refits, "source": cite("riley2023")}
     if result.stability.n_refits and result.stability.on_halves:
         yield say(
-            "Stability was examined by refitting on {n} random halves of the patients {source}.",
+            "Stability was examined with the measures of Riley and Collins {source}, but by "
+            "refitting on {n} random halves of the patients, and not on bootstrap samples.",
             **values,
         )
     elif result.stability.n_refits:
@@ -109,6 +112,8 @@ def _cohorts(result: StudyResult, say: Say) -> Iterator[str]:
         yield say(
             "It was also applied to {n} further validation cohort{n:plural}.", n=len(others)
         ) * bool(others)
+    elif cohort_titles(result) == [VALIDATION_SET]:
+        yield say("The final model was then applied, unchanged, to the validation set.")
     elif others:
         yield say(
             "The final model was then applied, unchanged, to {n} validation cohort{n:plural}.",
