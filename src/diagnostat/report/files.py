@@ -42,12 +42,12 @@ def write_study(
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> write_study(result, "results", lang="zh")
     """
-    say, style = report_voice(lang), style or "colour"
+    say, style = report_voice(lang), style or result.plan.style
     block = calculator(result.model, say) if result.predicts else None
     report = study_report(result, block, say)
     files: dict[str, Content] = {
         "results.json": lambda path: path.write_bytes(results_json(result).encode()),
-        "study.toml": plan_toml(replace(result.plan, lang=lang)),
+        "study.toml": plan_toml(replace(result.plan, lang=lang, style=style)),
         "held_out.csv": result.held_out,
         "flagged_rows.csv": result.flagged_rows,
         **_model_files(result.model, block, say),

@@ -38,7 +38,7 @@ def interval(
         texts = numbers.percents(values, signed=signed)
     else:
         texts = numbers.matching(values, {"decimal": 3, "coarse": 2}.get(form), signed)
-    if not bounded:
+    if not bounded or (len({*texts}) == 1 and texts[0][0] in "<>"):  # all past the largest ratio
         return texts[0]
     shown = dict(zip(("estimate", "lower", "upper"), texts, strict=True))
     if level is None:

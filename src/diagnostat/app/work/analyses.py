@@ -28,10 +28,13 @@ def analyse(run: Run, progress: Tracker) -> None:
     options, table, out = run.keywords(), str(run.input("table")), run.results
     lang = options.pop("lang", "en")
     say, target = Say(lang, spelling(lang, run.task)), out / (GOALS[run.task].out_file or "")
+    style = options.pop("style", "colour")
     result: Any
     match run.task:
         case "study":
-            result = diagnostat.run_study(table, **options, lang=lang, progress=progress)
+            result = diagnostat.run_study(
+                table, **options, lang=lang, style=style, progress=progress
+            )
             run.model_facts = described(result.model)
             progress.begin(Note("Writing the report"))
             diagnostat.write_study(result, out, lang, options.get("n_jobs"))
@@ -60,25 +63,27 @@ def analyse(run: Run, progress: Tracker) -> None:
         case "sample-size":
             return _write_page(diagnostat.sample_size(**options).brief(say), out, lang)
         case "predict":
-            return _predict(run, table, options, target, say)
+            return _predict(run, table, options, target, say, style)
         case "calculator":
             return _calculator(run, say)
     progress.begin(Note("Writing the report"))
-    write(result, out, lang)
+    write(result, out, lang, style=style)
 
 
 def _model(run: Run) -> DiagnosticModel:
     return diagnostat.load_model(str(run.input("model")))
 
 
-def _predict(run: Run, table: str, options: dict[str, Any], target: Path, say: Say) -> None:
+def _predict(
+    run: Run, table: str, options: dict[str, Any], target: Path, say: Say, style: str
+) -> None:
     from diagnostat.report.predictions import write_predictions
 
     if waterfall := options.pop("waterfall", ()):
         options["explain"] = True
     predicted = diagnostat.predict_table(saved := _model(run), table, **options, lang=say.lang)
     run.model_facts = described(saved, options.get("model"), conversions=predicted.conversions)
-    write_predictions(predicted, target, waterfall, say.lang)
+    write_predictions(predicted, target, waterfall, say.lang, style)
     blocks: list[Block] = [
         facts_table(run, say),
         Bullets([say.note(note) for note in predicted.notes]),

@@ -17,6 +17,7 @@ def command(
     out: Path | None,
     explain: bool,
     waterfall: list[str] | None,
+    style: str,
     **options: Any,
 ) -> None:
     """Add a risk to each row of a table of new patients."""
@@ -40,7 +41,7 @@ def command(
     if out is None:
         write_csv(predicted.table, sys.stdout)
     else:
-        write_predictions(predicted, out, waterfall or (), lang)
+        write_predictions(predicted, out, waterfall or (), lang, style)
         done = Note(
             "Wrote {count:,} row{count:plural} to {path}.",
             count=len(predicted.table),
