@@ -10,6 +10,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.tables.limits import require_within
 from diagnostat.tables.typing.cells import level_name, matching
+from diagnostat.tables.typing.grades import in_natural_order
 
 OTHER = "(other)"  # the level that stands for every label without a level of its own
 _ABSENT = (
@@ -71,22 +72,30 @@ def infer_variable(name: str, column: pd.Series, categorical: bool = False) -> V
         categorical = bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
         if not categorical:
             return Variable(name)
-    levels = _ordered_levels(column)
+    levels = _ordered_levels(name, column)
     require_within(Note("Column {name!r}", name=name), len(levels), "levels")
     return Variable(name, levels)
 
 
-def _ordered_levels(column: pd.Series) -> tuple[str, ...]:
-    """Observed levels. The reference means "absent" if one does, else it is the commonest."""
+def _ordered_levels(name: str, column: pd.Series) -> tuple[str, ...]:
+    """Observed levels. The reference is one that means "absent", the lowest, or the commonest."""
     codes, levels = level_codes(column)
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        return tuple(name for name in map(level_name, column.cat.categories) if name in levels)
+        return tuple(each for each in map(level_name, column.cat.categories) if each in levels)
     counts = dict(zip(levels, np.bincount(codes[codes >= 0]), strict=True))
     levels.sort(key=natural_order)
     if sorted(map(str.casefold, levels)) == ["n", "y"]:
         return tuple(sorted(levels, key=str.casefold))
-    reference = min(levels, key=lambda name: (not means_absent(name), -counts[name]), default=None)
-    return tuple(sorted(levels, key=lambda name: name != reference))
+    reference = min(levels, key=lambda each: (not means_absent(each), -counts[each]), default="")
+    absent = [reference] * means_absent(reference)
+    graded = in_natural_order(name, levels) or in_natural_order(
+        name, [each for each in levels if each not in absent]
+    )
+    return tuple(
+        dict.fromkeys(
+            [*absent, *graded] if graded else sorted(levels, key=lambda each: each != reference)
+        )
+    )
 
 
 def natural_order(level: str) -> tuple[float, str]:
