@@ -34,6 +34,7 @@ from .report.analyses.regression import write_regression as write_regression
 from .report.files import write_study as write_study
 from .report.files import write_update as write_update
 from .report.files import write_validation as write_validation
+from .report.labels_sheet import write_labels as write_labels
 from .report.plots import plot_calibration as plot_calibration
 from .report.plots import plot_decision_curve as plot_decision_curve
 from .report.plots import plot_effect as plot_effect

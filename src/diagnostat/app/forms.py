@@ -47,7 +47,7 @@ def read_form(
 
 def _value(field: Option, given: list[str], columns: Columns) -> object:
     control = field.kind.control
-    if control in ("file", "model"):
+    if control in ("file", "model", "labels"):
         return None
     if control == "tick":
         return None if bool(given) == field.default else bool(given)

@@ -13,7 +13,7 @@ from diagnostat.messages import Note
 
 Control = Literal[
     "text", "number", "count", "numbers", "tick", "choice", "choices", "lines", "file",
-    "column", "columns", "predictors", "event", "models", "split", "model", "held",
+    "column", "columns", "predictors", "event", "models", "split", "model", "held", "labels",
 ]  # fmt: skip
 
 

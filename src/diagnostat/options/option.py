@@ -24,6 +24,7 @@ class Topic(Enum):
     MODEL = Note("More about the model")
     COLUMNS = Note("More about the columns")
     BLANKS = Note("Missing values")
+    WORDS = Note("Names, units and order of levels")
     OTHER = Note("Other options")
     READING = "reading"  # these two stand beside the table
     ANSWERS = "answers"

@@ -10,6 +10,7 @@ from diagnostat.report.analyses.study.paper import study_report
 from diagnostat.report.analyses.update import update_report
 from diagnostat.report.analyses.validation import validation_report
 from diagnostat.report.calculator import calculator, calculator_page
+from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.threads import thread_count
@@ -17,11 +18,13 @@ from diagnostat.serving.export import update_json, validation_json
 from diagnostat.serving.external import ExternalValidation
 from diagnostat.serving.update import ModelUpdate
 from diagnostat.study.cohorts.membership import membership_table
+from diagnostat.study.cohorts.naming import DEVELOPMENT
 from diagnostat.study.export import results_json
 from diagnostat.study.plan_file import plan_toml
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Interactive
 from diagnostat.text.language import Say
+from diagnostat.wording.relabelled import relabelled
 
 
 def write_study(
@@ -34,8 +37,8 @@ def write_study(
 ) -> None:
     """Write report.html, report.docx, their figures and calculator.html.
 
-    Beside them go model.zip, results.json, study.toml, held_out.csv, flagged_rows.csv and, with a
-    validation cohort, cohorts.csv. `style`, "colour" or "grey", is by default the plan's.
+    Beside them go model.zip, results.json, study.toml, labels.xlsx, held_out.csv, flagged_rows.csv
+    and, with a validation cohort, cohorts.csv. `style` is "colour" or "grey", or else the plan's.
 
     >>> from diagnostat import run_study
     >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
@@ -44,13 +47,21 @@ def write_study(
     """
     say, style = report_voice(lang), style or result.plan.style
     block = calculator(result.model, say) if result.predicts else None
-    report = study_report(result, block, say)
+    report = study_report(relabelled(result), block, say)
     files: dict[str, Content] = {
         "results.json": lambda path: path.write_bytes(results_json(result).encode()),
         "study.toml": plan_toml(replace(result.plan, lang=lang, style=style)),
         "held_out.csv": result.held_out,
         "flagged_rows.csv": result.flagged_rows,
         **_model_files(result.model, block, say),
+        **sheet_file(
+            result.cohort,
+            out,
+            lang,
+            columns=[each.column for each in result.comparisons],
+            strata=result.strata,
+            cohorts=[DEVELOPMENT, *result.cohorts],
+        ),
     }
     if result.cohorts:
         files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
@@ -69,7 +80,7 @@ def write_validation(
     >>> write_validation(validate_model(result.model, table[200:]), "validation")
     """
     files = {"validation.json": validation_json(result)}
-    report = validation_report(result, report_voice(lang))
+    report = validation_report(relabelled(result), report_voice(lang))
     write_report(report, out, files, stem="validation", figures="validation_figures", style=style)
 
 
@@ -87,7 +98,8 @@ def write_update(
     say = report_voice(lang)
     block = calculator(result.model, say)
     files = {"update.json": update_json(result), **_model_files(result.model, block, say)}
-    write_report(update_report(result, block, say), out, files, style=style)
+    files |= sheet_file(result.before.cohort, out, lang)
+    write_report(update_report(relabelled(result), block, say), out, files, style=style)
 
 
 def _model_files(saved: DiagnosticModel, block: Interactive | None, say: Say) -> dict[str, Content]:

@@ -67,7 +67,12 @@ def wrapped(texts: Iterable[object], width: int = 30, lines: int = 2) -> list[st
 
 
 def with_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit and unit not in name else name
+    """
+    >>> with_unit("Weight", "g"), with_unit("Weight (g)", "g")
+    ('Weight (g)', 'Weight (g)')
+    """
+    is_said = re.search(rf"(?<![A-Za-z]){re.escape(unit)}(?![A-Za-z])", name) if unit else True
+    return name if is_said else f"{name} ({unit})"
 
 
 def _on_lines(text: str, width: int, lines: int) -> list[str]:

@@ -1,6 +1,7 @@
 """diagnostat inspect"""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from diagnostat.cli.options import as_flags, flag
@@ -20,7 +21,7 @@ _TYPES_AND_ROLES = (
 )
 
 
-def command(file: TableFile, as_json: bool, **options: Any) -> None:
+def command(file: TableFile, as_json: bool, write_labels: Path | None, **options: Any) -> None:
     """Show how a table is read: each column's type and role, and the questions it raises."""
     from diagnostat.tables.inspection import inspect_table
 
@@ -39,6 +40,12 @@ def command(file: TableFile, as_json: bool, **options: Any) -> None:
         print(json.dumps(found.to_dict(language.get(), flag), indent=2))
     else:
         _show(found)
+    if write_labels is not None:
+        from diagnostat.report import labels_sheet
+
+        labels_sheet.write_labels(found, write_labels, language.get())
+        done = Note("Wrote {path}. Fill it in, and give it as `labels`.", path=str(write_labels))
+        print_lines([done], stderr=True)
     if found.problem:
         choices = [
             c for each in found.questions if each.message == found.problem for c in each.choices

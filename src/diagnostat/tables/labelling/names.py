@@ -1,28 +1,13 @@
 """What the author calls each column, level and cohort."""
 
-import csv
-import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple, cast
 
 from diagnostat.families.outcome import Outcome
+from diagnostat.tables.labelling.rows import Label, Subject, as_csv, from_csv
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.labels import with_unit
-
-Subject = Literal["column", "level", "event", "cohort"]
-
-
-class Label(NamedTuple):
-    """A row of the sheet. Whatever is empty stays as the table has it."""
-
-    subject: Subject
-    source: str  # the column's name, or the cohort's as in cohorts.csv
-    level: str = ""
-    name: str = ""
-    unit: str = ""
-    order: str = ""  # a number; the level with the lowest is the reference
 
 
 @dataclass(frozen=True)
@@ -46,14 +31,15 @@ class Labels:
 
     @property
     def text(self) -> str:
-        """The sheet as CSV, which is how a plan and a model keep it."""
-        lines = io.StringIO()
-        csv.writer(lines, lineterminator="\n").writerows([HEADINGS, *self.rows])
-        return lines.getvalue()
+        return as_csv(self.rows)
 
     def overlaid(self, rows: Iterable[Label]) -> "Labels":
-        """These rows take the place of any about the same thing."""
-        return Labels(tuple({row[:3]: row for row in (*self.rows, *rows)}.values()))
+        """What these rows fill in takes the place of what was said of the same thing."""
+        merged = dict(self._by_key)
+        for row in rows:
+            cells = zip(row[3:], self.row(*row[:3])[3:], strict=True)
+            merged[row[:3]] = Label(*row[:3], *(new or old for new, old in cells))
+        return Labels(tuple(merged.values()))
 
     def row(self, subject: Subject, source: str, level: str = "") -> Label:
         return self._by_key.get((subject, source, level)) or Label(subject, source, level)
@@ -88,21 +74,24 @@ class Labels:
             return label and self.level(name, label)
 
         changed = {
-            "name": with_unit(self.column(name), self.row("column", name).unit),
+            "name": self._with_unit(name),
             "event": level(outcome.event),
             "non_event": level(outcome.non_event),
             "classes": tuple(self.level(name, each) for each in outcome.classes),
-            "time": time and self.follow_up(time),
+            "competing": tuple(self.level(name, each) for each in outcome.competing),
+            "time": time and self._with_unit(time),
             "event_name": self.row("event", name).name or event_name(outcome),
         }
         return NamedOutcome(**vars(outcome) | changed)
 
-    def follow_up(self, time: str) -> str:
-        name, unit = self.column(time), self.row("column", time).unit
-        return with_unit(name, unit)
+    def _with_unit(self, name: str) -> str:
+        return with_unit(self.column(name), self.row("column", name).unit)
 
-
-HEADINGS = ("kind", "column", "level", "name", "unit", "order")
+    def in_order(self, column: str, levels: Iterable[str]) -> tuple[str, ...]:
+        """Those that have a number come first. The others follow as they are."""
+        return tuple(
+            sorted(levels, key=lambda each: float(self.row("level", column, each).order or "inf"))
+        )
 
 
 def event_name(outcome: Outcome) -> str:
@@ -112,5 +101,4 @@ def event_name(outcome: Outcome) -> str:
 
 @lru_cache(maxsize=16)
 def _from_text(text: str) -> Labels:
-    rows = list(csv.reader(io.StringIO(text)))[1:]
-    return Labels(tuple(Label(cast(Subject, subject), *cells) for subject, *cells in rows))
+    return Labels(tuple(from_csv(text) if text else ()))
