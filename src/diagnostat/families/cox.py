@@ -1,7 +1,6 @@
 """The time to an event, by Cox's proportional hazards."""
 
 from dataclasses import replace
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -72,9 +71,7 @@ class Cox(Family):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each coefficient drifts with the share who have had the event, as in R's cox.zph."""
         elapsed = cumulative_incidence(y, np.nextafter(y[:, 0], -np.inf)).y  # just before each time
-        at = partial(self.partial_likelihood(X, y).derivatives, parameters)
-        (plain, a), (drift, b), (_, c) = (at(elapsed**power) for power in range(3))
-        return np.append(plain, drift), np.block([[a, b], [b, c]])
+        return self.partial_likelihood(X, y).drifting_derivatives(parameters, elapsed)
 
     def response(self, scores: np.ndarray) -> np.ndarray:
         return expit(_log_odds(scores))

@@ -97,6 +97,13 @@ class FineGrayLikelihood(CoxLikelihood):
         return gradients
 
 
+def cause_terms(y: np.ndarray) -> list[np.ndarray]:
+    """For imputation: the competing event, and each cause's cumulative hazard at a row's time."""
+    nothing = np.zeros(len(y))
+    causes = [each for each in (y[:, :2], y[:, ::2]) if each[:, 1].any()]
+    return [y[:, 2], *(each[:, 1] - RiskSets(each).residuals(nothing) for each in causes)]
+
+
 def _sums_before(values: np.ndarray) -> np.ndarray:
     """Along the last axis, with one more place for the sum of all."""
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))

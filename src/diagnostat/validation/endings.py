@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from diagnostat.messages import Note
+
+_ENDINGS = (Note("Censored"), Note("Event"), Note("Competing event"))
+
 
 def competing(y: np.ndarray) -> np.ndarray:
     """Whether each row had a competing event. None did if `y` has only two columns."""
@@ -21,6 +25,11 @@ def swapped(y: np.ndarray) -> np.ndarray:
 def ending_codes(y: np.ndarray) -> np.ndarray:
     """0 for censoring, 1 for the event and 2 for a competing event."""
     return (y[:, 1] == 1) + 2 * competing(y)
+
+
+def ending_labels(y: np.ndarray) -> tuple[str, ...]:
+    """A name for each of `ending_codes` that this kind of outcome has."""
+    return _ENDINGS[: y.shape[1]]
 
 
 def coded_endings(times: np.ndarray, codes: np.ndarray, has_competing: bool) -> np.ndarray:
