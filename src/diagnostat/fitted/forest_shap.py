@@ -11,8 +11,8 @@ from diagnostat.fitted.forest import Forest
 from diagnostat.runtime.optional import require_catboost
 
 
-def vote_shap(forest: Forest, X: np.ndarray) -> np.ndarray:
-    """(n_rows, n_terms + 1): each column's part of the mean vote, and then the expected vote."""
+def vote_shap(forest: Forest, X: np.ndarray, vote: int) -> np.ndarray:
+    """(n_rows, n_terms + 1): each column's part of one mean vote, and then its expected value."""
     if forest.cover is None:
         raise DataError(
             "This forest was saved without the sizes of its leaves, which SHAP values need. Run "
@@ -23,7 +23,7 @@ def vote_shap(forest: Forest, X: np.ndarray) -> np.ndarray:
 
     with tempfile.TemporaryDirectory() as scratch:
         (path := Path(scratch, "forest.json")).write_text(
-            json.dumps(_as_json(forest, forest.cover))
+            json.dumps(_as_json(forest, forest.cover, vote))
         )
         booster = CatBoost().load_model(str(path), format="json")
     with np.errstate(over="ignore"):
@@ -31,7 +31,7 @@ def vote_shap(forest: Forest, X: np.ndarray) -> np.ndarray:
     return booster.get_feature_importance(pool, type="ShapValues", thread_count=1)
 
 
-def _as_json(forest: Forest, cover: np.ndarray) -> dict[str, object]:
+def _as_json(forest: Forest, cover: np.ndarray, vote: int) -> dict[str, object]:
     # CatBoost's thresholds are in single precision. Rounded down, they split as ours do.
     borders = forest.value[:, 0].astype(np.float32)
     borders = np.where(borders > forest.value[:, 0], np.nextafter(borders, -np.inf), borders)
@@ -44,7 +44,7 @@ def _as_json(forest: Forest, cover: np.ndarray) -> dict[str, object]:
     def node(k: int) -> dict[str, object]:
         term, border = splits[k]
         if term < 0:
-            return {"value": forest.value[k, 0] / len(forest.roots), "weight": int(cover[k])}
+            return {"value": forest.value[k, vote] / len(forest.roots), "weight": int(cover[k])}
         split = {"split_type": "FloatFeature", "float_feature_index": term, "border": border}
         return {
             "split": split | {"split_index": places[term, border]},

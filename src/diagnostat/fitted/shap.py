@@ -1,10 +1,10 @@
-"""Each variable's contribution to a model's first score, for trees and for equations.
+"""Each variable's contribution to a model's score, for trees and for equations.
 
 Trees give path-dependent TreeSHAP values (Lundberg and others, Nature Machine Intelligence 2020;
 2: 56), as their libraries compute them. A variable with several columns gets their sum.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -57,65 +57,80 @@ def explain_model(
     """An equation starts from its typical patient, or else from the mean of `background` rows."""
     if isinstance(model, Equation) and background is None:
         return explain_rows(model.for_score(0), values, family)
-    baseline, parts = _shares(model, values, family, background)
+    baseline, parts = _Explainer(values, family, background, 0).shares(model)
     used, variables = variables_used(model), singles(model)[0].design.variables
     table = pd.DataFrame(parts[:, used], columns=[variables[j].name for j in used])
     return Explanation(baseline, table, family, Note("Baseline"))
 
 
-def _shares(
-    model: Model, values: np.ndarray, family: Family, background: np.ndarray | None
-) -> _Shares:
-    match model:
-        case Recalibrated(inner, intercept, slope):
-            baseline, parts = _shares(inner, values, family, background)
-            return _Shares(_first(intercept) + slope * baseline, slope * parts)
-        case Blend(members, weights):
-            found = [_shares(member, values, family, background) for member in members]
-            baseline = float(weights @ [each.baseline for each in found])
-            return _Shares(baseline, np.tensordot(weights, [each.parts for each in found], 1))
-        case Equation():
-            own = explain_rows(model.for_score(0), values, family)
-            parts = np.zeros(values.shape)
-            parts[:, model.used] = own.contributions
-            if background is None:
-                return _Shares(own.baseline, parts)
-            means = _shares(model, background, family, None).parts.mean(axis=0)
-            return _Shares(own.baseline + means.sum(), parts - means)
-        case Forest():
-            return _forest_shares(model, values)
-        case Boosted(design, booster, offset):
-            require_catboost()
-            assert not isinstance(booster, bytes)
-            pool = as_pool(design, values)
-            shap = booster.get_feature_importance(pool, type="ShapValues", thread_count=1)
-            return _by_variable(shap, pool_owners(design), values, offset)
-        case XgBoosted(design, _, offset):
-            shap = model.booster.predict(as_dmatrix(design.matrix(values)), pred_contribs=True)
-            return _by_variable(shap.astype(float), design.owners.tolist(), values, offset)
-    raise TypeError(f"A {type(model).__name__} has no exact SHAP values.")
+def class_shap(model: Model, values: np.ndarray, family: Family) -> np.ndarray:
+    """(n_classes, n_rows, n_variables), for several diagnoses.
+
+    What a variable adds to every class's score changes no risk, so it is taken out.
+    """
+    explainers = (_Explainer(values, family, values, k) for k in range(family.index_shape[0]))
+    parts = np.array([each.shares(model).parts for each in explainers])
+    return parts - parts.mean(axis=0)
 
 
-def _first(intercept: Intercept) -> float:
-    return float(np.ravel(intercept)[0])
+@dataclass(frozen=True)
+class _Explainer:
+    values: np.ndarray
+    family: Family
+    background: np.ndarray | None
+    score: int  # which of a patient's scores: a class, a cut or a horizon
 
+    def shares(self, model: Model) -> _Shares:
+        match model:
+            case Recalibrated(inner, intercept, slope):
+                baseline, parts = self.shares(inner)
+                return _Shares(self._own(intercept) + slope * baseline, slope * parts)
+            case Blend(members, weights):
+                baselines, stacked = zip(*map(self.shares, members), strict=True)
+                return _Shares(float(weights @ baselines), np.tensordot(weights, stacked, 1))
+            case Equation():
+                return self._of_equation(model.for_score(self.score))
+            case Forest():
+                return self._of_forest(model)
+            case Boosted(design, booster, offset):
+                require_catboost()
+                assert not isinstance(booster, bytes)
+                pool = as_pool(design, self.values)
+                shap = booster.get_feature_importance(pool, type="ShapValues", thread_count=1)
+                return self._by_variable(shap, pool_owners(design), offset)
+            case XgBoosted(design, _, offset):
+                matrix = as_dmatrix(design.matrix(self.values))
+                shap = model.booster.predict(matrix, pred_contribs=True).astype(float)
+                return self._by_variable(shap, design.owners.tolist(), offset)
+        raise TypeError(f"A {type(model).__name__} has no exact SHAP values.")
 
-def _by_variable(
-    shap: np.ndarray, owners: Sequence[int], values: np.ndarray, offset: Intercept
-) -> _Shares:
-    """From a library's values: a column for each of `owners`, and then the expected output."""
-    parts = np.zeros(values.shape)
-    np.add.at(parts.T, list(owners), shap[:, :-1].T)
-    return _Shares(_first(offset) + float(shap[0, -1]), parts)
+    def _own(self, intercept: Intercept) -> float:
+        return float(np.ravel(intercept)[self.score if np.ndim(intercept) else 0])
 
+    def _of_equation(self, equation: Equation) -> _Shares:
+        own, parts = explain_rows(equation, self.values, self.family), np.zeros(self.values.shape)
+        parts[:, equation.used] = own.contributions
+        means = np.zeros(parts.shape[1])
+        if self.background is not None:
+            usual = explain_rows(equation, self.background, self.family)
+            means[equation.used] = usual.contributions.mean()
+        return _Shares(own.baseline + means.sum(), parts - means)
 
-def _forest_shares(forest: Forest, values: np.ndarray) -> _Shares:
-    """Votes add up, but their log odds do not: one factor stretches all of a patient's values."""
-    shap, owners = vote_shap(forest, forest.design.matrix(values)), forest.design.owners.tolist()
-    if forest.offset is not None:
-        return _by_variable(shap, owners, values, forest.offset)
-    expected, parts = _by_variable(shap, owners, values, 0.0)
-    gaps = parts.sum(axis=1)
-    gaps = np.where(np.abs(gaps) > 1e-8, gaps, 1e-8)  # where the chord becomes the tangent
-    baseline, *scores = forest.scores_of(expected + np.append(0.0, gaps)[:, None])
-    return _Shares(float(baseline), parts * ((np.array(scores) - baseline) / gaps)[:, None])
+    def _by_variable(self, shap: np.ndarray, owners: list[int], offset: Intercept) -> _Shares:
+        """From a library's values: a column for each of `owners`, and then the expected output."""
+        shap, parts = shap[:, self.score] if shap.ndim > 2 else shap, np.zeros(self.values.shape)
+        np.add.at(parts.T, owners, shap[:, :-1].T)
+        return _Shares(self._own(offset) + float(shap[0, -1]), parts)
+
+    def _of_forest(self, forest: Forest) -> _Shares:
+        """Votes add up, but their logs do not: one factor stretches all of a patient's values."""
+        width, owners = forest.value.shape[1], forest.design.owners.tolist()
+        shap = vote_shap(forest, forest.design.matrix(self.values), self.score)
+        if forest.offset is not None:
+            return self._by_variable(shap, owners, forest.offset)
+        expected, parts = self._by_variable(shap, owners, 0.0)
+        gaps = parts.sum(axis=1)
+        gaps = np.where(np.abs(gaps) > 1e-8, gaps, 1e-8)  # where the chord becomes the tangent
+        votes = np.repeat(expected + np.append(0.0, gaps)[:, None], width, axis=1)
+        scores = forest.scores_of(votes).reshape(len(votes), -1)[:, 0]
+        return _Shares(float(scores[0]), parts * ((scores[1:] - scores[0]) / gaps)[:, None])

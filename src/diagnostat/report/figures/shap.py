@@ -1,6 +1,6 @@
 """SHAP's summary and dependence plots, from dots that each pool several patients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -59,6 +59,20 @@ def draw_summary(
     swarm.spines["left"].set_visible(False)
     for panel in (bars, swarm):
         panel.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+
+
+def draw_by_class(
+    names: Sequence[str], sizes: Mapping[str, np.ndarray], ax: Axes, say: Say
+) -> None:
+    """Each variable's mean absolute values, stacked by class."""
+    rows, ends = range(len(names)), np.cumsum([np.zeros(len(names)), *sizes.values()], axis=0)
+    bars = [
+        ax.barh(rows, each, left=ends[k], height=0.6, color=fill(k), ec="white", lw=0.5)[0]
+        for k, each in enumerate(sizes.values())
+    ]
+    ax.set_yticks(rows, shortened(names))
+    ax.set(ylim=(len(names) - 0.4, -0.6), xlabel=say("Mean absolute SHAP value"))
+    add_legend(ax, bars, wrapped(sizes, 24), loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _swarmed(places: np.ndarray, slot: float) -> np.ndarray:

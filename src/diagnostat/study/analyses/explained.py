@@ -21,7 +21,7 @@ def explained_models(
         name: summarise_shap(cohort, final.rules[name].model, recipe.family, seed)
         for name in _wanted(recipe, final)
     }
-    return {name: each for name, each in found.items() if each.dots}
+    return {name: each for name, each in found.items() if each.leading}
 
 
 def _wanted(recipe: Recipe, final: Procedure) -> Iterator[str]:
@@ -29,8 +29,6 @@ def _wanted(recipe: Recipe, final: Procedure) -> Iterator[str]:
 
     Where it has no trees, so is the named tree model with the least inner loss.
     """
-    if recipe.family.index_shape:  # several diagnoses have no one score
-        return
     models = {name: final.rules[name].model for name in recipe.named}
     able = [name for name, each in models.items() if is_explainable(each) and variables_used(each)]
     if final.recommended in able:

@@ -4,14 +4,14 @@ A vector figure holds each dot's exact place, and an equation's SHAP value gives
 that it came from. So patients are pooled in both before anything is drawn.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from diagnostat.equation.effects import Explanation
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model, variables_used
-from diagnostat.fitted.shap import explain_model
+from diagnostat.fitted.shap import class_shap, explain_model
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.crowds import crowds, inner_ends
 from diagnostat.validation.folds import content_order
@@ -34,35 +34,48 @@ class ShapDots:
 @dataclass(frozen=True)
 class ShapSummary:
     rows: int
-    baseline: float
     importance: dict[int, float]  # the mean absolute value, by variable's position, largest first
-    dots: dict[int, ShapDots]  # of the first few
+
+    @property
+    def leading(self) -> list[int]:
+        return [j for j, size in self.importance.items() if size > 0][:MOST_DRAWN]
+
+
+@dataclass(frozen=True)
+class ScoreShap(ShapSummary):
+    dots: dict[int, ShapDots]  # of the leading variables
     example_values: np.ndarray  # (n_variables,): a made-up patient, typical of the top fifth
     example: Explanation  # of that patient
 
 
+@dataclass(frozen=True)
+class ClassShap(ShapSummary):
+    """For several diagnoses, whose `importance` is summed over them."""
+
+    by_class: np.ndarray  # (n_classes, n_variables): mean absolute values
+
+
 def summarise_shap(cohort: Cohort, model: Model, family: Family, seed: int) -> ShapSummary:
     order = content_order(np.column_stack([cohort.y, cohort.values]), cohort.patients)
-    rows = np.random.default_rng(seed).permutation(order)[:MOST_ROWS]
-    values, patients = (
-        cohort.values[rows],
-        rows if cohort.patients is None else cohort.patients[rows],
-    )
+    rows, used = np.random.default_rng(seed).permutation(order)[:MOST_ROWS], variables_used(model)
+    values = cohort.values[rows]
+    if family.index_shape:
+        sizes = np.abs(class_shap(model, values, family)).mean(axis=1)
+        return ClassShap(len(rows), _ranked({j: sizes[:, j].sum() for j in used}), sizes)
+    patients = rows if cohort.patients is None else cohort.patients[rows]
     has_levels = [bool(variable.levels) for variable in cohort.variables]
-    example = _example(
-        values, patients, has_levels, model.scores(values).reshape(len(rows), -1)[:, 0]
-    )
+    scores = model.scores(values).reshape(len(rows), -1)[:, 0]
+    example = _example(values, patients, has_levels, scores)
     found = explain_model(model, np.vstack([values, example]), family, background=values)
-    shap = dict(zip(variables_used(model), found.contributions.to_numpy()[:-1].T, strict=True))
-    sizes = {j: float(np.abs(each).mean()) for j, each in shap.items()}
-    importance = dict(sorted(sizes.items(), key=lambda item: -item[1]))
-    dots = {
-        j: pooled_dots(values[:, j], shap[j], patients, has_levels[j])
-        for j in list(importance)[:MOST_DRAWN]
-        if importance[j] > 0
-    }
-    own = Explanation(found.baseline, found.contributions[-1:], family, found.start)
-    return ShapSummary(len(rows), found.baseline, importance, dots, example, own)
+    shap = dict(zip(used, found.contributions.to_numpy()[:-1].T, strict=True))
+    summary = ShapSummary(len(rows), _ranked({j: np.abs(shap[j]).mean() for j in used}))
+    dots = {j: pooled_dots(values[:, j], shap[j], patients, has_levels[j]) for j in summary.leading}
+    own = replace(found, contributions=found.contributions[-1:])
+    return ScoreShap(summary.rows, summary.importance, dots, example, own)
+
+
+def _ranked(sizes: dict[int, float]) -> dict[int, float]:
+    return {j: float(sizes[j]) for j in sorted(sizes, key=lambda j: -sizes[j])}
 
 
 def pooled_dots(
@@ -111,9 +124,7 @@ def _example(
         if not has_levels[j]:
             cells = _pulled_in(cells, patients)
             example[j] = _coarse(np.quantile(cells[known], 0.5, method="lower"), cells, 1)
-        elif (
-            len({*patients[cells == (level := np.bincount(cells[known].astype(int)).argmax())]})
-            >= FEWEST
-        ):
-            example[j] = level
+        else:
+            level = np.bincount(cells[known].astype(np.intp)).argmax()
+            example[j] = level if len({*patients[cells == level]}) >= FEWEST else np.nan
     return example

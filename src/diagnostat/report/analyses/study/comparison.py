@@ -1,6 +1,8 @@
 """The named models in one table, and in one ROC, one calibration and one decision figure."""
 
+import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -14,10 +16,11 @@ from diagnostat.report.parts.roc import roc_key
 from diagnostat.study.analyses.comparison import ComparedCohort
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
-from diagnostat.text.labels import wrapped
+from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
 from diagnostat.validation.curves import roc_curve
+from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration
 from diagnostat.wording.phrases import dichotomy_words, model_words, target_words
 from diagnostat.wording.study.cohorts import judged_cohorts
@@ -27,6 +30,7 @@ _OF_RISKS = ("c_index", "auc", "sensitivity", "specificity", "accuracy", "f1", "
 _OF_NUMBERS = ("r2", "rmse", "mae", "calibration_slope")
 _MOST_PANELS = 4  # in one figure, since each has a legend of every model
 _MOST_FIGURES = 3  # of each kind
+_LINE = 0.16  # inches, for each row of a legend
 
 Cohorts = Mapping[str, ComparedCohort]  # by title
 
@@ -34,8 +38,7 @@ Cohorts = Mapping[str, ComparedCohort]  # by title
 def comparison_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     if not result.compared:
         return
-    titles = (say.note(each.title) for each in judged_cohorts(result))
-    cohorts = dict(zip(titles, result.compared.values(), strict=True))
+    cohorts = _titled(result, say)
     figures = list(_figures(result, cohorts, say))
     places = say.listing(map(refer, ["named_models", *(each.name for each in figures)]), 12)
     sentences = [
@@ -47,8 +50,22 @@ def comparison_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     ]
     yield Heading(say("Comparison of the models"))
     yield Paragraph(say.sentences(sentences))
-    yield _table(result, cohorts, say)
+    table = _table(result, cohorts, say, is_brief=True)
+    more = say("{table} gives the other intervals.", table=refer("named_intervals"))
+    yield replace(table, note=say.sentences([table.note, more]))
     yield from figures
+
+
+def comparison_supplement(result: StudyResult, say: Say) -> Iterator[TableBlock]:
+    if result.compared:
+        caption = say("Performance of each model, with every confidence interval")
+        table = _table(result, _titled(result, say), say, is_brief=False)
+        yield replace(table, caption=caption, name="named_intervals")
+
+
+def _titled(result: StudyResult, say: Say) -> Cohorts:
+    titles = (say.note(each.title) for each in judged_cohorts(result))
+    return dict(zip(titles, result.compared.values(), strict=True))
 
 
 def _range(result: StudyResult, title: str, cohort: ComparedCohort, say: Say) -> str:
@@ -65,7 +82,8 @@ def _range(result: StudyResult, title: str, cohort: ComparedCohort, say: Say) ->
     ) * (low != high)
 
 
-def _table(result: StudyResult, cohorts: Cohorts, say: Say) -> TableBlock:
+def _table(result: StudyResult, cohorts: Cohorts, say: Say, *, is_brief: bool) -> TableBlock:
+    """If it `is_brief`, only the headline has its interval, so that every measure fits across."""
     facts, known = result.family.facts, next(iter(cohorts.values())).measures(result.recommended)
     keys = [key for key in (_OF_NUMBERS if facts.is_amount else _OF_RISKS) if key in known]
     rows, headings = list[list[str]](), list[int]()
@@ -74,6 +92,8 @@ def _table(result: StudyResult, cohorts: Cohorts, say: Say) -> TableBlock:
         rows.append([title, *[""] * len(keys)])
         for name, judged in cohort.models.items():
             found = cohort.measures(name)
+            if is_brief:
+                found = {k: _bare(e) for k, e in found.items()} | {keys[0]: found[keys[0]]}
             cells = [
                 say.estimate(found[key]) if key == "f1" else say.measure(key, found.get(key))
                 for key in keys
@@ -88,6 +108,10 @@ def _table(result: StudyResult, cohorts: Cohorts, say: Say) -> TableBlock:
         indented=[k for k in range(len(rows)) if k not in headings],
         name="named_models",
     )
+
+
+def _bare(found: Estimate) -> Estimate:
+    return Estimate(found.estimate, math.nan, math.nan, math.nan)
 
 
 def _notes(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[str]:
@@ -142,7 +166,13 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
             "prediction."
         )
         draws = {title: partial(_draw_means, models, say) for title, models in whole.items()}
-        yield from _paged("models_calibration", caption, draws, 3.9, len(result.recipe.named), say)
+        yield from _paged(
+            "models_calibration",
+            caption,
+            draws,
+            3.8 + _LINE * (len(result.recipe.named) // 2 + 1),
+            say,
+        )
         return
     first = next(iter(whole.values()))[0]
     labels = list(first.sides)[: 1 if outcome.facts.has_time else None]
@@ -163,7 +193,10 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
     own, label = next(iter(groups.values()))
     curves, aucs = [m.dichotomies[label] for m in own], [m.by_dichotomy[label]["auc"] for m in own]
     roc = [
-        say("ROC curves of each model for {target}, with their AUCs.", target=target),
+        say(
+            "ROC curves of each model for {target}, with each AUC and its 95% confidence interval.",
+            target=target,
+        ),
         next(roc_key(curves, aucs, say), ""),
         say(
             "The AUC compares only patients whom the same fit predicted, so it may differ a "
@@ -181,19 +214,19 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
         target=target,
     )
     kinds = (
-        ("models_roc", say.sentences(roc), _draw_rocs, 3.9),
-        ("models_calibration", calibration, _draw_calibrations, 3.9),
-        ("models_decision_curve", decision, _draw_decisions, 3.3),
+        ("models_roc", say.sentences(roc), _draw_rocs, 3.8 + _LINE * len(own)),
+        ("models_calibration", calibration, _draw_calibrations, 3.8 + _LINE * (len(own) // 2 + 1)),
+        ("models_decision_curve", decision, _draw_decisions, 3.3 + _LINE * (len(own) // 2 + 2)),
     )
     for name, caption, draw, height in kinds:
         draws = {title: partial(draw, *each, say) for title, each in groups.items()}
-        yield from _paged(name, caption, draws, height, len(own), say)
+        yield from _paged(name, caption, draws, height, say)
 
 
 def _paged(
-    name: str, caption: str, draws: Mapping[str, Draw], height: float, n_models: int, say: Say
+    name: str, caption: str, draws: Mapping[str, Draw], height: float, say: Say
 ) -> Iterator[Figure]:
-    titles, size = list(draws), (4.0, height + 0.17 * (n_models // 2 + 2))
+    titles, size = list(draws), (4.0, height)
     shown = titles[: _MOST_PANELS * _MOST_FIGURES]
     cut = say("The first {shown} of {count} are shown.", shown=len(shown), count=len(titles))
     for page, start in enumerate(range(0, len(shown), _MOST_PANELS), 1):
@@ -206,7 +239,7 @@ def _paged(
 
 def _draw_rocs(models: list[Judged], label: str, say: Say, ax: Axes) -> None:
     draw_roc({say.note(m.title): roc_curve(m.dichotomies[label]) for m in models}, ax, say)
-    _legend_below(ax, models, say, [fixed(m.by_dichotomy[label]["auc"].estimate) for m in models])
+    _legend_below(ax, models, say, [say.estimate(m.by_dichotomy[label]["auc"]) for m in models])
 
 
 def _draw_calibrations(models: list[Judged], label: str, say: Say, ax: Axes) -> None:
@@ -229,12 +262,12 @@ def _legend_below(ax: Axes, models: list[Judged], say: Say, aucs: list[str] | No
     """Within the axes, a legend of many models would hide their curves."""
     old = ax.get_legend()
     assert old is not None
-    names = wrapped([say.note(each.title) for each in models], 24)
+    names = [say.note(each.title) for each in models]
     if aucs:
-        names = [f"{name} {auc}" for name, auc in zip(names, aucs, strict=True)]
-    names += [text.get_text() for text in old.get_texts()[len(names) :]]
+        names = [f"{name}, {auc}" for name, auc in zip(shortened(names, 30), aucs, strict=True)]
+    else:
+        names = [*wrapped(names, 22), *(text.get_text() for text in old.get_texts()[len(names) :])]
     handles = [each for each in old.legend_handles if each is not None]
     place = {"loc": "upper center", "bbox_to_anchor": (0.45, 0), "borderaxespad": 5.0}
-    add_legend(
-        ax, handles, names, ncols=2, fontsize=7, columnspacing=1.0, handletextpad=0.5, **place
-    )
+    gaps = {"columnspacing": 1.0, "handletextpad": 0.5, "labelspacing": 0.35}
+    add_legend(ax, handles, names, ncols=1 if aucs else 2, fontsize=7, **place, **gaps)

@@ -204,6 +204,6 @@ def shap_methods(result: StudyResult, say: Say) -> Iterator[str]:
         )
     if any(isinstance(each, Forest) and each.offset is None for each in parts):
         yield say(
-            "Those of the forest's votes were multiplied by one factor for each patient, so that "
+            "Those of the trees' votes were multiplied by one factor for each patient, so that "
             "they summed to the log odds."
         )

@@ -10,7 +10,7 @@ from diagnostat.fitted.composite import variables_used
 from diagnostat.report.figures import shap as drawn
 from diagnostat.report.figures.effects import draw_waterfall, waterfall_size
 from diagnostat.report.manuscript import refer
-from diagnostat.study.analyses.shap_summary import FEWEST, ShapSummary
+from diagnostat.study.analyses.shap_summary import FEWEST, ClassShap, ScoreShap, ShapSummary
 from diagnostat.study.result import StudyResult
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
@@ -25,6 +25,14 @@ _MOST_PANELS, _MOST_NAMED = 6, 5
 def shap_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     """For the Results."""
     if (found := result.shap.get(result.recommended)) is None:
+        if result.shap:
+            yield Paragraph(
+                say(
+                    "The final model has no exact SHAP values. Those of {model} are in {figure}.",
+                    model=model_words(next(iter(result.shap)), say),
+                    figure=refer("trees_shap_summary"),
+                )
+            )
         return
     yield Heading(say("What drives the predictions"))
     yield from _explained(result, result.recommended, found, "shap", say)
@@ -48,6 +56,48 @@ def rival_shap_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
 def _explained(
     result: StudyResult, name: str, found: ShapSummary, stem: str, say: Say
 ) -> Iterator[Block]:
+    if isinstance(found, ClassShap):
+        return _by_class(result, name, found, f"{stem}_summary", say)
+    assert isinstance(found, ScoreShap)
+    return _by_score(result, name, found, stem, say)
+
+
+def _by_class(
+    result: StudyResult, name: str, found: ClassShap, figure: str, say: Say
+) -> Iterator[Block]:
+    model, names = model_words(name, say), [result.cohort.variables[j].name for j in found.leading]
+    yield Paragraph(
+        say(
+            "By mean absolute SHAP value, {model} relied most on {names} ({summary}). The values "
+            "describe the model, and are not causal effects.",
+            model=model,
+            names=say.listing(names[:_MOST_NAMED]),
+            summary=refer(figure),
+        )
+    )
+    caption = [
+        say("SHAP summary of {model}, in the data that it was fitted to.", model=model),
+        say(
+            "A value is what the variable adds to a category's log odds, against the average "
+            "category."
+        ),
+        _cut(found, say),
+    ]
+    sizes = dict(zip(result.cohort.outcome.classes, found.by_class[:, found.leading], strict=True))
+    draw = partial(drawn.draw_by_class, names, sizes, say=say)
+    yield Figure(figure, say.sentences(caption), draw, drawn.summary_size(len(names)))
+
+
+def _cut(found: ShapSummary, say: Say) -> str:
+    shown, count = len(found.leading), len(found.importance)
+    return say("The first {shown} of {count} are shown.", shown=shown, count=count) * (
+        shown < count
+    )
+
+
+def _by_score(
+    result: StudyResult, name: str, found: ScoreShap, stem: str, say: Say
+) -> Iterator[Block]:
     model, variables = model_words(name, say), [result.cohort.variables[j] for j in found.dots]
     names, dots = [each.name for each in variables], list(found.dots.values())
     summary, dependence, patient = (f"{stem}_{end}" for end in ("summary", "dependence", "patient"))
@@ -66,7 +116,7 @@ def _explained(
     )
     pooled = say(
         "So that no patient can be recognised, each dot is the mean of {count} or more similar "
-        "patients, and the most extreme values are drawn in.",
+        "patients, and the most extreme values are capped.",
         count=FEWEST,
     )
     caption = [
@@ -75,8 +125,7 @@ def _explained(
         say("Categories are shaded from their first level to their last.")
         * any(each.levels for each in variables),
         pooled,
-        say("The first {shown} of {count} are shown.", shown=len(dots), count=len(found.importance))
-        * (len(dots) < len(found.importance)),
+        _cut(found, say),
     ]
     sizes = [found.importance[j] for j in found.dots]
     draw = partial(drawn.draw_summary, names, sizes, dots, axis, say=say)
@@ -94,7 +143,7 @@ def _explained(
     yield _one_patient(result, name, found, patient, say)
 
 
-def _one_patient(result: StudyResult, name: str, found: ShapSummary, stem: str, say: Say) -> Figure:
+def _one_patient(result: StudyResult, name: str, found: ScoreShap, stem: str, say: Say) -> Figure:
     labels = [
         _with_value(result.cohort.variables[j], found.example_values[j], say)
         for j in variables_used(result.final.rules[name].model)
