@@ -18,7 +18,8 @@ STAMP = VENV / "installed-app.toml"
 VERSIONS = ("3.13", "3.12", "3.11", "3.14", "3.15")  # those with the most wheels come first
 _IS_SUITABLE = "import sys; assert sys.version_info >= (3, 11) and sys.maxsize > 2**32"
 _DEPENDENCIES = """import tomllib
-print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\\n")"""
+project = tomllib.load(open("pyproject.toml", "rb"))["project"]
+print(*project["dependencies"], *project["optional-dependencies"]["xgboost"], sep="\\n")"""
 
 SAYINGS = {
     "installing": (

@@ -15,7 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 STARTER = "start-windows.bat" if os.name == "nt" else "start-mac.command"
-PROJECT = '[project]\ndependencies = ["flask", "numpy"]\n'
+PROJECT = '[project]\ndependencies = ["flask"]\noptional-dependencies.xgboost = ["numpy"]\n'
 
 
 @pytest.fixture(scope="module")
