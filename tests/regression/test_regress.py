@@ -186,7 +186,7 @@ def test_steps_scale_odds_ratios_and_sentences_use_the_units(complete):
     assert_allclose(rows["odds_ratio_upper"], np.exp(rows["upper"] * steps))
     assert rows.loc["albumin", "odds_ratio"] == pytest.approx(np.exp(rows["standardised"].iloc[1]))
     assert table.loc["age", "sentence"] == (
-        "With the other predictors held fixed, the odds of cirrhosis = yes are multiplied by 1.29 "
+        "With the other predictors held fixed, the odds of cirrhosis are multiplied by 1.29 "
         "(95% CI 1.02 to 1.64) for each rise of 10 years in age, which is 29% higher."
     )
     assert "% lower" in table.loc["albumin", "sentence"]

@@ -39,7 +39,7 @@ def test_cox_matches_coxph_and_cox_zph(table, reference):
     assert_allclose(result.table.loc["x", "hazard_ratio"], np.exp(expected["coef"][0]))
     assert_allclose(result.assumption[["statistic", "df", "p"]], expected["zph"], atol=1e-7)
     assert any("not look proportional, most of all for 'ward'" in n for n in result.cautions)
-    assert "the hazard of died = 1 is multiplied by 2.07" in result.sentences[0]
+    assert "the hazard of death is multiplied by 2.07" in result.sentences[0]
 
 
 def test_clustered_cox_matches_coxph_but_for_the_small_sample_factor(table, reference):

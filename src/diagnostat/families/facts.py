@@ -44,7 +44,6 @@ class Effect:
     is_ratio: bool  # whether it is the coefficient's exponential
     change: Note  # what a variable's effect on the score is
     legend: Note  # for a table of these effects with their intervals and standard errors
-    claim: Phrase  # one effect in words, from its subject, amount, contrast and gist
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +69,7 @@ class Facts:
     score: Note  # what a model's scores are
     link: Literal["logit", "identity", "softmax", "cumulative", "cloglog"]  # as in calculator.js
     effect: Effect
-    subject: Phrase  # what an effect acts on, from the outcome's name, label and first class
+    subject: Phrase  # what an effect acts on, from the outcome's name, event, label and first class
     methods: Phrase  # how the Methods introduce its regression
     methods_sources: tuple[str, ...]  # the keys of the papers that they cite as {source}
     assumption: Assumption | None

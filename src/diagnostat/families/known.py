@@ -14,7 +14,6 @@ ODDS_RATIO = Effect(
     is_ratio=True,
     change=Note("Change in logit(P)"),
     legend=Note("OR: odds ratio; CI: confidence interval; SE: standard error."),
-    claim=Phrase("{subject} are multiplied by {amount} {contrast}: the odds are {gist}"),
 )
 HAZARD_RATIO = Effect(
     column="hazard_ratio",
@@ -24,7 +23,6 @@ HAZARD_RATIO = Effect(
     is_ratio=True,
     change=Note("Change in log hazard"),
     legend=Note("HR: hazard ratio; CI: confidence interval; SE: standard error."),
-    claim=Phrase("{subject} is multiplied by {amount} {contrast}: the hazard is {gist}"),
 )
 SUBDISTRIBUTION_HAZARD_RATIO = Effect(
     column="subdistribution_hazard_ratio",
@@ -34,7 +32,6 @@ SUBDISTRIBUTION_HAZARD_RATIO = Effect(
     is_ratio=True,
     change=Note("Change in log subdistribution hazard"),
     legend=Note("sHR: subdistribution hazard ratio; CI: confidence interval; SE: standard error."),
-    claim=Phrase("{subject} is multiplied by {amount} {contrast}: it is {gist}"),
 )
 DIFFERENCE = Effect(
     column="difference",
@@ -44,7 +41,6 @@ DIFFERENCE = Effect(
     is_ratio=False,
     change=Note("Change in the prediction"),
     legend=Note("CI: confidence interval; SE: standard error."),
-    claim=Phrase("{subject} changes by {amount} {contrast}"),
 )
 PROPORTIONAL_ODDS = Assumption(
     name=Note("proportional odds"),
@@ -90,7 +86,7 @@ BINOMIAL = Facts(
     score=Note("log odds"),
     link="logit",
     effect=ODDS_RATIO,
-    subject=Phrase("the odds of {name} = {label}"),
+    subject=Phrase("the odds of {event}"),
     methods=Phrase("We modelled the odds of {name} = {event} by logistic regression {source}."),
     methods_sources=("hosmer2013",),
     assumption=None,
@@ -189,7 +185,7 @@ COX = Facts(
     score=Note("log cumulative hazard"),
     link="cloglog",
     effect=HAZARD_RATIO,
-    subject=Phrase("the hazard of {name} = {label}"),
+    subject=Phrase("the hazard of {event}"),
     methods=Phrase(
         "We modelled the time to {name} = {event} by Cox regression, with Efron's method for ties "
         "{source}. Proportional hazards were checked by score tests against Kaplan–Meier "
@@ -216,7 +212,7 @@ FINE_GRAY = Facts(
     score=Note("log cumulative subdistribution hazard"),
     link="cloglog",
     effect=SUBDISTRIBUTION_HAZARD_RATIO,
-    subject=Phrase("the subdistribution hazard of {name} = {label}"),
+    subject=Phrase("the subdistribution hazard of {event}"),
     methods=Phrase(
         "We modelled the cumulative incidence of {name} = {event} by Fine–Gray regression, with "
         "Breslow's method for ties and sandwich standard errors {source}. A subdistribution hazard "
