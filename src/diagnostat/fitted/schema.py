@@ -54,6 +54,7 @@ class _Variable(_Scale):
 
 class _Answers(_Record, extra="forbid"):
     censored: Literal["limit", "half", "missing"] = "limit"
+    labels: str = ""
     rename: list[str] = []
     missing: list[str] = []
     not_missing: list[str] = []
