@@ -29,7 +29,7 @@ def comparison_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     yield own_figures(result, say)
     tables = say.listing(map(refer, _TABLES[: len(result.by_folds)]))
     yield say("All the models that were fitted are compared in {tables}.", tables=tables)
-    if result.recommended != plain:
+    if result.recommended != plain and result.selected is None:
         yield say(
             "In {measure}, {model} differed from plain regression on every predictor by {gain}.",
             model=comparator_words(result, say),
