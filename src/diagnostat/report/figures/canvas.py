@@ -16,6 +16,7 @@ from diagnostat.report.figures.palette import using
 
 GREY = "#8a8a8a"  # of reference lines, in every style
 FULL_WIDTH = 6.7  # inches: two columns of a journal, or the text of an A4 page
+LINE_SPACING = 1.3  # Chinese characters fill their whole height, and would touch with less
 _LATIN = ("Arial", "Liberation Sans")  # the same widths; what most journals ask for
 _EAST_ASIAN = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 

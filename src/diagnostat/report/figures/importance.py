@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from diagnostat.errors import DataError
 from diagnostat.importance import Importance
-from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, add_legend
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, LINE_SPACING, add_legend
 from diagnostat.report.figures.palette import dot, fill, ink, line
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
@@ -25,7 +25,7 @@ _ENGLISH = Say()
 def shares_size(result: Importance) -> tuple[float, float]:
     """Inches that suit `draw_shares`."""
     names = wrapped(result.table.index[:MOST_BARS], _NAME_WIDTH)
-    return FULL_WIDTH, 1.0 + (0.29 if "\n" in "".join(names) else 0.24) * len(names)
+    return FULL_WIDTH, 1.0 + (0.34 if "\n" in "".join(names) else 0.24) * len(names)
 
 
 def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
@@ -43,7 +43,7 @@ def draw_shares(result: Importance, ax: Axes, say: Say = _ENGLISH) -> None:
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     ax.axvline(0, color=GREY, lw=0.8)
-    ax.set_yticks(positions, wrapped(table.index, _NAME_WIDTH), size=8, linespacing=1.0)
+    ax.set_yticks(positions, wrapped(table.index, _NAME_WIDTH), size=8, linespacing=LINE_SPACING)
     ax.set_ylim(len(table) - 0.5, -0.5)
     ax.set_xlim(left=None if shares.min() < 0 else 0)
     ax.tick_params(axis="y", length=0)
@@ -99,7 +99,7 @@ def draw_complete_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH) -
             )  # fmt: skip
     numbers, centres = range(1, len(order) + 1), np.arange(len(order)) + 0.5
     names = zip(numbers, wrapped(order, _NAME_WIDTH), strict=True)
-    ax.set_yticks(centres, [f"{name}  {n}" for n, name in names], size=8, linespacing=1.0)
+    ax.set_yticks(centres, [f"{name}  {n}" for n, name in names], size=8, linespacing=LINE_SPACING)
     ax.set_xticks(centres, map(str, numbers))
     ax.invert_yaxis()
     ax.tick_params(length=0)

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from matplotlib.transforms import offset_copy
 from rich.cells import cell_len
 
-from diagnostat.report.figures.canvas import FULL_WIDTH, GREY
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, LINE_SPACING
 from diagnostat.report.figures.palette import ink
 from diagnostat.text.labels import wrapped
 from diagnostat.text.numbers import quantity
@@ -81,7 +81,7 @@ def draw_intervals(
 
 def _heights(labels: Sequence[str]) -> np.ndarray:
     """In rows of one line."""
-    return np.array([1 + 0.45 * label.count("\n") for label in labels])
+    return np.array([1 + 0.62 * label.count("\n") for label in labels])
 
 
 def _labels(rows: Sequence[IntervalRow]) -> list[str]:
@@ -109,7 +109,7 @@ def _draw_column(
                 ha=align,
                 va="center",
                 size=_TYPE,
-                linespacing=1.05,
+                linespacing=LINE_SPACING,
             )
 
 

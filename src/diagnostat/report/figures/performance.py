@@ -1,19 +1,21 @@
 """ROC, precision-recall, calibration and decision curves. The first one given is emphasised."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from diagnostat.report.figures.canvas import GREY, add_legend
+from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, add_legend
 from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import Curve
 
 SQUARE = (4.0, 3.9)
+_MOST_INSIDE = 4  # curves whose legend fits among them
 MOST_BANDS = 3  # more would hide each other
 
 
@@ -30,11 +32,12 @@ def draw_roc(
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls=":")
     names = wrapped(curves, 34)
     if aucs is not None:
-        gap = "\n" if len(names) <= 4 else ", "
+        gap = "\n" if len(names) <= _MOST_INSIDE or _has_room_beside(ax) else ", "
         names = [
             name + gap + say("AUC {auc}", auc=auc) for name, auc in zip(names, aucs, strict=True)
         ]
-    shown = add_legend(ax, draw_lines(curves, ax), names, loc="lower right", frameon=True)
+    place = _legend_place(ax, len(curves), "lower right")
+    shown = add_legend(ax, draw_lines(curves, ax), names, frameon=True, **place)
     shown.get_frame().set(linewidth=0, alpha=0.85)
     _square(ax, say("1 − specificity"), say("Sensitivity"))
 
@@ -58,7 +61,7 @@ def draw_calibration(
         if groups.lower is not None and groups.upper is not None:
             ax.vlines(groups.x, groups.lower, groups.upper, color="black", lw=0.8)
     handles.append(ax.axline((0, 0), slope=1, color=GREY, lw=0.8, ls=":"))
-    add_legend(ax, handles, [*names, say("Ideal")], loc="upper left")
+    add_legend(ax, handles, [*names, say("Ideal")], **_legend_place(ax, len(smooth), "upper left"))
     drawn = [*smooth.values(), *([groups] if groups else [])]
     values = np.concatenate([[], *(np.append(each.x, each.y) for each in drawn)])
     if risks:  # a rare outcome's would huddle in one corner of the unit square
@@ -88,13 +91,30 @@ def draw_decision_curve(
         handle.set_label(name)
     if legend:  # under the curves, if they stay high
         high = min(curve.y[len(curve.y) * 3 // 4] for curve in curves.values()) > 0.75 * top
-        add_legend(ax, handles, names, loc=(0.45, 0.14) if high else "upper right")
+        inside = (0.45, 0.14) if high else "upper right"
+        add_legend(ax, handles, names, **_legend_place(ax, len(curves), inside))
     useful = [
         each.x[each.y > 0.01 * top].max(initial=each.x[9]) for each in (treat_all, *curves.values())
     ]
     ax.set(xlim=(0, min(1.15 * max(useful), 1.0)), ylim=(-0.15 * top, 1.35 * top))
     ax.set(xlabel=say("Threshold risk"), ylabel=say("Net benefit"))
     ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+
+
+def fitting_size(curves: int, size: tuple[float, float] = SQUARE) -> tuple[float, float]:
+    """Many curves would run through their legend, so it gets room beside them."""
+    return size if curves <= _MOST_INSIDE else (FULL_WIDTH, size[1])
+
+
+def _has_room_beside(ax: Axes) -> bool:
+    return len(ax.figure.axes) == 1 and ax.figure.bbox.width / ax.figure.dpi >= FULL_WIDTH - 0.5
+
+
+def _legend_place(ax: Axes, curves: int, inside: object) -> dict[str, Any]:
+    if curves > _MOST_INSIDE and _has_room_beside(ax):
+        ax.set_anchor("W")
+        return {"loc": "center left", "bbox_to_anchor": (1.02, 0.5)}
+    return {"loc": inside}
 
 
 def draw_lines(curves: Mapping[str, Curve], ax: Axes) -> list[Line2D]:

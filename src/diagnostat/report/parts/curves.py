@@ -7,7 +7,7 @@ from diagnostat.judging.judged import Judged
 from diagnostat.report.figures import survival
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.forest import draw_residuals
-from diagnostat.report.figures.performance import SQUARE, draw_calibration
+from diagnostat.report.figures.performance import SQUARE, draw_calibration, fitting_size
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.judging import supplement_tables
 from diagnostat.report.parts.performance import (
@@ -61,7 +61,8 @@ def _risk_figures(
             * (len(cohorts) > _MOST_PANELS),
         ]
     )
-    yield paneled("roc", caption, rocs, SQUARE)
+    size = fitting_size(len(curves)) if len(groups) == 1 else SQUARE
+    yield paneled("roc", caption, rocs, size)
     calibrations = {
         title: partial(draw_calibrations, shown, say) for title, (shown, _) in groups.items()
     }
@@ -71,7 +72,7 @@ def _risk_figures(
     ) * any(smoothed_calibration(each) is None for each in curves)
     key = calibration_key(min(len(shown) for shown, _ in groups.values()))
     caption = say.sentences([say("Calibration for {target}.", target=target), key, unsmoothed])
-    yield paneled("calibration", caption, calibrations, SQUARE)
+    yield paneled("calibration", caption, calibrations, size)
     yield _decisions(cohorts, say)
 
 

@@ -91,7 +91,9 @@ def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figu
         title: partial(draw_decisions, shown, say, legend=roomy and not k)
         for k, (title, shown) in enumerate(groups.items())
     }
-    return paneled("decision_curve", say.sentences([caption, key]), draws, (4.2, 3.3))
+    curves = max(map(len, groups.values())) if len(groups) == 1 else 1
+    size = drawn.fitting_size(curves, (4.2, 3.3))
+    return paneled("decision_curve", say.sentences([caption, key]), draws, size)
 
 
 def paneled(

@@ -6,7 +6,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from diagnostat.report.figures.performance import SQUARE, draw_roc
+from diagnostat.report.figures.performance import draw_roc, fitting_size
 from diagnostat.text.blocks import Figure
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.numbers import fixed
@@ -19,7 +19,7 @@ _MOST_AREAS = 8  # that a caption lists
 def roc_figure(
     shown: Mapping[str, Predictions], aucs: Sequence[Interval], caption: str, say: Say
 ) -> Figure:
-    return Figure("roc", caption, partial(draw_rocs, shown, aucs, say), SQUARE)
+    return Figure("roc", caption, partial(draw_rocs, shown, aucs, say), fitting_size(len(shown)))
 
 
 def draw_rocs(

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import docx
@@ -97,6 +98,12 @@ def _blank_document(title: str) -> Any:
     document = docx.Document()
     properties, page = document.core_properties, document.sections[0]
     properties.author, properties.comments, properties.title = "", "", visible(title)[:255]
+    properties.last_modified_by = ""
+    properties.created = properties.modified = datetime.now(UTC)  # the template's are of 2013
+    for setting in document.settings.element.xpath(
+        "w:compat/w:compatSetting[@w:name='compatibilityMode']"
+    ):
+        setting.set(qn("w:val"), "15")  # or Word opens it in compatibility mode
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
     styles = {style.name: style for style in document.styles}
