@@ -25,6 +25,7 @@ from diagnostat.text.language import Say
 from diagnostat.validation.curves import precision_recall_curve
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration
+from diagnostat.wording.relabelled import relabelled
 from diagnostat.wording.study.cohorts import judged_cohorts
 from diagnostat.wording.validation import judged_cohort
 
@@ -42,6 +43,7 @@ def plot_roc(
     >>> plot_roc(result).get_ylabel()
     'Sensitivity'
     """
+    result = relabelled(result)
     with _drawing(ax, lang, style) as (ax, say):
         shown, aucs = _curves(result, say)
         if result.comparisons and result.family.outcome.event is not None:
@@ -63,6 +65,7 @@ def plot_precision_recall(
     >>> plot_precision_recall(result).get_ylabel()
     'Precision'
     """
+    result = relabelled(result)
     with _drawing(ax, lang, style) as (ax, say):
         shown = _with_score(result, say, risks=False)
         performance.draw_precision_recall(
@@ -82,6 +85,7 @@ def plot_calibration(
     >>> plot_calibration(result, lang="zh").get_xlabel()
     '预测风险'
     """
+    result = relabelled(result)
     with _drawing(ax, lang, style) as (ax, say):
         if result.family.facts.is_amount:
             performance.draw_calibration(
@@ -103,6 +107,7 @@ def plot_decision_curve(
     >>> plot_decision_curve(result).get_ylabel()
     'Net benefit'
     """
+    result = relabelled(result)
     with _drawing(ax, lang, style) as (ax, say):
         shown = _with_score(result, say, risks=True)
         if not result.comparisons or result.family.outcome.event is None:
@@ -127,6 +132,7 @@ def plot_path(
     >>> plot_path(result).get_ylabel()
     'Coefficient per SD'
     """
+    result = relabelled(result)
     require_choice(Note("penalised model"), model, result.paths)
     with _drawing(ax, lang, style) as (ax, say):
         paths.draw_path(result.paths[model], ax, say)
@@ -149,6 +155,7 @@ def plot_odds_ratios(
     >>> plot_odds_ratios(result).get_xlabel()
     'Odds ratio'
     """
+    result = relabelled(result)
     equation, outcome = result.model.equation(model or result.final.readable), result.cohort.outcome
     if not equation.n_terms:
         raise DataError("The model has no predictors, so it has no odds ratios.")
@@ -176,6 +183,8 @@ def plot_effect(
     >>> plot_effect(result, variable="albumin").get_xlabel()
     'albumin'
     """
+    labels, result = result.model.labels, relabelled(result)
+    variable = labels.column(variable)
     equation = result.model.equation(model or result.final.readable)
     if equation.coef.ndim > 1:
         raise DataError(
@@ -212,6 +221,7 @@ def plot_nomogram(
     ...                    models="short", bootstraps=0, importance=False, n_jobs=1)
     >>> plot_nomogram(result).figure.savefig("nomogram.pdf")
     """
+    result = relabelled(result)
     scales, is_new = result.nomogram(model), ax is None
     with _drawing(ax, lang, style) as (ax, say):
         nomogram.draw_nomogram(scales, ax, say, resize=is_new)
@@ -228,6 +238,7 @@ def plot_importance(
     ...                    models="short", bootstraps=0, size=3, n_jobs=1)
     >>> plot_importance(result).figure.savefig("importance.pdf")
     """
+    result = relabelled(result)
     if result.importance is None:
         raise DataError("This study has no relative importance: it needs two or more variables.")
     with _drawing(ax, lang, style) as (ax, say):

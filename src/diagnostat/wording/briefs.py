@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 
 from diagnostat.text.brief import Brief, Printable
 from diagnostat.text.language import Say
+from diagnostat.wording.relabelled import relabelled
 
 _BRIEFS = {
     "StudyResult": "study.verdict:study_brief",
@@ -20,4 +21,4 @@ _BRIEFS = {
 
 def brief_of(result: Printable, say: Say) -> Brief:
     name = next(each.__name__ for each in type(result).__mro__ if each.__name__ in _BRIEFS)
-    return resolve_name(f"diagnostat.wording.{_BRIEFS[name]}")(result, say)
+    return resolve_name(f"diagnostat.wording.{_BRIEFS[name]}")(relabelled(result), say)

@@ -10,6 +10,7 @@ from diagnostat.text.language import Say
 from diagnostat.wording.fact_titles import FACTS
 from diagnostat.wording.outcomes import event_words, times_words
 from diagnostat.wording.phrases import threshold_words
+from diagnostat.wording.relabelled import relabelled
 
 
 def facts_of(
@@ -19,7 +20,7 @@ def facts_of(
     conversions: Iterable[str] = (),
 ) -> Iterator[tuple[str, str]]:
     """By the keys of `FACTS`. `cutoffs` are those that were used, if not the model's own."""
-    name = saved.resolve(model)
+    name, saved = saved.resolve(model), relabelled(saved)
     cutoffs = saved.cutoffs[name] if cutoffs is None else cutoffs
     if saved.parent is None:
         yield "updated", Note("Not updated")

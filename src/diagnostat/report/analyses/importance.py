@@ -11,6 +11,7 @@ from diagnostat.importance import Importance
 from diagnostat.importance.settings import AVERAGED
 from diagnostat.messages import Note
 from diagnostat.report.figures import importance as figures
+from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts import patients
 from diagnostat.report.voice import report_voice
@@ -22,6 +23,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
 from diagnostat.wording import importance as summary
+from diagnostat.wording.relabelled import relabelled
 
 _FIGURES = ("shares", "conditional", "complete")
 _TABLES = (*_FIGURES, "subsets", "differences")
@@ -69,9 +71,10 @@ def write_importance(
     ...     Path(out, "report.docx").exists()
     True
     """
-    report = importance_report(result, report_voice(lang))
+    report = importance_report(relabelled(result), report_voice(lang))
     with staged_folder(Path(out)) as own, staged_folder(Path(out)) as latest:
-        write_report(report, latest, style=style)
+        sheet = sheet_file(result.cohort, out, lang) if result.cohort else {}
+        write_report(report, latest, sheet, style=style)
         for path in latest.glob("figures/*"):
             if path.stem in _FIGURES and path.suffix in (".png", ".svg"):
                 shutil.copy(path, own / f"{result.method}_{path.name}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from diagnostat.biomarkers.result import Marker, Markers
+from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.manuscript import Report, cite, compose, refer
 from diagnostat.report.parts.patients import (
     characteristics_methods,
@@ -20,6 +21,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
 from diagnostat.wording.markers import findings, markers_brief, titles
+from diagnostat.wording.relabelled import relabelled
 
 _MOST_IN_TABLES, _MOST_IN_FIGURE = 30, 6
 _RATIOS = ("positive_likelihood_ratio", "negative_likelihood_ratio")
@@ -38,12 +40,13 @@ def write_markers(
     """
     content = json.dumps(result.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
     write_report(
-        markers_report(result, report_voice(lang)),
+        markers_report(relabelled(result), report_voice(lang)),
         out,
         {
             "markers.json": content + "\n",
             "markers.csv": result.table.reset_index(),
             "pairs.csv": result.pairs,
+            **sheet_file(result.cohort, out, lang),
         },
         style=style,
     )
