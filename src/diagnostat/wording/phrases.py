@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from diagnostat.families.facts import Phrase
 from diagnostat.judging.judged import Judged
 from diagnostat.models.registry import title
 from diagnostat.text.language import Say
@@ -14,7 +15,15 @@ from diagnostat.wording.outcomes import horizon_words as horizon_words
 from diagnostat.wording.outcomes import target_words as target_words
 
 LEVEL = 0.95
-_SURNAMES = ("Cox", "Mahalanobis", "Bayesian")
+_CALIBRATED_SURVIVAL = Phrase(
+    "The mean predicted risk of {target} was {predicted}, against a Kaplan–Meier estimate of "
+    "{observed}, and the calibration slope was {slope}."
+)
+_CALIBRATED_INCIDENCE = Phrase(
+    "The mean predicted risk of {target} was {predicted}, against an observed cumulative incidence "
+    "of {observed}, and the calibration slope was {slope}."
+)
+_SURNAMES = ("Cox", "Fine–Gray", "Mahalanobis", "Bayesian")
 _NOUNS = ("model", "equation", "score", "ensemble", "模型", "方程", "评分")
 
 
@@ -140,14 +149,9 @@ def calibration_sentence(judged: Judged, say: Say) -> str:
         return say("The calibration slope was {slope}.", slope=slope)
     predicted, observed = judged.mean_risks(first)
     if (outcome := judged.family.outcome).time is not None:
-        return say(
-            "The mean predicted risk of {target} was {predicted}, against a Kaplan–Meier estimate "
-            "of {observed}, and the calibration slope was {slope}.",
-            target=target_words(outcome, say),
-            predicted=percent(predicted),
-            observed=percent(observed),
-            slope=slope,
-        )
+        sentence = _CALIBRATED_INCIDENCE if outcome.facts.has_competing else _CALIBRATED_SURVIVAL
+        shares = {"predicted": percent(predicted), "observed": percent(observed)}
+        return say.note(sentence(target=target_words(outcome, say), **shares, slope=slope))
     return say(
         "The mean predicted risk was {predicted}, against {observed} observed, and the calibration "
         "slope was {slope}.",

@@ -97,7 +97,9 @@ def _scale(explanation: Explanation, scores: np.ndarray, say: Say) -> tuple[str,
     if outcome and outcome.facts.is_amount:
         return wrapped([outcome.name], 60)[0], [number(each, 4) for each in predicted]
     axis = "logit(P)"
-    if outcome and outcome.horizons:
+    if outcome and outcome.competing:
+        axis = say("log(−log(1 − risk)) at {horizon}", horizon=horizon_words(outcome))
+    elif outcome and outcome.horizons:
         axis = say("Log cumulative hazard at {horizon}", horizon=horizon_words(outcome))
     elif outcome and outcome.ordered:
         axis = f"logit(P), {outcome.name} ≥ {outcome.classes[1]}"

@@ -9,6 +9,7 @@ from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.forest import draw_residuals
 from diagnostat.report.figures.performance import SQUARE, draw_calibration, fitting_size
 from diagnostat.report.manuscript import refer
+from diagnostat.report.parts.incidence import incidence_by_risk
 from diagnostat.report.parts.judging import supplement_tables
 from diagnostat.report.parts.performance import (
     Named,
@@ -38,7 +39,9 @@ def curve_figures(cohorts: Sequence[Judged], say: Say) -> Iterator[Figure]:
     outcome, groups = cohorts[0].family.outcome, curve_groups(cohorts, say)
     if groups:  # the verdict names any outcome that has nobody on one side
         yield from _risk_figures(cohorts, groups, say)
-    if outcome.time is not None:
+    if outcome.facts.has_competing:
+        yield from incidence_by_risk(cohorts[:_MOST_PANELS], risk_group_names, say)
+    elif outcome.time is not None:
         yield from _survival(cohorts, outcome.time, say)
 
 
@@ -175,6 +178,7 @@ def figures_sentence(figures: Sequence[Figure], say: Say) -> str:
         "calibration": say("calibration"),
         "decision_curve": say("net benefit"),
         "survival": say("survival by risk group"),
+        "incidence_by_risk": say("cumulative incidence by risk group"),
     }
     shown = [each.name for each in figures if each.name in subjects]
     values = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from diagnostat.judging.judged import Judged
 from diagnostat.report.manuscript import cite
+from diagnostat.report.parts.incidence import incidence_methods
 from diagnostat.report.parts.performance import performance_table, two_by_two
 from diagnostat.text import numbers
 from diagnostat.text.blocks import TableBlock
@@ -58,6 +59,7 @@ class CohortColumn(NamedTuple):
 def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
     """Sentences for the Methods."""
     outcome = judged.family.outcome
+    yield incidence_methods(outcome, say)
     if outcome.facts.is_amount:
         yield say(
             "Accuracy was measured by R², the root mean squared error and the mean absolute error, "
@@ -73,6 +75,13 @@ def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
             "probability of censoring {graf}.",
             harrell=cite("harrell1996"),
             graf=cite("graf1999"),
+        )
+        yield (
+            say(
+                "A patient with a competing event was counted as never having the event {wolbers}.",
+                wolbers=cite("wolbers2009"),
+            )
+            * outcome.facts.has_competing
         )
     else:
         yield say("Discrimination was measured by the area under the ROC curve (AUC).")

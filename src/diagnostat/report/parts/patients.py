@@ -13,6 +13,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Figure, TableBlock
 from diagnostat.text.labels import short, shortened, with_unit
 from diagnostat.text.language import Say
+from diagnostat.validation.endings import ending_codes, ending_labels
 
 MOST_VARIABLES = 60  # of a Table 1; describe only those that matter most
 
@@ -23,7 +24,7 @@ def outcome_counts(outcome: Outcome, y: np.ndarray, say: Say) -> list[str]:
         return []
     labels: Sequence[str] = outcome.classes or (str(outcome.non_event), str(outcome.event))
     if outcome.facts.has_time:
-        y, labels = y[:, 1], [say("Censored"), say("Event")]
+        y, labels = ending_codes(y), ending_labels(y)
     else:
         name = outcome.name if short(outcome.name, 24) == outcome.name else say("Outcome")
         labels = [f"{name} = {label}" for label in shortened(labels, 40)]
@@ -31,7 +32,7 @@ def outcome_counts(outcome: Outcome, y: np.ndarray, say: Say) -> list[str]:
     lines = [
         say("{label}: {n:,}", label=label, n=n) for label, n in zip(labels, counts, strict=True)
     ]
-    return lines if outcome.classes else lines[::-1]
+    return lines if outcome.classes else [*lines[1:], lines[0]]
 
 
 def flow_figure(
