@@ -19,7 +19,7 @@ from diagnostat.text.language import Say, interval
 from diagnostat.validation.curves import Curve
 from diagnostat.validation.survival import risk_groups
 from diagnostat.wording.competing import competing_sentence
-from diagnostat.wording.outcomes import event_words, time_words
+from diagnostat.wording.outcomes import time_words
 
 _MOST_FIGURES, _MOST_CURVES, _MOST_VARIABLES = 3, 5, 12
 
@@ -50,9 +50,10 @@ def incidence_blocks(
     yield Paragraph(_sentences(found, outcome, title, say))
     yield _table(found, cohort, whose, say)
     caption = say(
-        "Cumulative incidence of the event ({event}) and of the competing event, with 95% "
+        "Cumulative incidence of the event ({name} = {event}) and of the competing event, with 95% "
         "confidence bands.",
-        event=event_words(outcome),
+        name=outcome.name,
+        event=outcome.event,
     )
     draw = partial(draw_causes, found.event_curve, found.rival_curve, str(outcome.time), say=say)
     yield Figure("incidence", say.sentences([caption, whose]), draw, SIZE)
