@@ -116,7 +116,7 @@ def study(table):
 def test_a_study_is_told_in_the_authors_words_and_stored_in_the_tables(study, written, tmp_path):
     text = written(diagnostat.write_study, study)
     assert RAW.findall(text) == []
-    for words in ("Age (years)", "Old score", "North", "vs Late"):
+    for words in ("Age (years)", "Old score", "North", "vs Late", "Derivation group", "Test group"):
         assert words in text
     assert "C-reactive protein: x*10" in text  # the nomogram still says what was converted
     assert '"limits":[18.0,110.0]' in (tmp_path / "calculator.html").read_text(encoding="utf-8")
@@ -174,6 +174,16 @@ def test_the_other_analyses_are_renamed(table, written, tmp_path):
         ),
     }.items():
         assert RAW.findall(text := written(writer, result)) == [] and "Smoker" in text
+
+
+def test_criteria_derived_columns_and_a_selection_are_renamed(table, written):
+    result = diagnostat.run_study(
+        table, "zzill", "qqyes", derive="zzratio=zzcrp/zzage", select="lasso", optimism=3,
+        where=["zzage>=45", "zzstage in (qqa, qqb)"], predictors=["zzratio", "zzstage", "zzold"],
+        labels=SHEET + ",zzratio,,Ratio,,\n", holdout=0.3, **QUICK,
+    )  # fmt: skip
+    assert RAW.findall(text := written(diagnostat.write_study, result)) == []
+    assert "C-reactive protein / Age" in text and "Stage is one of Early, Middle" in text
 
 
 def test_a_column_may_have_the_name_of_a_model_or_swap_names(table, written):
