@@ -35,6 +35,7 @@ def regress(
     family: str | None = None,
     order: Names = None,
     time: str | None = None,
+    competing: object = None,
     entry: str | None = None,
     strata: str | None = None,
     weights: str | None = None,
@@ -71,6 +72,8 @@ def regress(
     family, order, time
         "multinomial" for several diagnoses; the grades from the lowest, for proportional odds; the
         column of follow-up times, for Cox's model.
+    competing
+        The label of a competing event, or several, for Fine and Gray's model.
     entry, strata
         The column of times at which rows come to be at risk, for late entry or start/stop rows;
         that of matched sets or, with `time`, of strata that each have their own baseline hazard.
@@ -113,7 +116,7 @@ def regress(
     kind = {"family": family, "order": order, "time": time, "strata": strata}
     roles = {"exclude": exclude, "patient_id": patient_id, "allow_continuous": True}
     prepare: Callable[..., Cohort] = partial(
-        prepare_cohort, source, outcome, event, analysis="regress"
+        prepare_cohort, source, outcome, event, competing=competing, analysis="regress"
     )
     prepare = partial(prepare, **kind, **roles, reserved=list(named.named.values()))
     read = partial(_with_formula, source, outcome, predictors, categorical, formula)

@@ -9,6 +9,7 @@ import pandas as pd
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.regression.assumptions import assumption_tests
+from diagnostat.regression.cause_specific import cause_specific_fits
 from diagnostat.regression.curves import residuals_of, spline_curves
 from diagnostat.regression.design import PLAIN, StudyDesign
 from diagnostat.regression.formula import Formula, Mention
@@ -61,6 +62,7 @@ def regress_cohort(
         overall = nested_test(sample, whole, (), work)
         assumption = assumption_tests(sample, whole, work)
         alone = _univariable(sample, whole, settings, work) if univariable else None
+        causes = cause_specific_fits(sample, steps, settings, work)
     columns = sample.columns
     fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
     cautions = regression_cautions(sample, whole, overall, assumption, alone or {})
@@ -94,6 +96,7 @@ def regress_cohort(
             *cautions,
         ),
         cautions=(*cohort.cautions, *cautions),
+        causes=causes,
     )
 
 

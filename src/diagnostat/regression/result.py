@@ -13,6 +13,7 @@ from diagnostat.errors import DataError
 from diagnostat.families.facts import Facts
 from diagnostat.families.outcome import Outcome
 from diagnostat.linear.unpenalized.response import Response
+from diagnostat.regression.cause_specific import CauseFit
 from diagnostat.regression.curves import SplineCurve
 from diagnostat.regression.design import DesignColumns
 from diagnostat.regression.pooling import JointTest
@@ -51,6 +52,7 @@ class Regression(Printable):
     aliased: dict[str, tuple[str, ...]]  # coefficient -> the earlier ones that it repeats
     notes: tuple[str, ...]
     cautions: tuple[str, ...]  # those of the notes that are reasons for distrust
+    causes: tuple[CauseFit, ...] = ()  # the cause-specific Cox models, if events compete
 
     @cached_property
     def table(self) -> pd.DataFrame:

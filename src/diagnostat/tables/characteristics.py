@@ -9,9 +9,9 @@ from itertools import combinations
 import numpy as np
 
 from diagnostat.families.outcome import Outcome
-from diagnostat.messages import Note
 from diagnostat.tables.group_tests import GroupTest, by_counts, by_means, by_ranks
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.validation.endings import ending_codes, ending_labels
 
 # Within these, a mean and an SD describe a variable fairly. A test of normality would reject
 # every variable of a large table, and none of a small one.
@@ -118,7 +118,7 @@ def outcome_groups(outcome: Outcome, y: np.ndarray) -> tuple[np.ndarray, Sequenc
     """Each row's group, and their labels. A number is split at its median."""
     labels: Sequence[str] = outcome.classes or (str(outcome.non_event), str(outcome.event))
     if outcome.facts.has_time:
-        y, labels = y[:, 1], (Note("Censored"), Note("Event"))
+        y, labels = ending_codes(y), ending_labels(y)
     elif outcome.facts.is_amount:
         middle = float(f"{np.median(y):.4g}")
         y, labels = y > middle, (f"≤ {middle:g}", f"> {middle:g}")

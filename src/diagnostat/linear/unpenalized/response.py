@@ -13,6 +13,7 @@ from diagnostat.families.known import MATCHED_SETS
 from diagnostat.families.late_entry import FollowUp
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
+from diagnostat.families.subdistribution import cause_terms
 from diagnostat.validation.survey import Survey, weighted_sd
 
 
@@ -135,5 +136,6 @@ class Response:
             columns = columns == np.arange(1, len(self.outcome.classes))
         elif self.facts.has_time:
             hazards = self.expected_events(np.zeros(len(self.y)))
-            columns = np.column_stack([self.y[:, 1], hazards])
+            causes = cause_terms(self.y) if self.facts.has_competing else []
+            columns = np.column_stack([self.y[:, 1], hazards, *causes])
         return columns

@@ -48,6 +48,10 @@ OPTIONS = (
            _RENAMED),
     Option("horizon", "study inspect", Topic.KIND, kinds.TIMES, Note("Time to give risks for"),
            Note("In the units of the follow-up time, such as 12, 36, 60.")),
+    Option("competing", "study regress inspect", Topic.KIND,
+           replace(kinds.MARKS, metavar="LABEL", has_commas=False), Note("Competing event"),
+           Note("The status of a patient who can no longer have the event, such as death from "
+                "another cause. It needs a follow-up time."), is_repeatable=True),
     Option("categorical", f"{_FITTING} inspect", Topic.COLUMNS, kinds.COLUMNS,
            Note("Numbers that are codes for categories"), is_repeatable=True),
     Option("use_blanks", "study", Topic.COLUMNS, kinds.COLUMNS,

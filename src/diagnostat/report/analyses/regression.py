@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from diagnostat.regression.assumptions import OVERALL
+from diagnostat.regression.cause_specific import cause_table
 from diagnostat.regression.description import describe
 from diagnostat.regression.result import Regression
 from diagnostat.regression.terms import Factor
@@ -17,6 +18,7 @@ from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
 from diagnostat.report.manuscript import Report, compose, refer
 from diagnostat.report.parts import design_methods, patients
+from diagnostat.report.parts.incidence import incidence_blocks, incidence_methods
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
@@ -26,7 +28,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
-from diagnostat.wording.regression import designs, summary
+from diagnostat.wording.regression import causes, designs, summary
 
 _MOST_FINDINGS = 8
 
@@ -50,6 +52,8 @@ def write_regression(
     }
     if result.assumption is not None:
         files["assumption.csv"] = result.assumption.reset_index()
+    if result.causes:
+        files["cause_specific.csv"] = cause_table(result.causes)
     with staged_folder(Path(out)) as folder:
         write_report(regression_report(result, say), folder, files, style=style)
         for name in ("forest.png", "forest.svg"):
@@ -60,11 +64,14 @@ def regression_report(result: Regression, say: Say) -> Report:
     described = describe(result, patients.MOST_VARIABLES)
     summaries = design_methods.characteristics(result, described, say)
     decisions = say.sentences([summaries, *result.cohort.decisions])
+    rivals = say.sentences(
+        [incidence_methods(result.outcome, say), causes.causes_methods(result, say)]
+    )
     return compose(
         summary.title(result, say),
         say,
         verdict=_verdict(result, say),
-        methods=map(Paragraph, [decisions, *regression_methods(result, say)]),
+        methods=map(Paragraph, [decisions, *regression_methods(result, say), rivals]),
         results=[*_patients(result, described, say), *_effects(result, say), *_checks(result, say)],
         supplement=_supplement(result, say),
     )
@@ -105,6 +112,7 @@ def _verdict(result: Regression, say: Say) -> Iterator[Block]:
     yield Paragraph(
         say.sentences(_other_terms(result, set(clear["variable"].head(_MOST_FINDINGS)), say))
     )
+    yield Paragraph(causes.indirect_sentence(result, say))
     yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
     yield Paragraph(
         say(
@@ -174,6 +182,7 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
         described, say("Characteristics of the patients"), say, over=outcome.name
     )
     yield replace(table, note=designs.characteristics_note(result, described, table.note, say))
+    yield from incidence_blocks(cohort, range(len(cohort.variables)), say)
 
 
 def _effects(result: Regression, say: Say) -> Iterator[Block]:
@@ -206,6 +215,10 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
     yield Paragraph(say.sentences([shown, summary.overall_test(result, say), found]))
     yield summary.effects_table(result, say)
     yield forest_figure(result, say)
+    for table in causes.causes_tables(result, say):
+        beside = say("{table} adds the cause-specific hazard ratios.", table=refer(table.name))
+        yield Paragraph(say.sentences([beside, causes.indirect_sentence(result, say)]))
+        yield table
 
 
 def forest_figure(result: Regression, say: Say) -> Figure:

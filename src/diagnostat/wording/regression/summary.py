@@ -18,7 +18,8 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlo
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
-from diagnostat.wording.regression import designs
+from diagnostat.wording.competing import competing_sentence
+from diagnostat.wording.regression import causes, designs
 
 FILES = (  # that a regression writes, beside its folder of figures
     *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
@@ -36,6 +37,7 @@ def regression_brief(result: Regression, say: Say) -> Brief:
         Paragraph(say.sentences([*description(result, say), overall_test(result, say)])),
         Cautions(say("Cautions"), list(map(say.note, result.cautions))),
         effects_table(result, say, full=False),
+        *causes.causes_tables(result, say),
         coefficients_table(result, say),
         *further_tables(result, say),
         Bullets(list(map(say.note, result.sentences))),
@@ -58,6 +60,7 @@ def description(result: Regression, say: Say) -> Iterator[str]:
             event=outcome.event,
             time=outcome.time,
         )
+        yield competing_sentence(outcome)
     elif result.facts.has_event:
         yield say(
             "The event is {name} = {event}, against {other}.",
