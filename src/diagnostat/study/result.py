@@ -34,6 +34,7 @@ from diagnostat.study.analyses.optimism import Optimism
 from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
 from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
+from diagnostat.study.analyses.screening import screened_effects
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.univariable import regression_contrasts
 from diagnostat.study.cohorts.membership import ValidationCohort, pooled_cohorts
@@ -99,6 +100,11 @@ class StudyResult(Counted, Printable):
         """The variables that the development cohort selected, if a selection was asked for."""
         found = self.final.selected
         return found and [self.cohort.variables[j].name for j in found.variables]
+
+    @cached_property
+    def screened(self) -> dict[str, pd.DataFrame]:
+        """By name, the candidates' univariable effects, if those selected them."""
+        return screened_effects(self.cohort, self.final.selected)
 
     @property
     def often_chose_another(self) -> bool:

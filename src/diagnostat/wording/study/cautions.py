@@ -14,6 +14,8 @@ from diagnostat.validation.pooling import PooledCentres
 from diagnostat.wording import distrust
 from diagnostat.wording.collinearity import collinearity_cautions, reversal_sentences
 from diagnostat.wording.study.cohorts import judged_alone
+from diagnostat.wording.study.optimism import disagreement_sentence
+from diagnostat.wording.study.selection import cap_sentence
 
 _MOST_RECLASSIFIED, _MOST_I2, _ALPHA, _PER_TERM = 0.2, 0.5, 0.05, 10
 
@@ -27,6 +29,7 @@ def study_cautions(result: StudyResult, cohorts: list[Judged], say: Say) -> Iter
         ),
     )
     yield from _sample_size(result, say)
+    yield from filter(None, [cap_sentence(result, say), disagreement_sentence(result, say)])
     yield from distrust.few_by_horizon(own, say)
     if not result.predicts:
         return

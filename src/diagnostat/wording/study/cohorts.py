@@ -2,6 +2,7 @@
 
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
+from diagnostat.study.analyses.optimism import apparent_predictions
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.cohorts.naming import DEVELOPMENT, RANDOM
 from diagnostat.study.result import StudyResult
@@ -61,6 +62,16 @@ def judged_cohorts(result: StudyResult) -> list[Judged]:
             for title, each in zip(cohort_titles(result), result.cohorts.values(), strict=True)
         ),
     ]
+
+
+def judged_apparent(result: StudyResult) -> Judged:
+    """The final model in the patients that it was fitted to."""
+    name = Note("{cohort} (apparent)", cohort=development_title(result))
+    if development_title(result) is DEVELOPMENT_COHORT:
+        name = Note("Development (apparent)")
+    rule = result.final.rules[result.recommended]
+    predictions = apparent_predictions(result.cohort, result.recipe, rule)
+    return Judged(name, result.family, predictions, result.procedure.apparent, rule.cutoffs)
 
 
 def judged_alone(result: StudyResult) -> Judged:

@@ -15,15 +15,23 @@ from diagnostat.wording.phrases import (
     use_sentences,
 )
 from diagnostat.wording.study.cohorts import judged_alone
+from diagnostat.wording.study.selection import selection_sentence
 
 
 def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
     values = {"outcome": outcome, "model": model_words(result.recommended, say)}
     if not result.predicts:
-        yield from _failure(result, values, say)
+        yield from (*_failure(result, values, say), selection_sentence(result, say))
         return
-    if choice == "specified":
+    yield selection_sentence(result, say)
+    if choice == "selected":
+        yield say(
+            "The model for {outcome} is a {kind} on the selected predictors.",
+            kind=result.family.facts.regression,
+            **values,
+        )
+    elif choice == "specified":
         yield say(
             "The model for {outcome} is a {kind} whose predictors were specified in advance.",
             kind=result.family.facts.regression,
@@ -52,9 +60,7 @@ def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
         )
         return
     names = [result.cohort.variables[j].name for j in equation.used]
-    yield say(
-        "It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names, 10)
-    )
+    yield say("It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names))
     if result.recommended == "score":
         yield card_rule(result, say)
 

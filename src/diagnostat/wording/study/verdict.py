@@ -32,6 +32,7 @@ from diagnostat.wording.study.model import (
     own_figures,
     yardstick_sentence,
 )
+from diagnostat.wording.study.optimism import corrected_sentence
 
 
 def study_title(result: StudyResult, say: Say) -> str:
@@ -96,6 +97,7 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
         yield from use_sentences(own, say)
         yield in_plain_words(own, say)
         yield own_figures(result, say)
+    yield corrected_sentence(result, say)
     for each in others:
         yield cohort_sentence(each, say)
     if result.recipe.prevalence is not None:

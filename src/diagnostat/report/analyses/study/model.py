@@ -1,6 +1,7 @@
 """The final model: its effects, its curves and its equation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -25,6 +26,7 @@ from diagnostat.text.language import Say
 from diagnostat.wording.collinearity import inflation_sentence, reversal_sentences
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.regression import summary
+from diagnostat.wording.study.selection import UNADJUSTED
 
 
 def model_blocks(
@@ -37,7 +39,7 @@ def model_blocks(
         yield from reliance_blocks(result, say)
         return
     if result.inference is not None:
-        yield from _specified(result, result.inference, nomogram, say)
+        yield from _regression(result, result.inference, nomogram, say)
         return
     strongest = list(dict.fromkeys(effects["variable"]))
     sentences = [
@@ -62,12 +64,19 @@ def model_blocks(
     yield from nomogram
 
 
-def _specified(
+def _regression(
     result: StudyResult, found: Regression, nomogram: Sequence[Block], say: Say
 ) -> Iterator[Block]:
+    table, is_selected = summary.effects_table(found, say), result.selected is not None
+    if is_selected:
+        table = replace(table, note=say.sentences([table.note, UNADJUSTED]))
     sentences = [
-        say("{table} gives the model that was specified in advance.", table=refer("coefficients")),
-        summary.overall_test(found, say),
+        say("{table} gives the model of the selected predictors.", table=refer("coefficients"))
+        if is_selected
+        else say(
+            "{table} gives the model that was specified in advance.", table=refer("coefficients")
+        ),
+        UNADJUSTED if is_selected else summary.overall_test(found, say),
         inflation_sentence(result.collinearity, say),
         *reversal_sentences(result.collinearity, result.family.facts, say),
         _assumption_sentence(result, say),
@@ -75,7 +84,7 @@ def _specified(
     ]
     yield Heading(say("The model"))
     yield Paragraph(say.sentences(sentences))
-    yield summary.effects_table(found, say)
+    yield table
     yield from nomogram
 
 
@@ -102,7 +111,8 @@ def model_supplement(
     yield from points
     if result.inference is not None:
         yield from summary.further_tables(result.inference, say)
-        yield forest_figure(result.inference, say)
+        forest, caveat = forest_figure(result.inference, say), UNADJUSTED if result.selected else ""
+        yield replace(forest, caption=say.sentences([forest.caption, caveat]))
         return
     if result.assumption is not None:
         yield summary.assumption_table(result.assumption, outcome.facts, say)

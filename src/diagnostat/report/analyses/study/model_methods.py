@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from diagnostat.models.registry import DEFAULT, PENALTIES, RESAMPLED, unresampled
+from diagnostat.report.analyses.study.selection_methods import selection_methods
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity, stated_percent
 from diagnostat.wording.phrases import model_words, title_in_sentence
+from diagnostat.wording.study.selection import UNADJUSTED
 
 _SOURCES = {
     "lasso": "tibshirani1996",
@@ -26,7 +28,11 @@ _SOURCES = {
 
 def development_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     recipe = result.recipe
-    if result.inference is not None:
+    yield from selection_methods(result, say)
+    if recipe.choice == "selected":
+        if result.inference is not None:
+            yield from (*regression_methods(result.inference, say, selected=True), UNADJUSTED)
+    elif result.inference is not None:
         yield say("The model was specified in advance.")
         yield from regression_methods(result.inference, say)
     elif recipe.choice == "default":
@@ -69,6 +75,11 @@ def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
             "is its projection onto a few {source}.",
             source=cite("piironen2020"),
         )
+    if recipe.selector is not None and recipe.challengers:
+        yield say(
+            "The selection did not apply to {models}, for which every predictor was a candidate.",
+            models=say.listing(model_words(name, say) for name in recipe.challengers),
+        )
     if recipe.ridge and recipe.plain in others:
         yield say("With so many predictors, ridge regression stood in for plain regression.")
     if recipe.choice == "default":
@@ -99,6 +110,8 @@ def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[
         yield _weighting(result, say)
     if result.recipe.plain in singles and result.recipe.ridge:
         yield say("With so many predictors, ridge regression stood in for plain regression.")
+    elif result.recipe.plain in singles and result.recipe.selector:
+        yield say("Plain {regression} held every selected predictor.", regression=regression)
     elif result.recipe.plain in singles:
         yield say("Plain {regression} held every predictor.", regression=regression)
     if penalties := [_cited(name, say) for name in singles if name in PENALTIES]:

@@ -105,11 +105,11 @@ def _instability(result: StudyResult, say: Say) -> Iterator[Block]:
 
 
 def _selection(result: StudyResult, say: Say) -> Iterator[TableBlock]:
-    shares = result.selection.drop(
-        columns=["intercept", "full", result.recipe.plain], errors="ignore"
-    )
+    plain = [result.recipe.plain] * (result.selected is None)  # otherwise, it is the selection
+    shares = result.selection.drop(columns=["intercept", "full", *plain], errors="ignore")
     if shares.empty:
         return
+    titles = {name: title(name) for name in shares} | {result.recipe.plain: say("Selected")}
     own = shares.get(result.recommended, 0)  # the final model's order comes first
     shown = (own + shares.mean(axis=1) / 1000).nlargest(_MOST_SELECTED).index
     yield TableBlock(
@@ -117,8 +117,9 @@ def _selection(result: StudyResult, say: Say) -> Iterator[TableBlock]:
             "The share of {count} refits that kept each variable",
             count=result.stability.n_refits,
         ),
-        [say("Variable"), *(say.note(title(name)) for name in shares)],
+        [say("Variable"), *(say.note(titles[name]) for name in shares)],
         [[name, *(numbers.percent(share, 0) for share in shares.loc[name])] for name in shown],
         say("The first {shown} of {count} are shown.", shown=len(shown), count=len(shares))
         * (len(shown) < len(shares)),
+        name="selection_shares",
     )

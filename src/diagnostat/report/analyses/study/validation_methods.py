@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from diagnostat.report.analyses.study.optimism import optimism_methods
 from diagnostat.report.manuscript import cite
 from diagnostat.study.cohorts.own_options import within_cohort
 from diagnostat.study.result import StudyResult
@@ -51,11 +52,14 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
             "and the final model is the same procedure applied to the whole development cohort.",
             source=cite("varma2006"),
         )
+    if result.recipe.selector is not None:
+        yield say("The selection of the predictors was one of those steps.")
     yield say(
         "Confidence intervals came from each patient's influence on the estimate, and were "
         "widened for the overlap between training sets {source}.",
         source=cite("nadeau2003"),
     )
+    yield from optimism_methods(result, say)
     yield from _cohorts(result, say)
     if pooled_centres(result, say):
         yield say(
