@@ -25,8 +25,8 @@ from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
 from diagnostat.text.numbers import decimals_for, percent, quantity
+from diagnostat.wording.outcomes import risk_words
 from diagnostat.wording.phrases import (
-    dichotomy_words,
     model_words,
     target_words,
     threshold_words,
@@ -160,7 +160,7 @@ def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
     if outcome.classes:
         return [f"{outcome.name} = {label}" for label in outcome.classes]
     labels = [quantity(each, 10) for each in outcome.horizons] or [""]
-    return [say("Risk of {event}", event=dichotomy_words(outcome, x, say)) for x in labels]
+    return [risk_words(outcome, x, say) for x in labels]
 
 
 def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pandas as pd
 from diagnostat.errors import DataError, option
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.rare import merge_rare_levels
+from diagnostat.tables.subgroup_cut import halves
 from diagnostat.tables.typing.variables import Variable, level_codes, numbers
 
 MOST_LEVELS = 50
@@ -18,7 +19,10 @@ def read_score(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
 def read_levels(
     table: Table, name: str, rows: np.ndarray, patients: np.ndarray | None, keyword: str
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's position (-1 if blank) among a column's sorted levels. Dates count by year."""
+    """Each row's position (-1 if blank) among a column's sorted levels. Dates count by year.
+
+    A measurement that is to give subgroups is halved.
+    """
     column = table.column(name)
     cells = column.cells.iloc[rows]
     if column.is_date:
@@ -28,6 +32,8 @@ def read_levels(
                 "Some dates in {name!r} have no four-digit year. Write it in full.", name=name
             )
         cells = years
+    elif keyword == "subgroup" and (found := halves(name, cells)):
+        return found
     codes, levels = level_codes(cells)
     if not 2 <= len(levels) <= MOST_LEVELS:
         raise DataError(

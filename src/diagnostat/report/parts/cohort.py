@@ -12,18 +12,16 @@ from diagnostat.tables.characteristics import Characteristics, by_outcome
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text.blocks import Block, Bullets, Heading
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import percent, quantity
-from diagnostat.wording.phrases import event_words
+from diagnostat.text.numbers import percent
+from diagnostat.wording.outcomes import event_words, times_words
 
 
 def outcome_sentence(outcome: Outcome, say: Say) -> str:
     if outcome.time is not None:
         return say(
-            "The outcome was the time to {event}, and risks were predicted for {time} = "
-            "{horizons}.",
+            "The outcome was the time to {event}, and risks were predicted at {horizons}.",
             event=event_words(outcome),
-            time=outcome.time,
-            horizons=say.listing(quantity(each, 10) for each in outcome.horizons),
+            horizons=times_words(outcome, sorted(outcome.horizons)),
         )
     if outcome.ordered:
         return say(
@@ -68,12 +66,26 @@ def flow_sentence(cohort: Cohort, say: Say) -> str:
     )
     if cohort.patients is not None:
         who = say("{rows:,} records of {patients}", rows=rows, patients=who)
+    values = {"patients": who, "figure": refer("flow")}
+    if excluded := cohort.flow.read - rows:
+        said = say(
+            "Of {read:,} records assessed, we excluded {excluded:,} and analysed {patients} "
+            "({figure}).",
+            read=cohort.flow.read,
+            excluded=excluded,
+            **values,
+        )
+        if events is None:
+            return said
+        share = percent(events / rows)
+        return say.sentences(
+            [said, say("The event occurred in {count:,} ({share}).", count=events, share=share)]
+        )
     if events is None:
-        return say("We analysed {patients} ({figure}).", patients=who, figure=refer("flow"))
+        return say("We analysed {patients} ({figure}).", **values)
     return say(
         "We analysed {patients} ({figure}), and the event occurred in {events:,} ({share}).",
-        patients=who,
-        figure=refer("flow"),
         events=events,
         share=percent(events / rows),
+        **values,
     )
