@@ -26,6 +26,7 @@ def results_json(result: StudyResult) -> str:
             "events_by_horizon": result.events_by_horizon,
             "patients": result.patients,
             "predictors": [variable.name for variable in cohort.variables],
+            "selected": result.selected,
             "set_aside": cohort.set_aside,
             "recommended": result.recommended,
             "readable": result.final.readable,
@@ -42,6 +43,7 @@ def results_json(result: StudyResult) -> str:
                 "repeats": scheme.repeats,
                 "inner_folds": result.final.inner_folds,
                 "bootstraps": result.stability.n_refits,
+                "optimism": result.optimism and result.optimism.n_samples,
                 "seed": result.plan.seed,
             },
             "procedure": {
