@@ -25,6 +25,8 @@ from diagnostat.fitted.stored_units import discarded_questions, open_in_model_un
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_unanswered
 from diagnostat.tables.answers import Answers
+from diagnostat.tables.labelling.names import Labels
+from diagnostat.tables.labelling.settling import labels_for_model
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.typing.cells import matching
@@ -80,6 +82,11 @@ class DiagnosticModel:
         if self.parent is None or self.development is None:
             return None
         return self.parent.note(self.development.rows)
+
+    @property
+    def labels(self) -> Labels:
+        """The author's names for its columns and levels."""
+        return Labels.of(self.answers)
 
     @cached_property
     def family(self) -> Family:
@@ -189,6 +196,7 @@ class DiagnosticModel:
                 {outcome.name, outcome.time or ""} - {self.outcome.name, self.outcome.time, ""}
             )
         ask(absent_questions(named, wanted, known))
+        given |= labels_for_model(given, named, self.labels, self.variables, self.outcome, outcome)
         opened, questions = open_in_model_units(
             named, given, stored, scales, needed, self.unit_unknown
         )

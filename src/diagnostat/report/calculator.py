@@ -31,6 +31,7 @@ from diagnostat.wording.phrases import (
     target_words,
     threshold_words,
 )
+from diagnostat.wording.relabelled import relabelled
 
 _MOST_FIELDS = 100
 
@@ -41,12 +42,13 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
     if not offered:
         return None
     used = sorted({j for equation in offered.values() for j in equation.used})
+    shown = relabelled(saved)  # the fields follow rules that know the table's own names
     data = {
         "link": saved.outcome.facts.link,
         "reach": REACH,
-        "outputs": _outputs(saved, say),
+        "outputs": _outputs(shown, say),
         "fields": field_data(saved, used),
-        "models": [_model(saved, name, used, say) for name in offered],
+        "models": [_model(shown, name, used, say) for name in offered],
         "words": _words(say),
     }
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -54,7 +56,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         f"<h3>{escape(say('Risk calculator'))}</h3><form novalidate>",
         _switch(list(offered), say),
         *(
-            f'<div class="about"{" hidden" * (k > 0)}>{_about(saved, name, say)}</div>'
+            f'<div class="about"{" hidden" * (k > 0)}>{_about(shown, name, say)}</div>'
             for k, name in enumerate(offered)
         ),
         '<div class="fields">',
@@ -62,7 +64,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         '</div><div class="result" role="status"></div>',
         f'<button type="reset">{escape(say("Clear for the next patient"))}</button></form>',
         *(
-            f'<div class="doubts"{" hidden" * (k > 0)}>{evidence(saved, name, say)}</div>'
+            f'<div class="doubts"{" hidden" * (k > 0)}>{evidence(shown, name, say)}</div>'
             for k, name in enumerate(offered)
         ),
         f"<noscript>{escape(say('The calculator needs JavaScript.'))}</noscript>",

@@ -24,9 +24,10 @@ _CONDITION = re.compile(r"ifx([<>])(.+)")
 def field_markup(saved: DiagnosticModel, position: int, say: Say) -> str:
     """It is in the page from the start, so that a browser fills it in again after Back."""
     variable, key = saved.variables[position], f"field-{position}"
+    shown = saved.labels.variable(variable)
     tied = f'id="{key}" aria-describedby="{key}-hint {key}-fault"'
     if variable.levels:
-        options = (f"<option>{escape(level_name(each, say))}</option>" for each in variable.levels)
+        options = (f"<option>{escape(level_name(each, say))}</option>" for each in shown.levels)
         control, hint = f'<select {tied}><option value=""></option>{"".join(options)}</select>', ""
     else:
         low, high = (quantity(each, 10) for each in saved.ranges[position])
@@ -42,7 +43,7 @@ def field_markup(saved: DiagnosticModel, position: int, say: Say) -> str:
         )
         hint = say.sentences([say("Range seen: {low} to {high}.", low=low, high=high), *converted])
     return (
-        f'<div class="field"><label for="{key}">{escape(with_unit(variable.name, variable.unit))}'
+        f'<div class="field"><label for="{key}">{escape(with_unit(shown.name, shown.unit))}'
         f'</label>{control}<div><small id="{key}-hint" class="hint">{escape(hint)}</small>'
         f'<small id="{key}-fault" class="fault"></small></div></div>'
     )

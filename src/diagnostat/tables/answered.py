@@ -14,6 +14,7 @@ from diagnostat.tables.answers import READING, checked_answers, merge_options, r
 from diagnostat.tables.cell_rules import Editor, records
 from diagnostat.tables.criteria import Screening
 from diagnostat.tables.derived import Definitions, new_names, with_room
+from diagnostat.tables.labelling.settling import settled_labels
 from diagnostat.tables.quoted import column_and_rule, disclosed_marks, shown, without_private_text
 from diagnostat.tables.reading import Table, TableLike, open_table
 from diagnostat.tables.renaming import said_of_names, with_names
@@ -127,6 +128,7 @@ def open_answered(
     late = [*shaped.deriver.unmatched, *shaped.screening.unmatched]
     if stored is None:
         require_matched(result, late)
+    given |= settled_labels(typed, result, base)
     in_force = merge_options(lasting(shaper.outline, kept, given) | shaped.lasting)
     idle = {each.entry for each in unmatched}
     decisions = [

@@ -30,6 +30,7 @@ class Meanings(TypedDict, total=False):
     where: Entries
     counts: str
     join_rows: str
+    labels: Any  # a sheet's path, its text, or a frame
 
 
 class FileReading(TypedDict, total=False):
@@ -59,10 +60,12 @@ class Repeated(str):
 
 def repeated(answers: Mapping[str, Any]) -> dict[str, Any]:
     """A plan's answers, which must serve next month's export too."""
-    return {
+    marked = {
         keyword: list(map(Repeated, value)) if keyword in _LISTS else value
         for keyword, value in merge_options(answers).items()
     }
+    is_text = isinstance(sheet := marked.get("labels"), str) and "\n" in sheet
+    return marked | ({"labels": Repeated(sheet)} if is_text else {})
 
 
 @dataclass(frozen=True)

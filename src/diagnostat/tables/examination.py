@@ -16,6 +16,8 @@ from diagnostat.tables.checks.leaks import leak_questions
 from diagnostat.tables.checks.rows import count_questions, split_record_questions
 from diagnostat.tables.checks.sample import CheckedRows, grouped, leave_out
 from diagnostat.tables.checks.values import dash_questions, value_questions
+from diagnostat.tables.labelling.names import Labels
+from diagnostat.tables.labelling.ordering import put_in_order, unused_rows
 from diagnostat.tables.lineage import (
     source_questions,
     spent_columns,
@@ -94,6 +96,9 @@ def examine(
     sources = used_sources(table, [*columns.variables, *roles.reserved])
     unchecked = [name for name in sources if name not in {*columns.variables, *roles.reserved}]
     found.questions += source_questions(table, unchecked, found.rows, _sample(found, analysis))
+    if labels := Labels.of(table.answers):
+        found.target = put_in_order(labels, found.columns.variables, found.values, found.target)
+        found.notes += unused_rows(labels, columns.variables, table.names)
     asked = found.target.questions if found.target else ()
     others = grouped([*_unsettled(columns), *found.questions])
     if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out

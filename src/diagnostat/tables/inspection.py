@@ -8,12 +8,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from diagnostat.errors import DataError, Question
+from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note, translate
 from diagnostat.options.checking import checked
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.examination import Examination, examine
+from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.reading import Names, Table, TableLike, as_names
 from diagnostat.tables.roles.named import name_roles
 from diagnostat.tables.roles.target import Horizons, Request
@@ -40,6 +42,8 @@ class Inspection:
     notes: tuple[str, ...]
     problem: str | None  # a column that cannot be read as it stands, or an unusable outcome
     questions: tuple[Question, ...] = ()  # all that an analysis would ask
+    outcome: Outcome | None = None
+    labels: Labels = field(default_factory=Labels)
 
     def to_dict(
         self, lang: str = "en", spell: Callable[[str], str] | None = None
@@ -122,7 +126,9 @@ def inspect_table(
         for name in dict.fromkeys(opened.names)
     )
     problem = next(iter(problems.values()), None)
-    return Inspection(len(opened), columns, tuple(notes), problem, tuple(found.questions))
+    target = found.target.outcome if found.target and not found.target.questions else None
+    questions, labels = tuple(found.questions), Labels.of(opened.answers)
+    return Inspection(len(opened), columns, tuple(notes), problem, questions, target, labels)
 
 
 def _message(error: DataError) -> str:

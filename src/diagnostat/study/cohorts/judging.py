@@ -18,6 +18,7 @@ from diagnostat.serving.new_cohort import NewCohort, read_cohort
 from diagnostat.serving.publishing import published_model
 from diagnostat.study.cohorts.absent import absent_column_questions
 from diagnostat.study.cohorts.membership import ValidationCohort
+from diagnostat.study.cohorts.naming import DEVELOPMENT
 from diagnostat.study.cohorts.overlap import overlaps
 from diagnostat.study.cohorts.own_options import about_cohort, with_hint, within_cohort
 from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource
@@ -26,6 +27,8 @@ from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import Design, Term
+from diagnostat.tables.labelling.names import Labels
+from diagnostat.tables.labelling.settling import check_cohort_names
 from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import as_names
 from diagnostat.validation.thresholds import Decision
@@ -35,6 +38,7 @@ _OF_LABELS = ("missing", "recode", "fill")
 
 def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -> None:
     """Raise, before anything is fitted, what would stop a model that used every column."""
+    check_cohort_names(Labels.of(cohort.answers), [DEVELOPMENT, *(each.name for each in sources)])
     questions: list[Question] = []
     for source in sources:
         if source.drawn:

@@ -26,8 +26,8 @@ def described(expression: Expression) -> str:
     'age ≥ 18 and ln(crp) is recorded'
     """
     match expression:
-        case ColumnName(name):
-            return name
+        case ColumnName(name):  # kept apart, as each level is, for the author's labels to find
+            return Note("{column}", column=name)
         case Constant(text):
             return shown(text)
         case Operation("not", (Operation("blank", (inner,)),)):
@@ -41,6 +41,9 @@ def described(expression: Expression) -> str:
 
 def _part(whole: Operation, position: int) -> str:
     part = whole.parts[position]
+    match whole.sign, whole.parts[0], part:
+        case "=" | "!=" | "in" | "not in", ColumnName(name), Constant(text):
+            return Note("{level}", column=name, level=shown(text))
     inner = part.sign if isinstance(part, Operation) else ""
     is_logic = whole.sign in ("and", "or")
     is_unclear = (
