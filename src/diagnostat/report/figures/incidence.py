@@ -23,8 +23,8 @@ def draw_incidence(
 
 def draw_causes(event: RiskGroups, rival: RiskGroups, time: str, ax: Axes, say: Say) -> None:
     """Both kinds of event, in one group of patients."""
-    draw_steps(event.groups[0].incidence, say("Event"), 1, ax)
-    draw_steps(rival.groups[0].incidence, say("Competing event"), 0, ax)
+    draw_steps(event.groups[0].incidence, say("Event"), 0, ax)
+    draw_steps(rival.groups[0].incidence, say("Competing event"), 1, ax)
     draw_at_risk(event, [""], [0], time, ax, say)
     _label(ax, event, say, rival)
 
