@@ -10,14 +10,17 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.cohort import described, flow_sentence
+from diagnostat.report.parts.incidence import incidence_blocks
 from diagnostat.report.parts.patients import MOST_VARIABLES, characteristics_table, flow_figure
 from diagnostat.study.cohorts.membership import ValidationCohort
 from diagnostat.study.result import StudyResult
 from diagnostat.tables.characteristics import by_group
+from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.cohort_names import VALIDATION_SET, names_itself
 from diagnostat.text.language import Say
+from diagnostat.validation.endings import ending_codes
 from diagnostat.wording.phrases import size_words
 from diagnostat.wording.study.cohorts import (
     cohort_titles,
@@ -58,6 +61,8 @@ def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> I
     yield Paragraph(say.sentences([*_population(result, say), where]))
     yield _flow(result, say)
     yield from tables
+    whose = development_title(result) if result.cohorts else ""
+    yield from incidence_blocks(cohort, result.model.used(result.final.readable), say, whose)
 
 
 def _population(result: StudyResult, say: Say) -> Iterator[str]:
@@ -171,7 +176,9 @@ def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]
 
 def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> TableBlock:
     cohorts = [result.cohort, *(each.cohort for each in result.cohorts.values())]
-    values = np.vstack([np.column_stack([each.y, each.values[:, shown]]) for each in cohorts])
+    values = np.vstack(
+        [np.column_stack([_as_columns(each), each.values[:, shown]]) for each in cohorts]
+    )
     groups = np.repeat(np.arange(len(cohorts)), [len(each.y) for each in cohorts])
     variables = [
         *_as_variables(result.cohort.outcome),
@@ -191,7 +198,13 @@ def _by_cohort(result: StudyResult, shown: list[int], say: Say) -> TableBlock:
     return characteristics_table(found, caption, say, name="by_cohort", missing_rows=True)
 
 
+def _as_columns(cohort: Cohort) -> np.ndarray:
+    y = cohort.y
+    return np.column_stack([y[:, 0], ending_codes(y)]) if cohort.outcome.time else y
+
+
 def _as_variables(outcome: Outcome) -> list[Variable]:
-    """One for each column of its values."""
+    """One for each of `_as_columns`."""
     labels = outcome.classes if outcome.event is None else (str(outcome.non_event), outcome.event)
+    labels += (", ".join(outcome.competing),) * bool(outcome.competing)
     return [*map(Variable, filter(None, [outcome.time])), Variable(outcome.name, labels)]
