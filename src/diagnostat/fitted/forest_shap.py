@@ -18,6 +18,8 @@ def vote_shap(forest: Forest, X: np.ndarray, vote: int) -> np.ndarray:
             "This forest was saved without the sizes of its leaves, which SHAP values need. Run "
             "its study again, or explain another model."
         )
+    if forest.term.max() < 0:  # CatBoost reads no model that never splits
+        return np.tile([*np.zeros(X.shape[1]), forest.value[:, vote].mean()], (len(X), 1))
     require_catboost()
     from catboost import CatBoost, Pool
 

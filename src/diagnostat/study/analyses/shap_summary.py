@@ -10,7 +10,8 @@ import numpy as np
 
 from diagnostat.equation.effects import Explanation
 from diagnostat.families.family import Family
-from diagnostat.fitted.composite import Model, variables_used
+from diagnostat.fitted.composite import Model, singles, variables_used
+from diagnostat.fitted.forest import Forest
 from diagnostat.fitted.shap import class_shap, explain_model
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.crowds import crowds, inner_ends
@@ -18,6 +19,7 @@ from diagnostat.validation.folds import content_order
 
 FEWEST = 5  # patients in a dot
 MOST_ROWS = 1_000  # that are explained; the time grows with them, and the picture does not change
+_FOREST_WORK, _FEWEST_ROWS = 40_000_000, 200  # a large forest's nodes, times the rows explained
 MOST_DRAWN = 15  # variables
 _BANDS = 25  # of a number's values, within which patients are pooled by their SHAP values
 
@@ -57,7 +59,9 @@ class ClassShap(ShapSummary):
 
 def summarise_shap(cohort: Cohort, model: Model, family: Family, seed: int) -> ShapSummary:
     order = content_order(np.column_stack([cohort.y, cohort.values]), cohort.patients)
-    rows, used = np.random.default_rng(seed).permutation(order)[:MOST_ROWS], variables_used(model)
+    nodes = sum(each.value.size for each in singles(model) if isinstance(each, Forest))
+    count = np.clip(_FOREST_WORK // max(nodes, 1) // 100 * 100, _FEWEST_ROWS, MOST_ROWS)
+    rows, used = np.random.default_rng(seed).permutation(order)[:count], variables_used(model)
     values = cohort.values[rows]
     if family.index_shape:
         sizes = np.abs(class_shap(model, values, family)).mean(axis=1)

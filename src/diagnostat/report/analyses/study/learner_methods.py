@@ -186,15 +186,18 @@ def shap_methods(result: StudyResult, say: Say) -> Iterator[str]:
     if not result.shap:
         return
     parts = [each for name in result.shap for each in singles(result.final.rules[name].model)]
-    rows = next(iter(result.shap.values())).rows
     yield say(
         "We explained {models} by SHAP values {source}, computed after any recalibration, in the "
         "data used for fitting. A variable with several terms was given their sum.",
         models=say.listing(model_words(name, say) for name in result.shap),
         source=cite("lundberg2017"),
     )
-    if rows < result.rows:
-        yield say("They were computed for a random sample of {count:,} records.", count=rows)
+    for name, each in result.shap.items():
+        yield say(
+            "For {model}, they were computed in a random sample of {count:,} records.",
+            model=model_words(name, say),
+            count=each.rows,
+        ) * (each.rows < result.rows)
     if any(isinstance(each, Equation) for each in parts):
         yield say("For an equation, a term's SHAP value is exactly its departure from its mean.")
     if not all(isinstance(each, Equation) for each in parts):
