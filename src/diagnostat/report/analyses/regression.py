@@ -16,6 +16,7 @@ from diagnostat.regression.terms import Factor
 from diagnostat.report.figures import forest
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
+from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.manuscript import Report, compose, refer
 from diagnostat.report.parts import design_methods, patients
 from diagnostat.report.parts.incidence import incidence_blocks, incidence_methods
@@ -29,6 +30,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Pa
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
 from diagnostat.wording.regression import causes, designs, summary
+from diagnostat.wording.relabelled import relabelled
 
 _MOST_FINDINGS = 8
 
@@ -49,13 +51,14 @@ def write_regression(
         "coefficients.csv": result.table.map(say.note).reset_index(),
         "joint_tests.csv": result.tests.reset_index(),
         "regression.txt": f"{as_text(result, lang)}\n",
+        **sheet_file(result.cohort, out, lang),
     }
     if result.assumption is not None:
         files["assumption.csv"] = result.assumption.reset_index()
     if result.causes:
         files["cause_specific.csv"] = cause_table(result.causes)
     with staged_folder(Path(out)) as folder:
-        write_report(regression_report(result, say), folder, files, style=style)
+        write_report(regression_report(relabelled(result), say), folder, files, style=style)
         for name in ("forest.png", "forest.svg"):
             shutil.copyfile(folder / "figures" / name, folder / name)
 

@@ -23,7 +23,7 @@ from diagnostat.wording.regression import causes, designs
 
 FILES = (  # that a regression writes, beside its folder of figures
     *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
-    *("coefficients.csv", "joint_tests.csv", "assumption.csv"),
+    *("coefficients.csv", "joint_tests.csv", "assumption.csv", "cause_specific.csv"),
 )
 _TESTS = {
     "Wald": Note("Wald test"),
