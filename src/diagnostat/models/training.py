@@ -61,6 +61,7 @@ class Recipe:
     meets_blanks: bool = True  # False spares the folds from learning how to fill any
     is_refit: bool = False  # for the bootstrap, which needs the models alone
     selector: Selector | None = None
+    named: tuple[str, ...] = ()  # by the user: `eligible`, and any that cannot be saved
 
     def without(self, names: Collection[str]) -> "Recipe":
         models = tuple(name for name in self.models if name not in names)
@@ -126,6 +127,11 @@ class Settings(_Penalty, total=False):
     depth: int
     learning_rate: float
     column_share: float
+    units: int  # a network
+    weight_decay: float
+    cost: float  # a support vector machine
+    gamma: float
+    neighbours: int
     recalibration_slope: float
     shrinkage: float  # of a blend's weights
 

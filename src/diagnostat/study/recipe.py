@@ -24,10 +24,12 @@ _USUAL_P = 0.05
 def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Recipe:
     family, variables = family_of(cohort.outcome), [each.name for each in cohort.variables]
     plain, is_default = family.facts.plain_model, plan.is_default
-    asked = tuple(dict.fromkeys(as_names(plan.models) or [plain] * bool(plan.select)))
+    named = tuple(dict.fromkeys(as_names(plan.models) or [plain] * bool(plan.select)))
     models = registry.checked_models(
-        registry.default_models(family.name) if is_default else asked, family.name
+        registry.default_models(family.name) if is_default else named, family.name
     )
+    registry.require_room(models, len(cohort.y))
+    asked = registry.contenders(named)
     # By default, the papers' blends are of the papers' models.
     blended = ("intercept", *registry.challengers()) if is_default else models
     inner_folds = effort(len(cohort.y), is_default)[2]
@@ -78,6 +80,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         challenged_once=is_default and scheme.kind == "random" and plan.repeats is None,
         meets_blanks=bool(np.isnan(cohort.values).any()),
         selector=selector,
+        named=named,
     )
 
 

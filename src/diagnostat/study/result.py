@@ -15,6 +15,7 @@ from diagnostat.equation.nomogram import Nomogram, nomogram
 from diagnostat.families.family import Family
 from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.parts import can_be_saved
 from diagnostat.importance import Importance
 from diagnostat.judging.counts import Counted
 from diagnostat.judging.existing_score import ScoreComparison
@@ -28,6 +29,8 @@ from diagnostat.serving.publishing import development_of, published_model
 from diagnostat.study.analyses.added_value import AddedValue
 from diagnostat.study.analyses.assumption import AssumptionCheck, assumption_check
 from diagnostat.study.analyses.collinearity import Collinearity, collinearity
+from diagnostat.study.analyses.comparison import ComparedCohort, compare_models
+from diagnostat.study.analyses.explained import explained_models
 from diagnostat.study.analyses.flagged_rows import flag_rows
 from diagnostat.study.analyses.needed_size import needed_size
 from diagnostat.study.analyses.optimism import Optimism
@@ -35,6 +38,7 @@ from diagnostat.study.analyses.permutation import permutation_table
 from diagnostat.study.analyses.resampling import Arm, judged_arms
 from diagnostat.study.analyses.risk_groups import CardGroup, card_groups
 from diagnostat.study.analyses.screening import screened_effects
+from diagnostat.study.analyses.shap_summary import ShapSummary
 from diagnostat.study.analyses.stability import Stability
 from diagnostat.study.analyses.univariable import regression_contrasts
 from diagnostat.study.cohorts.membership import ValidationCohort, pooled_cohorts
@@ -125,7 +129,30 @@ class StudyResult(Counted, Printable):
         development = replace(
             self._development(parts), validations=verdict.validations, cautions=verdict.cautions
         )
-        return replace(self._published, cautions=self.cautions, development=development)
+        models = {n: self._published.models[n] for n in self.saved_models or self.final.rules}
+        return replace(
+            self._published, models=models, cautions=self.cautions, development=development
+        )
+
+    @property
+    def saved_models(self) -> list[str]:
+        """Those in model.zip. If the final model holds patients' rows, there is no such file."""
+        names = [name for name, rule in self.final.rules.items() if can_be_saved(rule.model)]
+        return names if self.recommended in names else []
+
+    @cached_property
+    def compared(self) -> dict[str, ComparedCohort]:
+        """By cohort, the development one first. Empty unless several models were named."""
+        held_out = {name: self.models[name].held_out for name in self.recipe.named}
+        return compare_models(self.family, self.final, self.validation, held_out, self.cohorts)
+
+    @cached_property
+    def shap(self) -> dict[str, ShapSummary]:
+        return (
+            explained_models(self.cohort, self.recipe, self.final, self.plan.seed)
+            if self.predicts
+            else {}
+        )
 
     @property
     def unjudged_model(self) -> DiagnosticModel:

@@ -57,7 +57,7 @@ def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
         yield say(
             "It cannot be written as one equation, so it has no nomogram or calculator. The saved "
             "model gives its predictions."
-        )
+        ) * bool(result.saved_models)
         return
     names = [result.cohort.variables[j].name for j in equation.used]
     yield say("It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names))

@@ -33,6 +33,7 @@ from diagnostat.wording.study.model import (
     yardstick_sentence,
 )
 from diagnostat.wording.study.optimism import corrected_sentence
+from diagnostat.wording.study.unsaved import unsaved_sentence
 
 
 def study_title(result: StudyResult, say: Say) -> str:
@@ -70,7 +71,7 @@ def _tables(result: StudyResult, say: Say) -> Iterator[TableBlock]:
 
 def study_verdict(result: StudyResult, cohorts: list[Judged], say: Say) -> list[Block]:
     paragraphs = [
-        model_sentences(result, say),
+        [*model_sentences(result, say), unsaved_sentence(result, say)],
         _performance(result, cohorts, say),
         _rivals(result, say),
     ]

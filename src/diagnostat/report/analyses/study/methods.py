@@ -8,6 +8,7 @@ import numpy as np
 from diagnostat import __version__
 from diagnostat.judging.judged import Judged
 from diagnostat.models.imputed import FOLD_IMPUTATIONS
+from diagnostat.report.analyses.study.learner_methods import shap_methods
 from diagnostat.report.analyses.study.model_methods import comparison_methods, development_sentences
 from diagnostat.report.analyses.study.validation_methods import (
     threshold_sentences,
@@ -34,6 +35,7 @@ def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
             say("Validation"),
             validation_sentences(result, say),
             [*measures_methods(judged, say), *threshold_sentences(result, say)],
+            shap_methods(result, say),
             _software(result, say),
         ),
     ):

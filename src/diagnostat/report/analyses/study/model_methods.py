@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from diagnostat.models.registry import DEFAULT, PENALTIES, RESAMPLED, unresampled
+from diagnostat.report.analyses.study.learner_methods import beside_methods, learner_sentences
 from diagnostat.report.analyses.study.selection_methods import selection_methods
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import quantity, stated_percent
+from diagnostat.text.numbers import stated_percent
 from diagnostat.wording.phrases import model_words, title_in_sentence
 from diagnostat.wording.study.selection import UNADJUSTED
 
@@ -67,6 +68,7 @@ def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
         yield say(
             "For comparison, we also fitted these models: {models}.", models=say.listing(named, 30)
         )
+    yield from beside_methods(result, say)
     if recipe.lacks_catboost:
         yield say("CatBoost was not run, because it was not installed.")
     if recipe.choice != "default" and told.isdisjoint([*DEFAULT, "score"]):
@@ -131,7 +133,7 @@ def _described(result: StudyResult, names: Sequence[str], say: Say) -> Iterator[
         yield from _tuning(result, say)
     yield from _bayesian(singles, regression, say)
     yield from _discriminants(singles, say)
-    yield from _trees(result, parts, say)
+    yield from learner_sentences(result, parts, say)
     if any(part.startswith(RESAMPLED) for part in parts):
         yield say(
             "The training data of each fit, and no held-out data, were resampled by SMOTE and "
@@ -236,31 +238,6 @@ def _discriminants(singles: list[str], say: Say) -> Iterator[str]:
             "The discriminant used each patient's Mahalanobis distance from each class's centre, "
             "with a pooled covariance and the classes' observed shares as priors."
         )
-
-
-def _trees(result: StudyResult, parts: list[str], say: Say) -> Iterator[str]:
-    for name in dict.fromkeys(parts):
-        settings = result.final.fitted[name].settings
-        if "leaf_size" in settings:
-            yield say(
-                "The random forest {source} had {trees} trees, with at least {leaf} patients in a "
-                "leaf, and tried {columns} terms at each split. Its votes were recalibrated on "
-                "patients whom the trees had not seen.",
-                source=cite(_SOURCES["forest"]),
-                trees=settings["trees"],
-                leaf=settings["leaf_size"],
-                columns=settings["columns_per_split"],
-            )
-        elif "depth" in settings:
-            yield say(
-                "CatBoost {source} boosted trees of depth {depth} at a learning rate of {rate}. "
-                "Inner cross-validation chose {trees} trees, of at most {most}.",
-                source=cite(_SOURCES["catboost"]),
-                depth=settings["depth"],
-                rate=quantity(float(settings["learning_rate"]), 3),
-                trees=settings["trees"],
-                most=settings["most_trees"],
-            )
 
 
 def _constraints(result: StudyResult, say: Say) -> Iterator[str]:

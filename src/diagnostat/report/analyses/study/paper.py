@@ -8,6 +8,7 @@ from diagnostat.judging.judged import Judged
 from diagnostat.report.analyses.study.candidates import candidate_blocks, comparison_sentences
 from diagnostat.report.analyses.study.centres import pooled_blocks
 from diagnostat.report.analyses.study.checklist import checklist
+from diagnostat.report.analyses.study.comparison import comparison_blocks
 from diagnostat.report.analyses.study.methods import methods
 from diagnostat.report.analyses.study.model import model_blocks, model_supplement
 from diagnostat.report.analyses.study.optimism import optimism_blocks
@@ -16,6 +17,7 @@ from diagnostat.report.analyses.study.resampling import resampling_blocks
 from diagnostat.report.analyses.study.rivals import rival_blocks
 from diagnostat.report.analyses.study.score import score_blocks, totals_table
 from diagnostat.report.analyses.study.selection import selection_blocks
+from diagnostat.report.analyses.study.shap import rival_shap_blocks, shap_blocks
 from diagnostat.report.analyses.study.stability import stability_blocks
 from diagnostat.report.calculator import calculator_link
 from diagnostat.report.manuscript import Report, compose, refer
@@ -57,6 +59,8 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
         *selection_blocks(result, say),
         *model_blocks(result, effects, nomogram, say),
         *_performance(result, cohorts, say),
+        *comparison_blocks(result, say),
+        *shap_blocks(result, say),
         *rival_blocks(result, say),
         *score_blocks(result, say),
     ]
@@ -74,6 +78,7 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
             development_title(result),
         ),
         *candidate_blocks(result, say),
+        *rival_shap_blocks(result, say),
         *stability_blocks(result, say),
         *resampling_blocks(result, say),
         *note_blocks([*result.cohort.set_aside_notes, *result.notes], say),

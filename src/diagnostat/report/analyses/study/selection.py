@@ -80,8 +80,8 @@ def _lasso_sentence(path: TunedPath, say: Say) -> str:
 def _lasso_figure(path: TunedPath, say: Say) -> Figure:
     caption = say(
         "Selection by the lasso. On the left is the cross-validated loss (± 1 SE), and on the "
-        "right are the coefficients, by the penalty λ. The dashed line marks the least loss, and the "
-        "dotted line the largest penalty within one standard error of it. Each level of a "
+        "right are the coefficients, by the penalty λ. The dashed line marks the least loss, and "
+        "the dotted line the largest penalty within one standard error of it. Each level of a "
         "category, other than its reference, counts as a term."
     )
     return Figure("lasso", caption, partial(paths.draw_both, path, say=say), paths.SIZE)
