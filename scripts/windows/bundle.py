@@ -17,6 +17,8 @@ PYTHON = "3.13"
 MOST_BYTES = 250_000_000
 LONGEST_PATH = 130  # Windows allows 260 characters, and half are left for the user's own folder
 _TARGET = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON)
+# These carry OpenBLAS 0.3.34, which overruns its stack on AMD's Zen 4 and 5 if a kernel is forced.
+_AVOIDED = "numpy!=2.5.2,!=2.5.3,!=2.5.4,!=2.5.5"
 _UNUSED = (
     *("conda-meta", "include", "libs", "bin", "etc", "share", "Scripts", "Tools", "Library"),
     *("Lib/site-packages", "Lib/test", "Lib/idlelib", "Lib/tkinter", "Lib/turtledemo"),
@@ -77,9 +79,10 @@ def _install_python(folder: Path, *specs: str) -> list[dict[str, str]]:
 
 def _resolve(scratch: Path, *options: object) -> str:
     (unused := scratch / "unused.txt").write_text("plotly\ngraphviz\n")  # CatBoost's own plots
+    (avoided := scratch / "avoided.txt").write_text(_AVOIDED)
     return _run(
         *("uv", "pip", "compile", ROOT / "pyproject.toml", *_TARGET, "--only-binary", ":all:"),
-        *("--extra", "xgboost", "--excludes", unused),
+        *("--extra", "xgboost", "--excludes", unused, "--constraints", avoided),
         *("--quiet", "--no-header", "--no-annotate", *options),
     )
 
