@@ -62,7 +62,7 @@ def draw_summary(
 
 
 def draw_by_class(
-    names: Sequence[str], sizes: Mapping[str, np.ndarray], ax: Axes, say: Say
+    names: Sequence[str], sizes: Mapping[str, np.ndarray], outcome: str, ax: Axes, say: Say
 ) -> None:
     """Each variable's mean absolute values, stacked by class."""
     rows, ends = range(len(names)), np.cumsum([np.zeros(len(names)), *sizes.values()], axis=0)
@@ -72,7 +72,8 @@ def draw_by_class(
     ]
     ax.set_yticks(rows, shortened(names))
     ax.set(ylim=(len(names) - 0.4, -0.6), xlabel=say("Mean absolute SHAP value"))
-    add_legend(ax, bars, wrapped(sizes, 24), loc="upper left", bbox_to_anchor=(1, 1))
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    add_legend(ax, bars, wrapped(sizes, 24), title=wrapped([outcome], 24)[0], **place)
 
 
 def _swarmed(places: np.ndarray, slot: float) -> np.ndarray:

@@ -30,7 +30,7 @@ _OF_RISKS = ("c_index", "auc", "sensitivity", "specificity", "accuracy", "f1", "
 _OF_NUMBERS = ("r2", "rmse", "mae", "calibration_slope")
 _MOST_PANELS = 4  # in one figure, since each has a legend of every model
 _MOST_FIGURES = 3  # of each kind
-_LINE = 0.16  # inches, for each row of a legend
+_LINE, _TALLEST = 0.16, 8.2  # inches: a row of a legend, and a page less a caption
 
 Cohorts = Mapping[str, ComparedCohort]  # by title
 
@@ -232,9 +232,12 @@ def _paged(
     for page, start in enumerate(range(0, len(shown), _MOST_PANELS), 1):
         own = {title: draws[title] for title in shown[start : start + _MOST_PANELS]}
         text = say.sentences([caption, cut * (len(shown) < len(titles))])
+        if page > 1:
+            text = say("{figure}, continued.", figure=refer(name))
         if len(own) == 1:  # which has no title of its own
             text = say("{cohort}: {text}", cohort=next(iter(own)), text=text)
-        yield paneled(name if page == 1 else f"{name}_{page}", text, own, size)
+        figure = paneled(name if page == 1 else f"{name}_{page}", text, own, size)
+        yield replace(figure, size=(figure.size[0], min(figure.size[1], _TALLEST)))
 
 
 def _draw_rocs(models: list[Judged], label: str, say: Say, ax: Axes) -> None:
@@ -260,6 +263,7 @@ def _draw_means(models: list[Judged], say: Say, ax: Axes) -> None:
 
 def _legend_below(ax: Axes, models: list[Judged], say: Say, aucs: list[str] | None = None) -> None:
     """Within the axes, a legend of many models would hide their curves."""
+    ax.set_aspect("auto")  # the layout cannot make room below axes that then shrink to a square
     old = ax.get_legend()
     assert old is not None
     names = [say.note(each.title) for each in models]

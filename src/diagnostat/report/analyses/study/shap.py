@@ -84,7 +84,7 @@ def _by_class(
         _cut(found, say),
     ]
     sizes = dict(zip(result.cohort.outcome.classes, found.by_class[:, found.leading], strict=True))
-    draw = partial(drawn.draw_by_class, names, sizes, say=say)
+    draw = partial(drawn.draw_by_class, names, sizes, result.cohort.outcome.name, say=say)
     yield Figure(figure, say.sentences(caption), draw, drawn.summary_size(len(names)))
 
 
