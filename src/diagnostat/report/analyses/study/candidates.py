@@ -6,6 +6,7 @@ from functools import partial
 
 from diagnostat.fitted.composite import variables_used
 from diagnostat.models.registry import title
+from diagnostat.report.analyses.study.comparison import comparison_supplement
 from diagnostat.report.analyses.study.reliance import rival_reliance
 from diagnostat.report.figures import paths
 from diagnostat.report.manuscript import refer
@@ -47,6 +48,7 @@ def candidate_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
     )
     for name, caption, (whole, models) in zip(_TABLES, captions, result.by_folds, strict=False):
         yield replace(_comparison(result, whole, models, say), caption=caption, name=name)
+    yield from comparison_supplement(result, say)
     yield from _weights(result, say)
     yield from _tuning(result, say)
     yield from rival_reliance(result, say)
