@@ -9,7 +9,7 @@ from studies import study
 
 SODIUM = "</script><b id='x'>钠\" {names} $&"
 WORST = "<img src=x onerror=alert(1)>"
-KINDS = ("straight", "curved", "wide", "cox", "ordinal", "multinomial", "gaussian")
+KINDS = ("straight", "curved", "wide", "cox", "fine_gray", "ordinal", "multinomial", "gaussian")
 _LONG = {
     "en": "Serum concentration of marker {k} measured {when} the first cycle of chemotherapy",
     "zh": "第一周期新辅助化学治疗{when}空腹静脉血清肿瘤标志物{k}的定量检测浓度",
@@ -73,10 +73,12 @@ def fitted(kind):
         options["models"] = ["logistic"]
     elif kind == "curved":
         options |= {"models": ["short", "score"], "sensitivity": 0.9, "specificity": 0.9}
-    elif kind == "cox":
+    elif kind in ("cox", "fine_gray"):
         times, ends = rng.exponential(30 * np.exp(-index)), rng.uniform(20, 90, len(index))
         table["months"], ill = np.minimum(times, ends), np.where(times < ends, "yes", "no")
         options |= {"time": "months", "horizon": [36, 12], "models": ["short", "score"]}
+        if kind == "fine_gray":
+            ill, options["competing"] = np.where(ends < np.minimum(times, 50), "died", ill), "died"
     else:
         options |= {"family": kind, "event": None}
         grades = np.array(["none", "mild", "moderate", "severe"])

@@ -14,6 +14,7 @@ _OUTCOMES = (
     Outcome("y", "1", "0", time="t", horizons=(1.0, 2.0)),
 )
 FAMILIES = {outcome.family: family_of(outcome) for outcome in _OUTCOMES}
+COMPETING = family_of(Outcome("y", "1", "0", time="t", horizons=(1.0, 2.0), competing=("2",)))
 
 
 def simulate(family, n, strength=1.0, seed=0):
@@ -21,10 +22,11 @@ def simulate(family, n, strength=1.0, seed=0):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, 3))
     index = strength * X[:, 0]
-    if family.name == "cox":
+    if family.facts.has_time:
         log_time = (np.log(rng.exponential(size=n)) - index) / max(strength, 1)
         time, end = np.ceil(10 * np.exp(log_time)) / 10, rng.integers(1, 40, n) / 10
-        return X, np.column_stack([np.minimum(time, end), time <= end])
+        rivals = [(time > end) & (rng.random(n) < 0.5)] if family.facts.has_competing else []
+        return X, np.column_stack([np.minimum(time, end), time <= end, *rivals])
     latent = index + rng.logistic(size=n)
     if family.name == "gaussian":
         return X, latent

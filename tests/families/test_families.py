@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from outcomes import FAMILIES, simulate
+from outcomes import COMPETING, FAMILIES, simulate
 from scipy.optimize import approx_fprime
 
 from diagnostat.families.family import with_intercept
@@ -12,7 +12,9 @@ from diagnostat.validation.measures import estimates
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
 
-each_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+each_family = pytest.mark.parametrize(
+    "family", [*FAMILIES.values(), COMPETING], ids=lambda f: f.name
+)
 
 
 def fitted(family, X, y, weight=None):
@@ -54,13 +56,13 @@ def test_rows_add_up_to_the_likelihood(family):
     bends = -np.diag(approx_fprime(zero, lambda index: family.residuals(y, moved(index)).ravel()))
     excess = family.curvature(y, scores).ravel() - bends
     assert excess.min() > -1e-5
-    assert family.name == "cox" or excess.max() < 1e-5
+    assert family.facts.has_time or excess.max() < 1e-5
 
 
 @each_family
 def test_link_undoes_response(family):
     scores = fitted(family, *simulate(family, 60))[2]
-    scores = np.clip(scores, -4, 2) if family.name == "cox" else scores
+    scores = np.clip(scores, -4, 2) if family.facts.has_time else scores
     assert_allclose(family.link(family.response(scores)), scores, atol=1e-5)
     votes = np.round(family.response(scores))
     assert np.isfinite(family.loss(simulate(family, 60)[1], family.link(votes))).all()

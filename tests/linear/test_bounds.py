@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from outcomes import FAMILIES, simulate
+from outcomes import COMPETING, FAMILIES, simulate
 
 from diagnostat import DataWarning, penalized_path
 from diagnostat.linear.penalized.grid import default_lambdas
@@ -18,6 +18,7 @@ from diagnostat.linear.penalized.penalties import PENALTIES
 from diagnostat.linear.penalized.problem import penalized_problem
 from diagnostat.linear.penalized.solver import Solver
 from diagnostat.linear.penalized.tuning import cross_validate
+from diagnostat.validation.endings import ending_codes
 from diagnostat.validation.folds import as_splits
 
 
@@ -43,16 +44,17 @@ def read(square: Square, row: int, start: int, place: int) -> float:
 
 
 def solve_every_model():
-    for name, family in FAMILIES.items():
+    for name, family in (FAMILIES | {COMPETING.name: COMPETING}).items():
         # Rows for more than one panel; then columns for more than the first working set.
         for n_rows, n_noise in [(301, 9), (45, 417)]:
             X, y = simulate(family, n_rows)
             X = np.hstack([X, np.random.default_rng(1).normal(size=(n_rows, n_noise))])
             X[:, 4], X[:, 7] = X[:, 3], 1.0  # aliased and constant
             groups = {"groups": np.arange(X.shape[1]) // 6, "group_weights": {1: 0.0}}
+            given = np.column_stack([y[:, 0], ending_codes(y)]) if y.ndim > 1 else y
             for penalty in PENALTIES:
                 if n_noise > n_rows:
-                    penalized_path(X, y, family=name, penalty=penalty, n_lambdas=5, **groups)
+                    penalized_path(X, given, family=name, penalty=penalty, n_lambdas=5, **groups)
                 else:
                     solver = Solver(penalized_problem(X, y, name, penalty, **groups))
                     splits = as_splits(np.arange(n_rows) % 2)

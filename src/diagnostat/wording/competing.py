@@ -15,3 +15,15 @@ def competing_sentence(outcome: Outcome) -> str:
         name=outcome.name,
         labels=series(outcome.competing),
     )
+
+
+def incidence_sentence(outcome: Outcome) -> str:
+    """What a model's risks mean. Nothing, unless events compete."""
+    if not outcome.competing:
+        return ""
+    return Note(
+        "The risks are cumulative incidences, which allow for the competing event ({name} = "
+        "{labels}).",
+        name=outcome.name,
+        labels=series(outcome.competing),
+    )
