@@ -17,7 +17,10 @@ from diagnostat.options.signs import COMPARISON, split_numbers
 from diagnostat.tables.answers import merge_options
 
 Columns = Sequence[Mapping[str, Any]]  # as the preview describes them
-_ABOUT_COLUMNS = ("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time")
+_ABOUT_COLUMNS = (
+    *("outcome", "event", "predictors", "exclude", "categorical", "patient_id", "time"),
+    "competing",
+)
 _ROLES = {field.keyword for field in FIELDS if field.is_role}
 _DOT = re.compile(r"(?<![\w.])\.(?![\w.])")  # in a formula, it stands for the ticked columns
 
