@@ -63,6 +63,8 @@ def write_study(
             cohorts=[DEVELOPMENT, *result.cohorts],
         ),
     }
+    if not result.saved_models:
+        del files["model.zip"]
     if result.cohorts:
         files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
     write_report(report, out, files, n_jobs=thread_count(n_jobs), style=style)
