@@ -252,7 +252,8 @@ class _Relabelling:
         )
         names = {name: self.names[name] for name in self.columns}
         moved = about_renamed({"convert": answers.get("convert", ())}, names)
-        return {**answers, **moved, "labels": cohorts.text}
+        accepted = list(map(self._name, answers.get("accept", ())))
+        return {**answers, **moved, "accept": accepted, "labels": cohorts.text}
 
 
 def _column_of(values: Mapping[str, Any]) -> str:
