@@ -15,7 +15,7 @@ _PLAN = "study.toml"
 _SUMMARIES = re.compile(
     r"(report|validation)\.(html|docx)|(validation_)?figures/.+|calculator\.html|model\.zip"
     r"|(results|update|validation|markers)\.json|study\.toml|regression\.txt|forest\.(png|svg)"
-    r"|(coefficients|joint_tests|assumption|markers|pairs)\.csv"
+    r"|(coefficients|joint_tests|assumption|cause_specific|markers|pairs)\.csv"
     r"|\w+_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
 )
 

@@ -31,6 +31,7 @@ def command(file: TableFile, as_json: bool, write_labels: Path | None, **options
         "order",
         "time",
         "horizon",
+        "competing",
     }:
         raise DataError(
             "`event`, `family`, `order` and `time` describe an outcome. Give `outcome`."
