@@ -10,6 +10,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlo
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed, percent
+from diagnostat.wording.competing import incidence_sentence
 from diagnostat.wording.outcomes import subject_words
 from diagnostat.wording.phrases import (
     LEVEL,
@@ -93,6 +94,7 @@ def development_sentence(result: StudyResult, own: Judged, say: Say) -> str:
 
 def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterator[str]:
     own, *others = cohorts
+    yield incidence_sentence(result.cohort.outcome)
     yield development_sentence(result, own, say)
     if result.predicts:
         yield from use_sentences(own, say)
