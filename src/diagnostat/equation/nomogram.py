@@ -77,6 +77,10 @@ class Nomogram:
     def most_points(self) -> float:
         return sum(scale.extremes[1] for scale in self.scales)
 
+    def total_points(self, scores: np.ndarray) -> np.ndarray:
+        """The totals at which the first score has these values."""
+        return (scores - np.ravel(self.intercept)[0]) / self.slope
+
     @property
     def starts(self) -> np.ndarray:
         """For several diagnoses: the points that each begins with, so that totals compare."""

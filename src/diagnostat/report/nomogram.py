@@ -8,6 +8,7 @@ import numpy as np
 from diagnostat.equation.nomogram import Nomogram, PointScale, nomogram
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.figures.nomogram import NomogramPage, draw_sheet, sheets
+from diagnostat.report.figures.nomogram_rows import shows_survival
 from diagnostat.report.figures.scales import label, level_name
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.units import conversion_sentence
@@ -62,7 +63,9 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
         yield say("Add the points up, and read straight down from the total.")
     if any(len(row.lanes) > 1 for page in pages for row in page.rows):
         yield say("A scale on several lines is one scale, and counts once.")
-    if not (found.outcome.facts.has_effects_by_class or found.outcome.facts.is_amount):
+    if shows_survival(found.outcome):
+        yield say("Past either end of a survival scale, survival is more extreme than that end.")
+    elif not (found.outcome.facts.has_effects_by_class or found.outcome.facts.is_amount):
         yield say("Past either end of a risk scale, the risk is more extreme than that end.")
     yield say("For a value beyond its scale, use the equation.")
     if any(scale.blank is not None for scale in found.scales):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 _SHRINKAGE = 0.9
 _MARGIN = 0.05  # on Nagelkerke's R², the overall risk and the mean error
 _MOST_SIMULATED = 30
-_MODEST_FIT = 0.15  # of the greatest possible Cox-Snell R², where there is no estimate
+MODEST_FIT = 0.15  # of the greatest possible Cox-Snell R², where there is no estimate
 
 
 @dataclass(frozen=True)
@@ -37,21 +37,25 @@ class SampleSize:
 def riley_sample_size(parameters: int, prevalence: float, r2: float | None = None) -> SampleSize:
     log_likelihood = prevalence * math.log(prevalence) + (1 - prevalence) * math.log1p(-prevalence)
     greatest = -math.expm1(2 * log_likelihood)
-    fit = _MODEST_FIT * greatest if r2 is None else r2
-
-    def for_factor(shrinkage: float) -> int:
-        return math.ceil(parameters / ((shrinkage - 1) * math.log1p(-fit / shrinkage)))
-
+    fit = MODEST_FIT * greatest if r2 is None else r2
     return SampleSize(
         parameters,
         prevalence,
         fit,
         r2 is None,
-        for_factor(_SHRINKAGE),
-        for_factor(fit / (fit + _MARGIN * greatest)),
+        *against_overfitting(parameters, fit, greatest),
         math.ceil((1.96 / _MARGIN) ** 2 * prevalence * (1 - prevalence)),
         _for_mean_error(parameters, prevalence),
     )
+
+
+def against_overfitting(parameters: int, r2: float, greatest: float) -> tuple[int, int]:
+    """The patients needed for little shrinkage, and for little optimism, in any kind of model."""
+
+    def for_factor(shrinkage: float) -> int:
+        return math.ceil(parameters / ((shrinkage - 1) * math.log1p(-r2 / shrinkage)))
+
+    return for_factor(_SHRINKAGE), for_factor(r2 / (r2 + _MARGIN * greatest))
 
 
 def _for_mean_error(parameters: int, prevalence: float) -> int | None:

@@ -14,6 +14,7 @@ _BRIEFS = {
     "Importance": "importance:importance_brief",
     "Markers": "markers:markers_brief",
     "ResampledTable": "resampling:resampling_brief",
+    "SurvivalSampleSize": "planning:survival_brief",
     "SampleSizes": "planning:planning_brief",
     "Reproduction": "papers:reproduction_brief",
 }

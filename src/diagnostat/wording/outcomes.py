@@ -1,7 +1,7 @@
 """What an outcome, its risks and its times are called. A unit of time is never guessed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from diagnostat.families.facts import Phrase
 from diagnostat.families.outcome import Outcome
@@ -15,6 +15,7 @@ from diagnostat.text.numbers import quantity
 
 PRESENT = ("1", "true", "yes", "y", "present", "是", "有")
 _DEAD = ("dead", "died", "deceased", "death")
+_DEATH = ("death", "mortality", "all-causedeath", "all-causemortality", "死亡", "全因死亡")
 _ENDPOINTS = ("os", "pfs", "dfs", "rfs", "efs", "dss", "css")  # named for the survival, not its end
 # Columns whose names say that something happened, but not what.
 _NAMELESS = (
@@ -108,6 +109,11 @@ def dichotomy_words(outcome: Outcome, label: str, say: Say) -> str:
     return event_words(outcome)
 
 
+def in_order(outcome: Outcome, labels: Iterable[str]) -> list[str]:
+    """The labels of dichotomies. Times are read from the earliest, whichever is the headline."""
+    return sorted(labels, key=float) if outcome.horizons else list(labels)
+
+
 def risk_words(outcome: Outcome, label: str, say: Say) -> str:
     """A heading for the risks of one of the dichotomies, as "5-year risk of death"."""
     if outcome.time is None or not (period := length(outcome, float(label), before_noun=True)):
@@ -115,6 +121,25 @@ def risk_words(outcome: Outcome, label: str, say: Say) -> str:
     if _says_nothing(outcome):
         return say("{period} risk", period=period)
     return say("{period} risk of {event}", period=period, event=event_words(outcome))
+
+
+def survival_words(outcome: Outcome, time: float | None, say: Say) -> str:
+    """The chance of being free of the event: "Survival", or at a time "5-year survival".
+
+    It is no survival if events compete.
+    """
+    event = event_words(outcome)
+    if label_key(event) in _DEATH:
+        rate = say("survival")
+    elif _says_nothing(outcome) or "=" in event or event.endswith(" event"):
+        rate = say("event-free survival")
+    else:
+        rate = say("{event}-free survival", event=event)
+    if time is not None and (period := length(outcome, time, before_noun=True)):
+        return say("{period} {rate}", period=period, rate=rate)
+    if time is not None:
+        rate = say("{rate} at {time}", rate=rate, time=time_words(outcome, time))
+    return rate[0].upper() + rate[1:]
 
 
 def target_words(outcome: Outcome, say: Say) -> str:
@@ -126,6 +151,8 @@ def target_words(outcome: Outcome, say: Say) -> str:
 
 def subject_words(outcome: Outcome, say: Say) -> str:
     """What a model is for, in a title: as "the 1-year and 3-year risk of death"."""
+    if len(outcome.horizons) > 1 and time_unit(outcome) is None:
+        return say.note(Note("the event") if _says_nothing(outcome) else event_words(outcome))
     if not outcome.horizons or time_unit(outcome) is None:
         return target_words(outcome, say)
     periods = series(length(outcome, each, before_noun=True) for each in sorted(outcome.horizons))

@@ -1,7 +1,7 @@
 """Sample sizes in words."""
 
 from diagnostat.messages import Note
-from diagnostat.planning import SampleSizes
+from diagnostat.planning import SampleSizes, SurvivalSampleSize
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
@@ -46,9 +46,41 @@ def planning_brief(result: SampleSizes, say: Say) -> Brief:
             result.validation_criteria,
         ),
     ):
-        rows = [
-            [say.note(_CRITERIA[key]), numbers.count(n), numbers.count(result.events(n))]
-            for key, n in criteria.items()
-        ]
-        blocks.append(TableBlock(caption, [say("Criterion"), say("Patients"), say("Events")], rows))
+        blocks.append(_table(caption, criteria, result, say))
     return Brief(say("Sample size"), blocks)
+
+
+def survival_brief(result: SurvivalSampleSize, say: Say) -> Brief:
+    needed = say(
+        "Developing a survival model with {terms} candidate term{terms:plural} needs at least "
+        "{development:,} patients ({events:,} events).",
+        terms=result.terms,
+        development=result.development,
+        events=result.events(result.development),
+    )
+    basis = say(
+        "This is for an event rate of {rate:g}, a mean follow-up of {follow_up:g} and a Cox-Snell "
+        "R² of {r2}. At that rate, the risk by the time {horizon:g} is {risk}.",
+        rate=result.rate,
+        follow_up=result.follow_up,
+        r2=numbers.number(result.r2),
+        horizon=result.horizon,
+        risk=numbers.percent(result.risk),
+    )
+    guess = say("That R² is the customary guess. Give `r2` if an earlier study suggests one.")
+    caption = say("Development (Riley and colleagues, BMJ 2020)")
+    blocks: list[Block] = [
+        Paragraph(say.sentences([needed, basis, guess * result.assumed])),
+        _table(caption, result.development_criteria, result, say),
+    ]
+    return Brief(say("Sample size"), blocks)
+
+
+def _table(
+    caption: str, criteria: dict[str, int], result: SampleSizes | SurvivalSampleSize, say: Say
+) -> TableBlock:
+    rows = [
+        [say.note(_CRITERIA[key]), numbers.count(n), numbers.count(result.events(n))]
+        for key, n in criteria.items()
+    ]
+    return TableBlock(caption, [say("Criterion"), say("Patients"), say("Events")], rows)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from diagnostat.equation.nomogram import Nomogram
+from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.report.figures.scales import (
     RULER,
@@ -21,7 +22,7 @@ from diagnostat.report.figures.scales import (
 from diagnostat.text.labels import shortened, with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
-from diagnostat.wording.outcomes import dichotomy_words, risk_words
+from diagnostat.wording.outcomes import dichotomy_words, risk_words, survival_words
 
 NAME_LENGTH = 100  # characters, on as many lines as they need
 _TOLERANCE = 0.2  # points: about what the eye can tell on the ruler
@@ -77,6 +78,11 @@ def total_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     if facts.has_effects_by_class:
         return list(_weight_rows(nomogram, say))
     return _mean_rows(nomogram, say) if facts.is_amount else list(_risk_rows(nomogram, say))
+
+
+def shows_survival(outcome: Outcome) -> bool:
+    """A prognosis at several times is given as survival, unless events compete."""
+    return len(outcome.horizons) > 1 and not outcome.facts.has_competing
 
 
 def _categories(nomogram: Nomogram, say: Say) -> list[str]:
@@ -150,14 +156,21 @@ def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[NomogramRow]:
     step, place = _window(low, high, *ends.ravel())
     yield _ruler(say("Total points"), low, high, place, step)
     labels = [label(each) for each in outcome.horizons] or [f"≥ {c}" for c in outcome.classes[1:]]
-    names = shortened((risk_words(outcome, x, say) for x in labels or [""]), NAME_LENGTH)
+    titles = [risk_words(outcome, x, say) for x in labels or [""]]
+    if is_survival := shows_survival(outcome):
+        titles = [survival_words(outcome, each, say) for each in outcome.horizons]
+    names = shortened(titles, NAME_LENGTH)
+
+    def tick(total: float, risk: float) -> Tick:
+        return Tick(place(total), label(round(1 - risk, 9) if is_survival else risk))
+
     spare_at = totals(_SPARE_RISKS)
     for k in np.argsort(outcome.horizons) if outcome.horizons else range(len(names)):
         risks = _RISKS[spans[k][0] : spans[k][1] + 1]
-        needed = [Tick(place(x), label(p)) for x, p in zip(totals(risks)[k], risks, strict=True)]
+        needed = [tick(x, p) for x, p in zip(totals(risks)[k], risks, strict=True)]
         spare = [
             [
-                Tick(place(x), label(p))
+                tick(x, p)
                 for x, p in zip(spare_at[k], _SPARE_RISKS, strict=True)
                 if below < p < above
             ]

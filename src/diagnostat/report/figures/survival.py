@@ -8,7 +8,7 @@ from matplotlib.transforms import offset_copy
 from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import short
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import count, quantity
+from diagnostat.text.numbers import count, p_statement, quantity
 from diagnostat.validation.curves import Curve
 from diagnostat.validation.survival import RiskGroups
 
@@ -17,13 +17,22 @@ RISING = (0, 2, 1)  # in the palette, so that the highest risk is red
 _FIRST_ROW, _ROW = 42, 12  # points below the axis
 
 
-def draw_survival(found: RiskGroups, names: Sequence[str], time: str, ax: Axes, say: Say) -> None:
-    """`names` are the groups', from the lowest risk."""
-    for group, name, k in zip(found.groups, names, RISING, strict=False):
+def draw_survival(
+    found: RiskGroups,
+    names: Sequence[str],
+    time: str,
+    rate: str,
+    p: float,
+    ax: Axes,
+    say: Say,
+    series: Sequence[int],
+) -> None:
+    """`time` and `rate` name the axes. `series` gives each group's place in the palette."""
+    for group, name, k in zip(found.groups, names, series, strict=True):
         draw_steps(group.survival, name, k, ax)
-    draw_at_risk(found, names, RISING, time, ax, say)
-    ax.legend(loc="best")
-    ax.set(ylim=(0, 1.02), ylabel=say("Free of the event"))
+    draw_at_risk(found, names, series, time, ax, say)
+    ax.legend(loc="best", title=say("Log-rank {p}", p=p_statement(p)) if p >= 0 else None)
+    ax.set(ylim=(0, 1.02), ylabel=short(rate, 44))
 
 
 def draw_steps(curve: Curve, name: str, k: int, ax: Axes) -> None:

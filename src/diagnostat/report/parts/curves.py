@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from diagnostat.judging.judged import Judged
-from diagnostat.report.figures import survival
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.forest import draw_residuals
 from diagnostat.report.figures.performance import SQUARE, draw_calibration, fitting_size
 from diagnostat.report.manuscript import refer
-from diagnostat.report.parts.incidence import incidence_by_risk
 from diagnostat.report.parts.judging import supplement_tables
 from diagnostat.report.parts.performance import (
     Named,
@@ -21,28 +19,25 @@ from diagnostat.report.parts.performance import (
 from diagnostat.report.parts.roc import draw_rocs, roc_key
 from diagnostat.text.blocks import Block, Figure, Heading
 from diagnostat.text.language import Say
-from diagnostat.text.numbers import p_statement
 from diagnostat.validation.curves import smoothed_calibration
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
-from diagnostat.validation.survival import risk_groups
-from diagnostat.wording.outcomes import dichotomy_words, time_words
+from diagnostat.validation.predictions import Predictions
+from diagnostat.wording.outcomes import dichotomy_words, in_order, subject_words, time_words
+from diagnostat.wording.prognosis import risk_group_names as risk_group_names
 
-_MOST_PANELS = 6
+_MOST_PANELS, _MOST_SMALL_PANELS = 6, 9
 
 
 def curve_figures(cohorts: Sequence[Judged], say: Say) -> Iterator[Figure]:
-    """Named calibration; with risks, also roc and decision_curve; with survival, also survival."""
+    """Named calibration; with risks, also roc and decision_curve."""
     if cohorts[0].family.facts.is_amount:
         yield _numeric_calibration(cohorts, say)
         return
-    outcome, groups = cohorts[0].family.outcome, curve_groups(cohorts, say)
-    if groups:  # the verdict names any outcome that has nobody on one side
+    if groups := curve_groups(
+        cohorts, say
+    ):  # the verdict names any outcome that has nobody on one side
         yield from _risk_figures(cohorts, groups, say)
-    if outcome.facts.has_competing:
-        yield from incidence_by_risk(cohorts[:_MOST_PANELS], risk_group_names, say)
-    elif outcome.time is not None:
-        yield from _survival(cohorts, outcome.time, say)
 
 
 def _risk_figures(
@@ -50,7 +45,8 @@ def _risk_figures(
 ) -> Iterator[Figure]:
     outcome = cohorts[0].family.outcome
     labels = {label for each in cohorts for label in each.dichotomies}
-    target = outcome.name if len(labels) > 1 else dichotomy_words(outcome, min(labels), say)
+    several = subject_words(outcome, say) if outcome.horizons else outcome.name
+    target = several if len(labels) > 1 else dichotomy_words(outcome, min(labels), say)
     rocs = {title: partial(draw_rocs, *group, say, marked=True) for title, group in groups.items()}
     curves = [each for shown, _ in groups.values() for each in shown.values()]
     caption = say.sentences(
@@ -66,15 +62,22 @@ def _risk_figures(
     )
     size = fitting_size(len(curves)) if len(groups) == 1 else SQUARE
     yield paneled("roc", caption, rocs, size)
+    panels = {title: shown for title, (shown, _) in groups.items()}
+    if by_time := bool(outcome.horizons) and len(labels) > 1:  # their bands would hide each other
+        panels = dict(list(_by_time(cohorts, say).items())[:_MOST_SMALL_PANELS])
     calibrations = {
-        title: partial(draw_calibrations, shown, say) for title, (shown, _) in groups.items()
+        title: partial(draw_calibrations, shown, say, legend=not by_time)
+        for title, shown in panels.items()
     }
     unsmoothed = say(
         "Where risks hardly vary, or separate the outcomes, no curve can be fitted, and groups of "
         "patients stand in for it."
     ) * any(smoothed_calibration(each) is None for each in curves)
-    key = calibration_key(min(len(shown) for shown, _ in groups.values()))
-    caption = say.sentences([say("Calibration for {target}.", target=target), key, unsmoothed])
+    key = calibration_key(min(map(len, panels.values())))
+    points = say("Points are equal groups of patients, with 95% confidence intervals.") * by_time
+    caption = say.sentences(
+        [say("Calibration for {target}.", target=target), key, points, unsmoothed]
+    )
     yield paneled("calibration", caption, calibrations, size)
     yield _decisions(cohorts, say)
 
@@ -84,14 +87,14 @@ def curve_groups(cohorts: Sequence[Judged], say: Say) -> dict[str, tuple[Named, 
     outcome, groups = cohorts[0].family.outcome, dict[str, tuple[dict, list]]()
     together = len({label for each in cohorts for label in each.dichotomies}) == 1
     for each in cohorts[:_MOST_PANELS]:
-        for label, predictions in each.dichotomies.items():
+        for label in in_order(outcome, each.dichotomies):
             shown, aucs = groups.setdefault("" if together else say.note(each.title), ({}, []))
             name = (
                 say.note(time_words(outcome, float(label)))
                 if outcome.time
                 else dichotomy_words(outcome, label, say)
             )
-            shown[say.note(each.title) if together else name] = predictions
+            shown[say.note(each.title) if together else name] = each.dichotomies[label]
             aucs.append(each.by_dichotomy[label]["auc"])
     return dict(groups)
 
@@ -129,7 +132,7 @@ def _numeric_calibration(cohorts: Sequence[Judged], say: Say) -> Figure:
 
 
 def _decisions(cohorts: Sequence[Judged], say: Say) -> Figure:
-    """Of each class in the first cohort, or else of the first horizon in each cohort."""
+    """Of each class in the first cohort, or else of each horizon in each cohort."""
     first, outcome, model = cohorts[0], cohorts[0].family.outcome, say("Model")
     if outcome.classes:
         caption = say("Decision curves: {cohort}.", cohort=first.title)
@@ -137,6 +140,9 @@ def _decisions(cohorts: Sequence[Judged], say: Say) -> Figure:
             dichotomy_words(outcome, label, say): {model: each}
             for label, each in first.dichotomies.items()
         }
+    elif len({label for each in cohorts for label in each.dichotomies}) > 1:
+        caption = say("Decision curves for {target}.", target=subject_words(outcome, say))
+        groups = _by_time(cohorts, say)
     else:
         label = next(label for each in cohorts for label in each.dichotomies)
         caption = say("Decision curves for {target}.", target=dichotomy_words(outcome, label, say))
@@ -145,31 +151,24 @@ def _decisions(cohorts: Sequence[Judged], say: Say) -> Figure:
             for each in cohorts
             if label in each.dichotomies
         }
-    return decision_figure(dict(list(groups.items())[: _MOST_PANELS + 3]), caption, say)
-
-
-def risk_group_names(count: int, say: Say) -> list[str]:
-    low, middle, high = say("Low risk"), say("Middle risk"), say("High risk")
-    return {1: [say("All")], 2: [low, high], 3: [low, middle, high]}[count]
-
-
-def _survival(cohorts: Sequence[Judged], time: str, say: Say) -> Iterator[Figure]:
-    for number, each in enumerate(cohorts[:_MOST_PANELS], 1):
-        found = risk_groups(each.predictions)
-        names = risk_group_names(len(found.groups), say)
-        caption = say(
-            "Kaplan–Meier curves, with 95% confidence bands, of equal groups by predicted risk: "
-            "{cohort}.",
-            cohort=each.title,
+    if len(groups) > _MOST_SMALL_PANELS:
+        cut = say(
+            "The first {shown} of {count} are shown.", shown=_MOST_SMALL_PANELS, count=len(groups)
         )
-        if found.log_rank_p >= 0:
-            caption = say.sentences(
-                [caption, say("Log-rank {p}.", p=p_statement(found.log_rank_p))]
-            )
-        draw = partial(survival.draw_survival, found, names, time, say=say)
-        yield Figure(
-            "survival" if number == 1 else f"survival_{number}", caption, draw, survival.SIZE
-        )
+        caption = say.sentences([caption, cut])
+    return decision_figure(dict(list(groups.items())[:_MOST_SMALL_PANELS]), caption, say)
+
+
+def _by_time(cohorts: Sequence[Judged], say: Say) -> dict[str, dict[str, Predictions]]:
+    """A panel for each cohort and horizon."""
+    outcome, found = cohorts[0].family.outcome, {}
+    for each in cohorts:
+        for label in in_order(outcome, each.dichotomies):
+            title = say.note(time_words(outcome, float(label)))
+            if len(cohorts) > 1:
+                title = say("{label}: {name}", label=title, name=each.title)
+            found[title] = {say("Model"): each.dichotomies[label]}
+    return found
 
 
 def figures_sentence(figures: Sequence[Figure], say: Say) -> str:
@@ -177,8 +176,6 @@ def figures_sentence(figures: Sequence[Figure], say: Say) -> str:
         "roc": say("discrimination"),
         "calibration": say("calibration"),
         "decision_curve": say("net benefit"),
-        "survival": say("survival by risk group"),
-        "incidence_by_risk": say("cumulative incidence by risk group"),
     }
     shown = [each.name for each in figures if each.name in subjects]
     values = {

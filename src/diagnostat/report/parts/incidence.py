@@ -1,15 +1,14 @@
 """The cumulative incidence of competing events, with Gray's test, for a study or a regression."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
 from diagnostat.families.outcome import Outcome
 from diagnostat.judging.incidence import FEWEST, ByLevel, Endings, Incidences, incidences
-from diagnostat.judging.judged import Judged
 from diagnostat.report.figures.incidence import draw_causes, draw_incidence
-from diagnostat.report.figures.survival import RISING, SIZE
+from diagnostat.report.figures.survival import SIZE
 from diagnostat.report.manuscript import cite, refer
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text import numbers
@@ -17,9 +16,9 @@ from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.validation.curves import Curve
-from diagnostat.validation.survival import risk_groups
 from diagnostat.wording.competing import competing_sentence
 from diagnostat.wording.outcomes import time_words
+from diagnostat.wording.prognosis import curves_test_sentence
 
 _MOST_FIGURES, _MOST_CURVES, _MOST_VARIABLES = 3, 5, 12
 
@@ -62,33 +61,12 @@ def incidence_blocks(
             "Cumulative incidence of the event by {name}, with 95% confidence bands.",
             name=each.variable,
         )
-        test = gray_sentence(each.event_p, say)
+        test = curves_test_sentence(each.event_p, outcome, say)
         names, series = shortened(list(each.levels), 18), range(len(each.levels))
         draw = partial(
             draw_incidence, each.curves, names, str(outcome.time), say=say, series=series
         )
         yield Figure(f"incidence_{number}", say.sentences([caption, test, whose]), draw, SIZE)
-
-
-def incidence_by_risk(
-    cohorts: Sequence[Judged], names_of: Callable[[int, Say], list[str]], say: Say
-) -> Iterator[Figure]:
-    """A figure for each cohort. `names_of` names so many risk groups."""
-    for number, each in enumerate(cohorts, 1):
-        found, time = risk_groups(each.predictions), str(each.family.outcome.time)
-        caption = say(
-            "Cumulative incidence of the event, with 95% confidence bands, in equal groups by "
-            "predicted risk: {cohort}.",
-            cohort=each.title,
-        )
-        caption = say.sentences([caption, gray_sentence(found.log_rank_p, say)])
-        names = names_of(len(found.groups), say)
-        draw = partial(draw_incidence, found, names, time, say=say, series=RISING)
-        yield Figure("incidence_by_risk" + f"_{number}" * (number > 1), caption, draw, SIZE)
-
-
-def gray_sentence(p: float, say: Say) -> str:
-    return say("Gray's test gave {p}.", p=numbers.p_statement(p)) if p >= 0 else ""
 
 
 def _drawn(found: Incidences) -> list[ByLevel]:

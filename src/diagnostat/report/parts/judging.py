@@ -14,6 +14,7 @@ from diagnostat.text.language import Interval, Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.curves import hosmer_lemeshow
 from diagnostat.validation.intervals import Estimate
+from diagnostat.wording.outcomes import in_order
 from diagnostat.wording.phrases import (
     dichotomy_words,
     horizon_words,
@@ -98,6 +99,16 @@ def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
         calster=cite("vancalster2019"),
         vickers=cite("vickers2006"),
     )
+    if outcome.time is not None:
+        yield say(
+            "The median follow-up was estimated by the reverse Kaplan–Meier method {schemper}.",
+            schemper=cite("schemper1996"),
+        )
+        yield say(
+            "Any groups by predicted risk were compared by {regression}, with robust standard "
+            "errors.",
+            regression=outcome.facts.regression,
+        )
 
 
 def cohorts_table(
@@ -252,7 +263,8 @@ def _dichotomies_table(cohorts: Sequence[Judged], say: Say) -> TableBlock:
         if len(cohorts) > 1:
             rows.append([say.note(each.title), *[""] * (1 + len(_BY_DICHOTOMY))])
             indented += range(len(rows), len(rows) + len(each.sides))
-        for label, (_, having) in each.sides.items():
+        for label in in_order(outcome, each.sides):
+            having = each.sides[label][1]
             found = each.by_dichotomy.get(label, {})
             rows.append(
                 [

@@ -86,7 +86,9 @@ def decision_figure(groups: Mapping[str, Named], caption: str, say: Say) -> Figu
         "treating none."
     )
     if not (roomy := len(groups) <= _MOST_IN_PAIRS):
-        key = say.sentences([key, say("Treating all is in grey, and treating none in black.")])
+        key = say.sentences(
+            [key, say("The thin sloping line is treating all, and the level line treating none.")]
+        )
     draws = {
         title: partial(draw_decisions, shown, say, legend=roomy and not k)
         for k, (title, shown) in enumerate(groups.items())
@@ -104,7 +106,7 @@ def paneled(
         return Figure(name, caption, next(iter(draws.values())), size)
     across = 2 if len(draws) <= _MOST_IN_PAIRS else 3
 
-    titles = wrapped(draws, 66 // across, 3)
+    titles = wrapped(draws, 72 // across, 3)
 
     def draw(ax: Axes) -> None:
         axes = panels(ax, len(draws), across)
@@ -117,7 +119,7 @@ def paneled(
     return Figure(name, caption, draw, (FULL_WIDTH, height))
 
 
-def draw_calibrations(shown: Named, say: Say, ax: Axes) -> None:
+def draw_calibrations(shown: Named, say: Say, ax: Axes, legend: bool = True) -> None:
     smooth = {
         name: curve for name, each in shown.items() if (curve := curves.smoothed_calibration(each))
     }
@@ -128,6 +130,8 @@ def draw_calibrations(shown: Named, say: Say, ax: Axes) -> None:
             for name, each in shown.items()
         }
     drawn.draw_calibration(smooth, groups, ax, say)
+    if not legend:
+        ax.legend().remove()
 
 
 def draw_decisions(shown: Named, say: Say, ax: Axes, legend: bool = True) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from diagnostat.families.family import Family
 from diagnostat.judging.existing_score import ScoreComparison
+from diagnostat.judging.score_by_horizon import aucs_by_horizon
 from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw
 from diagnostat.report.figures.performance import SQUARE
@@ -18,7 +19,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
-from diagnostat.wording.phrases import target_words
+from diagnostat.wording.outcomes import in_order, target_words, time_words
 from diagnostat.wording.scores import score_sentences
 
 _MOST_DRAWN = 6
@@ -74,14 +75,14 @@ def _scores_table(
     rows = [
         [
             say("{title} (n = {n:,})", title=title, n=len(each.rows)) * (key == each.measure),
-            say.title(key),
-            say.measure(key, each.models[each.model][key]),
-            say.measure(key, value),
-            say.measure(key, each.gains[each.model][key], signed=True),
-            numbers.p_value(each.gains[each.model][key].p_value),
+            name,
+            say.measure(key, ours),
+            say.measure(key, theirs),
+            say.measure(key, gain, signed=True),
+            numbers.p_value(gain.p_value),
         ]
         for title, each in shown
-        for key, value in each.performance.items()
+        for key, name, (ours, theirs, gain) in _compared(each, family, say)
     ]
     header = [say("Existing score"), say("Measure"), say("The model"), say("The score")]
     return TableBlock(
@@ -92,6 +93,25 @@ def _scores_table(
         2,
         name="scores",
     )
+
+
+def _compared(
+    score: ScoreComparison, family: Family, say: Say
+) -> Iterator[tuple[str, str, Sequence[Estimate]]]:
+    """Each row's measure and its name; and the model's figure, the score's and their gap."""
+    outcome = family.outcome
+    for key, value in score.performance.items():
+        if key == "auc" and len(outcome.horizons) > 1:
+            found = aucs_by_horizon(family, score)
+            for label in in_order(outcome, found):
+                yield (
+                    key,
+                    say("AUC at {time}", time=time_words(outcome, float(label))),
+                    found[label],
+                )
+        else:
+            ours, gain = score.models[score.model][key], score.gains[score.model][key]
+            yield key, say.title(key), (ours, value, gain)
 
 
 def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -> Iterator[str]:
@@ -113,7 +133,10 @@ def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -
         )
     if any(each.measure == "r2" and each.risks is None for each in scores):
         yield say("In new patients, a score's R² is that of a straight line fitted to them.")
-    if family.outcome.time is not None:
+    if len(family.outcome.horizons) > 1:
+        target = target_words(family.outcome, say)
+        yield say("The Brier score is of {target}.", target=target) * (first.risks is not None)
+    elif family.outcome.time is not None:
         target = target_words(family.outcome, say)
         yield say("Except for the C-index, measures are of {target}.", target=target)
     if any(each.backwards for each in scores):
