@@ -6,6 +6,7 @@ FACTS = {
     "updated": Note("Updating"),
     "model": Note("Model"),
     "outcome": Note("Outcome"),
+    "competing": Note("Competing event"),
     "horizon": Note("Risk by"),
     "threshold": Note("Threshold"),
     "conversions": Note("Converted"),

@@ -30,6 +30,8 @@ def facts_of(
         yield "updated", Note("Updated: {method}", method=UPDATES[saved.parent.method])
     yield "model", title(name)
     yield "outcome", event_words(saved.outcome)
+    if saved.outcome.competing:
+        yield "competing", f"{saved.outcome.name} = {', '.join(saved.outcome.competing)}"
     if saved.outcome.horizons:
         yield "horizon", times_words(saved.outcome, saved.outcome.horizons)
     if "rule_in" in cutoffs:

@@ -12,6 +12,7 @@ from diagnostat.report.parts.card import card_table, risks_table
 from diagnostat.report.parts.cohort import described, flow_sentence, note_blocks, outcome_sentence
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.equation import equation_blocks
+from diagnostat.report.parts.incidence import incidence_blocks
 from diagnostat.report.parts.patients import (
     MOST_VARIABLES,
     characteristics_table,
@@ -110,6 +111,7 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
         say,
     )
     yield from tables
+    yield from incidence_blocks(cohort, shown, say)
 
 
 def development_column(result: ExternalValidation, say: Say) -> judging.CohortColumn | None:
