@@ -128,7 +128,7 @@ def copied_rows(case, rng):
     source = np.append(np.arange(n), rng.integers(n, size=int(n * rng.uniform(0.1, 2))))
     source = rng.permutation(source)
     case.table = case.table.iloc[source].assign(no=np.arange(len(source)) + 1)
-    case.is_right = lambda cohort: _groups_alike(cohort, source)
+    case.is_right = lambda cohort: np.array_equal(np.sort(source[cohort.rows]), np.arange(n))
 
 
 def _groups_alike(cohort, truth):

@@ -1,7 +1,7 @@
 """What diagnostat raises when the user, not the program, has something to change or to say."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
@@ -25,6 +25,11 @@ class Question:
     columns: tuple[str, ...]
     message: str  # the evidence
     choices: tuple[Choice, ...]
+
+    def without(self, *keywords: str) -> "Question":
+        """Less the choices that need one of these options, unless none would be left."""
+        choices = tuple(each for each in self.choices if each.options.keys().isdisjoint(keywords))
+        return replace(self, choices=choices or self.choices)
 
     def to_dict(
         self, lang: str = "en", spell: Callable[[str], str] | None = None

@@ -45,7 +45,7 @@ def test_survival_has_the_time_then_the_status():
         ),
         (BASE.t + RANDOM.normal(0, 20, N), {}, "numeric_outcome", {"family": "gaussian"}),
         ([1, 2], {"time": "t"}, "event", {"event": "2"}),
-        ([0, 1, 2], {"time": "t"}, "competing_events", {"recode": ["y=2:1"], "event": "1"}),
+        ([0, 1, 2], {"time": "t"}, "competing_events", {"event": "1", "competing": ["2"]}),
         ([0, 1], {"time": "t", "horizon": [12, 365]}, "horizon", {"horizon": 12}),
         ([0, 1], {"time": "t", "horizon": 0.5}, "horizon", {"horizon": [15]}),
         ([0, 1], {"time": "t", "convert": "t=x*1-5"}, "negative_time", {"valid": ["t=0.."]}),

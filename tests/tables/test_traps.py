@@ -72,7 +72,7 @@ def test_an_identifier_is_found_by_its_values():
 
 def test_copies_are_seen_in_columns_that_are_not_used():
     table = pd.read_csv(TRAPS / "copied_rows.csv").assign(sex=lambda rows: rows.lab0 > 0)
-    assert prepare_cohort(table[:150], "y", predictors="sex").patients.max() + 1 == 100
+    assert len(prepare_cohort(table[:150], "y", predictors="sex").y) == 100
     assert prepare_cohort(table[["lab1", "y"]], "y").patients.max() + 1 == 100
     assert prepare_cohort(table, "y", patient_id="").patients is None
 

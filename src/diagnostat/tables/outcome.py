@@ -8,7 +8,9 @@ import pandas as pd
 from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
+from diagnostat.tables.patient_records import baseline_rows, whole_follow_up
 from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import Variable, encode_column, level_codes, numbers
 from diagnostat.validation.endings import coded_endings
@@ -24,9 +26,13 @@ def outcome_values(table: Table, outcome: Outcome) -> np.ndarray:
     y = encode_column(cells, Variable(name, labels), cells.index)
     if outcome.time is None:
         return y
-    times = follow_up_times(table, table.require([outcome.time])[0])
+    (time,), answers = table.require([outcome.time]), getattr(table, "answers", {})
+    times = follow_up_times(table, time, time in answers.get("accept", ()))
     ask(negative_times(outcome.time, times, cells.index))
-    return coded_endings(times, y, outcome.facts.has_competing)
+    y = coded_endings(times, y, outcome.facts.has_competing)
+    if entry := answers.get("one_row_per"):
+        return whole_follow_up(y, baseline_rows(table, entry))
+    return y
 
 
 def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> list[Question]:
@@ -43,15 +49,20 @@ def negative_times(name: str, times: np.ndarray, row_numbers: Sequence[int]) -> 
     return [Question("negative_time", (name,), message, (choice,))]
 
 
-def follow_up_times(table: Table, name: str) -> np.ndarray:
+def is_dated(table: Table, name: str, accepted: bool = False) -> bool:
+    """Numbers that look like dates are lengths of time once they are `accepted`."""
     try:
-        dated = table.column(name).is_date
+        column = table.column(name)
     except DataError:
-        dated = False
-    if dated:
+        return False
+    return column.is_date or (not accepted and holds_dates(name, column.cells))
+
+
+def follow_up_times(table: Table, name: str, accepted: bool = False) -> np.ndarray:
+    if is_dated(table, name, accepted):
         raise DataError(
-            "`time` must be a length of follow-up, but {name!r} holds dates. Add a column with "
-            "the days from entry to the event or the last contact.",
+            "`time` must be a length of follow-up, but {name!r} holds dates. Work it out with "
+            "`derive`, as in 'days=days(first_date, last_date)'.",
             name=name,
         )
     return numbers(table.column(name, "numeric").cells, name)

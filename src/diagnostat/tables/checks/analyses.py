@@ -11,12 +11,16 @@ class Capabilities:
     predicts: bool = False  # its models bend, and give risks at a horizon
     imputes: bool = False  # it estimates blanks from other patients' values
     takes_strata: bool = False
+    takes_design: bool = False  # late entry, and a survey's weights, strata and units
+    pools: bool = False  # it can use a table's own imputed copies
     needs_event: bool = True  # it matters which of two labels is the event
 
 
 ANALYSES = {
     "study": Capabilities(tuple(FAMILIES), predicts=True, imputes=True),
-    "regress": Capabilities(tuple(FAMILIES), imputes=True, takes_strata=True),
+    "regress": Capabilities(
+        tuple(FAMILIES), imputes=True, takes_strata=True, takes_design=True, pools=True
+    ),
     "importance": Capabilities(supporting("importance"), imputes=True, needs_event=False),
     "resample": Capabilities(supporting("classifiers"), needs_event=False),
     "markers": Capabilities(),

@@ -51,6 +51,44 @@ def empty_rows(values: np.ndarray) -> np.ndarray:
     return rows
 
 
+def outcomes_differ(dropped: np.ndarray, events: np.ndarray) -> bool:
+    """Whether leaving rows out would move the odds of the event by a tenth, and not by chance."""
+    if min(dropped.sum(), (~dropped).sum()) < 3 or events.all() or not events.any():
+        return False
+    kept = [1 - dropped[events == each].mean() for each in (True, False)]
+    if min(kept) > 0.9 * max(kept):
+        return False
+    from scipy.stats import fisher_exact
+
+    counts = np.bincount(2 * dropped + events, minlength=4).reshape(2, 2)
+    return bool(fisher_exact(counts).pvalue < 0.005)
+
+
+def empty_row_questions(sample: CheckedRows, empty: np.ndarray) -> list[Question]:
+    """Before the rows in which every predictor is blank are left out."""
+    names = [variable.name for variable in sample.variables]
+    if not (sample.outcome and sample.outcome.facts.has_event) or names[0] in sample.accepted:
+        return []
+    events = (sample.y[:, 1] if sample.y.ndim > 1 else sample.y) == 1
+    dropped = np.isin(np.arange(len(events)), empty)
+    if not outcomes_differ(dropped, events):
+        return []
+    message = Note(
+        "Every predictor is blank in {count} rows, of which {lost:.0%} have the event, against "
+        "{kept:.0%} of the rest. Without them, the results hold only for patients who were "
+        "examined.",
+        count=len(empty),
+        lost=events[dropped].mean(),
+        kept=events[~dropped].mean(),
+    )
+    choices = [accept(names[0], Note("They are not known: leave these patients out"))]
+    if len(names) == 1:
+        value = sample.variables[0].levels[0] if sample.variables[0].levels else "0"
+        label = Note("It does not apply: read these blanks as {value!r}", value=value)
+        choices.append(Choice(label, {"fill": [f"{names[0]}={value}"]}))
+    return [Question("blank_rows", (names[0],), message, tuple(choices))]
+
+
 def tick_questions(sample: CheckedRows, one_valued: Mapping[str, pd.Series]) -> Iterator[Question]:
     """A column with one unusual mark, or with several kinds of tick, and blanks that matter."""
     marks = {name: [level_name(c.dropna().iloc[0])] for name, c in one_valued.items()}

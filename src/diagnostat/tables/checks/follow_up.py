@@ -1,6 +1,5 @@
 """A time that ends at the event predicts it, though nobody knows it beforehand."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,25 +10,13 @@ from diagnostat.families.known import COX
 from diagnostat.messages import Note
 from diagnostat.tables.checks.leaks import area_between
 from diagnostat.tables.checks.outcomes import usual_horizon
-from diagnostat.tables.checks.sample import CheckedRows, accept, correlation, leave_out, ranks
-from diagnostat.tables.roles.names import words
-
-_UNIT = r"(?:time|days?|weeks?|months?|years?|yrs?)"
-_FOLLOW_UP = re.compile(
-    rf"\bfollow ?up|\blen ?fol|\blast ?(?:contact|seen)"
-    rf"|\bsurv(?:ival)? ?{_UNIT}|\b{_UNIT} (?:to|until|surv\w*|at risk)\b"
-    rf"|\b(?:fu|os|pfs|dfs|rfs|efs|dss|obs\w*|event|death|censor\w*|person)(?: ?{_UNIT}| mo)$"
-    r"|^(?:[a-z]?time ?\d?|days|months|t|fu|tte|os|pfs|dfs|rfs|surv|survival)$"
-    r"|随访|隨訪|生存(?:时间|時間|期|月|天)|存活|观察(?:时间|期|天)|(?:死亡|复发|事件)时间"
-)
-_DURATION = re.compile(
-    rf"{_UNIT}\b|\b(?:duration|los|stay|length)\b|时间|時間|时长|天数|月数|^[天周月年]$"
-)
+from diagnostat.tables.checks.sample import CheckedRows, accept, leave_out
+from diagnostat.tables.roles.time_names import is_duration_name, is_follow_up_name
 
 
 def follow_up_questions(sample: CheckedRows, family_given: bool) -> Iterator[Question]:
     """Also for accepted columns, of which the caller makes a caution."""
-    if sample.outcome is None or not sample.outcome.facts.has_event:
+    if sample.outcome is None or not sample.outcome.is_binary:
         return
     y = sample.y[sample.rows]
     times = sample.numeric & (sample.quantile(0) >= 0) & (sample.distinct >= 8)
@@ -40,11 +27,6 @@ def follow_up_questions(sample: CheckedRows, family_given: bool) -> Iterator[Que
     related = np.abs(early @ sample.response[:, 0]) > 0.6 * np.sqrt(len(y))
     for position, values in zip(np.flatnonzero(times)[related], cells[related], strict=True):
         name, known = sample.variables[position].name, ~np.isnan(values)
-        spelt = words(name)
-        if y.ndim == 2:
-            if _FOLLOW_UP.search(spelt) and known.sum() >= 20:
-                yield from _second_time(name, values[known], y[known, 0])
-            continue
         groups = [values[known & (y == label)] for label in (0, 1)]
         if min(map(len, groups)) < 5:
             continue
@@ -53,9 +35,9 @@ def follow_up_questions(sample: CheckedRows, family_given: bool) -> Iterator[Que
         short, long = groups[ended], groups[1 - ended]
         area = max(area, 1 - area)
         z = (area - 0.5) * np.sqrt(12 * len(short) * len(long) / (known.sum() + 1))
-        if _FOLLOW_UP.search(spelt):
+        if is_follow_up_name(name):
             found = z > 2 and area > 0.56
-        elif _DURATION.search(spelt):
+        elif is_duration_name(name):
             found = ended == 1 and z > 3 and area > 0.65 and _starts_at_zero(short, long)
         else:
             rare = z > 4 + np.log10(len(sample.variables)) / 2
@@ -104,21 +86,17 @@ def _question(
         long=np.median(groups[1]),
     )
     choices = [leave_out(name), accept(name, Note("It is known beforehand, so keep it"))]
-    if COX.name in sample.analysis.families and ended:
-        options: dict[str, Any] = {"time": name} | ({"family": COX.name} if family_given else {})
-        if sample.analysis.predicts:
-            options["horizon"] = usual_horizon(values, sample.y[sample.rows])
-        choices.insert(0, Choice(Note("It is the follow-up time: analyse survival"), options))
+    choices[:0] = as_survival(sample, name, values, family_given) * ended
     return Question("follow_up", (name,), message, tuple(choices))
 
 
-def _second_time(name: str, values: np.ndarray, times: np.ndarray) -> Iterator[Question]:
-    if (found := correlation(ranks(values), ranks(times))) > 0.5:
-        message = Note(
-            "{name!r} looks like a second follow-up time: its correlation with the first is "
-            "{found:.2f}. Such a time is not known beforehand.",
-            name=name,
-            found=found,
-        )
-        known = accept(name, Note("It is known beforehand, so keep it"))
-        yield Question("follow_up", (name,), message, (leave_out(name), known))
+def as_survival(
+    sample: CheckedRows, name: str, times: np.ndarray, family_given: bool
+) -> list[Choice]:
+    """The choice that makes a column the follow-up time, if the analysis can take it."""
+    if (cox := COX.name) not in sample.analysis.families:
+        return []
+    options: dict[str, Any] = {"time": name} | ({"family": cox} if family_given else {})
+    if sample.analysis.predicts:
+        options["horizon"] = usual_horizon(times, sample.y[sample.rows])
+    return [Choice(Note("It is the follow-up time: analyse survival"), options)]

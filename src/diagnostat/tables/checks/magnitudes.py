@@ -39,7 +39,18 @@ def wild_distance(n_columns: int) -> float:
 
 
 def wild_limits(values: np.ndarray, n_columns: int) -> tuple[float, float]:
-    """Round limits that shut out only the wild ones among sorted values; infinite if none is."""
+    """Round limits that shut out only the wild ones among sorted values; infinite if none is.
+
+    A very wild value hides a milder one, at either end, so the rest are looked at again.
+    """
+    low, high = -np.inf, np.inf
+    while np.isfinite(found := _outermost_limits(values, n_columns)).any():
+        low, high = max(low, found[0]), min(high, found[1])
+        values = values[(values >= low) & (values <= high)]
+    return low, high
+
+
+def _outermost_limits(values: np.ndarray, n_columns: int) -> tuple[float, float]:
     if len(values) < FEWEST_VALUES:
         return -np.inf, np.inf
     if values[-1 - len(values) // 20] <= 0 and values[len(values) // 20] < 0:

@@ -4,30 +4,25 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from diagnostat.errors import Choice, DataError, Question, first_few, listing
+from diagnostat.errors import Choice, DataError, Question, listing
 from diagnostat.families.facts import Facts
 from diagnostat.families.known import GAUSSIAN, MULTINOMIAL, ORDINAL
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Capabilities
+from diagnostat.tables.checks.status import several_statuses, tally
 from diagnostat.tables.checks.suspects import is_diagnosis_with_codes
 from diagnostat.tables.checks.time_units import in_other_units
 from diagnostat.tables.outcome import event_position
 from diagnostat.tables.quoted import withheld
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
-from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
+from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks
 from diagnostat.tables.typing.columns import FEW
+from diagnostat.tables.typing.stages import as_ordered_numbers
 
 SMALLEST_CLASS, MOST_CLASSES = 5, 20
 _FEWEST_AT_HORIZON = 5  # events before it, and patients followed beyond it
 _UNKNOWN = {*MEASUREMENT_MARKS, "-1", "-9", "-99", "7", "8", "9", "77", "88", "98", "99", "999"}
-# Words for grades, from the lowest.
-_GRADES = (
-    *("none", "no", "absent", "normal", "无", "正常", "阴性", "-", "minimal", "low", "mild", "轻"),
-    *("轻度", "低", "低危", "early", "早期", "+", "mid", "medium", "middle", "intermediate"),
-    *("moderate", "中", "中度", "中危", "中期", "++", "high", "severe", "重", "重度", "高", "高危"),
-    *("late", "晚期", "+++", "critical", "危重", "i", "ii", "iii", "iv", "v"),
-)
 
 
 def are_numbers(labels: Iterable[str]) -> bool:
@@ -46,10 +41,6 @@ def may_be_codes(distinct: np.ndarray, counts: np.ndarray) -> bool:
     return len(distinct) <= 8 or bool(np.any((roots < peaks / 2) & (peaks - roots > 2.5)))
 
 
-def _tally(sizes: Mapping[str, int]) -> str:
-    return first_few([f"{label!r} ({size})" for label, size in sizes.items()], 10)
-
-
 def _event_choice(label: str) -> Choice:
     return Choice(Note("{label!r} is the event", label=label), {"event": label})
 
@@ -58,7 +49,7 @@ def which_event(name: str, sizes: Mapping[str, int]) -> Question:
     message = Note(
         "Outcome {name!r} has the labels {labels}. Which one is the event?",
         name=name,
-        labels=_tally(sizes),
+        labels=tally(sizes),
     )
     return Question("event", (name,), message, tuple(map(_event_choice, reversed(list(sizes)))))
 
@@ -83,29 +74,7 @@ def several_labels(
     if family and family.has_time:
         if is_stray and sizes[rarest] < SMALLEST_CLASS:
             choices += left_out
-        censored = [label for label in labels if label_key(label) in ("0", "censored", "alive")]
-        events = [label for label in labels if label not in censored]
-        if len(censored) == 1:
-            first = event if event in events else events[0]
-            merged = [f"{name}={label}:{first}" for label in events if label != first]
-            label = Note("Any of {labels} is the event", labels=listing(events))
-            choices.append(Choice(label, {"recode": merged, "event": first}))
-        choices += [
-            Choice(
-                Note("{label!r} is the event; the others end follow-up without it", label=label),
-                {"event": label, "accept": [name]},
-            )
-            for label in ([event] if event else events)
-        ]
-        message = Note(
-            "The status {name!r} has {count} values: {labels}. Survival needs an event and "
-            "censoring. Competing events are not modelled, and treating them as censoring makes "
-            "risks too high. What do the values mean?",
-            name=name,
-            count=len(labels),
-            labels=_tally(sizes),
-        )
-        return Question("competing_events", (name,), message, tuple(choices))
+        return several_statuses(name, sizes, event, choices)
     if family is None:
         # Whoever says that a code is an amount need not be asked about that code again.
         amount = {"family": GAUSSIAN.name} | ({"accept": [name]} if unknown else {})
@@ -127,7 +96,7 @@ def several_labels(
         "{row}. What do they mean?",
         name=name,
         count=len(labels),
-        labels=_tally(sizes),
+        labels=tally(sizes),
         rarest=rarest,
         row=int(first_rows[rarest]),
     )
@@ -138,9 +107,9 @@ def _ranked(labels: Iterable[str]) -> list[str]:
     """From the lowest, if they are numbers or words for grades. Otherwise none."""
     if are_numbers(labels := list(labels)):
         return labels
-    if not all(label_key(label) in _GRADES for label in labels):
-        return []
-    return sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
+    ranked = list(as_ordered_numbers(labels))
+    is_lettered = all(len(label) == 1 and label.isascii() and label.isalpha() for label in labels)
+    return ranked if len(ranked) == len(labels) and not is_lettered else []
 
 
 def _cuts(name: str, sizes: Mapping[str, int]) -> list[Choice]:
@@ -214,7 +183,7 @@ def small_classes(name: str, sizes: Mapping[str, int], ordered: bool) -> list[Qu
     message = Note(
         "Outcome {name!r} has too few patients in {labels}. Each class needs at least {least}.",
         name=name,
-        labels=_tally(small),
+        labels=tally(small),
         least=SMALLEST_CLASS,
     )
     if not choices:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from diagnostat.errors import Choice, DataError, Question, listing
 from diagnostat.messages import Note
+from diagnostat.options.declared.rows import OF_ROWS
 from diagnostat.tables.answered import MOST_COUNTED, AnsweredTable
 from diagnostat.tables.checks.sample import CheckedRows, accept, codes_of
 from diagnostat.tables.roles.assignment import SortedColumns
@@ -18,6 +19,9 @@ _COUNT = re.compile(
     r"^(?:n|num|number|no|wt|weights?|cases|patients|total)$|\b(?:counts?|freq\w*)$"
     r"|^(?:n|num|number|no) (?:of )?(?:patients|cases|people|subjects|obs)$|例[数數]|[频頻人][数數]"
 )
+_PLAIN_COUNT = re.compile(
+    r"^(?:n|counts?|freq\w*|cases|(?:n |number of )?patients|[例频頻人][数數])$"
+)
 _MOST_CELLS = 5_000
 _FEWEST_SETS = 10
 
@@ -25,13 +29,15 @@ _FEWEST_SETS = 10
 def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iterator[Question]:
     """A row for each combination of a few categories, as no list of patients has."""
     n_rows = len(sample.y)
-    if not 4 <= n_rows <= _MOST_CELLS or len(sample.variables) > 12 or sample.y.ndim > 1:
+    if not 4 <= n_rows <= _MOST_CELLS or len(sample.variables) > 12:
         return
+    timed = sample.y.ndim > 1
     columns = {variable.name: cells for variable, cells in sample.columns()}
     numbers = {variable.name: cells for variable, cells in sample.columns() if not variable.levels}
     numbers |= {n: c.to_numpy(float, na_value=np.nan) for n, c in aside.items() if is_numeric(c)}
     codes = {name: codes_of(cells) for name, cells in columns.items()}
-    codes[""] = codes_of(sample.y)
+    codes[""] = codes_of(sample.y[:, 1:] @ [1, 2][: sample.y.shape[1] - 1] if timed else sample.y)
+    times = [codes_of(sample.y[:, 0])] if timed else []
     for name in sorted(numbers, key=lambda name: not _COUNT.search(words(name))):
         cells, named = numbers[name], _COUNT.search(words(name))
         counts = np.all((cells >= 0) & (cells % 1 == 0)) and n_rows < cells.sum() <= MOST_COUNTED
@@ -39,15 +45,17 @@ def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iter
             continue
         others = [codes[other] for other in codes if other != name]
         few = [each for each in others if each.max() < min(12, n_rows / 2)]
-        grid = np.prod([each.max() + 1.0 for each in few])
         # A column of percentages may stand beside the counts.
         if len(few) < max(2, len(others) - bool(named)) or codes[""].max() >= min(12, n_rows / 2):
             continue
+        few += times  # a life table has a row for each time as well
+        grid = np.prod([each.max() + 1.0 for each in few])
         if len(np.unique(few, axis=1).T) < n_rows:
             continue
         by_chance = np.prod(1 - np.arange(n_rows) / grid)  # that no two patients are alike
         complete = n_rows == grid and cells.sum() >= 20
-        if complete or by_chance < (0.5 if named else 0.003):
+        is_plain = timed and _PLAIN_COUNT.search(words(name))  # times seldom repeat anyway
+        if complete or is_plain or by_chance < (0.5 if named else 0.003):
             if name in sample.accepted:
                 return
             message = Note(
@@ -64,23 +72,32 @@ def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iter
             return
 
 
+def sets_with_one(codes: np.ndarray, marked: np.ndarray) -> tuple[int, int] | None:
+    """How many groups there are, and how many have one of the rarer mark; None if by chance."""
+    known = codes >= 0
+    sizes, cases = np.bincount(codes[known]), np.bincount(codes[known], marked[known])
+    sizes, cases = sizes[sizes > 0], cases[sizes > 0]
+    if len(sizes) < _FEWEST_SETS or not 2 <= np.median(sizes) <= 12:
+        return None
+    share = cases.sum() / sizes.sum()
+    if share > 0.5:
+        share, cases = 1 - share, sizes - cases
+    found = int(np.sum((cases == 1) & (sizes > 1)))
+    chances = sizes * share * (1 - share) ** (sizes - 1) * (sizes > 1)
+    spread = np.sqrt(np.sum(chances * (1 - chances)))
+    return (
+        (len(sizes), found)
+        if found >= max(0.85 * len(sizes), chances.sum() + 3.1 * spread)
+        else None
+    )
+
+
 def matched_questions(sample: CheckedRows, keys: Mapping[str, np.ndarray]) -> Iterator[Question]:
     """Small groups of rows, nearly each with a case and a control, as chance would not give."""
     if sample.outcome is None or not sample.outcome.is_binary:
         return
     for name, codes in keys.items():
-        known = codes >= 0
-        sizes, cases = np.bincount(codes[known]), np.bincount(codes[known], sample.y[known])
-        sizes, cases = sizes[sizes > 0], cases[sizes > 0]
-        if len(sizes) < _FEWEST_SETS or not 2 <= np.median(sizes) <= 12:
-            continue
-        share = cases.sum() / sizes.sum()
-        if share > 0.5:
-            share, cases = 1 - share, sizes - cases
-        found = np.sum((cases == 1) & (sizes > 1))
-        chances = sizes * share * (1 - share) ** (sizes - 1) * (sizes > 1)
-        spread = np.sqrt(np.sum(chances * (1 - chances)))
-        if found < 0.85 * len(sizes) or found < chances.sum() + 3.1 * spread:
+        if not (found := sets_with_one(codes, sample.y)):
             continue
         if name in sample.accepted:
             return
@@ -89,14 +106,14 @@ def matched_questions(sample: CheckedRows, keys: Mapping[str, np.ndarray]) -> It
             "with the rarer outcome. Are these matched sets? Ignoring the matching biases odds "
             "ratios towards 1, and risks from such a sample are not those of a population.",
             name=name,
-            count=len(sizes),
-            found=int(found),
+            count=found[0],
+            found=found[1],
         )
         choices = []
         if sample.analysis.takes_strata:
             label = Note("Yes: compare within sets, by conditional logistic regression")
             choices.append(Choice(label, {"strata": name}))
-        if known.all():
+        if codes.min() >= 0:
             label = Note("Keep each group's rows together, without comparing within it")
             choices.append(Choice(label, {"patient_id": name}))
         choices.append(accept(name, Note("No, the rows were not matched")))
@@ -113,7 +130,7 @@ def split_record_questions(
     outcome: str,
 ) -> list[Question]:
     """Columns filled in for a patient, but not in the `rows` that have the outcome."""
-    if patient_id == "" or {"join_rows", "counts"} & set(table.answers):
+    if patient_id == "" or table.answers.keys() & OF_ROWS:
         return []
     ranks = {name: patient_rank(name, cells) for name, cells in columns.identifiers.items()}
     keys = [patient_id] if patient_id else [name for name in ranks if ranks[name] is not None]

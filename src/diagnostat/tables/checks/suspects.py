@@ -54,11 +54,18 @@ def is_material(values: np.ndarray, suspect: np.ndarray) -> bool:
 
 
 def missing_codes(name: str, values: np.ndarray, zeros_are_usual: bool = False) -> list[float]:
-    """The codes among a column's sorted values."""
+    """The codes among a column's sorted values. One code can hide another, as 999 does 99."""
+    found: list[float] = []
+    while more := _plainest_codes(name, values, zeros_are_usual):
+        found, values = found + more, values[~np.isin(values, more)]
+    return sorted(found)
+
+
+def _plainest_codes(name: str, values: np.ndarray, zeros_are_usual: bool) -> list[float]:
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 3 or len(values) < 12:
         return []
-    high = _codes_at_the_top(distinct, counts)
+    high = max(_codes_at_the_top(distinct, counts), _block_of_codes(distinct, counts))
     inside = len(distinct) - high
     low = _codes_at_the_bottom(name, distinct[:inside], counts[:inside], zeros_are_usual)
     found = [*distinct[:low], *distinct[inside:]]
@@ -74,6 +81,22 @@ def _is_spike(counts: np.ndarray, at: int) -> bool:
     """Far commoner than the values beside it."""
     beside = np.delete(counts[max(at - 6, 0) : at + 7], min(at, 6))
     return bool(counts[at] >= max(6, 0.01 * counts.sum(), 4 * beside.max()))
+
+
+def _block_of_codes(distinct: np.ndarray, counts: np.ndarray) -> int:
+    """A registry keeps the top of a field for codes, as SEER does 988 to 999 for a size."""
+    ceiling = 10 ** np.ceil(np.log10(max(distinct[-1], 10) + 0.5))
+    block = (distinct >= min(0.98 * ceiling, ceiling - 10)) | (is_code(distinct) & (distinct > 76))
+    size = int(np.argmin(block[::-1]))
+    for found in range(size, 1, -1):
+        codes, rest = distinct[-found:], np.repeat(distinct[:-found], counts[:-found])
+        if ceiling < 100 or len(rest) < max(10, counts[-found:].sum() / 4) or np.any(codes % 1):
+            continue
+        middle = rest[len(rest) // 2]
+        reach = max(rest[-1] - middle, (rest[-1] - rest[0]) / 2)
+        if codes[0] - middle >= 1.5 * reach and codes[0] - rest[-1] >= 0.15 * ceiling:
+            return found
+    return 0
 
 
 def _codes_at_the_top(distinct: np.ndarray, counts: np.ndarray) -> int:

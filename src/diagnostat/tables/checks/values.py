@@ -50,6 +50,7 @@ def _suspects(sample: CheckedRows) -> np.ndarray:
             )
             found |= reach > 3 * np.fmax(high - middle, middle - low)
         widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
+        found |= (np.log10(high + 0.5) % 1 > 0.95) & (widest > 0.15 * high) & (high >= 90)
         found |= suspects.is_code(high) & ((high > 10) | (widest > 1) | ~sample.whole)
         few_negative = ((ordered[:, 1:] > ordered[:, :-1]) & (ordered[:, :-1] < 0)).sum(axis=1) <= 4
         found |= (low < 0) & (few_negative | suspects.is_code(low))
@@ -114,7 +115,10 @@ def _about(
         return
     units = magnitudes.two_units(name, values, int(sample.numeric.sum()))
     if units and not _differs_by_sex(sample, cells, units.cut):
-        yield _units_question(name, values, units, as_it_is, predictor)
+        if predictor and _are_place_codes(values, units.cut):
+            yield _place_question(name, values)
+        else:
+            yield _units_question(name, values, units, as_it_is, predictor)
         return
     low, high = magnitudes.wild_limits(values, int(sample.numeric.sum()))
     outside = (values < low) | (values > high)
@@ -132,6 +136,28 @@ def _about(
         limits = "..".join(level_name(end) if np.isfinite(end) else "" for end in (low, high))
         missing = Choice(Note("Read such values as missing"), {"valid": [f"{name}={limits}"]})
         yield Question("wild_value", (name,), message, (missing, as_it_is))
+
+
+def _are_place_codes(values: np.ndarray, cut: float) -> bool:
+    """Long whole numbers that share their first digits, as the counties of a province do."""
+    groups = values[values < cut], values[values > cut]
+    close = all(np.ptp(each) < 0.2 * each[0] for each in groups if each[0] > 0)
+    return bool(values[0] >= 1000 and not np.any(values % 1) and close)
+
+
+def _place_question(name: str, values: np.ndarray) -> Question:
+    count = len(np.unique(values))
+    message = Note(
+        "{name!r} holds {count} long whole numbers in tight clusters, from {low:.0f} to "
+        "{high:.0f}. Are they codes, such as those of counties or hospitals?",
+        name=name,
+        count=count,
+        low=values[0],
+        high=values[-1],
+    )
+    coded = Choice(Note("They are codes: give each its own effect"), {"categorical": [name]})
+    choices = [leave_out(name), accept(name, Note("They are amounts"))]
+    return Question("number_codes", (name,), message, (*[coded] * (count <= 100), *choices))
 
 
 def _differs_by_sex(sample: CheckedRows, cells: np.ndarray, cut: float) -> bool:

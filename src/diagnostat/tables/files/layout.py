@@ -17,6 +17,7 @@ from diagnostat.tables.typing.cells import (
     MEASUREMENT_MARKS,
     MISSING_MARKS,
     decimal_marks,
+    is_export_mark,
     is_value,
     level_name,
     may_be_list,
@@ -69,7 +70,11 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> Header
     if header_row is None:
         _require_names(names, valued, at)
     under = list(map(tidy, rows[below[0]][:_HEAD_COLUMNS])) if below else []
-    if _is_subheader(names, under, body, valued):
+    if len(below) > 1 and rows[below[1]][0].startswith("CDE_ID:"):  # TCGA's three rows of names
+        end = below[1] + 1
+        skipped = _rows(below[0] + 1, end)
+        notes.append(Note("{rows}, under the header, skipped as descriptions.", rows=skipped))
+    elif _is_subheader(names, under, body, valued):
         second = list(map(tidy, rows[below[0]]))
         end = below[0] + 1
         unnamed = any(low and not high for high, low in zip_longest(names, second))
@@ -94,19 +99,40 @@ def find_header(rows: Sequence[Sequence[str]], header_row: int | None) -> Header
 
 def _first_wide_row(rows: Sequence[Sequence[str]], filled: list[int]) -> int:
     counts = sorted(filter(None, filled))
-    usual = counts[len(counts) * 3 // 4]
-    return next(
+    usual, comments = counts[len(counts) * 3 // 4], _comment_rows(rows, filled)
+    wide = (
         n
-        for n, count in enumerate(filled)
+        for n, count in enumerate(filled[comments:], comments)
         if count >= usual
         or (count > usual / 2 and not _REMARK.match(next(filter(str.strip, rows[n]))))
     )
+    return next(wide, comments)
+
+
+def _comment_rows(rows: Sequence[Sequence[str]], filled: list[int]) -> int:
+    """How many rows that start with # stand above the names, as in cBioPortal's files.
+
+    A lone one may be the header itself, unless words follow it where numbers come later.
+    """
+    marked = [
+        not count or row[0].lstrip().startswith("#")
+        for row, count in zip(rows, filled, strict=True)
+    ]
+    if all(marked) or not any(filled[: (at := marked.index(False))]):
+        return 0
+    cells = [cell.strip() for cell in rows[at][:_HEAD_COLUMNS]]
+    if any(map(is_value, cells)) or any(cell in _NO_VALUE for cell in cells[1:] if cell):
+        return 0
+    if _only_units(cells[1:]) and filled[at] > 1:
+        return 0
+    below = zip_longest(*(row[:_HEAD_COLUMNS] for row in rows[at + 1 :]), fillvalue="")
+    return at if np.count_nonzero(filled[:at]) > 1 or any(map(_holds_values, below)) else 0
 
 
 def _holds_values(cells: Sequence[str]) -> bool:
     seen: list[bool] = []
     for cell in map(str.strip, cells):
-        if cell not in _NO_VALUE:
+        if cell not in _NO_VALUE and not is_export_mark(cell):
             seen.append(is_value(cell))
             if len(seen) == 5:
                 break
@@ -137,6 +163,7 @@ def _is_subheader(
 ) -> bool:
     """Whether the row under the header is words above numbers, and not the first patient."""
     over = [row[n] for n in valued if n < len(row) and row[n] not in MISSING_MARKS]
+    over = [cell for cell in over if not is_export_mark(cell)]
     if not over or any(is_value(cell.lstrip("<>≤≥=＜＞ ")) for cell in over):
         return False
     others = [

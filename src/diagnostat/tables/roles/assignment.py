@@ -17,12 +17,14 @@ from diagnostat.tables.roles.names import (
     named_as_codes,
     reason_to_set_aside,
 )
+from diagnostat.tables.roles.survey import design_column, may_be_design
 from diagnostat.tables.roles.ticks import unticked
 from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.columns import Column
 from diagnostat.tables.typing.variables import Variable, encode_column, infer_variable, is_numeric
 
 _MOST_BYSTANDERS = 60
+_CROWDED = ("too many levels", "too many codes")
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def sort_columns(
                 _add(result, name, column, name in coded or guessed)
             else:
                 result.set_aside[name] = reason
-                if reason in ("identifier", "row counter", "too many levels", "unnamed"):
+                if reason in ("identifier", "row counter", "unnamed") or reason in _CROWDED:
                     result.aside[name] = column.cells
                 if reason == "constant" and column.cells.hasnans:
                     result.one_valued[name] = column.cells
@@ -138,6 +140,8 @@ def _judge(table: Table, name: str, coded: bool, first: bool) -> tuple[Column, s
         reason = Note("date")
     if reason is None and is_unnamed(name) and not is_numeric(column.cells):
         reason = Note("unnamed")
+    if may_be_design(name) and (found := design_column(name, column.cells)) and found.is_sure:
+        reason = Note("survey design")
     return column, reason
 
 

@@ -1,7 +1,8 @@
 """Tie together the rows that must share a fold: a patient's, and a row's copies."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from diagnostat.errors import Choice, Question
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import ANALYSES
+from diagnostat.tables.checks.beside import varies_within
 from diagnostat.tables.checks.rows import matched_questions
 from diagnostat.tables.checks.sample import CheckedRows, accept
 from diagnostat.tables.reading import Table
@@ -20,6 +22,8 @@ from diagnostat.tables.roles.names import is_personal_name, patient_rank
 from diagnostat.tables.roles.patients import find_patients, repeat_note
 from diagnostat.tables.typing.variables import Variable, encode_column, is_numeric
 
+REPEATED = Note("a repeat of another row")  # in the flow of patients
+
 
 @dataclass
 class Links:
@@ -28,6 +32,7 @@ class Links:
     notes: list[str]
     questions: list[Question] = field(default_factory=list)
     is_label: bool = False  # `column` only names patients, and is no predictor
+    repeats: np.ndarray | None = None  # (n_rows,), those to leave out; no `patients` then
 
 
 def link_rows(
@@ -38,8 +43,12 @@ def link_rows(
     patient_id: str | None,
     matched: bool,
     counted: bool,
+    design: Collection[str] = (),
 ) -> Links:
-    """`matched`: the sets are known. `counted`: each row stands for several patients."""
+    """`matched`: the sets are known. `counted`: each row stands for several patients.
+
+    Rows that differ in a column of the `design` are no repeats of each other.
+    """
     if counted and not patient_id:
         return Links(None, None, [])
     column, patients, said = find_patients(table, rows, patient_id, columns.identifiers)
@@ -49,9 +58,43 @@ def link_rows(
     copies = find_copies(sample)
     if patient_id is None and not matched:
         _find_key(links, sample, columns, copies)
-    if copies is not None:
+    others = [table.raw(name).iloc[rows] for name in design]
+    if links.patients is not None and links.column:
+        if _are_repeats(links.patients, sample, others):
+            _count_once(links, links.patients)
+    elif links.patients is None and copies is not None and patient_id is None:
+        least = 0.01 if sample.analysis.predicts or sample.y.ndim > 1 else 0.05
+        if copies.max() + 1 <= (1 - least) * len(copies) and _are_repeats(copies, sample, others):
+            _count_once(links, copies)
+    if copies is not None and links.repeats is None:
         _tie_copies(links, copies, sample.analysis.predicts)
     return links
+
+
+def _are_repeats(patients: np.ndarray, sample: CheckedRows, others: list[pd.Series]) -> bool:
+    """Whether a patient's rows are all alike, and keeping them would change an estimate.
+
+    Equal numbers of rows change none, but nobody dies twice.
+    """
+    if sample.y.ndim == 1 and np.ptp(np.bincount(patients)) == 0:
+        return False
+    columns = chain(sample.y.reshape(len(patients), -1).T, sample.values.T, others)
+    return not any(varies_within(each, patients).any() for each in columns)
+
+
+def _count_once(links: Links, patients: np.ndarray) -> None:
+    links.repeats, links.patients, links.questions = pd.Index(patients).duplicated(), None, []
+    links.notes = [repeats_note(int(links.repeats.sum()), int(patients.max()) + 1)]
+
+
+def repeats_note(count: int, patients: int) -> Note:
+    return Note(
+        "Left out, as they repeat another row's outcome and predictors: {count} "
+        "row{count:plural}. Each of the {patients} patients counts once. If they are different "
+        "patients, give an empty `patient_id`.",
+        count=count,
+        patients=patients,
+    )
 
 
 def patients_of(
@@ -104,7 +147,8 @@ def _find_key(
     """Among columns whose names say nothing, find matched sets or the patient's identifier."""
     aside = {**columns.identifiers, **columns.aside}
     found = keys.candidates(sample, aside)
-    if any(patient_rank(name, cells) == 0 for name, cells in columns.identifiers.items()):
+    is_numbered = any(patient_rank(n, cells) == 0 for n, cells in columns.identifiers.items())
+    if is_numbered:
         # The table numbers its patients, so those who share a name are different people.
         found = {name: found[name] for name in found if not is_personal_name(name)}
     codes = {name: keys.as_codes(cells) for name, cells in found.items()}
@@ -124,8 +168,8 @@ def _find_key(
     if copies is not None:
         originals = np.unique(copies, return_index=True)[1]
     key = keys.find_key(sample, found, labels, originals)
-    if key is None:
-        if pair := keys.find_fixed_pair(sample, originals):
+    if key is None or (is_numbered and not key.is_label):  # a measurement overrules no identifier
+        if not is_numbered and (pair := keys.find_fixed_pair(sample, originals)):
             first, second, links.patients = pair
             note = Note(
                 "{first!r} and {second!r} repeat together far more than chance allows, so the "

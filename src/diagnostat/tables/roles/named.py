@@ -1,9 +1,11 @@
 """The columns that the user or the analysis named."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from diagnostat.errors import DataError
 from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.patient_records import spent_on_rows
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.roles.target import Request
 
@@ -18,6 +20,7 @@ class Roles:
     reserved: list[str]  # the outcome, the time, the patient's identifier and the like
     patient_id: str | None
     matched: bool = False  # whether the sets are already known
+    design: Mapping[str, str] = field(default_factory=dict)  # `entry` and the like -> its column
 
 
 def name_roles(
@@ -43,6 +46,7 @@ def name_roles(
         )
     )
     held += [table.answers[key] for key in ("counts", "join_rows") if key in table.answers]
+    held += spent_on_rows(table, table.answers)
     if request is not None:
         name, *time = table.require([request.name, *as_names(request.time or None)])
         if request.time and not time:

@@ -12,6 +12,7 @@ from diagnostat.tables.typing.cells import narrow
 from diagnostat.tables.typing.variables import is_numeric
 
 MAX_UNASKED_LEVELS = 100  # a text column with more is used only when the user names it
+_MOST_KINDS = 12  # of numbers that are taken for categories by their column's name
 
 # Patterns for a name as `words` spells it.
 _PERSON = r"(?:patient|pat|pt|subject|subj|participant|person|case|study|record|chart)"
@@ -56,6 +57,10 @@ _KIND = re.compile(
     r"|marital(?: status)?|histology|a?etiology|diagnosis|department|code)$"
     r"|(?:民族|种族|血型|职业|婚姻|婚姻状况|类型|類型|分型|部位|科室|病因|地区|诊断|代码|编码)$"
 )
+_CODE_LIST = re.compile(
+    r"\b(?:county|fips|district|province|postal|tract|icd(?: ?o)?(?: ?\d+)?|primary site|code)$"
+    r"|(?:区划|区县|县|省份|街道|乡镇|邮编|代码|编码|[区县]码)$"
+)
 _TALLY = re.compile(r"^(?:n|no|num|number|total) |\b(?:at|to|from|since|per)\b")
 
 
@@ -92,10 +97,16 @@ def is_bookkeeping(name: str, names: Sequence[str]) -> bool:
 def named_as_codes(name: str, column: pd.Series) -> bool:
     """Whether a few whole numbers stand under a name such as race or blood type."""
     spelt = words(name)
-    if not _KIND.search(spelt) or _MEASURE.search(spelt) or _TALLY.search(spelt):
+    if not (_KIND.search(spelt) or _CODE_LIST.search(spelt)) or not _is_no_amount(spelt):
         return False
     distinct = column.dropna().unique() if is_numeric(column) else ()
-    return 2 < len(distinct) <= min(12, len(column) / 5) and not any(v % 1 for v in distinct)
+    return 2 < len(distinct) <= min(_MOST_KINDS, len(column) / 5) and not any(
+        v % 1 for v in distinct
+    )
+
+
+def _is_no_amount(spelt: str) -> bool:
+    return not (_MEASURE.search(spelt) or _TALLY.search(spelt))
 
 
 def could_name_patients(name: str) -> bool:
@@ -152,7 +163,7 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
     low, high, spelt = values.min(), values.max(), words(name)
     if low == high:
         return Note("constant")
-    if low > 1000 and _are_dates(spelt, values, low, high):
+    if low > 1000 and not _CODE_LIST.search(spelt) and _are_dates(spelt, values, low, high):
         return Note("date")
     if low < 0 or np.any(values[:100] % 1) or np.any(values != np.floor(values)):
         return None  # nothing is numbered with fractions, whatever its name (NO is nitric oxide)
@@ -160,6 +171,8 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
     unique, span = distinct == len(values), high - low + 1
     if distinct > 2 and named_as_identifier(name):
         return Note("identifier")
+    if distinct > _MOST_KINDS and low >= 100 and _CODE_LIST.search(spelt) and _is_no_amount(spelt):
+        return Note("too many codes")
     if distinct > 2 and (is_unnamed(name) or _COUNTER.match(spelt)):
         rising = np.mean(np.diff(values) > 0) > 0.9
         if rising or (first and (unique or is_unnamed(name))):
@@ -187,6 +200,13 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
     if distinct >= 10 and same_length and long and np.any(values % 10):
         return Note("identifier")
     return None
+
+
+def holds_dates(name: str, column: pd.Series, typed_so: bool = False) -> bool:
+    """`typed_so`: its cells are written as dates. Others are numbers, such as 20240131."""
+    if typed_so or not is_numeric(column) or not column.notna().any():
+        return typed_so
+    return column.min() > 1000 and reason_to_set_aside(name, column) == "date"
 
 
 def _are_dates(spelt: str, values: np.ndarray, low: float, high: float) -> bool:

@@ -16,16 +16,20 @@ from diagnostat.tables.answers import cell_answers
 from diagnostat.tables.checks import outcomes
 from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.outcomes import MOST_CLASSES
-from diagnostat.tables.outcome import (
-    event_position,
-    follow_up_times,
-    negative_times,
-    require_two_labels,
-)
+from diagnostat.tables.checks.status import likeliest_events, plain_event
+from diagnostat.tables.outcome import event_position, require_two_labels
 from diagnostat.tables.quoted import among
 from diagnostat.tables.reading import Names, as_names
 from diagnostat.tables.roles.competing import sort_statuses
 from diagnostat.tables.roles.names import reason_to_set_aside
+from diagnostat.tables.roles.survival import (
+    Target,
+    left_blank,
+    with_checked_event,
+    with_later_rows,
+    with_time,
+)
+from diagnostat.tables.roles.time_names import means_censored
 from diagnostat.tables.typing.cells import label_key, level_name, matching
 from diagnostat.tables.typing.columns import FEW
 from diagnostat.tables.typing.variables import (
@@ -35,7 +39,6 @@ from diagnostat.tables.typing.variables import (
     natural_order,
     numbers,
 )
-from diagnostat.validation.endings import coded_endings
 
 Horizons = float | Sequence[float] | None
 
@@ -58,29 +61,32 @@ class Request:
         return self.competing not in (None, "", [], ())
 
 
-@dataclass(frozen=True)
-class Target:
-    """While there are questions, `outcome` and `y` are a guess that lets the other checks run."""
-
-    outcome: Outcome
-    y: np.ndarray  # for the rows asked for; NaN where it is missing
-    notes: tuple[str, ...] = ()
-    questions: tuple[Question, ...] = ()
-    cautions: tuple[str, ...] = ()
-
-
 def read_target(
     table: AnsweredTable, rows: np.ndarray, request: Request, analysis: Capabilities
 ) -> Target:
     family = _family(request)
     if family and analysis.families:
         require_choice(Note("family"), family.name, analysis.families)
-    name, accepted = request.name, request.name in table.answers.get("accept", ())
-    graded, timed = bool(family and family.is_ordered), bool(family and family.has_time)
-    several = bool(family and family.has_classes)
+    if request.time:
+        status = _read_labels(table, with_later_rows(table, rows), request, family, analysis)
+        return with_time(table, rows, status, request.time, request.horizon, analysis)
     open_to_numbers = family.is_amount if family else request.event is None
     if open_to_numbers and (found := _as_number(table, rows, request, analysis)):
         return found
+    target = _read_labels(table, rows, request, family, analysis)
+    return with_checked_event(target, None) if analysis.needs_event else target
+
+
+def _read_labels(
+    table: AnsweredTable,
+    rows: np.ndarray,
+    request: Request,
+    family: Facts | None,
+    analysis: Capabilities,
+) -> Target:
+    name, accepted = request.name, request.name in table.answers.get("accept", ())
+    graded, timed = bool(family and family.is_ordered), bool(family and family.has_time)
+    several = bool(family and family.has_classes)
     column = table.column(name, "categorical")
     codes, labels = level_codes(column.cells.iloc[rows])
     # Where codes have value labels, a code names its label.
@@ -92,10 +98,14 @@ def read_target(
         event = named.get(level_name(event), event)
     if request.competes:
         statuses = sort_statuses(name, column.cells, rows, event, request.competing, named)
-        target = Target(statuses.outcome, statuses.codes, column.notes, statuses.questions)
-        return _with_time(table, rows, request, target, analysis)
+        return Target(statuses.outcome, statuses.codes, column.notes, statuses.questions)
     if timed and [label_key(label) for label in labels] in (["1"], ["true"]):
         labels.append("0" if labels == ["1"] else "false")  # nobody was censored
+    is_tick = timed and len(labels) == 1 and not (accepted or means_censored(labels[0]))
+    if is_tick and left_blank(table, name)[rows].sum() > max(5, len(rows) / 20):
+        event, labels = labels[0], [*labels, "censored"]  # a blank is asked about
+    if timed and event is None:
+        event = plain_event(labels)
     require_two_labels(name, labels)
     sizes = dict(zip(labels, np.bincount(codes + 1, minlength=len(labels) + 1)[1:], strict=True))
     declared = [*named.values(), *map(level_name, getattr(column.cells.dtype, "categories", ()))]
@@ -127,6 +137,10 @@ def read_target(
                     name, sizes, first, None if chosen is None else labels[chosen], family, analysis
                 )
             )
+        if timed:
+            guess = likeliest_events(name, labels, None if chosen is None else labels[chosen])
+            y = np.array([*(label in guess for label in labels), np.nan])[codes]
+            return Target(Outcome(name, guess[0], OTHER), y, column.notes, tuple(questions))
         outcome = Outcome(name, classes=tuple(ranked), ordered=graded)
         y = np.array([*map(ranked.index, labels), np.nan])[codes]
         return Target(outcome, y, column.notes, tuple(questions))
@@ -137,8 +151,8 @@ def read_target(
             questions.append(outcomes.which_event(name, sizes))
     outcome = Outcome(name, labels[position], labels[1 - position] if len(labels) == 2 else OTHER)
     y = np.where(codes < 0, np.nan, codes == position)
-    target = Target(outcome, y, column.notes, tuple(questions))
-    return _with_time(table, rows, request, target, analysis) if timed else target
+    is_assumed = request.event is None and not (questions or graded or plain_event(labels))
+    return Target(outcome, y, column.notes, tuple(questions), is_assumed=is_assumed)
 
 
 def require_one_outcome(table: AnsweredTable, request: Request) -> None:
@@ -265,32 +279,3 @@ def _in_order(name: str, labels: list[str], order: Names, named: dict[str, str])
             labels=listing(absent),
         )
     return ranked
-
-
-def _with_time(
-    table: AnsweredTable, rows: np.ndarray, request: Request, target: Target, analysis: Capabilities
-) -> Target:
-    name = str(request.time)
-    try:
-        given = [] if request.horizon is None else np.ravel(request.horizon).astype(float).tolist()
-    except (TypeError, ValueError):
-        given = [np.nan]
-    if not all(0 < each < np.inf for each in given):
-        raise DataError("`horizon` is {value!r}. Give a time above 0.", value=request.horizon)
-    y = coded_endings(follow_up_times(table, name)[rows], target.y, bool(target.outcome.competing))
-    if not np.any((y[:, 1] == 1) & (y[:, 0] >= 0)):
-        raise DataError("No patient with the event has a follow-up time in {name!r}.", name=name)
-    outcome = replace(target.outcome, time=name, horizons=tuple(dict.fromkeys(given)))
-    questions = negative_times(name, y[:, 0], table.sheet.cells.index[rows])
-    if not target.questions:
-        questions += outcomes.unseen_horizons(outcome, y, name in table.answers.get("accept", ()))
-    cautions: tuple[str, ...] = ()
-    if outcome.non_event == OTHER and analysis.predicts:
-        cautions = (
-            Note(
-                "Outcomes other than {event!r} were treated as censoring. If they are competing "
-                "events, the risks are too high.",
-                event=outcome.event,
-            ),
-        )
-    return Target(outcome, y, target.notes, (*target.questions, *questions), cautions)

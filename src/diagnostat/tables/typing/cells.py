@@ -17,7 +17,14 @@ MISSING_MARKS = (
 # Missing only among measurements: elsewhere "-" is a negative test and "null" a genotype.
 MEASUREMENT_MARKS = (
     *("-", "--", "---", "–", "—", "——", "/", "\\", "\\n", "null", "missing", "unknown"),
+    *("not reported", "not available"),
     *("未查", "未测", "未測", "未做", "未检", "未檢", "缺失", "不详", "不詳", "未知"),
+)
+# As the exports of SEER, TCGA, the GDC and a pivot table write a blank.
+_EXPORT_MARK = re.compile(
+    r"\s*(?:'--|blank\(s\)|[(（](?:blanks?|空白?|null)[)）]"
+    r"|\[(?:not (?:available|applicable|evaluated|reported)|unknown|discrepancy|pending)\])\s*",
+    re.IGNORECASE,
 )
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
@@ -44,7 +51,8 @@ DATE = re.compile(
 
 # After a line break: the start of what may be a number, a date or a mark.
 _NO_PLAIN_START = re.compile(
-    rf"\n(?:[^\w(]|[\d\uff00-\uffff]|(?=[adfjmnosADFJMNOS])(?i:{_MONTH}[- ]\d|(?:n/?an?|null)\n))"
+    rf"\n(?:[^\w(]|[\d\uff00-\uffff]|(?=[adfjmnosADFJMNOS])(?i:{_MONTH}[- ]\d|(?:n/?an?|null)\n)"
+    r"|[Bb]lank\(s\))"
 )
 
 
@@ -59,6 +67,10 @@ def are_plain(texts: list[str]) -> bool:
         and unicodedata.is_normalized("NFC", spaced)
         and lines.count("\n") == len(texts) + 1
     )
+
+
+def is_export_mark(cell: object) -> bool:
+    return isinstance(cell, str) and _EXPORT_MARK.fullmatch(cell) is not None
 
 
 def tidy(text: str) -> str:

@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from diagnostat.tables.typing.cells import (
     DATE,
     MISSING_MARKS,
     are_plain,
+    is_export_mark,
     is_genotype,
     label_key,
     level_name,
@@ -35,11 +37,17 @@ _LARGEST = 1e100  # beyond this, or below its reciprocal, a variance overflows o
 
 
 def type_column(
-    name: str, cells: pd.Series, sheet: Sheet, options: TableFile, kind: str | None = None
+    name: str,
+    cells: pd.Series,
+    sheet: Sheet,
+    options: TableFile,
+    kind: str | None = None,
+    levels: Collection[str] = (),
 ) -> Column:
     """Type cells as they look, or as `kind` demands: "numeric", "categorical" or "text".
 
-    The marks in `options` are this column's own, without its name.
+    The marks in `options` are this column's own, without its name. An export's mark for a blank
+    stays a label if it is among the `levels` that a model knows.
     """
     added, removed = (
         {tidy(str(mark)) for mark in marks} for marks in (options.missing, options.not_missing)
@@ -56,7 +64,7 @@ def type_column(
                 "Column {name!r} must hold numbers, but it holds dates. Correct it.", name=name
             )
         return Column(cells, is_date=True)
-    distinct = Distinct(name, cells, set(MISSING_MARKS) - removed, added)
+    distinct = Distinct(name, cells, removed | (set(levels) - set(MISSING_MARKS)), added)
     if isinstance(cells.dtype, pd.CategoricalDtype) and kind != "numeric":
         return _declared(distinct)
     if kind == "text":
@@ -91,6 +99,7 @@ def stay_as_written(labels: frozenset[str]) -> bool:
         return False
     keys = set(map(label_key, labels))
     is_marked = not set(MISSING_MARKS).isdisjoint(map(narrow, labels))
+    is_marked = is_marked or any(map(is_export_mark, labels))
     return len(keys) == len(labels) and not keys <= {"true", "false"} and not is_marked
 
 

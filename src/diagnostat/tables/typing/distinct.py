@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.messages import Note
-from diagnostat.tables.typing.cells import label_key, level_name, narrow, tidy
+from diagnostat.tables.typing.cells import (
+    MISSING_MARKS,
+    is_export_mark,
+    label_key,
+    level_name,
+    narrow,
+    tidy,
+)
 
 
 @dataclass(frozen=True)
@@ -24,18 +31,21 @@ class Column:
 class Distinct:
     """A column's distinct cells, less the missing ones, so that each is looked at once."""
 
-    def __init__(self, name: str, cells: pd.Series, marks: set[str], added: set[str]) -> None:
+    def __init__(self, name: str, cells: pd.Series, removed: set[str], added: set[str]) -> None:
+        """The usual marks for a blank apply, less those `removed` and with those `added`."""
         try:
             codes, values = pd.factorize(cells)
         except TypeError:  # lists, as Parquet and frames can hold
             codes, values = pd.factorize(cells.map(str, na_action="ignore"))
         found = values.tolist()
         texts = [tidy(level_name(value)) for value in found]
-        keys = set(map(label_key, added))
+        marks, keys = set(MISSING_MARKS) - removed, set(map(label_key, added))
         kept = [
             n
             for n, text in enumerate(texts)
-            if narrow(text) not in marks and not (keys and label_key(text) in keys)
+            if narrow(text) not in marks
+            and not (keys and label_key(text) in keys)
+            and not (is_export_mark(found[n]) and text not in removed)
         ]
         renumbered = np.full(len(texts) + 1, -1)
         renumbered[kept] = range(len(kept))

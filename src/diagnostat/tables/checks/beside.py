@@ -1,0 +1,71 @@
+"""The columns beside the outcome, which say what its rows and times mean.
+
+They matter whether or not they are predictors, so they are read here whatever their role.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from diagnostat.errors import DataError
+from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.names import holds_dates
+from diagnostat.tables.roles.time_names import is_about_time
+from diagnostat.tables.typing.columns import Column
+from diagnostat.tables.typing.variables import is_numeric, level_codes
+
+_FIRST, _LAST, _MOST_NAMED = 80, 20, 100  # the columns of a wide table that are looked at
+_MOST_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Beside:
+    table: Table
+    rows: np.ndarray
+    skipped: Collection[str] = ()
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        names, sheet = self.table.names, self.table.sheet
+        named = [name for name in names[_FIRST:-_LAST] if is_about_time(name)][:_MOST_NAMED]
+        near = [*names[:_FIRST], *named, *names[-_LAST:]]
+        cells = sheet.cells.loc[:, sheet.cells.columns.isin(near)].iloc[self.rows]
+        part, found = replace(self.table, sheet=replace(sheet, cells=cells)), {}
+        for name in dict.fromkeys(near):
+            with suppress(DataError):  # it says so itself, if it is used
+                if name not in self.skipped and (column := part.column(name)).cells.notna().any():
+                    found[name] = column
+        return found
+
+    @cached_property
+    def numbers(self) -> dict[str, np.ndarray]:
+        return {
+            name: column.cells.to_numpy(float, na_value=np.nan)
+            for name, column in self.columns.items()
+            if is_numeric(column.cells) and not holds_dates(name, column.cells)
+        }
+
+    def labelled(self, most: int) -> Iterator[tuple[str, np.ndarray, list[str]]]:
+        """Each column with from two to `most` values: its name, codes (-1 if blank) and labels."""
+        for name, column in self.columns.items():
+            if 2 <= column.cells.nunique() <= most:
+                yield name, *level_codes(column.cells)
+
+
+def some_of(count: int) -> np.ndarray:
+    """Positions spread over a long table, enough to show what it is like."""
+    if count <= _MOST_ROWS:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, _MOST_ROWS, replace=False))
+
+
+def varies_within(values: np.ndarray | pd.Series, groups: np.ndarray) -> np.ndarray:
+    """For each group, whether its rows differ. A blank differs from a value."""
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    firsts = np.zeros(groups.max() + 1, dtype=np.intp)
+    firsts[groups] = codes
+    return np.bincount(groups, codes != firsts[groups]) > 0

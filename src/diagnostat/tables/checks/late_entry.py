@@ -1,0 +1,63 @@
+"""Patients who came under observation after the clock had started."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from diagnostat.errors import Choice, Question
+from diagnostat.messages import Note
+from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.formulas import as_new_time, span
+from diagnostat.tables.checks.outcomes import usual_horizon
+from diagnostat.tables.checks.sample import CheckedRows, accept
+from diagnostat.tables.roles.time_names import is_duration_name, is_entry_name
+
+
+def entry_question(sample: CheckedRows, beside: Beside, taken: Collection[str]) -> Question | None:
+    """A column that is below the time in every row, although the two cover the same range."""
+    y = sample.y[sample.rows]
+    found = {
+        name: strength
+        for name, values in beside.numbers.items()
+        if name not in taken and (strength := _strength(name, values, y[:, 0]))
+    }
+    if not found or any(name in sample.accepted for name in found):
+        return None
+    assert sample.outcome and sample.outcome.time
+    name, time = max(found, key=found.__getitem__), sample.outcome.time
+    message = Note(
+        "{name!r} is below the time {time!r} in every row, as the time of entering the study "
+        "would be. Did patients come under observation only then? Counting them as at risk "
+        "before it makes survival look too good, and can reverse an effect.",
+        name=name,
+        time=time,
+    )
+    choices = []
+    if sample.analysis.takes_design:
+        choices.append(Choice(Note("Yes: each patient is at risk from then"), {"entry": name}))
+    options = as_new_time(beside.table, span(name, [time]), [time])
+    if sample.analysis.predicts:  # the horizon was on the other clock
+        options["horizon"] = usual_horizon(y[:, 0] - beside.numbers[name], y[:, 1])
+    choices += [
+        Choice(Note("Yes: count each patient's follow-up from then"), options),
+        accept(name, Note("No: everyone was followed from time 0")),
+    ]
+    return Question("late_entry", (name,), message, tuple(choices))
+
+
+def _strength(name: str, values: np.ndarray, times: np.ndarray) -> float:
+    """How often it would pass the time if it were unrelated; 0 if it is no time of entry."""
+    known = ~np.isnan(values)
+    if known.mean() < 0.9 or known.sum() < 20 or np.nanmin(values) < 0:
+        return 0.0
+    values, times, is_named = values[known], times[known], is_entry_name(name)
+    if np.mean(values > times) > 0.01 or len(np.unique(values)) < (3 if is_named else 8):
+        return 0.0
+    # A time that is cut short by the end of follow-up, such as a stay, often equals it.
+    if np.mean((values == times) & (times > 0)) > (0.1 if is_named else 0.02):
+        return 0.0
+    chance = float(np.mean(np.searchsorted(np.sort(times), values)) / len(times))
+    if is_named:
+        return 1 + chance if chance * len(times) > 4 + 3 * np.sum(values > times) else 0.0
+    least = 0.08 if is_duration_name(name) or times.min() > np.median(times) / 4 else 0.12
+    return chance if chance > least and chance * len(times) > 15 else 0.0

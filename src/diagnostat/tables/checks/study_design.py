@@ -1,0 +1,107 @@
+"""Ask what the rows and times are, where a table is not one row for each patient from time 0."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from diagnostat.errors import Question
+from diagnostat.families.outcome import Outcome
+from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.checks import survey
+from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.endpoints import endpoint_question, other_endpoints
+from diagnostat.tables.checks.late_entry import entry_question
+from diagnostat.tables.checks.matched_cohort import matched_cohort_question
+from diagnostat.tables.checks.patient_rows import (
+    Histories,
+    history_question,
+    named_endpoint_question,
+)
+from diagnostat.tables.checks.sample import CheckedRows
+from diagnostat.tables.checks.stacked import stacked_question
+from diagnostat.tables.checks.unequal_follow_up import unequal_question
+from diagnostat.tables.roles.assignment import SortedColumns
+from diagnostat.tables.roles.linking import Links
+from diagnostat.tables.roles.named import Roles
+
+ABOUT_TIMES = ("split_time", "time_dates")  # kinds of question
+
+
+@dataclass
+class LayoutFindings:
+    questions: list[Question] = field(default_factory=list)
+    leaks: list[str] = field(default_factory=list)  # other endpoints, kept on request
+    cautions: list[str] = field(default_factory=list)
+
+
+def still_open(
+    of_outcome: Sequence[Question], layout: list[Question], others: list[Question]
+) -> list[Question]:
+    """The `layout` and `others`, less those about columns that an earlier question will settle."""
+    spent = {name for each in of_outcome if each.kind in ABOUT_TIMES for name in each.columns}
+    layout = [each for each in layout if not spent.issuperset(each.columns)]
+    spent |= {name for each in layout for name in each.columns}
+    others = [each for each in others if not spent.issuperset(each.columns or [""])]
+    if any(each.kind == "stacked_imputations" for each in layout):
+        others = [each for each in others if each.kind not in ("identifier", "matched_sets")]
+    return layout + others
+
+
+def check_layout(
+    table: AnsweredTable,
+    rows: np.ndarray,
+    sample: CheckedRows,
+    columns: SortedColumns,
+    links: Links,
+    roles: Roles,
+    family_given: bool,
+) -> LayoutFindings:
+    found, outcome = LayoutFindings(), sample.outcome
+    own = [outcome.name, outcome.time or ""] if outcome else []
+    beside = Beside(table, rows[sample.rows], [*own, *roles.design.values()])
+    design = survey.design_columns(sample, beside, roles.design, roles.reserved)
+    found.cautions += survey.unweighted_caution(sample, design, roles.design)
+    of_rows = row_question(table, rows, sample, links, outcome, roles.design)
+    asked = [of_rows, survey.survey_question(sample, design, roles.design)]
+    if outcome and outcome.facts.has_event:
+        others = other_endpoints(sample, beside)
+        used = [name for name in others if name in columns.variables]
+        found.leaks += [name for name in used if name in sample.accepted]
+        if doubtful := [name for name in used if name not in sample.accepted]:
+            asked.append(endpoint_question(doubtful))
+        if outcome.time is None:
+            asked.append(unequal_question(sample, beside, family_given))
+        elif not of_rows and "entry" not in roles.design:
+            asked.append(entry_question(sample, beside, [*others, *roles.reserved]))
+        if outcome.time and not (of_rows or roles.matched or roles.patient_id is not None):
+            asked.append(matched_cohort_question(sample, columns, links))
+    found.questions += filter(None, asked)
+    return found
+
+
+def row_question(
+    table: AnsweredTable,
+    rows: np.ndarray,
+    sample: CheckedRows,
+    links: Links,
+    outcome: Outcome | None,
+    design: Mapping[str, str],
+) -> Question | None:
+    """The one question that says what a patient's rows are."""
+    if "imputed" not in table.answers and "counts" not in table.answers:
+        stacked = stacked_question(table, table.patient_rows())
+        if stacked and stacked.columns[0] not in sample.accepted:
+            return stacked
+    if outcome is None:
+        return None
+    beside = Beside(table, rows[sample.rows], (outcome.name, outcome.time or ""))
+    if question := named_endpoint_question(beside, sample.accepted):
+        return question
+    if links.column is None or links.patients is None or "entry" in design:
+        return None
+    if not outcome.facts.has_event or links.patients.max() + 1 == len(rows):
+        return None
+    histories = Histories.of(table, rows, sample.y, outcome, links.column, links.patients)
+    predictors = [name for each in sample.variables if (name := table.find(each.name))]
+    return history_question(histories, predictors, sample.analysis, sample.accepted)

@@ -1,0 +1,106 @@
+"""A yes-or-no outcome, where some groups were watched for much longer than others."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from diagnostat.errors import Choice, Question
+from diagnostat.messages import Note
+from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.follow_up import as_survival
+from diagnostat.tables.checks.leaks import area_between
+from diagnostat.tables.checks.sample import CheckedRows, ranks
+from diagnostat.tables.roles.time_names import is_calendar_name, is_duration_name, is_follow_up_name
+
+_FEWEST = 10
+_MOST_PREDICTORS = 100
+
+
+def unequal_question(sample: CheckedRows, beside: Beside, family_given: bool) -> Question | None:
+    """Among those without the event, a predictor tells how long a patient was followed."""
+    events = sample.y[sample.rows] == 1
+    for name, times in beside.numbers.items():
+        free = ~events & (times >= 0)
+        if name in sample.accepted or free.sum() < 3 * _FEWEST or not _may_be_time(name, times):
+            continue
+        if times[free].std() < 0.2 * times[free].mean() or np.sum(events & (times >= 0)) < 5:
+            continue
+        for predictor, upper in _splits(sample, name, free):
+            if _is_cut_short(name, times, events, upper):
+                medians = sorted(np.median(times[free & side]) for side in (upper, ~upper))
+                if medians[1] > 1.3 * medians[0]:
+                    return _question(sample, name, times, predictor, medians, family_given)
+    return None
+
+
+def _may_be_time(name: str, times: np.ndarray) -> bool:
+    if is_calendar_name(name) or np.nanmin(times) < 0 or len(np.unique(times)) < 8:
+        return False
+    return bool(np.nanmin(times) < np.nanmedian(times) / 4)
+
+
+def _splits(sample: CheckedRows, name: str, free: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Each predictor that the `free` rows' times depend on, and the rows on one side of it."""
+    for variable, cells in zip(sample.variables[:_MOST_PREDICTORS], sample.cells, strict=False):
+        if variable.name == name:
+            continue
+        if variable.levels:
+            sides = [cells == code for code in range(1, min(len(variable.levels), 6))]
+        else:
+            middle = np.nanmedian(cells)
+            sides = [cells > middle if np.any(cells > middle) else cells == middle]
+        for side in sides:
+            if min(np.sum(free & side), np.sum(free & ~side)) >= _FEWEST:
+                yield variable.name, side
+
+
+def _is_cut_short(name: str, times: np.ndarray, events: np.ndarray, upper: np.ndarray) -> bool:
+    """Whether the sides differ in follow-up, and within each side events end it early."""
+    known = times >= 0
+    free = known & ~events
+    places = ranks(times[free])
+    shift = abs(places[upper[free]].mean() - places[~upper[free]].mean())
+    if shift < 0.2 or shift * np.sqrt(12 * free.sum() * upper[free].var()) < 4:
+        return False
+    if is_follow_up_name(name):
+        return True
+    sides = [(times[known & events & side], times[free & side]) for side in (upper, ~upper)]
+    sides = [(short, long) for short, long in sides if len(short) >= 5]
+    if not sides or any(np.quantile(short, 0.1) > 0.3 * np.median(long) for short, long in sides):
+        return False
+    areas = [area_between(*each) for each in sides]
+    area = np.average(areas, weights=[len(short) for short, _ in sides])
+    if is_duration_name(name):
+        return bool(area > 0.65)
+    # With no name to go by, the others' times must end abruptly, as a study does.
+    ends = (np.quantile(long, [0.25, 0.75, 1]) for _, long in sides)
+    return bool(area > 0.72 and all(top - high < high - low for low, high, top in ends))
+
+
+def _question(
+    sample: CheckedRows,
+    name: str,
+    times: np.ndarray,
+    predictor: str,
+    medians: list[float],
+    family_given: bool,
+) -> Question:
+    message = Note(
+        "{name!r} looks like a length of follow-up, and it depends on {predictor!r}: among "
+        "patients without the event, its median is {short:g} in one group and {long:g} in "
+        "another. Those who are watched for longer have more events, so a yes-or-no outcome "
+        "would give a false effect.",
+        name=name,
+        predictor=predictor,
+        short=medians[0],
+        long=medians[1],
+    )
+    choices = (
+        *as_survival(sample, name, times, family_given),
+        Choice(
+            Note("The outcome covers the same period for everyone: leave this column out"),
+            {"exclude": [name], "accept": [name]},
+        ),
+        Choice(Note("It is known beforehand, so keep it"), {"accept": [name]}),
+    )
+    return Question("follow_up", (name,), message, choices)
