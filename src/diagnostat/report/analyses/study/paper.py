@@ -26,6 +26,7 @@ from diagnostat.report.parts import judging
 from diagnostat.report.parts.cohort import note_blocks
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.impact import impact_figures
+from diagnostat.report.parts.prognosis import prognosis_blocks
 from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph
@@ -61,6 +62,7 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
         *_performance(result, cohorts, say),
         *comparison_blocks(result, say),
         *shap_blocks(result, say),
+        *_risk_groups(result, cohorts, bool(nomogram), say),
         *rival_blocks(result, say),
         *score_blocks(result, say),
     ]
@@ -92,6 +94,15 @@ def study_report(result: StudyResult, calculator: Interactive | None, say: Say) 
         results=results,
         supplement=supplement,
     )
+
+
+def _risk_groups(
+    result: StudyResult, cohorts: list[Judged], has_nomogram: bool, say: Say
+) -> Iterator[Block]:
+    development = result.model.development
+    if result.predicts and development and development.risk_cuts:
+        nomogram = result.nomogram(result.recommended) if has_nomogram else None
+        yield from prognosis_blocks(cohorts, development.risk_cuts, say, nomogram)
 
 
 def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterator[Block]:

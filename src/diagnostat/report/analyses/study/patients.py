@@ -22,6 +22,7 @@ from diagnostat.text.cohort_names import VALIDATION_SET, names_itself
 from diagnostat.text.language import Say
 from diagnostat.validation.endings import ending_codes
 from diagnostat.wording.phrases import size_words
+from diagnostat.wording.prognosis import follow_up_sentence
 from diagnostat.wording.study.cohorts import (
     cohort_titles,
     development_title,
@@ -58,7 +59,9 @@ def patient_blocks(result: StudyResult, strongest: Iterable[str], say: Say) -> I
         tables=say.listing(refer(each.name) for each in tables),
     )
     yield Heading(say("Study population"))
-    yield Paragraph(say.sentences([*_population(result, say), where]))
+    titles = [development_title(result), *cohort_titles(result)]
+    followed = follow_up_sentence(judged_cohorts(result), titles, say)
+    yield Paragraph(say.sentences([*_population(result, say), followed, where]))
     yield _flow(result, say)
     yield from tables
     whose = development_title(result) if result.cohorts else ""

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.card import card_table, risks_table
-from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import LEVEL, dichotomy_words
+from diagnostat.wording.prognosis import risk_group_names
 from diagnostat.wording.study.model import comparator_words
 
 
