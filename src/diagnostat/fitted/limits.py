@@ -140,3 +140,12 @@ def centile_gap(cells: np.ndarray, centiles: np.ndarray) -> float:
     below = np.searchsorted(ordered, centiles - slack, "left") / len(cells)
     up_to = np.searchsorted(ordered, centiles + slack, "right") / len(cells)
     return float(np.maximum(below - shares, shares - up_to).max(initial=0))
+
+
+def joined_scales(earlier: Scale, later: Scale) -> Scale:
+    """The ranges and limits of both, with the centiles of the later."""
+    span, limits = (
+        np.stack([np.minimum(a, b)[..., 0], np.maximum(a, b)[..., 1]], axis=-1)
+        for a, b in zip(earlier[:2], later[:2], strict=True)
+    )
+    return Scale(span, limits, later.centiles)

@@ -25,6 +25,7 @@ def _from_version_2(old: Manifest) -> Manifest:
         "variables": list(map(_with_wider_limits, old["variables"])),
         "answers": lasting(columns, {}, old["answers"]),
         "earlier_answers": [],
+        "sources": [],
         "unit_unknown": supplied_columns(columns, old["answers"]),
         "development": old["development"] and _development_from_version_2(old["development"]),
         "parent": old["parent"] and old["parent"] | {"rows": None},

@@ -1,6 +1,6 @@
 """The fitted models of a study, ready for new patients."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -15,16 +15,32 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Model, variables_used
 from diagnostat.fitted.development import Development, Parent
+from diagnostat.fitted.eligibility import (
+    criteria_beforehand,
+    eligibility,
+    require_applicable,
+    with_lifting,
+)
 from diagnostat.fitted.limits import Scale, outside, plausible_ranges
 from diagnostat.fitted.matching.layouts import choose_layout
 from diagnostat.fitted.matching.likeness import Wanted, wanted_outcome
 from diagnostat.fitted.matching.questions import absent_questions, label_questions
 from diagnostat.fitted.new_values import column_questions
 from diagnostat.fitted.shap import explain_model, require_explainable
+from diagnostat.fitted.sources import (
+    Beyond,
+    StoredSource,
+    check_sources,
+    recorded_names,
+    with_given_columns,
+)
 from diagnostat.fitted.stored_units import discarded_questions, open_in_model_units
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable, open_unanswered
 from diagnostat.tables.answers import Answers
+from diagnostat.tables.criteria import standing_criteria
+from diagnostat.tables.expressions.entries import stored_definitions
+from diagnostat.tables.expressions.tree import Expression, columns_in
 from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.labelling.settling import labels_for_model
 from diagnostat.tables.new_rows import NewRows, read_if_possible, read_new_rows
@@ -39,13 +55,16 @@ _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in
 @dataclass(frozen=True)
 class NewPatients(NewRows):
     table: AnsweredTable
-    impossible: np.ndarray  # (n_rows, n_variables), among the variables that the model uses
-    empty: np.ndarray  # (n_rows,): every one of those is blank
+    impossible: np.ndarray  # (n_rows, n_variables)
+    beyond: Mapping[str, Beyond]  # by each column that the model uses, or derives one from
+    empty: np.ndarray  # (n_rows,): every variable that it uses is blank
+    unmet: Mapping[str, np.ndarray]  # by criterion of its study: the rows that do not meet it
 
     @property
     def refused(self) -> np.ndarray:
         """The rows that get no prediction."""
-        return self.empty | self.impossible.any(axis=1)
+        wrong = (each.rows for each in self.beyond.values())
+        return np.any([self.empty, self.table.is_hidden, *wrong], axis=0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +94,7 @@ class DiagnosticModel:
     # Columns for which `fill` or `recode` supplies a number, in a file that kept no conversions.
     unit_unknown: tuple[str, ...] = ()
     earlier_answers: tuple[dict[str, Any], ...] = ()  # of those it came from, the latest first
+    sources: tuple[StoredSource, ...] = ()  # of the derived columns and the criteria in `answers`
 
     @property
     def origin(self) -> Note | None:
@@ -182,27 +202,11 @@ class DiagnosticModel:
         such variable is read.
         """
         used, names = self.used(model), [variable.name for variable in self.variables]
-        needed, scales = {names[j] for j in used}, {n: self._scale(j) for j, n in enumerate(names)}
+        scales = {name: self.scale(j) for j, name in enumerate(names)}
         if outcome and self.outcome_scale:
-            needed.add(outcome.time or outcome.name)
             scales[outcome.time or outcome.name] = self.outcome_scale
-        wanted = self.wanted(used, outcome)
-        known = {*names, self.outcome.name, *(each.name for each in wanted)}
-        named, given = open_unanswered(table, answers, verbatim=True)
-        kept = (self.answers, *self.earlier_answers)
-        named, stored = choose_layout(named, given, kept, wanted, known)
-        if outcome:  # a name that the user typed for it is a slip, and no question
-            named.require(
-                {outcome.name, outcome.time or ""} - {self.outcome.name, self.outcome.time, ""}
-            )
-        ask(absent_questions(named, wanted, known))
-        given |= labels_for_model(given, named, self.labels, self.variables, self.outcome, outcome)
-        opened, questions = open_in_model_units(
-            named, given, stored, scales, needed, self.unit_unknown
-        )
-        self._require_conditions(opened)
-        ask(q for each in wanted if each.levels for q in label_questions(opened, each))
-        ask(questions)
+        scales = {e.variable.name: e.scale for e in self.sources if e.scale} | scales
+        opened, behind, criteria = self._open(table, answers, used, outcome, scales)
         new = read_new_rows(opened, [self.variables[j] for j in used], outcome)
         values = np.full((len(new.values), len(names)), np.nan, order="F")
         values[:, used] = new.values
@@ -211,14 +215,94 @@ class DiagnosticModel:
         values[:, others] = read_if_possible(opened, [self.variables[j] for j in others])
         accepted = {opened.find(name) for name in opened.answers.get("accept", ())}
         judged = [j for j in used if opened.find(names[j]) not in accepted]
-        impossible = np.zeros(values.shape, dtype=bool, order="F")
-        impossible[:, judged] = outside(values[:, judged], self.limits[judged])
+        wrong, said = check_sources(opened, [e for e in self.sources if e.variable.name in behind])
         ask(question for j in judged for question in self._questions(opened, j, values[:, j]))
         # Where other columns show that the patient is real, the model treats them as it was judged.
         telling = [*used, *others] if self._met_such_blanks(model) else used
         empty = np.isnan(values[:, telling]).all(axis=1)
-        parts = vars(replace(new, values=values))
-        return NewPatients(**parts, impossible=impossible, empty=empty & bool(used))
+        unmet, flagged = eligibility(opened, criteria)
+        parts = vars(replace(new, values=values, notes=(*new.notes, *said, *flagged)))
+        wrong = {names[j]: Beyond.of(values[:, j], self.limits[j]) for j in judged} | wrong
+        return NewPatients(
+            **parts,
+            impossible=outside(values, self.limits) & np.isin(range(len(names)), judged),
+            beyond=wrong,
+            empty=empty & bool(used),
+            unmet=unmet,
+        )
+
+    def _open(
+        self,
+        table: TableLike | Table,
+        answers: Mapping[str, Any],
+        used: list[int],
+        outcome: Outcome | None,
+        scales: Mapping[str, Scale],
+    ) -> tuple[AnsweredTable, set[str], list[Expression]]:
+        """Also the sources that must be read, and the criteria that are only to be flagged.
+
+        With an `outcome`, the model is being judged, and its criteria exclude rows.
+        """
+        wanted = self.wanted(used, outcome)
+        known = {*self.known_names, *(each.name for each in wanted)}
+        named, given = open_unanswered(table, answers, verbatim=True)
+        kept = (self.answers, *self.earlier_answers)
+        sought = {
+            e.name: e for e in (*self.as_recorded(named, given, wanted, self.answers), *wanted)
+        }
+        named, stored = choose_layout(named, given, kept, [*sought.values()], known)
+        outline = with_given_columns(named, given)
+        if outcome:  # a name that the user typed for it is a slip, and no question
+            outline.require(
+                {outcome.name, outcome.time or ""} - {self.outcome.name, self.outcome.time, ""}
+            )
+        recorded, screened, flagged = self.as_recorded(named, given, wanted, stored), [], []
+        if outcome:
+            names = [name for each in standing_criteria(stored, given) for name in columns_in(each)]
+            screened = self.as_recorded(named, given, [*map(Wanted, map(Variable, names))], stored)
+        else:
+            flagged = criteria_beforehand(stored, given, self.outcome)
+            stored = {**stored, "where": []}
+        sure = {each.name for each in (*recorded, *wanted)}
+        extra = [each for each in screened if each.name not in sure]
+        absent = absent_questions(outline, [*recorded, *extra], known)
+        ask(each if each.columns[0] in sure else with_lifting(each) for each in absent)
+        given |= labels_for_model(
+            given, outline, self.labels, self.variables, self.outcome, outcome
+        )
+        needed = sure | {each.name for each in extra}
+        opened, questions = open_in_model_units(
+            named, given, stored, scales, needed, self.unit_unknown
+        )
+        self._require_conditions(opened)
+        ask(questions if opened.is_hidden.all() else ())
+        require_applicable(opened, screened)
+        derived = [each for each in wanted if each.name not in {e.name for e in recorded}]
+        for group in (recorded, derived):
+            ask(q for each in group if each.levels for q in label_questions(opened, each))
+        ask(questions)
+        return opened, needed - {each.name for each in wanted}, flagged
+
+    @property
+    def known_names(self) -> set[str]:
+        variables = (*self.variables, *(each.variable for each in self.sources))
+        return {self.outcome.name, *(each.name for each in variables)}
+
+    def as_recorded(
+        self,
+        table: Table,
+        given: Mapping[str, Any],
+        wanted: list[Wanted],
+        stored: Mapping[str, Any],
+    ) -> list[Wanted]:
+        """With each derived column's sources in its place, unless the table has only that."""
+        own = {each.name: each for each in wanted}
+        names = recorded_names(with_given_columns(table, given), own, stored_definitions(stored))
+        sources = {each.variable.name: each.wanted for each in self.sources}
+        known = sources | {
+            name: each for name, each in own.items() if each.summary or name not in sources
+        }
+        return [known.get(name) or Wanted(Variable(name)) for name in names]
 
     def wanted(self, positions: list[int], outcome: Outcome | None = None) -> list[Wanted]:
         """These variables and the outcome, as another table's columns are compared with them."""
@@ -230,7 +314,7 @@ class DiagnosticModel:
         centiles = self.outcome_scale.centiles if self.outcome_scale else None
         return [*found, *(wanted_outcome(outcome, centiles, built) if outcome else ())]
 
-    def _scale(self, position: int) -> Scale:
+    def scale(self, position: int) -> Scale:
         return Scale(self.ranges[position], self.limits[position], self.centiles[position])
 
     def _questions(self, table: AnsweredTable, j: int, cells: np.ndarray) -> Iterator[Question]:
@@ -238,7 +322,7 @@ class DiagnosticModel:
         if self.development:
             blank = self.development.summaries[j].missing / self.development.rows
         yield from list(discarded_questions(table, name, self.centiles[j, 3], blank)) or (
-            column_questions(self.variables[j], cells, *self._scale(j), table.unconverted.get(name))
+            column_questions(self.variables[j], cells, *self.scale(j), table.unconverted.get(name))
         )
 
     def _require_conditions(self, table: AnsweredTable) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diagnostat.fitted.limits import CENTILES
+from diagnostat.tables.derived import in_working_order
 from diagnostat.tables.expressions.entries import stored_criteria, stored_definitions
 
 Manifest = dict[str, Any]  # model.json, as it is read
@@ -52,6 +53,14 @@ class _Variable(_Scale):
     unit: str
 
 
+class _Source(_Record):
+    name: str
+    levels: list[str]
+    unit: str
+    scale: _Scale | None
+    date: bool
+
+
 class _Answers(_Record, extra="forbid"):
     censored: Literal["limit", "half", "missing"] = "limit"
     labels: str = ""
@@ -68,7 +77,7 @@ class _Answers(_Record, extra="forbid"):
 
     @model_validator(mode="after")
     def _can_be_parsed(self) -> Self:
-        stored_definitions(vars(self))
+        in_working_order(stored_definitions(vars(self)))
         stored_criteria(vars(self))
         return self
 
@@ -189,6 +198,7 @@ class _Manifest(_WithAnswers):
     prevalence: Share | None
     earlier_answers: list[_Answers]
     unit_unknown: list[str]
+    sources: list[_Source]
     targets: dict[Literal["threshold", "sensitivity", "specificity"], Share]
     outcome_scale: _Scale | None
     cautions: list[_Note | str]

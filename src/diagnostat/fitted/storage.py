@@ -24,6 +24,7 @@ from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.parts import PartReader, PartWriter
+from diagnostat.fitted.sources import StoredSource
 from diagnostat.messages import note_from_data, note_to_data
 from diagnostat.runtime.output import staged_file
 from diagnostat.tables.characteristics import Summary
@@ -38,6 +39,7 @@ _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
 _OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons", "competing")
 _SUMMARY = ("known", "missing", "counts", "mean", "sd", "quartiles", "symmetric")
 _FINGERPRINT = ("columns", "digest", "rows", "built_on")
+_VARIABLE = ("name", "levels", "unit")
 _SCALE = ("range", "limits", "centiles")
 _PARENT = ("digest", "model", "method", "rows")
 
@@ -75,7 +77,7 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "written_by": diagnostat.__version__,
         "outcome": _fields(model.outcome, _OUTCOME),
         "variables": [
-            _fields(each, ("name", "levels", "unit"))
+            _fields(each, _VARIABLE)
             | {"range": span.tolist(), "limits": limits.tolist(), "centiles": centiles.tolist()}
             for each, span, limits, centiles in zip(
                 model.variables, model.ranges, model.limits, model.centiles, strict=True
@@ -87,9 +89,13 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "answers": model.answers,
         "earlier_answers": model.earlier_answers,
         "unit_unknown": model.unit_unknown,
+        "sources": [
+            _fields(each.variable, _VARIABLE)
+            | {"scale": _of_scale(each.scale), "date": each.is_date}
+            for each in model.sources
+        ],
         "targets": model.targets,
-        "outcome_scale": model.outcome_scale
-        and {key: each.tolist() for key, each in zip(_SCALE, model.outcome_scale, strict=True)},
+        "outcome_scale": _of_scale(model.outcome_scale),
         "cautions": list(map(note_to_data, model.cautions)),
         "development": model.development and _described(model.development),
         "parent": model.parent and _fields(model.parent, _PARENT),
@@ -97,6 +103,14 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
         "parts": writer.parts,
     }
     return {_MANIFEST: _json(manifest), **writer.files}
+
+
+def _of_scale(scale: Scale | None) -> Manifest | None:
+    return {key: e.tolist() for key, e in zip(_SCALE, scale, strict=True)} if scale else None
+
+
+def _scale(stored: Manifest | None) -> Scale | None:
+    return Scale(*(np.array(stored[key], dtype=float) for key in _SCALE)) if stored else None
 
 
 def _described(development: Development) -> Manifest:
@@ -216,8 +230,7 @@ def _load(archive: zipfile.ZipFile, path: Path) -> DiagnosticModel:
 
 def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
     entries, models, parent = manifest["variables"], manifest["models"], manifest["parent"]
-    scale = manifest["outcome_scale"]
-    variables = tuple(Variable(**_arguments(each, ("name", "levels", "unit"))) for each in entries)
+    variables = tuple(Variable(**_arguments(each, _VARIABLE)) for each in entries)
     parts = PartReader(variables, archive.read).read(manifest["parts"])
     return DiagnosticModel(
         outcome=Outcome(**_arguments(manifest["outcome"], _OUTCOME)),
@@ -233,7 +246,13 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
         answers=manifest["answers"],
         earlier_answers=tuple(manifest["earlier_answers"]),
         targets=manifest["targets"],
-        outcome_scale=scale and Scale(*(np.array(scale[key], dtype=float) for key in _SCALE)),
+        outcome_scale=_scale(manifest["outcome_scale"]),
+        sources=tuple(
+            StoredSource(
+                Variable(**_arguments(each, _VARIABLE)), _scale(each["scale"]), each["date"]
+            )
+            for each in manifest["sources"]
+        ),
         cautions=tuple(map(note_from_data, manifest["cautions"])),
         development=manifest["development"] and _development(manifest["development"]),
         parent=parent and Parent(**_arguments(parent, _PARENT)),

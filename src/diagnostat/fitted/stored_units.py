@@ -39,7 +39,7 @@ def open_in_model_units(
     `scales` are the model's, by column. Where the values of a `needed` one cannot show it, there
     is a question. `unit_unknown` is as a `DiagnosticModel` has it.
     """
-    as_written = {key: value for key, value in stored.items() if key not in _ON_NUMBERS}
+    as_written = {key: value for key, value in stored.items() if key not in (*_ON_NUMBERS, "where")}
     first = open_answered(table, answers, stored=as_written, verbatim=True)
     stored = _without_unreadable(first, stored, needed)
     opened = open_answered(first, stored=stored)
@@ -162,8 +162,8 @@ def discarded_questions(
     """
     if (discarded := table.discarded.get(name)) is None:
         return
-    measured = (discarded > 0) & ~is_code(discarded)
-    count, kept = int(measured.sum()), int(table.raw(name).notna().sum())
+    measured = (discarded > 0) & ~is_code(discarded) & ~table.is_hidden
+    count, kept = int(measured.sum()), int(table.raw(name)[~table.is_hidden].count())
     if count <= (_MOSTLY_DISCARDED + blank) * (count + kept):
         return
     ranges = rules_for(table, name, table.lasting["valid"])

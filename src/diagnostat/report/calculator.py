@@ -16,7 +16,8 @@ from diagnostat.families.gaussian import INTERVAL_LEVEL
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.registry import title as model_title
 from diagnostat.report.calculator_evidence import evidence
-from diagnostat.report.calculator_fields import field_data, field_markup
+from diagnostat.report.calculator_fields import field_data, fields_markup
+from diagnostat.report.calculator_form import form_of
 from diagnostat.report.manuscript import asset
 from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.render.page import page
@@ -31,7 +32,7 @@ from diagnostat.wording.phrases import (
     target_words,
     threshold_words,
 )
-from diagnostat.wording.relabelled import relabelled
+from diagnostat.wording.relabelled import as_labelled_in, relabelled
 
 _MOST_FIELDS = 100
 
@@ -43,11 +44,14 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         return None
     used = sorted({j for equation in offered.values() for j in equation.used})
     shown = relabelled(saved)  # the fields follow rules that know the table's own names
+    fields, criteria = form_of(saved, used)
+    criteria = [(say.note(as_labelled_in(saved, rule)), formula) for rule, formula in criteria]
     data = {
         "link": saved.outcome.facts.link,
         "reach": REACH,
         "outputs": _outputs(shown, say),
-        "fields": field_data(saved, used),
+        "fields": field_data(saved, fields, say),
+        "criteria": [each for each in criteria if each[1]],
         "models": [_model(shown, name, used, say) for name in offered],
         "words": _words(say),
     }
@@ -59,8 +63,9 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
             f'<div class="about"{" hidden" * (k > 0)}>{_about(shown, name, say)}</div>'
             for k, name in enumerate(offered)
         ),
+        _for_whom([rule for rule, _ in criteria], say),
         '<div class="fields">',
-        *(field_markup(saved, j, say) for j in used),
+        *fields_markup(saved, fields, say),
         '</div><div class="result" role="status"></div>',
         f'<button type="reset">{escape(say("Clear for the next patient"))}</button></form>',
         *(
@@ -69,7 +74,8 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
         ),
         f"<noscript>{escape(say('The calculator needs JavaScript.'))}</noscript>",
         '<script type="application/json">' + text.replace("<", "\\u003c") + "</script>",
-        f"<style>{asset('calculator.css')}</style><script>{asset('calculator.js')}</script>",
+        f"<style>{asset('calculator.css')}</style>",
+        f"<script>{asset('expressions.js')}{asset('calculator.js')}</script>",
     ]
     return Interactive("calculator", "\n".join(parts))
 
@@ -120,6 +126,11 @@ def _switch(names: Sequence[str], say: Say) -> str:
 
 def _about(saved: DiagnosticModel, name: str, say: Say) -> str:
     return to_html([Paragraph(say.sentences(_sentences(saved, name, say)))])
+
+
+def _for_whom(rules: Sequence[str], say: Say) -> str:
+    said = say("It is for patients who meet these criteria: {rules}.", rules=say("; ").join(rules))
+    return to_html([Paragraph(said)]) if rules else ""
 
 
 def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
@@ -238,6 +249,11 @@ def _words(say: Say) -> dict[str, str]:
         "prompt": say("Enter a patient's values."),
         "correct": say("No prediction. Correct {names}.", names="{names}"),
         "text": say("Not a number."),
+        "date": say("Not a date. Write it like 2021-07-01."),
+        "unmet": say(
+            "The study would have excluded this patient, who does not meet: {names}.",
+            names="{names}",
+        ),
         "comma": say("Is the comma a decimal mark? Write a point, or leave it out."),
         "impossible": say("Impossible value, or another unit."),
         "far": say("Far outside the range that the model was built on."),

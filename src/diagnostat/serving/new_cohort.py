@@ -19,6 +19,7 @@ from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import patients_of
+from diagnostat.tables.source_columns import read_sources
 from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.tables.unmatched import require_matched
@@ -72,9 +73,8 @@ def read_cohort(
             left_out[reason], rows = count, rows[~marked[rows]]
     questions, refused = [], left_out.get("an impossible value", 0)
     if refused > max(_MOST_REFUSED * len(read), 1):
-        columns = np.flatnonzero(new.impossible[read].any(axis=0))
-        names = [saved.variables[j].name for j in columns]
-        questions.append(impossible_question(names, saved.limits[columns], refused))
+        limits = {name: e.limits for name, e in new.beyond.items() if e.rows[read].any()}
+        questions.append(impossible_question([*limits], np.array([*limits.values()]), refused))
     values, y = new.values[rows], new.y[rows]
     seen = saved.development.share_seen(values, y) if saved.development and len(y) else 0.0
     cautions = list(saved.cautions)
@@ -100,6 +100,7 @@ def read_cohort(
         Note("Left out, with {reason}: {count} row{count:plural}.", reason=reason, count=count)
         for reason, count in left_out.items()
     ]
+    used = [*(saved.variables[j].name for j in saved.used(model)), outcome.name, outcome.time or ""]
     cohort = Cohort(
         outcome=outcome,
         variables=saved.variables,
@@ -121,7 +122,8 @@ def read_cohort(
         cell_answers=opened.lasting,
         decisions=opened.decisions,
         cautions=tuple(cautions),
-        flow=Flow(len(opened), len(read), left_out),
+        flow=Flow(len(opened), len(opened.assessed_rows()), opened.exclusions() | left_out),
+        sources=read_sources(opened, [*filter(None, map(opened.find, used))], rows, patients),
         row_numbers=opened.sheet.cells.index.to_numpy()[rows],
     )
     return NewCohort(cohort, opened, seen == 1)

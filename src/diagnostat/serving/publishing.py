@@ -10,6 +10,7 @@ from diagnostat.fitted.development import Development
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.sources import stored_sources
 from diagnostat.judging.subgroups import count_by_horizon, count_events
 from diagnostat.tables.characteristics import Summary, summarise
 from diagnostat.tables.cohort import Cohort
@@ -41,6 +42,7 @@ def published_model(
         answers=cohort.cell_answers,
         targets=decision.targets,
         outcome_scale=outcome_scale(cohort),
+        sources=stored_sources(cohort.sources, cohort.patients),
     )
 
 

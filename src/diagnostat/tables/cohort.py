@@ -19,6 +19,7 @@ from diagnostat.tables.files.typed import from_frame
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.named import name_roles
 from diagnostat.tables.roles.target import Horizons, Request
+from diagnostat.tables.source_columns import SourceValues
 from diagnostat.tables.typing.variables import Variable, level_codes
 
 
@@ -57,6 +58,7 @@ class Cohort:
     row_numbers: np.ndarray | None = None  # (n_rows,), as a spreadsheet and our errors number them
     strata: np.ndarray | None = None  # (n_rows,), the matched set from 0; -1 if it is blank
     first_rows: np.ndarray | None = None  # for every row of the table, as `AnsweredTable` has them
+    sources: tuple[SourceValues, ...] = ()  # of the derived columns and the criteria
 
     @property
     def set_aside_notes(self) -> list[str]:
@@ -159,4 +161,5 @@ def prepare_cohort(
         row_numbers=table.sheet.cells.index.to_numpy()[rows],
         strata=level_codes(sets[0].iloc[rows])[0] if sets else None,
         first_rows=table.first_rows(),
+        sources=found.sources,
     )

@@ -1,17 +1,34 @@
 """Conversions of a unit, as `convert` writes them."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-NUMBER = r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
+from diagnostat.errors import DataError
+from diagnostat.tables.expressions.parsing import Vocabulary, parse
+from diagnostat.tables.expressions.tree import DIGITS, ColumnName, Constant, Expression, Operation
+
+NUMBER = f"[+-]?{DIGITS}"
 UNCHANGED = "x*1"  # says that a column is in the model's unit already
-_RULE = re.compile(
-    rf"(?:x|\(x(?=[+-])(?P<shift>{NUMBER})\))(?P<operator>[*/])(?P<factor>{NUMBER})"
-    rf"(?:(?=[+-])(?P<offset>{NUMBER}))?(?:ifx(?P<side>[<>])(?P<cut>{NUMBER}))?"
-)
+_X = ColumnName("x")
+_ONLY_X = Vocabulary(["x"], lambda name: name if name == "x" else None)
+
+
+class _LastStep(NamedTuple):
+    sign: str
+    number: float
+
+    @property
+    def signed(self) -> float:
+        return -self.number if self.sign == "-" else self.number
+
+
+def _less_its_number(expression: Expression, *signs: str) -> tuple[Expression, _LastStep | None]:
+    match expression:
+        case Operation(sign, (rest, Constant(number=float(number)))) if sign in signs:
+            return rest, _LastStep(sign, number)
+    return expression, None
 
 
 class Conversion(NamedTuple):
@@ -25,16 +42,25 @@ class Conversion(NamedTuple):
     @classmethod
     def of(cls, rule: str) -> "Conversion | None":
         """None if the rule cannot be read."""
-        found = _RULE.fullmatch(rule.replace(" ", ""))
-        if not found or not (factor := float(found["factor"])):
+        formula, word, condition = rule.replace(" ", "").partition("if")
+        try:
+            rest, offset = _less_its_number(parse(formula, _ONLY_X), "+", "-")
+            side, cut = (
+                _less_its_number(parse(condition, _ONLY_X), "<", ">") if word else (_X, None)
+            )
+        except DataError:
+            return None
+        rest, factor = _less_its_number(rest, "*", "/")
+        rest, shift = _less_its_number(rest, "+", "-")
+        if rest != _X or side != _X or (word and not cut) or not (factor and factor.number):
             return None
         return cls(
-            float(found["shift"] or 0),
-            factor if found["operator"] == "*" else 1.0,
-            factor if found["operator"] == "/" else 1.0,
-            float(found["offset"] or 0),
-            float(found["cut"]) if found["side"] == ">" else -np.inf,
-            float(found["cut"]) if found["side"] == "<" else np.inf,
+            shift.signed if shift else 0.0,
+            factor.number if factor.sign == "*" else 1.0,
+            factor.number if factor.sign == "/" else 1.0,
+            offset.signed if offset else 0.0,
+            cut.number if cut and cut.sign == ">" else -np.inf,
+            cut.number if cut and cut.sign == "<" else np.inf,
         )
 
     def applies(self, values: np.ndarray) -> np.ndarray:

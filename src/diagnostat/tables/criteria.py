@@ -1,12 +1,12 @@
 """The inclusion criteria of `where`, and the rows that each excludes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.tables.derived import Definitions, Deriver, sources_of
 from diagnostat.tables.expressions.describing import described
@@ -14,12 +14,12 @@ from diagnostat.tables.expressions.entries import (
     EQUALITIES,
     about_entry,
     is_identifier,
+    parsed_for,
     stored_criteria,
+    stored_definitions,
     without_private_labels,
 )
 from diagnostat.tables.expressions.evaluation import evaluate
-from diagnostat.tables.expressions.operands import vocabulary_of
-from diagnostat.tables.expressions.parsing import parse
 from diagnostat.tables.expressions.tree import (
     ColumnName,
     Constant,
@@ -32,6 +32,7 @@ from diagnostat.tables.expressions.tree import (
 )
 from diagnostat.tables.quoted import rows_with
 from diagnostat.tables.reading import Table
+from diagnostat.tables.typing.cells import label_key
 from diagnostat.tables.unmatched import Unmatched
 
 
@@ -56,23 +57,31 @@ class Screening:
     failed: np.ndarray  # (n_rows,), that criterion's position; -1 if the row is included
     unknown: np.ndarray  # (n_rows,), whether a blank kept that criterion from being judged
     unmatched: tuple[Unmatched, ...] = ()
+    lacking: tuple[str, ...] = ()  # the columns that have no label that a model's criterion names
 
-    def _counts(self, rows: np.ndarray) -> Iterator[tuple[InclusionRule, int, int]]:
+    def rows_by_reason(self) -> Iterator[tuple[str, np.ndarray]]:
         for position, rule in enumerate(self.rules):
-            unknown = self.unknown[rows][self.failed[rows] == position]
-            yield rule, int(np.sum(~unknown)), int(np.sum(unknown))
+            for reason, unknown in zip(_reasons_for(rule), (False, True), strict=True):
+                yield reason, (self.failed == position) & (self.unknown == unknown)
 
     def left_out(self, rows: np.ndarray) -> dict[str, int]:
         """How many of these rows were excluded, by reason."""
-        found: dict[str, int] = {}
-        for rule, unmet, unknown in self._counts(rows):
-            for reason, count in zip(reasons_for(rule), (unmet, unknown), strict=True):
-                found[reason] = found.get(reason, 0) + count
-        return {reason: count for reason, count in found.items() if count}
+        found = Counter[str]()
+        for reason, marked in self.rows_by_reason():
+            found[reason] += int(marked[rows].sum())
+        return dict(+found)
 
     def said(self, rows: np.ndarray) -> Iterator[Note]:
-        for rule, unmet, unknown in self._counts(rows):
-            if unknown:
+        for position, rule in enumerate(self.rules):
+            blank = self.unknown[rows][self.failed[rows] == position]
+            unmet, unknown = int(np.sum(~blank)), int(np.sum(blank))
+            if rule.identifier:
+                yield Note(
+                    "We left out {count:,} record{count:plural} by {name!r}.",
+                    count=unmet + unknown,
+                    name=rule.identifier,
+                )
+            elif unknown:
                 yield Note(
                     "Inclusion required {rule}, which excluded {unmet:,} record{unmet:plural}, and "
                     "{unknown:,} more in which a value that it needs was blank.",
@@ -88,7 +97,7 @@ class Screening:
                 )
 
 
-def reasons_for(rule: InclusionRule) -> tuple[Note, Note]:
+def _reasons_for(rule: InclusionRule) -> tuple[Note, Note]:
     """Why a row was excluded: it does not meet the rule, or cannot be judged by it."""
     if rule.identifier:
         named = Note("left out by {name}", name=rule.identifier)
@@ -110,12 +119,18 @@ def lifted_column(entry: str) -> str | None:
 
 def standing_criteria(stored: Mapping[str, Any], given: Mapping[str, Any]) -> list[Expression]:
     """A model's criteria, less those that `any` lifts."""
-    criteria = stored_criteria(stored)
-    for entry in given.get("where", ()):
-        if (name := lifted_column(entry)) is not None:
-            key = name.casefold()
-            criteria = [e for e in criteria if key not in map(str.casefold, columns_in(e))]
-    return criteria
+    lifted = {*map(label_key, filter(None, map(lifted_column, given.get("where", ()))))}
+    definitions = stored_definitions(stored) if lifted else {}
+    return [
+        each
+        for each in stored_criteria(stored)
+        if lifted.isdisjoint(map(label_key, columns_behind(each, definitions)))
+    ]
+
+
+def columns_behind(expression: Expression, definitions: Definitions) -> list[str]:
+    names = columns_in(expression)
+    return [*names, *sources_of(names, definitions)]
 
 
 def rules_in_force(
@@ -127,14 +142,11 @@ def rules_in_force(
         for each in standing_criteria(stored, given)
         if all(map(table.find, columns_in(each)))
     ]
-    vocabulary = vocabulary_of(table) if given.get("where") else None
     for entry in given.get("where", ()):
         if lifted_column(entry) is not None:
             continue
         with about_entry("where", entry):
-            expression = parse(entry, vocabulary)
-            if not columns_in(expression):
-                raise DataError("It names no column, so it would be the same for everyone.")
+            expression = parsed_for(table, entry)
         if InclusionRule(expression) not in rules:
             rules += _given_rules(table, expression, entry, definitions)
     return rules
@@ -144,8 +156,7 @@ def _given_rules(
     table: Table, expression: Expression, entry: str, definitions: Definitions
 ) -> list[InclusionRule]:
     """A part that picks patients by their identifier is a rule of its own."""
-    names = columns_in(expression)
-    own = (name for name in (*names, *sources_of(names, definitions)) if name not in definitions)
+    own = (name for name in columns_behind(expression, definitions) if name not in definitions)
     identifier = next((name for name in own if is_identifier(table, name)), None)
     if identifier and isinstance(expression, Operation) and expression.sign == "and":
         return [
@@ -161,7 +172,7 @@ def hiding(table: Table, excluded: np.ndarray) -> Table:
 def screen(table: Table, rules: Sequence[InclusionRule], deriver: Deriver) -> Screening:
     """Each criterion reads only the rows that those before it left."""
     failed, unknown = np.full(len(table), -1), np.zeros(len(table), dtype=bool)
-    unmatched: list[Unmatched] = []
+    unmatched, lacking = list[Unmatched](), list[str]()
     for position, rule in enumerate(rules):
         if (failed >= 0).all():
             break
@@ -175,7 +186,9 @@ def screen(table: Table, rules: Sequence[InclusionRule], deriver: Deriver) -> Sc
         if rule.entry is not None:
             absent = [*found.unmatched, *_absent_identifiers(table, rule)]
             unmatched += [Unmatched("where", rule.entry, *each) for each in dict.fromkeys(absent)]
-    return Screening(tuple(rules), failed, unknown, tuple(unmatched))
+        else:
+            lacking += [name for name, _ in found.unmatched]
+    return Screening(tuple(rules), failed, unknown, tuple(unmatched), (*dict.fromkeys(lacking),))
 
 
 def _absent_identifiers(table: Table, rule: InclusionRule) -> Iterator[tuple[str, str]]:

@@ -18,11 +18,12 @@ from diagnostat.tables.expressions.entries import (
     EQUALITIES,
     about_entry,
     is_identifier,
+    parsed_for,
     stored_definitions,
 )
 from diagnostat.tables.expressions.evaluation import Evaluated, evaluate
-from diagnostat.tables.expressions.operands import Operand, vocabulary_of
-from diagnostat.tables.expressions.parsing import parse, split_definition
+from diagnostat.tables.expressions.operands import Operand
+from diagnostat.tables.expressions.parsing import split_definition
 from diagnostat.tables.expressions.tree import (
     ColumnName,
     Constant,
@@ -106,7 +107,7 @@ def with_room(table: Table, names: Iterable[str]) -> Table:
 def usable_definitions(table: Table, stored: Mapping[str, Any]) -> dict[str, Expression]:
     """Those of a model's whose sources this table has, under the table's spelling."""
     waiting, found = stored_definitions(stored), dict[str, Expression]()
-    for name in _in_order(waiting):
+    for name in in_working_order(waiting):
         has_all = all(table.find(each) or each in found for each in columns_in(waiting[name]))
         if has_all and table.find(name) not in table.derived:
             found[table.find(name) or name] = renamed_in(
@@ -119,9 +120,7 @@ def given_definitions(table: Table, entries: Mapping[str, str]) -> dict[str, Exp
     found = {}
     for name, entry in entries.items():
         with about_entry("derive", entry):
-            expression = parse(split_definition(entry)[1], vocabulary_of(table, but=name))
-            if not columns_in(expression):
-                raise DataError("It names no column, so it would be the same for everyone.")
+            expression = parsed_for(table, split_definition(entry)[1], but=name)
             _refuse_single_patients(table, expression)
             found[name] = expression
     return found
@@ -139,7 +138,7 @@ def _refuse_single_patients(table: Table, expression: Expression) -> None:
                     )
 
 
-def _in_order(definitions: Definitions) -> list[str]:
+def in_working_order(definitions: Definitions) -> list[str]:
     uses = {name: columns_in(each) for name, each in definitions.items()}
     try:
         return [name for name in TopologicalSorter(uses).static_order() if name in definitions]
@@ -179,7 +178,7 @@ class Deriver:
         self.decisions, self.unmatched, self.editors = [], [], []
         names = list(names)
         wanted = {*names, *sources_of(names, self.definitions)}
-        for name in filter(wanted.__contains__, _in_order(self.definitions)):
+        for name in filter(wanted.__contains__, in_working_order(self.definitions)):
             try:
                 table = self._edited(self._with_column(table, name), name)
             except DataError as error:

@@ -16,19 +16,19 @@ from diagnostat.tables.checks.leaks import leak_questions
 from diagnostat.tables.checks.rows import count_questions, split_record_questions
 from diagnostat.tables.checks.sample import CheckedRows, grouped, leave_out
 from diagnostat.tables.checks.values import dash_questions, value_questions
-from diagnostat.tables.labelling.names import Labels
-from diagnostat.tables.labelling.ordering import put_in_order, unused_rows
-from diagnostat.tables.lineage import (
-    source_questions,
-    spent_columns,
-    used_sources,
-    with_implied_event,
-)
+from diagnostat.tables.lineage import spent_columns, with_implied_event
+from diagnostat.tables.reading import as_names
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
 from diagnostat.tables.roles.linking import link_rows
 from diagnostat.tables.roles.named import Roles
 from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.roles.target import Request, Target, read_target, require_one_outcome
+from diagnostat.tables.source_columns import (
+    SourceValues,
+    blank_source_question,
+    read_sources,
+    source_questions,
+)
 from diagnostat.tables.typing.variables import OTHER, encode_column
 
 
@@ -48,6 +48,7 @@ class Examination:
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     leaks: list[str] = field(default_factory=list)
+    sources: tuple[SourceValues, ...] = ()
     questions: list[Question] = field(default_factory=list)
 
     def keep(self, kept: np.ndarray) -> None:
@@ -93,12 +94,7 @@ def examine(
         found.values[:, position] = encode_column(columns.cells[variable.name], variable)
     if columns.variables:
         _check(found, request, roles, analysis)
-    sources = used_sources(table, [*columns.variables, *roles.reserved])
-    unchecked = [name for name in sources if name not in {*columns.variables, *roles.reserved}]
-    found.questions += source_questions(table, unchecked, found.rows, _sample(found, analysis))
-    if labels := Labels.of(table.answers):
-        found.target = put_in_order(labels, found.columns.variables, found.values, found.target)
-        found.notes += unused_rows(labels, columns.variables, table.names)
+    _check_sources(found, request, analysis)
     asked = found.target.questions if found.target else ()
     others = grouped([*_unsettled(columns), *found.questions])
     if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out
@@ -106,6 +102,15 @@ def examine(
     # Until split records are joined, what the other checks see is not the patients'.
     found.questions = [*asked, *(split or others)]
     return found
+
+
+def _check_sources(found: Examination, request: Request | None, analysis: Capabilities) -> None:
+    used = [*found.columns.variables, *([request.name, *as_names(request.time)] if request else ())]
+    found.sources = read_sources(found.table, used, found.rows, found.patients)
+    if filled := [e.variable.name for e in found.sources if e.variable.name in found.columns.fills]:
+        found.questions += (blank_source_question(n, found.columns.fills[n]) for n in filled)
+    if unchecked := [each for each in found.sources if each.variable.name not in used]:
+        found.questions += source_questions(unchecked, _sample(found, analysis))
 
 
 def _read_outcome(found: Examination, request: Request, analysis: Capabilities) -> None:

@@ -1,25 +1,18 @@
 """What follows for a table's columns from being the sources of derived ones."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from diagnostat.errors import DataError, Question, listing
+from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
-from diagnostat.tables.checks.sample import CheckedRows
-from diagnostat.tables.checks.values import value_questions
 from diagnostat.tables.derived import Definitions, no_and_yes, sources_of
-from diagnostat.tables.expressions.entries import is_identifier
-from diagnostat.tables.expressions.operands import TRUTHS, read_operand
+from diagnostat.tables.expressions.operands import TRUTHS
 from diagnostat.tables.expressions.tree import SPANS, ColumnName, Expression, Operation, columns_in
 from diagnostat.tables.reading import as_names
 from diagnostat.tables.roles.target import Request
 from diagnostat.tables.typing.cells import label_key, level_name
-from diagnostat.tables.typing.variables import Variable
 
 
 class SpentColumns(NamedTuple):
@@ -43,9 +36,9 @@ def spent_columns(
         if isinstance(part, ColumnName) and part.name not in chosen
     }
     cautions: list[str] = []
-    for target in as_names(request and [request.name, *as_names(request.time)]):
+    for target in [request.name, *as_names(request.time)] if request else ():
         assert request is not None
-        own = _telling(ColumnName(target), definitions, target == request.time)
+        own = outcome_columns(ColumnName(target), definitions, target == request.time)
         made = [name for name in definitions if {*own} & {*sources_of([name], definitions)}]
         aside |= dict.fromkeys(made, Note("it shares a source with {name!r}", name=target))
         aside |= dict.fromkeys(own, Note("{name!r} is made from it", name=target))
@@ -70,17 +63,17 @@ def spent_columns(
     return SpentColumns({n: why for n, why in aside.items() if n not in chosen}, cautions)
 
 
-def _telling(node: Expression, definitions: Definitions, is_time: bool) -> list[str]:
+def outcome_columns(node: Expression, definitions: Definitions, is_time: bool) -> list[str]:
     """The columns in an outcome, but for the start of a span, which is known at the start."""
     match node:
         case ColumnName(name) if name in definitions:
-            return [name, *_telling(definitions[name], definitions, is_time)]
+            return [name, *outcome_columns(definitions[name], definitions, is_time)]
         case Operation(sign, (_, end)) if sign in SPANS:
-            return _telling(end, definitions, is_time)
+            return outcome_columns(end, definitions, is_time)
         case Operation("-", (end, _)) if is_time and columns_in(end):
-            return _telling(end, definitions, is_time)
+            return outcome_columns(end, definitions, is_time)
         case Operation(_, parts):
-            return [name for part in parts for name in _telling(part, definitions, is_time)]
+            return [name for part in parts for name in outcome_columns(part, definitions, is_time)]
     return columns_in(node)
 
 
@@ -94,31 +87,3 @@ def with_implied_event(table: AnsweredTable, request: Request) -> Request:
     given = "yes" if request.event is None else label_key(level_name(request.event))
     meaning = (TRUTHS | {"0": 0.0, "1": 1.0}).get(given)
     return request if meaning is None else replace(request, event=labels[int(meaning)])
-
-
-def used_sources(table: AnsweredTable, names: Collection[str]) -> list[str]:
-    """The file's own columns behind these ones and behind the criteria."""
-    rules = [rule for rule in table.screening.rules if not rule.identifier]
-    named = [name for rule in rules for name in columns_in(rule.expression)]
-    found = dict.fromkeys([*sources_of([*names, *named], table.definitions), *named])
-    return [name for name in found if name not in table.derived]
-
-
-def source_questions(
-    table: AnsweredTable, names: Sequence[str], rows: np.ndarray, sample: CheckedRows
-) -> Iterator[Question]:
-    """A code such as 999 is as harmful in a source, and harder to see in what is made of it."""
-    found = {}
-    for name in names:
-        with suppress(DataError):
-            if (each := read_operand(table, name, 0)).type == "number" and not each.blank[
-                rows
-            ].all():
-                found |= {} if is_identifier(table, name) else {name: each.values[rows]}
-    if not found:
-        return
-    values = np.asfortranarray(np.column_stack([*found.values()]))
-    own = replace(sample, variables=[*map(Variable, found)], values=values, outcome=None)
-    for question in value_questions(own):
-        choices = tuple(each for each in question.choices if "exclude" not in each.options)
-        yield replace(question, choices=choices)

@@ -27,6 +27,7 @@ class Wanted:
     centiles: np.ndarray | None = None  # of its numbers, or of its levels' positions
     counts: tuple[int, ...] = ()  # of each level in development, if they are known
     event: str | None = None  # if it is the outcome
+    is_date: bool = False
 
     @property
     def name(self) -> str:
@@ -43,6 +44,8 @@ class Wanted:
 
     @property
     def summary(self) -> str:
+        if self.is_date:
+            return Note("a date")
         if self.levels or self.centiles is None:
             return first_few(self.levels, 5, " / ")
         return _typically(self.centiles[3], *self.centiles[[0, -1]])
@@ -68,13 +71,17 @@ class Offered:
     name: str
     numbers: np.ndarray  # empty if it holds text
     labels: list[str]  # empty if it has too many
+    is_date: bool = False
 
     @classmethod
     def of(cls, table: Table, name: str) -> "Offered":
         try:
-            cells = table.column(name).cells.dropna()
+            column = table.column(name)
         except DataError:  # it is asked about once it has been chosen
             return cls(name, np.empty(0), [])
+        if column.is_date:
+            return cls(name, np.empty(0), [], True)
+        cells = column.cells.dropna()
         labels = sorted(level_codes(cells)[1]) if cells.nunique() <= MOST_LABELS else []
         if named_as_identifier(name):
             return cls(name, np.empty(0), [])
@@ -110,6 +117,8 @@ def name_likeness(wanted: str, offered: str) -> float:
 
 def value_likeness(wanted: Wanted, offered: Offered) -> float:
     """From 0, if it cannot be that column, to 1."""
+    if wanted.is_date or offered.is_date:
+        return 0.5 * (wanted.is_date and (offered.is_date or bool(len(offered.numbers))))
     if wanted.levels:
         if not offered.labels:
             return 0.0

@@ -3,37 +3,43 @@
 (() => {
   const box = document.getElementById("calculator");
   const all = (selector) => [...box.querySelectorAll(selector)];
-  const { link, reach, outputs, fields, models, words } = JSON.parse(all("script")[0].textContent);
+  const { link, reach, outputs, fields, criteria, models, words } = JSON.parse(all("script")[0].textContent);
+  const { workOut, fieldsOf, readDate } = diagnostatFormulas;
   const [form, result] = all("form, .result");
   const Z = 1.959963984540054;
   const NUDGE = 1e-4;
   const TIE = 1e-12; // a points score's risk can be its threshold, but for the last binary digit
   const LONG_LEVEL = 16; // characters; a closed menu may cut a longer one, so it is repeated below
 
-  all(".field").forEach((element, position) => {
-    const [label, control, hint, fault] = element.querySelectorAll("label, input, select, small");
+  all(".field").forEach((element) => {
+    const [label, control, hint, fault] = element.querySelectorAll("label, input, select, output, small");
     const isMenu = control.tagName === "SELECT";
-    Object.assign(fields[position], { element, control, hint, fault, isMenu, name: label.textContent });
+    Object.assign(fields[element.dataset.place], { element, control, hint, fault, isMenu, name: label.textContent, about: hint.textContent });
   });
 
   // Reading the fields
 
   /** {value}, with null for a blank; and a `fault` that stops the prediction, or a `remark`. */
   function read(field) {
+    if (field.formula) return { value: null };
     if (field.isMenu) {
       const value = field.control.selectedIndex > 0 ? field.control.selectedIndex - 1 : null;
       return value === field.other ? { value, remark: words.rare, isFar: true } : { value };
     }
     let text = plain(field.control.value);
     if (text === "") return { value: null };
+    if (field.isDate) return readDate(text) === null ? { fault: words.date } : { value: readDate(text) };
     const unit = plain(field.unit);
     if (unit && text.endsWith(unit)) text = text.slice(0, -unit.length).trim();
     if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return { fault: words.comma };
     if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text)) return { fault: words.text };
-    const value = Number(text.replace(",", "."));
+    return judged(field, Number(text.replace(",", ".")));
+  }
+
+  function judged(field, value) {
     const outside = ([low, high]) => value < low || value > high;
     if (field.codes.includes(value)) return { value: null, remark: words.code };
-    if (outside(field.limits)) return { fault: words.impossible };
+    if (outside(field.limits)) return { value, fault: words.impossible };
     return outside(field.plausible) ? { value, remark: words.far, isFar: true } : { value };
   }
 
@@ -54,6 +60,17 @@
     if (value === null) return cell;
     const shown = field.isMenu ? field.control.options[value + 1].text : value;
     return { value, remark: fill(words.filled, { value: shown }) };
+  }
+
+  /** A derived variable, from the raw measurements. */
+  function derived(field, cells) {
+    const isSound = fieldsOf(field.formula).every((j) => !cells[j].fault);
+    const found = isSound ? workOut(field.formula, cells.map(({ value }) => value)) : null;
+    if (found === null) return { value: null };
+    if (!field.levels.length) return { ...judged(field, found), shown: Number(found.toPrecision(4)) };
+    const value = field.levels.findIndex(([own]) => own === found);
+    if (value >= 0) return { value, shown: field.levels[value][1] };
+    return field.other < 0 ? { fault: words.rare } : { value: field.other, remark: words.rare, isFar: true };
   }
 
   // The equation
@@ -211,25 +228,32 @@
     all("[type=radio]").forEach((each, k) => (each.defaultChecked = k === chosen)); // Clear keeps the model
     for (const kind of [".about", ".doubts"]) all(kind).forEach((each, k) => (each.hidden = k !== chosen));
     const typed = fields.map(read);
-    const cells = typed.map(withMeaning);
+    const cells = typed.map(withMeaning).map((cell, j, raw) => (fields[j].formula ? derived(fields[j], raw) : cell));
     const used = [...new Set(model.terms.map((term) => term.variable))].sort((a, b) => a - b);
+    const needed = [...new Set([...used, ...used.flatMap((j) => (fields[j].formula ? fieldsOf(fields[j].formula) : []))])];
+    const screened = criteria.flatMap(([, formula]) => fieldsOf(formula));
     fields.forEach((field, position) => {
-      const { fault, remark, isFar } = cells[position];
-      field.element.hidden = !used.includes(position);
+      const { fault, remark, isFar, shown } = cells[position];
+      field.element.hidden = !needed.includes(position) && !screened.includes(position);
+      if (field.formula) field.control.textContent = shown ?? "";
       field.element.classList.toggle("far", Boolean(isFar));
       field.control.setAttribute("aria-invalid", Boolean(fault));
       field.fault.textContent = fault ?? remark ?? "";
-      if (field.isMenu) field.hint.textContent = field.control.value.length > LONG_LEVEL ? field.control.value : "";
+      if (field.isMenu) field.hint.textContent = field.control.value.length > LONG_LEVEL ? field.control.value : field.about;
     });
-    const warning = (template, test) => {
-      const names = used.filter((j) => test(cells[j])).map((j) => fields[j].name).join(words.separator);
-      return names ? [element("p", "warning", fill(template, { names }))] : [];
-    };
-    const faults = warning(words.correct, (cell) => cell.fault);
-    if (faults.length) result.replaceChildren(...faults);
-    else if (used.every((j) => typed[j].value === null)) result.replaceChildren(element("p", "", words.prompt));
+    const listing = (template, names) => (names.length ? [element("p", "warning", fill(template, { names: names.join(words.separator) }))] : []);
+    const warning = (template, test, among = used) => listing(template, among.filter((j) => test(cells[j])).map((j) => fields[j].name));
+    const faults = warning(words.correct, (cell) => cell.fault, needed);
+    const values = cells.map(({ value }) => value ?? null);
+    const isUntouched = [...needed, ...screened].every((j) => typed[j].value === null);
+    const failed = criteria.filter(([, formula]) => !isUntouched && workOut(formula, values) === 0);
+    const unmet = listing(words.unmet, failed.map(([rule]) => rule));
+    const isEmpty = isUntouched || used.every((j) => (fields[j].formula ? cells : typed)[j].value === null);
+    if (faults.length) result.replaceChildren(...unmet, ...faults);
+    else if (isEmpty) result.replaceChildren(...unmet, element("p", "", words.prompt));
     else {
       result.replaceChildren(
+        ...unmet,
         ...warning(words.unusual, (cell) => cell.isFar),
         ...prediction(model, cells),
         ...warning(words.blank, (cell) => cell.value === null),

@@ -5,9 +5,11 @@ from dataclasses import replace
 from diagnostat.errors import Choice, Question, listing
 from diagnostat.fitted.matching.questions import absent_questions, located
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.sources import recorded_names, with_given_columns
 from diagnostat.messages import Note
 from diagnostat.study.cohorts.own_options import as_entries, of_cohort, within_cohort
 from diagnostat.study.cohorts.sources import CohortSource
+from diagnostat.tables.expressions.entries import stored_definitions
 
 _MOST_ASKED = 30  # columns that a model may not need, to match one by one
 
@@ -20,32 +22,44 @@ def absent_column_questions(
     sure = {names[j] for j in needed}
     doubtful = set() if fitted else {*names} - sure - {*accepted}
     asked = [j for j, name in enumerate(names) if name in sure or name in doubtful]
-    wanted = saved.wanted(asked, saved.outcome)
-    known = {*names, *(each.name for each in wanted)}
-    matches = absent_questions(source.table, wanted, known)
-    questions, rest = list[Question](), list[str]()
+    table, definitions = (
+        with_given_columns(source.table, source.answers),
+        stored_definitions(saved.answers),
+    )
+    own = saved.wanted(asked, saved.outcome)
+    wanted = saved.as_recorded(source.table, source.answers, own, saved.answers)
+    known = {*saved.known_names, *(each.name for each in wanted)}
+    matches = absent_questions(table, wanted, known)
+    questions, rest, lost = list[Question](), list[str](), list[str]()
     for match in matches:
         (name,) = match.columns
+        # What cannot be had without this column: itself, and whatever is derived from it.
+        users = [e.name for e in own if name in recorded_names(table, [e.name], definitions)]
         has_columns = any(each.options for each in match.menu)
         can_match = has_columns and (match.is_likely or len(matches) <= _MOST_ASKED)
-        if name not in names:
+        if not {*users} <= {*names}:
             questions.append(of_cohort(source.name, match))
         elif can_match:
-            own = of_cohort(source.name, match)
-            without = _without(source, [name], name in doubtful)
-            questions.append(replace(own, choices=(*own.choices, *without)))
+            asking = of_cohort(source.name, match)
+            without = _without(source, users, {*users} <= doubtful)
+            questions.append(replace(asking, choices=(*asking.choices, *without)))
         else:
             rest.append(name)
+            lost += [each for each in users if each not in lost]
     if rest:
         message = Note(
             "The table has no column {names}, which the model needs.", names=listing(rest)
         )
-        if may_go_on := sure.isdisjoint(rest):
+        if may_go_on := sure.isdisjoint(lost):
             message = Note(
                 "The table has no column {names}, which the model may need.", names=listing(rest)
             )
-        lacking = [name for name in names if not located(source.table, name, known)]
-        choices = _without(source, lacking if fitted else rest, may_go_on)
+        lacking = [
+            name
+            for name in names
+            if not all(located(table, e, known) for e in recorded_names(table, [name], definitions))
+        ]
+        choices = _without(source, lacking if fitted else lost, may_go_on)
         questions.append(
             Question("absent_column", tuple(rest), within_cohort(source.name, message), choices)
         )

@@ -44,12 +44,14 @@ def check_cohorts(plan: Plan, cohort: Cohort, sources: Sequence[CohortSource]) -
         if source.drawn:
             continue
         with about_cohort(source.name):  # which refuses an answer that matches nothing
-            open_answered(source.table, {key: source.answers.get(key) for key in _OF_LABELS})
+            own = {key: source.answers.get(key) for key in _OF_LABELS}
+            shaper = source.shaper(cohort)
+            open_answered(source.table, shaper.about(merge_options(own), derived=False))
         needed = _surely_needed(plan, cohort, source)
         if absent := absent_column_questions(_stand_in(cohort, []), needed, source, fitted=False):
             questions += absent
             continue
-        present = [j for j, each in enumerate(cohort.variables) if source.table.find(each.name)]
+        present = [j for j, each in enumerate(cohort.variables) if shaper.outline.find(each.name)]
         for used in (present, []):  # a cell that cannot be read matters only if the model uses it
             try:
                 _read(plan, _stand_in(cohort, used), cohort, source)
@@ -156,7 +158,7 @@ def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSour
     """Another table is read as `validate` would read it. The study's own has all its answers."""
     answers = source.answers
     if source.column:
-        saved = replace(saved, answers=cohort.cell_answers)
+        saved = replace(saved, answers=cohort.cell_answers | {"where": []})  # those rows are gone
         answers = merge_options({"convert": cohort.cell_answers.get("convert")}, answers)
     with about_cohort(source.name):
         return read_cohort(
@@ -164,7 +166,7 @@ def _read(plan: Plan, saved: DiagnosticModel, cohort: Cohort, source: CohortSour
             source.table,
             saved.recommended,
             saved.outcome,
-            patient_id=plan.patient_id and source.table.find(plan.patient_id),
+            patient_id=plan.patient_id and source.shaper(cohort).outline.find(plan.patient_id),
             development=cohort,
             **answers,
         )

@@ -49,7 +49,7 @@ def _validation_levels(table: Table, name: str, is_split: bool) -> list[str]:
     if developed and validated and {*developed, *validated} == {*levels}:
         return [level for level in validated if level not in developed]
     if is_split and len(levels) == 2 and not _CENTRE.search(words(name)):
-        shares = np.bincount(codes[codes >= 0]) / len(codes)
+        shares = np.bincount(codes[codes >= 0]) / np.sum(~table.is_hidden)
         named = any(each.search(words(name)) for each in (_SPLIT, _DEVELOPMENT, _VALIDATION))
         if validated or developed or named or shares.min() < 0.4:
             rest = [level for level in levels if developed and level not in developed]
@@ -93,11 +93,18 @@ def apart_from_development(
     ]
     known, kept = set(_identities(table, names[0])[cohort.rows]) - {""} if names else set(), []
     for source in sources:
-        name = source.table.find(names[0]) if names else None
+        with about_cohort(source.name):
+            name = source.shaper(cohort).outline.find(names[0]) if names else None
         if name is None:
             kept.append(source)
             continue
-        identities = _identities(source.table, name)
+        own = source.table
+        if name not in own.names:
+            with about_cohort(source.name):
+                own = open_answered(
+                    own, source.answers, stored=cohort.cell_answers
+                ).with_excluded_rows()
+        identities = _identities(own, name)
         seen = np.isin(identities, list(known))
         if count := int(seen.sum()):
             if not named:

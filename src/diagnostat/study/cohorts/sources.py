@@ -15,19 +15,18 @@ from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
 from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
 from diagnostat.study.plan import Plan, reading_keywords
-from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.answers import READING, Repeated, merge_options
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.derived import sources_of
-from diagnostat.tables.expressions.entries import about_entry, without_private_labels
+from diagnostat.tables.expressions.entries import about_entry, parsed_for, without_private_labels
 from diagnostat.tables.expressions.evaluation import evaluate
-from diagnostat.tables.expressions.operands import vocabulary_of
-from diagnostat.tables.expressions.parsing import parse
 from diagnostat.tables.expressions.tree import columns_in
 from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.quoted import QUOTING, without_private_text
 from diagnostat.tables.reading import Table, TableLike, as_names, open_table
 from diagnostat.tables.renaming import with_names
+from diagnostat.tables.shaping import Shaper
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.wide_signs import with_plain_signs
 
@@ -45,6 +44,10 @@ class CohortSource:
     drawn: NewCohort | None = None  # the random validation set, which needs no further reading
     identities: np.ndarray | None = None  # each row's patient, if the tables number them alike
     in_development: int = 0  # patients who were taken out of it for being there too
+
+    def shaper(self, development: Cohort) -> Shaper:
+        """Its `outline` has this table's columns, and those that can be derived from them."""
+        return Shaper(self.table, self.answers, development.cell_answers)
 
     def table_rows(self, cohort: Cohort) -> np.ndarray | None:
         """Where its cohort's rows are in the study's own table. None for another table."""
@@ -73,9 +76,9 @@ def with_own_options(plan: Plan) -> Plan:
     return replace(plan, validate_on=paths, for_cohort=[*carried, *(plan.for_cohort or ())])
 
 
-def with_text_withheld(plan: Plan, sources: Sequence[CohortSource]) -> Plan:
+def with_text_withheld(plan: Plan, sources: Sequence[CohortSource], development: Cohort) -> Plan:
     """A cohort's own answers, like the table's, must not carry a patient's text to study.toml."""
-    entries = []
+    entries, stored = [], development.cell_answers if development else {}
     for cohort, keyword, value in map(parse_option, as_names(plan.for_cohort)):
         options = merge_options({keyword: value})
         for source in sources:
@@ -83,6 +86,10 @@ def with_text_withheld(plan: Plan, sources: Sequence[CohortSource]) -> Plan:
                 options = without_private_text(
                     source.table, with_plain_signs(source.table, options)
                 )
+            elif keyword in ("derive", "where") and value in source.answers.get(keyword, ()):
+                read = open_answered(source.table, source.answers, stored=stored).answers
+                own = source.answers[keyword]
+                options = {keyword: dict(zip(own, read[keyword], strict=True))[value]}
         entries += as_entries(cohort, options)
     return replace(plan, for_cohort=[*map(Repeated, entries)] or None)
 
@@ -180,7 +187,7 @@ def part_of(table: Table, rows: np.ndarray) -> Table:
 def _marked_rows(table: AnsweredTable, condition: str) -> tuple[str, np.ndarray]:
     """Among the rows that meet the criteria."""
     with about_entry("validate_on", condition):
-        expression = parse(condition, vocabulary_of(table))
+        expression = parsed_for(table, condition)
         if len(names := columns_in(expression)) != 1:
             raise DataError("It must be about one column. Make that one with `derive`.")
         (name,) = names

@@ -28,7 +28,8 @@ def are_digit_dates(values: np.ndarray) -> bool:
     known = values[~np.isnan(values)]
     if not (len(known) and np.all((known > 19e6) & (known < 21e6) & (known % 1 == 0))):
         return False
-    return bool(pd.to_datetime(known.astype(int), format="%Y%m%d", errors="coerce").notna().all())
+    digits = np.unique(known).astype(int).astype(str)
+    return bool(pd.to_datetime(digits, format="%Y%m%d", errors="coerce").notna().all())
 
 
 def read_days(cells: pd.Series, name: str) -> list[np.ndarray]:

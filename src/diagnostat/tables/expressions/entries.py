@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from diagnostat.errors import DataError, ask, option
+from diagnostat.tables.expressions.operands import value_labels, vocabulary_of
 from diagnostat.tables.expressions.parsing import parse, split_definition
 from diagnostat.tables.expressions.tree import (
     ColumnName,
@@ -14,6 +15,7 @@ from diagnostat.tables.expressions.tree import (
     Expression,
     Operation,
     bracketed,
+    columns_in,
     rewritten,
     spelt,
 )
@@ -21,6 +23,7 @@ from diagnostat.tables.quoted import is_withheld, patients_among, rows_with, wit
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.names import named_as_identifier, reason_to_set_aside
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, SMALLEST_COHORT, may_be_personal
+from diagnostat.tables.typing.variables import is_numeric
 
 EQUALITIES = ("=", "!=", "in", "not in")
 _LONGEST_SHOWN = 80
@@ -60,6 +63,27 @@ def stored_criteria(answers: Mapping[str, Any]) -> list[Expression]:
 
 def spelt_definition(name: str, expression: Expression) -> str:
     return f"{bracketed(name)} = {spelt(expression)}"
+
+
+def parsed_for(table: Table, text: str, but: str | None = None) -> Expression:
+    """With an SPSS code as its label, which is how a later table may have it."""
+
+    def change(node: Expression) -> Expression:
+        match node:
+            case Operation(sign, (ColumnName(name) as column, *values)) if sign in EQUALITIES:
+                if (labels := value_labels(table, name)) and not is_numeric(
+                    table.column(name).cells
+                ):
+                    named: dict[Expression, Expression] = {
+                        Constant(code): Constant(label) for code, label in labels.items()
+                    }
+                    return Operation(sign, (column, *(named.get(e, e) for e in values)))
+        return node
+
+    expression = rewritten(parse(text, vocabulary_of(table, but)), change)
+    if not columns_in(expression):
+        raise DataError("It names no column, so it would be the same for everyone.")
+    return expression
 
 
 def is_identifier(table: Table, name: str) -> bool:

@@ -76,7 +76,7 @@ def read_operand(table: Table, name: str, reading: int) -> Operand:
     return Operand("date", read_days(column.cells, name)[reading])
 
 
-def _key(label: str) -> str:
+def spelling_key(label: str) -> str:
     return label_key(plain(label).replace("–", "-"))
 
 
@@ -85,8 +85,8 @@ def same_labels(label: str, labels: Iterable[str]) -> list[bool]:
     label = among(label, labels := list(labels))
     if any(map(is_genotype, (label, *labels))):
         return [each == label for each in labels]
-    key = _key(label)
-    return [_key(each) == key for each in labels]
+    key = spelling_key(label)
+    return [spelling_key(each) == key for each in labels]
 
 
 def value_labels(table: Table, name: str) -> dict[str, str]:
@@ -110,6 +110,6 @@ def vocabulary_of(table: Table, but: str | None = None) -> Vocabulary:
     @cache
     def keys(name: str) -> set[str]:
         own = [] if is_numeric(table.raw(name)) else level_codes(table.raw(name))[1]
-        return set(map(_key, [*own, *value_labels(table, name).values()]))
+        return set(map(spelling_key, [*own, *value_labels(table, name).values()]))
 
-    return Vocabulary(names, find, lambda name, text: _key(text) in keys(name))
+    return Vocabulary(names, find, lambda name, text: spelling_key(text) in keys(name))

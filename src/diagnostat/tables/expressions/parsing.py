@@ -208,7 +208,9 @@ class _Parser:
             if function in FUNCTIONS or not named:
                 return self.call(function)
         self.at = start
-        if (value := self.take(f"{DAY}|{DIGITS}")) and self.at >= ends:
+        # In x*2000-1, as in any product, the number is no year.
+        is_factor = self.folded[:start].rstrip().endswith(("*", "/", "^"))
+        if (value := self.take(DIGITS if is_factor else f"{DAY}|{DIGITS}")) and self.at >= ends:
             return Constant(value[0])
         self.at = ends
         if named:
