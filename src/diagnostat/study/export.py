@@ -64,6 +64,12 @@ def results_json(result: StudyResult) -> str:
             "by_size": result.by_size,
             "instability": result.stability.instability,
             "cohorts": {name: each.performance for name, each in result.cohorts.items()},
+            "named_models": {name: each.to_dict() for name, each in result.compared.items()},
+            "saved_models": result.saved_models,
+            "mean_absolute_shap": {
+                name: {cohort.variables[j].name: size for j, size in each.importance.items()}
+                for name, each in result.shap.items()
+            },
             "pooled_cohorts": result.pooled_cohorts,
             "pooled_centres": next(
                 (s.pooled for s in result.strata if s.column == scheme.column), None
