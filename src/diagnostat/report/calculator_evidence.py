@@ -7,6 +7,7 @@ from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.text.blocks import Cautions, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
+from diagnostat.wording.competing import incidence_sentence
 from diagnostat.wording.distrust import blank_terms
 from diagnostat.wording.phrases import LEVEL, target_words
 
@@ -18,6 +19,7 @@ def evidence(saved: DiagnosticModel, name: str, say: Say) -> str:
     cautions = [*saved.cautions, *(known.cautions if known else ())]
     doubts = dict.fromkeys([*map(say.note, cautions), *blank_terms(saved.equation(name), say)])
     told = say.sentences(_performance(saved, known, name, say)) if known else ""
+    told = say.sentences([incidence_sentence(saved.outcome), told])
     return to_html([Paragraph(told), Cautions(say("Reasons for caution"), list(doubts))])
 
 
