@@ -11,6 +11,7 @@ from diagnostat.families.known import supporting
 from diagnostat.messages import translate
 from diagnostat.options.declared import BY_NAME
 from diagnostat.options.option import Option
+from diagnostat.options.signs import unclear_comma
 
 
 def flags(option: Option) -> tuple[str, ...]:
@@ -75,7 +76,10 @@ def _as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         line = io.StringIO()
         csv.writer(line, lineterminator="").writerow(value)
-        return line.getvalue()
+        is_unclear = all(isinstance(e, int | float) for e in value) and unclear_comma(
+            line.getvalue()
+        )
+        return line.getvalue().replace(",", ", ") if is_unclear else line.getvalue()
     return value.as_posix() if isinstance(value, Path) else str(value)  # Windows takes / too
 
 

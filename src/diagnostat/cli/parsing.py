@@ -9,12 +9,15 @@ from typing import Annotated, Any
 
 import typer
 
+from diagnostat.cli.name_lists import divided
 from diagnostat.cli.options import description, flags
 from diagnostat.cli.terminal import language
+from diagnostat.errors import DataError
+from diagnostat.errors import option as named
 from diagnostat.messages import LANGUAGES
 from diagnostat.options.checking import check
 from diagnostat.options.option import Option
-from diagnostat.options.signs import split_numbers
+from diagnostat.options.signs import split_numbers, unclear_comma
 from diagnostat.tables.answers import with_answers
 from diagnostat.tables.source import TableFile
 
@@ -40,6 +43,7 @@ def with_options(
         language.set(typed["lang"] if typed["lang"] in LANGUAGES else "en")
         given = {key: _value(each, typed.pop(key)) for key, each in options.items()}
         given = {key: value for key, value in given.items() if value is not None}
+        given |= divided(options, given, typed.get("file"))
         check(options, given)
         if "plan" not in options:  # a study keeps its language among its options
             given.pop("lang", None)
@@ -79,8 +83,22 @@ def _value(option: Option, typed: object) -> object:
         return typed
     texts = [typed] if isinstance(typed, str) else typed
     if option.kind.control == "numbers":
+        if option.kind.has_thousands:
+            _require_clear_commas(option, " ".join(texts))
         texts = split_numbers(" ".join(texts), commas_divide=True)
     elif option.kind.shape != "one" and option.kind.has_commas:
         lines = csv.reader(texts, skipinitialspace=True)
         texts = [entry.strip() for line in lines for entry in line if entry]
     return option.read(texts)
+
+
+def _require_clear_commas(option: Option, text: str) -> None:
+    if found := unclear_comma(text):
+        raise DataError(
+            "{option} has {text}, which could be one time or two. For one, write {one}. For two, "
+            "write {two}.",
+            option=named(option.keyword),
+            text=found,
+            one=found.replace(",", ""),
+            two=found.replace(",", ".0,"),
+        )

@@ -1,8 +1,10 @@
 """What is declared of an option, and how it reads what a user typed."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
+from itertools import chain
 
 from diagnostat.errors import DataError, option
 from diagnostat.families.facts import Feature
@@ -66,7 +68,7 @@ class Option:
 
     def _pairs(self, typed: Sequence[str]) -> dict[str, str]:
         pairs: dict[str, str] = {}
-        for pair in typed:
+        for pair in chain.from_iterable(map(_one_by_one, typed)):
             name, _, value = (part.strip() for part in pair.partition("=" if "=" in pair else "＝"))
             if not (name and value) or name in pairs:
                 raise DataError(
@@ -76,3 +78,16 @@ class Option:
                 )
             pairs[name] = plain(value) if self.kind.choices else value  # a step, not a label
         return pairs
+
+
+def _one_by_one(line: str) -> Iterator[str]:
+    """
+    >>> list(_one_by_one("age=years, bilirubin=mg/dL")), list(_one_by_one("risk=low, score<=3"))
+    (['age=years', 'bilirubin=mg/dL'], ['risk=low, score<=3'])
+    """
+    while found := re.fullmatch(
+        r"(.+?[=＝].+?)[,，;；、]\s*([^,，;；、]*[^,，;；、<>][=＝].+)", line
+    ):
+        first, line = found.groups()
+        yield first
+    yield line

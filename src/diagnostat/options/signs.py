@@ -18,6 +18,18 @@ def plain(rule: str) -> str:
     return rule.translate(_PLAIN).replace("≥", ">=").replace("≤", "<=")
 
 
+def unclear_comma(text: str) -> str | None:
+    """Where a comma may mark thousands as well as divide a list. Half a year or so is no tail.
+
+    >>> unclear_comma("365,1,825"), unclear_comma("7,180"), unclear_comma("1,095,1,825")
+    ('1,825', None, None)
+    """
+    if re.search(r"\d,0\d\d\b", text := plain(text)):
+        return None  # this list writes its thousands so
+    found = re.search(r"(?<![\d.])\d,(?!180|36[05]|730)\d{3}(?![\d.])", text)
+    return found and found[0]
+
+
 def split_numbers(text: str, commas_divide: bool = False) -> list[str]:
     """A list of numbers. No number starts with 0, so 1,095 is one even where `commas_divide`.
 
