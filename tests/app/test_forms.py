@@ -113,7 +113,7 @@ def test_the_librarys_sentences_name_fields_by_their_labels():
 def test_the_command_line_takes_every_field(name):
     goal, command = GOALS[name], typer.main.get_command(build_app()).commands[name]
     fields = [*goal.fields, *READING * bool(goal.inputs)]
-    fields = [each for each in fields if each.kind.control not in ("model", "file")]
+    fields = [each for each in fields if each.kind.control not in ("model", "file", "labels")]
     typed = {"number": "0.6", "split": "0.3", "count": "20"}
     form = MultiDict(
         {
@@ -134,7 +134,7 @@ def test_the_command_line_takes_every_field(name):
     command.make_context(name, words[2:])  # raises if it does not know an option
     needless = (Topic.IMPLIED, Topic.COMMAND)
     declared = {key for key, each in options_of(name).items() if each.topic not in needless}
-    assert declared - options.keys() <= {"groups"}  # a file, which is uploaded
+    assert declared - options.keys() <= {"groups", "labels"}  # files, which the app writes
 
 
 @pytest.mark.parametrize("name", [name for group in MODEL_GROUPS.values() for name in group])

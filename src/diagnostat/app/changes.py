@@ -5,6 +5,7 @@ from typing import Any
 
 from diagnostat.app import forms
 from diagnostat.app.goals import GOALS, READING
+from diagnostat.app.label_editor import kept_rows
 from diagnostat.app.labels import in_each_language
 from diagnostat.app.runs import Run, Texts
 from diagnostat.messages import Note
@@ -47,6 +48,9 @@ def _differences(run: Run, before: Run) -> Iterator[str]:
     for field in (*GOALS[run.task].fields, *READING):
         if field.kind.control == "predictors":
             yield from _predictors(run, new, old)
+        elif field.kind.control == "labels":
+            if kept_rows(run) != kept_rows(before):
+                yield Note("other names or units")
         elif new.get(field.keyword) != old.get(field.keyword):
             value = _shown(field, new.get(field.keyword))
             yield Note("{label} = {value}", label=field.label, value=value)

@@ -14,7 +14,8 @@ _PLAN = "study.toml"
 # Only what is known to be a summary is shared, so a new kind of table starts as private.
 _SUMMARIES = re.compile(
     r"(report|validation)\.(html|docx)|(validation_)?figures/.+|calculator\.html|model\.zip"
-    r"|(results|update|validation|markers)\.json|study\.toml|regression\.txt|forest\.(png|svg)"
+    r"|(results|update|validation|markers)\.json|study\.toml|labels\.xlsx"
+    r"|regression\.txt|forest\.(png|svg)"
     r"|(coefficients|joint_tests|assumption|cause_specific|markers|pairs)\.csv"
     r"|\w+_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
 )

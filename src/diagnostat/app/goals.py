@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from diagnostat.app.paper_kinds import PaperKind
 from diagnostat.messages import Note
 from diagnostat.options import kinds
 from diagnostat.options.declared import OPTIONS
 from diagnostat.options.option import Option, Topic
 
 _NOT_FOLDED = (Topic.MAIN, Topic.READING, Topic.ANSWERS, Topic.IMPLIED, Topic.COMMAND)
+_PLACES = {"predictors": -1, "models": 1, "columns": 2}  # lists take a whole line
 _MODEL_AND_TABLE = ("model", "table")
 # fmt: off
 # What a command takes as a path, a page has to upload.
@@ -53,16 +55,32 @@ class Goal:
     about: str = ""
     inputs: tuple[str, ...] = ("table",)  # the command's arguments
     out_file: str | None = None  # what `--out` names, if that is not a folder
+    paper: PaperKind | None = None
 
     @property
     def shown(self) -> list[Option]:
-        return _fields(self.command, Topic.MAIN)
+        """A paper's own options stand among them, after the outcome's if they describe it."""
+        main, paper = _fields(self.command, Topic.MAIN), self.paper
+        if paper is None:
+            return main
+        every = {each.keyword: each for each in _fields(self.command, *Topic)}
+        own = [replace(every[key], is_required=key in paper.required) for key in paper.shown]
+        at = 1 + [each.keyword for each in main].index("event")
+        about_outcome = [each for each in own if each.topic is Topic.KIND]
+        rest = [*main[at:], *(each for each in own if each not in about_outcome)]
+        rest.sort(key=lambda each: _PLACES.get(each.kind.control, 0))
+        return [*main[:at], *about_outcome, *rest]
 
     @property
     def folds(self) -> dict[str, list[Option]]:
         """By title."""
         folded = (topic for topic in Topic if topic not in _NOT_FOLDED)
-        return {topic.value: own for topic in folded if (own := _fields(self.command, topic))}
+        shown = self.paper.shown if self.paper else ()
+        folds = {
+            topic.value: [e for e in _fields(self.command, topic) if e.keyword not in shown]
+            for topic in folded
+        }
+        return {title: fields for title, fields in folds.items() if fields}
 
     @property
     def fields(self) -> list[Option]:
@@ -70,6 +88,7 @@ class Goal:
 
 
 READING = _fields("inspect", Topic.READING, Topic.ANSWERS)
+SHAPING = ("where", "derive")  # of those, the ones that are not folded away
 # fmt: off
 GOALS = {each.command: each for each in (
     Goal("study", Note("Build a prediction model"),

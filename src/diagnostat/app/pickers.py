@@ -2,12 +2,14 @@
 
 from typing import Literal, NamedTuple
 
+from diagnostat.messages import Note
+
 
 class Picker(NamedTuple):
     """A line is a column's name followed by the `parts`.
 
-    A part is a `sign`, one of the column's `level`s, a `number` or `text`. Any other is written
-    as it stands.
+    A part is a `sign`, a criterion's `test`, one of the column's `level`s, a `number` or
+    `text`. Any other is written as it stands.
     """
 
     columns: Literal["all", "numbers", "categories", "grades"]  # grades are the outcome's labels
@@ -29,5 +31,24 @@ PICKERS = {
     "convert": Picker("numbers", ("=", "x*", "number")),
     "valid": Picker("numbers", ("=", "number", "..", "number")),
     "accept": Picker("all"),
+    "competing": Picker("grades"),
+    "where": Picker("all", ("test", "level")),
+}
+# Formulas for `derive`. In braces is a column of numbers, of dates or of any kind, or a value.
+RECIPES = {
+    "{number}/{number}": Note("The ratio of two columns"),
+    "{number}-{number}": Note("The difference of two columns"),
+    "{number}*{number}": Note("The product of two columns"),
+    "{number}>={value}": Note("Whether a number reaches a cut-off"),
+    "cut({number},{value})": Note("A number in bands, at cuts such as 40, 60"),
+    "ln({number})": Note("The natural logarithm"),
+    "days({date},{date})": Note("Days from one date to another"),
+    "months({date},{date})": Note("Months from one date to another"),
+    "years({date},{date})": Note("Years from one date to another"),
+    "months({date},first({date},{date}))": Note(
+        "Months to the event's date, or else the last visit"
+    ),
+    "first({column},{column})": Note("The first of two columns that is recorded"),
+    "not(blank({column}))": Note("Whether a column is recorded, such as a date of death"),
 }
 NAMING_A_COLUMN = ("counts", "join_rows")  # typed fields, for which the columns are suggested

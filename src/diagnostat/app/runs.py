@@ -47,6 +47,7 @@ class Run:
     task: str = "read"  # what was last asked of a worker: to read the table, or one of `GOALS`
     earlier_task: str = ""  # what `task` was, before the table was read again
     names: dict[str, str] = field(default_factory=dict)  # each input file's, as the user knows it
+    paper: str = ""  # the kind of paper whose settings its options started from
     was_read: bool = False  # before it was read again
     reading: dict[str, Any] = field(default_factory=dict)  # options for reading the table
     options: dict[str, Any] = field(default_factory=dict)
@@ -128,8 +129,7 @@ class Run:
             return dict(self.reading)
         answers = (each["options"] for each in self.answers)
         keywords = merge_options(self.reading, *answers, self.options)
-        if groups := self.input("groups"):
-            keywords["groups"] = groups
+        keywords |= {role: path for role in ("groups", "labels") if (path := self.input(role))}
         if (cohort := self.input("cohort")) and (table := self.input("table")):
             with suppress(OSError):  # the library says which file is missing
                 if filecmp.cmp(cohort, table, shallow=False):  # other sheets of the same workbook

@@ -2,6 +2,7 @@
 
 from functools import reduce
 
+from diagnostat.app.label_editor import EditorLine
 from diagnostat.messages import Note
 from diagnostat.options.option import Option
 from diagnostat.wording.fact_titles import FACTS
@@ -100,6 +101,10 @@ AS_ANSWERED = Note("The values are shown as your answers leave them:")
 READ_NOTES = Note("Notes on the reading")
 READ_OTHERWISE = Note("Read the file another way")
 READ_AGAIN = Note("Read it again")
+SHAPING, NO_SHAPING = Note("Inclusion criteria and new columns"), Note("None so far")
+PICK_RECIPE, NEW_NAME = Note("Choose what to work out…"), Note("The new column's name")
+APPLY = Note("Apply to the table")
+APPLY_ABOUT = Note("A new column can then be the outcome, the follow-up time or a predictor.")
 UNREADABLE = Note("This file could not be read")
 ANOTHER_FILE = Note("Open another file")
 FIND = Note("Find a column")
@@ -110,6 +115,8 @@ CONTINUE = Note("Continue")
 # The goal and its form
 WHAT = Note("What do you want to do?")
 WITH_TABLE, WITH_MODEL = Note("Analyse this table"), Note("Bring a saved model to this table")
+WITH_PAPER = Note("Or start from the kind of paper that you are writing")
+PAPER_SETTINGS = Note("Its usual settings are filled in, and you can change any of them.")
 CHOOSE, AUTOMATIC, NO_COLUMN = Note("Choose…"), Note("Automatic"), Note("None chosen")
 DEFAULT_MODEL = Note("Default: the short or the full equation")
 SEVERAL_MODELS = Note("Compare several, and keep the best…")
@@ -117,6 +124,7 @@ TICK_MODELS = Note("Tick the models to compare.")
 NO_SPLIT = Note("Default: cross-validation, with no split")
 FINAL_MODEL = Note("Default: the final model")
 PICK_COLUMN, PICK_GRADE = Note("Choose a column…"), Note("Add the next grade…")
+PICK_STATUS = Note("Add one of the outcome's values…")
 VALUE, SIGN, ADD_ANOTHER = Note("Value"), Note("Comparison"), Note("Add another")
 BY_FORMULA = Note("The formula below names the predictors. Empty it to tick them here instead.")
 ASK_ME = Note("Ask me if it is unclear")
@@ -127,6 +135,22 @@ ANSWERS_ABOUT = Note("Untick an answer to be asked again.")
 RUN = Note("Run the analysis")
 KEEPS_EARLIER = Note("This makes a new run. The earlier results are kept.")
 CANNOT_RUN = Note("The analysis needs a change")
+
+LABELS_ABOUT = Note(
+    "Fill in only what the report should print differently. Give the follow-up time's unit as "
+    "days, weeks, months or years. The level with the order 1 is the reference."
+)
+LABELS_CUT = Note("Only the first columns are listed. Name the others in a sheet.")
+LABEL_HEADS = (
+    Note("In the table"),
+    Note("Name to print"),
+    Note("Unit to print"),
+    Note("Order of levels"),
+)
+LABEL_SHEET = Note("Or open a sheet that you filled in")
+LABEL_SHEET_ABOUT = Note(
+    "Such as the labels.xlsx among a run's results. It fills in the list above."
+)
 
 # Questions and progress
 QUESTIONS = Note("Please settle this first")
@@ -164,6 +188,7 @@ DOWNLOADS = {
     "validation.docx": Note("Report for Word"),
     "model.zip": Note("Model, to use again"),
     "calculator.html": Note("Calculator, as a web page"),
+    "labels.xlsx": Note("Sheet of names and units, to fill in"),
 }
 PATIENT_DOWNLOADS = {
     "predictions.csv": Note("Predictions, for Excel"),
@@ -184,6 +209,7 @@ WITH_PATIENTS_ABOUT = Note(
 )
 FULL_WINDOW = Note("Open in its own tab")
 RERUN = Note("Change and run again")
+RELABEL = Note("Change the names and units, and run again")
 TRANSLATE = Note("Run again for a report in this page's language")
 ANOTHER = Note("Analyse this table another way")
 USE_THIS = Note("Use the model on new patients")
@@ -251,6 +277,12 @@ def guidance(field: Option) -> str:
         )
         how = Note("One on each line, such as {examples}.", examples=examples)
     return Note("{how} {help}", how=how, help=field.help) if field.help else how
+
+
+def label_cell(line: EditorLine, heading: str) -> Note:
+    """For a screen reader."""
+    title = f"{line.row.source} = {line.row.level}" if line.row.level else line.title
+    return Note("{name}: {level}", name=title, level=heading)
 
 
 def keep_file(name: str) -> Note:

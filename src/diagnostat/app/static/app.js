@@ -166,17 +166,41 @@ function setUpModels(select) {
   update();
 }
 
-// Going back to look at the table takes the form's entries along, without running them.
+// Following a link takes the form's entries along, without running them.
 function setUpLeaving(form) {
   const page = document.documentElement.dataset; // which outlasts a switch of language
   for (const name of ["input", "change"]) form.addEventListener(name, () => (page.edited = "yes"));
-  one(".steps a[href$='/table']")?.addEventListener("click", (event) => {
-    if (!page.edited) return;
+  for (const link of all("a[data-to]")) {
+    link.addEventListener("click", (event) => {
+      if (!page.edited || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      // What is said of the table must be seen to work, so its page is shown again.
+      if (form.id === "reading" && link.dataset.to !== "home") return form.requestSubmit();
+      const data = Object.assign(document.createElement("input"), { type: "hidden", name: "draft" });
+      data.value = link.dataset.to;
+      form.append(data);
+      form.submit();
+      data.remove();
+    });
+  }
+}
+
+// Enter moves down the sheet, as it does in Excel, and does not start the analysis.
+function setUpLabels(sheet) {
+  sheet.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
-    const data = Object.assign(document.createElement("input"), { type: "hidden", name: "draft" });
-    form.append(data);
-    form.submit();
-    data.remove();
+    const below = all(`[type=text][name=${event.target.name}]`, sheet);
+    below[below.indexOf(event.target) + (event.shiftKey ? -1 : 1)]?.focus();
+  });
+  if (location.hash === "#labels") {
+    sheet.closest("details").open = true;
+    sheet.closest("details").scrollIntoView();
+  }
+  // The event's name was for the former outcome.
+  one("#outcome")?.addEventListener("change", () => {
+    const name = one(".event-row [name=label_name]", sheet);
+    if (name?.value === name?.defaultValue && name) name.value = "";
   });
 }
 
@@ -234,7 +258,10 @@ function setUpPage() {
   all("#copy").forEach(setUpCopy);
   all(".picker").forEach(setUpPicker);
   all("[data-held]").forEach(setUpHeldModels);
-  all("#options").forEach(setUpLeaving);
+  all("#options[data-keeps], #reading").forEach(setUpLeaving);
+  all(".recipes").forEach(setUpRecipes);
+  all("#labels").forEach(setUpLabels);
+  all("#options:has(#horizon) #time").forEach(setUpHorizons);
   all("#formula").forEach(setUpFormula);
   all("#language").forEach(setUpLanguage);
 }

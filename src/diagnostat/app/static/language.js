@@ -31,9 +31,20 @@ function carryOver(from, to) {
   all("main details", from).forEach((old, place) => folds[place]?.toggleAttribute("open", old.open));
 }
 
+// A frame that is moved loads again, which would empty the calculator. So all around it changes.
+function keepFrame(page) {
+  const place = all(".tabs [target=report]").findIndex((tab) => tab.matches("[aria-current]"));
+  const tabs = all(".tabs [target=report]", page);
+  tabs[0].removeAttribute("aria-current");
+  tabs[place].setAttribute("aria-current", "page");
+  one("#own-tab", page).href = tabs[place].getAttribute("href");
+  for (const part of [".skip", "header", "main > aside", ".tabs", "#busy"]) one(part).replaceWith(one(part, page));
+  Object.assign(document.body.dataset, page.body.dataset);
+}
+
 function setUpLanguage(link) {
   one("#lang")?.addEventListener("change", (event) => (event.target.dataset.chosen = "yes"));
-  if (!one("main form :is(input, select, textarea)[name]") || one(".drop, iframe")) return;
+  if (!one("iframe, main form :is(input, select, textarea)[name]") || one(".drop")) return;
   link.addEventListener("click", async (event) => {
     event.preventDefault();
     const response = await fetch(link.href).catch(() => null);
@@ -43,8 +54,11 @@ function setUpLanguage(link) {
     // Columns are sent by position, so entries only fit the table that they were made for.
     const stamp = (root) => all("main [type=hidden]", root).map((each) => each.value).join();
     const isSame = stamp(old) === stamp(page);
-    document.body = document.adoptNode(page.body);
-    if (isSame) carryOver(old, document.body);
+    if (one("iframe") && one("iframe", page)) keepFrame(page);
+    else {
+      document.body = document.adoptNode(page.body);
+      if (isSame) carryOver(old, document.body);
+    }
     document.documentElement.lang = page.documentElement.lang;
     document.title = page.title;
     setUpPage();

@@ -29,10 +29,13 @@ function setUpPicker(picker) {
     return select;
   };
   const control = (part, column) => {
-    if (part === "sign") {
+    if (part === "sign" || part === "test") {
       const signs = [[">=", "≥"], [">", ">"], ["<=", "≤"], ["<", "<"]];
       const isOrdered = isNumber(column) || column.type === "date";
       const offered = kind === "numbers" ? signs : [["=", "="], ...(isOrdered ? signs : [])];
+      if (part === "test") offered.push(["!=", "≠"]);
+      // A criterion on a measurement is nearly always a limit.
+      if (part === "test" && isOrdered && !column.labels.length) offered.push(offered.shift());
       return Object.assign(list(signWord, offered), { className: "sign" });
     }
     if (part === "level" && column.labels.length && !column.has_more) {
@@ -50,6 +53,11 @@ function setUpPicker(picker) {
     let lines = area.value.split("\n").filter((line) => line.trim() && line !== written);
     const blanks = values.filter((value) => !value).length;
     const isWhole = first.value && blanks <= (parts.includes("..") ? 1 : 0); // a range may be open
+    if (parts.includes("test") && isWhole) {
+      values[0] = inFormula(values[0]);
+      const isLabel = rest.lastChild.tagName === "SELECT" && !/^[\p{L}\p{N}.]+$/u.test(values[2]);
+      if (isLabel) values[2] = values[2].includes('"') ? `'${values[2]}'` : `"${values[2]}"`;
+    }
     written = isWhole ? values.join("") : null;
     if (written && picker.matches("[data-once]")) {
       const isOwn = (line) => /^[=<>]/.test(line.slice(first.value.length));
@@ -88,6 +96,17 @@ function setUpHeldModels(select) {
   };
   select.form.addEventListener("change", update);
   update();
+}
+
+// The usual times of a prognosis, in the follow-up's own unit, unless the user has typed others.
+function setUpHorizons(select) {
+  const input = one("#horizon");
+  let offered = select.selectedOptions[0].dataset.horizons ?? "";
+  select.addEventListener("change", () => {
+    const isOurs = ["", offered].includes(input.value.trim());
+    offered = select.selectedOptions[0].dataset.horizons ?? "";
+    if (isOurs) input.value = offered;
+  });
 }
 
 // A formula names its own predictors. The ticks count only as what its dot stands for.

@@ -1,17 +1,20 @@
 """Choosing a goal, filling in its form, and answering the table's questions."""
 
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from diagnostat.app import forms, words
+from diagnostat.app import forms, label_editor, words
 from diagnostat.app.goals import GOALS, Goal
 from diagnostat.app.model_choices import MODEL_GROUPS
+from diagnostat.app.paper_kinds import OWN, PAPER_KINDS, with_settings
 from diagnostat.app.runs import Run
 from diagnostat.app.saved_models import has_made_model, held_models
 from diagnostat.app.views import context
 from diagnostat.app.views.layout import language
+from diagnostat.errors import DataError
 
 pages = Blueprint("analysis", __name__)
 _NO_TABLE: dict[str, Any] = {"columns": [], "version": 0}
@@ -30,6 +33,9 @@ def choose(run_id: str) -> str | Response:
 def form(run_id: str | None = None) -> str | Response:
     run, name, goal, preview = _subject(run_id)
     values = forms.starting_values(run, name) if run else {}
+    paper = _paper(run, name)
+    values = with_settings(values, run.paper if run and run.goal == name else "", paper)
+    known = (context.shown_preview(run) or preview)["columns"] if run else []
     values["lang"] = request.args.get("lang") or values.get("lang") or language()
     models = context.runs_with_models() if "model" in goal.inputs else []
     held = held_models(run, models) if run and "model" in goal.inputs else {}
@@ -39,6 +45,9 @@ def form(run_id: str | None = None) -> str | Response:
         run=run,
         name=name,
         goal=goal,
+        paper=paper or OWN,
+        label_lines=label_editor.editor_lines(run, name, known) if run else [],
+        are_labels_cut=len(known) > label_editor.MOST_COLUMNS,
         is_same_goal=run is not None and run.goal == name,
         columns=preview["columns"],
         table_version=preview["version"],
@@ -65,8 +74,8 @@ def submit(run_id: str | None = None) -> Response:
         with context.services().runs.filling() as run:
             run.options, run.name = options, _name()
             return context.launch(run, name, problem)
-    run = context.editable(run, takes_model)
-    run.name = _name()
+    shown, run = run, context.editable(run, takes_model)
+    run.name, run.paper = _name(), _paper(run, name)
     run.answers = forms.standing_answers(run, name, options, request.form.getlist("answer"))
     is_cohort_gone = not {*run.options.get("validate_on", ())} <= {*options.get("validate_on", ())}
     keeps_file = "cohort" in request.form and not request.files.get("cohort")
@@ -77,12 +86,16 @@ def submit(run_id: str | None = None) -> Response:
     for role in ("groups", "cohort"):
         if role not in offered or not (context.take_upload(run, role) or role in request.form):
             run.remove_input(role)
+    try:
+        label_editor.take_labels(run, request.form, request.files.get("label_sheet"))
+    except DataError as error:
+        problem = problem or error.message
     if takes_model and not context.take_model(run):
         problem = words.NO_MODEL
     if "draft" in request.form:
         run.task, run.state, run.error = name, "draft", None
         context.services().runs.save(run)
-        return redirect(url_for("tables.show", run_id=run.id), 303)
+        return redirect(_destination(run, shown), 303)
     return context.launch(run, name, problem)
 
 
@@ -109,6 +122,22 @@ def answer(run_id: str) -> Response:
     return context.launch(run, run.task)
 
 
+def _destination(draft: Run, shown: Run) -> str:
+    """Of the link that was followed. The results are those of the run whose form was shown."""
+    return {
+        "home": url_for("tables.home"),
+        "goal": url_for("analysis.choose", run_id=draft.id),
+        "results": url_for("results.show", run_id=shown.id),
+        "criteria": url_for("tables.show", run_id=draft.id, _anchor="reading"),
+    }.get(request.form["draft"], url_for("tables.show", run_id=draft.id))
+
+
+def _paper(run: Run | None, goal: str) -> str:
+    """The kind of paper that the address names, or else the run's. Empty for our own design."""
+    name = request.args.get("paper", run.paper if run else "")
+    return name if name in PAPER_KINDS and PAPER_KINDS[name].goal == goal else ""
+
+
 def _name() -> str:
     return request.form.get("run_name", "").strip()[:_LONGEST_NAME]
 
@@ -122,4 +151,5 @@ def _subject(run_id: str | None) -> tuple[Run | None, str, Goal, dict[str, Any]]
     if name not in GOALS or not GOALS[name].shown:
         abort(404)
     preview = run and run.preview() if "table" in GOALS[name].inputs else _NO_TABLE
-    return run, name, GOALS[name], preview or abort(409)
+    goal = replace(GOALS[name], paper=PAPER_KINDS.get(_paper(run, name)))
+    return run, name, goal, preview or abort(409)

@@ -12,9 +12,10 @@ from werkzeug.exceptions import HTTPException
 
 import diagnostat
 from diagnostat.app import disk, pickers, saved_models, words
-from diagnostat.app.goals import GOALS
+from diagnostat.app.goals import GOALS, SHAPING
 from diagnostat.app.labels import spelling
 from diagnostat.app.model_choices import MODEL_GROUPS, families_of
+from diagnostat.app.paper_kinds import OWN, PAPER_KINDS
 from diagnostat.app.views.context import LARGEST_UPLOAD, services
 from diagnostat.families.known import FAMILIES
 from diagnostat.messages import LANGUAGES, Note, translate, visible
@@ -46,6 +47,7 @@ def set_up(app: Flask) -> None:
     app.jinja_env.globals.update(model_groups=MODEL_GROUPS, model_file=saved_models.file_name)
     app.jinja_env.globals.update(model_title=title, families_of=families_of)
     app.jinja_env.globals.update(families_with=_FAMILIES_WITH, pickers=pickers)
+    app.jinja_env.globals.update(papers=PAPER_KINDS, own_design=OWN, shaping=SHAPING)
     app.context_processor(_surroundings)
     app.after_request(_remember_language)
     app.register_error_handler(HTTPException, _error_page)
@@ -68,7 +70,7 @@ def _surroundings() -> dict[str, Any]:
     here = request.endpoint if request.method == "GET" else None
     kept: dict[str, Any] = {
         key: request.args[key]
-        for key in ("goal", "page", "find", "saved", "lang")
+        for key in ("goal", "paper", "page", "find", "saved", "lang")
         if key in request.args
     }
     kept |= (request.view_args or {}) if here else {}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from diagnostat.app.forms import read_form
@@ -99,4 +99,5 @@ def read_again(run_id: str) -> Response:
     run.earlier_task, run.was_read = run.goal, run.was_read or run.preview_file.exists()
     run.reading, problem = read_form(READING, request.form)
     patiently(run.preview_file.unlink, True)
-    return context.launch(run, "read", problem)
+    shown = context.launch(run, "read", problem)
+    return redirect(url_for("tables.home"), 303) if "draft" in request.form else shown

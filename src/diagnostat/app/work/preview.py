@@ -10,12 +10,14 @@ from diagnostat.app.runs import Run
 from diagnostat.runtime.scanners import patiently
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.inspection import ColumnSummary, inspect_table
+from diagnostat.tables.labelling.time_unit import unit_in_name
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.variables import OTHER
 from diagnostat.text.numbers import quantity
 
 _BARS = 16
+_IN_A_YEAR = {"day": 365, "month": 12, "year": 1}
 
 
 def write_preview(run: Run) -> None:
@@ -54,6 +56,13 @@ def _described(column: ColumnSummary, table: Table, is_plain: bool) -> dict[str,
         "n_levels": len(column.levels),
         "spread": [quantity(value) for value in spread if value is not None],
         "labels": labels,  # those that could be an outcome's event
+        "horizons": _usual_horizons(column),
         "bars": [round(count / max(bars), 3) for count in bars],
         "reason": column.reason and in_each_language(column.reason),
     }
+
+
+def _usual_horizons(column: ColumnSummary) -> list[int]:
+    """One, three and five years, if this were the follow-up time, as far as it reaches."""
+    year = _IN_A_YEAR.get(unit_in_name(column.name) or "", 0)
+    return [n * year for n in (1, 3, 5) if 0 < n * year < (column.maximum or 0)]

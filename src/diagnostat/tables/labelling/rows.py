@@ -66,19 +66,21 @@ def as_csv(rows: Iterable[Label]) -> str:
     return lines.getvalue()
 
 
-def from_csv(text: str) -> list[Label]:
+def from_csv(text: str, is_checked: bool = True) -> list[Label]:
     """
     >>> from_csv("列名,取值,名称\\nsex,,Sex\\n,F,Female\\n")[1][:4]
     ('level', 'sex', 'F', 'Female')
     """
     separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     try:
-        return from_grid(list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)))
+        return from_grid(
+            list(csv.reader(io.StringIO(text, newline=""), delimiter=separator)), is_checked
+        )
     except csv.Error:
         raise _no_headings() from None
 
 
-def from_grid(grid: Sequence[Sequence[str]]) -> list[Label]:
+def from_grid(grid: Sequence[Sequence[str]], is_checked: bool = True) -> list[Label]:
     """The rows that are filled in. A level with no column beside it is of the one above."""
     top, places = _headings(grid)
     rows, source = list[Label](), ""
@@ -89,7 +91,8 @@ def from_grid(grid: Sequence[Sequence[str]]) -> list[Label]:
         said = (cell.get("name", ""), cell.get("unit", ""), plain(cell.get("order", "")))
         row = Label(_subject(cell.get("kind", ""), level), source, level, *said)
         if row.is_filled:
-            _require_sound(row, number)
+            if is_checked:
+                _require_sound(row, number)
             rows.append(row)
     return rows
 

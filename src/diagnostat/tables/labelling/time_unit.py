@@ -24,7 +24,10 @@ def time_unit(outcome: Outcome) -> TimeUnit | None:
     >>> [time_unit(Outcome("died", time=name)) for name in ("随访时间(月)", "os_days", "time")]
     ['month', 'day', None]
     """
-    name = outcome.time or ""
+    return unit_in_name(outcome.time or "")
+
+
+def unit_in_name(name: str) -> TimeUnit | None:
     if (last := re.search(r"[(（\[]([^(（\[]+)[)）\]]\s*$", name)) and (
         unit := unit_called(last[1])
     ):
