@@ -27,6 +27,7 @@ class Development:
     events_by_horizon: int | None = None  # for survival, unless an earlier release saved it
     validations: tuple[str, ...] = ()  # a sentence on each validation cohort
     cautions: tuple[str, ...] = ()  # all of the verdict's; the model's own go with every prediction
+    risk_cuts: tuple[float, ...] = ()  # with follow-up: where the final model's risk groups start
 
     def share_seen(self, values: np.ndarray, y: np.ndarray) -> float:
         """What share of these rows the model is known to have been built on."""

@@ -48,7 +48,12 @@ def _development_from_version_2(old: Manifest) -> Manifest:
         | dict.fromkeys(("rows", "built_on"), each["distinct"])
         for each in old["fingerprints"]
     ]
-    added: Manifest = {"events_by_horizon": None, "validations": [], "cautions": []}
+    added: Manifest = {
+        "events_by_horizon": None,
+        "validations": [],
+        "cautions": [],
+        "risk_cuts": [],
+    }
     return old | added | {"fingerprints": fingerprints}
 
 

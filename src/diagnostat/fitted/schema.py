@@ -118,6 +118,7 @@ class _Development(_Record):
     summaries: list[_Summary]
     fingerprints: list[_Fingerprint]
     validations: list[_Note | str]
+    risk_cuts: Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(max_length=2)]
     cautions: list[_Note | str]
 
 

@@ -120,6 +120,7 @@ def _described(development: Development) -> Manifest:
         "events_by_horizon": development.events_by_horizon,
         "validations": list(map(note_to_data, development.validations)),
         "cautions": list(map(note_to_data, development.cautions)),
+        "risk_cuts": list(development.risk_cuts),
         "performance": {
             name: {key: each.to_dict() for key, each in measures.items()}
             for name, measures in development.performance.items()
@@ -273,6 +274,7 @@ def _development(stored: Manifest) -> Development:
         stored["events_by_horizon"],
         tuple(map(note_from_data, stored["validations"])),
         tuple(map(note_from_data, stored["cautions"])),
+        tuple(stored["risk_cuts"]),
     )
 
 

@@ -19,7 +19,6 @@ from diagnostat.report.calculator_evidence import evidence
 from diagnostat.report.calculator_fields import field_data, fields_markup
 from diagnostat.report.calculator_form import form_of
 from diagnostat.report.manuscript import asset
-from diagnostat.report.parts.curves import risk_group_names
 from diagnostat.report.render.page import page
 from diagnostat.tables.design.expectation import REACH, Expectation
 from diagnostat.text.blocks import Interactive, Link, Paragraph
@@ -32,6 +31,7 @@ from diagnostat.wording.phrases import (
     target_words,
     threshold_words,
 )
+from diagnostat.wording.prognosis import risk_group_names
 from diagnostat.wording.relabelled import as_labelled_in, relabelled
 
 _MOST_FIELDS = 100

@@ -11,6 +11,7 @@ from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale, scales_of
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.fitted.sources import stored_sources
+from diagnostat.judging.prognosis import risk_cuts
 from diagnostat.judging.subgroups import count_by_horizon, count_events
 from diagnostat.tables.characteristics import Summary, summarise
 from diagnostat.tables.cohort import Cohort
@@ -72,6 +73,8 @@ def development_of(
     if held_out:
         parts = [cohort, *held_out]
         tables.append((np.vstack([p.values for p in parts]), np.concatenate([p.y for p in parts])))
+    final = model.models[model.recommended]
+    cuts = risk_cuts(family, final.scores(cohort.values)) if family.facts.has_time else ()
     return Development(
         len(cohort.y),
         count_events(family, cohort.y),
@@ -79,6 +82,7 @@ def development_of(
         tuple(map(_summary, cohort.variables, cohort.values.T)),
         tuple(Fingerprint.of(each, *rows, len(cohort.y)) for each in sets for rows in tables),
         count_by_horizon(family, cohort.y),
+        risk_cuts=cuts,
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError, option
+from diagnostat.tables.graded_score import as_ranks
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.subgroup_cut import halves
@@ -13,6 +14,10 @@ MOST_LEVELS = 50
 
 
 def read_score(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
+    """A stage such as II counts by its rank."""
+    cells = table.column(name).cells
+    if cells.dtype.kind not in "iuf" and (ranks := as_ranks(name, cells)) is not None:
+        return ranks[rows]
     return numbers(table.column(name, "numeric").cells.iloc[rows], name)
 
 
