@@ -10,16 +10,14 @@ from diagnostat.fitted.composite import Recalibrated
 from diagnostat.fitted.xgboosted import XgBoosted, as_dmatrix
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Settings, Training
-from diagnostat.models.trees import for_trees, is_blind
+from diagnostat.models.trees import for_trees, is_blind, without_extremes
 from diagnostat.models.tuning import best_stage
-from diagnostat.tables.design.crowds import inner_ends
 
 if TYPE_CHECKING:
     from xgboost import Booster
 
 MOST_TREES, RATE, ROW_SHARE = 200, 0.06, 0.8
 _PERIOD = 10  # the tree counts that are compared are multiples of this
-_FEWEST_BEYOND = 5  # rows at or beyond any split, whose threshold is a value from the table
 
 
 def depths(n_rows: int) -> tuple[int, ...]:
@@ -89,13 +87,5 @@ def boost(
         "nthread": 1,
         "verbosity": 0,
     }
-    matrix = as_dmatrix(_without_extremes(training, rows))
+    matrix = as_dmatrix(without_extremes(training, rows))
     return xgboost.train(settings, matrix, trees, obj=derivatives, verbose_eval=False), offset
-
-
-def _without_extremes(training: Training, rows: np.ndarray) -> np.ndarray:
-    X = training.matrix[rows]
-    patients = (
-        None if training.is_resampled or training.patients is None else training.patients[rows]
-    )
-    return np.clip(X, *inner_ends(X, patients, _FEWEST_BEYOND))

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.fitted.forest import Forest
 from diagnostat.models.training import Fitted, Settings, Training
-from diagnostat.models.trees import for_trees, is_blind, null_residuals
+from diagnostat.models.trees import for_trees, is_blind, null_residuals, without_extremes
 from diagnostat.models.tuning import tuned
 
 DEPTHS, LEAF = range(1, 7), 10
@@ -19,7 +19,7 @@ def fit_tree(training: Training) -> Fitted:
     training = for_trees(training)
     if is_blind(training):
         return training.fit("intercept")
-    design, X, y, family = training.design, training.matrix, training.y, training.family
+    design, y, family = training.design, training.y, training.family
     classes = "classifiers" in family.facts.supports
 
     def grow(rows: np.ndarray, depth: int) -> Forest:
@@ -29,7 +29,8 @@ def fit_tree(training: Training) -> Fitted:
             min_samples_leaf=LEAF,
             random_state=training.seed,
         )
-        grown = unfitted.fit(X[rows], y[rows] if classes else null_residuals(family, y[rows]))
+        target = y[rows] if classes else null_residuals(family, y[rows])
+        grown = unfitted.fit(without_extremes(training, rows), target)
         tree = Forest.from_trees(design, [grown], family.intercept(y[rows]))
         if not classes:
             return tree

@@ -4,8 +4,10 @@ import numpy as np
 
 from diagnostat.families.family import Family, with_intercept
 from diagnostat.models.training import Training
+from diagnostat.tables.design.crowds import inner_ends
 
 TREE_FOLDS, LEAN_TREE_FOLDS = 5, 2
+FEWEST_BEYOND = 5  # patients at or beyond any split
 
 
 def for_trees(training: Training) -> Training:
@@ -29,3 +31,9 @@ def standard_target(training: Training, rows: np.ndarray) -> tuple[np.ndarray, f
     residuals = null_residuals(training.family, training.y[rows])
     unit = float(residuals.std() or 1.0)
     return residuals / unit, unit
+
+
+def without_extremes(training: Training, rows: np.ndarray) -> np.ndarray:
+    """These rows' columns, capped, since a saved threshold could give away an outlier's value."""
+    X, patients = training.matrix[rows], None if training.is_resampled else training.patients
+    return np.clip(X, *inner_ends(X, None if patients is None else patients[rows], FEWEST_BEYOND))

@@ -54,7 +54,7 @@ def draw_summary(
         (keys[say("Missing")],) = swarm.plot(x[blank], y[blank], "x", color=GREY, ms=3, mew=0.7)
     place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3, "borderaxespad": 0}
     add_legend(swarm, [*keys.values()], [*keys], handlelength=0.8, columnspacing=1.2, **place)
-    swarm.set_xlabel(scale)
+    swarm.set_xlabel(wrapped([scale], 36)[0])
     swarm.tick_params(axis="y", left=False)
     swarm.spines["left"].set_visible(False)
     for panel in (bars, swarm):

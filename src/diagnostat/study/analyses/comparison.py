@@ -68,8 +68,10 @@ def _compared_in(cohort: ValidationCohort, rules: Mapping[str, Rule]) -> Compare
     unchecked = {j for used in needs.values() for j in used} - {*saved.used(cohort.model)}
     unchecked = set() if cohort.is_random else unchecked
     absent = [j for j in sorted(unchecked) if np.isnan(values[:, j]).all()]
-    accepted = cohort.cohort.answers.get("accept", ())
-    doubted = [j in unchecked and each.name not in accepted for j, each in enumerate(variables)]
+    accepted = {name.casefold() for name in cohort.cohort.answers.get("accept", ())}
+    doubted = [
+        j in unchecked and each.name.casefold() not in accepted for j, each in enumerate(variables)
+    ]
     values[impossible := outside(values, saved.limits) & doubted] = np.nan
     models, lacking = {}, {}
     for name, (model, cutoffs) in rules.items():

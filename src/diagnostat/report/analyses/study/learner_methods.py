@@ -10,6 +10,7 @@ from diagnostat.messages import Note
 from diagnostat.models import extreme_boosting, memorising, neural, tree
 from diagnostat.models.registry import RESAMPLED, unresampled
 from diagnostat.models.training import Settings
+from diagnostat.models.trees import FEWEST_BEYOND
 from diagnostat.report.manuscript import cite
 from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
@@ -50,6 +51,12 @@ def learner_sentences(result: StudyResult, parts: Iterable[str], say: Say) -> It
         found = [model_words(n, say) for n in dict.fromkeys(map(unresampled, told)) if n in kinds]
         return say.listing(found, 10) if found else None
 
+    if models := among(("xgboost", "tree")):
+        yield say(
+            "In {models}, each threshold had at least {count} patients on either side of it.",
+            models=models,
+            count=FEWEST_BEYOND,
+        )
     if models := among(_SCALED):
         yield say(
             "For {models}, numbers were standardised in the training data and limited to {limit} "
@@ -127,7 +134,7 @@ def _recalibration(settings: Settings, say: Say) -> str:
 
 def _tree(settings: Settings, result: StudyResult, say: Say) -> str:
     return say(
-        "The decision tree {source} had at least {leaf} patients in a leaf. Inner cross-validation "
+        "The decision tree {source} had at least {leaf} records in a leaf. Inner cross-validation "
         "chose a depth of {depth}, of at most {most}.",
         source=cite("breiman1984"),
         leaf=settings["leaf_size"],

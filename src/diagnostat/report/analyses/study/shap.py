@@ -17,7 +17,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
-from diagnostat.wording.phrases import dichotomy_words, model_words, target_words
+from diagnostat.wording.phrases import dichotomy_words, event_words, model_words
 
 _MOST_PANELS, _MOST_NAMED = 6, 5
 
@@ -172,14 +172,12 @@ def _with_value(variable: Variable, cell: float, say: Say) -> str:
 
 def _scale_name(result: StudyResult, say: Say) -> str:
     facts = result.family.facts
-    if facts.is_amount:
-        return result.cohort.outcome.name
-    return say("log hazard") if facts.has_time else say("log odds")
+    return result.cohort.outcome.name if facts.is_amount else say.note(facts.score)
 
 
 def _scale_sentence(result: StudyResult, say: Say) -> str:
     outcome = result.cohort.outcome
-    target = target_words(outcome, say)
+    target = event_words(outcome)
     if outcome.facts.is_amount:
         return say("A value is what the variable adds to the predicted {target}.", target=target)
     if outcome.facts.is_ordered:
