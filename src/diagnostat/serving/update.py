@@ -12,8 +12,9 @@ from diagnostat.errors import DataError
 from diagnostat.families.family import Family
 from diagnostat.fitted.composite import Model, Rule, corrected
 from diagnostat.fitted.development import Parent
-from diagnostat.fitted.limits import Scale, scales_of
+from diagnostat.fitted.limits import Scale, joined_scales, scales_of
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.sources import joined_sources, stored_sources
 from diagnostat.fitted.storage import model_digest
 from diagnostat.judging.scheme import Scheme, scheme_for
 from diagnostat.options.checking import checked, require_suited
@@ -181,7 +182,7 @@ def _child(
     scale = Scale(saved.ranges.copy(), saved.limits.copy(), saved.centiles.copy())
     own = scales_of([cohort.variables[j] for j in read], cohort.values[:, read], cohort.patients)
     for whole, part in zip(
-        scale, _joined(Scale(*(each[read] for each in scale)), own), strict=True
+        scale, joined_scales(Scale(*(each[read] for each in scale)), own), strict=True
     ):
         whole[read] = part
     of_outcome = outcome_scale(cohort)
@@ -196,7 +197,10 @@ def _child(
         ranges=scale.span,
         limits=scale.limits,
         centiles=scale.centiles,
-        outcome_scale=of_outcome and _joined(saved.outcome_scale or of_outcome, of_outcome),
+        outcome_scale=of_outcome and joined_scales(saved.outcome_scale or of_outcome, of_outcome),
+        sources=joined_sources(
+            saved.sources, stored_sources(cohort.sources, cohort.patients), table
+        ),
         prevalence=saved.prevalence if method == "none" else decision.prevalence,
         targets=decision.targets,
         answers=cohort.cell_answers,
@@ -217,12 +221,3 @@ def _child(
     # A model that was left as it was has learnt nothing from these patients.
     fingerprints = earlier if method == "none" else (*development.fingerprints, *earlier)
     return replace(child, development=replace(development, fingerprints=fingerprints))
-
-
-def _joined(earlier: Scale, later: Scale) -> Scale:
-    """The ranges and limits of both, with the centiles of the later."""
-    span, limits = (
-        np.stack([np.minimum(a, b)[..., 0], np.maximum(a, b)[..., 1]], axis=-1)
-        for a, b in zip(earlier[:2], later[:2], strict=True)
-    )
-    return Scale(span, limits, later.centiles)
