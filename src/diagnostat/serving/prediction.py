@@ -14,6 +14,7 @@ from diagnostat.messages import Note, translate
 from diagnostat.options.checking import checked
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
+from diagnostat.tables.derived import sources_of
 from diagnostat.tables.reading import TableLike
 from diagnostat.tables.roles.names import named_as_identifier, patient_rank
 
@@ -42,6 +43,7 @@ def predict_table(
     """Adds `risk` and `predicted`, and the variables that were `imputed` or `out_of_range`.
 
     A row with an impossible value, or with no predictor, gets no prediction but a `reason`.
+    If the model's study had inclusion criteria, `criteria_not_met` names those that a row fails.
     `explain` adds `baseline` and a `contribution:` column per variable, which sum to the score.
     For trees, these are SHAP values.
     An input column with one of those names is kept, with `input_` before it.
@@ -65,8 +67,11 @@ def predict_table(
     added |= {
         "imputed": _named(np.isnan(new.values[:, used]) & ~new.refused[:, None], names),
         "out_of_range": _named(saved.far_outside(new.values)[:, used], names),
-        "reason": _reasons(new, used, names, lang),
+        "reason": _reasons(new, lang),
     }
+    if new.unmet:
+        rules = [translate(rule, lang) for rule in new.unmet]
+        added["criteria_not_met"] = _named(np.column_stack([*new.unmet.values()]), rules)
     explanation = saved.explained(new, model) if explain else None
     if explanation is not None:
         added["baseline"] = np.where(new.refused, np.nan, explanation.baseline)
@@ -109,7 +114,8 @@ def _identifier(cells: pd.DataFrame) -> str | None:
 
 def _reading_notes(table: AnsweredTable, used: list[str]) -> list[str]:
     """How each column that the model uses was read, and which answers changed nothing."""
-    names = {*map(table.find, used)}
+    names = {*filter(None, map(table.find, used))}
+    names |= {*sources_of(names, table.definitions)}
     said = [
         note
         for note in table.decisions
@@ -126,12 +132,15 @@ def _zones(risks: np.ndarray, rule_out: float, rule_in: float, lang: str) -> np.
     return np.array([translate(label, lang) for label in labels], dtype=object)[zones]
 
 
-def _reasons(new: NewPatients, used: list[int], names: list[str], lang: str) -> np.ndarray:
-    reasons = _named(new.impossible[:, used], names)
+def _reasons(new: NewPatients, lang: str) -> np.ndarray:
+    wrong = np.array([each.rows for each in new.beyond.values()], dtype=bool)
+    reasons = _named(wrong.reshape(-1, len(new.values)).T, [*new.beyond])
     for found in set(reasons[new.refused]) - {""}:
         note = Note("Impossible value, or another unit: {names}", names=found)
         reasons[reasons == found] = translate(note, lang)
     reasons[new.empty] = translate(Note("Every predictor is blank"), lang)
+    for reason, rows in new.table.screening.rows_by_reason():
+        reasons[rows] = translate(Note("Excluded: {reason}", reason=reason), lang)
     return reasons
 
 
