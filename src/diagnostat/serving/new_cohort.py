@@ -17,8 +17,9 @@ from diagnostat.serving.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, Flow
+from diagnostat.tables.new_patients import patients_of
 from diagnostat.tables.reading import Table, TableLike
-from diagnostat.tables.roles.linking import patients_of
+from diagnostat.tables.roles.linking import REPEATED
 from diagnostat.tables.source_columns import read_sources
 from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
@@ -93,37 +94,38 @@ def read_cohort(
     _require_outcomes(saved, outcome, y)
     if outcome.competing and not competing(y).any():
         cautions.append(_none_competed(outcome))
-    source, patients, said = patients_of(
-        opened, rows, saved.variables, values, y, patient_id, outcome
-    )
+    links = patients_of(opened, rows, saved.variables, values, y, patient_id, outcome)
     counted = [
         Note("Left out, with {reason}: {count} row{count:plural}.", reason=reason, count=count)
         for reason, count in left_out.items()
     ]
     used = [*(saved.variables[j].name for j in saved.used(model)), outcome.name, outcome.time or ""]
+    if links.repeats is not None:
+        kept = ~links.repeats
+        left_out[REPEATED], rows, values, y = int(np.sum(~kept)), rows[kept], values[kept], y[kept]
     cohort = Cohort(
         outcome=outcome,
         variables=saved.variables,
         values=values,
         y=y,
         rows=rows,
-        patients=patients,
+        patients=links.patients,
         set_aside={},
         notes=(
             *filter(None, [saved.origin]),
             *cautions,
             *new.notes,
-            *said,
+            *links.notes,
             *counted,
             *value_notes(saved, values, saved.used(model)),
         ),
-        patient_column=source,
+        patient_column=links.column,
         answers=opened.answers,
         cell_answers=opened.lasting,
         decisions=opened.decisions,
         cautions=tuple(cautions),
         flow=Flow(len(opened), len(opened.assessed_rows()), opened.exclusions() | left_out),
-        sources=read_sources(opened, [*filter(None, map(opened.find, used))], rows, patients),
+        sources=read_sources(opened, [*filter(None, map(opened.find, used))], rows, links.patients),
         row_numbers=opened.sheet.cells.index.to_numpy()[rows],
     )
     return NewCohort(cohort, opened, seen == 1)

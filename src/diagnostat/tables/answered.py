@@ -10,6 +10,7 @@ import numpy as np
 
 from diagnostat.errors import DataError, listing, option
 from diagnostat.messages import Note
+from diagnostat.tables import patient_records as merging
 from diagnostat.tables.answers import READING, checked_answers, merge_options, repeated
 from diagnostat.tables.cell_rules import Editor, records
 from diagnostat.tables.criteria import Screening
@@ -54,6 +55,10 @@ class AnsweredTable(Table):
 
     def first_rows(self) -> np.ndarray:
         """For each row, the position of the first that it is joined to, which may be itself."""
+        if entry := self.answers.get("one_row_per"):
+            return merging.baseline_rows(self, entry)
+        if entry := self.answers.get("imputed"):
+            return merging.first_imputed_rows(self, entry)
         if not (name := self.answers.get("join_rows")):
             return np.arange(len(self))
         _, firsts, record = np.unique(
@@ -123,7 +128,11 @@ def open_answered(
     if stored is None:
         require_matched(base, as_typed, typed.get("missing", ()))
     key = given.get("join_rows")
-    shaped = shaper.shape(_joined(edited.table, key) if key else edited.table)
+    merging.require_one_way(given)
+    joined = _joined(edited.table, key) if key else edited.table
+    if entry := given.get("imputed"):
+        joined = merging.before_imputation(joined, entry)
+    shaped = shaper.shape(joined)
     result, given, editors = shaped.table, given | shaped.safe, [edited, *shaped.deriver.editors]
     late = [*shaped.deriver.unmatched, *shaped.screening.unmatched]
     if stored is None:
@@ -136,6 +145,7 @@ def open_answered(
         *_said_of_marks(result, in_force | {"accept": given.get("accept", [])}, idle),
         *edited.decisions,
         *(each.note for each in unmatched),
+        *merging.said_of_rows(result, given),
     ]
     if name := given.get("join_rows", ""):
         said_of_rows = Note(

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from diagnostat.errors import DataError, option, require_choice
 from diagnostat.messages import Note
 from diagnostat.options.declared import OPTIONS
+from diagnostat.options.declared.rows import OF_ROWS
 from diagnostat.tables.source import TableFile
 
 Entries = str | Sequence[str]  # one entry, or a list of them
@@ -30,6 +31,8 @@ class Meanings(TypedDict, total=False):
     where: Entries
     counts: str
     join_rows: str
+    one_row_per: str
+    imputed: str
     labels: Any  # a sheet's path, its text, or a frame
 
 
@@ -49,7 +52,7 @@ class Answers(Meanings, FileReading, total=False):
 
 
 KEYWORDS, READING = tuple(Meanings.__annotations__), tuple(FileReading.__annotations__)
-_ABOUT_THIS_TABLE = ("accept", "counts", "join_rows", "where")
+_ABOUT_THIS_TABLE = ("accept", "where", *OF_ROWS)
 # Cohorts may be frames, and new ones replace a plan's.
 _LISTS = {each.keyword for each in OPTIONS if each.is_repeatable} - {"validate_on"}
 

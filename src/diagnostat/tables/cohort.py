@@ -1,8 +1,8 @@
 """A table sorted into outcome, predictors and patients, as every analysis needs it."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -16,6 +16,7 @@ from diagnostat.tables.answers import Answers, merge_options
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.examination import examine
 from diagnostat.tables.files.typed import from_frame
+from diagnostat.tables.given_imputations import Imputations, read_imputations
 from diagnostat.tables.reading import Names, Table, TableLike, as_names, open_table
 from diagnostat.tables.roles.named import name_roles
 from diagnostat.tables.roles.target import Horizons, Request
@@ -59,6 +60,8 @@ class Cohort:
     strata: np.ndarray | None = None  # (n_rows,), the matched set from 0; -1 if it is blank
     first_rows: np.ndarray | None = None  # for every row of the table, as `AnsweredTable` has them
     sources: tuple[SourceValues, ...] = ()  # of the derived columns and the criteria
+    repeats: np.ndarray | None = None  # the positions of rows left out for repeating another
+    imputations: Imputations = field(default_factory=dict)  # the table's own, with `imputed`
 
     @property
     def set_aside_notes(self) -> list[str]:
@@ -98,6 +101,7 @@ def prepare_cohort(
     allow_continuous: bool = False,
     analysis: str = "study",
     reserved: Names = None,
+    design: Mapping[str, str] | None = None,
     development: np.ndarray | None = None,
     questions: Iterable[Question] = (),
     settled: bool = False,
@@ -113,7 +117,7 @@ def prepare_cohort(
     It may name `reserved` columns, which are no predictors; mark the `development` patients
     among the table's `patient_rows`, who are then the only ones looked at; and add `questions` of
     its own. If these are a random part of a cohort whose questions are `settled`, only a column
-    that cannot be read is asked about.
+    that cannot be read is asked about. `design` says which are `entry`, `weights` and so on.
 
     >>> table = pd.DataFrame({"age": [61, 48, 999, 55], "ill": ["yes", "no", "yes", "no"]})
     >>> cohort = prepare_cohort(table, "ill", "yes", missing="age=999")
@@ -127,6 +131,7 @@ def prepare_cohort(
     spelt, roles = name_roles(
         table, request, predictors, exclude, categorical, patient_id, strata, reserved
     )
+    roles = replace(roles, design=design or {})
     found = examine(table, spelt, roles, ANALYSES[analysis], development)
     unread = found.columns.problems.keys()
     ask([*(q for q in found.questions if not settled or unread & {*q.columns}), *questions])
@@ -142,9 +147,10 @@ def prepare_cohort(
     inferred = {
         "fill": [columns.fills[name] for name in columns.fills if name in columns.variables]
     }
+    variables = tuple(columns.variables.values())
     return Cohort(
         outcome=found.target.outcome,
-        variables=tuple(columns.variables.values()),
+        variables=variables,
         values=found.values,
         y=found.target.y,
         rows=rows,
@@ -162,4 +168,6 @@ def prepare_cohort(
         strata=level_codes(sets[0].iloc[rows])[0] if sets else None,
         first_rows=table.first_rows(),
         sources=found.sources,
+        repeats=found.repeats,
+        imputations=read_imputations(table, variables) if ANALYSES[analysis].pools else {},
     )

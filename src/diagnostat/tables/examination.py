@@ -15,14 +15,18 @@ from diagnostat.tables.checks.follow_up import follow_up_questions
 from diagnostat.tables.checks.leaks import leak_questions
 from diagnostat.tables.checks.rows import count_questions, split_record_questions
 from diagnostat.tables.checks.sample import CheckedRows, grouped, leave_out
+from diagnostat.tables.checks.study_design import ABOUT_TIMES, check_layout, still_open
 from diagnostat.tables.checks.values import dash_questions, value_questions
+from diagnostat.tables.labelling.names import Labels
+from diagnostat.tables.labelling.ordering import put_in_order, unused_rows
 from diagnostat.tables.lineage import spent_columns, with_implied_event
 from diagnostat.tables.reading import as_names
 from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
-from diagnostat.tables.roles.linking import link_rows
+from diagnostat.tables.roles.linking import REPEATED, link_rows
 from diagnostat.tables.roles.named import Roles
 from diagnostat.tables.roles.rare import merge_rare_levels
-from diagnostat.tables.roles.target import Request, Target, read_target, require_one_outcome
+from diagnostat.tables.roles.survival import Target
+from diagnostat.tables.roles.target import Request, read_target, require_one_outcome
 from diagnostat.tables.source_columns import (
     SourceValues,
     blank_source_question,
@@ -30,6 +34,9 @@ from diagnostat.tables.source_columns import (
     source_questions,
 )
 from diagnostat.tables.typing.variables import OTHER, encode_column
+
+# While one of these is open, the outcome is guessed well enough for the other checks to run.
+_GUESSED = ("event", "horizon", "competing_events", "blank_outcome", "blank_time", *ABOUT_TIMES)
 
 
 @dataclass
@@ -50,6 +57,8 @@ class Examination:
     leaks: list[str] = field(default_factory=list)
     sources: tuple[SourceValues, ...] = ()
     questions: list[Question] = field(default_factory=list)
+    layout: list[Question] = field(default_factory=list)  # about what the rows and times are
+    repeats: np.ndarray | None = None  # the rows left out for repeating another
 
     def keep(self, kept: np.ndarray) -> None:
         """Narrow everything to some of the rows."""
@@ -78,7 +87,7 @@ def examine(
     if request is not None:
         request = with_implied_event(table, request)
         _read_outcome(found, request, analysis)
-    spent = spent_columns(table, request, roles.chosen)
+    spent = spent_columns(table, request, [n for n in roles.chosen if n not in roles.excluded])
     excluded = [*roles.excluded, *spent.set_aside]
     found.columns = columns = sort_columns(
         table, found.rows, roles.reserved, roles.chosen, excluded, roles.coded
@@ -95,10 +104,13 @@ def examine(
     if columns.variables:
         _check(found, request, roles, analysis)
     _check_sources(found, request, analysis)
+    if labels := Labels.of(table.answers):
+        found.target = put_in_order(labels, found.columns.variables, found.values, found.target)
+        found.notes += unused_rows(labels, columns.variables, table.names)
     asked = found.target.questions if found.target else ()
-    others = grouped([*_unsettled(columns), *found.questions])
+    others = grouped(still_open(asked, found.layout, [*_unsettled(columns), *found.questions]))
     if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out
-        others = [_without(question, "exclude") for question in others]
+        others = [question.without("exclude") for question in others]
     # Until split records are joined, what the other checks see is not the patients'.
     found.questions = [*asked, *(split or others)]
     return found
@@ -118,7 +130,7 @@ def _read_outcome(found: Examination, request: Request, analysis: Capabilities) 
     try:
         found.target = target = read_target(found.table, found.rows, request, analysis)
     except DataError as error:  # the reader's choices for a predictor do not all suit an outcome
-        ask(_without(question, "exclude", "categorical") for question in error.questions)
+        ask(question.without("exclude", "categorical") for question in error.questions)
         raise
     found.notes += target.notes
     found.cautions += target.cautions
@@ -133,11 +145,6 @@ def _read_outcome(found: Examination, request: Request, analysis: Capabilities) 
         )
 
 
-def _without(question: Question, *keywords: str) -> Question:
-    choices = tuple(each for each in question.choices if each.options.keys().isdisjoint(keywords))
-    return replace(question, choices=choices or question.choices)
-
-
 def _unsettled(columns: SortedColumns) -> Iterator[Question]:
     """Columns that could not be typed. Whatever is wrong with one, it can be left out."""
     for name, error in columns.problems.items():
@@ -148,7 +155,7 @@ def _unsettled(columns: SortedColumns) -> Iterator[Question]:
 
 def _sample(found: Examination, analysis: Capabilities) -> CheckedRows:
     target = found.target
-    settled = target and all(question.kind in ("event", "horizon") for question in target.questions)
+    settled = target and all(question.kind in _GUESSED for question in target.questions)
     return CheckedRows(
         variables=tuple(found.columns.variables.values()),
         values=found.values,
@@ -182,7 +189,15 @@ def _check(
         roles.patient_id,
         roles.matched,
         counted or bool(counts),
+        roles.design.values(),
     )
+    if links.repeats is not None:
+        found.repeats, found.left_out[REPEATED] = (
+            found.rows[links.repeats],
+            int(links.repeats.sum()),
+        )
+        found.keep(~links.repeats)
+        sample = _sample(found, analysis)
     found.patients, found.patient_column = links.patients, links.column
     found.questions += links.questions
     asked = {*roles.chosen, *roles.coded}
@@ -191,23 +206,30 @@ def _check(
         found.columns.put_aside(str(links.column), Note("identifier"))
     found.columns.set_aside_names(found.patients, asked)
     if _hide_rare_text(found, before) or len(found.columns.variables) < len(before):
-        kept = [name in found.columns.variables for name in before]
-        found.values = found.values if all(kept) else np.asfortranarray(found.values[:, kept])
+        used = [name in found.columns.variables for name in before]
+        found.values = found.values if all(used) else np.asfortranarray(found.values[:, used])
         sample = _sample(found, analysis)
     found.notes += [*found.columns.notes, *links.notes]
     if not found.columns.variables:
         return
+    family_given = bool(request and request.family)
+    if not counts:
+        layout = check_layout(
+            found.table, found.rows, sample, found.columns, links, roles, family_given
+        )
+        found.layout, found.leaks = layout.questions, layout.leaks
+        found.cautions += layout.cautions
     suspects = {name for question in found.questions for name in question.columns}
     found.questions += (q for q in value_questions(sample) if q.columns[0] not in suspects)
     suspects |= {name for question in found.questions for name in question.columns}
     found.questions += (q for q in code_questions(sample) if q.columns[0] not in suspects)
-    timed = list(follow_up_questions(sample, bool(request and request.family)))
+    timed = list(follow_up_questions(sample, family_given))
     times = {question.columns for question in timed}
     for question in (*timed, *(q for q in leak_questions(sample) if q.columns not in times)):
-        if question.columns[0] in sample.accepted:
-            found.leaks.append(question.columns[0])
-        else:
+        if question.columns[0] not in sample.accepted:
             found.questions.append(question)
+        elif question.columns[0] not in found.leaks:
+            found.leaks.append(question.columns[0])
     if found.leaks:
         found.cautions.append(
             Note(
@@ -246,6 +268,10 @@ def _leave_out_empty_rows(
     empty = blanks.empty_rows(found.values)
     if not len(empty) or found.questions or found.columns.problems:
         return False
+    if analysis.pools and "imputed" in found.table.answers:
+        return False
+    if not {"missing", "valid"} & found.table.answers.keys():  # else the user made them blank
+        found.questions += blanks.empty_row_questions(_sample(found, analysis), empty)
     found.keep(~np.isin(np.arange(len(found.rows)), empty))
     found.left_out[Note("no predictor")] = len(empty)
     found.notes.append(

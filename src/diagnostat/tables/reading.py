@@ -121,7 +121,7 @@ class Table:
             )
             stop_to_ask("formula", [name], message, [leave_out(name)])
         try:
-            column = type_column(name, cells, self.sheet, options, kind)
+            column = type_column(name, cells, self.sheet, options, kind, levels)
         except DataError:
             # 1042 beside A1043 is no ambiguity in an identifier, nor is a remark in a margin.
             if kind or not (named_as_identifier(name) or is_unnamed(name)):

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from diagnostat.options.declared import analyses, columns, labelling, running, study, table
+from diagnostat.options.declared import analyses, columns, labelling, rows, running, study, table
 from diagnostat.options.option import Option
 
 OPTIONS = (
@@ -11,9 +11,10 @@ OPTIONS = (
     *analyses.OPTIONS,
     *running.OPTIONS,
     *table.OPTIONS,
+    *rows.OPTIONS,
     *labelling.OPTIONS,
 )
-TABLE_OPTIONS = {each.keyword: each for each in (*table.OPTIONS, labelling.LABELS)}
+TABLE_OPTIONS = {each.keyword: each for each in (*table.OPTIONS, *rows.OPTIONS, labelling.LABELS)}
 # For naming an option when the command is unknown. The first declaration is the usual one.
 BY_NAME = {name: o for o in reversed(OPTIONS) for name in (o.keyword, o.python_name) if name}
 

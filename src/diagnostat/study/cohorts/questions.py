@@ -8,6 +8,7 @@ import numpy as np
 
 from diagnostat.errors import Choice, DataError, Question, ask, listing
 from diagnostat.messages import Note
+from diagnostat.options.declared.rows import OF_ROWS
 from diagnostat.study.cohorts.own_options import about_cohort, within_cohort
 from diagnostat.study.cohorts.sources import SAME_PATIENTS, CohortSource, part_of
 from diagnostat.study.plan import Plan
@@ -117,7 +118,7 @@ def apart_from_development(
 
 
 def _without(source: CohortSource, seen: np.ndarray) -> CohortSource:
-    of_rows = {key: source.answers.get(key) for key in ("counts", "join_rows")}
+    of_rows = {key: source.answers.get(key) for key in OF_ROWS}
     with about_cohort(source.name):
         count = int(seen[open_answered(source.table, of_rows).patient_rows()].sum())
     note = Note(

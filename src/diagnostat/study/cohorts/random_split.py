@@ -18,6 +18,7 @@ from diagnostat.tables.answered import AnsweredTable, open_answered
 from diagnostat.tables.cohort import Cohort, Flow
 from diagnostat.tables.named_columns import read_levels
 from diagnostat.tables.reading import Table, as_names
+from diagnostat.tables.roles.linking import REPEATED, repeats_note
 from diagnostat.tables.roles.names import named_as_identifier
 from diagnostat.tables.typing.cells import level_name, matching
 from diagnostat.tables.typing.variables import OTHER, Variable, encode_column, level_codes
@@ -40,12 +41,15 @@ def split_at_random(
     everyone = table.patient_rows()
     taken = np.zeros(len(everyone), dtype=bool)
     taken[np.flatnonzero(np.isin(everyone, whole.rows))[drawn]] = True
+    repeats = np.isin(everyone, [] if whole.repeats is None else whole.repeats)
     try:
-        training = without(taken)
+        training = without(taken | repeats)
     except DataError as error:
         if error.questions:
             raise
         raise DataError("In the training set of `holdout`: {note}", note=error.message) from None
+    if repeats.any():
+        training = _with_repeats_counted(training, whole)
     if whole.patients is not None:  # a part may be too small to show that patients repeat
         owners = np.arange(len(table)) + len(whole.y)
         owners[whole.rows] = whole.patients
@@ -53,6 +57,21 @@ def split_at_random(
         training = replace(training, patients=patients, patient_column=whole.patient_column)
     validation = _validation_set(table, whole, training, drawn)
     return training, CohortSource(RANDOM, table, drawn=validation)
+
+
+def _with_repeats_counted(training: Cohort, whole: Cohort) -> Cohort:
+    """Rows that repeat another were hidden with the validation set, but are in neither set."""
+    count, held = whole.flow.left_out[REPEATED], Note("kept for validation")
+    left_out = training.flow.left_out | {
+        held: training.flow.left_out[held] - count,
+        REPEATED: count,
+    }
+    return replace(
+        training,
+        flow=replace(training.flow, left_out=left_out),
+        repeats=whole.repeats,
+        notes=(*training.notes, repeats_note(count, len(whole.y))),
+    )
 
 
 def _draw(plan: Plan, table: Table, whole: Cohort) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 from diagnostat.errors import DataError, Question, ask, listing, require_choice
 from diagnostat.fitted.matching.layouts import with_stored_names
 from diagnostat.messages import Note
+from diagnostat.options.declared.rows import OF_ROWS
 from diagnostat.serving.new_cohort import NewCohort
 from diagnostat.study.cohorts.naming import is_condition, unused_name
 from diagnostat.study.cohorts.own_options import about_cohort, as_entries, parse_option
@@ -30,7 +31,6 @@ from diagnostat.tables.shaping import Shaper
 from diagnostat.tables.source import TableFile
 from diagnostat.tables.wide_signs import with_plain_signs
 
-_OF_ROWS = ("counts", "join_rows")  # answers that a part of the study's table shares with it
 SAME_PATIENTS = Note("These are the patients of the development table. Give other ones.")
 
 
@@ -104,7 +104,7 @@ def cohort_sources(plan: Plan, table: AnsweredTable) -> list[CohortSource]:
             behind = {column, *sources_of([column], table.definitions)}
             if behind & {*table.require([plan.outcome, *as_names(plan.time)])}:
                 raise DataError("A cohort cannot be chosen by its outcome. Correct `validate_on`.")
-            options = {k: v for k, v in plan.answers.items() if k in _OF_ROWS} | options
+            options = {k: v for k, v in plan.answers.items() if k in OF_ROWS} | options
             sources.append(CohortSource(name, part_of(table.original, rows), options, column, rows))
             continue
         if isinstance(given, str | os.PathLike):

@@ -9,7 +9,7 @@ from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.labelling.settling import outcome_columns, require_named_once
-from diagnostat.tables.roles.target import Target
+from diagnostat.tables.roles.survival import Target
 from diagnostat.tables.typing.variables import Variable
 
 
