@@ -27,7 +27,8 @@ ENTER = """(patients) => patients.map((patient) => {
     control.dispatchEvent(new Event("input", { bubbles: true }));
   }
   const output = document.querySelector(".output");
-  return [output && JSON.parse(output.dataset.values)[0], document.querySelector(".result").textContent];
+  const text = document.querySelector(".result").textContent;
+  return [output && JSON.parse(output.dataset.values)[0], text];
 })"""
 EXPRESSIONS = [
     *("a/b", "a^b - -a", "ln(a)+log10(b)*log2(a)", "sqrt(a-b)+exp(-abs(b))", "1/(a-0.1-0.2)"),
@@ -64,8 +65,8 @@ def test_the_script_works_out_every_kind_of_expression_as_python_does(tab):
     )
     fields = {name: (k, Variable(name, menus.get(name, ()))) for k, name in enumerate(frame)}
     table, writer = open_table(frame), FormulaWriter(fields, ["d", "e"])
-    script = f"([formula, rows]) => {{ {asset('expressions.js')} return rows.map(WORK); }}"
-    script = script.replace("WORK", "(row) => diagnostatFormulas.workOut(formula, row)")
+    script = "([formula, rows]) => rows.map((row) => diagnostatFormulas.workOut(formula, row))"
+    tab.add_script_tag(content=asset("expressions.js"))
     values = json.loads(typed.to_json(orient="values"))
     for text in EXPRESSIONS:
         expression = parsed_for(table, text)

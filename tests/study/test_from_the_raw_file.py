@@ -154,7 +154,7 @@ def test_patients_left_out_by_identifier_reach_no_shareable_file(tmp_path):
     save_model(result.model, tmp_path / "model.zip")
     manifest = zipfile.ZipFile(tmp_path / "model.zip").read("model.json").decode()
     assert "[id]" not in manifest and "[age] < 200" in manifest
-    (plan := tmp_path / "study.toml").write_text(plan_toml(result.plan, tmp_path), "utf-8")
+    (plan := tmp_path / "study.toml").write_text(plan_toml(result.plan), "utf-8")
     said = [plan.read_text("utf-8"), str(result.cohort.answers), *result.cohort.decisions]
     assert not any(str(each) in text for each in gone for text in said)
     assert (run_study(plan=plan, n_jobs=1).cohort.rows == result.cohort.rows).all()
