@@ -119,7 +119,7 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
     plan = replace(plan, answers=cast(Meanings, cohort.answers))
     identifiers = _identifiers(opened, cohort)
     check_cohorts(plan, cohort, sources)
-    plan = with_text_withheld(plan, sources)
+    plan = with_text_withheld(plan, sources, cohort)
     return Prepared(plan, cohort, identifiers, scheme, recipe, subgroups, scores, base, sources)
 
 
