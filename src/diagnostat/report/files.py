@@ -38,7 +38,8 @@ def write_study(
     """Write report.html, report.docx, their figures and calculator.html.
 
     Beside them go model.zip, results.json, study.toml, labels.xlsx, held_out.csv, flagged_rows.csv
-    and, with a validation cohort, cohorts.csv. `style` is "colour" or "grey", or else the plan's.
+    and, with a validation cohort or `where`, cohorts.csv. `style` is "colour" or "grey", or else
+    the plan's.
 
     >>> from diagnostat import run_study
     >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
@@ -65,7 +66,7 @@ def write_study(
     }
     if not result.saved_models:
         del files["model.zip"]
-    if result.cohorts:
+    if result.cohorts or result.cohort.answers.get("where"):
         files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
     write_report(report, out, files, n_jobs=thread_count(n_jobs), style=style)
 
