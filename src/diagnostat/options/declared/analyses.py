@@ -11,6 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.options import kinds
 from diagnostat.options.option import Option, Topic
 
+_POSITIVE = kinds.number(Note("a number above 0"), "X", gt=0, lt=math.inf)
 # fmt: off
 _STEPS = replace(
     kinds.pairs("STEP", Any), type=Literal["unit", "sd"] | dict[Any, str | float],
@@ -127,8 +128,13 @@ OPTIONS = (
            Note("One for each measurement, and one for each category but the first."),
            is_required=True),
     Option("prevalence", "sample-size", Topic.MAIN, kinds.SHARE,
-           Note("Share of patients with the outcome"), Note("Between 0 and 1, such as 0.2."),
-           is_required=True),
+           Note("Share of patients with the outcome"), Note("Between 0 and 1, such as 0.2.")),
+    Option("rate", "sample-size", Topic.KIND, _POSITIVE, Note("Event rate, for survival"),
+           Note("Events for each unit of follow-up time, such as 0.065 for each patient-year.")),
+    Option("follow_up", "sample-size", Topic.KIND, _POSITIVE, Note("Mean follow-up"),
+           Note("In the rate's unit of time.")),
+    Option("horizon", "sample-size", Topic.KIND, _POSITIVE, Note("Time that risks are for"),
+           Note("In the rate's unit of time.")),
     Option("auc", "sample-size", Topic.MAIN,
            kinds.number(Note("a value from 0.501 to 0.999"), "AUC", ge=0.501, le=0.999),
            Note("AUC that you expect"), Note("From earlier work, such as 0.8.")),

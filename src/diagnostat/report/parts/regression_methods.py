@@ -9,6 +9,7 @@ from diagnostat.regression.result import Regression
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts import design_methods
 from diagnostat.text.language import Say
+from diagnostat.wording.outcomes import event_words
 
 _MOST_NAMED = 12
 
@@ -23,6 +24,7 @@ def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
     yield facts.methods(
         name=outcome.name,
         event=outcome.event,
+        what=event_words(outcome),
         first=next(iter(outcome.classes), ""),
         grades=" < ".join(outcome.classes),
         source=cite(*facts.methods_sources),
