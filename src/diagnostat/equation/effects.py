@@ -98,8 +98,9 @@ def with_steps(table: pd.DataFrame, is_ratio: bool) -> pd.DataFrame:
 
     Such a row `is_step`, and compares the step with 0.
     """
-    lines = table[table["per_unit"].notna()]
-    spans = (lines["value"] - lines["reference"]).to_numpy(float)
+    if (lines := table[table["per_unit"].notna()]).empty:
+        return table.assign(is_step=False)
+    spans = lines["value"].to_numpy(float) - lines["reference"].to_numpy(float)
     steps = np.where(np.abs(spans) == 1, 1.0, 10 ** np.floor(np.log10(np.abs(spans) / 2)))
     ends, shares = lines[["estimate", "lower", "upper"]].to_numpy(), (steps / spans)[:, None]
     estimate, *limits = (ends**shares if is_ratio else ends * shares).T
