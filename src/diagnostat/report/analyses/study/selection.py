@@ -108,7 +108,7 @@ def _univariable_table(result: StudyResult, say: Say) -> TableBlock:
         rows += [["", compared, "", cell, p, ""] for compared, cell, p in lines]
     counted = say("Patients") if result.cohort.patients is None else say("Records")
     title = say("{measure} (95% CI)", measure=effect.abbreviation)
-    header = [say("Variable"), say("Comparison"), counted, title, "P", say("Selected")]
+    header = [say("Variable"), say("Comparison"), counted, title, "P", say("Taken forward")]
     shown, total = len(result.screened), len(variables)
     fitted = [own for own in result.screened.values() if len(own)]
     note = [
