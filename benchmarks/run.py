@@ -17,6 +17,7 @@ RUNS = (
     ("importance.py", "exact", "bootstrap", "logistic", "sampled", "large"),
     *(("imbalance.py", part) for part in ("full", "search", "small", "growth", "command")),
     ("regress_speed.py",),
+    ("competing.py",),
     ("reading.py",),
     ("markers.py",),
 )
