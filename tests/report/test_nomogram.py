@@ -51,6 +51,8 @@ def misreadings(saved, sheets, patients):
         truth = 1 - truth.cumsum(axis=1)[:, :-1]
     if saved.outcome.horizons:
         truth = truth[:, np.argsort(saved.outcome.horizons)]
+    if len(saved.outcome.horizons) > 1:
+        truth = 1 - truth  # it is drawn as survival
     read = [prediction(sheets, patient) for _, patient in patients.iterrows()]
     return np.array(
         [np.abs(x - y).max() for x, y in zip(read, truth, strict=True) if x is not None]

@@ -17,6 +17,7 @@ from diagnostat.report.parts import judging
 from diagnostat.report.parts.cohort import note_blocks
 from diagnostat.report.parts.curves import curve_figures, figures_sentence, further_blocks
 from diagnostat.report.parts.equation import equation_blocks
+from diagnostat.report.parts.prognosis import prognosis_blocks
 from diagnostat.serving.update import ModelUpdate
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Interactive, Paragraph, TableBlock
@@ -60,6 +61,9 @@ def update_report(result: ModelUpdate, calculator: Interactive | None, say: Say)
         *judging.detail_tables(cohorts, say),
         *figures,
         *nomogram,
+        *prognosis_blocks(
+            cohorts[1:], saved.development.risk_cuts if saved.development else (), say
+        ),
     ]
     return compose(
         update_title(result, say),

@@ -19,6 +19,7 @@ from diagnostat.report.parts.patients import (
     flow_figure,
     summaries_methods,
 )
+from diagnostat.report.parts.prognosis import prognosis_blocks
 from diagnostat.report.parts.scores import existing_score_blocks
 from diagnostat.report.parts.subgroups import subgroup_blocks
 from diagnostat.serving.external import ExternalValidation
@@ -26,6 +27,7 @@ from diagnostat.tables.characteristics import side_by_side, summarise
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import model_words
+from diagnostat.wording.prognosis import follow_up_sentence
 from diagnostat.wording.validation import (
     judged_cohort,
     validation_sentences,
@@ -102,7 +104,8 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
         tables=say.listing(refer(each.name) for each in tables),
     )
     yield Heading(say("Study population"))
-    yield Paragraph(say.sentences([flow_sentence(cohort, say), where * bool(tables)]))
+    followed = follow_up_sentence([judged], [""], say)
+    yield Paragraph(say.sentences([flow_sentence(cohort, say), followed, where * bool(tables)]))
     yield flow_figure(
         cohort.flow.read,
         cohort.flow.left_out,
@@ -156,6 +159,9 @@ def _performance(result: ExternalValidation, judged: Judged, say: Say) -> Iterat
     yield judging.cohorts_table([judged], say, earlier=development_column(result, say))
     yield from judging.detail_tables([judged], say)
     yield from figures
+    development, is_final = result.saved.development, result.model == result.saved.recommended
+    cuts = development.risk_cuts if development and is_final else ()
+    yield from prognosis_blocks([judged], cuts, say)
     yield from existing_score_blocks(result.comparisons, {}, result.family, say)
 
 

@@ -24,7 +24,6 @@ from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.predictions import Predictions
 from diagnostat.wording.outcomes import dichotomy_words, in_order, subject_words, time_words
-from diagnostat.wording.prognosis import risk_group_names as risk_group_names
 
 _MOST_PANELS, _MOST_SMALL_PANELS = 6, 9
 
