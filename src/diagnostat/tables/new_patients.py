@@ -8,6 +8,7 @@ from diagnostat.errors import ask
 from diagnostat.families.outcome import Outcome
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks.analyses import ANALYSES
+from diagnostat.tables.checks.beside import Beside
 from diagnostat.tables.checks.sample import CheckedRows
 from diagnostat.tables.checks.study_design import row_question
 from diagnostat.tables.roles.assignment import sort_columns
@@ -34,6 +35,8 @@ def patients_of(
     study = ANALYSES["study"]
     sample = CheckedRows(variables, values, others[:60], None, y, numbers, study, accepted)
     links = link_rows(table, rows, sample, columns, patient_id, False, "counts" in table.answers)
-    if links.repeats is None and (asked := row_question(table, rows, sample, links, outcome, {})):
-        ask([asked.without("exclude")])
+    if links.repeats is None:
+        beside = Beside(table, rows[sample.rows], reserved[: 1 + bool(outcome.time)])
+        asked = row_question(table, rows, sample, beside, links, outcome, {})
+        ask([asked.without("exclude")] if asked else [])
     return links

@@ -3,7 +3,7 @@
 They matter whether or not they are predictors, so they are read here whatever their role.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,27 +33,35 @@ class Beside:
         names, sheet = self.table.names, self.table.sheet
         named = [name for name in names[_FIRST:-_LAST] if is_about_time(name)][:_MOST_NAMED]
         near = [*names[:_FIRST], *named, *names[-_LAST:]]
-        cells = sheet.cells.loc[:, sheet.cells.columns.isin(near)].iloc[self.rows]
+        near = [name for name in dict.fromkeys(near) if name not in self.skipped]
+        cells = sheet.cells.iloc[self.rows, sheet.cells.columns.isin(near)]
         part, found = replace(self.table, sheet=replace(sheet, cells=cells)), {}
-        for name in dict.fromkeys(near):
+        for name in near:
             with suppress(DataError):  # it says so itself, if it is used
-                if name not in self.skipped and (column := part.column(name)).cells.notna().any():
+                if not pd.isna((column := part.column(name)).cells.array).all():
                     found[name] = column
         return found
 
     @cached_property
     def numbers(self) -> dict[str, np.ndarray]:
-        return {
+        found = {
             name: column.cells.to_numpy(float, na_value=np.nan)
             for name, column in self.columns.items()
-            if is_numeric(column.cells) and not holds_dates(name, column.cells)
+            if is_numeric(column.cells)
         }
+        large = [name for name, values in found.items() if np.nanmin(values) > 1000]
+        dates = {name for name in large if holds_dates(name, self.columns[name].cells)}
+        return {name: values for name, values in found.items() if name not in dates}
 
-    def labelled(self, most: int) -> Iterator[tuple[str, np.ndarray, list[str]]]:
+    def labelled(
+        self, most: int, wanted: Callable[[str], bool] = bool
+    ) -> Iterator[tuple[str, np.ndarray, list[str]]]:
         """Each column with from two to `most` values: its name, codes (-1 if blank) and labels."""
         for name, column in self.columns.items():
-            if 2 <= column.cells.nunique() <= most:
-                yield name, *level_codes(column.cells)
+            if wanted(name) and len(pd.unique(column.cells.array[: 5 * most + 50])) <= most + 1:
+                codes, labels = level_codes(column.cells)
+                if 2 <= len(labels) <= most:
+                    yield name, codes, labels
 
 
 def some_of(count: int) -> np.ndarray:

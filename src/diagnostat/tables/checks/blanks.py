@@ -10,6 +10,7 @@ from diagnostat.errors import Choice, Question, listing
 from diagnostat.messages import Note
 from diagnostat.tables.checks.sample import CheckedRows, accept, leave_out
 from diagnostat.tables.roles.ticks import is_tick
+from diagnostat.tables.roles.time_names import is_duration_name
 from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.variables import Variable, is_numeric, means_absent
 
@@ -99,6 +100,8 @@ def tick_questions(sample: CheckedRows, one_valued: Mapping[str, pd.Series]) -> 
             blanks[variable.name] = np.isnan(sample.values[:, position])
     for name, (first, *others) in marks.items():
         blank = blanks[name][sample.rows]
+        if is_duration_name(name) and first == "0":  # the day from which the others count
+            continue
         if name in sample.accepted or min(blank.sum(), (~blank).sum()) < _FEWEST:
             continue
         related = np.sum((blank @ sample.response) ** 2) > 8 * len(blank) * blank.var()
@@ -130,6 +133,8 @@ def skipped_questions(sample: CheckedRows) -> list[Skip]:
     both, sizes = blank @ closed.T, closed.sum(axis=1)
     elsewhere = (blank.sum(axis=1)[:, None] - both) / np.maximum(n_rows - sizes, 1)
     fits = (both >= 0.97 * sizes) & (sizes >= _FEWEST) & (elsewhere <= 0.3)
+    # In a registry some small group, such as one site, lacks each column. That is no skip.
+    fits &= (sizes >= 0.1 * n_rows) | (both >= 0.6 * blank.sum(axis=1)[:, None])
     skips = []
     for at in np.flatnonzero(fits.any(axis=1)).tolist():
         position = int(gappy[at])

@@ -13,18 +13,26 @@ from diagnostat.tables.checks.sample import CheckedRows, accept
 from diagnostat.tables.roles.time_names import is_duration_name, is_entry_name
 
 
-def entry_question(sample: CheckedRows, beside: Beside, taken: Collection[str]) -> Question | None:
-    """A column that is below the time in every row, although the two cover the same range."""
-    y = sample.y[sample.rows]
-    found = {
-        name: strength
-        for name, values in beside.numbers.items()
-        if name not in taken and (strength := _strength(name, values, y[:, 0]))
-    }
-    if not found or any(name in sample.accepted for name in found):
+def entry_columns(sample: CheckedRows, beside: Beside, taken: Collection[str]) -> list[str]:
+    """Those below the time in every row, though they cover its range. The likeliest is first."""
+    times = sample.y[sample.rows, 0]
+    found = {name: _strength(name, values, times) for name, values in beside.numbers.items()}
+    names = [name for name in found if found[name] and name not in taken]
+    return sorted(names, key=found.__getitem__, reverse=True)
+
+
+def durations_since(entry: str, sample: CheckedRows, beside: Beside) -> list[str]:
+    """Columns that hold the time less the entry, which is the outcome again."""
+    starts = beside.table.column(entry, "numeric").cells.to_numpy(float, na_value=np.nan)
+    lengths = sample.y[sample.rows, 0] - starts[beside.rows]
+    return [name for name, each in beside.numbers.items() if np.isclose(each, lengths).mean() > 0.9]
+
+
+def entry_question(sample: CheckedRows, beside: Beside, names: list[str]) -> Question | None:
+    if any(name in sample.accepted for name in names):
         return None
     assert sample.outcome and sample.outcome.time
-    name, time = max(found, key=found.__getitem__), sample.outcome.time
+    name, time, y = names[0], sample.outcome.time, sample.y[sample.rows]
     message = Note(
         "{name!r} is below the time {time!r} in every row, as the time of entering the study "
         "would be. Did patients come under observation only then? Counting them as at risk "
@@ -34,7 +42,10 @@ def entry_question(sample: CheckedRows, beside: Beside, taken: Collection[str]) 
     )
     choices = []
     if sample.analysis.takes_design:
-        choices.append(Choice(Note("Yes: each patient is at risk from then"), {"entry": name}))
+        choices += [
+            Choice(Note("Yes: each patient is at risk from {name!r}", name=each), {"entry": each})
+            for each in names[:3]
+        ]
     options = as_new_time(beside.table, span(name, [time]), [time])
     if sample.analysis.predicts:  # the horizon was on the other clock
         options["horizon"] = usual_horizon(y[:, 0] - beside.numbers[name], y[:, 1])
@@ -56,6 +67,9 @@ def _strength(name: str, values: np.ndarray, times: np.ndarray) -> float:
     # A time that is cut short by the end of follow-up, such as a stay, often equals it.
     if np.mean((values == times) & (times > 0)) > (0.1 if is_named else 0.02):
         return 0.0
+    ratios = values[times > 0] / times[times > 0]
+    if np.median(ratios) > 0 and np.mean(np.isclose(ratios, np.median(ratios), rtol=0.002)) > 0.3:
+        return 0.0  # the time itself, in another unit
     chance = float(np.mean(np.searchsorted(np.sort(times), values)) / len(times))
     if is_named:
         return 1 + chance if chance * len(times) > 4 + 3 * np.sum(values > times) else 0.0

@@ -19,6 +19,7 @@ from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import time_names
 from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS
+from diagnostat.tables.roles.ticks import is_tick
 
 _MOST_PATIENTS = 3_000  # looked at
 _MOST_ENDPOINTS = 12
@@ -65,12 +66,12 @@ class Histories:
     def had_event(self) -> np.ndarray:
         return np.bincount(self.patients, self.ended) > 0
 
-    def varying(self, names: Sequence[str]) -> list[str]:
-        cells = self.beside.table.sheet.cells
+    def varying(self, names: Sequence[str], among: np.ndarray) -> list[str]:
+        cells, rows = self.beside.table.sheet.cells, self.beside.rows[among]
         return [
             name
             for name in names[:300]
-            if varies_within(cells[name].iloc[self.beside.rows], self.patients).any()
+            if varies_within(cells[name].iloc[rows], self.patients[among]).any()
         ]
 
     def first_rows(self, by: str | None) -> dict[str, str]:
@@ -133,7 +134,8 @@ def _repeated(found: Histories, predictors: Sequence[str]) -> Question | None:
     rows, patients = found.n_events
     if found.had_event.sum() < 2 or differs[found.had_event].mean() > 0.1 or rows < 1.01 * patients:
         return None
-    varying, visit = found.varying(predictors), _visit_column(found)
+    (only, main), visit = _main_rows(found), _visit_column(found)
+    varying = found.varying(predictors, main)
     message = Note(
         "The rows of each {key!r} repeat one outcome, so {patients} events would be counted as "
         "{rows}, and patients with more rows would count for more.",
@@ -141,9 +143,17 @@ def _repeated(found: Histories, predictors: Sequence[str]) -> Question | None:
         patients=patients,
         rows=rows,
     )
-    one = found.first_rows(visit)
+    one: dict[str, object] = {**found.first_rows(visit)}
     label = Note("Count each patient once, with the values in the first row")
     choices = [Choice(label, one)]
+    if only:
+        one = {**one, "where": [condition(*only)]}
+        label = Note(
+            "Count each patient once, by a row where {name!r} is {label!r}",
+            name=only[0],
+            label=only[1],
+        )
+        choices.insert(0, Choice(label, one))
     if 0 < len(varying) < len(predictors):
         label = Note(
             "Count each patient once, and leave out what differs between the rows: {names}",
@@ -151,6 +161,17 @@ def _repeated(found: Histories, predictors: Sequence[str]) -> Question | None:
         )
         choices.insert(bool(visit), Choice(label, {**one, "exclude": varying}))
     return Question("repeated_outcome", (found.key,), message, (*choices, _apart(found)))
+
+
+def _main_rows(found: Histories) -> tuple[tuple[str, str] | None, np.ndarray]:
+    """A column and its label that mark the rows of a patient's main diagnosis; and those rows."""
+    for name, codes, labels in found.beside.labelled(2):
+        for code, label in enumerate(labels):
+            if time_names.marks_main_row(name) and is_tick(label):
+                main = codes == code
+                if np.mean(np.bincount(found.patients, main) > 0) > 0.95:
+                    return (name, label), main
+    return None, np.ones(len(found.patients), dtype=bool)
 
 
 def _visit_column(found: Histories) -> str | None:
@@ -186,14 +207,14 @@ def _ordered_endpoints(found: Histories, accepted: Collection[str]) -> Question 
 
 def named_endpoint_question(beside: Beside, accepted: Collection[str]) -> Question | None:
     """Such a column needs no identifier to be known. CDISC's files have up to three."""
+
+    def may_be(name: str) -> bool:
+        return time_names.is_parameter_name(name) or name not in beside.numbers
+
     found = [
         (name, labels, codes)
-        for name, codes, labels in beside.labelled(4 * _MOST_ENDPOINTS)
-        if (
-            (time_names.is_parameter_name(name) and np.bincount(codes + 1)[1:].min() >= _FEWEST)
-            and name.casefold().startswith("param")
-        )
-        or sum(map(time_names.is_endpoint_label, labels)) > 1
+        for name, codes, labels in beside.labelled(4 * _MOST_ENDPOINTS, may_be)
+        if time_names.is_parameter_name(name) or sum(map(time_names.is_endpoint_label, labels)) > 1
     ]
     if not found or any(name in accepted for name, _, _ in found):
         return None

@@ -1,6 +1,7 @@
 """Several imputed copies of one table, stacked as mice, SPSS, Stata and SAS write them."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -19,25 +20,32 @@ _MOST_RECORDS = 1_500  # looked at
 _NEAR = 12  # columns from either end of the table
 
 
-def stacked_question(table: Table, rows: np.ndarray) -> Question | None:
-    """Blocks of equal size whose rows match, but for some cells of some columns."""
+def stacked_question(table: Table, rows: np.ndarray, outcome: Collection[str]) -> Question | None:
+    """Blocks of equal size whose rows match, but for some cells of some columns.
+
+    Unless a name says so, two blocks are eyes or endpoints, as are those whose `outcome` differs.
+    """
     names = [*table.names[:_NEAR], *table.names[-_NEAR:]]
     names += [name for name in table.names[_NEAR:200] if _NAMED.search(words(name))]
     for name in dict.fromkeys(names):
         if table.names.count(name) > 1 or (blocks := _blocks(table.raw(name), rows)) is None:
             continue
+        is_named = _NAMED.search(words(name)) is not None
+        if blocks.max() < 2 and not is_named:
+            continue
         for key, records in _ways_to_match(table, rows, name, blocks):
             kept = records < _MOST_RECORDS
             beside = Beside(table, rows[kept], (name, key))
-            if _are_imputed(beside, records[kept], _NAMED.search(words(name)) is not None):
+            if _are_imputed(beside, records[kept], is_named, outcome):
                 return _question(name, key, blocks)
     return None
 
 
 def _blocks(cells: pd.Series, rows: np.ndarray) -> np.ndarray | None:
-    if cells.iloc[:1000].nunique() > _MOST_COPIES:
+    same = np.count_nonzero(cells.array[rows] == cells.array[rows[0]]) if cells.notna().all() else 0
+    if same < _FEWEST or len(rows) % same:
         return None
-    codes = pd.factorize(cells, use_na_sentinel=False)[0][rows]
+    codes = pd.factorize(cells)[0][rows]
     sizes = np.bincount(codes)
     sizes = sizes[sizes > 0]
     even = 2 <= len(sizes) <= _MOST_COPIES and sizes.min() == sizes.max() >= _FEWEST
@@ -61,11 +69,15 @@ def _ways_to_match(
     return [("", pd.Series(blocks).groupby(blocks).cumcount().to_numpy())]
 
 
-def _are_imputed(beside: Beside, records: np.ndarray, is_named: bool) -> bool:
+def _are_imputed(
+    beside: Beside, records: np.ndarray, is_named: bool, outcome: Collection[str]
+) -> bool:
     """A measurement that is taken again changes for everyone. An imputed one, only if blank."""
     partly = fixed = moving = 0
-    for column in beside.columns.values():
+    for name, column in beside.columns.items():
         share = varies_within(column.cells, records).mean()
+        if name in outcome and share > 0 and not is_named:
+            return False
         common = column.cells.value_counts(normalize=True, dropna=False).iloc[0]
         rich = common < 0.25
         fixed += (share == 0 and common < 0.9) + (share < 0.8 and rich)

@@ -11,7 +11,7 @@ from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks import survey
 from diagnostat.tables.checks.beside import Beside
 from diagnostat.tables.checks.endpoints import endpoint_question, other_endpoints
-from diagnostat.tables.checks.late_entry import entry_question
+from diagnostat.tables.checks.late_entry import durations_since, entry_columns, entry_question
 from diagnostat.tables.checks.matched_cohort import matched_cohort_question
 from diagnostat.tables.checks.patient_rows import (
     Histories,
@@ -26,6 +26,11 @@ from diagnostat.tables.roles.linking import Links
 from diagnostat.tables.roles.named import Roles
 
 ABOUT_TIMES = ("split_time", "time_dates")  # kinds of question
+_ABOUT_ROWS = ("stacked_imputations", "several_endpoints", "repeated_outcome", "visits")
+# Their evidence is worthless until each row is a patient.
+_COUNTING_PATIENTS = (
+    *("identifier", "matched_sets", "leak", "skipped_question", "tick_box", "number_codes"),
+)
 
 
 @dataclass
@@ -43,8 +48,8 @@ def still_open(
     layout = [each for each in layout if not spent.issuperset(each.columns)]
     spent |= {name for each in layout for name in each.columns}
     others = [each for each in others if not spent.issuperset(each.columns or [""])]
-    if any(each.kind == "stacked_imputations" for each in layout):
-        others = [each for each in others if each.kind not in ("identifier", "matched_sets")]
+    if any(each.kind in _ABOUT_ROWS for each in layout):
+        others = [each for each in others if each.kind not in _COUNTING_PATIENTS]
     return layout + others
 
 
@@ -62,18 +67,23 @@ def check_layout(
     beside = Beside(table, rows[sample.rows], [*own, *roles.design.values()])
     design = survey.design_columns(sample, beside, roles.design, roles.reserved)
     found.cautions += survey.unweighted_caution(sample, design, roles.design)
-    of_rows = row_question(table, rows, sample, links, outcome, roles.design)
+    of_rows = row_question(table, rows, sample, beside, links, outcome, roles.design)
     asked = [of_rows, survey.survey_question(sample, design, roles.design)]
     if outcome and outcome.facts.has_event:
-        others = other_endpoints(sample, beside)
+        entries = entry_columns(sample, beside, roles.reserved) if outcome.time else []
+        start = roles.design.get("entry") or next(iter(entries), None)
+        lengths = durations_since(start, sample, beside) if start and outcome.time else []
+        entries = [name for name in entries if name not in lengths]
+        found_beside = dict.fromkeys([*other_endpoints(sample, beside), *lengths])
+        others = [name for name in found_beside if name not in entries]
         used = [name for name in others if name in columns.variables]
         found.leaks += [name for name in used if name in sample.accepted]
         if doubtful := [name for name in used if name not in sample.accepted]:
             asked.append(endpoint_question(doubtful))
         if outcome.time is None:
             asked.append(unequal_question(sample, beside, family_given))
-        elif not of_rows and "entry" not in roles.design:
-            asked.append(entry_question(sample, beside, [*others, *roles.reserved]))
+        elif entries and not of_rows and "entry" not in roles.design:
+            asked.append(entry_question(sample, beside, entries))
         if outcome.time and not (of_rows or roles.matched or roles.patient_id is not None):
             asked.append(matched_cohort_question(sample, columns, links))
     found.questions += filter(None, asked)
@@ -84,18 +94,19 @@ def row_question(
     table: AnsweredTable,
     rows: np.ndarray,
     sample: CheckedRows,
+    beside: Beside,
     links: Links,
     outcome: Outcome | None,
     design: Mapping[str, str],
 ) -> Question | None:
     """The one question that says what a patient's rows are."""
     if "imputed" not in table.answers and "counts" not in table.answers:
-        stacked = stacked_question(table, table.patient_rows())
+        own = [outcome.name, outcome.time or ""] if outcome else []
+        stacked = stacked_question(table, table.patient_rows(), own)
         if stacked and stacked.columns[0] not in sample.accepted:
             return stacked
     if outcome is None:
         return None
-    beside = Beside(table, rows[sample.rows], (outcome.name, outcome.time or ""))
     if question := named_endpoint_question(beside, sample.accepted):
         return question
     if links.column is None or links.patients is None or "entry" in design:

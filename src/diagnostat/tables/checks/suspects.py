@@ -92,6 +92,8 @@ def _block_of_codes(distinct: np.ndarray, counts: np.ndarray) -> int:
         codes, rest = distinct[-found:], np.repeat(distinct[:-found], counts[:-found])
         if ceiling < 100 or len(rest) < max(10, counts[-found:].sum() / 4) or np.any(codes % 1):
             continue
+        if counts[-found:].sum() < found + 2:  # a code repeats, as two long times do not
+            continue
         middle = rest[len(rest) // 2]
         reach = max(rest[-1] - middle, (rest[-1] - rest[0]) / 2)
         if codes[0] - middle >= 1.5 * reach and codes[0] - rest[-1] >= 0.15 * ceiling:

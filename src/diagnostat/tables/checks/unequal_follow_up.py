@@ -25,8 +25,11 @@ def unequal_question(sample: CheckedRows, beside: Beside, family_given: bool) ->
             continue
         if times[free].std() < 0.2 * times[free].mean() or np.sum(events & (times >= 0)) < 5:
             continue
+        if not (is_follow_up_name(name) or is_duration_name(name) or _has_no_tail(times)):
+            continue
+        places = ranks(times[free])
         for predictor, upper in _splits(sample, name, free):
-            if _is_cut_short(name, times, events, upper):
+            if _differ(places, upper[free]) and _is_cut_short(name, times, events, upper):
                 medians = sorted(np.median(times[free & side]) for side in (upper, ~upper))
                 if medians[1] > 1.3 * medians[0]:
                     return _question(sample, name, times, predictor, medians, family_given)
@@ -34,9 +37,10 @@ def unequal_question(sample: CheckedRows, beside: Beside, family_given: bool) ->
 
 
 def _may_be_time(name: str, times: np.ndarray) -> bool:
-    if is_calendar_name(name) or np.nanmin(times) < 0 or len(np.unique(times)) < 8:
+    low = np.nanmin(times)
+    if is_calendar_name(name) or low < 0 or low >= np.nanmean(times) / 4:
         return False
-    return bool(np.nanmin(times) < np.nanmedian(times) / 4)
+    return len(np.unique(times[:500])) >= 8
 
 
 def _splits(sample: CheckedRows, name: str, free: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
@@ -54,14 +58,21 @@ def _splits(sample: CheckedRows, name: str, free: np.ndarray) -> Iterator[tuple[
                 yield variable.name, side
 
 
+def _has_no_tail(times: np.ndarray) -> bool:
+    """A study ends at once, where a measurement's high values thin out."""
+    middle, high, top = np.quantile(times[times >= 0], [0.5, 0.95, 1])
+    return bool(top - high < 0.5 * (high - middle))
+
+
+def _differ(places: np.ndarray, upper: np.ndarray) -> bool:
+    shift = abs(places[upper].mean() - places[~upper].mean())
+    return bool(shift > 0.2 and shift * np.sqrt(12 * len(upper) * upper.var()) > 4)
+
+
 def _is_cut_short(name: str, times: np.ndarray, events: np.ndarray, upper: np.ndarray) -> bool:
-    """Whether the sides differ in follow-up, and within each side events end it early."""
+    """Whether, within each side, events end the time early."""
     known = times >= 0
     free = known & ~events
-    places = ranks(times[free])
-    shift = abs(places[upper[free]].mean() - places[~upper[free]].mean())
-    if shift < 0.2 or shift * np.sqrt(12 * free.sum() * upper[free].var()) < 4:
-        return False
     if is_follow_up_name(name):
         return True
     sides = [(times[known & events & side], times[free & side]) for side in (upper, ~upper)]

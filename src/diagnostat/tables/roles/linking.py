@@ -1,6 +1,6 @@
 """Tie together the rows that must share a fold: a patient's, and a row's copies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import Choice, Question
-from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
-from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.checks.beside import varies_within
 from diagnostat.tables.checks.rows import matched_questions
 from diagnostat.tables.checks.sample import CheckedRows, accept
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import keys
-from diagnostat.tables.roles.assignment import SortedColumns, sort_columns
+from diagnostat.tables.roles.assignment import SortedColumns
 from diagnostat.tables.roles.copies import find_copies
 from diagnostat.tables.roles.names import is_personal_name, patient_rank
 from diagnostat.tables.roles.patients import find_patients, repeat_note
-from diagnostat.tables.typing.variables import Variable, encode_column, is_numeric
+from diagnostat.tables.typing.variables import is_numeric
+from diagnostat.validation.endings import censored
 
 REPEATED = Note("a repeat of another row")  # in the flow of patients
+_WIDE_ENOUGH = 8  # columns
 
 
 @dataclass
@@ -63,12 +63,23 @@ def link_rows(
         if _are_repeats(links.patients, sample, others):
             _count_once(links, links.patients)
     elif links.patients is None and copies is not None and patient_id is None:
-        least = 0.01 if sample.analysis.predicts or sample.y.ndim > 1 else 0.05
-        if copies.max() + 1 <= (1 - least) * len(copies) and _are_repeats(copies, sample, others):
+        if _are_surely_copies(copies, sample) and _are_repeats(copies, sample, others):
             _count_once(links, copies)
     if copies is not None and links.repeats is None:
         _tie_copies(links, copies, sample.analysis.predicts)
     return links
+
+
+def _are_surely_copies(copies: np.ndarray, sample: CheckedRows) -> bool:
+    """In a narrow table, patients who reach the end of a study can be alike in everything."""
+    later = pd.Index(copies).duplicated()
+    if len(sample.variables) + len(sample.bystanders) >= _WIDE_ENOUGH:
+        return bool(
+            later.mean() >= (0.01 if sample.analysis.predicts or sample.y.ndim > 1 else 0.05)
+        )
+    if sample.y.ndim > 1 and (ended := ~censored(sample.y)).any():
+        return bool(later[ended].mean() >= 0.05)
+    return bool(later.mean() >= 0.1)
 
 
 def _are_repeats(patients: np.ndarray, sample: CheckedRows, others: list[pd.Series]) -> bool:
@@ -95,27 +106,6 @@ def repeats_note(count: int, patients: int) -> Note:
         count=count,
         patients=patients,
     )
-
-
-def patients_of(
-    table: Table,
-    rows: np.ndarray,
-    variables: Sequence[Variable],
-    values: np.ndarray,
-    y: np.ndarray,
-    patient_id: str | None,
-    outcome: Outcome,
-) -> tuple[str | None, np.ndarray | None, list[str]]:
-    """The patients of a table whose predictors are known: their column, numbers and notes."""
-    taken = [outcome.name, outcome.time, *(variable.name for variable in variables)]
-    reserved = [table.find(name) or name for name in taken if name]
-    columns = sort_columns(table, rows, reserved, (), (), ())
-    others = [(v, encode_column(columns.cells[v.name], v)) for v in columns.variables.values()]
-    numbers = table.sheet.cells.index.to_numpy()[rows]
-    sample = CheckedRows(variables, values, others[:60], None, y, numbers, ANALYSES["study"], ())
-    counted = "counts" in getattr(table, "answers", {})
-    links = link_rows(table, rows, sample, columns, patient_id, False, counted)
-    return links.column, links.patients, links.notes
 
 
 def _tie_copies(links: Links, copies: np.ndarray, predicts: bool) -> None:

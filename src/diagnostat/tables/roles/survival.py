@@ -12,7 +12,7 @@ from diagnostat.tables.checks.analyses import Capabilities
 from diagnostat.tables.checks.outcomes import unseen_horizons
 from diagnostat.tables.checks.status import blank_status, reversed_flag
 from diagnostat.tables.checks.time_sources import TimeColumn
-from diagnostat.tables.outcome import negative_times
+from diagnostat.tables.outcome import follow_up_times, negative_times
 from diagnostat.tables.patient_records import whole_follow_up
 from diagnostat.tables.typing.variables import OTHER, level_codes
 from diagnostat.validation.endings import coded_endings
@@ -82,8 +82,12 @@ def with_time(
         raise DataError("No patient with the event has a follow-up time in {name!r}.", name=name)
     outcome = replace(status.outcome, time=name, horizons=horizons)
     questions = [*status.questions, *filter(None, (of_blanks, of_times))]
+    numbered = table.sheet.cells.index[rows]
     if not of_times:
-        questions += negative_times(name, y[:, 0], table.sheet.cells.index[rows])
+        questions += negative_times(name, y[:, 0], numbered)
+    elif of_times.kind == "split_time":
+        for part in of_times.columns:
+            questions += negative_times(part, follow_up_times(table, part, True)[rows], numbered)
     if not (status.questions or of_times):
         questions += unseen_horizons(outcome, y, name in accepted)
     cautions: tuple[str, ...] = ()

@@ -37,8 +37,10 @@ _OTHER_STATUS = re.compile(
     rf"|^(?:status|event) {_ENDPOINT}$|^{_ENDPOINT}$|{_ENDPOINT_ZH}(?:状态|结局|事件|狀態)"
     r"|\bvital status|\bcause of death|\bdeath classif|^cod\b|^(?:evntdesc|cnsdtdsc)$"
     r"|\b(?:overall|free|specific) survival status|死因|死亡原因|生存状态"
+    r"|\b(?:^tumou?r|neoplasm cancer) status$|\bnew tumou?r event|\blost to follow"
 )
-_PARAMETER = re.compile(r"^(?:param(?:cd|n|eter)?|e ?type)$|\bend ?point|终点|終點")
+_PARAMETER = re.compile(r"^(?:param(?:cd|n)?|end ?point (?:name|code)|终点名称)$")
+_MAIN_ROW = re.compile(r"\b(?:primary|baseline|index|ablfl)\b|原发|原發|基线|主要诊断")
 _NOT_STEM = re.compile(
     rf"\b(?:{_UNIT}|mos?|status|stat|event|ind|flag|cens\w*|cnsr|to|of)\b"
     r"|(?<=\w\w)(?:time|stat|status)\b|时间|時間|状态|狀態|月数|天数|结局|是否|[期月天]$"
@@ -73,6 +75,10 @@ def is_entry_name(name: str) -> bool:
 
 def is_visit_name(name: str) -> bool:
     return _VISIT.search(words(name)) is not None
+
+
+def marks_main_row(name: str) -> bool:
+    return _MAIN_ROW.search(words(name)) is not None
 
 
 def is_censoring_name(name: str) -> bool:

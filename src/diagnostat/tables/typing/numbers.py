@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from decimal import Decimal
 from numbers import Real
-from typing import NoReturn
 
 import numpy as np
 
-from diagnostat.errors import Choice, listing
+from diagnostat.errors import Choice, Question, ask, listing
 from diagnostat.messages import Note
 from diagnostat.tables.files.sheet import Sheet
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, is_impersonal
@@ -24,6 +23,11 @@ _QUANTITY = re.compile(
     r"\s*(?P<unit>[^\d\s.,/:~↑↓-].*?)?\s*[↑↓]*"
 )
 _NOTHING = re.compile(r"(?i)\(?[-–—]+\)?|neg(?:ative)?|none?|nil|[无無]|[阴陰]性|未[检檢]出")
+_BEYOND_A_LIMIT = {
+    "limit": Note("their limit"),
+    "half": Note("half their limit (the limit, for >)"),
+    "missing": Note("missing"),
+}
 
 
 def read_numbers(
@@ -63,8 +67,11 @@ def read_numbers(
         )
     readable = np.isfinite(values) & (units == unit)
     censored = readable & (bounds != "")
-    if censored.any():
-        notes.append(_settle_censored(distinct, values, bounds, censored, options, demanded))
+    questions = []
+    if censored.any() and options.censored:
+        notes.append(_settle_censored(distinct, values, bounds, censored, options.censored))
+    elif censored.any():
+        questions.append(_limit_question(distinct, censored, demanded))
     blank = np.zeros(len(values), dtype=bool)
     # Among grades such as 1 and 2, a dash may well mean zero.
     if measured or demanded or np.any(values[readable] % 1):
@@ -73,7 +80,8 @@ def read_numbers(
         found = listing(blanks)
         notes.append(Note("In {name!r}, {found} was read as missing.", name=name, found=found))
     if not (readable | blank).all():
-        _ask_about_text(distinct, np.flatnonzero(~(readable | blank)), demanded)
+        questions.append(_text_question(distinct, np.flatnonzero(~(readable | blank)), demanded))
+    ask(questions)
     cells = distinct.expand(values, float)
     whole = len(values) and all(re.fullmatch(r"-?\d{1,15}", text) for text in distinct.plain)
     cells = cells.astype(int) if whole and cells.notna().all() else cells
@@ -88,44 +96,39 @@ def _no_numbers(name: str) -> list[Choice]:
     return [Choice(Note("The column holds categories"), {"categorical": [name]}), leave_out(name)]
 
 
+def _limit_question(distinct: Distinct, censored: np.ndarray, demanded: bool) -> Question:
+    message = Note(
+        "Column {name!r} holds numbers, but has {cell}. How should cells beyond a limit of "
+        "detection ({count} in all) be read?",
+        name=distinct.name,
+        cell=distinct.quote(int(censored.argmax())),
+        count=distinct.counts[censored].sum(),
+    )
+    choices = [
+        Choice(Note("As {rule}", rule=rule), {"censored": key})
+        for key, rule in _BEYOND_A_LIMIT.items()
+    ]
+    choices += _no_numbers(distinct.name) * (not demanded)
+    return Question("censored", (distinct.name,), message, tuple(choices))
+
+
 def _settle_censored(
-    distinct: Distinct,
-    values: np.ndarray,
-    bounds: np.ndarray,
-    censored: np.ndarray,
-    options: TableFile,
-    demanded: bool,
+    distinct: Distinct, values: np.ndarray, bounds: np.ndarray, censored: np.ndarray, rule: str
 ) -> Note:
     """Change `values` where a cell is like <0.5, and say how."""
-    name, count = distinct.name, distinct.counts[censored].sum()
-    rules = {
-        "limit": Note("their limit"),
-        "half": Note("half their limit (the limit, for >)"),
-        "missing": Note("missing"),
-    }
-    if not options.censored:
-        message = Note(
-            "Column {name!r} holds numbers, but has {cell}. How should cells beyond a limit of "
-            "detection ({count} in all) be read?",
-            name=name,
-            cell=distinct.quote(int(censored.argmax())),
-            count=count,
-        )
-        choices = [Choice(Note("As {rule}", rule=rules[key]), {"censored": key}) for key in rules]
-        stop_to_ask("censored", [name], message, choices + _no_numbers(name) * (not demanded))
-    if options.censored == "half":
+    if rule == "half":
         values[censored & np.isin(bounds, ("<", "<=", "≤"))] /= 2
-    if options.censored == "missing":
+    if rule == "missing":
         values[censored] = np.nan
     return Note(
         "In {name!r}, cells beyond a limit of detection ({count} in all) were read as {rule}.",
-        name=name,
-        count=count,
-        rule=rules[options.censored],
+        name=distinct.name,
+        count=distinct.counts[censored].sum(),
+        rule=_BEYOND_A_LIMIT[rule],
     )
 
 
-def _ask_about_text(distinct: Distinct, strays: np.ndarray, demanded: bool) -> NoReturn:
+def _text_question(distinct: Distinct, strays: np.ndarray, demanded: bool) -> Question:
     name, cell = distinct.name, distinct.quote(strays[0])
     texts = [distinct.texts[n] for n in strays]
     values = {"name": name, "cell": cell, "count": distinct.counts[strays].sum()}
@@ -152,7 +155,8 @@ def _ask_about_text(distinct: Distinct, strays: np.ndarray, demanded: bool) -> N
         zeros = [f"{mark}:0" for mark in marks]
         choices.append(Choice(Note("They mean zero"), {"recode": zeros}))
     choices[:0] = _as_stages(distinct, texts)
-    stop_to_ask("text_among_numbers", [name], message, choices + _no_numbers(name) * (not demanded))
+    choices += _no_numbers(name) * (not demanded)
+    return Question("text_among_numbers", (name,), message, tuple(choices))
 
 
 def _as_stages(distinct: Distinct, strays: list[str]) -> list[Choice]:
