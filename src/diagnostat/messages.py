@@ -83,7 +83,7 @@ def joined(left: str, right: str) -> str:
     ends, starts = _CHINESE_END.match(before[-1:]), _CHINESE_START.match(after)
     if ends and starts:
         return before + after
-    if (ends and ends[1] and _LATIN.match(after)) or (
+    if (ends and ends[1] and _LATIN.match(after) and after[0] not in "%)]") or (
         starts and starts[1] and _LATIN.match(before[-1:])
     ):
         return f"{before} {after}"

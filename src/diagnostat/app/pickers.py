@@ -34,7 +34,17 @@ PICKERS = {
     "competing": Picker("grades"),
     "where": Picker("all", ("test", "level")),
 }
-# Formulas for `derive`. In braces is a column of numbers, of dates or of any kind, or a value.
+# What a recipe asks for: the kind of column, or a value to type; and the prompt.
+SLOTS = {
+    "number": ("number", Note("Choose a column…")),
+    "column": ("any", Note("Choose a column…")),
+    "value": ("value", Note("Value")),
+    "start": ("date", Note("Start date…")),
+    "end": ("date", Note("End date…")),
+    "event": ("date", Note("Event's date…")),
+    "visit": ("date", Note("Last visit…")),
+}
+# Formulas for `derive`, with their slots in braces.
 RECIPES = {
     "{number}/{number}": Note("The ratio of two columns"),
     "{number}-{number}": Note("The difference of two columns"),
@@ -42,10 +52,10 @@ RECIPES = {
     "{number}>={value}": Note("Whether a number reaches a cut-off"),
     "cut({number},{value})": Note("A number in bands, at cuts such as 40, 60"),
     "ln({number})": Note("The natural logarithm"),
-    "days({date},{date})": Note("Days from one date to another"),
-    "months({date},{date})": Note("Months from one date to another"),
-    "years({date},{date})": Note("Years from one date to another"),
-    "months({date},first({date},{date}))": Note(
+    "days({start},{end})": Note("Days from one date to another"),
+    "months({start},{end})": Note("Months from one date to another"),
+    "years({start},{end})": Note("Years from one date to another"),
+    "months({start},first({event},{visit}))": Note(
         "Months to the event's date, or else the last visit"
     ),
     "first({column},{column})": Note("The first of two columns that is recorded"),

@@ -156,6 +156,8 @@ function setUpModels(select) {
   const several = one("#several");
   const update = () => {
     several.hidden = several.disabled = !select.selectedOptions[0].matches("[data-several]");
+    const [first] = select.options;
+    first.text = first.dataset[one("#select").value ? "selected" : "usual"];
     const possible = possibleFamilies();
     for (const each of all("[data-families]")) {
       const suits = each.dataset.families.split(" ").some((family) => possible.includes(family));

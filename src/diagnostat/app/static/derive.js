@@ -8,17 +8,17 @@ function setUpRecipes(box) {
   const known = JSON.parse(one("#known-columns").dataset.columns);
   const area = one("textarea", box.parentNode);
   const [recipe, name, slots, another] = ["select", "input", "span", "button"].map((tag) => one(tag, box));
-  const { choose, value: valueWord } = box.dataset;
   const types = { number: ["numeric", "ambiguous"], date: ["date"] };
   let written = null; // the line that the lists stand for now
 
   const control = (slot) => {
-    if (slot === "value") {
-      return Object.assign(document.createElement("input"), { type: "text", ariaLabel: valueWord, placeholder: valueWord });
+    const [, kind, prompt] = box.dataset[slot].match(/(\w+) (.*)/);
+    if (kind === "value") {
+      return Object.assign(document.createElement("input"), { type: "text", ariaLabel: prompt, placeholder: prompt });
     }
-    const select = Object.assign(document.createElement("select"), { ariaLabel: choose });
-    const suits = known.filter((column) => types[slot]?.includes(column.type) ?? true);
-    select.add(new Option(choose, ""));
+    const select = Object.assign(document.createElement("select"), { ariaLabel: prompt });
+    const suits = known.filter((column) => types[kind]?.includes(column.type) ?? true);
+    select.add(new Option(prompt, ""));
     for (const column of suits.length ? suits : known) select.add(new Option(column.name, inFormula(column.name)));
     return select;
   };

@@ -43,6 +43,7 @@ def set_up(app: Flask) -> None:
         "lstrip_blocks": True,
     }
     app.jinja_env.filters["when"] = lambda at: time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+    app.jinja_env.filters["typed"] = lambda x: f"{x:.15g}" if isinstance(x, float) else x
     app.jinja_env.globals.update(w=words, goals=GOALS, largest_upload=LARGEST_UPLOAD)
     app.jinja_env.globals.update(model_groups=MODEL_GROUPS, model_file=saved_models.file_name)
     app.jinja_env.globals.update(model_title=title, families_of=families_of)
