@@ -20,7 +20,7 @@ from diagnostat.validation.multiclass import class_confusion
 from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.reclassification import reclassification
-from diagnostat.validation.survival import kaplan_meier, risk_groups, status_at
+from diagnostat.validation.survival import group_curves, kaplan_meier, status_at
 from diagnostat.validation.thresholds import Decision
 
 
@@ -106,9 +106,10 @@ def test_follow_up_that_ends_at_the_horizon_shows_no_event_by_then():
     assert_allclose(weight, [4 / 3, 4 / 3, 4 / 3, 0, 1])
 
 
-def test_risk_groups_are_thirds_on_a_regular_grid():
+def test_groups_curves_are_on_a_regular_grid():
     predictions = predicted("cox")[1]
-    found = risk_groups(predictions)
+    order = np.argsort(predictions.scores[0, :, 0])
+    found = group_curves(np.split(predictions.y[order], 3))
     assert [group.patients for group in found.groups] == [100] * 3
     low, middle, high = (group.survival.y[20] for group in found.groups)
     assert low > middle > high
@@ -116,7 +117,6 @@ def test_risk_groups_are_thirds_on_a_regular_grid():
     assert_allclose(np.diff(found.groups[0].survival.x, 2), 0, atol=1e-12)
     at_risk = np.sum([group.at_risk for group in found.groups], axis=0)
     assert at_risk.tolist() == [np.sum(predictions.y[:, 0] >= tick) for tick in found.ticks]
-    assert len(risk_groups(replace(predictions, scores=0 * predictions.scores)).groups) == 1
 
 
 @pytest.mark.parametrize("name", ["multinomial", "ordinal"])

@@ -87,7 +87,7 @@ BINOMIAL = Facts(
     link="logit",
     effect=ODDS_RATIO,
     subject=Phrase("the odds of {event}"),
-    methods=Phrase("We modelled the odds of {name} = {event} by logistic regression {source}."),
+    methods=Phrase("We modelled the odds of {what} by logistic regression {source}."),
     methods_sources=("hosmer2013",),
     assumption=None,
     supports=frozenset(get_args(Feature)),
@@ -187,7 +187,7 @@ COX = Facts(
     effect=HAZARD_RATIO,
     subject=Phrase("the hazard of {event}"),
     methods=Phrase(
-        "We modelled the time to {name} = {event} by Cox regression, with Efron's method for ties "
+        "We modelled the time to {what} by Cox regression, with Efron's method for ties "
         "{source}. Proportional hazards were checked by score tests against Kaplan–Meier "
         "transformed time {check}."
     ),
@@ -214,7 +214,7 @@ FINE_GRAY = Facts(
     effect=SUBDISTRIBUTION_HAZARD_RATIO,
     subject=Phrase("the subdistribution hazard of {event}"),
     methods=Phrase(
-        "We modelled the cumulative incidence of {name} = {event} by Fine–Gray regression, with "
+        "We modelled the cumulative incidence of {what} by Fine–Gray regression, with "
         "Breslow's method for ties and sandwich standard errors {source}. A subdistribution hazard "
         "ratio above 1 means a higher cumulative incidence. Proportional subdistribution hazards "
         "were checked by score tests on the weighted risk sets {check}."
@@ -239,7 +239,7 @@ MATCHED_SETS = replace(
     name="conditional",
     title=Note("Conditional logistic regression"),
     methods=Phrase(
-        "We modelled the odds of {name} = {event} within matched sets by logistic regression, "
+        "We modelled the odds of {what} within matched sets by logistic regression, "
         "with the exact conditional likelihood {source}."
     ),
     supports=frozenset(),

@@ -3,7 +3,7 @@
 A third column of `y` marks competing events.
 """
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from diagnostat.validation.curves import Curve
 from diagnostat.validation.endings import censored
 from diagnostat.validation.incidence import cumulative_incidence, equal_groups_p, gray_test
 from diagnostat.validation.intervals import Z
-from diagnostat.validation.predictions import Predictions
 
 _STEPS_PER_TICK = 20
-_LEAST_GROUP = 15
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class RiskGroup:
 class RiskGroups:
     ticks: np.ndarray  # round times from 0, for the axis and the numbers at risk
     groups: tuple[RiskGroup, ...]  # from the lowest risk; one alone if the risks do not differ
-    log_rank_p: float  # of `curves_test`; NaN if the rows trained each other's fits, which voids it
+    log_rank_p: float  # of `curves_test`
 
 
 def status_at(y: np.ndarray, horizon: float) -> tuple[np.ndarray, np.ndarray]:
@@ -68,24 +66,6 @@ def median_follow_up(y: np.ndarray) -> float | None:
     """By the reverse Kaplan-Meier method; None if it is not reached."""
     followed = kaplan_meier(np.column_stack([y[:, 0], censored(y)]), np.unique(y[:, 0]))
     return next(map(float, followed.x[followed.y <= 0.5 + 1e-12]), None)
-
-
-def risk_groups(predictions: Predictions, count: int = 3) -> RiskGroups:
-    """Curves for thirds of the risk, or halves if patients are few. `y` holds time and status.
-
-    A patient is ranked within their fold of the first repeat, by a fit that did not see them.
-    """
-    y, index, folds = predictions.y, predictions.scores[0, :, 0], predictions.folds[0]
-    count = int(np.clip(len(y) // _LEAST_GROUP, 1, count))
-    labels = np.zeros(len(y), dtype=int)
-    for fold in np.unique(folds):
-        own = index[folds == fold]
-        middle_rank = (
-            sum(np.searchsorted(np.sort(own), own, side) for side in ("left", "right")) / 2
-        )
-        labels[folds == fold] = middle_rank * count // len(own)
-    found = group_curves([y[labels == label] for label in np.unique(labels)])
-    return replace(found, log_rank_p=np.nan) if predictions.cross_validated else found
 
 
 def group_curves(members: list[np.ndarray]) -> RiskGroups:
