@@ -3,7 +3,8 @@
 library(cmprsk); library(survival); library(riskRegression); library(jsonlite)
 
 cohort <- read.csv("competing.csv")
-horizons <- c(2.5, 5.5)
+cohort$fine <- ceiling(cohort$time * 8) / 8  # milder ties
+horizons <- c(2.55, 5.55)
 
 reference <- function(column) {
   d <- transform(cohort, time = cohort[[column]])
@@ -20,6 +21,7 @@ reference <- function(column) {
   causes <- lapply(1:2, function(k) coxph(Surv(time, status == k) ~ a + b + c, d))
   list(
     coef = unname(fit$coef), se = sqrt(diag(fit$var)), loglik = fit$loglik, risk = risk[1:5, ],
+    log_baseline = log(-log(1 - risk[1, ])) - index[1],
     auc = scored$AUC$score$AUC, brier = scored$Brier$score$Brier,
     c_index = concordance(Surv(never, d$status == 1) ~ index, reverse = TRUE)$concordance,
     slope = unname(crr(d$time, early, cbind(index), gtol = 1e-12)$coef),
@@ -30,7 +32,7 @@ reference <- function(column) {
   )
 }
 
-found <- sapply(c("time", "tied"), reference, simplify = FALSE)
+found <- sapply(c("time", "fine", "tied"), reference, simplify = FALSE)
 found$versions <- sapply(c("cmprsk", "survival", "riskRegression"),
                          function(name) format(packageVersion(name)), simplify = FALSE)
 writeLines(toJSON(found, digits = I(11), auto_unbox = TRUE, pretty = TRUE), "competing.json")

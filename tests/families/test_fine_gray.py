@@ -21,10 +21,10 @@ from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.survival import kaplan_meier, status_at
 
 DATA = Path(__file__).parent.parent / "data"
-TABLE = pd.read_csv(DATA / "competing.csv")
+TABLE = pd.read_csv(DATA / "competing.csv").assign(fine=lambda t: np.ceil(t.time * 8) / 8)
 FROM_R = json.loads((DATA / "competing.json").read_text())
 X = TABLE[["a", "b", "c"]].to_numpy()
-HORIZONS = (2.5, 5.5)
+HORIZONS = (2.55, 5.55)
 FAMILY = family_of(Outcome("status", "1", "0", time="time", horizons=HORIZONS, competing=("2",)))
 
 
@@ -32,24 +32,38 @@ def outcomes(column):
     return np.column_stack([TABLE[column], TABLE.status == 1, TABLE.status == 2]).astype(float)
 
 
-@pytest.fixture(params=["time", "tied"])
+@pytest.fixture(params=["time", "fine", "tied"])
 def case(request):
     return outcomes(request.param), FROM_R[request.param]
 
 
-def test_the_fit_its_errors_and_its_risks_are_those_of_crr(case):
+def test_the_fit_and_its_errors_are_those_of_crr(case):
     y, expected = case
     fit, likelihood = fit_unpenalized(FAMILY, X, y), FAMILY.likelihood(X, y)
     moves = likelihood.row_gradients(fit.coef) @ np.linalg.inv(likelihood.derivatives(fit.coef)[1])
     assert_allclose(fit.coef, expected["coef"], atol=1e-8)
     assert_allclose(-likelihood.loss(fit.coef), expected["loglik"], atol=1e-7)
     assert_allclose(np.linalg.norm(moves, axis=0), expected["se"], atol=1e-8)
-    assert_allclose(FAMILY.response(fit.scores(X[:5])), expected["risk"], atol=1e-8)
+
+
+@pytest.mark.parametrize("column", ["time", "fine"])
+def test_risks_are_those_of_crr_unless_ties_are_heavy(column):
+    scores = fit_unpenalized(FAMILY, X, outcomes(column)).scores(X[:5])
+    assert_allclose(FAMILY.response(scores), FROM_R[column]["risk"], atol=1e-8)
+
+
+def test_heavy_ties_do_not_make_risks_too_low():
+    y = outcomes("tied")
+    y[:, 0] = np.ceil(y[:, 0] / 2.5) * 2.5
+    observed = cumulative_incidence(y, np.array(HORIZONS)).y
+    assert_allclose(FAMILY.response(FAMILY.intercept(y)), observed, rtol=0.01)
+    risks = FAMILY.response(fit_unpenalized(FAMILY, X, y).scores(X))
+    assert_allclose(risks.mean(axis=0), observed, rtol=0.02)
 
 
 def test_the_measures_are_those_of_r(case):
     y, expected = case
-    scores = fit_unpenalized(FAMILY, X, y).scores(X)
+    scores = np.add.outer(X @ expected["coef"], expected["log_baseline"])
     predictions = Predictions.of_one_fit(y, scores, {"threshold": 0.3})
     measured = FAMILY.measures(predictions)
     assert measured["c_index"].value == pytest.approx(expected["c_index"], abs=1e-8)

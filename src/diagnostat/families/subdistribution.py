@@ -6,12 +6,15 @@ function of their own, so every sum over a risk set is two running sums, and not
 in the rows (Kawaguchi, Shen, Suchard and Li, 2021).
 """
 
+from copy import copy
+
 import numpy as np
 
 from diagnostat.families.risk_sets import CoxLikelihood, RiskSets
 from diagnostat.validation.endings import censored, competing
 
 _LEAST_CHANCE = 1e-12  # for rows of no weight that outlast all the others
+_MOST_SHORTFALL = 0.01  # the mean share of the hazard that Breslow's baseline may miss at ties
 
 
 class Censoring:
@@ -32,26 +35,23 @@ class SubdistributionSets(RiskSets):
 
     def __init__(self, y: np.ndarray, weight: np.ndarray | None = None) -> None:
         super().__init__(y[:, :2], weight)
+        self._efron_left, self._left = self._left, np.zeros(len(self.events))
         self._censoring = censoring = Censoring(y, self.weight)
-        self._descending = np.argsort(-censoring.places, kind="stable")
-        time, ascending = y[:, 0], self._descending[::-1]
+        ascending = self._latest_first[::-1]
         self._rivals = ascending[competing(y)[ascending]]
-        self._rival_times = time[self._rivals]
-        self._still_in = len(y) - np.searchsorted(time[ascending], self.times)
+        self._rival_times = y[self._rivals, 0]
         self._rivals_before = np.searchsorted(self._rival_times, self.times)
-        self._events_by = np.searchsorted(self.times, time, side="right")
         self._event_chance = censoring.followed[self.events]
         self._rival_chance = censoring.followed[self._rivals]
 
-    def totals(self, by_row: np.ndarray) -> np.ndarray:
-        present = np.cumsum(by_row[..., self._descending], axis=-1)[..., self._still_in - 1]
-        return present + self._event_chance * self._carried(by_row)[..., self._rivals_before]
-
-    def exposure(self, by_event: np.ndarray) -> np.ndarray:
-        sums = _sums_before(by_event)[..., self._events_by]
-        later = self._to_come(by_event)[..., self._events_by[self._rivals]]
-        sums[..., self._rivals] += later / self._rival_chance
-        return sums
+    def log_baseline(self, index: np.ndarray, horizons: tuple[float, ...]) -> np.ndarray:
+        """Breslow's, unless ties are so heavy that it would make risks too low; then Efron's."""
+        tied = self._efron_left * self._size[self._tie] * self.event_weight
+        if np.sum(tied / self.totals(self.weight)) <= _MOST_SHORTFALL * len(self.events):
+            return super().log_baseline(index, horizons)
+        spread = copy(self)
+        spread._left = self._efron_left
+        return RiskSets.log_baseline(spread, index, horizons)
 
     def censoring_gradients(
         self, columns: np.ndarray, index: np.ndarray, timing: np.ndarray | float
@@ -71,6 +71,16 @@ class SubdistributionSets(RiskSets):
         spanning /= censoring.at_risk
         expected = np.cumsum(spanning * censoring.hazard, axis=1)[:, censoring.places]
         return expected - spanning[:, censoring.places] * censoring.is_censored
+
+    def _over_rows_at_risk(self, by_row: np.ndarray) -> np.ndarray:
+        carried = self._event_chance * self._carried(by_row)[..., self._rivals_before]
+        return super()._over_rows_at_risk(by_row) + carried
+
+    def _over_events_seen(self, by_event: np.ndarray) -> np.ndarray:
+        sums = super()._over_events_seen(by_event)
+        later = self._to_come(by_event)[..., self._events_seen[self._rivals]]
+        sums[..., self._rivals] += later / self._rival_chance
+        return sums
 
     def _carried(self, by_row: np.ndarray) -> np.ndarray:
         return _sums_before(by_row[..., self._rivals] / self._rival_chance)
