@@ -85,7 +85,7 @@ def test_predict_flags_but_does_not_refuse_those_whom_the_study_would_exclude():
     assert_allclose([risks(saved, table.iloc[[k]])[0] for k in range(8)], found.risk[:8])
     women = predict_table(saved, table, where="sex=female").table
     assert (women.risk.isna() == (table.sex == "male")).all()
-    assert set(women.reason) == {"", "Excluded: criterion not met (sex = female)"}
+    assert set(women.reason) == {"", "Excluded: sex ≠ female"}
 
 
 def test_a_source_in_another_unit_or_with_a_code_cannot_hide_in_a_comparison():

@@ -161,6 +161,11 @@ def test_names_must_be_new_and_not_circular():
             open_answered(TABLE, {"derive": entries})
 
 
+def test_a_spreadsheets_day_numbers_are_compared_as_dates():
+    table = patients().assign(surgery_date=np.arange(120) * 9 + 43466)  # from 2019-01-01
+    assert derived("surgery_date>=2020", table).count("no") == 41
+
+
 def test_dates_that_may_be_day_or_month_first_are_refused_only_if_it_matters():
     table = pd.DataFrame({"a": ["03/04/2020", "05/06/2020"], "b": ["2021-01-01"] * 2})
     assert derived("year(a)", table) == [2020, 2020]
@@ -181,9 +186,9 @@ def test_criteria_count_patients_in_order_and_blanks_apart():
     table = TABLE.assign(n=[1, 10, 100, 1000], y=[0, 1, 1, 0])
     opened = open_answered(table, {"where": ["年龄>=18", "性别=男"], "counts": "n"})
     assert opened.exclusions() == {
-        "criterion not met (年龄 ≥ 18)": 1,
-        "criterion unknown (年龄 ≥ 18)": 1000,
-        "criterion not met (性别 = 男)": 10,
+        "年龄 < 18": 1,
+        "年龄 not recorded": 1000,
+        "性别 ≠ 男": 10,
     }
     assert set(opened.patient_rows()) == {2}
     assert opened.with_excluded_rows().column("HDL").cells.count() == 4
@@ -218,6 +223,8 @@ def test_nothing_that_the_outcome_or_the_time_is_made_from_is_a_predictor():
     for chosen in (["before", "after"], ["rise"]):
         with pytest.raises(DataError, match="give the outcome away"):
             prepare_cohort(patients(), "aki", derive=derive, predictors=chosen)
+    with pytest.raises(DataError, match="give the outcome away"):
+        prepare_cohort(patients(), "high", derive="high=after>150 or weight>80", predictors="after")
     derive = ["days=end-start", "age=years(born, start)", "final=years(born, end)", "late=days>99"]
     timed = prepare_cohort(patients(), "dead", time="days", derive=derive)
     assert [each.name for each in timed.variables] == ["before", "after", "weight", "age"]

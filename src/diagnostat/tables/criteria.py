@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from diagnostat.tables.expressions.tree import (
     Expression,
     Operation,
     columns_in,
+    negated,
     nodes,
     renamed_in,
     spelt,
@@ -97,15 +99,17 @@ class Screening:
                 )
 
 
-def _reasons_for(rule: InclusionRule) -> tuple[Note, Note]:
+def _reasons_for(rule: InclusionRule) -> tuple[str, str]:
     """Why a row was excluded: it does not meet the rule, or cannot be judged by it."""
-    if rule.identifier:
-        named = Note("left out by {name}", name=rule.identifier)
-        return named, Note("{name} not recorded", name=rule.identifier)
-    return (
-        Note("criterion not met ({rule})", rule=rule.words),
-        Note("criterion unknown ({rule})", rule=rule.words),
+    names = [rule.identifier] if rule.identifier else columns_in(rule.expression)
+    either = reduce(
+        lambda one, other: Note("{one} or {other}", one=one, other=other),
+        (described(ColumnName(name)) for name in names),
     )
+    blank = Note("{columns} not recorded", columns=either)
+    if rule.identifier:
+        return Note("left out by {name}", name=rule.identifier), blank
+    return described(negated(rule.expression)), blank
 
 
 def lifted_column(entry: str) -> str | None:

@@ -1,6 +1,6 @@
 """What follows for a table's columns from being the sources of derived ones."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +9,14 @@ from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.derived import Definitions, no_and_yes, sources_of
 from diagnostat.tables.expressions.operands import TRUTHS
-from diagnostat.tables.expressions.tree import SPANS, ColumnName, Expression, Operation, columns_in
+from diagnostat.tables.expressions.tree import (
+    SPANS,
+    ColumnName,
+    Expression,
+    Operation,
+    columns_in,
+    nodes,
+)
 from diagnostat.tables.reading import as_names
 from diagnostat.tables.roles.target import Request
 from diagnostat.tables.typing.cells import label_key, level_name
@@ -25,7 +32,7 @@ def spent_columns(
 ) -> SpentColumns:
     """Sources stay predictors, unless `first` merged them or the outcome is made from them.
 
-    Part of an outcome can be known beforehand, as a baseline is, and the user may then name it.
+    If the outcome is a change, one side of it is a baseline, which the user may name.
     """
     definitions = table.definitions
     aside: dict[str, str] = {
@@ -44,11 +51,12 @@ def spent_columns(
         aside |= dict.fromkeys(own, Note("{name!r} is made from it", name=target))
         if not (named := [name for name in chosen if name in (*own, *made) and name != target]):
             continue
-        known = {*chosen, *sources_of(chosen, definitions)}
-        if target in known - {*chosen} or (len(own) > 1 and known >= {*own} - {*definitions}):
+        known = {*chosen, *sources_of(chosen, definitions)} & {*own}
+        raw = {*own} - {*definitions}
+        if target in known or known >= raw or not known & raw <= _compared(own, definitions):
             raise DataError(
-                "{name!r} can be worked out from {columns}, which would give the outcome away. "
-                "Leave that out of the predictors.",
+                "{name!r} is made from the same values as {columns}, which would give the outcome "
+                "away. Leave that out of the predictors.",
                 name=target,
                 columns=listing(named),
             )
@@ -61,6 +69,19 @@ def spent_columns(
             )
         )
     return SpentColumns({n: why for n, why in aside.items() if n not in chosen}, cautions)
+
+
+def _compared(names: Iterable[str], definitions: Definitions) -> set[str]:
+    """The columns on either side of a difference or a ratio of two."""
+    return {
+        column
+        for name in names
+        for node in nodes(definitions.get(name, ColumnName(name)))
+        if isinstance(node, Operation)
+        and node.sign in ("-", "/")
+        and all(map(columns_in, node.parts))
+        for column in columns_in(node)
+    }
 
 
 def outcome_columns(node: Expression, definitions: Definitions, is_time: bool) -> list[str]:

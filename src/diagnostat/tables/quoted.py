@@ -85,6 +85,7 @@ def withheld_among_many(label: str) -> str:
     return withheld(label).replace(" ", f" {_first_byte(label)}")
 
 
+@lru_cache(maxsize=200_000)
 def _first_byte(label: str) -> str:
     return f"{zlib.crc32(label_key(label).encode()) % 256:02x}"
 

@@ -32,6 +32,9 @@ def described(expression: Expression) -> str:
             return shown(text)
         case Operation("not", (Operation("blank", (inner,)),)):
             return Note("{value} is recorded", value=described(inner))
+        case Operation("floor", (Operation("years", parts),)):
+            start, end = map(described, parts)
+            return Note("the completed years from {start} to {end}", start=start, end=end)
         case Operation(sign, (Constant() as left, right)) if sign in _MIRRORED:
             if not isinstance(right, Constant):
                 return described(Operation(_MIRRORED[sign], (right, left)))

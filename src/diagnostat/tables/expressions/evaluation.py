@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -97,6 +97,8 @@ class _Evaluator:
         self.unmatched: list[tuple[str, str]] = []
         self.ambiguous: list[str] = []  # columns of dates with two readings
         self._known: dict[Expression, Operand] = {}
+        self._numbers = cache(partial(read_numbers, table))
+        self._labels = cache(partial(read_labels, table))
 
     def value(self, node: Expression) -> Operand:
         if node not in self._known:
@@ -113,7 +115,7 @@ class _Evaluator:
     def number(self, node: Expression) -> np.ndarray:
         if isinstance(node, ColumnName):
             try:
-                return read_numbers(self.table, node.name)
+                return self._numbers(node.name)
             except DataError:
                 if self.value(node).type != "truth":
                     raise
@@ -310,7 +312,7 @@ class _Evaluator:
         is_label = wanted.number is None and not wanted.is_date
         if isinstance(node, ColumnName):
             if is_label:
-                return read_labels(self.table, node.name)
+                return self._labels(node.name)
             if wanted.text in value_labels(self.table, node.name):
                 return None
         found = self.value(node)

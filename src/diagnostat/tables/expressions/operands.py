@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from diagnostat.tables.expressions.dates import are_digit_dates, read_days
 from diagnostat.tables.expressions.parsing import Vocabulary
 from diagnostat.tables.quoted import among
 from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.names import reason_to_set_aside
 from diagnostat.tables.typing.cells import is_genotype, label_key, level_name
 from diagnostat.tables.typing.variables import is_numeric, level_codes, numbers
 
@@ -69,13 +71,15 @@ def read_operand(table: Table, name: str, reading: int) -> Operand:
     """As the column looks. `reading` chooses between day first and month first."""
     column = table.column(name)
     if is_numeric(column.cells):
-        if not are_digit_dates(values := read_numbers(table, name)):
+        values = read_numbers(table, name)
+        if not (are_digit_dates(values) or reason_to_set_aside(name, column.cells) == "date"):
             return Operand("number", values)
     elif not column.is_date:
         return read_labels(table, name)
     return Operand("date", read_days(column.cells, name)[reading])
 
 
+@lru_cache(maxsize=200_000)
 def spelling_key(label: str) -> str:
     return label_key(plain(label).replace("–", "-"))
 
@@ -83,10 +87,11 @@ def spelling_key(label: str) -> str:
 def same_labels(label: str, labels: Iterable[str]) -> list[bool]:
     """Which of a column's labels this one spells. Aa and AA are two genotypes."""
     label = among(label, labels := list(labels))
-    if any(map(is_genotype, (label, *labels))):
-        return [each == label for each in labels]
     key = spelling_key(label)
-    return [spelling_key(each) == key for each in labels]
+    same = [spelling_key(each) == key for each in labels]
+    if any(map(is_genotype, (label, *compress(labels, same)))):
+        return [each == label for each in labels]
+    return same
 
 
 def value_labels(table: Table, name: str) -> dict[str, str]:

@@ -19,7 +19,7 @@ from diagnostat.tables.expressions.tree import (
     nodes,
 )
 
-MOST_CHARACTERS, MOST_OPERATIONS, _DEEPEST, _LONGEST_NAME = 20_000, 150, 25, 255
+MOST_CHARACTERS, MOST_OPERATIONS, _DEEPEST, _LONGEST_NAME = 200_000, 150, 25, 255
 _ANY = MOST_CHARACTERS
 # The fewest and the most values that each takes.
 FUNCTIONS = {

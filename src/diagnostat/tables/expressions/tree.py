@@ -17,6 +17,8 @@ RANKS = {"or": 1, "and": 2, "not": 3, "in": 4, "not in": 4, "+": 5, "-": 5, "*":
 RANKS |= {"negative": 7, "^": 8, **dict.fromkeys(COMPARISONS, 4)}
 TIGHTEST = 9
 _EXACT_DIGITS = 15
+_OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "in": "not in"}
+_OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,18 @@ def renamed_in(expression: Expression, new_name: Callable[[str], str]) -> Expres
     return rewritten(
         expression, lambda e: ColumnName(new_name(e.name)) if isinstance(e, ColumnName) else e
     )
+
+
+def negated(condition: Expression) -> Expression:
+    """Its opposite, said as directly as can be."""
+    match condition:
+        case Operation("not", (inner,)):
+            return inner
+        case Operation("and" | "or" as sign, parts):
+            return Operation("or" if sign == "and" else "and", tuple(map(negated, parts)))
+        case Operation(sign, parts) if sign in _OPPOSITES:
+            return Operation(_OPPOSITES[sign], parts)
+    return Operation("not", (condition,))
 
 
 def needs_brackets(whole: Operation, position: int) -> bool:
