@@ -55,7 +55,6 @@ _ROWS_AT_ONCE = 20_000  # so that a long table's design matrix is never whole in
 @dataclass(frozen=True)
 class NewPatients(NewRows):
     table: AnsweredTable
-    impossible: np.ndarray  # (n_rows, n_variables)
     beyond: Mapping[str, Beyond]  # by each column that the model uses, or derives one from
     empty: np.ndarray  # (n_rows,): every variable that it uses is blank
     unmet: Mapping[str, np.ndarray]  # by criterion of its study: the rows that do not meet it
@@ -223,13 +222,7 @@ class DiagnosticModel:
         unmet, flagged = eligibility(opened, criteria)
         parts = vars(replace(new, values=values, notes=(*new.notes, *said, *flagged)))
         wrong = {names[j]: Beyond.of(values[:, j], self.limits[j]) for j in judged} | wrong
-        return NewPatients(
-            **parts,
-            impossible=outside(values, self.limits) & np.isin(range(len(names)), judged),
-            beyond=wrong,
-            empty=empty & bool(used),
-            unmet=unmet,
-        )
+        return NewPatients(**parts, beyond=wrong, empty=empty & bool(used), unmet=unmet)
 
     def _open(
         self,

@@ -76,11 +76,9 @@ def with_own_options(plan: Plan) -> Plan:
     return replace(plan, validate_on=paths, for_cohort=[*carried, *(plan.for_cohort or ())])
 
 
-def with_text_withheld(
-    plan: Plan, sources: Sequence[CohortSource], development: Cohort | None = None
-) -> Plan:
+def with_text_withheld(plan: Plan, sources: Sequence[CohortSource], development: Cohort) -> Plan:
     """A cohort's own answers, like the table's, must not carry a patient's text to study.toml."""
-    entries, stored = [], development.cell_answers if development else {}
+    entries, stored = [], development.cell_answers
     for cohort, keyword, value in map(parse_option, as_names(plan.for_cohort)):
         options = merge_options({keyword: value})
         for source in sources:

@@ -1,4 +1,4 @@
-"""Work an expression out for every row. assets/expressions.js does the same for one patient."""
+"""Work an expression out for every row. report/assets/expressions.js does the same for one."""
 
 import operator
 from collections.abc import Callable
