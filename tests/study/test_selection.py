@@ -1,7 +1,9 @@
 """Selecting the variables, against R and against brute force, and with the other options."""
 
 import json
+import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -141,6 +143,20 @@ def test_univariable_p_values_are_those_of_glm_and_of_the_printed_table():
     assert "P < 0.01 were selected" in part_text(report, "methods")
 
 
+@pytest.mark.parametrize("family", ["binomial", "gaussian", "ordinal", "cox"])
+def test_a_fold_skips_only_variables_that_could_not_pass(family):
+    rng, table = np.random.default_rng(1), clinic().head(80)
+    cells = np.exp(
+        rng.normal(size=(80, 60)) * np.linspace(0.1, 2, 60) + 0.1 * table[["amount"]].to_numpy()
+    )
+    extra = pd.DataFrame(cells).add_prefix("z")
+    options = {"predictors": [*PREDICTORS, *extra], "select": "univariable", **OUTCOMES[family]}
+    whole = training_of(table.join(extra), **options)
+    every, quick = selected_in(whole), selected_in(replace(whole, is_final=False))
+    assert quick.variables == every.variables
+    assert np.isnan(quick.p_values).any() and not np.isnan(every.p_values).any()
+
+
 @pytest.mark.parametrize("method", ["univariable", "stepwise"])
 def test_repeating_each_patients_record_is_no_further_evidence(method):
     table = clinic().assign(patient=[f"P{k}" for k in range(300)])
@@ -220,7 +236,8 @@ def test_a_wide_table_leaves_few_enough_terms(method):
     assert "x0" in result.selected and len(result.selected) <= 15
     assert np.isfinite(result.predictions.scores).all()
     text = part_text(report_of(result)[0], "methods")
-    assert ("every three records" in text) == (method == "univariable")
+    assert ("every three records" in text) == result.final.selected.is_capped
+    assert result.final.selected.is_capped or method != "univariable"
     assert ("began with none" in text) == (method == "stepwise")
 
 
@@ -263,3 +280,20 @@ def test_options_that_would_be_ignored_are_refused(options, words):
 def test_another_method_replaces_a_plans_p_value():
     plan = Plan.of(outcome="ill", select="univariable", select_p=0.1)
     assert plan.updated(seed=1).select_p == 0.1 and plan.updated(select="lasso").select_p is None
+
+
+def test_the_guides_command_writes_the_whole_paper_in_chinese(cli, examples):
+    guide = (examples.parent / "docs" / "guides" / "nomogram-paper.md").read_text(encoding="utf-8")
+    _, command, file, *options = shlex.split(guide.split("```sh\n")[1].split("\n")[0])
+    quick = ("--folds", 2, "--repeats", 1, "--no-importance", "--jobs", 1, "--lang", "zh")
+    code, _, error = cli(command, examples.parent / file, *options[:-1], 3, *quick)
+    assert code == 0, error
+    drawn = {each.stem for each in Path("results/figures").iterdir()}
+    assert {"lasso", "nomogram", "roc", "clinical_impact", "corrected_calibration"} <= drawn
+    assert "重复包括变量筛选在内" in Path("results/report.html").read_text(encoding="utf-8")
+    found = json.loads(Path("results/results.json").read_text(encoding="utf-8"))
+    assert found["validation"]["optimism"] == 3 and found["rows"] < 288
+    assert (
+        found["procedure"]["corrected"]["auc"]["estimate"]
+        < found["procedure"]["apparent"]["auc"]["estimate"]
+    )

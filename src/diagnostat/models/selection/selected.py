@@ -21,7 +21,7 @@ class Selected:
     variables: tuple[int, ...]  # positions, in order; the kept ones are among them
     is_capped: bool = False  # whether more would have been selected, but for `most_terms`
     path: TunedPath | None = None  # the lasso's, in the published fit
-    p_values: np.ndarray | None = None  # (n_variables,), each alone; NaN if it cannot be fitted
+    p_values: np.ndarray | None = None  # (n_variables,), each alone; NaN if it was not fitted
     steps: tuple[StepTaken, ...] = ()
 
 

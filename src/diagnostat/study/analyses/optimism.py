@@ -26,6 +26,7 @@ from diagnostat.validation.measures import Measure
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.reweighted import reweighted_values
 
+FEWEST_FOR_INTERVALS = 20  # samples; the spread of fewer can be near 0 by chance
 _SAMPLES_PER_TASK = 10  # an equation's refit costs less than sending a task to a worker
 _SHARES = ("auc", "c_index", "brier", "accuracy", "sensitivity", "specificity", "ppv", "npv")
 _SLIGHT_GAP, _CLEAR_GAP = 0.01, 0.03  # in an AUC, a C-index or R²
@@ -99,7 +100,7 @@ def _corrected(key: str, apparent: Measure, gaps: np.ndarray) -> tuple[float, Es
         return np.nan, Estimate(np.nan)
     mean = float(known.mean())
     value = float(np.clip(apparent.value - mean, 0, 1)) if key in _SHARES else apparent.value - mean
-    if len(known) < 2:
+    if len(known) < FEWEST_FOR_INTERVALS:
         return mean, Estimate(value)
     return mean, apparent.interval(value, float(known.var(ddof=1)) * (1 + 1 / len(known)))
 

@@ -67,7 +67,7 @@ def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
 
 def _failure(result: StudyResult, values: dict[str, str], say: Say) -> Iterator[str]:
     """Of the user's own model, this says that nothing predicts only if the default fails too."""
-    family, default = result.family, result.models.get(result.final.default or "intercept")
+    family, default = result.family, result.models.get(result.final.default or "full")
     if result.recipe.choice == "default" or not (
         default and default.held_out[family.headline].exceeds(family.chance)
     ):

@@ -36,7 +36,7 @@ def disagreement_sentence(result: StudyResult, say: Say) -> str:
     )
     if corrected < held_out.estimate:
         cause = say("Neither is precise in a sample of this size, so the lower one is the safer.")
-    elif has_trees(result.recipe.eligible):
+    elif has_trees([result.recommended]):
         cause = say(
             "The bootstrap corrects too little for trees and other models that can memorise "
             "patients, since it tests them partly on patients that they were fitted to. Rely on "
@@ -50,7 +50,8 @@ def disagreement_sentence(result: StudyResult, say: Say) -> str:
         )
     else:
         cause = say(
-            "With many candidate predictors for so few patients, the bootstrap tends to correct "
-            "too little, and cross-validation is the safer estimate."
+            "The bootstrap can correct too little where the model is flexible for the number of "
+            "patients, while cross-validation fits to fewer patients and is a little pessimistic. "
+            "The cross-validated figure is the safer."
         )
     return say.sentences([gap, cause])

@@ -40,7 +40,7 @@ def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
         ),
     ):
         yield Heading(heading)
-        yield from (Paragraph(say.sentences(each)) for each in paragraphs)
+        yield from map(Paragraph, filter(None, map(say.sentences, paragraphs)))
 
 
 def _data(result: StudyResult, say: Say) -> Iterator[str]:

@@ -6,7 +6,7 @@ from functools import partial
 from diagnostat.report.figures.performance import SQUARE, draw_calibration
 from diagnostat.report.manuscript import cite, refer
 from diagnostat.report.parts.performance import paneled
-from diagnostat.study.analyses.optimism import Optimism
+from diagnostat.study.analyses.optimism import FEWEST_FOR_INTERVALS, Optimism
 from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
@@ -50,9 +50,10 @@ def optimism_methods(result: StudyResult, say: Say) -> Iterator[str]:
         yield say("Each patient was drawn with all their records.")
     yield say(
         "Optimism was the mean difference between a model's performance in its own sample and in "
-        "the original patients, and the standard deviation of those differences gave the "
-        "confidence intervals."
+        "the original patients."
     )
+    if found.n_samples >= FEWEST_FOR_INTERVALS:
+        yield say("The standard deviation of those differences gave the confidence intervals.")
 
 
 def optimism_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
@@ -111,7 +112,7 @@ def _table(result: StudyResult, found: Optimism, say: Say) -> TableBlock:
 
 def _bare(key: str, value: float, say: Say) -> str:
     """Rounded first, or an apparent intercept would show the fit's rounding error."""
-    places = {"coarse": 2, "decimal": 3}.get(MEASURES[key].form)
+    places = {"coarse": 2, "decimal": 3, "percent": 3}.get(MEASURES[key].form)
     return say.measure(key, Estimate(value if places is None else round(value, places)))
 
 

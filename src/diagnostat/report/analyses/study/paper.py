@@ -153,7 +153,7 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
     yield Paragraph(say.sentences(later))
     yield Paragraph(say.sentences(comparison_sentences(result, say)))
     yield judging.cohorts_table([*apparent, *cohorts], say, note)
-    yield from judging.detail_tables(cohorts, say)
+    yield from judging.detail_tables([*apparent, *cohorts], say)
     for figure in (*figures, *impact):
         is_shared = figure.name in _OF_EVERY_COHORT
         yield replace(figure, caption=say.sentences([figure.caption, key * is_shared]))

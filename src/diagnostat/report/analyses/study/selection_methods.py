@@ -24,9 +24,14 @@ def selection_methods(result: StudyResult, say: Say) -> Iterator[str]:
             "patient's other candidate predictors, without the outcome."
         )
     yield say("At most one term was selected for every three records.") * found.is_capped
-    if recipe.choice != "selected":
+    if recipe.named != (recipe.plain,):
         yield say("The models were then fitted to the selected predictors only.")
-    elif result.incomplete_rows and result.inference and not result.inference.imputations:
+        yield say("Where none was selected, each model gave one prediction for everyone.") * (
+            not found.variables
+        )
+    if recipe.choice != "selected":
+        return
+    if result.incomplete_rows and result.inference and not result.inference.imputations:
         yield say(
             "The selected predictors had no missing values. In validation, a selection that had "
             "some was fitted by multiple imputation."
