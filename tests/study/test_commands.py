@@ -93,7 +93,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         ((*STUDY, "--threshold", "high"), "--threshold"),
         ((*STUDY, "--lang", "fr"), "--lang"),
         ((*STUDY, "--jobs", "0"), "jobs"),
-        ((*STUDY, "--models", "xgboost"), "no model 'xgboost'"),
+        ((*STUDY, "--models", "lightgbm"), "no model 'lightgbm'"),
         ((*STUDY, "--exclude", "agee"), "Did you mean 'age'"),
         ((*STUDY, "--groups", "absent.csv"), "absent.csv"),
         ((*STUDY, "--out", "ward.csv/results"), "not a folder"),
@@ -105,7 +105,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         (("predict", "model.zip", "ward.csv", "--model", "forest"), "no model 'forest'"),
         (
             ("predict", "model.zip", "ward.csv", "--model", "discriminant", "--explain"),
-            "not one equation",
+            "no exact contributions",
         ),
         (("predict", "model.zip", "ward.csv", "--out", "p.csv", "--waterfall", "161"), "1 to 160"),
         (("validate", "model.zip", "ward.csv", "--outcome", "truth"), "no column 'truth'"),

@@ -21,8 +21,8 @@ def test_contributions_add_up_for_every_equation(full_study):
         assert_allclose(
             model.explain(table, name).log_odds, log_odds(model, table, name), atol=1e-10, rtol=0
         )
-    with pytest.raises(DataError, match=f"not one equation.*`model` {model.readable}"):
-        model.explain(table, "forest")
+    with pytest.raises(DataError, match=f"no exact contributions.*`model` {model.readable}"):
+        model.explain(table, "discriminant")
 
 
 @pytest.mark.parametrize("name", ["logistic", "additive", "combination"])

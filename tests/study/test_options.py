@@ -59,9 +59,9 @@ def test_a_forest_as_arrays_equals_scikit_learn():
     grown = RandomForestClassifier(20, min_samples_leaf=3, random_state=0).fit(
         X[:150], table["ill"][:150]
     )
-    assert_allclose(
-        Forest.from_trees(numeric_design(10), grown).votes(X)[:, 0], grown.predict_proba(X)[:, 1]
-    )
+    forest = Forest.from_trees(numeric_design(10), grown.estimators_)
+    assert_allclose(forest.votes(X)[:, 0], grown.predict_proba(X)[:, 1])
+    assert set(forest.cover[forest.roots]) == {150}  # each bootstrap sample, with its copies
 
 
 def test_few_events():
