@@ -75,14 +75,15 @@ def said_of_rows(table: Table, given: Mapping[str, Any]) -> list[str]:
 
 
 def baseline_rows(table: Table, entry: str) -> np.ndarray:
-    """For each row, the position of its patient's first that meets the criteria."""
+    """For each row, the position of its patient's first that meets the criteria, if any does."""
     name, by, descending = Keyed.of(table, entry)
-    patients, order = records(table, name), np.arange(len(table))
+    patients, order = records(replace(table, hidden=None), name), np.arange(len(table))
     if by:
         column = table.column(by)
         places = read_days(column.cells, by)[0] if column.is_date else None
         places = numbers(table.column(by, "numeric").cells, by) if places is None else places
         order = np.argsort(-places if descending else places, kind="stable")
+    order = order[np.argsort(table.is_hidden[order], kind="stable")]
     _, firsts, patient = np.unique(patients[order], return_index=True, return_inverse=True)
     return order[firsts[patient]][np.argsort(order)]
 
