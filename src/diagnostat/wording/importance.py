@@ -53,7 +53,8 @@ def importance_brief(result: Importance, say: Say) -> Brief:
     blocks = [*verdict(result, say), shares_table(result, say)]
     blocks += [Paragraph(say.sentences(how)), *details(result, say)]
     title = say("Relative importance of the predictors of {name}", name=result.outcome)
-    return Brief(title, [*blocks, remarks(result, say)])
+    decisions = map(say.note, result.cohort.decisions if result.cohort else ())
+    return Brief(title, [*blocks, Bullets([*decisions, *remarks(result, say).items])])
 
 
 def measure(result: Importance) -> str:

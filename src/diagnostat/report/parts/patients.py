@@ -42,22 +42,28 @@ def flow_figure(
     outcome: Outcome,
     say: Say,
     elsewhere: Mapping[str, np.ndarray] | None = None,
+    lost_elsewhere: Mapping[str, Mapping[str, int]] | None = None,
 ) -> Figure:
     """`left_out` counts patients by reason. Each cohort is given by its title and its outcomes.
 
-    Cohorts from `elsewhere` are not among the patients `read`.
+    Cohorts from `elsewhere` are not among the patients `read`, and have their own exclusions.
     """
 
     def sized(title: str, n: int) -> str:
         return say("{title} (n = {n:,})", title=title, n=n)
 
-    reasons = [say("{label}: {n:,}", label=why, n=n) for why, n in left_out.items() if n]
+    def excluded(lost: Mapping[str, int]) -> list[str]:
+        reasons = [say("{label}: {n:,}", label=why, n=n) for why, n in lost.items() if n]
+        return [sized(say("Excluded"), sum(lost.values())), *reasons] if reasons else []
+
     own, apart = (
         [[sized(title, len(y)), *outcome_counts(outcome, y, say)] for title, y in each.items()]
         for each in (cohorts, elsewhere or {})
     )
-    excluded = [sized(say("Excluded"), sum(left_out.values())), *reasons] if reasons else []
-    flow = FlowChart([sized(say("Records assessed"), read)], excluded, own, apart)
+    for lines, title in zip(apart, elsewhere or {}, strict=True):
+        if lost := excluded((lost_elsewhere or {}).get(title, {})):
+            lines += [" ", *lost]
+    flow = FlowChart([sized(say("Records assessed"), read)], excluded(left_out), own, apart)
     return Figure("flow", say("Flow of patients."), flow.draw, flow.size)
 
 
