@@ -15,6 +15,7 @@ from diagnostat.importance.api import importance_of_file
 from diagnostat.report import writing
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.figures.export import laid_out
+from diagnostat.report.predictions import write_predictions
 from diagnostat.tables.cohort import prepare_cohort
 from diagnostat.text.brief import as_text
 
@@ -147,11 +148,33 @@ def test_a_saved_model_keeps_its_labels_and_reads_the_raw_names(study, table, wr
         ("zzill", {"event": "qqyes", "time": "zztime", "horizon": [12, 60]}, "5-year"),
         ("zzkind", {"family": "multinomial"}, "Toxic"),
         ("zzold", {"family": "gaussian"}, "Old score"),
+        (
+            "zzkind",
+            {"order": ["qqx", "qqy", "qqz"], "split_by": "zzsite", "folds": None, "repeats": None},
+            "South",
+        ),
+        (
+            "zzkind",
+            {
+                "event": "qqx",
+                "competing": "qqy",
+                "time": "zztime",
+                "horizon": 24,
+                "select": "univariable",
+                "models": None,
+            },
+            "Toxic",
+        ),
+        (
+            "zzill",
+            {"event": "qqyes", "models": ["tree", "forest"], "validate_on": "zzsite=qqs"},
+            "SHAP",
+        ),
     ],
 )
 def test_every_kind_of_outcome_is_renamed(table, written, outcome, options, words):
     result = diagnostat.run_study(
-        table, outcome, predictors=PREDICTORS, models="lasso", labels=SHEET, **options, **QUICK
+        table, outcome, predictors=PREDICTORS, labels=SHEET, **QUICK | {"models": "lasso"} | options
     )
     text = written(diagnostat.write_study, result)
     assert RAW.findall(text) == [] and words in text
@@ -184,6 +207,31 @@ def test_criteria_derived_columns_and_a_selection_are_renamed(table, written):
     )  # fmt: skip
     assert RAW.findall(text := written(diagnostat.write_study, result)) == []
     assert "C-reactive protein / Age" in text and "Stage is one of Early, Middle" in text
+
+
+def test_a_waterfall_has_the_authors_words(study, table, tmp_path):
+    given = {"explain": True, "labels": "column,name\nzzsex,Gender\n"}
+    write_predictions(
+        diagnostat.predict_table(study.model, table[:9], **given), tmp_path / "a.csv", ["1"]
+    )
+    words = re.findall(
+        r"<text[^>]*>([^<]*)", (tmp_path / "a_row_1.svg").read_text(encoding="utf-8")
+    )
+    assert {"Age", "Gender"} <= set(words) and RAW.findall(" ".join(words)) == []
+    assert "contribution:zzage" in pd.read_csv(tmp_path / "a.csv")
+
+
+def test_survey_and_competing_risk_regressions_are_renamed(table, written):
+    given = {"predictors": ["zzage", "zzstage"], "labels": SHEET + ",zzweight,,Weight,,\n"}
+    frame = table.assign(zzweight=1 + table.index % 3)
+    for fit in (
+        diagnostat.regress(
+            frame, "zzill", "qqyes", weights="zzweight", survey_strata="zzsite", **given
+        ),
+        diagnostat.regress(frame, "zzill", "qqyes", time="zztime", strata="zzsite", **given),
+        diagnostat.regress(frame, "zzkind", "qqx", time="zztime", competing="qqy", **given),
+    ):
+        assert RAW.findall(written(diagnostat.write_regression, fit)) == []
 
 
 def test_a_column_may_have_the_name_of_a_model_or_swap_names(table, written):

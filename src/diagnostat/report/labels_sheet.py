@@ -16,6 +16,8 @@ from diagnostat.report.voice import report_voice
 from diagnostat.runtime.ledger import read_runs
 from diagnostat.runtime.output import staged_file
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.expressions.entries import stored_criteria, stored_definitions
+from diagnostat.tables.expressions.tree import columns_in
 from diagnostat.tables.inspection import Inspection
 from diagnostat.tables.labelling import hints
 from diagnostat.tables.labelling.names import Labels
@@ -54,7 +56,12 @@ def sheet_file(
         Variable(each.column, tuple(s.level for s in each.strata if s.level is not None))
         for each in strata
     )
-    variables = [*cohort.variables, *groups, *map(Variable, columns)]
+    rules = (
+        *stored_definitions(cohort.cell_answers).values(),
+        *stored_criteria(cohort.cell_answers),
+    )
+    sources = (name for rule in rules for name in columns_in(rule))
+    variables = [*cohort.variables, *groups, *map(Variable, (*columns, *sources))]
     offered = _offered(cohort.outcome, variables, cohorts)
     return {SHEET: _workbook(offered, Labels.of(cohort.answers), lang)}
 

@@ -11,7 +11,7 @@ other names, as in an index. A result that keeps a name in some other way must a
 import re
 from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.messages import Note
 from diagnostat.models.registry import CANDIDATES
+from diagnostat.options.signs import COMPARISON
 from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
@@ -33,6 +34,8 @@ _NAMING = {
     *("first", "second", "covariates", "groups", "patient_column", "leaks", "curves"),
     *("one", "next", "last", "shown"),  # of a list in a sentence
 }
+_ROLES = {"entry", "strata", "weights", "psu", "survey_strata"}  # where they hold one name
+_COHORTS = {"cohort", "cohorts"}
 _LEVELS = {"level", "levels", "reference", "positive_label", "label", "value"}
 _COEFFICIENTS = {"estimates", "covariance", "aliased", "separating"}  # of a regression
 _ANSWERS = {"answers", "cell_answers"}
@@ -111,7 +114,7 @@ class _Relabelling:
                 items = self._several(list(value), field, column)
                 return value if _same(items, value) else type(value)(items)
             case pd.DataFrame() | pd.Series():
-                return self._table(value, column)
+                return self._table(value, column, field)
         if not is_dataclass(value) or isinstance(value, type) or type(value).__name__ in _UNTOUCHED:
             return value
         if id(value) not in self.done:
@@ -142,7 +145,12 @@ class _Relabelling:
         if isinstance(groups := values.get("groups"), dict):  # they stand among variables
             self.names = {each: each for each in groups} | self.names
         column = _column_of(values) or column
-        changed = {name: self.of(value, name, column) for name, value in values.items()}
+        changed = {
+            name: self.of(
+                value, "name" if name in _ROLES and isinstance(value, str) else name, column
+            )
+            for name, value in values.items()
+        }
         return {name: value for name, value in changed.items() if value is not values[name]}
 
     def _for_regression(self, result: Any) -> dict[str, Any]:
@@ -181,6 +189,8 @@ class _Relabelling:
     def _text(self, text: str, field: str, column: str) -> str:
         if field in _LEVELS or field == "class":
             new = self.levels.get((self.outcome if field == "class" else column, text), text)
+        elif field in _COHORTS:
+            new = self._condition(text)
         elif field == "conversions":
             name, colon, rule = text.rpartition(": ")
             new = self._name(name) + colon + rule
@@ -192,7 +202,16 @@ class _Relabelling:
         """Of a column, or of a term such as clip(age, 40, 60)."""
         if text not in self.names and (bent := re.fullmatch(r"clip\((.+)((?:, \S+){2}\))", text)):
             return f"clip({self._name(bent[1])}{bent[2]}"
-        return self.names.get(text, text)
+        return self.names[text] if text in self.names else self._condition(text)
+
+    def _condition(self, text: str) -> str:
+        """A cohort that is cut from the table has a name such as centre=B."""
+        if not (sign := COMPARISON.search(text)):
+            return text
+        name, level = text[: sign.start()].strip(), text[sign.end() :].strip()
+        if name not in self.columns:
+            return text
+        return self.columns[name] + sign[0] + self.labels.level(name, level)
 
     def _several(self, items: list[Any], field: str, column: str) -> list[Any]:
         if field not in _NAMING | _LEVELS | {"class"} and self._are_names(items):
@@ -205,17 +224,17 @@ class _Relabelling:
             each in _OURS for each in items
         )
 
-    def _table(self, table: Any, column: str) -> Any:
+    def _table(self, table: Any, column: str, field: str = "") -> Any:
         changed = table.copy(deep=False)
         if table.ndim == 2:
             owners = table["variable"] if "variable" in table else [column] * len(table)
             for at, (name, cells) in enumerate(table.items()):
                 if cells.dtype.kind == "O":
-                    field = "names" if self._are_names(cells.tolist()) else str(name)
+                    held = "names" if self._are_names(cells.tolist()) else str(name)
                     pairs = zip(cells, owners, strict=True)
-                    new = [self.of(cell, field, str(owner)) for cell, owner in pairs]
+                    new = [self.of(cell, held, str(owner)) for cell, owner in pairs]
                     changed.isetitem(at, pd.Series(new, table.index, cells.dtype))
-            names = self._several(table.columns.tolist(), "", "")
+            names = self._several(table.columns.tolist(), "names" * (field == "contributions"), "")
             changed.columns = pd.Index(names, name=table.columns.name)
         if table.index.dtype.kind == "O" and table.index.nlevels == 1:
             index = table.index.tolist()
@@ -247,9 +266,8 @@ class _Relabelling:
 
     def _answers(self, answers: Mapping[str, Any]) -> dict[str, Any]:
         """Only the cohorts' labels are left, so that nothing is renamed twice."""
-        cohorts = replace(
-            self.labels, rows=tuple(r for r in self.labels.rows if r.subject == "cohort")
-        )
+        rows = (row for row in self.labels.rows if row.subject == "cohort")
+        cohorts = Labels(tuple(row._replace(source=self._condition(row.source)) for row in rows))
         names = {name: self.names[name] for name in self.columns}
         moved = about_renamed({"convert": answers.get("convert", ())}, names)
         accepted = list(map(self._name, answers.get("accept", ())))
