@@ -64,6 +64,19 @@ def one_study(rng, follow_up):
     return [found[key].lower <= true[key].value <= found[key].upper for key in MEASURES]
 
 
+def validations(rng, follow_up):
+    """One model in new cohorts, against its result in 200,000 patients."""
+
+    def measured(n):
+        X, y = simulate(rng, n, follow_up, TRUE)
+        predictions = Predictions.of_one_fit(y, (1.2 * X @ TRUE - 1.2)[:, None], {})
+        return estimates(predictions, FAMILY.measures(predictions))
+
+    true = measured(200_000)
+    for found in map(measured, [ROWS] * FITS):
+        yield [found[key].lower <= true[key].estimate <= found[key].upper for key in MEASURES]
+
+
 def shares(runs):
     return [f"{each:.1%}" for each in np.mean(runs, axis=0)]
 
@@ -87,6 +100,13 @@ def main():
             for name, length in FOLLOW_UPS.items()
         ],
     )
+    print_validations()
+
+
+def print_validations():
+    rng = np.random.default_rng(1)
+    rows = [[name, *shares([*validations(rng, length)])] for name, length in FOLLOW_UPS.items()]
+    print_table(["Follow-up, in a new cohort", *MEASURES], rows)
 
 
 if __name__ == "__main__":
