@@ -118,7 +118,9 @@ def regress(
     prepare: Callable[..., Cohort] = partial(
         prepare_cohort, source, outcome, event, competing=competing, analysis="regress"
     )
-    prepare = partial(prepare, **kind, **roles, reserved=list(named.named.values()))
+    prepare = partial(
+        prepare, **kind, **roles, reserved=[*named.named.values()], design=named.named
+    )
     read = partial(_with_formula, source, outcome, predictors, categorical, formula)
     cohort, model = read(prepare)
     if ties_unlike_rows(source, cohort, named):

@@ -79,6 +79,7 @@ def regress_cohort(
         covariance=pd.DataFrame(whole.pooled.within + whole.pooled.between, fitted, fitted),
         level=settings.level,
         imputations=len(whole.fits) if len(whole.fits) > 1 else 0,
+        has_own_imputations=sample.is_given,
         r_squared=1
         - float(np.mean([fit.peak.loss for fit in whole.fits])) / null.loss(null.start()),
         overall=overall,

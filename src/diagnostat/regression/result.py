@@ -43,6 +43,7 @@ class Regression(Printable):
     covariance: pd.DataFrame  # of the coefficients, per unit
     level: float
     imputations: int  # 0 if nothing was imputed
+    has_own_imputations: bool  # they are the table's imputed copies, and were not drawn here
     r_squared: float  # on the rows fitted; McFadden's, unless the outcome is a number
     overall: JointTest  # against the model with no predictors
     assumption: pd.DataFrame | None  # the tests of proportional hazards or odds

@@ -19,6 +19,7 @@ from diagnostat.regression.rows import only_rows
 from diagnostat.regression.terms import ModelColumn, model_columns, model_matrix
 from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.given_imputations import draws_for
 from diagnostat.tables.typing.cells import level_name, matching
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.folds import content_order
@@ -33,6 +34,7 @@ class Sample:
     blanks: dict[int, np.ndarray]  # variable -> the rows where it is missing
     draws: dict[int, np.ndarray] = field(default_factory=dict)  # (n_imputations, n_blanks) each
     aliased: dict[int, tuple[int, ...]] = field(default_factory=dict)  # known before imputing
+    is_given: bool = False  # the draws are the table's own imputed copies
 
     def n_tables(self, positions: Sequence[int]) -> int:
         """How many completed tables differ in these columns."""
@@ -90,7 +92,12 @@ def select_sample(
     columns = model_columns(formula, variables, values)
     blanks = {j: np.flatnonzero(np.isnan(cells)) for j, cells in enumerate(values.T)}
     blanks = {j: rows for j, rows in blanks.items() if rows.size}
-    return Sample(tuple(variables), values, response, columns, blanks)
+    given = {
+        j: draws_for(cohort.imputations, variables[j], values[:, j], cohort.rows) for j in blanks
+    }
+    draws = {j: each for j, each in given.items() if each is not None}
+    draws = draws if len(draws) == len(blanks) else {}
+    return Sample(tuple(variables), values, response, columns, blanks, draws, is_given=bool(draws))
 
 
 def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
@@ -102,7 +109,9 @@ def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
         return sample
     aliased = _aliased_where_observed(model_matrix(sample.columns, sample.values))
     columns = [column for position, column in enumerate(sample.columns) if position not in aliased]
-    if not any(j in sample.blanks for column in columns for j in column.positions):
+    if sample.is_given or not any(
+        j in sample.blanks for column in columns for j in column.positions
+    ):
         return replace(sample, aliased=aliased)
     order, response = _by_content(sample)
     imputer = Imputer(sample.values[order], sample.variables, columns, response)

@@ -63,7 +63,14 @@ def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
 
 
 def _inference(result: Regression, say: Say, selected: bool) -> Iterator[str]:
-    if result.imputations:
+    if result.imputations and result.has_own_imputations:
+        yield say(
+            "The model was fitted to each of the table's {count} imputed copies, and the results "
+            "were pooled by Rubin's rules {pooled}.",
+            count=result.imputations,
+            pooled=cite("rubin1987", "barnard1999"),
+        )
+    elif result.imputations:
         yield say(
             "Missing predictors were assumed to be missing at random. They were imputed {count} "
             "times by chained equations that included the outcome {chained}, and the results were "
