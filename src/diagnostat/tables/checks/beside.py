@@ -45,7 +45,7 @@ class Beside:
     @cached_property
     def numbers(self) -> dict[str, np.ndarray]:
         found = {
-            name: column.cells.to_numpy(float, na_value=np.nan)
+            name: tidied(column.cells.to_numpy(float, na_value=np.nan))
             for name, column in self.columns.items()
             if is_numeric(column.cells)
         }
@@ -62,6 +62,11 @@ class Beside:
                 codes, labels = level_codes(column.cells)
                 if 2 <= len(labels) <= most:
                     yield name, codes, labels
+
+
+def tidied(values: np.ndarray) -> np.ndarray:
+    """So that 24.200000000000003 and 24.2 are one time."""
+    return np.where(np.abs(values) < 1e6, np.clip(values, -1e6, 1e6).round(8), values)
 
 
 def some_of(count: int) -> np.ndarray:

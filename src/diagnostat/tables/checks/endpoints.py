@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.errors import Choice, Question, listing
 from diagnostat.messages import Note
-from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.beside import Beside, tidied
 from diagnostat.tables.checks.sample import CheckedRows, correlation, ranks
 from diagnostat.tables.roles.time_names import (
     is_calendar_name,
@@ -24,7 +24,7 @@ _MOST_STATUSES, _MOST_PAIRED = 4, 40
 def other_endpoints(sample: CheckedRows, beside: Beside) -> list[str]:
     """The columns of other endpoints, whether or not they are predictors."""
     assert sample.outcome is not None
-    y = sample.y[sample.rows]
+    y = tidied(sample.y[sample.rows])
     times = {
         name: values
         for name, values in beside.numbers.items()
@@ -94,7 +94,7 @@ def _ends(codes: np.ndarray, values: np.ndarray, y: np.ndarray) -> bool:
     if marked[quiet].mean() > 0.1:
         return False
     # An earlier endpoint has happened wherever its time is shorter; a later one only after ours.
-    earlier, later = known & (values < times - 1e-9), known & (values > times + 1e-9)
+    earlier, later = known & (values < times), known & (values > times)
     if earlier.sum() >= _FEWEST:
         return bool(marked[earlier].mean() > 0.9)
     chance = (1 - marked[known].mean()) ** quiet.sum()

@@ -6,7 +6,7 @@ import numpy as np
 
 from diagnostat.errors import Choice, Question
 from diagnostat.messages import Note
-from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.beside import Beside, tidied
 from diagnostat.tables.checks.formulas import as_new_time, span
 from diagnostat.tables.checks.outcomes import usual_horizon
 from diagnostat.tables.checks.sample import CheckedRows, accept
@@ -15,7 +15,7 @@ from diagnostat.tables.roles.time_names import is_duration_name, is_entry_name
 
 def entry_columns(sample: CheckedRows, beside: Beside, taken: Collection[str]) -> list[str]:
     """Those below the time in every row, though they cover its range. The likeliest is first."""
-    times = sample.y[sample.rows, 0]
+    times = tidied(sample.y[sample.rows, 0])
     found = {name: _strength(name, values, times) for name, values in beside.numbers.items()}
     names = [name for name in found if found[name] and name not in taken]
     return sorted(names, key=found.__getitem__, reverse=True)

@@ -16,13 +16,19 @@ from diagnostat.tables.checks.time_units import in_other_units
 from diagnostat.tables.outcome import event_position
 from diagnostat.tables.quoted import withheld
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
-from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks
+from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, label_key
 from diagnostat.tables.typing.columns import FEW
-from diagnostat.tables.typing.stages import as_ordered_numbers
 
 SMALLEST_CLASS, MOST_CLASSES = 5, 20
 _FEWEST_AT_HORIZON = 5  # events before it, and patients followed beyond it
 _UNKNOWN = {*MEASUREMENT_MARKS, "-1", "-9", "-99", "7", "8", "9", "77", "88", "98", "99", "999"}
+# Words for grades, from the lowest.
+_GRADES = (
+    *("none", "no", "absent", "normal", "无", "正常", "阴性", "-", "minimal", "low", "mild", "轻"),
+    *("轻度", "低", "低危", "early", "早期", "+", "mid", "medium", "middle", "intermediate"),
+    *("moderate", "中", "中度", "中危", "中期", "++", "high", "severe", "重", "重度", "高", "高危"),
+    *("late", "晚期", "+++", "critical", "危重", "i", "ii", "iii", "iv", "v"),
+)
 
 
 def are_numbers(labels: Iterable[str]) -> bool:
@@ -107,9 +113,9 @@ def _ranked(labels: Iterable[str]) -> list[str]:
     """From the lowest, if they are numbers or words for grades. Otherwise none."""
     if are_numbers(labels := list(labels)):
         return labels
-    ranked = list(as_ordered_numbers(labels))
-    is_lettered = all(len(label) == 1 and label.isascii() and label.isalpha() for label in labels)
-    return ranked if len(ranked) == len(labels) and not is_lettered else []
+    if not all(label_key(label) in _GRADES for label in labels):
+        return []
+    return sorted(labels, key=lambda label: _GRADES.index(label_key(label)))
 
 
 def _cuts(name: str, sizes: Mapping[str, int]) -> list[Choice]:

@@ -12,7 +12,7 @@ from diagnostat.errors import Choice, Question, listing
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.analyses import Capabilities
-from diagnostat.tables.checks.beside import Beside, varies_within
+from diagnostat.tables.checks.beside import Beside, tidied, varies_within
 from diagnostat.tables.checks.formulas import condition
 from diagnostat.tables.checks.sample import accept
 from diagnostat.tables.reading import Table
@@ -20,6 +20,7 @@ from diagnostat.tables.roles import time_names
 from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS
 from diagnostat.tables.roles.ticks import is_tick
+from diagnostat.validation.endings import censored
 
 _MOST_PATIENTS = 3_000  # looked at
 _MOST_ENDPOINTS = 12
@@ -48,7 +49,7 @@ class Histories:
         key: str,
         patients: np.ndarray,
     ) -> "Histories":
-        times, ended = (y[:, 0], y[:, 1:].any(axis=1)) if y.ndim > 1 else (0 * y, y == 1)
+        times, ended = (tidied(y[:, 0]), ~censored(y)) if y.ndim > 1 else (0 * y, y == 1)
         several = np.flatnonzero(np.bincount(patients) > 1)[:_MOST_PATIENTS]
         kept = np.flatnonzero(np.isin(patients, several))
         kept = kept[np.lexsort((times[kept], patients[kept]))]
@@ -90,7 +91,7 @@ def history_question(
     return (
         _intervals(found, analysis)
         or _repeated(found, predictors)
-        or _ordered_endpoints(found, accepted)
+        or _endpoints(found, predictors, accepted)
         or _visits(found)
     )
 
@@ -185,24 +186,35 @@ def _visit_column(found: Histories) -> str | None:
     return None
 
 
-def _ordered_endpoints(found: Histories, accepted: Collection[str]) -> Question | None:
-    """A row for each endpoint, of which one never comes after another, as relapse and death."""
+def _endpoints(
+    found: Histories, predictors: Sequence[str], accepted: Collection[str]
+) -> Question | None:
+    """A column that gives each patient one row for each of its labels."""
     for name, codes, labels in found.beside.labelled(_MOST_ENDPOINTS):
         places = found.patients * len(labels) + codes
         if name in accepted or codes.min() < 0 or len(np.unique(places)) < len(places):
             continue
         times = np.full((found.patients.max() + 1, len(labels)), np.nan)
         times[found.patients, codes] = found.times
-        early_event = found.ended[:-1] & found.follows & (np.diff(found.times) > 0)
-        ties = np.sum(found.follows & (np.diff(found.times) == 0))
-        # Visits and recurrences are in order too, but a patient's are never at one time.
-        if np.isnan(times).mean() > 0.25 or early_event.sum() < _FEWEST or ties < _FEWEST:
+        if np.isnan(times).mean() > 0.25 or any(map(time_names.is_side_or_arm, [name, *labels])):
             continue
-        for first, second in permutations(times.T, 2):
-            before, after = np.sum(first < second), np.sum(first > second)
-            if before >= 2 * _FEWEST and after <= 0.03 * before:
-                return _endpoint_question(name, labels, codes)
+        # Visits and recurrences have such a column too, but count up, and differ in other ways.
+        is_worded = name not in found.beside.numbers and not time_names.is_visit_name(name)
+        others = [each for each in predictors if each != name]
+        is_alone = is_worded and others and not found.varying(others, codes >= 0)
+        is_said = time_names.may_name_endpoints(name, labels)
+        goes_on = found.ended[:-1] & found.follows & (np.diff(found.times) > 0)
+        if goes_on.sum() >= _FEWEST and (is_alone or is_said or _are_nested(found, times)):
+            return _endpoint_question(name, labels, codes)
     return None
+
+
+def _are_nested(found: Histories, times: np.ndarray) -> bool:
+    """Whether one column of times is never after another, and often equal, as relapse and death."""
+    if np.sum(found.follows & (np.diff(found.times) == 0)) < _FEWEST:
+        return False
+    counts = [(np.sum(one < other), np.sum(one > other)) for one, other in permutations(times.T, 2)]
+    return any(before >= 2 * _FEWEST and after <= 0.03 * before for before, after in counts)
 
 
 def named_endpoint_question(beside: Beside, accepted: Collection[str]) -> Question | None:

@@ -155,7 +155,7 @@ class TimeColumn:
             for a, b in orders
         ]
         label = Note("Use {name!r} alone, and leave out the rows where it is blank", name=self.name)
-        choices.append(accept(self.name, label))
+        choices.append(Choice(label, {"accept": [self.name], "exclude": [other]}))
         return ReadTimes(guess, Question("split_time", (self.name, other), message, (*choices,)))
 
     def about_blanks(self, times: np.ndarray) -> Question | None:

@@ -51,6 +51,7 @@ def _suspects(sample: CheckedRows) -> np.ndarray:
             found |= reach > 3 * np.fmax(high - middle, middle - low)
         widest = np.fmax.reduce(np.diff(ordered, axis=1), axis=1, initial=0)
         found |= (np.log10(high + 0.5) % 1 > 0.95) & (widest > 0.15 * high) & (high >= 90)
+        found |= sample.whole & (low >= 1000) & (widest > (high - low) / 20)
         found |= suspects.is_code(high) & ((high > 10) | (widest > 1) | ~sample.whole)
         few_negative = ((ordered[:, 1:] > ordered[:, :-1]) & (ordered[:, :-1] < 0)).sum(axis=1) <= 4
         found |= (low < 0) & (few_negative | suspects.is_code(low))
@@ -83,6 +84,7 @@ def _shows_in_sample(sample: CheckedRows, position: int) -> bool:
     values = np.concatenate([[np.fmin.reduce(cells)], sampled, [np.fmax.reduce(cells)]])
     return bool(
         suspects.missing_codes(name, values)
+        or _are_place_codes(values)
         or magnitudes.two_units(name, values, count)
         or np.isfinite(magnitudes.wild_limits(values, count)).any()
     )
@@ -113,12 +115,12 @@ def _about(
         yield Question("missing_code", (name,), message, (missing, as_it_is))
     if sample.outcome and name == sample.outcome.time:
         return
+    if predictor and _are_place_codes(values):
+        yield _place_question(name, values)
+        return
     units = magnitudes.two_units(name, values, int(sample.numeric.sum()))
     if units and not _differs_by_sex(sample, cells, units.cut):
-        if predictor and _are_place_codes(values, units.cut):
-            yield _place_question(name, values)
-        else:
-            yield _units_question(name, values, units, as_it_is, predictor)
+        yield _units_question(name, values, units, as_it_is, predictor)
         return
     low, high = magnitudes.wild_limits(values, int(sample.numeric.sum()))
     outside = (values < low) | (values > high)
@@ -138,11 +140,17 @@ def _about(
         yield Question("wild_value", (name,), message, (missing, as_it_is))
 
 
-def _are_place_codes(values: np.ndarray, cut: float) -> bool:
-    """Long whole numbers that share their first digits, as the counties of a province do."""
-    groups = values[values < cut], values[values > cut]
-    close = all(np.ptp(each) < 0.2 * each[0] for each in groups if each[0] > 0)
-    return bool(values[0] >= 1000 and not np.any(values % 1) and close)
+def _are_place_codes(values: np.ndarray) -> bool:
+    """Sorted long whole numbers that share their first digits, as a province's counties do."""
+    distinct = np.unique(values)
+    if len(distinct) < 6 or values[0] < 1000 or np.any(distinct % 1):
+        return False
+    gaps = np.diff(distinct)
+    between = gaps > 25 * np.median(gaps)
+    clusters = np.append(0, np.cumsum(between))
+    shares = np.bincount(clusters[np.searchsorted(distinct, values)]) / len(values)
+    is_tight = gaps[~between].sum() < 0.1 * min(gaps.sum(), np.median(values))
+    return bool(is_tight and shares.max() < 0.95 and np.sum(np.bincount(clusters) > 2) > 1)
 
 
 def _place_question(name: str, values: np.ndarray) -> Question:

@@ -63,7 +63,8 @@ def link_rows(
         if _are_repeats(links.patients, sample, others):
             _count_once(links, links.patients)
     elif links.patients is None and copies is not None and patient_id is None:
-        if _are_surely_copies(copies, sample) and _are_repeats(copies, sample, others):
+        is_sure = _are_surely_copies(copies, sample)
+        if is_sure and _are_repeats(copies, sample, others):
             _count_once(links, copies)
     if copies is not None and links.repeats is None:
         _tie_copies(links, copies, sample.analysis.predicts)

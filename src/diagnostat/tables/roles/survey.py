@@ -33,9 +33,10 @@ _NAMES = {
 }
 _PATTERNS = {role: tuple(map(re.compile, names)) for role, names in _NAMES.items()}
 _ANY = re.compile("|".join(name for names in _NAMES.values() for name in names))
-_BARE_WEIGHT = re.compile(
-    rf"^(?:(?:sample|samp|final|person|individual|indv|household|hh|analysis|pop\w*) ?)?{_WEIGHT}"
-    r"(?: ?\d+| adj\w*)?$|^(?:w|pw|sw)$"
+_OF_A_SAMPLE = re.compile(r"samp|final|person|indiv|indv|household|\bhh|analy|\bpop|interview")
+_WEIGHED = re.compile(
+    r"birth|body|tumou?r|spec|loss|gain|change|dry|fet|placent|organ|liver|prostat|gland|graft"
+    r"|molecul|\b(?:kg|g|lbs?)\b|^b ?wt|over ?weight|under ?weight"
 )
 _SAYS_WEIGHTING = re.compile(r"^s?ipt?w$|[权權][重数數]")
 
@@ -61,12 +62,21 @@ def design_column(name: str, cells: pd.Series) -> DesignColumn | None:
             if known.nunique() <= len(known) / 2 and not (is_numeric(known) and any(known % 1)):
                 return DesignColumn(name, role, is_sure, is_sure)
         elif is_numeric(known) and known.min() >= 0 and known.max() > 0:
-            is_said = is_sure or _SAYS_WEIGHTING.search(spelt) is not None
-            unlike = is_unlike_a_body(known.to_numpy(float))
-            if is_said or unlike or (_BARE_WEIGHT.search(spelt) and not _is_body(known)):
-                alone = is_said or (unlike and spelt != "w" and bool(_BARE_WEIGHT.search(spelt)))
-                return DesignColumn(name, role, is_sure, alone)
+            return _weight_column(name, known, is_sure)
     return None
+
+
+def _weight_column(name: str, cells: pd.Series, is_sure: bool) -> DesignColumn | None:
+    spelt = words(name)
+    if is_sure or _SAYS_WEIGHTING.search(spelt):
+        return DesignColumn(name, "weights", is_sure, True)
+    if _WEIGHED.search(spelt):
+        return None
+    if is_unlike_a_body(cells.to_numpy(float)):
+        return DesignColumn(name, "weights", False, spelt != "w")
+    if _is_body(cells):
+        return None
+    return DesignColumn(name, "weights", False, _OF_A_SAMPLE.search(spelt) is not None)
 
 
 def _is_body(cells: pd.Series) -> bool:
@@ -79,5 +89,10 @@ def is_unlike_a_body(values: np.ndarray) -> bool:
     if len(values) < 20:
         return False
     middle, spread = np.median(values), values.std() / values.mean()
+    is_scaled = abs(values.mean() - 1) < 0.02 and spread > 0.2
     computed = np.mean(np.abs(values - values.round(3)) > 1e-6) > 0.3
-    return bool((computed and (middle < 2.5 or spread > 0.6)) or (middle > 200 and spread > 0.5))
+    return bool(
+        is_scaled
+        or (computed and (middle < 2.5 or spread > 0.6))
+        or (middle > 200 and spread > 0.5)
+    )

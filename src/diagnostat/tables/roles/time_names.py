@@ -1,6 +1,7 @@
 """What names and labels say of follow-up. The checks ask the values first."""
 
 import re
+from collections.abc import Sequence
 
 from diagnostat.tables.roles.names import words
 from diagnostat.tables.typing.cells import label_key
@@ -40,6 +41,14 @@ _OTHER_STATUS = re.compile(
     r"|\b(?:^tumou?r|neoplasm cancer) status$|\bnew tumou?r event|\blost to follow"
 )
 _PARAMETER = re.compile(r"^(?:param(?:cd|n)?|end ?point (?:name|code)|终点名称)$")
+_OF_ENDPOINTS = re.compile(
+    rf"\bend ?point|\b(?:e|event |outcome )type|^outcome$|\b{_ENDPOINT}\b|death|relapse|recurr"
+    r"|progress|终点|終點|(?:事件|结局)类|死亡|复发|进展|生存"
+)
+_SIDE_OR_ARM = re.compile(
+    r"\b(?:left|right|l|r|od|eyes?|side|laterality|(?:un)?treat\w*|trt|arm|control|placebo|case"
+    r"|(?:un)?exposed|yes|no|male|female)\b|[左右眼侧男女是]|治疗|对照|暴露|病例"
+)
 _MAIN_ROW = re.compile(r"\b(?:primary|baseline|index|ablfl)\b|原发|原發|基线|主要诊断")
 _NOT_STEM = re.compile(
     rf"\b(?:{_UNIT}|mos?|status|stat|event|ind|flag|cens\w*|cnsr|to|of)\b"
@@ -105,6 +114,14 @@ def is_parameter_name(name: str) -> bool:
 def is_endpoint_label(label: str) -> bool:
     pattern = rf"{_ENDPOINT}|{_ENDPOINT_ZH}期?|(?:overall|\w+ free) survival"
     return re.fullmatch(pattern, words(label)) is not None
+
+
+def may_name_endpoints(name: str, labels: Sequence[str]) -> bool:
+    return any(_OF_ENDPOINTS.search(words(each)) for each in (name, *labels))
+
+
+def is_side_or_arm(text: str) -> bool:
+    return _SIDE_OR_ARM.search(words(text)) is not None
 
 
 def is_about_time(name: str) -> bool:

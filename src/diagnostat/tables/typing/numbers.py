@@ -14,7 +14,6 @@ from diagnostat.tables.roles.rare import FEWEST_PATIENTS, is_impersonal
 from diagnostat.tables.source import TableFile, stop_to_ask
 from diagnostat.tables.typing.cells import MEASUREMENT_MARKS, decimal_marks, may_be_list, to_number
 from diagnostat.tables.typing.distinct import Column, Distinct
-from diagnostat.tables.typing.stages import as_ordered_numbers
 
 FEW = 10  # no more distinct numbers than this may be codes or grades
 # A number with a bound before it, or a unit or a laboratory's arrow after it.
@@ -154,25 +153,8 @@ def _text_question(distinct: Distinct, strays: np.ndarray, demanded: bool) -> Qu
     if all(map(_NOTHING.fullmatch, texts)):
         zeros = [f"{mark}:0" for mark in marks]
         choices.append(Choice(Note("They mean zero"), {"recode": zeros}))
-    choices[:0] = _as_stages(distinct, texts)
     choices += _no_numbers(name) * (not demanded)
     return Question("text_among_numbers", (name,), message, tuple(choices))
-
-
-def _as_stages(distinct: Distinct, strays: list[str]) -> list[Choice]:
-    """Labels such as ⅢA have an order, which is all that an existing score needs."""
-    name, ranks = distinct.name, as_ordered_numbers(distinct.texts)
-    staged = [text for text in ranks if text in strays]
-    is_rank = [text in ranks for text in distinct.texts]
-    unknown = [text for text in distinct.texts if text not in ranks]
-    if len(ranks) < 2 or not staged or distinct.share(is_rank) < 0.6 or {*unknown} - {*strays}:
-        return []
-    label = Note("They are stages, from the lowest: {labels}", labels=listing(ranks, 20))
-    options = {"recode": [f"{name}={text}:{ranks[text]:g}" for text in staged]}
-    if unknown:
-        label = Note("{first}; {second}", first=label, second=Note("any other text is missing"))
-        options["numeric"] = [name]
-    return [Choice(label, options)]
 
 
 def _is_stored_number(value: object) -> bool:
