@@ -139,7 +139,7 @@ def test_a_saved_model_keeps_its_labels_and_reads_the_raw_names(study, table, wr
     assert RAW.findall(text := written(diagnostat.write_update, updated)) == []
     assert "Years lived (years)" in text and updated.model.labels.column("zzsex") == "Sex"
     with pytest.raises(DataError, match="A model keeps its order"):
-        saved.predict(new, labels="column,level,order\nzzstage,qqb,0\n")
+        saved.predict(new, labels="column,level,order\nzzstage,qqb,1\n")
 
 
 @pytest.mark.parametrize(

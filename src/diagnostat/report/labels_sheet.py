@@ -49,8 +49,8 @@ def sheet_file(
 
     `columns` and `strata` are what the report names beside the predictors.
     """
-    is_ours = any(SHEET in run.files for run in read_runs(Path(out)))
-    if Path(out, SHEET).exists() and not is_ours:
+    earlier = (run for run in read_runs(Path(out)) if SHEET in run.files)
+    if Path(out, SHEET).exists() and not any(any(run.unchanged(Path(out))) for run in earlier):
         return {}
     groups = (
         Variable(each.column, tuple(s.level for s in each.strata if s.level is not None))

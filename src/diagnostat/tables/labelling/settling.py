@@ -47,10 +47,11 @@ def labels_for_model(
         for row in labels.rows:
             if row.level not in known.setdefault(row.source, ()) and row.level:
                 known[row.source] += (row.level,)
-        labels = labels.overlaid(_matched(sheet, [table], known))
+        own = Labels(tuple(_matched(sheet, [table], known)))
+        labels = labels.overlaid(own.rows)
         require_named_once(labels, variables, outcome)
         for each in (*variables, *outcome_columns(outcome)):
-            if labels.in_order(each.name, each.levels) != each.levels:
+            if own.in_order(each.name, each.levels) != each.levels:
                 raise DataError(
                     "`labels` puts the levels of {name!r} in another order than the saved model's, "
                     "which is {levels}. A model keeps its order, so empty those cells.",
