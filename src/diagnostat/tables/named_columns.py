@@ -8,6 +8,7 @@ from diagnostat.tables.graded_score import as_ranks
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.subgroup_cut import halves
+from diagnostat.tables.typing.grades import in_natural_order
 from diagnostat.tables.typing.variables import Variable, level_codes, numbers
 
 MOST_LEVELS = 50
@@ -61,4 +62,6 @@ def read_levels(
     codes, levels = np.nan_to_num(known, nan=-1).astype(np.intp), list(shared.levels)
     sizes = pd.to_numeric(pd.Series(levels), errors="coerce")
     order = np.argsort(sizes if sizes.notna().all() else levels, kind="stable")
+    if graded := in_natural_order(name, levels):
+        order = np.array(list(map(levels.index, graded)))
     return np.append(np.argsort(order), -1)[codes], tuple(levels[k] for k in order)
