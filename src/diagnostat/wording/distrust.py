@@ -13,7 +13,8 @@ from diagnostat.judging.judged import Judged
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import number, percent, whole_parts
 from diagnostat.validation.intervals import Estimate
-from diagnostat.wording.phrases import LEVEL, dichotomy_words, headline_words, horizon_words
+from diagnostat.wording.outcomes import dichotomy_words, horizon_words
+from diagnostat.wording.phrases import LEVEL, headline_words
 
 _WEAK = {"auc": 0.65, "c_index": 0.6, "r2": 0.1}
 _SLOPES = (0.8, 1.25)

@@ -6,6 +6,7 @@ from diagnostat.equation.equation import Equation
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
 from diagnostat.serving.external import ExternalValidation
+from diagnostat.tables.labelling.names import Labels
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
@@ -30,8 +31,15 @@ def validation_title(result: ExternalValidation, say: Say) -> str:
     return say("External validation of a prediction model for {outcome}", outcome=outcome)
 
 
+def cohort_name(result: ExternalValidation, key: str) -> str:
+    """The author's, for "development" or "validation". Empty if they gave none."""
+    return Labels.of(result.cohort.answers).cohort(key)
+
+
 def judged_cohort(result: ExternalValidation) -> Judged:
-    name = Note("Development (apparent)") if result.is_development else Note("Validation cohort")
+    name = cohort_name(result, "validation") or Note("Validation cohort")
+    if result.is_development:
+        name = Note("Development (apparent)")
     return Judged(name, result.family, result.predictions, result.performance, result.cutoffs)
 
 

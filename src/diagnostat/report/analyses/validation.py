@@ -29,6 +29,7 @@ from diagnostat.text.language import Say
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.prognosis import follow_up_sentence
 from diagnostat.wording.validation import (
+    cohort_name,
     judged_cohort,
     validation_sentences,
     validation_title,
@@ -120,9 +121,9 @@ def patient_blocks(result: ExternalValidation, judged: Judged, say: Say) -> Iter
 def development_column(result: ExternalValidation, say: Say) -> judging.CohortColumn | None:
     if (found := result.saved.development) is None:
         return None
-    measures = result.development_performance
+    measures, name = result.development_performance, cohort_name(result, "development")
     return judging.CohortColumn(
-        say("Development (held out)"),
+        say("{cohort} (cross-validated)", cohort=name) if name else say("Development (held out)"),
         found.rows,
         found.events,
         found.events_by_horizon,
@@ -135,9 +136,10 @@ def _by_cohort(result: ExternalValidation, shown: list[int], say: Say) -> Iterat
     if (development := result.saved.development) is None or result.is_development:
         return
     variables = [result.cohort.variables[j] for j in shown]
+    first, second = (cohort_name(result, key) for key in ("development", "validation"))
     cohorts = {
-        say("Development"): [development.summaries[j] for j in shown],
-        say("Validation"): [
+        first or say("Development"): [development.summaries[j] for j in shown],
+        second or say("Validation"): [
             summarise(result.cohort.variables[j], result.cohort.values[:, j]) for j in shown
         ],
     }

@@ -12,7 +12,7 @@ from diagnostat.tables.design.terms import Design, Term
 from diagnostat.text.blocks import Block, FormulaLines, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
-from diagnostat.wording.phrases import dichotomy_words, event_words
+from diagnostat.wording.outcomes import dichotomy_words, event_words
 
 MOST_TERMS = 250
 

@@ -14,13 +14,8 @@ from diagnostat.text.language import Interval, Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.curves import hosmer_lemeshow
 from diagnostat.validation.intervals import Estimate
-from diagnostat.wording.outcomes import in_order
-from diagnostat.wording.phrases import (
-    dichotomy_words,
-    horizon_words,
-    target_words,
-    threshold_words,
-)
+from diagnostat.wording.outcomes import dichotomy_words, horizon_words, in_order, target_words
+from diagnostat.wording.phrases import threshold_words
 
 _OVERALL = (
     "c_index",

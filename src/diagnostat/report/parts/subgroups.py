@@ -16,7 +16,7 @@ from diagnostat.serving.external import ExternalValidation
 from diagnostat.text.blocks import Block, Figure, Heading, TableBlock
 from diagnostat.text.language import Interval, Say
 from diagnostat.text.numbers import count, p_statement, p_value
-from diagnostat.wording.phrases import horizon_words, target_words
+from diagnostat.wording.outcomes import horizon_words, target_words
 
 _BESIDE = ("observed_expected", "sensitivity", "specificity", "rmse", "interval_coverage")
 
