@@ -56,6 +56,7 @@ def test_a_study_writes_its_files_and_nothing_else(cli):
         "held_out.csv",
         "flagged_rows.csv",
         "study.toml",
+        "labels.xlsx",
         "calculator.html",
         ".diagnostat.json",
         *[".diagnostat.in_use"] * (os.name != "nt"),  # on Windows, a lock's file goes with it

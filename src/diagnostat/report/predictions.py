@@ -8,6 +8,7 @@ from diagnostat.equation.effects import Explanation
 from diagnostat.errors import DataError
 from diagnostat.runtime.output import staged_file, write_csv
 from diagnostat.serving.prediction import Predicted
+from diagnostat.wording.relabelled import as_labelled_in
 
 _DRAWN_UNASKED = 10
 
@@ -23,7 +24,8 @@ def write_predictions(
     with staged_file(out) as path:
         write_csv(predicted.table, path)
         if predicted.explanation is not None:
-            _draw(predicted.explanation, waterfall, path.with_suffix(""), lang, style)
+            shown = as_labelled_in(predicted.labelled, predicted.explanation)
+            _draw(shown, waterfall, path.with_suffix(""), lang, style)
 
 
 def _draw(

@@ -1,6 +1,6 @@
 """Predictions for new patients, beside the columns that they came with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
@@ -27,6 +27,7 @@ class Predicted:
     added: list[str]  # the table's last columns
     identifier: str | None  # the column by which the user would look a patient up
     conversions: tuple[str, ...]  # of the columns that the model uses, as these patients needed
+    labelled: DiagnosticModel  # the saved model, with any labels given for this table
 
 
 @checked("predict")
@@ -103,6 +104,7 @@ def predict_table(
         list(added),
         _identifier(carried),
         new.table.conversions_of(names),
+        replace(saved, answers=saved.answers | {"labels": new.table.answers.get("labels", "")}),
     )
 
 

@@ -48,7 +48,7 @@ def command(
             path=str(out),
         )
         print_lines([done], stderr=True)
-    facts = facts_of(model, options.get("model"), conversions=predicted.conversions)
+    facts = facts_of(predicted.labelled, options.get("model"), conversions=predicted.conversions)
     said = [
         facts_sentences(facts, say := Say(lang)),
         risk_columns(predicted.added, model.outcome, say),
