@@ -1,12 +1,11 @@
 """What the Methods say of the trees and the other flexible models, and of their SHAP values."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from diagnostat.equation.equation import Equation
 from diagnostat.fitted.composite import singles
 from diagnostat.fitted.forest import Forest
 from diagnostat.fitted.scaled import FARTHEST
-from diagnostat.messages import Note
 from diagnostat.models import extreme_boosting, memorising, neural, tree
 from diagnostat.models.registry import RESAMPLED, unresampled
 from diagnostat.models.training import Settings
@@ -47,7 +46,7 @@ def learner_sentences(result: StudyResult, parts: Iterable[str], say: Say) -> It
             say("With SMOTE-ENN: {text}", text=sentence) if name.startswith(RESAMPLED) else sentence
         )
 
-    def among(kinds: Iterable[str]) -> Note | None:
+    def among(kinds: Collection[str]) -> str | None:
         found = [model_words(n, say) for n in dict.fromkeys(map(unresampled, told)) if n in kinds]
         return say.listing(found, 10) if found else None
 
