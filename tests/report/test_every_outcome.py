@@ -92,8 +92,8 @@ def test_each_outcome_has_its_own_measures_in_both_languages(family):
     assert [part for part in SHOWN[family] if part not in words(report)] == []
     for figure in (each for each in report.figures if each.name in ("calibration", "survival")):
         with house_style():
-            figure.draw(ax := Canvas().add_subplot())
-        assert ax.has_data()
+            figure.draw((canvas := Canvas()).add_subplot())
+        assert canvas.axes and all(ax.has_data() for ax in canvas.axes)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -51,7 +51,7 @@ def misreadings(saved, sheets, patients):
         truth = 1 - truth.cumsum(axis=1)[:, :-1]
     if saved.outcome.horizons:
         truth = truth[:, np.argsort(saved.outcome.horizons)]
-    if len(saved.outcome.horizons) > 1:
+    if len(saved.outcome.horizons) > 1 and not saved.outcome.competing:
         truth = 1 - truth  # it is drawn as survival
     read = [prediction(sheets, patient) for _, patient in patients.iterrows()]
     return np.array(

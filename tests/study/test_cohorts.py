@@ -181,7 +181,8 @@ def test_validate_takes_a_threshold_and_shows_the_development_figures():
             brier_score_loss(events, risks),
         ],
     )
-    assert found.development_performance == result.procedure.held_out
+    ratios = {key: each for key, each in result.confusion.measures.items() if "likelihood" in key}
+    assert found.development_performance == result.procedure.held_out | ratios
 
 
 def test_development_patients_are_left_out_of_another_file():

@@ -41,9 +41,9 @@ def by_horizon(table, horizon=0.1):
 def test_a_sensitivity_stands_beside_the_events_by_its_horizon(early):
     table, result = early
     count, events, cohorts = by_horizon(table), table["ill"].sum(), judged_cohorts(result)
-    assert f"{events} events ({count} by months = 0.1)" in words(result)
-    assert f"Sensitivity is for the {count} events by months = 0.1" in words(result)
-    assert ["Events by months = 0.1", str(count)] in cohorts_table(cohorts, Say()).rows
+    assert f"{events} events ({count} by 0.1 months)" in words(result)
+    assert f"Sensitivity is for the {count} events by 0.1 months" in words(result)
+    assert ["Events by 0.1 months", str(count)] in cohorts_table(cohorts, Say()).rows
     horizons = next(detail_tables(cohorts, Say()))
     assert [row[1] for row in horizons.rows] == [str(count), str(by_horizon(table, 2))]
     blocks = subgroup_blocks(result.strata, result.family, cohorts[0].headline, Say())
@@ -56,14 +56,14 @@ def test_few_events_by_the_horizon_make_a_sample_small(early):
     table = patients("cox", 250, seed=1)
     count, events = by_horizon(table), table["ill"].sum()
     assert count < 50 and events > 100
-    assert f"by months = 0.1, {count} had the event" in words(validate_model(early[1].model, table))
+    assert f"by 0.1 months, {count} had the event" in words(validate_model(early[1].model, table))
     validated = validate_model(early[1].model, table)
     both = cohorts_table(
         [judged_cohort(validated)], Say(), "", development_column(validated, Say())
     )
-    assert ["Events by months = 0.1", str(by_horizon(early[0])), str(count)] in both.rows
+    assert ["Events by 0.1 months", str(by_horizon(early[0])), str(count)] in both.rows
     result = fitted("cox", table, horizon=0.1)
-    assert f"Only {count} of the {events} events occurred by months = 0.1" in words(result)
+    assert f"Only {count} of the {events} events occurred by 0.1 months" in words(result)
 
 
 def test_a_grade_that_nobody_has_is_named_and_keeps_its_row():

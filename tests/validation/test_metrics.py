@@ -194,7 +194,7 @@ def test_sample_size_matches_pmsampsize(inputs, expected):
     """The first is the worked example in the manual of pmsampsize 1.1.3, which computed both."""
     size = riley_sample_size(*inputs)
     assert (size.for_shrinkage, size.for_optimism, size.for_overall_risk) == expected
-    assert size.needed == max(expected)
+    assert size.needed == max(*expected, size.for_mean_error)
 
 
 def test_recalibration_never_reverses_or_diverges():
