@@ -79,11 +79,8 @@ def _drawn(found: Incidences) -> list[ByLevel]:
 
 def _sentences(found: Incidences, outcome: Outcome, title: str, say: Say) -> str:
     everyone, last = found.everyone, len(found.times) - 1
-    counted = say(
-        "A competing event came first in {rivals:,} ({share}).",
-        rivals=everyone.rivals,
-        share=numbers.percent(everyone.rivals / everyone.rows),
-    )
+    count = {"rivals": everyone.rivals, "share": numbers.percent(everyone.rivals / everyone.rows)}
+    counted = say("A competing event came first in {rivals:,} ({share}).", **count)
     risks = say(
         "At {time}, the cumulative incidence was {event} for the event and {rival} for the "
         "competing event ({table}, {figure}).",
@@ -94,7 +91,9 @@ def _sentences(found: Incidences, outcome: Outcome, title: str, say: Say) -> str
         figure=refer("incidence"),
     )
     if title:
-        counted = say("{label}: {name}", label=title, name=counted)
+        counted = say(
+            "{title}: a competing event came first in {rivals:,} ({share}).", title=title, **count
+        )
     drawn = _drawn(found)
     curves = say(
         "Curves by {names} are in {figures}.",
