@@ -8,6 +8,7 @@ from diagnostat.tables.graded_score import as_ranks
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.subgroup_cut import halves
+from diagnostat.tables.typing.cells import decimal_marks
 from diagnostat.tables.typing.grades import in_natural_order
 from diagnostat.tables.typing.variables import Variable, level_codes, numbers
 
@@ -16,9 +17,12 @@ MOST_LEVELS = 50
 
 def read_score(table: Table, name: str, rows: np.ndarray) -> np.ndarray:
     """A stage such as II counts by its rank."""
-    cells = table.column(name).cells
-    if cells.dtype.kind not in "iuf" and (ranks := as_ranks(name, cells)) is not None:
-        return ranks[rows]
+    if table.raw(name).dtype.kind not in "iuf" or name in table.sheet.labels:
+        cells = table.column(name, "categorical").cells  # which takes 3a beside 2 and 4
+        labels = level_codes(cells)[1]
+        is_worded = len(labels) <= MOST_LEVELS and not all(map(decimal_marks, labels))
+        if is_worded and (ranks := as_ranks(name, cells)) is not None:
+            return ranks[rows]
     return numbers(table.column(name, "numeric").cells.iloc[rows], name)
 
 
