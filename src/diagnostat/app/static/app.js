@@ -141,9 +141,10 @@ function setUpEvent(select) {
 function possibleFamilies() {
   const { type, labels = "[]" } = one("#outcome").selectedOptions[0].dataset;
   const count = JSON.parse(labels).length;
-  if (one("#family").value) return [one("#family").value];
   const having = JSON.parse(one("#options").dataset.outcomes);
-  if (one("#time").value) return having.has_time;
+  if (one("#competing").value.trim()) return having.has_competing;
+  if (one("#family").value) return [one("#family").value];
+  if (one("#time").value) return having.has_time.filter((each) => !having.has_competing.includes(each));
   if (one("#order").value.trim()) return having.is_ordered;
   if (one("#event").value || count === 2) return having.is_yes_no;
   if (type === "numeric") return [...having.is_amount, ...(count ? having.has_classes : [])];

@@ -24,7 +24,7 @@ from diagnostat.models.registry import title
 _COOKIE, _YEAR = "diagnostat_language", 365 * 86_400
 _FAMILIES_WITH = {
     fact: [name for name, facts in FAMILIES.items() if getattr(facts, fact)]
-    for fact in ("has_time", "is_ordered", "is_yes_no", "is_amount", "has_classes")
+    for fact in ("has_time", "has_competing", "is_ordered", "is_yes_no", "is_amount", "has_classes")
 }
 
 
