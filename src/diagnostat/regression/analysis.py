@@ -11,17 +11,18 @@ from diagnostat.errors import DataError, listing, option
 from diagnostat.messages import Note
 from diagnostat.options.checking import checked
 from diagnostat.regression.design import DesignColumns, read_design, ties_unlike_rows
-from diagnostat.regression.formula import Formula, parse_formula
+from diagnostat.regression.exposure.request import Adjustments, read_request
 from diagnostat.regression.inference import InferenceSettings
 from diagnostat.regression.model import regress_cohort
 from diagnostat.regression.result import Regression
 from diagnostat.regression.sample import reference_first
+from diagnostat.regression.specification import Specification
 from diagnostat.regression.steps import Step
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.tables.answered import open_answered
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, prepare_cohort
-from diagnostat.tables.reading import Names, Table, TableLike, as_names
+from diagnostat.tables.reading import Names, Table, TableLike
 
 Value = TypeVar("Value")
 
@@ -45,6 +46,10 @@ def regress(
     exclude: Names = None,
     categorical: Names = None,
     formula: str | None = None,
+    exposure: str | None = None,
+    adjust: Adjustments = None,
+    quantiles: int | None = None,
+    subgroup: Names = None,
     reference: Mapping[str, object] | None = None,
     per: Step | Mapping[str, Step] = "unit",
     units: Mapping[str, str] | None = None,
@@ -83,6 +88,9 @@ def regress(
         Columns to use (by default all that can serve), to leave out, and to read as codes.
     formula
         Such as "age * sex + log(bilirubin) + spline(albumin)". It is never evaluated as code.
+    exposure, adjust, quantiles, subgroup
+        One risk factor; the columns that each model adds, as [["age", "sex"], ["bmi"]]; how many
+        groups to cut it into; and the columns to give its effect by, as "sex" or "age=65".
     reference, units
         By column: the level that others are compared with; the unit to use in sentences.
     per
@@ -121,10 +129,14 @@ def regress(
     prepare = partial(
         prepare, **kind, **roles, reserved=[*named.named.values()], design=named.named
     )
-    read = partial(_with_formula, source, outcome, predictors, categorical, formula)
-    cohort, model = read(prepare)
+    given = Specification(source, prepare, predictors, categorical)
+    model, also = None if formula is None or exposure else given.formula(formula, outcome), []
+    if request := read_request(source, exposure, adjust, quantiles, subgroup, formula):
+        request = given.completed(request)
+        model, also = request.formula, [each.column for each in request.subgroups]
+    cohort = given.cohort(model, also)
     if ties_unlike_rows(source, cohort, named):
-        cohort, model = read(partial(prepare, patient_id=""))
+        cohort = given.cohort(model, also, patient_id="")
     cohort, design = read_design(source, cohort, named)
     facts = cohort.outcome.facts
     if firth and "firth" not in facts.supports:
@@ -138,6 +150,8 @@ def regress(
     references = _by_column(source, reference)
     if facts.has_effects_by_class and cohort.outcome.name in references:
         cohort = _against(cohort, references.pop(cohort.outcome.name))
+    if request and not cohort.variables[0].levels and request.exposure.column in references:
+        request = request.with_reference(references.pop(request.exposure.column))
     if unused := references.keys() - {variable.name for variable in cohort.variables}:
         raise DataError(
             "Column {names} is no predictor. Take it out of `reference`.", names=listing(unused)
@@ -146,6 +160,7 @@ def regress(
         cohort,
         design=design,
         formula=model,
+        exposure=request,
         reference=references,
         per=_by_column(source, per) if isinstance(per, Mapping) else per,
         units=_by_column(source, units),
@@ -177,37 +192,3 @@ def _against(cohort: Cohort, reference: object) -> Cohort:
     order = reference_first(outcome.name, outcome.classes, range(len(outcome.classes)), reference)
     outcome = replace(outcome, classes=tuple(outcome.classes[code] for code in order))
     return replace(cohort, outcome=outcome, y=np.argsort(order)[cohort.y.astype(np.intp)] * 1.0)
-
-
-def _with_formula(
-    table: Table,
-    outcome: str,
-    predictors: Names,
-    categorical: Names,
-    text: str | None,
-    prepare: Callable[..., Cohort],
-) -> tuple[Cohort, Formula | None]:
-    if text is None:
-        return prepare(predictors=predictors, categorical=categorical), None
-
-    def everything() -> list[str]:
-        # Questions wait until the formula has said which of these columns it keeps.
-        cohort = prepare(predictors=predictors, categorical=categorical, accept=table.names)
-        return [variable.name for variable in cohort.variables]
-
-    formula = parse_formula(text, table.require([str(outcome)])[0], table.names, everything)
-    if left_out := set(table.require(as_names(predictors))) - set(formula.columns):
-        raise DataError(
-            "The formula lacks the predictor {names}. Add it, or a dot.", names=listing(left_out)
-        )
-    coded = [*as_names(categorical), *formula.categorical]
-    cohort = prepare(predictors=formula.columns, categorical=coded)
-    usable = {variable.name for variable in cohort.variables}
-    for name in formula.columns:
-        if name not in usable:
-            raise DataError(
-                "Column {name!r} is no predictor ({why}). Take it out of the formula.",
-                name=name,
-                why=cohort.set_aside.get(name, Note("it has another role, or is excluded")),
-            )
-    return cohort, formula

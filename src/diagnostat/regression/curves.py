@@ -1,5 +1,6 @@
 """What a regression's figures show: each spline's curve, and a linear model's residuals."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from diagnostat.regression.terms import Factor, ModelColumn
 from diagnostat.validation.numeric import Residuals, residual_summary
 from diagnostat.validation.predictions import Predictions
 
-_POINTS = 60
+_POINTS, _BARS = 60, 20
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,25 @@ class SplineCurve:
     reference: float
     points: pd.DataFrame  # value, class, coef, lower, upper: differences in the linear predictor
     nonlinearity: JointTest  # of the spline and its interactions being straight lines
+    overall: JointTest  # of their being flat
+    knots: int
+    shares: np.ndarray  # of the patients, in equal steps from the first point to the last
 
 
-def spline_curves(sample: Sample, whole: Inference, level: float) -> dict[str, SplineCurve]:
-    """By term. A spline with an aliased coefficient has no curve."""
+def spline_curves(
+    sample: Sample, whole: Inference, level: float, references: Mapping[Factor, float] | None = None
+) -> dict[str, SplineCurve]:
+    """By term. A spline with an aliased coefficient has no curve.
+
+    Its reference is its middle knot, unless `references` has another.
+    """
     place = {sample.columns[column]: at for at, column in enumerate(whole.kept)}
     factors = dict.fromkeys(f for column in place for f in column.factors if f.knots)
     groups = {factor: _groups(factor, place) for factor in factors}
     return {
-        factor.name: _curve(sample, whole, factor, found, level)
+        factor.name: _curve(
+            sample, whole, factor, found, level, (references or {}).get(factor, factor.knots[0])
+        )
         for factor, found in groups.items()
         if all(ModelColumn((factor,), (part,)) in place for part in range(factor.width))
     }
@@ -49,25 +60,35 @@ def _groups(factor: Factor, place: dict[ModelColumn, int]) -> list[list[int]]:
 
 
 def _curve(
-    sample: Sample, whole: Inference, factor: Factor, groups: list[list[int]], level: float
+    sample: Sample,
+    whole: Inference,
+    factor: Factor,
+    groups: list[list[int]],
+    level: float,
+    reference: float,
 ) -> SplineCurve:
-    response, reference = sample.response, factor.knots[0]
+    response, cells = sample.response, sample.values[:, factor.position]
     each_class = np.eye(len(response.classes))
-    bends = null_space(np.subtract([factor.knots[1:]], reference)).T  # 0 for heights on a line
+    bends = null_space(
+        np.subtract([factor.knots[1:]], factor.knots[0])
+    ).T  # 0 for heights on a line
     every = response.parameters(at for group in groups for at in group)
     contrasts = np.kron(np.eye(len(groups)), np.kron(bends, each_class))
-    low, high = np.nanquantile(sample.values[:, factor.position], [0.01, 0.99])
+    low, high = np.nanquantile(cells, [0.01, 0.99])
+    low, high = min(low, reference), max(high, reference)
     values = np.linspace(low, high, _POINTS)
     values = values[np.abs(values - reference) > 1e-6 * np.ptp(values)]  # which has no variance
-    heights = np.kron(factor.columns(values), each_class)
+    heights = np.kron(factor.columns(values) - factor.columns(np.array([reference])), each_class)
     along = whole.pooled.part(response.parameters(groups[0]), heights)
     lower, upper, _ = along.wald(level)
     points = pd.MultiIndex.from_product([values, response.classes], names=["value", "class"])
     found = pd.DataFrame({"coef": along.coef, "lower": lower, "upper": upper}, points)
     at_reference = pd.MultiIndex.from_product([[reference], response.classes], names=points.names)
     found = found.reindex(points.union(at_reference), fill_value=0.0).reset_index()
+    bent, flat = (whole.pooled.part(every, each).wald_test() for each in (contrasts, None))
+    counts = np.histogram(cells, _BARS, (low, high), weights=response.population_weights)[0]
     return SplineCurve(
-        factor.variable.name, reference, found, whole.pooled.part(every, contrasts).wald_test()
+        factor.variable.name, reference, found, bent, flat, len(factor.knots), counts / counts.sum()
     )
 
 

@@ -25,9 +25,12 @@ class Mention:
         return f"{self.function}({self.column})" if self.function else self.column
 
 
+Term = tuple[Mention, ...]  # several mentions are an interaction
+
+
 @dataclass(frozen=True)
 class Formula:
-    terms: tuple[tuple[Mention, ...], ...]  # several mentions in a term are an interaction
+    terms: tuple[Term, ...]
     categorical: tuple[str, ...] = ()  # columns wrapped in C()
 
     @property

@@ -12,12 +12,15 @@ from diagnostat.regression.assumptions import assumption_tests
 from diagnostat.regression.cause_specific import cause_specific_fits
 from diagnostat.regression.curves import residuals_of, spline_curves
 from diagnostat.regression.design import PLAIN, StudyDesign
+from diagnostat.regression.exposure.request import ExposureRequest
+from diagnostat.regression.exposure.study import ExposureTerms
 from diagnostat.regression.formula import Formula, Mention
 from diagnostat.regression.inference import Inference, InferenceSettings, infer, nested_test
 from diagnostat.regression.notes import regression_cautions, regression_notes
 from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.result import Regression
 from diagnostat.regression.sample import Sample, impute, select_sample, usable_rows
+from diagnostat.regression.simple_effects import simple_effects
 from diagnostat.regression.steps import Step, changes
 from diagnostat.regression.tabulation import (
     coefficient_names,
@@ -38,6 +41,7 @@ def regress_cohort(
     *,
     design: StudyDesign = PLAIN,
     formula: Formula | None = None,
+    exposure: ExposureRequest | None = None,
     reference: Mapping[str, object] | None = None,
     per: Step | Mapping[str, Step] = "unit",
     units: Mapping[str, str] | None = None,
@@ -49,13 +53,19 @@ def regress_cohort(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Regression:
-    """`regress` for a cohort of any family. Without a formula, each variable is a term."""
-    used = usable_rows(cohort, complete_cases)
-    sample = select_sample(used, formula or _main_effects(cohort), reference or {}, design)
+    """`regress` for a cohort of any family. Without a formula, each variable is a term.
+
+    With an `exposure`, the formula is its own, and any variables after those only form subgroups.
+    """
+    formula = exposure.formula if exposure else formula or _main_effects(cohort)
+    width = len(formula.columns) if exposure else None
+    used = usable_rows(cohort, complete_cases, width)
+    sample = select_sample(used, formula, reference or {}, design)
+    forms = exposure and ExposureTerms.of(exposure, sample)
     names, steps, response = coefficient_names(sample), changes(sample, per), sample.response
     with thread_map(n_jobs) as run:
         work = Work(run, progress)
-        sample = impute(sample, imputations, seed, work)
+        sample = (forms.impute if forms else impute)(sample, imputations, seed, work)
         whole = infer(sample, range(len(sample.columns)), settings, work)
         if not whole.kept:
             raise DataError("No predictor varies in the rows used. Impute blanks, or add columns.")
@@ -63,11 +73,14 @@ def regress_cohort(
         assumption = assumption_tests(sample, whole, work)
         alone = _univariable(sample, whole, settings, work) if univariable else None
         causes = cause_specific_fits(sample, steps, settings, work)
+        studied = forms and forms.study(sample, whole, steps, settings, work)
     columns = sample.columns
+    used = replace(used, variables=sample.variables[:width], values=sample.values[:, :width])
+    cohort = replace(cohort, variables=cohort.variables[:width], values=cohort.values[:, :width])
     fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
     cautions = regression_cautions(sample, whole, overall, assumption, alone or {})
     return Regression(
-        cohort=replace(used, variables=sample.variables, values=sample.values),
+        cohort=used,
         response=response,
         design=design.columns,
         columns=columns,
@@ -98,6 +111,8 @@ def regress_cohort(
         ),
         cautions=(*cohort.cautions, *cautions),
         causes=causes,
+        exposure=studied,
+        simple_effects=simple_effects(sample, whole, steps, settings.level),
     )
 
 

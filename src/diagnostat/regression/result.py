@@ -16,8 +16,10 @@ from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.cause_specific import CauseFit
 from diagnostat.regression.curves import SplineCurve
 from diagnostat.regression.design import DesignColumns
+from diagnostat.regression.exposure.study import ExposureStudy
 from diagnostat.regression.pooling import JointTest
 from diagnostat.regression.population import Subjects, weighted_outcome
+from diagnostat.regression.simple_effects import SimpleEffect
 from diagnostat.regression.steps import Change
 from diagnostat.regression.tabulation import INTERCEPT
 from diagnostat.regression.terms import Factor, ModelColumn
@@ -25,6 +27,8 @@ from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.design.terms import fit_filling_design
 from diagnostat.text.brief import Printable
 from diagnostat.validation.numeric import Residuals
+
+_EXPOSURE_TABLES = "diagnostat.wording.regression.exposure_tables"
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,11 +58,23 @@ class Regression(Printable):
     notes: tuple[str, ...]
     cautions: tuple[str, ...]  # those of the notes that are reasons for distrust
     causes: tuple[CauseFit, ...] = ()  # the cause-specific Cox models, if events compete
+    exposure: ExposureStudy | None = None  # this model is then its fullest
+    simple_effects: tuple[SimpleEffect, ...] = ()  # of the pairs that interact
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """`estimates`, with a `comparison` and a `sentence`, whose wording is looked up late."""
         return resolve_name("diagnostat.wording.regression.narrator:worded_table")(self)
+
+    @cached_property
+    def exposure_table(self) -> pd.DataFrame | None:
+        """As exposure.csv."""
+        return self.exposure and resolve_name(f"{_EXPOSURE_TABLES}:models_frame")(self)
+
+    @cached_property
+    def subgroup_table(self) -> pd.DataFrame | None:
+        """As subgroups.csv."""
+        return self.exposure and resolve_name(f"{_EXPOSURE_TABLES}:subgroups_frame")(self)
 
     @cached_property
     def terms(self) -> dict[str, tuple[Factor, ...]]:

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
 from diagnostat.errors import DataError, listing
 from diagnostat.families.conditional import group_means
 from diagnostat.linear.unpenalized.aliasing import aliased_columns
-from diagnostat.linear.unpenalized.response import Response
+from diagnostat.linear.unpenalized.response import Response, has_every_value, in_mixed_sets
 from diagnostat.messages import Note
 from diagnostat.regression.auxiliary import clusters, design_columns
 from diagnostat.regression.design import PLAIN, StudyDesign
@@ -50,26 +49,41 @@ class Sample:
                     values[self.blanks[j], j] = self.draws[j][imputation]
         return model_matrix([self.columns[position] for position in positions], values)
 
+    def of_rows(self, kept: np.ndarray) -> "Sample":
+        """Those in a mask, with the same imputations."""
+        if kept.all():
+            return self
+        places, left = np.cumsum(kept) - 1, {j: kept[rows] for j, rows in self.blanks.items()}
+        blanks = {j: places[rows[left[j]]] for j, rows in self.blanks.items() if left[j].any()}
+        return replace(
+            self,
+            values=self.values.T.compress(kept, axis=1).T,
+            response=self.response.of_rows(kept),
+            blanks=blanks,
+            draws={j: each[:, left[j]] for j, each in self.draws.items() if j in blanks},
+        )
+
     def _used(self, positions: Sequence[int]) -> set[int]:
         return {j for position in positions for j in self.columns[position].positions}
 
 
-def usable_rows(cohort: Cohort, complete_only: bool) -> Cohort:
-    """Without the rows that a regression cannot use, which its `flow` counts."""
+def usable_rows(cohort: Cohort, complete_only: bool, width: int | None = None) -> Cohort:
+    """Without the rows that a model of its first `width` variables cannot use.
+
+    Its `flow` counts them.
+    """
     if complete_only:
-        complete = ~np.isnan(cohort.values).any(axis=1)
+        complete = ~np.isnan(cohort.values[:, :width]).any(axis=1)
         cohort = only_rows(cohort, complete, Note("a blank predictor"))
     if (sets := cohort.strata) is not None and not cohort.outcome.facts.has_time:
-        cases, sizes = (np.bincount(sets + 1, each)[sets + 1] for each in (cohort.y, None))
-        mixed = (cases > 0) & (cases < sizes)
+        mixed = in_mixed_sets(cohort.y, sets, sets >= 0)
         cohort = only_rows(cohort, sets >= 0, Note("no matched set"))
         cohort = only_rows(
             cohort, mixed[sets >= 0], Note("a matched set without both a case and a control")
         )
         if not len(cohort.y):
             raise DataError("No matched set has both a case and a control. Check `strata`.")
-    y, needed = cohort.y, max(len(cohort.outcome.classes), 2)
-    if not y[:, 1].any() if y.ndim > 1 else len(np.unique(y)) < needed:
+    if not has_every_value(cohort.outcome, cohort.y):
         raise DataError(
             "The {count} complete rows lack some of the outcome's values. Impute the blanks, or "
             "exclude the columns that have most.",
@@ -137,16 +151,7 @@ def _by_content(sample: Sample) -> tuple[np.ndarray, Response]:
     around = (group_means(response.as_columns, each) for each in clusters(response))
     design = [each.round(9) for each in (*design_columns(response), *around)]
     order = content_order(np.column_stack([response.y, sample.values, *design]), groups)
-    patients, sets = (
-        None if each is None else pd.factorize(each[order])[0]
-        for each in (response.patients, response.sets)
-    )
-    strata, entry = (
-        None if each is None else each[order] for each in (response.strata, response.entry)
-    )
-    survey = response.survey and response.survey.of_rows(order)
-    by_row = response.y[order], patients, sets, strata, entry
-    return order, Response(response.outcome, *by_row, response.is_split, survey)
+    return order, response.of_rows(order)
 
 
 def reference_first(

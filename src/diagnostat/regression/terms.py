@@ -58,6 +58,10 @@ class Factor:
             return self.name
         return f"{self.name}={self.levels[part + 1]}"
 
+    def codes(self, cells: np.ndarray) -> np.ndarray:
+        """Each cell's position among the `levels` of a category; NaN where the cell is."""
+        return cells
+
     def columns(self, cells: np.ndarray) -> np.ndarray:
         """(n_rows, width); NaN where the cell is."""
         if self.variable.levels:
@@ -106,9 +110,13 @@ def model_columns(
                 "`predictors`, or let a study's penalised models choose.",
                 most=_MOST_COLUMNS,
             )
-        parts = product(*(range(factor.width) for factor in factors))
-        columns += [ModelColumn(factors, part) for part in parts]
+        columns += columns_of(*factors)
     return columns
+
+
+def columns_of(*factors: Factor) -> list[ModelColumn]:
+    """Those of one term."""
+    return [ModelColumn(factors, each) for each in product(*(range(f.width) for f in factors))]
 
 
 def model_matrix(columns: Sequence[ModelColumn], values: np.ndarray) -> np.ndarray:

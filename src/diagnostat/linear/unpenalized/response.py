@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.families.conditional import ConditionalLikelihood
 from diagnostat.families.facts import Facts
@@ -15,6 +16,17 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.families.subdistribution import cause_terms
 from diagnostat.validation.survey import Survey, weighted_sd
+
+
+def has_every_value(outcome: Outcome, y: np.ndarray) -> bool:
+    """For survival, that is some event."""
+    return bool(y[:, 1].any() if y.ndim > 1 else len(np.unique(y)) >= max(len(outcome.classes), 2))
+
+
+def in_mixed_sets(y: np.ndarray, sets: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Whether each row's set has both a case and a control `among` some rows. -1 is a set too."""
+    cases, sizes = (np.bincount(sets + 1, each)[sets + 1] for each in (y * among, among))
+    return (cases > 0) & (cases < sizes)
 
 
 @dataclass(frozen=True)
@@ -67,12 +79,41 @@ class Response:
 
     def spread(self, cells: np.ndarray) -> float:
         """The standard deviation of the known cells in the population, a patient counting once."""
-        known = ~np.isnan(cells)
-        shares = np.ones(len(cells))
-        if self.is_split and self.patients is not None:
-            shares = 1 / np.bincount(self.patients)[self.patients]
-        weights = shares if self.weights is None else shares * self.weights
+        known, weights = ~np.isnan(cells), self.population_weights
+        if weights is None:
+            return float(cells[known].std(ddof=1))
+        shares = weights if self.weights is None else weights / self.weights
         return weighted_sd(cells[known], weights[known], shares[known].sum())
+
+    @cached_property
+    def population_weights(self) -> np.ndarray | None:
+        """`weights`, shared out among a patient's intervals."""
+        if not self.is_split or self.patients is None:
+            return self.weights
+        sizes = np.bincount(self.patients)[self.patients]
+        return (1.0 if self.weights is None else self.weights) / sizes
+
+    def of_rows(self, rows: np.ndarray) -> "Response":
+        """Groups are numbered afresh as they come. In a survey, the rows are a subpopulation."""
+        patients, sets, strata = (
+            None if each is None else pd.factorize(each[rows])[0]
+            for each in (self.patients, self.sets, self.strata)
+        )
+        entry = None if self.entry is None else self.entry[rows]
+        survey = self.survey and self.survey.of_rows(rows)
+        by_row = self.y[rows], patients, sets, strata, entry
+        return Response(self.outcome, *by_row, self.is_split, survey)
+
+    def comparable(self, among: np.ndarray) -> np.ndarray:
+        """A mask, less the rows whose matched set lacks a case or a control within it."""
+        return among if self.sets is None else among & in_mixed_sets(self.y, self.sets, among)
+
+    @property
+    def is_informative(self) -> bool:
+        """Whether the rows have every value of the outcome, and enough units for an error."""
+        if not len(self.y) or self.n_patients < 2 or (self.survey and self.survey.df < 1):
+            return False
+        return has_every_value(self.outcome, self.y)
 
     def parameters(self, columns: Iterable[int]) -> list[int]:
         """The positions of these columns' coefficients."""

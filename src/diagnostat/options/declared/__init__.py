@@ -2,13 +2,23 @@
 
 from functools import cache
 
-from diagnostat.options.declared import analyses, columns, labelling, rows, running, study, table
+from diagnostat.options.declared import (
+    analyses,
+    columns,
+    exposure,
+    labelling,
+    rows,
+    running,
+    study,
+    table,
+)
 from diagnostat.options.option import Option
 
 OPTIONS = (
     *columns.OPTIONS,
     *study.OPTIONS,
     *analyses.OPTIONS,
+    *exposure.OPTIONS,
     *running.OPTIONS,
     *table.OPTIONS,
     *rows.OPTIONS,

@@ -13,12 +13,12 @@ from diagnostat.regression.cause_specific import cause_table
 from diagnostat.regression.description import describe
 from diagnostat.regression.result import Regression
 from diagnostat.regression.terms import Factor
-from diagnostat.report.figures import forest
+from diagnostat.report.figures import forest, splines
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
 from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.manuscript import Report, compose, refer
-from diagnostat.report.parts import design_methods, patients
+from diagnostat.report.parts import design_methods, exposure, patients
 from diagnostat.report.parts.incidence import incidence_blocks, incidence_methods
 from diagnostat.report.parts.regression_methods import regression_methods
 from diagnostat.report.voice import report_voice
@@ -29,7 +29,8 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
-from diagnostat.wording.regression import causes, designs, summary
+from diagnostat.wording.regression import causes, designs, exposure_tables, summary
+from diagnostat.wording.regression.exposure import findings
 from diagnostat.wording.relabelled import relabelled
 
 _MOST_FINDINGS = 8
@@ -57,6 +58,9 @@ def write_regression(
         files["assumption.csv"] = result.assumption.reset_index()
     if result.causes:
         files["cause_specific.csv"] = cause_table(result.causes)
+    for name, table in (("exposure", result.exposure_table), ("subgroups", result.subgroup_table)):
+        if table is not None and len(table):
+            files[f"{name}.csv"] = table.map(say.note)
     with staged_folder(Path(out)) as folder:
         write_report(regression_report(relabelled(result), say), folder, files, style=style)
         for name in ("forest.png", "forest.svg"):
@@ -70,24 +74,31 @@ def regression_report(result: Regression, say: Say) -> Report:
     rivals = say.sentences(
         [incidence_methods(result.outcome, say), causes.causes_methods(result, say)]
     )
+    effects, aside = list(_effects(result, say)), []
+    if result.exposure:  # the confounders' coefficients answer no question of such a paper
+        effects, aside = list(exposure.exposure_blocks(result, say)), effects[1:]
     return compose(
         summary.title(result, say),
         say,
         verdict=_verdict(result, say),
         methods=map(Paragraph, [decisions, *regression_methods(result, say), rivals]),
-        results=[*_patients(result, described, say), *_effects(result, say), *_checks(result, say)],
-        supplement=_supplement(result, say),
+        results=[*_patients(result, described, say), *effects, *_checks(result, say)],
+        supplement=[*exposure.exposure_supplement(result, say), *aside, *_supplement(result, say)],
     )
 
 
 def _clear(result: Regression) -> pd.DataFrame:
     """The effects whose intervals exclude no effect, the clearest first.
 
-    One that holds only where a number is 0, such as an age, makes no headline.
+    One that holds only where a number is 0, such as an age, makes no headline. Nor does one whose
+    term fails its joint test, and a spline has only its clearest.
     """
     at_zero = [t for t in result.terms if not all(each.levels for each in _partners(result, t))]
-    slopes = result.slopes[~result.slopes["variable"].isin(at_zero)]
-    return slopes[(slopes["lower"] > 0) | (slopes["upper"] < 0)].sort_values("p", kind="stable")
+    supported = result.tests.index[result.tests["p"] < 1 - result.level].difference(at_zero)
+    slopes = result.slopes[result.slopes["variable"].isin(supported)]
+    clear = slopes[(slopes["lower"] > 0) | (slopes["upper"] < 0)].sort_values("p", kind="stable")
+    bent = [term for term, factors in result.terms.items() if any(each.knots for each in factors)]
+    return clear[~(clear["variable"].isin(bent) & clear["variable"].duplicated())]
 
 
 def _partners(result: Regression, term: str) -> set[Factor]:
@@ -97,8 +108,20 @@ def _partners(result: Regression, term: str) -> set[Factor]:
 
 
 def _verdict(result: Regression, say: Say) -> Iterator[Block]:
-    clear, level = _clear(result), 100 * result.level
     yield Paragraph(say.sentences(summary.description(result, say)))
+    yield from map(Paragraph, findings(result, say)) if result.exposure else _findings(result, say)
+    yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
+    yield Paragraph(
+        say(
+            "These are associations, not causes. The intervals and P values hold only if the "
+            "predictors were chosen before looking at the outcome. How well the model predicts "
+            "for new patients was not assessed."
+        )
+    )
+
+
+def _findings(result: Regression, say: Say) -> Iterator[Block]:
+    clear, level = _clear(result), 100 * result.level
     if result.overall.p >= 1 - result.level:
         yield Paragraph(
             say(
@@ -116,14 +139,6 @@ def _verdict(result: Regression, say: Say) -> Iterator[Block]:
         say.sentences(_other_terms(result, set(clear["variable"].head(_MOST_FINDINGS)), say))
     )
     yield Paragraph(causes.indirect_sentence(result, say))
-    yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
-    yield Paragraph(
-        say(
-            "These are associations, not causes. The intervals and P values hold only if the "
-            "predictors were chosen before looking at the outcome. How well the model predicts "
-            "for new patients was not assessed."
-        )
-    )
 
 
 def _other_terms(result: Regression, named: set[str], say: Say) -> Iterator[str]:
@@ -189,7 +204,7 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
 
 
 def _effects(result: Regression, say: Say) -> Iterator[Block]:
-    findings = [
+    stated = [
         say(
             "{name} ({comparison}): {effect} {interval}, {p}",
             name=summary.effect_label(result, label, row, say),
@@ -210,14 +225,17 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
     )
     found = say("No predictor was clearly associated with the outcome in this model.")
     found *= not (result.tests["p"] < 1 - result.level).any()
-    if findings:
+    if stated:
         found = say(
             "The clearest associations in this model were as follows. {findings}.",
-            findings=say("; ").join(findings),
+            findings=say("; ").join(stated),
         )
     yield Paragraph(say.sentences([shown, summary.overall_test(result, say), found]))
     yield summary.effects_table(result, say)
     yield forest_figure(result, say)
+    for table in exposure_tables.simple_effects_table(result, say):
+        yield Paragraph(say("{table} shows what each interaction means.", table=refer(table.name)))
+        yield table
     for table in causes.causes_tables(result, say):
         beside = say("{table} adds the cause-specific hazard ratios.", table=refer(table.name))
         yield Paragraph(say.sentences([beside, causes.indirect_sentence(result, say)]))
@@ -261,7 +279,7 @@ def _checks(result: Regression, say: Say) -> Iterator[Block]:
     if result.residuals is not None:
         parts.append(say("{figure} shows the residuals.", figure=refer("residuals")))
     yield Paragraph(say.sentences(parts))
-    if curves := list(result.curves.values())[: forest.MOST_CURVES]:
+    if curves := list(result.curves.values())[: splines.MOST_CURVES]:
         references = [f"{each.variable} = {numbers.quantity(each.reference)}" for each in curves]
         caption = say(
             "Restricted cubic splines with their confidence bands, from the 1st to the 99th "
@@ -270,7 +288,12 @@ def _checks(result: Regression, say: Say) -> Iterator[Block]:
             references=say.listing(references),
         )
         size = (FULL_WIDTH if len(curves) > 1 else 4.2, 2.8 * ((len(curves) + 1) // 2))
-        yield Figure("splines", caption, partial(forest.draw_splines, result, say=say), size)
+        yield Figure(
+            "splines",
+            say.sentences([caption, say("The grey bars show the distribution of the patients.")]),
+            partial(splines.draw_splines, result, curves, say=say),
+            size,
+        )
     if result.residuals is not None:
         caption = say(
             "Residuals. Left: their mean ± 1.96 SD in equal groups of patients; a curve or a "

@@ -8,6 +8,7 @@ from diagnostat.linear.unpenalized.logistic import FIRTH
 from diagnostat.regression.result import Regression
 from diagnostat.report.manuscript import cite
 from diagnostat.report.parts import design_methods
+from diagnostat.report.parts.exposure import exposure_methods
 from diagnostat.text.language import Say
 from diagnostat.wording.outcomes import event_words
 
@@ -32,7 +33,9 @@ def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
     )
     yield from design_methods.follow_up(result, say)
     yield from design_methods.survey(result, say)
-    if selected:
+    if result.exposure:
+        yield from exposure_methods(result, say)
+    elif selected:
         yield say("The selected predictors were entered together.")
     elif len(variables := [each.name for each in result.cohort.variables]) > _MOST_NAMED:
         yield say(
@@ -58,7 +61,7 @@ def _model(result: Regression, say: Say, selected: bool) -> Iterator[str]:
             "The model included the interactions {names}.",
             names=say.listing(map(result.label, result.interactions)),
         )
-    if "univariable_p" in result.table:
+    if "univariable_p" in result.table and not result.exposure:
         yield say("Each predictor was also fitted alone, in the same patients.")
 
 

@@ -60,6 +60,10 @@ class Narrator:
         ]
         return self._qualified(reduce(lambda a, b: Note("{a} × {b}", a=a, b=b), compared), column)
 
+    def step(self, factor: Factor) -> str:
+        """Of a number: "per 10 years"."""
+        return self._step(factor)[0]
+
     def effect(self, column: ModelColumn, label: str, limits: Sequence[float]) -> str:
         """`limits` are the ratio or the difference, and its interval. `label` is the class."""
         claim = self._claim(column, self._subject(label), limits)

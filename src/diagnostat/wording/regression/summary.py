@@ -17,13 +17,14 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Bullets, Cautions, Paragraph, TableBlock
 from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say, interval
-from diagnostat.text.measures import Form
 from diagnostat.wording.competing import competing_sentence
-from diagnostat.wording.regression import causes, designs
+from diagnostat.wording.regression import causes, designs, exposure, exposure_tables
+from diagnostat.wording.regression.cells import class_titles, effect_form, effect_heading, p_cell
 
 FILES = (  # that a regression writes, beside its folder of figures
     *("report.html", "report.docx", "regression.txt", "forest.png", "forest.svg"),
     *("coefficients.csv", "joint_tests.csv", "assumption.csv", "cause_specific.csv"),
+    *("exposure.csv", "subgroups.csv"),
 )
 _TESTS = {
     "Wald": Note("Wald test"),
@@ -36,7 +37,11 @@ def regression_brief(result: Regression, say: Say) -> Brief:
     blocks: list[Block] = [
         Paragraph(say.sentences([*description(result, say), overall_test(result, say)])),
         Cautions(say("Cautions"), list(map(say.note, result.cautions))),
+        *map(Paragraph, exposure.findings(result, say)),
+        *exposure_tables.models_table(result, say),
+        *exposure_tables.subgroups_table(result, say),
         effects_table(result, say, full=False),
+        *exposure_tables.simple_effects_table(result, say),
         *causes.causes_tables(result, say),
         coefficients_table(result, say),
         *further_tables(result, say),
@@ -47,6 +52,12 @@ def regression_brief(result: Regression, say: Say) -> Brief:
 
 
 def title(result: Regression, say: Say) -> str:
+    if result.exposure:
+        return say(
+            "Association of {exposure} with {name}",
+            exposure=result.exposure.factor.variable.name,
+            name=result.outcome.name,
+        )
     return say("{model} of {name}", model=result.facts.title, name=result.outcome.name)
 
 
@@ -126,11 +137,6 @@ def stated_test(test: JointTest | pd.Series, say: Say) -> str:
     )
 
 
-def effect_heading(result: Regression, say: Say) -> str:
-    effect = result.facts.effect.abbreviation
-    return say("{effect} ({level:g}% CI)", effect=effect, level=100 * result.level)
-
-
 def effect_label(result: Regression, comparison: str, row: pd.Series, say: Say) -> str:
     """`comparison` is the title that `by_class` gives."""
     name = result.label(row["variable"])
@@ -142,10 +148,6 @@ def effect_limits(
 ) -> tuple[float, float, float]:
     estimate, lower, upper = (row.get(prefix + result.effect + end, np.nan) for end in ENDS)
     return estimate, lower, upper
-
-
-def effect_form(result: Regression) -> Form:
-    return "ratio" if result.facts.effect.is_ratio else "unit"
 
 
 def effect_cell(result: Regression, row: pd.Series, say: Say, prefix: str = "") -> str:
@@ -220,12 +222,8 @@ def by_class(
     if not result.facts.has_effects_by_class:
         yield "", table
         return
-    first, *others = result.outcome.classes
-    for label in others:
-        yield (
-            say("{level} vs {reference}", level=label, reference=first),
-            table[table["class"] == label],
-        )
+    for title, label in zip(class_titles(result, say), result.response.classes, strict=True):
+        yield title, table[table["class"] == label]
 
 
 def further_tables(result: Regression, say: Say) -> Iterator[TableBlock]:
@@ -275,10 +273,6 @@ def _row_name(result: Regression, row: pd.Series, say: Say) -> str:
     if result.facts.is_ordered:
         return say("Intercept, {label} or above", label=row["class"])
     return say("Intercept")
-
-
-def p_cell(p: float) -> str:
-    return numbers.UNDEFINED if np.isnan(p) else numbers.p_value(p)
 
 
 def _abbreviations(result: Regression, say: Say) -> list[str]:

@@ -1,0 +1,1 @@
+"""One exposure: under several adjustments, by quantile, as a curve, and in subgroups."""

@@ -1,0 +1,134 @@
+"""A number cut into groups, as a factor of a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from diagnostat.errors import DataError
+from diagnostat.regression.exposure.request import SubgroupRequest
+from diagnostat.regression.sample import Sample
+from diagnostat.regression.terms import Factor
+
+_FEW_VALUES = 5  # a number with no more, such as a stage, has a subgroup for each
+_MOST_SUBGROUPS = 12
+
+
+@dataclass(frozen=True)
+class Grouped(Factor):
+    cuts: tuple[float, ...] = ()
+    is_cut_below: bool = True  # whether a value at a cut belongs to the group below it
+    titles: tuple[str, ...] = ()  # of the groups, if not their ranges
+    scores: tuple[float, ...] = ()  # one column with each group's score replaces the dummies
+
+    @property
+    def ranges(self) -> tuple[str, ...]:
+        cuts = [f"{cut:.10g}" for cut in self.cuts]
+        if self.is_cut_below:
+            return f"≤{cuts[0]}", *(f">{a}–{b}" for a, b in pairwise(cuts)), f">{cuts[-1]}"
+        return f"<{cuts[0]}", *(f"{a}–<{b}" for a, b in pairwise(cuts)), f"≥{cuts[-1]}"
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return () if self.scores else self.titles or self.ranges
+
+    def codes(self, cells: np.ndarray) -> np.ndarray:
+        groups = np.searchsorted(self.cuts, cells, "left" if self.is_cut_below else "right")
+        return np.where(np.isnan(cells), np.nan, groups)
+
+    def columns(self, cells: np.ndarray) -> np.ndarray:
+        rows = np.array(self.scores)[:, None] if self.scores else np.eye(self.width + 1)[:, 1:]
+        found = rows[np.nan_to_num(self.codes(cells)).astype(np.intp)]
+        found[np.isnan(cells)] = np.nan
+        return found
+
+
+def group_codes(factor: Factor, sample: Sample) -> np.ndarray:
+    """Each row's position among a factor's levels, or NaN."""
+    return factor.codes(sample.values[:, factor.position])
+
+
+def quantiles(sample: Sample, position: int, shares: Sequence[float]) -> np.ndarray:
+    """Of the recorded values, in the population."""
+    cells, weights = sample.values[:, position], sample.response.population_weights
+    known = ~np.isnan(cells)
+    if weights is None:
+        return np.quantile(cells[known], shares)
+    return np.quantile(cells[known], shares, weights=weights[known], method="inverted_cdf")
+
+
+def by_quantile(sample: Sample, position: int, count: int) -> Grouped:
+    """Ties can leave fewer groups than `count`. None is empty."""
+    values = _recorded(sample, position)
+    cuts = quantiles(sample, position, np.arange(1, count) / count)
+    below = np.unique(np.searchsorted(values, cuts, "right").clip(max=len(values) - 1))
+    cuts = [_plainest(values[at - 1], values[at]) for at in below]
+    names = tuple(f"Q{k + 1}" for k in range(len(cuts) + 1))
+    return Grouped(sample.variables[position], position, "groups", cuts=tuple(cuts), titles=names)
+
+
+def trend_of(factor: Factor, sample: Sample) -> Grouped | None:
+    """Each group has its median as its score. Levels have a trend only if they are numbers."""
+    if len(factor.levels) < 3:
+        return None
+    if isinstance(factor, Grouped):
+        codes, cells = group_codes(factor, sample), sample.values[:, factor.position]
+        medians = (float(np.median(cells[codes == k])) for k in range(len(factor.levels)))
+        return replace(factor, function="trend", scores=tuple(medians))
+    try:
+        scores = tuple(map(float, factor.levels))
+    except ValueError:
+        return None
+    between = tuple(k + 0.5 for k in range(factor.width))
+    return Grouped(factor.variable, factor.position, "trend", cuts=between, scores=scores)
+
+
+def subgroup_factor(request: SubgroupRequest, sample: Sample) -> Factor:
+    position = [each.name for each in sample.variables].index(request.column)
+    variable, values = sample.variables[position], _recorded(sample, position)
+    if variable.levels and request.cuts:
+        raise DataError(
+            "Column {name!r} is a category, so it cannot be cut. Give `subgroup` its name alone.",
+            name=variable.name,
+        )
+    factor, grouped = Factor(variable, position), Grouped(variable, position, "groups")
+    if request.cuts:
+        factor = replace(grouped, cuts=request.cuts, is_cut_below=request.is_cut_below)
+    elif not variable.levels and len(values) <= _FEW_VALUES:
+        names = tuple(f"{value:.10g}" for value in values)
+        factor = replace(grouped, cuts=tuple(values[:-1].tolist()), titles=names)
+    elif not variable.levels:
+        factor = replace(by_quantile(sample, position, 2), titles=())
+    codes = group_codes(factor, sample)
+    filled = len(np.unique(codes[~np.isnan(codes)]))
+    if not 2 <= filled == len(factor.levels) <= _MOST_SUBGROUPS:
+        raise DataError(
+            "`subgroup` needs 2 to {most} groups, none of them empty, but {name!r} fills {filled} "
+            "of {count}. Choose another column or other cuts.",
+            most=_MOST_SUBGROUPS,
+            name=variable.name,
+            filled=filled,
+            count=len(factor.levels),
+        )
+    return factor
+
+
+def _recorded(sample: Sample, position: int) -> np.ndarray:
+    """The distinct values, in order."""
+    cells = sample.values[:, position]
+    return np.unique(cells[~np.isnan(cells)])
+
+
+def _plainest(low: float, high: float) -> float:
+    """`low`, rounded up as far as it can be from three digits on, while it stays below `high`.
+
+    So the cut that is printed is the cut that was used.
+    """
+    for digits in range(3, 11):
+        cut = float(f"{low:.{digits}g}")
+        if cut < low:
+            cut = float(f"{cut + 10.0 ** (np.floor(np.log10(abs(low))) - digits + 1):.{digits}g}")
+        if cut < high:
+            return cut
+    return float(low)

@@ -1,0 +1,59 @@
+"""Which columns a regression uses: from its predictors, its formula, or its exposure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from diagnostat.errors import DataError, listing
+from diagnostat.messages import Note
+from diagnostat.regression.exposure.request import ExposureRequest
+from diagnostat.regression.formula import Formula, parse_formula
+from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.reading import Names, Table, as_names
+
+
+@dataclass(frozen=True)
+class Specification:
+    table: Table
+    prepare: Callable[..., Cohort]  # `prepare_cohort`, but for the predictors
+    predictors: Names
+    categorical: Names
+
+    def formula(self, text: str, outcome: str) -> Formula:
+        table = self.table
+        formula = parse_formula(text, table.require([str(outcome)])[0], table.names, self._usable)
+        if left_out := set(table.require(as_names(self.predictors))) - set(formula.columns):
+            raise DataError(
+                "The formula lacks the predictor {names}. Add it, or a dot.",
+                names=listing(left_out),
+            )
+        return formula
+
+    def completed(self, request: ExposureRequest) -> ExposureRequest:
+        """Predictors that no model has make a last one. With no adjustment, so do all columns."""
+        if self.predictors:
+            return request.with_the_rest(self.table.require(as_names(self.predictors)))
+        return request if request.stages else request.with_the_rest(self._usable())
+
+    def cohort(self, formula: Formula | None, also: Names = None, **roles: str) -> Cohort:
+        """A formula's columns come first, and `also` after them."""
+        if formula is None:
+            return self.prepare(predictors=self.predictors, categorical=self.categorical, **roles)
+        names = list(dict.fromkeys([*formula.columns, *as_names(also)]))
+        coded = [*as_names(self.categorical), *formula.categorical]
+        cohort = self.prepare(predictors=names, categorical=coded, **roles)
+        usable = {variable.name for variable in cohort.variables}
+        for name in names:
+            if name not in usable:
+                raise DataError(
+                    "Column {name!r} is no predictor ({why}). Take it out of the model.",
+                    name=name,
+                    why=cohort.set_aside.get(name, Note("it has another role, or is excluded")),
+                )
+        return cohort
+
+    def _usable(self) -> list[str]:
+        # Questions wait until the model has said which of these columns it keeps.
+        cohort = self.prepare(
+            predictors=self.predictors, categorical=self.categorical, accept=self.table.names
+        )
+        return [variable.name for variable in cohort.variables]
