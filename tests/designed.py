@@ -10,6 +10,8 @@ from diagnostat.text.terminal import to_text
 
 DATA = Path(__file__).parent / "data"
 R = json.loads((DATA / "designs.json").read_text())
+# survey.csv serves every design, so a test of one says that the others' columns play no part.
+IDLE = {"accept": ["stratum", "wt", "entry", "time"]}
 
 
 def report_text(result, lang="en"):

@@ -1,10 +1,9 @@
 """Late entry, start/stop rows and strata. tests/data/designs.R made the references (survival)."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
-from designed import DATA, R, english_in_chinese_report, report_text
+from designed import DATA, IDLE, R, english_in_chinese_report, report_text
 from numpy.testing import assert_allclose
 
 from diagnostat import DataError, regress
@@ -40,8 +39,10 @@ def halved(table):
 
 
 def test_late_entry_and_strata_match_r(people):
-    late = fit(people, time="time", entry="entry", predictors=["age", "smoker", "race"])
-    apart = fit(people, time="time", entry=None, strata="stratum", predictors=["age", "smoker"])
+    late = fit(people, **IDLE, time="time", entry="entry", predictors=["age", "smoker", "race"])
+    apart = fit(
+        people, **IDLE, time="time", entry=None, strata="stratum", predictors=["age", "smoker"]
+    )
     for result, name in ((late, "late"), (apart, "stratified")):
         agrees(result, name)
         assert result.overall.statistic == pytest.approx(R[name]["ratio"])
@@ -162,7 +163,10 @@ def test_intervals_without_an_identifier_are_pointed_out(intervals):
     ("options", "message"),
     [
         ({"time": None}, "Name the column of its end"),
-        ({"time": "start", "entry": "stop"}, "seldom after"),
+        (
+            {"time": "start", "entry": "stop", "predictors": "age", "accept": "marker"},
+            "seldom after",
+        ),
         ({"entry": "stop"}, "given as both"),
         ({"entry": "day"}, "holds dates"),
     ],

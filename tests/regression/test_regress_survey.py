@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from designed import DATA, R, english_in_chinese_report, report_text
+from designed import DATA, IDLE, R, english_in_chinese_report, report_text
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import expit, softmax
@@ -25,7 +25,9 @@ def table():
 
 
 def fit(table, outcome="ill", **options):
-    return regress(table, outcome, **{"predictors": TERMS, "n_jobs": 1, **DESIGN, **options})
+    return regress(
+        table, outcome, **{"predictors": TERMS, "n_jobs": 1, **DESIGN, **IDLE, **options}
+    )
 
 
 def agrees(found, name):
@@ -110,7 +112,7 @@ def test_the_weighted_outcome_and_table_1_match_r(table):
 
 def test_design_columns_are_no_predictors_and_the_flow_adds_up(table):
     given = table[["ill", "age", *DESIGN.values()]].assign(wt=table["wt"].mask(table.index < 5))
-    result = fit(given, predictors=None)
+    result = fit(given, predictors=None, accept=None)
     assert list(result.slopes.index) == ["age"]
     zeros = int((given["wt"] == 0).sum())
     assert result.cohort.flow.left_out == {"no weight": 5, "a weight of 0": zeros}
@@ -166,7 +168,7 @@ def test_a_level_that_separates_or_is_rare_gets_no_narrow_interval(table):
     result = fit(table.assign(sign=never * 1), predictors=["age", "sign"])
     assert result.separating == ("sign",) and result.table.loc["sign", "se"] > 1
     lone = table.assign(sign=(table.index == sampled.index[0]) * 1)
-    result = fit(lone, "sbp", predictors=["sign"], accept=["sign"])
+    result = fit(lone, "sbp", predictors=["sign"])
     assert result.table.loc["sign", "se"] > 0.9 * table["sbp"].std()
     assert any("fewer than 10 patients determine 'sign'" in each for each in result.cautions)
 

@@ -30,6 +30,7 @@ from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Pa
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
 from diagnostat.wording.regression import causes, designs, exposure_tables, summary
+from diagnostat.wording.regression.cells import effect_form
 from diagnostat.wording.regression.exposure import findings
 from diagnostat.wording.relabelled import relabelled
 
@@ -211,7 +212,7 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
             comparison=row["comparison"],
             effect=result.facts.effect.abbreviation,
             interval=interval(
-                *summary.effect_limits(result, row), summary.effect_form(result), level=result.level
+                *summary.effect_limits(result, row), effect_form(result), level=result.level
             ),
             p=numbers.p_statement(row["p"]),
         )

@@ -37,7 +37,7 @@ def exposure_methods(result: Regression, say: Say) -> Iterator[str]:
     yield say("Every model used the same patients.") * (len(study.models) > 1)
     if isinstance(study.groups, Grouped):
         yield say(
-            "The exposure was entered as a number, and then in {count} groups cut at its quantiles.",
+            "The exposure was entered as a number, and in {count} groups cut at its quantiles.",
             count=len(study.groups.levels),
         )
         yield say("The quantiles were weighted.") * bool(result.design.weights)
@@ -78,8 +78,8 @@ def exposure_blocks(result: Regression, say: Say) -> Iterator[Block]:
         shown = say("{figure} shows the shape of the association.", figure=refer("exposure_spline"))
         yield Paragraph(say.sentences([shown, *words.on_curve(result, study, say)]))
         caption = say(
-            "Restricted cubic spline of {name} in Model {n}, with its confidence band, from the 1st "
-            "to the 99th centile. The dot marks the reference value, {value}.",
+            "Restricted cubic spline of {name} in Model {n}, with its confidence band, from the "
+            "1st to the 99th centile. The dot marks the reference value, {value}.",
             name=curve.variable,
             n=len(study.models),
             value=numbers.quantity(curve.reference),

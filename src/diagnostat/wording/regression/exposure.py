@@ -100,7 +100,7 @@ def on_curve(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str
         )
     else:
         yield say(
-            "The spline showed an association, with no clear departure from a straight line ({tests}).",
+            "The spline showed an association, with no clear non-linearity ({tests}).",
             tests=tests,
         )
 

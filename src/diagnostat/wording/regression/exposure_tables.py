@@ -177,6 +177,7 @@ def _fit_notes(result: Regression, fits: Sequence[FactorEffects | None], say: Sa
 
 def subgroup_notes(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str]:
     yield say("Each subgroup was fitted separately, as in Model {n}.", n=len(study.models))
+    yield say("P for interaction is from one fit to all the subgroups, with product terms.")
     if blank := [by.factor.variable.name for by in study.subgroups if by.blank]:
         yield say(
             "Patients with no record of {names} are in none of that variable's subgroups.",
@@ -235,7 +236,7 @@ def simple_effects_table(result: Regression, say: Say) -> Iterator[TableBlock]:
     if rows:
         yield TableBlock(
             say("Each effect at the levels of the variable that it interacts with"),
-            [say("Variable"), say("Where"), effect_heading(result, say), "P"],
+            [say("Variable"), say("Held at"), effect_heading(result, say), "P"],
             rows,
             say(
                 "A number is set at its quartiles. Any other interacting variable is at its median "
