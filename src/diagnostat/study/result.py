@@ -294,7 +294,8 @@ class StudyResult(Counted, Printable):
         """For plain regression on every candidate term, at its adjusted R². Two classes only."""
         if "sample_size" not in self.family.facts.supports:
             return None
-        return needed_size(self.cohort, self.family, count_terms(self.cohort))
+        centres = None if self.scheme.column is None else self.scheme.folds[0]
+        return needed_size(self.cohort, self.family, count_terms(self.cohort), centres)
 
     @cached_property
     def collinearity(self) -> Collinearity:

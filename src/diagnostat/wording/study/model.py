@@ -6,12 +6,12 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
 from diagnostat.wording.card import total_rule
+from diagnostat.wording.outcomes import target_words
 from diagnostat.wording.phrases import (
     LEVEL,
     calibration_sentence,
     headline_words,
     model_words,
-    target_words,
     use_sentences,
 )
 from diagnostat.wording.study.cohorts import judged_alone

@@ -8,7 +8,8 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
-from diagnostat.wording.phrases import LEVEL, dichotomy_words
+from diagnostat.wording.outcomes import dichotomy_words
+from diagnostat.wording.phrases import LEVEL
 from diagnostat.wording.prognosis import risk_group_names
 from diagnostat.wording.study.model import comparator_words
 
