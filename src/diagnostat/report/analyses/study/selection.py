@@ -19,7 +19,7 @@ from diagnostat.tables.typing.variables import Variable
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
-from diagnostat.wording.regression.summary import p_cell
+from diagnostat.wording.regression.cells import p_cell
 from diagnostat.wording.study.selection import cap_sentence, selection_sentence
 
 _MOST_STEPS, _MOST_NAMED = 60, 30
