@@ -110,7 +110,7 @@ class _Explainer:
     def _of_equation(self, equation: Equation) -> _Shares:
         own, parts = explain_rows(equation, self.values, self.family), np.zeros(self.values.shape)
         parts[:, equation.used] = own.contributions
-        means = np.zeros(parts.shape[1])
+        means = np.zeros(self.values.shape[1])
         if self.background is not None:
             usual = explain_rows(equation, self.background, self.family)
             means[equation.used] = usual.contributions.mean()
