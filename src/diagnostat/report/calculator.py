@@ -25,12 +25,8 @@ from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
 from diagnostat.text.numbers import decimals_for, percent, quantity
-from diagnostat.wording.outcomes import risk_words
-from diagnostat.wording.phrases import (
-    model_words,
-    target_words,
-    threshold_words,
-)
+from diagnostat.wording.outcomes import risk_words, target_words
+from diagnostat.wording.phrases import model_words, threshold_words
 from diagnostat.wording.prognosis import risk_group_names
 from diagnostat.wording.relabelled import as_labelled_in, relabelled
 

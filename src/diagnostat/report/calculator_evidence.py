@@ -9,7 +9,8 @@ from diagnostat.text.language import Say
 from diagnostat.text.markup import to_html
 from diagnostat.wording.competing import incidence_sentence
 from diagnostat.wording.distrust import blank_terms
-from diagnostat.wording.phrases import LEVEL, target_words
+from diagnostat.wording.outcomes import target_words
+from diagnostat.wording.phrases import LEVEL
 
 _QUOTED = ("c_index", "auc", "r2", "rmse", "sensitivity", "specificity", "calibration_slope")
 
