@@ -31,6 +31,7 @@ from diagnostat.study.cohorts.membership import membership_table
 from diagnostat.study.export import results_json
 from diagnostat.study.plan_file import plan_toml
 from diagnostat.tables.answers import merge_options
+from diagnostat.tables.cohort import prepare_cohort
 
 
 def risks(model, table, **answers):
@@ -109,7 +110,9 @@ def test_another_hospitals_names_and_labels_are_matched_and_its_update_keeps_bot
     answers = merge_options(answers, next(c for c in label.choices if "cancer" in c.label).options)
     assert validate_model(saved, theirs, **answers).rows == by_hand(table).included.sum()
     updated = update_model(saved, theirs, method="intercept", **answers).model
-    assert_allclose(risks(updated, theirs), risks(updated, table))
+    found = predict_table(updated, theirs).table
+    assert_allclose(found.risk, risks(updated, table))
+    assert_allclose(found.NLR, found.neutrophils / found["淋巴细胞"])
 
 
 def test_a_criterion_about_the_studys_own_dates_can_be_lifted():
@@ -158,3 +161,11 @@ def test_patients_left_out_by_identifier_reach_no_shareable_file(tmp_path):
     said = [plan.read_text("utf-8"), str(result.cohort.answers), *result.cohort.decisions]
     assert not any(str(each) in text for each in gone for text in said)
     assert (run_study(plan=plan, n_jobs=1).cohort.rows == result.cohort.rows).all()
+
+
+def test_one_patients_text_in_a_criterions_column_is_not_kept_however_often_they_came():
+    table = pd.concat([export(), *[export().iloc[[7]].assign(diagnosis="Mrs Li's case")] * 3])
+    table.iloc[7, table.columns.get_loc("diagnosis")] = "Mrs Li's case"
+    cohort = prepare_cohort(table, "ill", where=WHERE[1], predictors="sex", patient_id="id")
+    (source,) = cohort.sources
+    assert {*source.variable.levels} == {"hepatitis", "cirrhosis", "liver cancer", "(other)"}

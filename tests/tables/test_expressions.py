@@ -166,6 +166,10 @@ def test_a_spreadsheets_day_numbers_are_compared_as_dates():
     assert derived("surgery_date>=2020", table).count("no") == 41
 
 
+def test_digit_dates_may_have_been_grouped_as_thousands():
+    assert derived("days(a, real)", TABLE.assign(a="20,201,231")) == [1] * 4
+
+
 def test_dates_that_may_be_day_or_month_first_are_refused_only_if_it_matters():
     table = pd.DataFrame({"a": ["03/04/2020", "05/06/2020"], "b": ["2021-01-01"] * 2})
     assert derived("year(a)", table) == [2020, 2020]

@@ -127,7 +127,7 @@ def open_answered(
         as_typed += _edited(base, typed, kept, shaper).unmatched
     if stored is None:
         require_matched(base, as_typed, typed.get("missing", ()))
-    key = given.get("join_rows")
+    key = given.get("join_rows", "")
     merging.require_one_way(given)
     joined = _joined(edited.table, key) if key else edited.table
     if entry := given.get("imputed"):

@@ -10,6 +10,7 @@ import numpy as np
 from diagnostat.errors import Choice, DataError, Question
 from diagnostat.messages import Note
 from diagnostat.tables.answered import AnsweredTable
+from diagnostat.tables.cell_rules import records
 from diagnostat.tables.checks.sample import CheckedRows
 from diagnostat.tables.checks.values import value_questions
 from diagnostat.tables.derived import sources_of
@@ -24,6 +25,7 @@ from diagnostat.tables.expressions.tree import (
     nodes,
 )
 from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.names import named_as_identifier
 from diagnostat.tables.roles.rare import merge_rare_levels
 from diagnostat.tables.typing.variables import OTHER, Variable, encode_column, infer_variable
 
@@ -100,10 +102,12 @@ def _source(table: Table, name: str, rows: np.ndarray, is_counted_with: bool) ->
 def _with_safe_levels(
     table: Table, name: str, owners: tuple[np.ndarray, np.ndarray] | None
 ) -> Variable:
+    """`owners` are some rows and their patients. Without them, an identifier tells patients."""
     cells = table.column(name, "categorical").cells
     variable = infer_variable(name, cells, True)
     codes = encode_column(cells, variable)
-    rows, patients = owners or (slice(None), None)
+    keys = (records(table, each) for each in table.names if named_as_identifier(each))
+    rows, patients = owners or (slice(None), min(keys, key=lambda e: len({*e}), default=None))
     variable = merge_rare_levels(variable, codes[rows], patients)[0]
     if len(variable.levels) > _MANY_LEVELS and variable.other < 0:
         return replace(variable, levels=(*variable.levels, OTHER))

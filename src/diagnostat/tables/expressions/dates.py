@@ -44,6 +44,7 @@ def read_days(cells: pd.Series, name: str) -> list[np.ndarray]:
         return [as_days(pd.to_datetime(cells.astype(float) // 1, unit="D", origin="1899-12-30"))]
     codes, distinct = pd.factorize(cells)
     texts = pd.Series([narrow(level_name(each)).strip() for each in distinct], dtype="str")
+    texts = texts.str.replace(r"^(\d\d)[,. ](\d{3})[,. ](\d{3})$", r"\1\2\3", regex=True)
     texts = texts.str.replace(r"[ T]\d\d?:.*|[日号]$", "", regex=True)
     texts = texts.str.replace("[./年月]", "-", regex=True).str.rstrip("-")
     texts = texts.mask(texts.str.fullmatch(r"\d{1,7}"))  # a year alone is no day

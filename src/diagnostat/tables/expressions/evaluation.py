@@ -77,7 +77,7 @@ def _half_up(size: np.ndarray) -> np.ndarray:
 def _gap(left: np.ndarray, right: np.ndarray | float) -> np.ndarray:
     """The difference, or 0 if it is only rounding error. Whole numbers have none."""
     gap = left - right
-    is_error = (abs(gap) <= TIE * np.maximum(abs(left), abs(right))) & (abs(gap) < 0.5)
+    is_error = (abs(gap) <= TIE * np.maximum(np.abs(left), np.abs(right))) & (abs(gap) < 0.5)
     return np.where(is_error, 0.0, gap)
 
 
