@@ -328,6 +328,31 @@ def test_a_treatment_that_differs_between_a_patients_rows_is_asked_about():
     assert prepare_cohort(read("row_per_treatment"), "died", predictors=TREATED).y.sum() == 113
 
 
+def test_deaths_at_the_very_same_time_show_a_patients_rows_with_no_identifier():
+    options = {"outcome": "died", "time": "months"}
+    narrow = settled(read("copied_deaths_wide")[[*TREATED, *options.values()]], None, **options)
+    assert ratio(narrow, "treated") == pytest.approx(0.4943, abs=0.01)
+    table = read("row_per_treatment").drop(columns="case_id")
+    asked_about = settled(table, "repeated_outcome", **options, exclude=["stage"])
+    for result in (asked_about, settled(table, None, **options, predictors=TREATED)):
+        assert ratio(result, "treated") == pytest.approx(0.3818, abs=1e-4)
+
+
+def test_unequal_follow_up_is_seen_in_dates():
+    table = read("unequal_follow_up")
+    last = pd.Timestamp("2020-01-01") + pd.to_timedelta(table.index % 20, unit="D")
+    first = last - pd.to_timedelta((table.pop("months") * 30.44).round().to_numpy(), unit="D")
+    result = settled(table.assign(入组日期=first, 末次随访日期=last), "follow_up", outcome="died")
+    assert ratio(result, "new_drug") == pytest.approx(1.0431, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["recurrence", "是否复发"])
+def test_another_endpoint_is_asked_about_without_its_time(name):
+    table = read("second_endpoint").drop(columns="DFS_MONTHS").rename(columns={"DFS_STATUS": name})
+    result = settled(table, "second_endpoint", outcome="OS_STATUS", time="OS_MONTHS")
+    assert ratio(result, "treated") == pytest.approx(0.4046, abs=1e-4)
+
+
 def test_two_eyes_are_two_follow_ups():
     rng = np.random.default_rng(0)
     frailty, end = (

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.errors import DataError
+from diagnostat.tables.expressions.dates import read_days
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.roles.time_names import is_about_time
@@ -33,12 +34,15 @@ class Beside:
         names, sheet = self.table.names, self.table.sheet
         named = [name for name in names[_FIRST:-_LAST] if is_about_time(name)][:_MOST_NAMED]
         near = [*names[:_FIRST], *named, *names[-_LAST:]]
-        near = [name for name in dict.fromkeys(near) if name not in self.skipped]
+        skipped = {*self.skipped, *sheet.cells.columns[sheet.cells.columns.duplicated()]}
+        near = [name for name in dict.fromkeys(near) if name not in skipped]
         cells = sheet.cells.iloc[self.rows, sheet.cells.columns.isin(near)]
         part, found = replace(self.table, sheet=replace(sheet, cells=cells)), {}
+        plain = part.plain_numbers()
         for name in near:
             with suppress(DataError):  # it says so itself, if it is used
-                if not pd.isna((column := part.column(name)).cells.array).all():
+                column = Column(cells[name]) if name in plain else part.column(name)
+                if not pd.isna(np.asarray(column.cells)).all():
                     found[name] = column
         return found
 
@@ -53,6 +57,16 @@ class Beside:
         dates = {name for name in large if holds_dates(name, self.columns[name].cells)}
         return {name: values for name, values in found.items() if name not in dates}
 
+    @cached_property
+    def dates(self) -> dict[str, np.ndarray]:
+        """As days."""
+        found = {}
+        for name, column in self.columns.items():
+            with suppress(DataError):
+                if name not in self.numbers and holds_dates(name, column.cells, column.is_date):
+                    found[name] = read_days(column.cells, name)[0]
+        return found
+
     def labelled(
         self, most: int, wanted: Callable[[str], bool] = bool
     ) -> Iterator[tuple[str, np.ndarray, list[str]]]:
@@ -66,7 +80,8 @@ class Beside:
 
 def tidied(values: np.ndarray) -> np.ndarray:
     """So that 24.200000000000003 and 24.2 are one time."""
-    return np.where(np.abs(values) < 1e6, np.clip(values, -1e6, 1e6).round(8), values)
+    with np.errstate(invalid="ignore", over="ignore"):  # R's blanks are signalling NaNs
+        return np.where(np.abs(values) < 1e6, values.round(8), values)
 
 
 def some_of(count: int) -> np.ndarray:

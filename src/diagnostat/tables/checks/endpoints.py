@@ -11,6 +11,7 @@ from diagnostat.tables.checks.sample import CheckedRows, correlation, ranks
 from diagnostat.tables.roles.time_names import (
     is_calendar_name,
     is_death_name,
+    is_event_name,
     is_follow_up_name,
     is_status_name,
     stem,
@@ -38,7 +39,12 @@ def other_endpoints(sample: CheckedRows, beside: Beside) -> list[str]:
         if is_named or any(_ends(codes, values, y) for values in times.values()):
             found.add(name)
     if sample.outcome.time or is_status_name(sample.outcome.name):
-        found |= {name for name, _, _ in beside.labelled(100, is_status_name)}
+        statuses = {name for name, _, _ in beside.labelled(100, is_status_name)}
+        stems = set(map(stem, statuses)) - {"", stem(sample.outcome.name)}
+        found |= statuses | {name for name in beside.numbers if stem(name) in stems}
+    for name, codes, _ in beside.labelled(2, is_event_name) if sample.outcome.time else ():
+        if abs(correlation(codes * 1.0, sample.response[:, 0])) * np.sqrt(len(codes)) > 3:
+            found.add(name)
     return [name for name in beside.columns if name in found]
 
 

@@ -37,9 +37,19 @@ def as_new_time(table: Table, formula: Expression, spent: Sequence[str]) -> dict
     """The options that make this the follow-up time. The `spent` columns are no predictors."""
     unit = formula.sign if isinstance(formula, Operation) and formula.sign in _NAMES else ""
     base = _NAMES[unit][not "".join(columns_in(formula)).isascii()]
-    names = (f"{base}_{n}" if n > 1 else base for n in count(1))
-    name = next(each for each in names if table.find(each) is None)
+    name = _unused(table, base)
     return {"derive": [f"{name}={spelt(formula)}"], "time": name, "exclude": list(spent)}
+
+
+def as_new_identifier(table: Table, columns: Sequence[str]) -> dict[str, object]:
+    """The options that count rows once if they are alike in these columns."""
+    name, joined = _unused(table, "patient"), Operation("join", tuple(map(ColumnName, columns)))
+    return {"derive": [f"{name}={spelt(joined)}"], "one_row_per": name}
+
+
+def _unused(table: Table, base: str) -> str:
+    names = (f"{base}_{n}" if n > 1 else base for n in count(1))
+    return next(each for each in names if table.find(each) is None)
 
 
 def condition(name: str, label: str) -> str:

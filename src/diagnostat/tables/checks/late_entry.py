@@ -10,6 +10,7 @@ from diagnostat.tables.checks.beside import Beside, tidied
 from diagnostat.tables.checks.formulas import as_new_time, span
 from diagnostat.tables.checks.outcomes import usual_horizon
 from diagnostat.tables.checks.sample import CheckedRows, accept
+from diagnostat.tables.roles.names import reason_to_set_aside
 from diagnostat.tables.roles.time_names import is_duration_name, is_entry_name
 
 
@@ -18,6 +19,8 @@ def entry_columns(sample: CheckedRows, beside: Beside, taken: Collection[str]) -
     times = tidied(sample.y[sample.rows, 0])
     found = {name: _strength(name, values, times) for name, values in beside.numbers.items()}
     names = [name for name in found if found[name] and name not in taken]
+    reasons = {name: reason_to_set_aside(name, beside.columns[name].cells) for name in names}
+    names = [name for name in names if reasons[name] is None or is_entry_name(name)]
     return sorted(names, key=found.__getitem__, reverse=True)
 
 

@@ -17,7 +17,6 @@ from diagnostat.tables.checks.formulas import condition
 from diagnostat.tables.checks.sample import accept
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import time_names
-from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS
 from diagnostat.tables.roles.ticks import is_tick
 from diagnostat.validation.endings import censored
@@ -179,7 +178,7 @@ def _visit_column(found: Histories) -> str | None:
     """A number or a date that puts each patient's rows in order."""
     for name, column in found.beside.columns.items():
         is_ordered = name in found.beside.numbers and time_names.is_visit_name(name)
-        if is_ordered or holds_dates(name, column.cells, column.is_date):
+        if is_ordered or name in found.beside.dates:
             pairs = pd.DataFrame({"patient": found.patients, "visit": column.cells.to_numpy()})
             if pairs.duplicated().mean() < 0.05 and not column.cells.hasnans:
                 return name

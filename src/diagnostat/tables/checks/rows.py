@@ -37,7 +37,9 @@ def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iter
     numbers |= {n: c.to_numpy(float, na_value=np.nan) for n, c in aside.items() if is_numeric(c)}
     codes = {name: codes_of(cells) for name, cells in columns.items()}
     codes[""] = codes_of(sample.y[:, 1:] @ [1, 2][: sample.y.shape[1] - 1] if timed else sample.y)
-    times = [codes_of(sample.y[:, 0])] if timed else []
+    # A life table has a row for each combination at each time.
+    times = codes_of(sample.y[:, 0]) if timed else np.zeros(n_rows, np.intp)
+    places = pd.Series(times).groupby(times).cumcount().to_numpy()
     for name in sorted(numbers, key=lambda name: not _COUNT.search(words(name))):
         cells, named = numbers[name], _COUNT.search(words(name))
         counts = np.all((cells >= 0) & (cells % 1 == 0)) and n_rows < cells.sum() <= MOST_COUNTED
@@ -48,12 +50,13 @@ def count_questions(sample: CheckedRows, aside: Mapping[str, pd.Series]) -> Iter
         # A column of percentages may stand beside the counts.
         if len(few) < max(2, len(others) - bool(named)) or codes[""].max() >= min(12, n_rows / 2):
             continue
-        few += times  # a life table has a row for each time as well
         grid = np.prod([each.max() + 1.0 for each in few])
-        if len(np.unique(few, axis=1).T) < n_rows:
+        if len(np.unique([*few, times], axis=1).T) < n_rows:
             continue
-        by_chance = np.prod(1 - np.arange(n_rows) / grid)  # that no two patients are alike
-        complete = n_rows == grid and cells.sum() >= 20
+        by_chance = np.prod(1 - places / grid)  # that no two patients are alike
+        complete = n_rows == grid * (times.max() + 1) and cells.sum() >= 20
+        if not named and times.max() >= n_rows / 3:
+            continue
         is_plain = timed and _PLAIN_COUNT.search(words(name))  # times seldom repeat anyway
         if complete or is_plain or by_chance < (0.5 if named else 0.003):
             if name in sample.accepted:

@@ -48,7 +48,7 @@ def still_open(
     layout = [each for each in layout if not spent.issuperset(each.columns)]
     spent |= {name for each in layout for name in each.columns}
     others = [each for each in others if not spent.issuperset(each.columns or [""])]
-    if any(each.kind in _ABOUT_ROWS for each in layout):
+    if any(each.kind in _ABOUT_ROWS for each in (*layout, *others)):
         others = [each for each in others if each.kind not in _COUNTING_PATIENTS]
     return layout + others
 

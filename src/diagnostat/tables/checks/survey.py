@@ -39,14 +39,17 @@ def design_columns(
     if given.keys() & {"weights", "psu", "survey_strata"}:
         return [each for each in columns if each.is_sure or each.role not in given]
     used = {variable.name for variable in sample.variables}
-    # A column that is only called "weight" is not pursued once the user has passed it over.
-    if any(each.stands_alone and (each.name in used or _says_so(each)) for each in columns):
+    if any(
+        each.stands_alone and (each.name in used or _is_plain(each, beside)) for each in columns
+    ):
         return [each for each in columns if each.role != "weights" or _is_weight(each, columns)]
     return columns if "weights" in roles and len(roles) > 1 else []
 
 
-def _says_so(column: DesignColumn) -> bool:
-    return column.is_sure or column.name.casefold() not in ("weight", "wt", "w")
+def _is_plain(column: DesignColumn, beside: Beside) -> bool:
+    """Small numbers that are only called "weight" are not pursued once they are passed over."""
+    is_large = np.nanmedian(beside.numbers.get(column.name, [0])) > 200
+    return bool(is_large or column.name.casefold() not in ("weight", "wt"))
 
 
 def _is_weight(column: DesignColumn, columns: list[DesignColumn]) -> bool:

@@ -18,7 +18,6 @@ from diagnostat.tables.checks.sample import accept
 from diagnostat.tables.expressions.dates import read_days
 from diagnostat.tables.outcome import follow_up_times, is_dated
 from diagnostat.tables.reading import Table
-from diagnostat.tables.roles.names import holds_dates
 from diagnostat.tables.roles.time_names import (
     is_calendar_name,
     is_duration_name,
@@ -72,9 +71,9 @@ class TimeColumn:
 
     def _from_dates(self) -> ReadTimes:
         dates = {}
-        for name, column in self._beside.columns.items():
-            with suppress(DataError):
-                if holds_dates(name, column.cells, column.is_date) and name != self.name:
+        for name in self._beside.dates:
+            with suppress(DataError):  # in a row that was not sampled
+                if name != self.name:
                     dates[name] = read_days(self.table.column(name).cells, name)[0][self.rows]
         dates[self.name] = read_days(self.table.column(self.name).cells, self.name)[0][self.rows]
         choices, guess = [], None

@@ -15,6 +15,7 @@ from diagnostat.tables.roles.names import (
     is_bookkeeping,
     is_unnamed,
     named_as_codes,
+    patient_rank,
     reason_to_set_aside,
 )
 from diagnostat.tables.roles.survey import design_column, may_be_design
@@ -45,6 +46,10 @@ class SortedColumns:
     def notes(self) -> list[str]:
         """Only the variables', since a note may quote a column's cells."""
         return [note for name in self.variables for note in self.remarks[name]]
+
+    @property
+    def numbers_patients(self) -> bool:
+        return any(patient_rank(name, cells) == 0 for name, cells in self.identifiers.items())
 
     def of_rows(self, kept: np.ndarray) -> "SortedColumns":
         narrowed: dict[str, Any] = {

@@ -18,6 +18,7 @@ from diagnostat.tables.roles.assignment import SortedColumns
 from diagnostat.tables.roles.copies import find_copies
 from diagnostat.tables.roles.names import is_personal_name, patient_rank
 from diagnostat.tables.roles.patients import find_patients, repeat_note
+from diagnostat.tables.roles.repeated_events import find_shared_events, shared_events_question
 from diagnostat.tables.typing.variables import is_numeric
 from diagnostat.validation.endings import censored
 
@@ -66,9 +67,20 @@ def link_rows(
         is_sure = _are_surely_copies(copies, sample)
         if is_sure and _are_repeats(copies, sample, others):
             _count_once(links, copies)
+    if sample.y.ndim > 1 and not (patient_id or links.column or columns.numbers_patients or design):
+        _find_shared_events(links, table, sample)
     if copies is not None and links.repeats is None:
         _tie_copies(links, copies, sample.analysis.predicts)
     return links
+
+
+def _find_shared_events(links: Links, table: Table, sample: CheckedRows) -> None:
+    if links.repeats is not None or links.questions or not (found := find_shared_events(sample)):
+        return
+    if _are_repeats(found.patients, sample, []):
+        _count_once(links, found.patients)
+    elif sample.outcome and sample.outcome.name not in sample.accepted:
+        links.questions.append(shared_events_question(table, sample, found))
 
 
 def _are_surely_copies(copies: np.ndarray, sample: CheckedRows) -> bool:
@@ -138,7 +150,7 @@ def _find_key(
     """Among columns whose names say nothing, find matched sets or the patient's identifier."""
     aside = {**columns.identifiers, **columns.aside}
     found = keys.candidates(sample, aside)
-    is_numbered = any(patient_rank(n, cells) == 0 for n, cells in columns.identifiers.items())
+    is_numbered = columns.numbers_patients
     if is_numbered:
         # The table numbers its patients, so those who share a name are different people.
         found = {name: found[name] for name in found if not is_personal_name(name)}

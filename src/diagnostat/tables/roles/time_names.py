@@ -40,6 +40,10 @@ _OTHER_STATUS = re.compile(
     r"|\b(?:overall|free|specific) survival status|死因|死亡原因|生存状态"
     r"|\b(?:^tumou?r|neoplasm cancer) status$|\bnew tumou?r event|\blost to follow"
 )
+_EVENT = re.compile(
+    r"^(?:recur(?:rence|red)?|relapsed?|progress(?:ion|ed)|died|dead|death)(?: status| event)?$"
+    r"|^(?:是否|术后)?(?:复发|復發|进展|死亡)(?:状态|转移|与否|情况)?$"
+)
 _PARAMETER = re.compile(r"^(?:param(?:cd|n)?|end ?point (?:name|code)|终点名称)$")
 _OF_ENDPOINTS = re.compile(
     rf"\bend ?point|\b(?:e|event |outcome )type|^outcome$|\b{_ENDPOINT}\b|death|relapse|recurr"
@@ -104,6 +108,10 @@ def is_death_name(name: str) -> bool:
 
 def is_status_name(name: str) -> bool:
     return _OTHER_STATUS.search(words(name)) is not None
+
+
+def is_event_name(name: str) -> bool:
+    return _EVENT.search(words(name)) is not None
 
 
 def is_parameter_name(name: str) -> bool:
