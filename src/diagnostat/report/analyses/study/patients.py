@@ -147,7 +147,7 @@ def _left_out(result: StudyResult) -> Counter[str]:
 
 def _flow(result: StudyResult, say: Say) -> Figure:
     first = say.note(development_title(result))
-    own, apart = {first: result.cohort.y}, {}
+    own, apart, lost_apart = {first: result.cohort.y}, {}, {}
     cut, distinct = _from_table(result), _distinct_outcomes(result)
     share_rows = len(distinct) < sum(each.rows for each in cut.values())
     for title, (name, each) in zip(cohort_titles(result), result.cohorts.items(), strict=True):
@@ -156,15 +156,14 @@ def _flow(result: StudyResult, say: Say) -> Figure:
         if each.is_random:
             own[title] = each.cohort.y
         elif name not in cut:
-            fewer = say("{title}, after excluding {n:,}", title=title, n=sum(lost.values()))
-            apart[fewer if lost else title] = each.cohort.y
+            apart[title], lost_apart[title] = each.cohort.y, lost
         elif share_rows:
             title = say("Overlapping validation cohorts: {names}", names=say.listing(cut))
             own[title] = distinct
         else:
             own[title] = each.cohort.y
     read, outcome = result.cohort.flow.read, result.cohort.outcome
-    return flow_figure(read, _left_out(result), own, outcome, say, apart)
+    return flow_figure(read, _left_out(result), own, outcome, say, apart, lost_apart)
 
 
 def _shown_variables(result: StudyResult, strongest: Iterable[str]) -> list[int]:
