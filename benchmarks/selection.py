@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from diagnostat import run_study
 from diagnostat.runtime.tasks import Runner
-from diagnostat.study.bootstrap import Bootstrap
+from diagnostat.study.bootstrap import Redraws
 from diagnostat.study.plan import Plan
 from diagnostat.study.preparation import prepare_study
 from diagnostat.study.procedure import fit_rows
@@ -28,7 +28,7 @@ OPTIONS = {"outcome": "y", "select": "lasso"}
 def corrected(table: pd.DataFrame, samples: int) -> list[float]:
     """What the R script does: the fit to all patients, and its correction."""
     study = prepare_study(Plan.of(**OPTIONS, optimism=samples), table)
-    bootstrap = Bootstrap.of(study.plan, study.cohort, study.recipe)
+    bootstrap = Redraws.of(study.plan, study.cohort, study.recipe)
     final = fit_rows(study.cohort, bootstrap.for_optimism, np.arange(len(table)), [0], True)
     optimism = bootstrap.run(final, Runner())[1]
     return [optimism.corrected[key].estimate for key in MEASURES]

@@ -236,7 +236,7 @@ def test_a_wide_table_leaves_few_enough_terms(method):
     assert "x0" in result.selected and len(result.selected) <= 15
     assert np.isfinite(result.predictions.scores).all()
     text = part_text(report_of(result)[0], "methods")
-    assert ("every three records" in text) == result.final.selected.is_capped
+    assert "every three records" in text
     assert result.final.selected.is_capped or method != "univariable"
     assert ("began with none" in text) == (method == "stepwise")
 

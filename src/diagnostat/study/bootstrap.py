@@ -22,7 +22,7 @@ from diagnostat.tables.cohort import Cohort
 
 
 @dataclass(frozen=True)
-class Bootstrap:
+class Redraws:
     cohort: Cohort
     for_optimism: Recipe
     for_stability: Recipe
@@ -32,7 +32,7 @@ class Bootstrap:
     seed: int
 
     @classmethod
-    def of(cls, plan: Plan, cohort: Cohort, recipe: Recipe) -> "Bootstrap":
+    def of(cls, plan: Plan, cohort: Cohort, recipe: Recipe) -> "Redraws":
         lean, again = refitted(recipe, False), refitted(recipe, plan.bootstraps is not None)
         is_shared = bool(plan.optimism) and plan.bootstraps is None and not on_halves(lean)
         usual = 0 if is_shared else usual_bootstraps(cohort, recipe)

@@ -103,7 +103,7 @@ class StudyResult(Counted, Printable):
     def selected(self) -> list[str] | None:
         """The variables that the development cohort selected, if a selection was asked for."""
         found = self.final.selected
-        return found and [self.cohort.variables[j].name for j in found.variables]
+        return None if found is None else [self.cohort.variables[j].name for j in found.variables]
 
     @cached_property
     def screened(self) -> dict[str, pd.DataFrame]:
@@ -191,7 +191,7 @@ class StudyResult(Counted, Printable):
     @property
     def procedure(self) -> Performance:
         """Of choosing a model and using it."""
-        corrected = self.optimism and self.optimism.corrected
+        corrected = None if self.optimism is None else self.optimism.corrected
         return replace(self._performance[RECOMMENDED], corrected=corrected)
 
     @property

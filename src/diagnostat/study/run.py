@@ -17,7 +17,7 @@ from diagnostat.runtime.threads import thread_count
 from diagnostat.study.analyses.added_value import added_value
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.blank_questions import blank_questions
-from diagnostat.study.bootstrap import Bootstrap
+from diagnostat.study.bootstrap import Redraws
 from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
@@ -84,7 +84,7 @@ def run_study(
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
     ask(grouped(blank_questions(cohort, recipe)))
-    bootstrap = Bootstrap.of(plan, cohort, recipe)
+    bootstrap = Redraws.of(plan, cohort, recipe)
     n_fits = (1 + len(scheme.places)) * (1 + bool(study.base))
     work = (n_fits + bootstrap.n_refits + bootstrap.n_samples) * len(recipe.models)
     processes = has_trees(recipe.models) or work > _FITS_FOR_PROCESSES

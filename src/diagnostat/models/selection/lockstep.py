@@ -23,10 +23,10 @@ _ROUGH, _CLOSE = 1e-3, 2e-5  # distances from stationarity, before one last step
 _SLACK = 0.15  # of lambda, which a rough distance may add
 _MOST_PASSES, _MOST_SWEEPS, _HESSIAN_AGE = 40, 100, 12
 _CLEAR_RISE, _SLIGHT_RISE, _PATIENCE, _LONGEST_STRIDE = 1.05, 1.002, 4, 10
-_ZERO, _ONE, _TWO = np.float32([0, 1, 2])
+_ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
 _WORST_LOSS = np.float32(SUREST_LOG_ODDS)
-_EXP = tuple(np.float32([1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
-_ATANH = tuple(np.float32([2 / 11, 2 / 9, 2 / 7, 2 / 5, 2 / 3, 2]))
+_EXP = tuple(map(np.float32, [1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
+_ATANH = tuple(map(np.float32, [2 / 11, 2 / 9, 2 / 7, 2 / 5, 2 / 3, 2]))
 
 
 class _Lanes(NamedTuple):

@@ -38,7 +38,7 @@ class _Move(NamedTuple):
 
 def select_in_steps(training: Training) -> Selected:
     """From every variable, as R's `step` does; or from none, if there are too many to fit."""
-    selector, keep, search = training.recipe.selector, training.recipe.keep, _Search(training)
+    selector, keep, search = training.recipe.selector, training.recipe.keep, _Stepper(training)
     assert selector is not None
     current = search.fit(sorted(keep) if selector.starts_empty else range(len(search.counts)))
     steps = [StepTaken(None, False, current.criterion)]
@@ -50,7 +50,7 @@ def select_in_steps(training: Training) -> Selected:
     return Selected(current.variables, is_capped, steps=tuple(steps))
 
 
-class _Search:
+class _Stepper:
     """Wald's and score statistics rank the moves, so that few need a fit of their own."""
 
     def __init__(self, training: Training) -> None:

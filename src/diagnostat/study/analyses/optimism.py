@@ -87,7 +87,7 @@ def bootstrap_optimism(
     curves = {
         label: curve
         for label, own in family.dichotomies(apparent).items()
-        if (curve := corrected_curve(own, *sum(each.tallies[label] for each in done)))
+        if (curve := corrected_curve(own, *np.sum([each.tallies[label] for each in done], axis=0)))
     }
     optimism = {key: mean for key, (mean, _) in found.items()}
     return Optimism(len(done), optimism, {k: e for k, (_, e) in found.items()}, curves), refits

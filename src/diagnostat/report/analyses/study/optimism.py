@@ -74,7 +74,9 @@ def optimism_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
         * (has_risks and not found.curves),
     ]
     yield Heading(say("Bootstrap validation"))
-    yield from (Paragraph(say.sentences(sentences)), _table(result, found, say), *figures)
+    yield Paragraph(say.sentences(sentences))
+    yield _table(result, found, say)
+    yield from figures
 
 
 def _table(result: StudyResult, found: Optimism, say: Say) -> TableBlock:

@@ -148,8 +148,8 @@ def _effects(
         compared = comparison(row, variable.unit, say)
         if "class" in row:
             compared = say("{label}: {name}", label=row["class"], name=compared)
-        limits = (row[column + end] for end in ENDS)
-        yield compared, say.note(interval(*limits, form)), p_cell(row["p"])
+        estimate, lower, upper = (row[column + end] for end in ENDS)
+        yield compared, say.note(interval(estimate, lower, upper, form)), p_cell(row["p"])
 
 
 def _steps_table(result: StudyResult, found: Selected, say: Say) -> TableBlock:

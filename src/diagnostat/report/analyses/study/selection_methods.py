@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from diagnostat.models.selection.selected import ROWS_PER_TERM
 from diagnostat.report.manuscript import cite
+from diagnostat.study.recipe import count_terms
 from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 
@@ -23,7 +25,7 @@ def selection_methods(result: StudyResult, say: Say) -> Iterator[str]:
             "For the selection, a missing value was replaced by its expected value given the "
             "patient's other candidate predictors, without the outcome."
         )
-    yield say("At most one term was selected for every three records.") * found.is_capped
+    yield say("At most one term was selected for every three records.") * _is_limited(result)
     if recipe.named != (recipe.plain,):
         yield say("The models were then fitted to the selected predictors only.")
         yield say("Where none was selected, each model gave one prediction for everyone.") * (
@@ -41,6 +43,15 @@ def selection_methods(result: StudyResult, say: Say) -> Iterator[str]:
             "Whatever was selected then entered a {regression}, with no penalty.",
             regression=result.family.facts.regression,
         )
+
+
+def _is_limited(result: StudyResult) -> bool:
+    """Whether the limit on terms could bind, in the published fit or in a fold."""
+    selector = result.recipe.selector
+    if selector is not None and selector.method == "stepwise":
+        return selector.starts_empty
+    fewest = min(rows.sum() for rows in result.scheme.training_rows())
+    return bool(count_terms(result.cohort) > fewest // ROWS_PER_TERM)
 
 
 def _has_categories(result: StudyResult) -> bool:
