@@ -183,6 +183,6 @@ def test_an_option_is_refused_by_the_families_that_lack_its_feature():
                 continue
             yield name
 
-    assert [*takers(sensitivity=0.9)] == ["binomial", "cox"]
+    assert [*takers(sensitivity=0.9)] == ["binomial", "cox", "fine_gray"]
     assert [*takers(scale="probability")] == ["binomial"]
     assert [*takers(compare=[])] == [*FAMILIES]

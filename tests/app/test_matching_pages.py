@@ -35,7 +35,7 @@ def test_predictions_name_their_horizon_and_conversion_in_the_pages_language(tmp
     new = second_export(patients(1).assign(sodium=lambda t: t["sodium"] / 10))
     run = user.submit(user.open(new, "new.csv", made), "predict", lang="zh")
     run = user.answer(user.answer(user.answer(run, "年龄", "Na", "吸烟"), "yes", "no"), "x*10")
-    assert user.facts(run).items() >= {("Risk by", "years = 3"), ("Converted", "sodium: x*10")}
+    assert user.facts(run).items() >= {("Risk by", "3 years"), ("Converted", "sodium: x*10")}
     page = (run.results / "report.html").read_text(encoding="utf-8")
     heads = re.findall(r"<th\b[^>]*>([^<]*)</th>", page.rpartition("<thead")[2])
-    assert heads[:4] == ["行", "住院号", "风险：ill（至 years = 3）", "预测结果"]
+    assert heads[:4] == ["行", "住院号", "3年 ill 风险", "预测结果"]

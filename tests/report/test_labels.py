@@ -234,6 +234,29 @@ def test_survey_and_competing_risk_regressions_are_renamed(table, written):
         assert RAW.findall(written(diagnostat.write_regression, fit)) == []
 
 
+def test_labels_follow_a_plan_a_renaming_and_another_hospitals_names(table, written, tmp_path):
+    given = {"predictors": ["zzage", "zzsex"], "models": "logistic", "rename": "AGE=zzage", **QUICK}
+    frame = table.rename(columns={"zzage": "AGE"})
+    first = diagnostat.run_study(
+        frame, "zzill", "qqyes", labels=SHEET.replace("zzage", "AGE"), **given
+    )
+    written(diagnostat.write_study, first)
+    again = diagnostat.run_study(
+        frame.drop(columns="zzold"), plan=tmp_path / "study.toml", n_jobs=1
+    )
+    assert "`labels` names 'zzold', which this table lacks." in again.notes
+    from_sheet = diagnostat.run_study(
+        frame, "zzill", "qqyes", labels=tmp_path / "labels.xlsx", **given
+    )
+    assert as_text(from_sheet) == as_text(first) and "Age" in as_text(again)
+    other = table.assign(zzage=table.zzage + 1).rename(
+        columns={"zzill": "state", "zzsex": "gender"}
+    )
+    found = diagnostat.validate_model(first.model, other, outcome="state", rename="gender=zzsex")
+    text = written(diagnostat.write_validation, found)
+    assert RAW.findall(text) == [] and "Relapse" in text and "Sex" in text
+
+
 def test_a_column_may_have_the_name_of_a_model_or_swap_names(table, written):
     frame = table.rename(columns={"zzage": "score", "zzcrp": "auc"})
     sheet = "column,name\nscore,auc\nauc,Years lived\n"

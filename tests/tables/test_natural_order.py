@@ -32,6 +32,7 @@ def levels_of(name, levels):
         ),
         *(
             "low high",
+            "low mid high",
             "normal low high",
             "高分化 中分化 低分化",
             "一级 二级 三级",

@@ -81,13 +81,15 @@ def _predict(
 
     if waterfall := options.pop("waterfall", ()):
         options["explain"] = True
-    predicted = diagnostat.predict_table(saved := _model(run), table, **options, lang=say.lang)
-    run.model_facts = described(saved, options.get("model"), conversions=predicted.conversions)
+    predicted = diagnostat.predict_table(_model(run), table, **options, lang=say.lang)
+    run.model_facts = described(
+        predicted.labelled, options.get("model"), conversions=predicted.conversions
+    )
     write_predictions(predicted, target, waterfall, say.lang, style)
     blocks: list[Block] = [
         facts_table(run, say),
         Bullets([say.note(note) for note in predicted.notes]),
-        predictions_table(predicted, saved.outcome, say),
+        predictions_table(predicted, say),
     ]
     _write_page(Brief(say("Predictions for new patients"), blocks), target.parent, say.lang)
 

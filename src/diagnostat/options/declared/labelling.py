@@ -16,7 +16,7 @@ _SHEET = replace(
 
 # fmt: off
 LABELS = Option("labels", READERS, Topic.WORDS, _SHEET, Note("Names, units and order of levels"),
-                "It is an xlsx or CSV sheet, such as the labels.xlsx among a run's results.")
+                Note("It is an xlsx or CSV sheet, such as the labels.xlsx among a run's results."))
 OPTIONS = (
     LABELS,
     Option("write_labels", "inspect", Topic.COMMAND, replace(kinds.PATH, metavar="XLSX"),

@@ -73,16 +73,16 @@ class Labels:
         def level(label: str | None) -> str | None:
             return label and self.level(name, label)
 
-        changed = {
-            "name": self._with_unit(name),
-            "event": level(outcome.event),
-            "non_event": level(outcome.non_event),
-            "classes": tuple(self.level(name, each) for each in outcome.classes),
-            "competing": tuple(self.level(name, each) for each in outcome.competing),
-            "time": time and self._with_unit(time),
-            "event_name": self.row("event", name).name or event_name(outcome),
-        }
-        return NamedOutcome(**vars(outcome) | changed)
+        return replace(
+            NamedOutcome(**vars(outcome)),
+            name=self._with_unit(name),
+            event=level(outcome.event),
+            non_event=level(outcome.non_event),
+            classes=tuple(self.level(name, each) for each in outcome.classes),
+            competing=tuple(self.level(name, each) for each in outcome.competing),
+            time=time and self._with_unit(time),
+            event_name=self.row("event", name).name or event_name(outcome),
+        )
 
     def _with_unit(self, name: str) -> str:
         return with_unit(self.column(name), self.row("column", name).unit)

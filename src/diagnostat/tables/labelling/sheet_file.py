@@ -19,7 +19,7 @@ def read_labels(given: object) -> list[Label]:
     if isinstance(given, str) and "\n" in given:
         return from_csv(given)
     if not isinstance(given, str | os.PathLike):
-        frame = pd.DataFrame(given)  # type: ignore[call-overload]
+        frame = pd.DataFrame(given)
         return from_grid([list(map(str, frame.columns)), *_texts(frame)])
     if not (path := Path(given)).is_file():
         raise DataError(

@@ -13,7 +13,7 @@ _SCALES = (  # the steps of each, with the spellings of one step between bars
     "moderate|中|中度|中型|普通型 severe|重|重度|重型|重症|严重 "
     "verysevere|critical|极重|极重度|危重|危重型|危重症",
     "verylow|极低|极低危 low|低|低危|低风险|低度 "
-    "intermediate|medium|middle|moderate|中|中等|中危|中风险|中度 high|高|高危|高风险|高度 "
+    "intermediate|medium|mid|middle|moderate|中|中等|中危|中风险|中度 high|高|高危|高风险|高度 "
     "veryhigh|极高|极高危|很高危",
     "well|welldifferentiated|高分化 moderate|moderately|moderatelydifferentiated|中分化 中低分化 "
     "poor|poorly|poorlydifferentiated|低分化 undifferentiated|未分化",
