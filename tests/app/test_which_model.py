@@ -124,5 +124,5 @@ def test_a_survival_model_is_named_with_its_horizons_in_either_language(user):
     built = user.submit(user.open(table, "followed.csv"), "study", **options, **QUICK)
     run = user.submit(built, "predict", lang="zh")
     assert load_model(run.input("model")).outcome.horizons == (12, 24)
-    assert user.facts(run)["Risk by"] == "months = 12, 24"
+    assert user.facts(run)["Risk by"] == "1 year and 2 years"
     assert "基于 followed.csv 的建模研究" in user.page(run, "/files/report.html")
