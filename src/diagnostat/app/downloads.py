@@ -16,7 +16,7 @@ _SUMMARIES = re.compile(
     r"(report|validation)\.(html|docx)|(validation_)?figures/.+|calculator\.html|model\.zip"
     r"|(results|update|validation|markers)\.json|study\.toml|labels\.xlsx"
     r"|regression\.txt|forest\.(png|svg)"
-    r"|(coefficients|joint_tests|assumption|cause_specific|markers|pairs)\.csv"
+    r"|(coefficients|joint_tests|assumption|cause_specific|exposure|subgroups|markers|pairs)\.csv"
     r"|\w+_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
 )
 

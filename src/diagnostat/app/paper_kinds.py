@@ -42,6 +42,11 @@ PAPER_KINDS = {
         {"holdout": 0.3, "select": "univariable"},
         shown=("time", "horizon", "competing", "select", "compare"), required=("time", "horizon"),
     ),
+    "risk_factor": PaperKind(
+        "regress", Note("Risk-factor paper"),
+        Note("One exposure under Models 1 to 3, its quartiles and spline, and subgroups."),
+        shown=("exposure", "adjust", "subgroup"), required=("exposure",),
+    ),
 }
 # fmt: on
 
