@@ -22,7 +22,8 @@ from diagnostat.text.numbers import fixed
 from diagnostat.validation.curves import roc_curve
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.numeric import numeric_calibration
-from diagnostat.wording.phrases import dichotomy_words, model_words, target_words
+from diagnostat.wording.outcomes import dichotomy_words, target_words
+from diagnostat.wording.phrases import model_words
 from diagnostat.wording.study.cohorts import judged_cohorts
 from diagnostat.wording.study.unsaved import unsaved_sentence
 

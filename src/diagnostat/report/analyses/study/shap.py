@@ -17,7 +17,8 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
-from diagnostat.wording.phrases import dichotomy_words, event_words, model_words
+from diagnostat.wording.outcomes import dichotomy_words, event_words
+from diagnostat.wording.phrases import model_words
 
 _MOST_PANELS, _MOST_NAMED = 6, 5
 
