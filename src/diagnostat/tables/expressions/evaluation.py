@@ -136,7 +136,10 @@ class _Evaluator:
 
     def days(self, node: Expression) -> np.ndarray:
         if isinstance(node, ColumnName):
-            readings = dates.read_days(self.table.column(node.name, "text").cells, node.name)
+            cells = self.table.column(node.name, "text").cells
+            counted = pd.to_numeric(cells, errors="coerce") if cells.dtype == "str" else cells
+            is_counted = counted.count() == cells.count()  # a spreadsheet's days, stored as text
+            readings = dates.read_days(counted if is_counted else cells, node.name)
             self.ambiguous += [node.name] * (len(readings) > 1)
             return readings[self.reading]
         if isinstance(node, Constant):
