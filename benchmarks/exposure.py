@@ -1,0 +1,70 @@
+"""A risk-factor paper: its processor time beside R's glm, and how often its tests find nothing.
+
+python benchmarks/exposure.py speed
+python benchmarks/exposure.py null 300
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import print_table, run_r
+from scipy.special import expit
+from survey import processor_time
+
+from diagnostat import regress
+from diagnostat.regression.exposure.request import ExposureRequest, SubgroupRequest
+from diagnostat.regression.formula import Mention
+from diagnostat.regression.model import regress_cohort
+from diagnostat.tables.cohort import prepare_cohort
+
+
+def simulate(rng, rows, numbers, signs, effect):
+    z, g = rng.normal(size=(rows, numbers)), (rng.random((rows, signs)) < 0.4) * 1
+    x = 0.5 * z[:, 0] + rng.normal(size=rows)
+    ill = rng.random(rows) < expit(effect * x + 0.5 * z[:, 0] + 0.5 * g[:, 0] - 1)
+    parts = [pd.DataFrame(z).add_prefix("z"), pd.DataFrame(g).add_prefix("g")]
+    return pd.concat([pd.Series(x, name="x"), *parts], axis=1).assign(ill=ill * 1)
+
+
+def speed():
+    table = simulate(np.random.default_rng(0), 20_000, 4, 8, 0.3)
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(file := Path(folder) / "exposure.csv", index=False)
+        theirs = run_r(Path(__file__).with_suffix(".R"), file)["seconds"]
+    names = list(table)[1:-1]
+    options = {"exposure": "x", "adjust": [["z0", "g0"], names], "subgroup": names[4:]}
+    ours = processor_time(partial(regress, table, "ill", univariable=False, n_jobs=1, **options))
+    print_table(["R, s", "regress, s", "Ratio"], [[theirs, f"{ours:.2f}", f"{theirs / ours:.1f}"]])
+
+
+def rejections(blank, count):
+    """The exposure has no effect. Any blanks depend on the outcome."""
+    rng, found = np.random.default_rng(0), []
+    stage = ((Mention("z0"),), (Mention("g0"),))
+    request = ExposureRequest(Mention("x"), (stage,), subgroups=(SubgroupRequest("g0"),))
+    model = prepare_cohort(simulate(rng, 500, 1, 1, 0), "ill", analysis="regress")
+    for _ in range(count):
+        table = simulate(rng, 500, 1, 1, 0)
+        if blank:
+            table[blank] = table[blank].mask(rng.random(500) < 0.15 + 0.15 * table["ill"])
+        model.values[:], model.y[:] = table[["x", "z0", "g0"]], table["ill"]
+        options = {"imputations": 5, "univariable": False, "n_jobs": 1}
+        study = regress_cohort(model, exposure=request, **options).exposure
+        tests = study.models[-1].trend.p, study.subgroups[0].p_interaction
+        found.append([*tests, study.curve.nonlinearity.p])
+    return [
+        blank or "none",
+        *(f"{100 * each:.1f}" for each in np.mean(np.less(found, 0.05), axis=0)),
+    ]
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "speed":
+        speed()
+    else:
+        rows = [rejections(blank, int(sys.argv[2])) for blank in ("", "z0", "x")]
+        print_table(["Blanks in", "Trend, %", "Interaction, %", "Non-linearity, %"], rows)
