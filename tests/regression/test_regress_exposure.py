@@ -1,5 +1,7 @@
 """One exposure: its models, quantiles, spline and subgroups, against statsmodels and identities."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from designed import DATA, IDLE, english_in_chinese_report, report_text
 from numpy.testing import assert_allclose
 
 from diagnostat import DataError, regress, write_regression
+from diagnostat.wording.relabelled import relabelled
 
 STAGES = [["smoker"], ["race", "log(crp)"]]
 SURVEY = {"weights": "wt", "psu": "unit", "survey_strata": "stratum"}
@@ -137,6 +140,24 @@ def test_the_printed_cuts_are_those_used_and_ties_merge_groups(table):
     cuts = [float(each.split("–")[-1].lstrip("≤")) for each in study.groups.ranges[:-1]]
     sizes = pd.cut(given["dose"], [-1, *cuts, np.inf]).value_counts(sort=False)
     assert [each.patients for each in study.counts] == list(sizes)
+
+
+def test_only_ordered_levels_have_a_trend(table):
+    stages = table["grade"].map({1: "mild", 2: "moderate", 3: "severe"})
+    trend = peer(table, "grade + age").pvalues["grade"]
+    for given, options in ((stages, {"reference": {"x": "severe"}}), (table["grade"], {})):
+        found = fit(table.assign(x=given), exposure="x", adjust="age", **options).exposure_table
+        assert found["p_trend"].iloc[-1] == pytest.approx(trend)
+    assert list(found["comparison"][-2:]) == ["2 vs 1", "3 vs 1"]
+    codes = fit(table.assign(x=table["grade"]), exposure="x", adjust="age", categorical="x")
+    assert codes.exposure_table["p_trend"].isna().all()
+
+
+def test_the_authors_labels_reach_every_table(table):
+    labels = "column,level,name\nage,,Years\ncrp,,CRP\nsmoker,,Smoking\nsmoker,1,Current\n"
+    text = report_text(relabelled(fit(table, subgroup=["smoker", "crp"], labels=labels)))
+    assert "Years" in text and "Current" in text
+    assert not re.search(r"\b(?:age|smoker|crp)\b", text)
 
 
 def test_a_chance_interaction_is_no_finding():

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from pkgutil import resolve_name
 
 import numpy as np
@@ -133,13 +132,13 @@ class Regression(Printable):
         return float(self.subjects.y[:, 0].sum()) if self.facts.has_time else None
 
     @property
-    def time_varying(self) -> list[str]:
-        """The variables that change between the intervals of some patient's follow-up."""
+    def time_varying(self) -> dict[str, int]:
+        """The variables that change between intervals, and in how many patients each does."""
         if not self.response.is_split:
-            return []
+            return {}
         by_patient = pd.DataFrame(self.cohort.values).groupby(self.response.patients)
-        changes = (by_patient.max() > by_patient.min()).any()
-        return [each.name for each in compress(self.cohort.variables, changes)]
+        changes = (by_patient.max() > by_patient.min()).sum().tolist()
+        return {each.name: n for each, n in zip(self.cohort.variables, changes, strict=True) if n}
 
     @cached_property
     def weighted_outcome(self) -> pd.DataFrame | None:

@@ -10,8 +10,10 @@ from diagnostat.errors import DataError
 from diagnostat.regression.exposure.request import SubgroupRequest
 from diagnostat.regression.sample import Sample
 from diagnostat.regression.terms import Factor
+from diagnostat.tables.typing.grades import in_natural_order
+from diagnostat.tables.typing.variables import means_absent
 
-_FEW_VALUES = 5  # a number with no more, such as a stage, has a subgroup for each
+_FEW_VALUES = 5  # a number with no more, such as a stage, has a group for each
 _MOST_SUBGROUPS = 12
 
 
@@ -21,6 +23,7 @@ class Grouped(Factor):
     is_cut_below: bool = True  # whether a value at a cut belongs to the group below it
     titles: tuple[str, ...] = ()  # of the groups, if not their ranges
     scores: tuple[float, ...] = ()  # one column with each group's score replaces the dummies
+    is_exact: bool = False  # each group is one value
 
     @property
     def ranges(self) -> tuple[str, ...]:
@@ -68,38 +71,47 @@ def by_quantile(sample: Sample, position: int, count: int) -> Grouped:
     return Grouped(sample.variables[position], position, "groups", cuts=tuple(cuts), titles=names)
 
 
+def by_value(sample: Sample, position: int) -> Grouped | None:
+    """A group for each value of a number, if it has few."""
+    if len(values := _recorded(sample, position).tolist()) > _FEW_VALUES:
+        return None
+    titles, cuts = tuple(f"{value:.10g}" for value in values), tuple(values[:-1])
+    variable = sample.variables[position]
+    return Grouped(variable, position, "groups", cuts=cuts, titles=titles, is_exact=True)
+
+
 def trend_of(factor: Factor, sample: Sample) -> Grouped | None:
-    """Each group has its median as its score. Levels have a trend only if they are numbers."""
+    """A group's score is its median. Levels are scored by rank, if they have an order."""
     if len(factor.levels) < 3:
         return None
     if isinstance(factor, Grouped):
         codes, cells = group_codes(factor, sample), sample.values[:, factor.position]
         medians = (float(np.median(cells[codes == k])) for k in range(len(factor.levels)))
         return replace(factor, function="trend", scores=tuple(medians))
-    try:
-        scores = tuple(map(float, factor.levels))
-    except ValueError:
+    name, (first, *others) = factor.variable.name, factor.levels
+    order = in_natural_order(name, factor.levels)
+    if not order and means_absent(first) and (rest := in_natural_order(name, others)):
+        order = [first, *rest]
+    if not order:
         return None
+    scores = tuple(float(order.index(level)) for level in factor.levels)
     between = tuple(k + 0.5 for k in range(factor.width))
     return Grouped(factor.variable, factor.position, "trend", cuts=between, scores=scores)
 
 
 def subgroup_factor(request: SubgroupRequest, sample: Sample) -> Factor:
     position = [each.name for each in sample.variables].index(request.column)
-    variable, values = sample.variables[position], _recorded(sample, position)
+    variable = sample.variables[position]
     if variable.levels and request.cuts:
         raise DataError(
             "Column {name!r} is a category, so it cannot be cut. Give `subgroup` its name alone.",
             name=variable.name,
         )
-    factor, grouped = Factor(variable, position), Grouped(variable, position, "groups")
+    factor = Factor(variable, position)
     if request.cuts:
-        factor = replace(grouped, cuts=request.cuts, is_cut_below=request.is_cut_below)
-    elif not variable.levels and len(values) <= _FEW_VALUES:
-        names = tuple(f"{value:.10g}" for value in values)
-        factor = replace(grouped, cuts=tuple(values[:-1].tolist()), titles=names)
+        factor = Grouped(variable, position, "groups", (), request.cuts, request.is_cut_below)
     elif not variable.levels:
-        factor = replace(by_quantile(sample, position, 2), titles=())
+        factor = by_value(sample, position) or replace(by_quantile(sample, position, 2), titles=())
     codes = group_codes(factor, sample)
     filled = len(np.unique(codes[~np.isnan(codes)]))
     if not 2 <= filled == len(factor.levels) <= _MOST_SUBGROUPS:

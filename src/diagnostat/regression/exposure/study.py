@@ -78,7 +78,9 @@ class ExposureTerms:
                 "The `reference` of {name!r} is outside its recorded values. Give one among them.",
                 name=factor.variable.name,
             )
-        groups = grouping.by_quantile(sample, factor.position, request.quantiles or _USUAL_GROUPS)
+        groups = None if request.quantiles else grouping.by_value(sample, factor.position)
+        count = request.quantiles or _USUAL_GROUPS
+        groups = groups or grouping.by_quantile(sample, factor.position, count)
         spline = _spline(sample, factor) if distinct >= _FEWEST_FOR_CURVE else None
         return cls(request, factor, groups, spline, subgroups)
 

@@ -185,6 +185,10 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
                 median=numbers.quantity(median),
             )
         )
+    parts += [
+        say("The value of {name} changed during follow-up in {n:,}.", name=name, n=n)
+        for name, n in list(result.time_varying.items())[:_MOST_FINDINGS]
+    ]
     if incomplete:
         share = numbers.percent(incomplete / len(result.subjects.y))
         parts.append(

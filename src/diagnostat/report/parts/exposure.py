@@ -35,15 +35,16 @@ def exposure_methods(result: Regression, say: Say) -> Iterator[str]:
     yield say("The exposure was {name}.", name=study.factor.label)
     yield from tables.adjustments(study.models, say)
     yield say("Every model used the same patients.") * (len(study.models) > 1)
-    if isinstance(study.groups, Grouped):
+    trend = say("The test for trend entered its levels as numbers.")
+    if isinstance(study.groups, Grouped) and study.groups.is_exact:
+        yield say("The exposure was entered as a number, and with a group for each value.")
+    elif isinstance(study.groups, Grouped):
         yield say(
             "The exposure was entered as a number, and in {count} groups cut at its quantiles.",
             count=len(study.groups.levels),
         )
         yield say("The quantiles were weighted.") * bool(result.design.weights)
         trend = say("The test for trend gave each patient the median of their group.")
-    else:
-        trend = say("The test for trend entered its levels as numbers.")
     yield trend * bool(study.models[0].trend)
     if study.curve:
         yield say(

@@ -140,7 +140,7 @@ def _model_rows(result: Regression, study: ExposureStudy, k: int, say: Say) -> I
             *cells(m.own.estimates[k] for m in models),
         ]
     labels = list(groups.levels)
-    if isinstance(groups, Grouped):
+    if isinstance(groups, Grouped) and not groups.is_exact:
         pairs = zip(labels, groups.ranges, strict=True)
         labels = [say("{group} ({span})", group=group, span=span) for group, span in pairs]
     for at, (label, count) in enumerate(zip(labels, study.counts, strict=True)):
@@ -167,8 +167,16 @@ def _fit_notes(result: Regression, fits: Sequence[FactorEffects | None], say: Sa
     found = [each for each in fits if each]
     yield say.note(result.facts.effect.key)
     yield from designs.table_notes(result, say)
+    yield from _group_notes(result, found, say)
+
+
+def _group_notes(result: Regression, found: Sequence[FactorEffects], say: Say) -> Iterator[str]:
     if result.design.weights:
         yield say("Counts are not weighted.")
+    if result.time_varying:
+        yield say("A patient is counted in each group that they were ever in.")
+    elif len(result.subjects.y) > result.patients:
+        yield say("Counts are of records, and not of patients.")
     if any(each.is_penalised for each in found):
         yield say("Some estimates are penalised, because the data were separated.")
     if any(math.isnan(each.coef) for fit in found for each in fit.estimates):
@@ -183,12 +191,7 @@ def subgroup_notes(result: Regression, study: ExposureStudy, say: Say) -> Iterat
             "Patients with no record of {names} are in none of that variable's subgroups.",
             names=say.listing(blank),
         )
-    if result.design.weights:
-        yield say("Counts are not weighted.")
-    if any(each.is_penalised for by in study.subgroups for each in by.effects):
-        yield say("Some estimates are penalised, because the data were separated.")
-    if any(math.isnan(e.coef) for by in study.subgroups for f in by.effects for e in f.estimates):
-        yield say("A dash marks what could not be estimated.")
+    yield from _group_notes(result, [each for by in study.subgroups for each in by.effects], say)
 
 
 def contrast_label(result: Regression, each: Estimate, say: Say) -> str:
