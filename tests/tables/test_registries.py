@@ -387,6 +387,15 @@ def test_dates_of_death_and_of_last_contact(write):
     )
 
 
+def test_the_gdcs_rows_for_other_diagnoses_have_no_time_and_need_none():
+    main = read("split_time").assign(case_id=lambda t: "C" + t.index.astype(str), primary="true")
+    other = main[main.vital_status == "Alive"].assign(primary="false", age=30)
+    table = pd.concat([other.assign(days_to_last_follow_up=np.nan), main, main[::2]])
+    options = {"outcome": "vital_status", "time": "days_to_death", "predictors": TREATED}
+    result = settled(table, "split_time", **options)
+    assert ratio(result, "treated") == pytest.approx(0.3802, abs=1e-4)
+
+
 def test_a_last_visit_before_the_death_is_not_its_time():
     table = read("split_time")
     table["days_to_last_follow_up"] = table.days_to_last_follow_up.fillna(table.days_to_death // 2)

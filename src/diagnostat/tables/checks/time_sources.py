@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from diagnostat.errors import Choice, DataError, Question, listing
 from diagnostat.messages import Note
@@ -18,6 +19,8 @@ from diagnostat.tables.checks.sample import accept
 from diagnostat.tables.expressions.dates import read_days
 from diagnostat.tables.outcome import follow_up_times, is_dated
 from diagnostat.tables.reading import Table
+from diagnostat.tables.roles.names import named_as_identifier
+from diagnostat.tables.roles.patients import find_patients
 from diagnostat.tables.roles.time_names import (
     is_calendar_name,
     is_duration_name,
@@ -157,8 +160,20 @@ class TimeColumn:
         choices.append(Choice(label, {"accept": [self.name], "exclude": [other]}))
         return ReadTimes(guess, Question("split_time", (self.name, other), message, (*choices,)))
 
+    def _one_row_each(self, times: np.ndarray) -> np.ndarray:
+        """A row for each patient, with a time if any has one, as a second diagnosis's may not."""
+        names = filter(named_as_identifier, self._beside.columns)
+        identifiers = {name: self.table.column(name).cells.iloc[self.rows] for name in names}
+        patients = find_patients(self.table, self.rows, None, identifiers)[1]
+        if patients is None:
+            return np.ones(len(times), dtype=bool)
+        order = np.argsort(np.isnan(times), kind="stable")
+        return ~pd.Index(patients[order]).duplicated()[np.argsort(order)]
+
     def about_blanks(self, times: np.ndarray) -> Question | None:
         known = ~np.isnan(self.ended)
+        if np.isnan(times[known]).any():
+            known &= self._one_row_each(times)
         blank, ended = np.isnan(times[known]), self.ended[known] == 1
         if not outcomes_differ(blank, ended):
             return None
