@@ -70,7 +70,8 @@
     if (!field.levels.length) return { ...judged(field, found), shown: Number(found.toPrecision(4)) };
     const value = field.levels.findIndex(([own]) => own === found);
     if (value >= 0) return { value, shown: field.levels[value][1] };
-    return field.other < 0 ? { fault: words.rare } : { value: field.other, remark: words.rare, isFar: true };
+    const remark = words.rare;
+    return field.other < 0 ? { fault: remark } : { value: field.other, remark, isFar: true };
   }
 
   // The equation
