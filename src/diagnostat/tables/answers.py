@@ -53,8 +53,8 @@ class Answers(Meanings, FileReading, total=False):
 
 KEYWORDS, READING = tuple(Meanings.__annotations__), tuple(FileReading.__annotations__)
 _ABOUT_THIS_TABLE = ("accept", "where", *OF_ROWS)
-# Cohorts may be frames, and new ones replace a plan's.
-_LISTS = {each.keyword for each in OPTIONS if each.is_repeatable} - {"validate_on"}
+# Cohorts may be frames, and new ones replace a plan's. Each entry of `adjust` is a list.
+_LISTS = {each.keyword for each in OPTIONS if each.is_repeatable} - {"validate_on", "adjust"}
 
 
 class Repeated(str):
