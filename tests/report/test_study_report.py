@@ -81,7 +81,7 @@ def test_every_figure_is_saved_in_four_formats_and_embedded(written):
     }
     for stem in stems:
         assert all(
-            round(Image.open(f"{stem}.{kind}").info["dpi"][0]) == 300 for kind in ("png", "tiff")
+            round(Image.open(f"{stem}.{kind}").info["dpi"][0]) == 600 for kind in ("png", "tiff")
         )
         assert Path(f"{stem}.pdf").read_bytes().startswith(b"%PDF")
     assert Page(written / "report.html").source.count("<svg") == len(stems)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from diagnostat.judging.existing_score import ScoreComparison
 from diagnostat.serving.external import ExternalValidation
+from diagnostat.text.cohort_names import VALIDATION_SET
 from diagnostat.text.language import Say
 from diagnostat.wording.phrases import LEVEL
 
@@ -46,6 +47,8 @@ def _comparison(score: ScoreComparison, say: Say, cohort: str | None = None) -> 
         if cohort is None
         else say("In the {n:,} patients of “{cohort}” who had it", n=n, cohort=cohort)
     )
+    if cohort is VALIDATION_SET:
+        among = say("In the {n:,} patients of the validation set who had it", n=n)
     figures = say(
         "{among}, its {measure} was {own} and the model's was {ours}.",
         among=among,

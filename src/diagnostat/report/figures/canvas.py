@@ -69,7 +69,8 @@ def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **plac
     """The curves keep their names too, so that whoever has the axis can move the legend."""
     for handle, name in zip(handles, names, strict=True):
         handle.set_label(name)
-    return ax.legend(handles, names, **{"fontsize": 7.5, "handlelength": 2.6} | place)
+    place = {"fontsize": 7.5, "handlelength": 2.6, **place}
+    return ax.legend(handles, names, **place)
 
 
 @cache

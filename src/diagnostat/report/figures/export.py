@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from joblib import delayed
+from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
@@ -114,7 +115,8 @@ def _vectors(figure: Figure) -> Formats:
     unsigned = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     FigureCanvasSVG(figure).print_figure(svg := io.BytesIO(), format="svg", metadata=unsigned)
     unsigned = dict.fromkeys(("Creator", "Producer", "CreationDate"))
-    FigureCanvasPdf(figure).print_figure(pdf := io.BytesIO(), format="pdf", metadata=unsigned)
+    with rc_context({"pdf.fonttype": 42}):  # TrueType
+        FigureCanvasPdf(figure).print_figure(pdf := io.BytesIO(), format="pdf", metadata=unsigned)
     # Text stays text, in the reader's fonts. Naming this fallback in the style is slow.
     families = rb'(<text style="[^"]*font-family: [^;"]*)'
     return {

@@ -1,6 +1,7 @@
 """Figures of relative importance: shares with their intervals, and dominance."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -66,7 +67,9 @@ def draw_conditional_dominance(result: Importance, ax: Axes, say: Say = _ENGLISH
     leaders, rest = gains.iloc[:_MOST_LINES], gains.iloc[_MOST_LINES:]
     marked = len(gains) <= MOST_BARS
     lines = [
-        ax.plot(row.dropna(), **(dot(k) | {"ms": 3} if marked else {}) | line(k), lw=1.4)[0]
+        ax.plot(
+            row.dropna(), **(dot(k) if marked else {}) | line(k) | dict[str, Any](ms=3, lw=1.4)
+        )[0]
         for k, (_, row) in enumerate(leaders.iterrows())
     ]
     names = wrapped(gains.index[: _MOST_LINES + 1], _NAME_WIDTH - 6)

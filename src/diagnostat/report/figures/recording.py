@@ -5,15 +5,20 @@ that once, rather than once for each format.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import FigureCanvasBase, GraphicsContextBase, RendererBase
+from matplotlib.backends.backend_pdf import GraphicsContextPdf
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, TransformedPath
 
 POINTS_PER_INCH = 72
-DPI = 300
+DPI = 600  # the least that journals accept for line art
 
 Step = Callable[[RendererBase, Affine2D], object]  # given the target, and points to its pixels
 
@@ -80,6 +85,14 @@ class Recorder(RendererBase):
 
         def step(to: RendererBase, scale: Affine2D) -> None:
             across, up = scale.transform((x, y))
+            if isinstance(to.new_gc(), GraphicsContextPdf) and not _is_embeddable(s):
+                size = prop.get_size_in_points() / text_to_path.FONT_SCALE * _zoom(to)
+                placed = Affine2D().scale(size).rotate_deg(angle).translate(across, up)
+                own = pen(to, scale)
+                own.set_linewidth(0)
+                corners, codes = text_to_path.get_text_path(prop, s)
+                to.draw_path(own, Path(corners, codes), placed, own.get_rgb())
+                return
             place = to.get_canvas_width_height()[1] - up if to.flipy() else up
             to.draw_text(pen(to, scale), across, place, s, prop, angle, ismath, mtext)
 
@@ -113,6 +126,17 @@ class _Replay(Artist):
         scale = Affine2D().scale(_zoom(renderer))
         for step in self.steps:
             step(renderer, scale)
+
+
+def _is_embeddable(text: str) -> bool:
+    """Whether a PDF can hold it in TrueType. Chinese is drawn as outlines instead, because
+    matplotlib can embed that font only as Type 3, which publishers refuse."""
+    return _latin_characters().issuperset(map(ord, text))
+
+
+@cache
+def _latin_characters() -> frozenset[int]:
+    return frozenset(get_font(findfont("DejaVu Sans")).get_charmap())
 
 
 def _zoom(renderer: Any) -> float:

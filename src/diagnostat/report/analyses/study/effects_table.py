@@ -105,7 +105,7 @@ def _by_category(result: StudyResult, effects: pd.DataFrame, heading: str, say: 
 
 def _cells(result: StudyResult, effects: pd.DataFrame, say: Say) -> list[str]:
     form, limits = effect_form(result.cohort.outcome), effects[["estimate", "lower", "upper"]]
-    return [say.note(interval(*each, form)) for each in limits.itertuples(index=False)]
+    return [say.note(interval(at, low, high, form)) for at, low, high in limits.to_numpy()]
 
 
 def _key(
