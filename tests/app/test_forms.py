@@ -125,6 +125,7 @@ def test_the_command_line_takes_every_field(name):
         }
     )
     form["predictors"], form["outcome"], form["formula"] = "2", "6", "."
+    form["quantiles"] = "4"
     for field in (f for f in fields if f.kind.shape == "pairs"):
         form[field.keyword] = "a b=1,5"
     options, problem = forms.read_form(fields, form, COLUMNS)

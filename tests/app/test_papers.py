@@ -28,20 +28,27 @@ def table(user):
     return user.post(f"/runs/{run.id}/table", where=CRITERIA, derive="\n".join(DERIVED))
 
 
+def address(paper):
+    goal = PAPER_KINDS[paper].goal if paper in PAPER_KINDS else "study"
+    return f"/options?goal={goal}&paper={paper}"
+
+
 def form_of(user, run, paper):
-    return Form(user.page(run, f"/options?goal=study&paper={paper}")).values
+    return Form(user.page(run, address(paper))).values
 
 
 def send(user, run, paper, labels=(), **changes):
     """`labels` has the cells to type, by the line's column and level."""
     names, form = [each["name"] for each in run.preview()["columns"]], form_of(user, run, paper)
-    changes |= {key: names.index(changes[key]) for key in ("outcome", "time") if key in changes}
+    changes |= {
+        key: names.index(changes[key]) for key in ("outcome", "time", "exposure") if key in changes
+    }
     keys = [tuple(json.loads(key)[1:]) for key in form["label_key"]]
     for key, cells in dict(labels).items():
         for part, text in cells.items():
             form[f"label_{part}"][keys.index(key)] = text
     form |= {"predictors": list(map(names.index, PREDICTORS)), **FAST, **changes}
-    return user.post(f"/runs/{run.id}/options?goal=study&paper={paper}", **form)
+    return user.post(f"/runs/{run.id}{address(paper)}", **form)
 
 
 def word_text(user, run):
@@ -55,7 +62,7 @@ def word_text(user, run):
 def test_a_papers_settings_are_in_view_and_leave_with_it(user, table, name):
     paper = PAPER_KINDS[name]
     assert {*paper.settings, *paper.shown} <= {each.keyword for each in GOALS[paper.goal].fields}
-    unfolded = Form(user.page(table, f"/options?goal=study&paper={name}").partition("<details")[0])
+    unfolded = Form(user.page(table, address(name)).partition("<details")[0])
     for keyword, value in paper.settings.items():
         wanted = value if isinstance(value, list) else [value]
         assert set(filter(None, unfolded.values[keyword])) == set(map(str, wanted))
@@ -109,6 +116,20 @@ def test_the_prognosis_paper(user, table):
     text = word_text(user, send(user, refused, "prognosis", {("", ""): {"name": "death"}}, **given))
     for words in ("Cox", "nomogram", "5-year", "risk of death", "Validation set"):
         assert words in text
+
+
+def test_the_risk_factor_paper(user, table):
+    given = {"outcome": "并发症", "event": "有", "exposure": "ALB", "subgroup": "分期"}
+    labels = {
+        ("ALB", ""): {"name": "Albumin"},
+        ("分期", ""): {"name": "Stage"},
+        ("NLR", ""): {"name": "Ratio"},
+    }
+    run = send(user, table, "risk_factor", labels, adjust="年龄\nNLR，分期", **given)
+    text = word_text(user, run)
+    assert "Model 3" in text and not any(raw in text for raw in ("ALB", "分期", "NLR"))
+    assert Form(user.page(run, "/options")).values["adjust"][0].split() == ["年龄", "NLR,", "分期"]
+    assert not user.links(run, "patient-downloads")
 
 
 def test_a_sheet_fills_in_the_screen_and_a_slip_can_be_corrected_there(user, table):

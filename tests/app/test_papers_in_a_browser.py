@@ -33,6 +33,14 @@ def test_a_prognosis_paper_is_made_from_lists(browser, tmp_path):
         settle(page)
         expect(page.locator("#columns")).to_contain_text("随访月数")
         press(page, "#continue")
+        press(page, "#risk_factor")
+        for column in ("年龄", "分期", None, "ALB"):
+            if column:
+                page.select_option("#adjust-picker select", column)
+            else:
+                page.click("#adjust-picker button")
+        expect(page.locator("#adjust")).to_have_value("年龄, 分期\nALB")
+        press(page, ".steps a[data-to=goal]")
         press(page, "#prognosis")
         fill_in(page, outcome="死亡", event="是", time="随访月数")
         expect(page.locator("#horizon")).to_have_value("12, 36, 60")

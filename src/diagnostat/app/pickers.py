@@ -14,6 +14,7 @@ class Picker(NamedTuple):
 
     columns: Literal["all", "numbers", "categories", "grades"]  # grades are the outcome's labels
     parts: tuple[str, ...] = ()
+    is_list: bool = False  # each column that is picked joins the last line
 
 
 PICKERS = {
@@ -31,6 +32,8 @@ PICKERS = {
     "convert": Picker("numbers", ("=", "x*", "number")),
     "valid": Picker("numbers", ("=", "number", "..", "number")),
     "accept": Picker("all"),
+    "adjust": Picker("all", is_list=True),
+    "subgroup": Picker("all"),
     "competing": Picker("grades"),
     "where": Picker("all", ("test", "level")),
 }

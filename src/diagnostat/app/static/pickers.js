@@ -74,11 +74,18 @@ function setUpPicker(picker) {
     written = null;
     write();
   };
-  first.addEventListener("change", begin);
+  const extend = () => {
+    area.value += (/(^|\n) *$/.test(area.value) ? "" : ", ") + first.value;
+    first.value = "";
+    another.hidden = false;
+  };
+  const isList = picker.matches("[data-list]");
+  first.addEventListener("change", isList ? extend : begin);
   for (const name of ["input", "change"]) rest.addEventListener(name, write);
   another.addEventListener("click", () => {
     first.value = "";
-    begin();
+    if (isList) area.value = `${area.value.trim()}\n`;
+    else begin();
     first.focus();
   });
   if (kind === "grades") one("#outcome").addEventListener("change", offer);
