@@ -9,10 +9,7 @@ from diagnostat.models.registry import title
 from diagnostat.text.language import Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.text.numbers import matching, percent, quantity
-from diagnostat.wording.outcomes import dichotomy_words as dichotomy_words
-from diagnostat.wording.outcomes import event_words as event_words
-from diagnostat.wording.outcomes import horizon_words as horizon_words
-from diagnostat.wording.outcomes import target_words as target_words
+from diagnostat.wording.outcomes import horizon_words, target_words
 
 LEVEL = 0.95
 _CALIBRATED_SURVIVAL = Phrase(
