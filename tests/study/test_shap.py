@@ -122,7 +122,9 @@ def test_a_saved_models_contributions_sum_to_its_calibrated_log_odds(name, tmp_p
     table, result = fitted()
     save_model(result.model, tmp_path / "model.zip")
     new = table.head(12).assign(age=[*table["age"][:11], 9999])
-    found = predict_table(load_model(tmp_path / "model.zip"), new, name, explain=True).table
+    predicted = predict_table(load_model(tmp_path / "model.zip"), new, name, explain=True)
+    assert any(note.endswith("add up to the predicted log odds.") for note in predicted.notes)
+    found = predicted.table
     total = found["baseline"] + found.filter(like="contribution:").sum(axis=1)
     assert_allclose(total, logit(found["risk"]), atol=1e-5)
     assert total.isna().tolist() == [False] * 11 + [True]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.equation.effects import Explanation
+from diagnostat.equation.equation import Equation
 from diagnostat.errors import listing
 from diagnostat.fitted.model import DiagnosticModel, NewPatients
 from diagnostat.fitted.shap import require_explainable
@@ -97,6 +98,14 @@ def predict_table(
             )
         )
     notes += value_notes(saved, new.values[~new.refused], used)
+    if explain and not isinstance(saved.models[saved.resolve(model)], Equation):
+        notes.append(
+            Note(
+                "The contributions are SHAP values. With the baseline, they add up to the "
+                "predicted {scale}.",
+                scale=saved.family.facts.score,
+            )
+        )
     return Predicted(
         pd.concat([carried, pd.DataFrame(added)], axis=1),
         explanation,
