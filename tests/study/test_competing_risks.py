@@ -128,7 +128,7 @@ def test_new_patients_must_have_their_competing_events_recorded(studied):
 
 @pytest.mark.parametrize("time", ["time", "tied"])
 def test_regress_gives_crr_and_both_causes_cox_models(time):
-    result = regress(TABLE, "status", time=time, competing=2, predictors=["a", "b", "c"], n_jobs=1)
+    result = regress(TABLE[["a", "b", "c", time, "status"]], "status", time=time, competing=2)
     expected = FROM_R[time]
     assert_allclose(result.table["subdistribution_hazard_ratio"], np.exp(expected["coef"]))
     assert_allclose(result.table["se"], expected["se"], atol=1e-8)

@@ -9,12 +9,12 @@ _ENDINGS = (Note("Censored"), Note("Event"), Note("Competing event"))
 
 def competing(y: np.ndarray) -> np.ndarray:
     """Whether each row had a competing event. None did if `y` has only two columns."""
-    return np.any(y[:, 2:] == 1, axis=1)
+    return y[:, 2] == 1 if y.shape[1] > 2 else np.zeros(len(y), dtype=bool)
 
 
 def censored(y: np.ndarray) -> np.ndarray:
     """Whether each row's follow-up ended with no event of either kind."""
-    return ~np.any(y[:, 1:] == 1, axis=1)
+    return (y[:, 1] != 1) & ~competing(y)
 
 
 def swapped(y: np.ndarray) -> np.ndarray:

@@ -44,8 +44,8 @@ def causes_tables(result: Regression, say: Say) -> Iterator[TableBlock]:
         header += [say("{effect} ({level:g}% CI)", effect=effect.abbreviation, level=level), "P"]
         over += [say.note(title)] * 2
         for cells, (_, row) in zip(rows, table.iterrows(), strict=True):
-            shown = interval(*(row[effect.column + end] for end in ENDS), form="ratio")
-            cells += [say.note(shown), _p(row["p"])]
+            ratio, lower, upper = (row[effect.column + end] for end in ENDS)
+            cells += [say.note(interval(ratio, lower, upper, "ratio")), _p(row["p"])]
     meanings = say(
         "A subdistribution hazard ratio (sHR) says whether the cumulative incidence of the event "
         "is higher or lower. A cause-specific hazard ratio (HR) compares the rates among patients "
