@@ -44,14 +44,15 @@ def entry_question(sample: CheckedRows, beside: Beside, names: list[str]) -> Que
         time=time,
     )
     choices = []
-    if sample.analysis.takes_design:
+    if sample.analysis.takes_design and not sample.outcome.competing:
         choices += [
             Choice(Note("Yes: each patient is at risk from {name!r}", name=each), {"entry": each})
             for each in names[:3]
         ]
     options = as_new_time(beside.table, span(name, [time]), [time])
-    if sample.analysis.predicts:  # the horizon was on the other clock
-        options["horizon"] = usual_horizon(y[:, 0] - beside.numbers[name], y[:, 1])
+    lengths, horizons = y[:, 0] - beside.numbers[name], sample.outcome.horizons
+    if sample.analysis.predicts and not 0 < max(horizons, default=0) < np.nanmax(lengths):
+        options["horizon"] = usual_horizon(lengths, y[:, 1])  # theirs was on the other clock
     choices += [
         Choice(Note("Yes: count each patient's follow-up from then"), options),
         accept(name, Note("No: everyone was followed from time 0")),

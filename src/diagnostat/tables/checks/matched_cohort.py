@@ -43,7 +43,7 @@ def _question(
         exposure=exposure,
     )
     choices = []
-    if sample.analysis.takes_strata:
+    if sample.analysis.takes_strata and not (sample.outcome and sample.outcome.competing):
         label = Note("Yes: compare within sets, by a stratified Cox model")
         choices.append(Choice(label, {"strata": name}))
     if is_whole:

@@ -120,7 +120,7 @@ def _intervals(found: Histories, analysis: Capabilities) -> Question | None:
     )
     label = Note("Use each patient's first values and whole follow-up")
     choices = [Choice(label, found.first_rows(name))]
-    if analysis.takes_design:
+    if analysis.takes_design and not found.outcome.competing:
         label = Note("Each row is at risk from its start, with the values that held then")
         choices.insert(0, Choice(label, {"entry": name}))
     return Question("start_stop", (found.key, name), message, tuple(choices))
@@ -137,7 +137,7 @@ def _repeated(found: Histories, predictors: Sequence[str]) -> Question | None:
     (only, main), visit = _main_rows(found), _visit_column(found)
     varying = found.varying(predictors, main)
     message = Note(
-        "The rows of each {key!r} repeat one outcome, so {patients} events would be counted as "
+        "The rows of each {key!r} repeat one outcome, so {patients} outcomes would be counted as "
         "{rows}, and patients with more rows would count for more.",
         key=found.key,
         patients=patients,

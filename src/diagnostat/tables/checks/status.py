@@ -8,6 +8,7 @@ from diagnostat.errors import Choice, Question, first_few, listing
 from diagnostat.messages import Note
 from diagnostat.tables.checks.leaks import area_between
 from diagnostat.tables.checks.sample import accept
+from diagnostat.tables.roles.rare import FEWEST_PATIENTS, may_be_personal
 from diagnostat.tables.roles.time_names import (
     is_censoring_name,
     is_survivor_name,
@@ -134,7 +135,9 @@ def several_statuses(
     name: str, sizes: Mapping[str, int], event: str | None, unknown: Sequence[Choice]
 ) -> Question:
     """`unknown` are the choices that read some labels as a missing outcome."""
-    labels = list(sizes)
+    counted, strays = sizes, [label for label in sizes if label != event and is_stray(label, sizes)]
+    sizes = {label: size for label, size in sizes.items() if label not in strays}
+    labels = sorted(sizes, key=sizes.__getitem__, reverse=True)  # merged into the commonest
     censored = [label for label in labels if means_censored(label)]
     reasons = []
     if "0" in labels and event in (None, "0"):
@@ -146,8 +149,7 @@ def several_statuses(
     if censored:
         choices = list(_readings(name, sizes, event, censored))
     else:  # such as 1, 2 and 3, of which any may be censoring
-        common = sorted(labels, key=sizes.__getitem__, reverse=True)
-        guesses = [each for each in common if each != event][:3]
+        guesses = [each for each in labels if each != event][:3]
         choices = [each for guess in guesses for each in _readings(name, sizes, event, [guess])]
     choices += [
         Choice(
@@ -163,11 +165,26 @@ def several_statuses(
         "if it prevents the one that you study, as death from another cause does. Treating it as "
         "censoring makes risks too high.",
         name=name,
-        count=len(labels),
-        labels=tally(sizes),
+        count=len(counted),
+        labels=tally(counted),
     )
     ordered = (*reasons, *choices) if first else (*choices, *reasons)
+    if strays:
+        unread = Note("{labels} means that the outcome is not known", labels=listing(strays))
+        ordered = tuple(
+            Choice(
+                Note("{first}; {second}", first=each.label, second=unread),
+                {**each.options, "missing": [f"{name}={label}" for label in strays]},
+            )
+            for each in ordered
+        )
+        unknown = unknown if not ordered else ()
     return Question("competing_events", (name,), message, (*unknown, *ordered))
+
+
+def is_stray(label: str, sizes: Mapping[str, int]) -> bool:
+    """A remark about one or two patients, which must not become a class of the outcome."""
+    return sizes[label] < FEWEST_PATIENTS and may_be_personal(label) and not means_censored(label)
 
 
 def _offered(sizes: Mapping[str, int], event: str | None, censored: Sequence[str]) -> list[str]:
@@ -186,9 +203,9 @@ def _readings(
     name: str, sizes: Mapping[str, int], event: str | None, censored: Sequence[str]
 ) -> Iterator[Choice]:
     """With these labels as censoring, each other as the event, and then all of them as one."""
-    ended = sorted((each for each in sizes if each not in censored), key=lambda e: e != event)
+    ended = sorted(sizes.keys() - censored, key=lambda e: (e != event, -sizes[e], e))
     for label in _offered(sizes, event, censored) if len(ended) > 1 else ():
-        rivals = [each for each in ended if each != label]
+        rivals = [each for each in sizes if each in ended and each != label]
         said = Note(
             "{label!r} is the event, {rivals} competes with it, and {censored} is censoring",
             label=label,

@@ -74,7 +74,7 @@ def survey_question(
         names=listing(names),
     )
     choices = []
-    if sample.analysis.takes_design:
+    if sample.analysis.takes_design and not (sample.outcome and sample.outcome.competing):
         groups = {e.role: e.name for e in sorted(lacking, key=lambda each: each.is_sure)}
         weights = [each.name for each in lacking if each.role == "weights"][:_MOST_WEIGHTS]
         for design in [groups | {"weights": name} for name in weights] or [groups]:

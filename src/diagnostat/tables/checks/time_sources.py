@@ -101,7 +101,8 @@ class TimeColumn:
         early, last = np.quantile(events, 0.05) if len(events) else 0, np.nanmax(days)
         low, high = min(self.horizons), max(self.horizons)
         fitting = [u for u, (_, n) in _UNITS.items() if early < low * n and high * n < last]
-        return fitting or list(_UNITS)
+        middle = max(np.nanmedian(days), 1)
+        return sorted(fitting or _UNITS, key=lambda u: abs(np.log(low * _UNITS[u][1] / middle)))
 
     def _from_years(self, times: np.ndarray) -> ReadTimes | None:
         years = {n: self._numbers(n) for n, v in self._beside.numbers.items() if _are_years(v)}
