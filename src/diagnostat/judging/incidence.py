@@ -47,11 +47,18 @@ class Incidences:
     variables: list[ByLevel]
 
 
-def incidences(cohort: Cohort, positions: Iterable[int]) -> Incidences:
-    """At the cohort's horizons, or else at round times. Numeric variables are passed over."""
-    y, whole = cohort.y, group_curves([cohort.y])
+def incidences(cohort: Cohort, positions: Iterable[int], time_step: float) -> Incidences:
+    """At the cohort's horizons, or else at round times. Numeric variables are passed over.
+
+    The curves' times are counted in `time_step`s, such as years of 365.25 days.
+    """
+
+    def curves(members: Sequence[np.ndarray]) -> RiskGroups:
+        return group_curves([own / [time_step, 1, 1] for own in members])
+
+    y, whole = cohort.y, curves([cohort.y])
     inner = whole.ticks[1:-1] if len(whole.ticks) > 2 else whole.ticks[1:]
-    times = np.sort(cohort.outcome.horizons or inner[:: -(-len(inner) // _MOST_TIMES)])
+    times = np.sort(cohort.outcome.horizons or time_step * inner[:: -(-len(inner) // _MOST_TIMES)])
     variables = []
     for j in positions:
         variable, cells = cohort.variables[j], cohort.values[:, j]
@@ -61,8 +68,8 @@ def incidences(cohort: Cohort, positions: Iterable[int]) -> Incidences:
             levels = {level: _endings(own, times) for level, own in groups.items()}
             members = list(groups.values())
             tests = (np.nan, np.nan) if cohort.patients is not None else _tests(members)
-            variables.append(ByLevel(variable.name, levels, group_curves(members), *tests))
-    return Incidences(times, _endings(y, times), whole, group_curves([swapped(y)]), variables)
+            variables.append(ByLevel(variable.name, levels, curves(members), *tests))
+    return Incidences(times, _endings(y, times), whole, curves([swapped(y)]), variables)
 
 
 def _tests(members: Sequence[np.ndarray]) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from diagnostat.judging.incidence import FEWEST, ByLevel, Endings, Incidences, i
 from diagnostat.report.figures.incidence import draw_causes, draw_incidence
 from diagnostat.report.figures.survival import SIZE
 from diagnostat.report.manuscript import cite, refer
+from diagnostat.report.parts.time_axis import time_axis
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
@@ -45,7 +46,9 @@ def incidence_blocks(
     if not outcome.competing:
         return
     listed = [j for j in positions if cohort.variables[j].levels][:_MOST_VARIABLES]
-    found, whose = incidences(cohort, listed), say("Cohort: {title}.", title=title) * bool(title)
+    step, axis = time_axis(outcome, cohort.y, say)
+    found = incidences(cohort, listed, step)
+    whose = say("Cohort: {title}.", title=title) * bool(title)
     yield Paragraph(_sentences(found, outcome, title, say))
     yield _table(found, cohort, whose, say)
     caption = say(
@@ -54,7 +57,7 @@ def incidence_blocks(
         name=outcome.name,
         event=outcome.event,
     )
-    draw = partial(draw_causes, found.event_curve, found.rival_curve, str(outcome.time), say=say)
+    draw = partial(draw_causes, found.event_curve, found.rival_curve, axis, say=say)
     yield Figure("incidence", say.sentences([caption, whose]), draw, SIZE)
     for number, each in enumerate(_drawn(found), 1):
         caption = say(
@@ -63,9 +66,7 @@ def incidence_blocks(
         )
         test = curves_test_sentence(each.event_p, outcome, say)
         names, series = shortened(list(each.levels), 18), range(len(each.levels))
-        draw = partial(
-            draw_incidence, each.curves, names, str(outcome.time), say=say, series=series
-        )
+        draw = partial(draw_incidence, each.curves, names, axis, say=say, series=series)
         yield Figure(f"incidence_{number}", say.sentences([caption, test, whose]), draw, SIZE)
 
 
