@@ -1,7 +1,7 @@
 """A table with the user's answers carried out."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -52,6 +52,13 @@ class AnsweredTable(Table):
     def conversions_of(self, names: Iterable[str]) -> tuple[str, ...]:
         rules = ((name, self.conversions.get(self.find(name) or "", ())) for name in names)
         return tuple(f"{name}: {rule}" for name, own in rules for rule in own)
+
+    def decisions_without(self, excluded: Sequence[str]) -> tuple[str, ...]:
+        """A column that was accepted only to be left out was not "used as recorded"."""
+        accepted = self.answers.get("accept", [])
+        old = _said_of_accepted(accepted)
+        new = _said_of_accepted([name for name in accepted if name not in excluded])
+        return tuple(said for each in self.decisions for said in (new if each in old else [each]))
 
     def first_rows(self) -> np.ndarray:
         """For each row, the position of the first that it is joined to, which may be itself."""
@@ -243,14 +250,14 @@ def _said_of_marks(table: Table, answers: Mapping[str, Any], idle: set[str]) -> 
         )
     if kept := [entry for entry in answers.get("not_missing", ()) if entry not in idle]:
         said.append(Note("These marks were kept as values: {marks}.", marks=listing(kept, 30)))
-    if names := answers.get("accept", []):
-        said.append(
-            Note(
-                "The values of {names} were checked, and used as recorded.",
-                names=listing(names, 30),
-            )
-        )
-    return said
+    return said + _said_of_accepted(answers.get("accept", []))
+
+
+def _said_of_accepted(names: Sequence[str]) -> list[str]:
+    said = Note(
+        "The values of {names} were checked, and used as recorded.", names=listing(names, 30)
+    )
+    return [said] if names else []
 
 
 def _joined(table: Table, key: str) -> Table:

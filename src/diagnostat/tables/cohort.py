@@ -161,7 +161,7 @@ def prepare_cohort(
         leaks=tuple(found.leaks),
         answers=table.answers,
         cell_answers=merge_options(table.lasting, inferred),
-        decisions=table.decisions,
+        decisions=table.decisions_without(roles.excluded),
         cautions=tuple(found.cautions),
         flow=Flow(len(table), found.read, found.left_out),
         row_numbers=table.sheet.cells.index.to_numpy()[rows],

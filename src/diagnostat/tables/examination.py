@@ -109,6 +109,8 @@ def examine(
         found.notes += unused_rows(labels, columns.variables, table.names)
     asked = found.target.questions if found.target else ()
     others = grouped(still_open(asked, found.layout, [*_unsettled(columns), *found.questions]))
+    if any(question.kind in ("late_entry", "start_stop") for question in found.layout):
+        asked = tuple(each for each in asked if each.kind != "horizon")  # the times will change
     if len(columns.variables) + len(columns.problems) == 1:  # the only predictor cannot be left out
         others = [question.without("exclude") for question in others]
     # Until split records are joined, what the other checks see is not the patients'.
