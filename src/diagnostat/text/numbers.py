@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 UNDEFINED = "–"
 MINUS = "−"
@@ -44,6 +45,18 @@ def quantity(value: float, digits: int = 4) -> str:
     """A measurement or a setting: as `number`, but with no trailing zeros."""
     text = number(value, digits)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def told_apart(values: Sequence[float]) -> tuple[str, ...]:
+    """Distinct measurements as they were recorded, or rounded if they were computed.
+
+    >>> told_apart([3.125, 4.0]), told_apart([51.00068446, 33.70020534, 59.2])
+    (('3.125', '4'), ('51', '33.7', '59.2'))
+    """
+    if any(float(f"{each:.6g}") != float(f"{each:.10g}") for each in values):
+        gap = min((b - a for a, b in pairwise(sorted(values))), default=values[0])
+        values = [round(each, decimals_for(gap, digits=2)) + 0.0 for each in values]
+    return tuple(f"{each:.10g}" for each in values)
 
 
 def count(value: float) -> str:

@@ -35,8 +35,10 @@ def group_words(traits: Sequence[Trait]) -> str:
     if not described:
         return who
     joined = described[0]
-    for more in described[1:]:
-        joined = Note("{trait} and {another}", trait=joined, another=more)
+    for more in described[1:-1]:
+        joined = Note("{one}, {next}", one=joined, next=more)
+    if len(described) > 1:
+        joined = Note("{trait} and {another}", trait=joined, another=described[-1])
     return Note("{who} {traits}", who=who, traits=joined)
 
 
