@@ -14,7 +14,7 @@ from diagnostat.report.parts.time_axis import time_axis
 from diagnostat.tables.cohort import Cohort
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
-from diagnostat.text.labels import shortened
+from diagnostat.text.labels import short, shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.validation.curves import Curve
 from diagnostat.wording.competing import competing_sentence
@@ -67,6 +67,7 @@ def incidence_blocks(
         test = curves_test_sentence(each.event_p, outcome, say)
         names, series = shortened(list(each.levels), 18), range(len(each.levels))
         draw = partial(draw_incidence, each.curves, names, axis, say=say, series=series)
+        draw = partial(draw, title=short(each.variable, 30))
         yield Figure(f"incidence_{number}", say.sentences([caption, test, whose]), draw, SIZE)
 
 
