@@ -128,6 +128,15 @@ def test_an_effect_names_the_patients_whom_it_compares():
     assert "among women without 肝大" in joint
 
 
+def test_an_intercept_names_its_patients_and_a_splines_knots_are_round():
+    table = chinese_ward().assign(年龄=lambda t: (t["年龄"] * 365.25).round() / 365.25)
+    chosen = {"reference": {"性别": "女", "肝大": "无"}}
+    found = regress(table, "认知障碍", "是", formula="性别 + 肝大", **chosen).table
+    assert translate(found["sentence"]["(Intercept)"], "zh").startswith("在无肝大的女性中，发生")
+    bent = regress(table, "认知障碍", "是", formula="spline(年龄)").table
+    assert not re.search(r"\d\d\.\d{3}", " ".join([*bent.index, *bent["comparison"]]))
+
+
 def test_a_ratio_is_told_once():
     table = ward(n_rows=300)
     sentences = regress(table, "ill", "yes", predictors=["age"], per={"age": 20}).sentences

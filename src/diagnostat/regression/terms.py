@@ -10,6 +10,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.regression.formula import Formula, Mention
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.text.numbers import told_apart
 from diagnostat.validation.curves import natural_spline
 
 TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -47,7 +48,7 @@ class Factor:
 
     @property
     def levels(self) -> tuple[str, ...]:
-        return self.variable.levels or tuple(f"{knot:.10g}" for knot in self.knots)
+        return self.variable.levels or told_apart(self.knots)
 
     @property
     def width(self) -> int:

@@ -79,14 +79,7 @@ class Narrator:
         """`limits` are the baseline odds or mean, and its interval."""
         factors, values = self._factors, self._result.cohort.values
         plain = [f for f in factors if not f.levels and not f.is_log]
-        settings = [self._origin(f) for f in factors if len(plain) < 3 or f not in plain]
-        if len(plain) >= 3:
-            other = any(f.function and f not in plain for f in factors)
-            settings.append(
-                Note("every other numeric predictor is 0")
-                if other
-                else Note("every numeric predictor is 0")
-            )
+        traits = [self._trait(f) for f in factors if len(plain) < 3 or f not in plain]
         subject, amount = self._subject(label), self._amount(limits)
         if not self._facts.effect.is_ratio:
             claim = Note("{subject} is {amount}", subject=subject, amount=amount)
@@ -99,7 +92,17 @@ class Narrator:
                 amount=amount,
                 risk=percent(1 - 1 / (1 + limits[0])),
             )
-        said = Note("Where {settings}, {claim}.", settings=series(settings), claim=claim)
+        said = Note("In {group}, {claim}.", group=group_words(traits), claim=claim)
+        if len(plain) >= 3:
+            other = any(f.function and f not in plain for f in factors)
+            zeros = (
+                Note("every other numeric predictor is 0")
+                if other
+                else Note("every numeric predictor is 0")
+            )
+            if traits:
+                claim = Note("among {group}, {text}", group=group_words(traits), text=claim)
+            said = Note("Where {settings}, {claim}.", settings=zeros, claim=claim)
         if outside := [f.variable.name for f in factors if not _origin_is_seen(f, values)]:
             return Note(
                 "{said} That is outside the range of {names} in these data, so the intercept "
@@ -181,10 +184,6 @@ class Narrator:
         """By default, its origin."""
         at = self._level(factor, position) if factor.levels else f"{_zero(factor):g}"
         return Trait(factor.variable.name, at, factor.levels)
-
-    def _origin(self, factor: Factor) -> str:
-        name, value, _ = self._trait(factor)
-        return Note("{name} is {value}", name=name, value=value)
 
     def _qualified(self, text: str, column: ModelColumn, leading: bool = False) -> str:
         """In an interaction, a lower-order effect holds only at the partners' origins."""
