@@ -12,7 +12,7 @@ from diagnostat.judging.prognosis import Prognosis, PrognosticGroup, prognosis, 
 from diagnostat.report.figures.incidence import draw_incidence
 from diagnostat.report.figures.survival import RISING, SIZE, draw_survival
 from diagnostat.report.manuscript import refer
-from diagnostat.tables.labelling.time_unit import time_unit
+from diagnostat.report.parts.time_axis import time_axis
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
@@ -25,8 +25,6 @@ from diagnostat.wording.prognosis import (
 )
 
 _MOST_COHORTS = 6
-_IN_A_YEAR = {"day": 365.25, "month": 12.0}
-_FEWEST_YEARS = 3  # of follow-up, for an axis in years
 
 
 def prognosis_blocks(
@@ -37,7 +35,8 @@ def prognosis_blocks(
     are_own = not cuts
     if not (cuts := cuts or risk_cuts(family, cohorts[0].predictions.scores[0])):
         return
-    cohorts, (step, axis) = cohorts[:_MOST_COHORTS], _time_axis(cohorts[0], say)
+    cohorts = cohorts[:_MOST_COHORTS]
+    step, axis = time_axis(outcome, cohorts[0].predictions.y, say)
     found = [prognosis(family, each.predictions, cuts, step) for each in cohorts]
     figures = [
         _figure(*pair, number, axis, say)
@@ -58,15 +57,6 @@ def prognosis_blocks(
     yield Paragraph(say.sentences(sentences))
     yield _table(cohorts, found, say)
     yield from figures
-
-
-def _time_axis(judged: Judged, say: Say) -> tuple[float, str]:
-    """How many of the column's units make one of the axis's, and its title."""
-    outcome = judged.family.outcome
-    year = _IN_A_YEAR.get(time_unit(outcome) or "")
-    if year and np.quantile(judged.predictions.y[:, 0], 0.98) >= _FEWEST_YEARS * year:
-        return year, say("Follow-up (years)")
-    return 1.0, str(outcome.time)
 
 
 def _points_sentence(
