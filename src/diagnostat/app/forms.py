@@ -127,11 +127,14 @@ def take_answers(run: Run, choices: Sequence[Mapping[str, Any]]) -> None:
             cohorts = own["validate_on"]
             cohorts = [cohorts] if isinstance(cohorts, str) else cohorts
             own["validate_on"] = [*run.options.get("validate_on", ()), *cohorts]
+        about = [*own]
+        if "derive" in choice["options"]:  # the form lists only the file's columns
+            own.pop("time", None)
         run.options = merge_options(run.options, own)
         if rest := {key: value for key, value in choice["options"].items() if key not in own}:
             answer = {"question": question["message"], "label": choice["label"]}
             run.answers.append(
-                answer | {"options": rest, "given": {k: run.options[k] for k in own}}
+                answer | {"options": rest, "given": {k: run.options.get(k) for k in about}}
             )
 
 

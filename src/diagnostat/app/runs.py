@@ -127,8 +127,9 @@ class Run:
         """All that the library is given, but for the table and the model."""
         if self.task == "read":
             return dict(self.reading)
-        answers = (each["options"] for each in self.answers)
-        keywords = merge_options(self.reading, *answers, self.options)
+        answers = [each["options"] for each in self.answers]
+        derived = ({"time": each.get("time")} for each in answers if "derive" in each)
+        keywords = merge_options(self.reading, *answers, self.options, *derived)
         keywords |= {role: path for role in ("groups", "labels") if (path := self.input(role))}
         if (cohort := self.input("cohort")) and (table := self.input("table")):
             with suppress(OSError):  # the library says which file is missing
