@@ -211,6 +211,23 @@ def test_ways_to_write_the_adjustments(table, adjust, added):
     assert [len(each.added) for each in fit(table, adjust=adjust).exposure.models] == [0, *added]
 
 
+def test_each_adjust_on_the_command_line_is_a_model(cli):
+    file, options = (
+        DATA / "outcomes.csv",
+        ("--exposure", "x", "--adjust", "dose", "--adjust", "died"),
+    )
+    code, out, _ = cli(
+        "regress", file, "--outcome", "case", *options, "--accept", "stratum,time,died"
+    )
+    assert code == 0 and "Model 3 was further adjusted for died" in " ".join(out.split())
+
+
+def test_a_column_that_is_excluded_from_the_models_can_form_subgroups(table):
+    rows = table[["ill", "age", "smoker", "race"]]
+    result = fit(rows, adjust=None, subgroup="race", exclude="race", accept=None)
+    assert list(result.terms) == ["age", "smoker"] and len(result.subgroup_table) == 3
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

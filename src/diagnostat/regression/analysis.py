@@ -129,7 +129,7 @@ def regress(
     prepare = partial(
         prepare, **kind, **roles, reserved=[*named.named.values()], design=named.named
     )
-    given = Specification(source, prepare, predictors, categorical)
+    given = Specification(source, prepare, predictors, categorical, exclude)
     model, also = None if formula is None or exposure else given.formula(formula, outcome), []
     if request := read_request(source, exposure, adjust, quantiles, subgroup, formula):
         request = given.completed(request)

@@ -13,6 +13,7 @@ from scipy.special import chdtri
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.pooling import JointTest, pool_chi_squares
+from diagnostat.regression.population import Subjects
 from diagnostat.regression.sample import Sample
 from diagnostat.regression.terms import by_term
 from diagnostat.regression.work import Work
@@ -50,7 +51,7 @@ def assumption_tests(sample: Sample, whole: Inference, work: Work) -> pd.DataFra
 
     statistics = np.array(work.map(test_one, range(len(whole.fits))))
     effects = (np.diag(pooled.within) / np.diag(pooled.independent))[first:]
-    if response.is_split and np.bincount(response.patients, response.y[:, 1]).max() <= 1:
+    if response.is_split and Subjects.of(response).y[:, 1].sum() == response.y[:, 1].sum():
         effects[:] = 1.0
     copies, rows = max(first - 1, 1), {}
     for (term, at), each in zip(terms.items(), statistics.T, strict=True):

@@ -40,7 +40,7 @@ def log_weights(response: Response) -> np.ndarray | None:
 
 def clusters(response: Response) -> list[np.ndarray]:
     """The strata and sampling units, numbered without gaps, if they hold several patients."""
-    found = (response.strata, response.survey and response.survey.units)
+    found = (response.strata, response.survey.units if response.survey else None)
     numbered = (np.unique(each, return_inverse=True)[1] for each in found if each is not None)
     return [each for each in numbered if each.max() + 1 < response.n_patients]
 

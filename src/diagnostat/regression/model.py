@@ -61,7 +61,7 @@ def regress_cohort(
     width = len(formula.columns) if exposure else None
     used = usable_rows(cohort, complete_cases, width)
     sample = select_sample(used, formula, reference or {}, design)
-    forms = exposure and ExposureTerms.of(exposure, sample)
+    forms = ExposureTerms.of(exposure, sample) if exposure else None
     names, steps, response = coefficient_names(sample), changes(sample, per), sample.response
     with thread_map(n_jobs) as run:
         work = Work(run, progress)
@@ -73,7 +73,7 @@ def regress_cohort(
         assumption = assumption_tests(sample, whole, work)
         alone = _univariable(sample, whole, settings, work) if univariable else None
         causes = cause_specific_fits(sample, steps, settings, work)
-        studied = forms and forms.study(sample, whole, steps, settings, work)
+        studied = forms.study(sample, whole, steps, settings, work) if forms else None
     columns = sample.columns
     used = replace(used, variables=sample.variables[:width], values=sample.values[:, :width])
     cohort = replace(cohort, variables=cohort.variables[:width], values=cohort.values[:, :width])

@@ -17,6 +17,7 @@ class Specification:
     prepare: Callable[..., Cohort]  # `prepare_cohort`, but for the predictors
     predictors: Names
     categorical: Names
+    exclude: Names
 
     def formula(self, text: str, outcome: str) -> Formula:
         table = self.table
@@ -40,7 +41,9 @@ class Specification:
             return self.prepare(predictors=self.predictors, categorical=self.categorical, **roles)
         names = list(dict.fromkeys([*formula.columns, *as_names(also)]))
         coded = [*as_names(self.categorical), *formula.categorical]
-        cohort = self.prepare(predictors=names, categorical=coded, **roles)
+        spared = set(names).difference(formula.columns)  # no predictors, whatever was excluded
+        excluded = [n for n in self.table.require(as_names(self.exclude)) if n not in spared]
+        cohort = self.prepare(predictors=names, categorical=coded, exclude=excluded, **roles)
         usable = {variable.name for variable in cohort.variables}
         for name in names:
             if name not in usable:

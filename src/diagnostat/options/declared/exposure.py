@@ -9,9 +9,15 @@ from diagnostat.options.option import Option, Topic
 
 COMMAS = re.compile(r"[,，、](?![^(（]*[)）])")  # but not that of spline(age, 4)
 
+
+def _as_list(typed: str) -> str:
+    """Each typed entry is a model, whereas a Python list of bare names is one. A comma says so."""
+    return typed if COMMAS.search(typed) else f"{typed},"
+
+
 # fmt: off
 _ADJUSTMENTS = replace(
-    kinds.entries(), type=str | list[str | list[str]], entry=COMMAS.split, has_commas=False,
+    kinds.entries(), type=str | list[str | list[str]], entry=_as_list, has_commas=False,
     words=Note("a list of columns, or such a list for each model"),
 )
 

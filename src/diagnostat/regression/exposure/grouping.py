@@ -64,8 +64,8 @@ def quantiles(sample: Sample, position: int, shares: Sequence[float]) -> np.ndar
 def by_quantile(sample: Sample, position: int, count: int) -> Grouped:
     """Ties can leave fewer groups than `count`. None is empty."""
     values = _recorded(sample, position)
-    cuts = quantiles(sample, position, np.arange(1, count) / count)
-    below = np.unique(np.searchsorted(values, cuts, "right").clip(max=len(values) - 1))
+    exact = quantiles(sample, position, [k / count for k in range(1, count)])
+    below = np.unique(np.searchsorted(values, exact, "right").clip(max=len(values) - 1))
     cuts = [_plainest(values[at - 1], values[at]) for at in below]
     names = tuple(f"Q{k + 1}" for k in range(len(cuts) + 1))
     return Grouped(sample.variables[position], position, "groups", cuts=tuple(cuts), titles=names)

@@ -104,22 +104,18 @@ def read_request(
 
 def _stages(table: Table, adjust: Adjustments) -> list[list[str]]:
     """A plain list of columns is one model's. Otherwise each entry is a model's."""
-
-    def split(entry: str | Sequence[str]) -> list[str]:
-        whole = entry if isinstance(entry, str) else ",".join(entry)
-        if table.find(whole):
-            return [whole]
-        parts = COMMAS.split(entry) if isinstance(entry, str) else entry
-        return [part.strip() for part in parts if part.strip()]
-
-    entries = [adjust] if isinstance(adjust, str) else list(adjust or ())
-    stages = list(map(split, entries))
-    if all(
-        isinstance(entry, str) and len(stage) == 1
-        for entry, stage in zip(entries, stages, strict=True)
-    ):
+    entries = [adjust] if isinstance(adjust, str) else adjust or ()
+    stages = [_listed(table, each) if isinstance(each, str) else list(each) for each in entries]
+    if all(stage == [entry] for entry, stage in zip(entries, stages, strict=True)):
         return [[stage[0] for stage in stages]]
     return stages
+
+
+def _listed(table: Table, text: str) -> list[str]:
+    """A column's own name may hold a comma."""
+    if table.find(text):
+        return [text]
+    return [part.strip() for part in COMMAS.split(text) if part.strip()]
 
 
 def _parsed(table: Table, text: str) -> Formula:

@@ -123,8 +123,8 @@ class ExposureTerms:
             return ExposureModel(
                 tuple(terms[ends[max(number - 1, 0)] : ends[number]]),
                 fullest if number == len(ends) - 1 else fit(factor),
-                self.quantiles and fit(self.quantiles),
-                trend and fit(trend),
+                fit(self.quantiles) if self.quantiles else None,
+                fit(trend) if trend else None,
             )
 
         within = partial(subgroup_effects, sample, factor, kept, steps=steps, settings=settings)

@@ -48,7 +48,8 @@ def draw_splines(result: Regression, curves: Sequence[SplineCurve], ax: Axes, sa
 
 
 def _draw_distribution(curve: SplineCurve, ax: Axes) -> None:
-    edges = np.linspace(*curve.points["value"].agg(["min", "max"]), len(curve.shares) + 1)
+    values = curve.points["value"]
+    edges = np.linspace(values.min(), values.max(), len(curve.shares) + 1)
     heights = _TALLEST_BAR * curve.shares / curve.shares.max()
     ax.set_ylim(ax.get_ylim())  # the bars stand on the axis, and must not move it
     along = ax.get_xaxis_transform()

@@ -7,6 +7,7 @@ from diagnostat.regression.result import Regression
 from diagnostat.tables.characteristics import Characteristics
 from diagnostat.text import numbers
 from diagnostat.text.language import Say, interval
+from diagnostat.text.measures import Form
 
 
 def structure(result: Regression, say: Say) -> Iterator[str]:
@@ -52,10 +53,10 @@ def outcome_counts(result: Regression, say: Say) -> Iterator[str]:
             )
     if weighted is None:
         return
-    form = "unit" if result.facts.is_amount else "percent"
+    form: Form = "unit" if result.facts.is_amount else "percent"
     found = [
-        interval(*row, form=form, level=result.level)
-        for row in weighted[["estimate", "lower", "upper"]].to_numpy().tolist()
+        interval(estimate, lower, upper, form, level=result.level)
+        for estimate, lower, upper in weighted[["estimate", "lower", "upper"]].to_numpy().tolist()
     ]
     if result.facts.is_amount:
         yield say("The weighted mean was {mean}.", mean=found[0])
