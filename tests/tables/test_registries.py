@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from studies import study
+from visitor import Visitor
 
 from diagnostat import DataError, regress, validate_model
 from diagnostat.cli.options import as_flags
@@ -194,6 +195,31 @@ def test_a_third_status_offers_competing_risks(names):
     assert result.model.predict_proba(table)[:, 1].mean() == pytest.approx(0.315, abs=0.015)
 
 
+@pytest.mark.parametrize("given", [{}, {"event": "yes", "competing": "other"}])
+def test_a_remark_among_the_statuses_never_becomes_a_class(given):
+    table = read("competing")
+    table["status"] = table.status.map({0: "no", 1: "yes", 2: "other"})
+    table.loc[0, "status"] = "Moved in with Li Na"
+    (question,) = asked(prepare_cohort, table, "status", time="months", **given)
+    for choice in question.choices:
+        cohort = prepare_cohort(table, "status", time="months", **given | dict(choice.options))
+        assert "Li Na" not in repr((cohort.outcome, cohort.answers)) and len(cohort.y) >= 399
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("split_time", "where that is blank"), ("survey_weights", "Allow for")]
+)
+def test_an_answer_in_the_app_outlasts_the_form(tmp_path, name, words):
+    user, trap = Visitor(tmp_path), TRAPS[name]
+    roles = {"outcome": trap.outcome} | ({"time": trap.time} if trap.time else {})
+    done = user.answer(user.submit(user.open(read(name), "file.csv"), "regress", **roles), words)
+    for run in (done, user.submit(done, "regress")):
+        assert run.state == "done", (run.error, run.questions)
+        (path,) = run.folder.rglob("coefficients.csv")
+        found = pd.read_csv(path, index_col=0).loc[trap.predictors[0], "coef"]
+        assert np.exp(found) == pytest.approx(trap.effect, abs=1e-4)
+
+
 @pytest.mark.parametrize("codes", [(1, 2, 3), (2, 1, 3), (3, 1, 2)])
 def test_any_of_three_codes_may_be_censoring(codes):
     table = read("competing")
@@ -229,7 +255,7 @@ def test_a_study_asks_about_a_survey_and_never_predicts_from_its_design(names):
     table.columns = ["SEQN", *names, *table.columns[4:]]
     cohort = settled(table, "survey_design", analysis=prepare_cohort, outcome="diabetes")
     assert [variable.name for variable in cohort.variables] == ["age", "obese"]
-    assert "not the population" in cohort.cautions[0]
+    assert "not the population" in cohort.cautions[0] and not cohort.decisions
     result = settled(table, "survey_design", outcome="diabetes", weights=names[2])
     assert ratio(result, "obese") == pytest.approx(2.6457, abs=1e-4)
 
@@ -308,6 +334,13 @@ def test_validating_on_start_stop_rows_asks_too_and_a_holdout_takes_whole_patien
         later, "start_stop", analysis=lambda t, **o: validate_model(result.model, t, **o)
     )
     assert_array_equal(found.cohort.y, first_and_whole(later)[["stop", "died"]])
+
+
+def test_a_study_counts_time_from_a_late_entry_and_keeps_a_horizon_that_suits_that():
+    table, options = read("delayed_entry"), {"outcome": "died", "time": "exit_age", "horizon": 5}
+    cohort = settled(table, "late_entry", analysis=prepare_cohort, **options)
+    assert_allclose(cohort.y[:, 0], table.exit_age - table.entry_age)
+    assert cohort.outcome.horizons == (5,)
 
 
 def test_copies_are_in_neither_part_of_a_holdout_nor_counted_in_a_validation():
