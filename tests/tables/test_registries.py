@@ -336,6 +336,17 @@ def test_validating_on_start_stop_rows_asks_too_and_a_holdout_takes_whole_patien
     assert_array_equal(found.cohort.y, first_and_whole(later)[["stop", "died"]])
 
 
+def test_validating_asks_before_it_drops_the_dead_for_a_blank_time():
+    table = read("split_time").rename(columns={"days_to_last_follow_up": "days"})
+    first = table[:200].assign(days=table.days_to_death.fillna(table.days))
+    options = {"outcome": "vital_status", "event": None, "time": "days", "horizon": 365}
+    model = study(first, **options, predictors=TREATED, models=["cox"]).model
+    found = settled(
+        table[200:], "split_time", analysis=lambda t, **o: validate_model(model, t, **o)
+    )
+    assert (found.rows, found.events) == (200, 115)
+
+
 def test_a_study_counts_time_from_a_late_entry_and_keeps_a_horizon_that_suits_that():
     table, options = read("delayed_entry"), {"outcome": "died", "time": "exit_age", "horizon": 5}
     cohort = settled(table, "late_entry", analysis=prepare_cohort, **options)

@@ -1,19 +1,39 @@
-"""Which rows of a saved model's new table are one patient."""
+"""Which rows of a saved model's new table are one patient, and which would be lost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from diagnostat.errors import ask
+from diagnostat.errors import Choice, Question, ask
 from diagnostat.families.outcome import Outcome
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks.analyses import ANALYSES
 from diagnostat.tables.checks.beside import Beside
 from diagnostat.tables.checks.sample import CheckedRows
 from diagnostat.tables.checks.study_design import row_question
+from diagnostat.tables.checks.time_sources import TimeColumn
 from diagnostat.tables.roles.assignment import sort_columns
 from diagnostat.tables.roles.linking import Links, link_rows
+from diagnostat.tables.roles.survival import with_later_rows
 from diagnostat.tables.typing.variables import Variable, encode_column
+
+
+def lost_time_questions(table: AnsweredTable, outcome: Outcome) -> list[Question]:
+    """Rows with a status but no time, as when the dead have theirs in another column."""
+    name, time = table.require([outcome.name])[0], outcome.time and table.find(outcome.time)
+    if not time or time in map(table.find, table.answers.get("accept", ())):
+        return []
+    cells = table.column(name, "categorical", outcome.labels).cells
+    rows = with_later_rows(table, table.patient_rows())
+    ended = np.minimum(encode_column(cells, Variable(name, outcome.labels)), 1)[rows]
+    if not (asked := TimeColumn(table, time, name, rows, ended, None, False).read().question):
+        return []
+    choices = (  # a saved model's predictors are settled
+        Choice(each.label, {key: value for key, value in each.options.items() if key != "exclude"})
+        for each in asked.choices
+    )
+    return [replace(asked, choices=tuple(choices))]
 
 
 def patients_of(

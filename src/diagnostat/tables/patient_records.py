@@ -27,7 +27,7 @@ class Keyed(NamedTuple):
     @classmethod
     def of(cls, table: Table, entry: str) -> "Keyed":
         if table.find(entry) or " by " not in entry:
-            return cls(*table.require([entry]))
+            return cls(table.require([entry])[0])
         name, _, by = (part.strip() for part in entry.rpartition(" by "))
         descending = by.startswith("-") and table.find(by) is None
         return cls(table.require([name])[0], table.require([by[descending:]])[0], descending)
