@@ -17,7 +17,7 @@ from diagnostat.serving.prediction import value_notes
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.answers import Answers
 from diagnostat.tables.cohort import Cohort, Flow
-from diagnostat.tables.new_patients import patients_of
+from diagnostat.tables.new_patients import lost_time_questions, patients_of
 from diagnostat.tables.reading import Table, TableLike
 from diagnostat.tables.roles.linking import REPEATED
 from diagnostat.tables.source_columns import read_sources
@@ -88,7 +88,7 @@ def read_cohort(
         questions += discarded_questions(opened, name, saved.outcome_scale.centiles[3], 0.0)
     if len(y) and opened.find(outcome.time or outcome.name) not in accepted:
         questions += _outcome_questions(saved, outcome, opened, rows, y)
-    ask(questions)
+    ask([*lost_time_questions(opened, outcome), *questions])
     if not len(y) and "a copy in the development cohort" in left_out:
         raise DataError("These are the patients of the development table. Give other ones.")
     _require_outcomes(saved, outcome, y)
