@@ -50,7 +50,7 @@ ONLY_IN_PYTHON = {
 }
 # What is written has the language and the figures, and `run_study` takes the jobs beside a plan.
 ELSEWHERE = {"study": {"n_jobs"}, "predict": {"waterfall"}}
-SAMPLES = ("text", ["a", "b"], 30, 0.6, True, {"a": "b"})
+SAMPLES = ("text", ["a", "b"], 4, 30, 0.6, True, {"a": "b"})
 
 
 def accepts(option, value):

@@ -132,12 +132,18 @@ def test_progress_has_stages_and_can_be_cancelled(table):
 def test_a_new_family_is_fitted_and_worded_by_its_facts_alone(table, monkeypatch):
     cohort = cohort_of(table, "cox")
     known = regress_cohort(cohort, n_jobs=1)
-    effect = replace(COX.effect, column="new_ratio", claim=Phrase("{subject} moves by {amount}"))
-    facts = replace(COX, name="new", title=Note("New regression"), effect=effect)
+    effect = replace(COX.effect, column="new_ratio")
+    facts = replace(
+        COX,
+        name="new",
+        title=Note("New regression"),
+        effect=effect,
+        subject=Phrase("the pull of {event}"),
+    )
     monkeypatch.setattr("diagnostat.families.outcome.COX", facts)
     monkeypatch.setitem(FAMILY_TYPES, "new", type("New", (Cox,), {"facts": facts}))
     result = regress_cohort(cohort, n_jobs=1)
     assert_allclose(result.table["new_ratio"], known.estimates["hazard_ratio"])
     assert_allclose(result.assumption["p"], known.assumption["p"])
-    assert all("moves by" in sentence for sentence in result.sentences)
+    assert all("the pull of" in sentence for sentence in result.sentences)
     assert str(result).startswith("New regression of died") and "odds" not in str(result)

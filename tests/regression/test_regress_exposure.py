@@ -119,7 +119,7 @@ def test_imputing_the_exposure_keeps_its_interaction():
     x, g = rng.normal(size=n), rng.integers(0, 2, n)
     given = pd.DataFrame({"x": x, "g": g, "y": np.where(g, 1, -1) * x + rng.normal(size=n)})
     given.loc[rng.random(n) < 0.3, "x"] = np.nan
-    result = fit(given, "y", exposure="x", adjust=None, subgroup="g", imputations=3)
+    result = fit(given, "y", exposure="x", adjust=None, subgroup="g", imputations=3, accept=None)
     assert_allclose(result.subgroup_table["coef"], [-1, 1], atol=0.12)  # ignoring it gives 0.7
     assert "The effect differed by g" in report_text(result)
 
@@ -163,7 +163,7 @@ def test_the_authors_labels_reach_every_table(table):
 def test_a_chance_interaction_is_no_finding():
     rng = np.random.default_rng(2)
     given = pd.DataFrame(rng.normal(size=(200, 8)), columns=[*"yxabcdef"])
-    result = fit(given, "y", exposure="x", adjust="a", subgroup=[*"abcdef"])
+    result = fit(given, "y", exposure="x", adjust="a", subgroup=[*"abcdef"], accept=None)
     assert 0.05 / 6 < result.subgroup_table["p_interaction"].min() < 0.05
     text = report_text(result)
     assert "tested with 6 subgroup variables" in text and "may well be chance" in text

@@ -120,7 +120,8 @@ def test_copying_every_row_adds_no_evidence(table, kind):
     copies = pd.concat([table.assign(stratum=table["stratum"] + 100 * k) for k in range(3)])
     once, thrice = fit(table, kind), fit(copies, kind, patient_id="person")
     assert 0.8 < np.median(thrice.slopes["se"] / once.slopes["se"]) < 1.25
-    assert 0.6 < thrice.overall.statistic * thrice.overall.df / once.overall.statistic < 1.6
+    scale = thrice.overall.df if thrice.overall.test.endswith(" F") else 1  # deaths count once
+    assert 0.6 < thrice.overall.statistic * scale / once.overall.statistic < 1.6
     if once.assumption is not None:
         assert 0.6 < thrice.assumption["statistic"].sum() / once.assumption["statistic"].sum() < 1.6
 
@@ -183,9 +184,9 @@ def test_imputation_recovers_the_whole_tables_estimates(kind):
 
 
 def test_options_that_do_not_suit_the_outcome_are_refused(table):
-    for options in ({"firth": True}, {"strata": "stratum"}):
+    for kind, options in (("cox", {"firth": True}), ("ordinal", {"strata": "stratum"})):
         with pytest.raises(DataError, match="two classes"):
-            fit(table, "cox", **options)
+            fit(table, kind, **options)
     with pytest.raises(DataError, match="No matched set has both"):
         fit(table.assign(stratum=table["case"]), "conditional")
 

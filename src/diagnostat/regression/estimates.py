@@ -9,7 +9,7 @@ from diagnostat.regression.terms import ModelColumn
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ContrastEstimate:
     """Per unit, as a coefficient is."""
 
     column: ModelColumn

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from diagnostat.regression.estimates import Estimate
+from diagnostat.regression.estimates import ContrastEstimate
 from diagnostat.regression.exposure.grouping import quantiles
 from diagnostat.regression.inference import Inference
 from diagnostat.regression.sample import Sample
@@ -18,7 +18,7 @@ from diagnostat.regression.terms import Factor, ModelColumn, columns_of
 class SimpleEffect:
     """Any other variable that it interacts with is at its median or its reference level."""
 
-    estimate: Estimate
+    estimate: ContrastEstimate
     partner: Factor
     at: float  # the partner's value, or the position of its level
 
@@ -64,7 +64,7 @@ def _estimates(
     cells: np.ndarray,
     step: float,
     level: float,
-) -> Iterator[Estimate]:
+) -> Iterator[ContrastEstimate]:
     """The sum of the coefficients that multiply this column, for a patient with these cells."""
     own, weights = (column.factors[0], column.parts[0]), np.zeros(len(sample.columns))
     for at, each in enumerate(sample.columns):
@@ -76,9 +76,9 @@ def _estimates(
     tied = {at for gone, sources in whole.aliased.items() for at in (gone, *sources)}
     count = len(sample.response.classes)
     if not tied.isdisjoint(involved):
-        yield from (Estimate(column, k, step) for k in range(count))
+        yield from (ContrastEstimate(column, k, step) for k in range(count))
         return
     parameters = sample.response.parameters(map(whole.kept.index, involved))
     pooled = whole.pooled.part(parameters, np.kron(weights[involved], np.eye(count)))
     for k, figures in enumerate(np.array([pooled.coef, pooled.se, *pooled.wald(level)]).T.tolist()):
-        yield Estimate(column, k, step, *figures)
+        yield ContrastEstimate(column, k, step, *figures)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.regression.estimates import Estimate
+from diagnostat.regression.estimates import ContrastEstimate
 from diagnostat.regression.inference import Inference, InferenceSettings, infer
 from diagnostat.regression.population import Subjects
 from diagnostat.regression.sample import Sample
@@ -19,7 +19,7 @@ from diagnostat.regression.work import Work
 class FactorEffects:
     """An estimate for each of a factor's columns and each class; NaN if it has none."""
 
-    estimates: tuple[Estimate, ...]
+    estimates: tuple[ContrastEstimate, ...]
     p: float  # of them all being 0
     is_penalised: bool = False
 
@@ -75,11 +75,11 @@ def leading_effects(
     estimates = []
     for position, column in enumerate(columns_of(factor)):
         for k in range(len(response.classes)):
-            estimate = Estimate(column, k, step)
+            estimate = ContrastEstimate(column, k, step)
             if found and position in found.kept:
                 at = response.parameters([found.kept.index(position)])[k]
                 arrays = found.pooled.coef, found.pooled.se, found.lower, found.upper, found.p
-                estimate = Estimate(column, k, step, *(float(each[at]) for each in arrays))
+                estimate = ContrastEstimate(column, k, step, *(float(each[at]) for each in arrays))
             estimates.append(estimate)
     if found is None or factor.name not in found.tests:
         return FactorEffects(tuple(estimates), np.nan)

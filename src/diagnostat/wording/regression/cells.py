@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diagnostat.regression.estimates import Estimate
+from diagnostat.regression.estimates import ContrastEstimate
 from diagnostat.regression.result import Regression
 from diagnostat.text import numbers
 from diagnostat.text.language import Say, interval
@@ -18,7 +18,7 @@ def effect_form(result: Regression) -> Form:
     return "ratio" if result.facts.effect.is_ratio else "unit"
 
 
-def estimate_cell(result: Regression, estimate: Estimate, say: Say) -> str:
+def estimate_cell(result: Regression, estimate: ContrastEstimate, say: Say) -> str:
     return say.note(interval(*estimate.per_step(result.facts.effect), effect_form(result)))
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 import pandas as pd
 
 from diagnostat.messages import Note
-from diagnostat.regression.estimates import Estimate
+from diagnostat.regression.estimates import ContrastEstimate
 from diagnostat.regression.exposure.effects import FactorEffects, GroupCount
 from diagnostat.regression.exposure.grouping import Grouped
 from diagnostat.regression.exposure.study import ExposureModel, ExposureStudy
@@ -22,7 +22,7 @@ from diagnostat.wording.regression.cells import class_titles, effect_heading, es
 from diagnostat.wording.regression.narrator import Narrator
 
 
-def comparison(result: Regression, estimate: Estimate) -> str:
+def comparison(result: Regression, estimate: ContrastEstimate) -> str:
     """Such as "per 10 years" or "Q4 vs Q1"."""
     (factor,), (part,) = estimate.column.factors, estimate.column.parts
     if not factor.levels:
@@ -62,7 +62,7 @@ def subgroups_frame(result: Regression) -> pd.DataFrame:
     )
 
 
-def _record(result: Regression, each: Estimate) -> dict[str, object]:
+def _record(result: Regression, each: ContrastEstimate) -> dict[str, object]:
     label, effects = (
         result.response.classes[each.class_position],
         each.per_step(result.facts.effect),
@@ -128,7 +128,7 @@ def _model_rows(result: Regression, study: ExposureStudy, k: int, say: Say) -> I
     """Those of the k-th class."""
     models, groups, width = study.models, study.groups, len(result.response.classes)
 
-    def cells(estimates: Iterator[Estimate]) -> list[str]:
+    def cells(estimates: Iterator[ContrastEstimate]) -> list[str]:
         return [c for each in estimates for c in (estimate_cell(result, each, say), p_cell(each.p))]
 
     if not study.factor.levels:
@@ -194,7 +194,7 @@ def subgroup_notes(result: Regression, study: ExposureStudy, say: Say) -> Iterat
     yield from _group_notes(result, [each for by in study.subgroups for each in by.effects], say)
 
 
-def contrast_label(result: Regression, each: Estimate, say: Say) -> str:
+def contrast_label(result: Regression, each: ContrastEstimate, say: Say) -> str:
     title, said = class_titles(result, say)[each.class_position], say.note(comparison(result, each))
     return say("{label}: {name}", label=title, name=said) if title else said
 
