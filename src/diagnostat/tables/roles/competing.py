@@ -10,6 +10,7 @@ from diagnostat.errors import Choice, DataError, Question, listing
 from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.tables.checks.outcomes import MOST_CLASSES, which_event
+from diagnostat.tables.checks.status import is_stray
 from diagnostat.tables.outcome import event_position
 from diagnostat.tables.typing.cells import label_key, level_name, matching
 from diagnostat.tables.typing.variables import level_codes, natural_order
@@ -55,8 +56,9 @@ def sort_statuses(
         position = len(others) - 1
         questions.append(which_event(name, sizes))
     chosen = others.pop(position)
+    others.sort(key=sizes.__getitem__, reverse=True)  # any merging is into the commonest
     if len(others) > 1 and not questions:
-        questions.append(_which_censoring(name, others, rivals))
+        questions.append(_which_censoring(name, {each: sizes[each] for each in others}, rivals))
     unused = next(each for each in ("0", "censored", "-") if each not in (chosen, *rivals))
     outcome = Outcome(name, chosen, next(iter(others), unused), competing=rivals)
     meanings = [2 if each in rivals else each == chosen for each in labels]
@@ -85,17 +87,18 @@ def _rival_labels(
     return tuple(dict.fromkeys(str(found(each)) for each in wanted))
 
 
-def _which_censoring(name: str, others: Sequence[str], rivals: Sequence[str]) -> Question:
+def _which_censoring(name: str, sizes: Mapping[str, int], rivals: Sequence[str]) -> Question:
     """Labels are merged, and not just accepted, so that a new table's strays are noticed too."""
+    others = list(sizes)
     merged = {"recode": [f"{name}={label}:{others[0]}" for label in others[1:]]}
     choices = [Choice(Note("All of them mean that follow-up ended with no event"), merged)]
-    for label in others:
+    for label in () if any(is_stray(each, sizes) for each in others) else others:
         rest = [each for each in others if each != label]
         words = Note(
             "Only {label!r} means that; {rest} compete too", label=label, rest=listing(rest)
         )
         choices.append(Choice(words, {"competing": [*rivals, *rest]}))
-    for label in others:
+    for label in others[1:] if sizes[others[0]] > 5 * sizes[others[1]] else others:
         words = Note("{label!r} means that the status is not known", label=label)
         choices.append(Choice(words, {"missing": [f"{name}={label}"]}))
     message = Note(
