@@ -6,13 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.cause_specific import cause_table
 from diagnostat.regression.description import describe
 from diagnostat.regression.result import Regression
-from diagnostat.regression.terms import Factor
 from diagnostat.report.figures import forest, splines
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.intervals import intervals_size
@@ -21,20 +18,22 @@ from diagnostat.report.manuscript import Report, compose, refer
 from diagnostat.report.parts import design_methods, exposure, patients
 from diagnostat.report.parts.incidence import incidence_blocks, incidence_methods
 from diagnostat.report.parts.regression_methods import regression_methods
+from diagnostat.report.parts.regression_verdict import (
+    MOST_FINDINGS,
+    clear_effects,
+    regression_verdict,
+)
 from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
 from diagnostat.runtime.output import staged_folder
 from diagnostat.tables.characteristics import Characteristics
 from diagnostat.text import numbers
-from diagnostat.text.blocks import Block, Bullets, Cautions, Figure, Heading, Paragraph
+from diagnostat.text.blocks import Block, Bullets, Figure, Heading, Paragraph
 from diagnostat.text.brief import as_text
 from diagnostat.text.language import Say, interval
 from diagnostat.wording.regression import causes, designs, exposure_tables, summary
 from diagnostat.wording.regression.cells import effect_form
-from diagnostat.wording.regression.exposure import findings
 from diagnostat.wording.relabelled import relabelled
-
-_MOST_FINDINGS = 8
 
 
 def write_regression(
@@ -81,82 +80,11 @@ def regression_report(result: Regression, say: Say) -> Report:
     return compose(
         summary.title(result, say),
         say,
-        verdict=_verdict(result, say),
+        verdict=regression_verdict(result, say),
         methods=map(Paragraph, [decisions, *regression_methods(result, say), rivals]),
         results=[*_patients(result, described, say), *effects, *_checks(result, say)],
         supplement=[*exposure.exposure_supplement(result, say), *aside, *_supplement(result, say)],
     )
-
-
-def _clear(result: Regression) -> pd.DataFrame:
-    """The effects whose intervals exclude no effect, the clearest first.
-
-    One that holds only where a number is 0, such as an age, makes no headline. Nor does one whose
-    term fails its joint test, and a spline has only its clearest.
-    """
-    at_zero = [t for t in result.terms if not all(each.levels for each in _partners(result, t))]
-    supported = result.tests.index[result.tests["p"] < 1 - result.level].difference(at_zero)
-    slopes = result.slopes[result.slopes["variable"].isin(supported)]
-    clear = slopes[(slopes["lower"] > 0) | (slopes["upper"] < 0)].sort_values("p", kind="stable")
-    bent = [term for term, factors in result.terms.items() if any(each.knots for each in factors)]
-    return clear[~(clear["variable"].isin(bent) & clear["variable"].duplicated())]
-
-
-def _partners(result: Regression, term: str) -> set[Factor]:
-    """What a term interacts with. Its effect and its test hold only at their origins."""
-    own, joined = set(result.terms[term]), (set(result.terms[t]) for t in result.interactions)
-    return {factor for factors in joined if own < factors for factor in factors - own}
-
-
-def _verdict(result: Regression, say: Say) -> Iterator[Block]:
-    yield Paragraph(say.sentences(summary.description(result, say)))
-    yield from map(Paragraph, findings(result, say)) if result.exposure else _findings(result, say)
-    yield Cautions(say("Cautions"), [say.note(each) for each in result.cautions])
-    yield Paragraph(
-        say(
-            "These are associations, not causes. The intervals and P values hold only if the "
-            "predictors were chosen before looking at the outcome. How well the model predicts "
-            "for new patients was not assessed."
-        )
-    )
-
-
-def _findings(result: Regression, say: Say) -> Iterator[Block]:
-    clear, level = _clear(result), 100 * result.level
-    if result.overall.p >= 1 - result.level:
-        yield Paragraph(
-            say(
-                "Taken together, the predictors showed no clear association with the outcome "
-                "({p}), so any single finding may be chance.",
-                p=numbers.p_statement(result.overall.p),
-            )
-        )
-    if len(clear):
-        yield Paragraph(
-            say("The clearest effects, whose {level:g}% intervals exclude no effect:", level=level)
-        )
-        yield Bullets([say.note(each) for each in clear["sentence"].head(_MOST_FINDINGS)])
-    yield Paragraph(
-        say.sentences(_other_terms(result, set(clear["variable"].head(_MOST_FINDINGS)), say))
-    )
-    yield Paragraph(causes.indirect_sentence(result, say))
-
-
-def _other_terms(result: Regression, named: set[str], say: Say) -> Iterator[str]:
-    p = result.tests["p"].drop(
-        [t for t in result.tests.index if t in named or _partners(result, t)]
-    )
-    clear, unclear = (
-        p.index[each].map(result.label) for each in (p < 1 - result.level, p >= 1 - result.level)
-    )
-    if len(clear):
-        yield say("Further associations were found for {names}.", names=say.listing(clear))
-    if len(unclear):
-        yield say(
-            "There was no clear evidence for {names}, which does not prove that there is no "
-            "effect.",
-            names=say.listing(unclear, 6),
-        )
 
 
 def _patients(result: Regression, described: Characteristics, say: Say) -> Iterator[Block]:
@@ -187,7 +115,7 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
         )
     parts += [
         say("The value of {name} changed during follow-up in {n:,}.", name=name, n=n)
-        for name, n in list(result.time_varying.items())[:_MOST_FINDINGS]
+        for name, n in list(result.time_varying.items())[:MOST_FINDINGS]
     ]
     if incomplete:
         share = numbers.percent(incomplete / len(result.subjects.y))
@@ -220,7 +148,7 @@ def _effects(result: Regression, say: Say) -> Iterator[Block]:
             ),
             p=numbers.p_statement(row["p"]),
         )
-        for label, part in summary.by_class(result, _clear(result).head(_MOST_FINDINGS), say)
+        for label, part in summary.by_class(result, clear_effects(result).head(MOST_FINDINGS), say)
         for _, row in part.iterrows()
     ]
     shown = say(
