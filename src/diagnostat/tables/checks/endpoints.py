@@ -11,6 +11,7 @@ from diagnostat.tables.checks.sample import CheckedRows, correlation, ranks
 from diagnostat.tables.roles.time_names import (
     is_calendar_name,
     is_death_name,
+    is_duration_name,
     is_event_name,
     is_follow_up_name,
     is_status_name,
@@ -72,8 +73,9 @@ def _is_second_time(name: str, values: np.ndarray, y: np.ndarray) -> bool:
     if free.sum() >= 2 * _FEWEST and correlation(values[free], times[free]) > 0.95:
         return not is_calendar_name(name)
     if known.mean() < 0.9 and np.mean(values > times) < 0.01:  # as the day of a relapse is
-        passed = np.searchsorted(np.sort(y[:, 0]), values) / len(y)
-        return bool(passed.mean() > 0.05 and passed.sum() > 15)
+        passed = np.searchsorted(np.sort(all_times := y[y[:, 0] > 0, 0]), values) / len(all_times)
+        least = 0.05 if is_follow_up_name(name) or is_duration_name(name) else 0.15
+        return bool(passed.mean() > least and passed.sum() > 15)
     same = np.mean(np.isclose(values, times))
     by_chance = np.mean(np.isclose(values, np.roll(times, len(times) // 2)))
     one_sided = min(np.mean(values > times), np.mean(values < times)) < 0.03

@@ -25,7 +25,7 @@ from diagnostat.tables.roles.assignment import SortedColumns
 from diagnostat.tables.roles.linking import Links
 from diagnostat.tables.roles.named import Roles
 
-ABOUT_TIMES = ("split_time", "time_dates")  # kinds of question
+ABOUT_TIMES = ("split_time", "time_dates", "negative_time")  # kinds of question
 _ABOUT_ROWS = ("stacked_imputations", "several_endpoints", "repeated_outcome", "visits")
 # Their evidence is worthless until each row is a patient.
 _COUNTING_PATIENTS = (
