@@ -125,7 +125,7 @@ def _patients(result: Regression, described: Characteristics, say: Say) -> Itera
     yield Paragraph(say.sentences(parts))
     analysed = say("Analysed")
     if result.response.is_split:
-        analysed = say("Patients analysed, in {rows:,} records", rows=result.rows)
+        analysed = say("Patients, in {rows:,} records", rows=result.rows)
     yield patients.flow_figure(
         cohort.flow.read, cohort.flow.left_out, {analysed: result.subjects.y}, outcome, say
     )
