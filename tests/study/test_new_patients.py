@@ -157,9 +157,9 @@ def test_a_sign_coded_another_way_is_asked_about():
     def coded(table, no):
         return table.assign(smoker=(table["smoker"] == "yes") + no)
 
-    model = study(coded(ward(), 1), keep="smoker").model
-    found = settled(model.predict_proba, coded(ward(1), 0), kind="changed_codes")
-    assert_allclose(found, model.predict_proba(coded(ward(1), 1)))
+    model = study(coded(ward(), 2), keep="smoker").model
+    found = settled(model.predict_proba, coded(ward(1), 1), kind="changed_codes")
+    assert_allclose(found, model.predict_proba(coded(ward(1), 2)))
 
 
 def test_labels_in_another_language_are_not_all_taken_for_rare_ones():

@@ -33,6 +33,7 @@ from diagnostat.tables.source_columns import (
     read_sources,
     source_questions,
 )
+from diagnostat.tables.typing.pairs import read_pairs_as_levels
 from diagnostat.tables.typing.variables import OTHER, encode_column
 
 # While one of these is open, the outcome is guessed well enough for the other checks to run.
@@ -104,7 +105,12 @@ def examine(
     if columns.variables:
         _check(found, request, roles, analysis)
     _check_sources(found, request, analysis)
-    if labels := Labels.of(table.answers):
+    labels = Labels.of(table.answers)
+    if len(found.rows):
+        named = {(row.source, row.level) for row in labels.rows if row.name}
+        amounts = table.answers.get("accept", ())
+        read_pairs_as_levels(found.columns.variables, found.values, named, amounts)
+    if labels:
         found.target = put_in_order(labels, found.columns.variables, found.values, found.target)
         found.notes += unused_rows(labels, columns.variables, table.names)
     asked = found.target.questions if found.target else ()
