@@ -269,7 +269,7 @@ class DiagnosticModel:
         )
         self._require_conditions(opened)
         ask(questions if opened.is_hidden.all() else ())
-        require_applicable(opened, screened)
+        require_applicable(opened, screened, scales)
         derived = [each for each in wanted if each.name not in {e.name for e in recorded}]
         for group in (recorded, derived):
             ask(q for each in group if each.levels for q in label_questions(opened, each))

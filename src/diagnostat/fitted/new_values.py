@@ -7,6 +7,7 @@ import numpy as np
 
 from diagnostat.errors import Choice, Question, listing
 from diagnostat.fitted.limits import CENTILES, outside
+from diagnostat.fitted.matching.synonyms import column_meanings
 from diagnostat.messages import Note
 from diagnostat.tables.checks.suspects import INNER_CODES, is_code, missing_codes
 from diagnostat.tables.roles.names import words
@@ -34,9 +35,19 @@ def _by(*factors: float) -> Conversions:
     return {f"x*{f}": times(f) for f in factors} | {f"x/{f}": times(1 / f) for f in factors}
 
 
-# Powers of ten; creatinine, bilirubin, glucose, cholesterol, triglyceride, uric acid, urea; and
-# pounds, inches and kPa.
-_OF_MEASUREMENTS = _by(10, 100, 1000, 88.4, 17.1, 18, 38.67, 88.57, 59.48, 2.8, 2.205, 2.54, 7.5)
+_OWN_FACTORS = {
+    "creatinine": 88.4,
+    **dict.fromkeys(("bilirubin", "directbilirubin", "indirectbilirubin"), 17.1),
+    "glucose": 18,
+    **dict.fromkeys(("cholesterol", "hdl", "ldl"), 38.67),
+    "triglycerides": 88.57,
+    "uricacid": 59.48,
+    "urea": 2.8,
+    "weight": 2.205,
+    "height": 2.54,
+    **dict.fromkeys(("sbp", "dbp"), 7.5),
+}
+_OF_MEASUREMENTS = _by(10, 100, 1000, *_OWN_FACTORS.values())
 _OF_DEGREES: Conversions = {
     "(x-32)/1.8": lambda x: (x - 32) / 1.8,
     "x*1.8+32": lambda x: x * 1.8 + 32,
@@ -194,9 +205,11 @@ def conversion_choices(name: str, new: float, usual: float, is_time: bool = Fals
 def _nearest(name: str, new: float, usual: float, conversions: Conversions) -> list[Choice]:
     ratios = {rule: convert(new) / (usual or np.nan) for rule, convert in conversions.items()}
     near = [rule for rule, ratio in ratios.items() if 0.6 < ratio < 1 / 0.6]
+    # Two hospitals' patients differ by more than 88.4 does from 100, so a test's own factor leads.
+    own = _by(*(_OWN_FACTORS[each] for each in column_meanings(name) if each in _OWN_FACTORS))
     return [
         Choice(Note("Convert it by {rule}", rule=rule), {"convert": [f"{name}={rule}"]})
-        for rule in sorted(near, key=lambda rule: abs(np.log(ratios[rule])))[:3]
+        for rule in sorted(near, key=lambda rule: (rule not in own, abs(np.log(ratios[rule]))))[:3]
     ]
 
 

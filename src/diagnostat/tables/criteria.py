@@ -22,6 +22,7 @@ from diagnostat.tables.expressions.entries import (
 )
 from diagnostat.tables.expressions.evaluation import evaluate
 from diagnostat.tables.expressions.tree import (
+    COMPARISONS,
     ColumnName,
     Constant,
     Expression,
@@ -109,7 +110,16 @@ def _reasons_for(rule: InclusionRule) -> tuple[str, str]:
     blank = Note("{columns} not recorded", columns=either)
     if rule.identifier:
         return Note("left out by {name}", name=rule.identifier), blank
-    return described(negated(rule.expression)), blank
+    return described(negated(_without_kept_blanks(rule.expression))), blank
+
+
+def _without_kept_blanks(rule: Expression) -> Expression:
+    """Whoever fails `x<3 or x is blank` has an x of 3 or more, which says that it is recorded."""
+    match rule:
+        case Operation("or", (Operation(sign, parts) as test, Operation("blank", (value,)))):
+            if sign in (*COMPARISONS, "in", "not in") and value in parts:
+                return test
+    return rule
 
 
 def lifted_column(entry: str) -> str | None:

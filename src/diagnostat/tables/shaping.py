@@ -22,6 +22,7 @@ from diagnostat.tables.derived import (
     usable_definitions,
     with_room,
 )
+from diagnostat.tables.expressions.ages import require_plain_ages
 from diagnostat.tables.expressions.entries import (
     spelt_definition,
     stored_definitions,
@@ -67,6 +68,8 @@ class Shaper:
         own = {name: without_private_labels(table, each) for name, each in typed.items()}
         deriver = Deriver(self._kept | own, self._entries, given, stored)
         rules = rules_in_force(table, stored, given, deriver.definitions)
+        for each in (*own.values(), *(rule.expression for rule in rules if rule.entry)):
+            require_plain_ages(each, deriver.definitions)
         screening = screen(table, rules, deriver)
         codes = safe_entries(table, rules)
         safe = {

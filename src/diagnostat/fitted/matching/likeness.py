@@ -95,7 +95,8 @@ class Offered:
 
 
 def _typically(median: float, low: float, high: float) -> Note:
-    median, low, high = (float(f"{each:.3g}") for each in (median, low, high))
+    digits = 4 if high - low < abs(median) / 20 else 3  # or every year would be about 2000
+    median, low, high = (float(f"{each:.{digits}g}") for each in (median, low, high))
     return Note("about {median:g} ({low:g} to {high:g})", median=median, low=low, high=high)
 
 
@@ -127,6 +128,8 @@ def value_likeness(wanted: Wanted, offered: Offered) -> float:
         return 0.1 + 0.3 * same_count + 0.6 * float(np.mean([each is not None for each in known]))
     if not len(offered.numbers):
         return 0.0
+    if len(offered.labels) == 2 and wanted.centiles is not None and len({*wanted.centiles}) > 3:
+        return 0.01  # two codes, for a measurement; but a few patients may have just two values
     gap = 0.5 if wanted.centiles is None else centile_gap(offered.numbers, wanted.centiles)
     return 1 - gap
 
