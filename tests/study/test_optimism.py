@@ -1,6 +1,7 @@
 """Harrell's bootstrap, against rms and against a plain loop."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from diagnostat.report.analyses.study.paper import study_report
 from diagnostat.study import procedure
 from diagnostat.study.analyses.stability import drawn_rows, numbered_patients
 from diagnostat.study.export import results_json
+from diagnostat.text.blocks import Figure
 from diagnostat.text.language import Say
 from diagnostat.validation.binary import risk_measures
 from diagnostat.validation.impact import clinical_impact
@@ -96,6 +98,15 @@ def test_for_a_forest_the_report_says_that_the_bootstrap_is_wrong():
     report = study_report(result, None, Say())
     for part in ("verdict", "results"):
         assert "corrects too little for trees" in part_text(report, part)
+
+
+def test_each_horizon_has_its_own_error_in_the_caption():
+    result = clinic_study("cox", models="cox", horizon=[6, 12], optimism=2)
+    blocks = (block for part in study_report(result, None, Say()).parts for block in part.blocks)
+    captions = {each.name: each.caption for each in blocks if isinstance(each, Figure)}
+    for horizon, curve in result.optimism.curves.items():
+        said = rf"{curve.mean_error:.3f} for [^.]*?\b{horizon}\b"
+        assert re.search(said, captions["corrected_calibration"])
 
 
 def test_with_a_validation_set_the_report_tells_apparent_from_held_out():

@@ -132,6 +132,25 @@ def test_each_step_is_the_best_of_all_moves(seed, starts_empty):
     assert [each.variable for each in found.steps[1:]] == moves
 
 
+def test_a_search_from_every_variable_may_add_one_back_however_many_are_left():
+    rng = np.random.default_rng(33)
+    X = rng.normal(size=(45, 20)) + rng.normal(size=(45, 6)) @ rng.normal(size=(6, 20))
+    y = X[:, :14].sum(axis=1) + 1.5 * rng.normal(size=45)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    training = training_of(table, outcome="y", family="gaussian", select="stepwise")
+    selector = replace(training.recipe.selector, starts_empty=False)
+    found = selected_in(replace(training, recipe=replace(training.recipe, selector=selector)))
+
+    def aic(variables):
+        columns = np.column_stack([np.ones(45), X[:, sorted(variables)]])
+        return 45 * np.log(np.linalg.lstsq(columns, y)[1][0]) + 2 * len(variables)
+
+    end = set(found.variables)
+    assert len(end) > 45 / 3
+    assert found.steps[-1].is_added
+    assert min(aic(end ^ {j}) for j in range(20)) > aic(end)
+
+
 def test_univariable_p_values_are_those_of_glm_and_of_the_printed_table():
     result = clinic_study(select="univariable", select_p=0.01, keep="sex")
     assert_allclose(result.final.selected.p_values, WALD, rtol=1e-3)
@@ -251,6 +270,20 @@ def test_a_separating_level_and_a_copied_column_still_give_a_finite_model(method
     assert "sign" in result.selected and result.inference.method == "Firth"
     assert_allclose(result.equation.coef, result.inference.slopes["coef"].dropna())
     assert np.abs(result.equation.coef).max() < 8
+
+
+def test_with_a_prevalence_the_table_gives_the_saved_models_intercept_too():
+    result = clinic_study(select="univariable", prevalence=0.05)
+    share = clinic()["ill"].mean()
+    shifted = result.inference.table["coef"].iloc[0] + np.log(0.05 / 0.95 * (1 - share) / share)
+    assert result.model.equation().intercept == pytest.approx(shifted)
+    assert f"the model's is −{-shifted:.3f}" in report_of(result)[1]["coefficients"].note
+
+
+def test_the_report_says_why_a_selected_sum_is_not_in_the_model():
+    result = clinic_study(predictors=["x0", "x2", "s"], derive="s=x0+x2", select="univariable")
+    assert (len(result.selected), len(result.equation.used)) == (3, 2)
+    assert "is an exact linear function of" in part_text(report_of(result)[0], "supplement")
 
 
 def test_a_numbers_prediction_interval_allows_for_the_selection():

@@ -100,6 +100,8 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     elif recipe.choice == "selected":
         final, inference = regress_selected(cohort, recipe, final, plan.seed, jobs)
     stability, optimism, notes = bootstrap.run(final, run)
+    told = {*cohort.notes, *cohort.set_aside_notes, *(inference.cautions if inference else ())}
+    of_fit = [note for note in (inference.notes if inference else ()) if note not in told]
     larger, gain = held_out.predictions[RECOMMENDED], None
     if study.base:
         gain = added_value(cohort, recipe, scheme, study.base, larger, plan.seed, run)
@@ -130,7 +132,10 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
             Strata(name, by_stratum(recipe.family, compared[RECOMMENDED], *levels))
             for name, levels in study.subgroups.items()
         ],
-        notes=(*cohort.notes, *scheme.notes, *final.notes, *held_out.notes, *remarks, *notes),
+        notes=(
+            *(*cohort.notes, *scheme.notes, *final.notes, *of_fit),
+            *(*held_out.notes, *remarks, *notes),
+        ),
     )
     if not study.sources:
         return result

@@ -66,7 +66,10 @@ class _Stepper:
         self.has_aliases = len(self.owners) >= len(self.y) or bool(aliased_columns(self.X))
 
     def room(self, trial: _Trial) -> int:
-        return most_terms(self.training) - len(self._columns(trial.variables))
+        """For more terms. A search that starts from them all has no limit, as in R."""
+        selector = self.training.recipe.selector
+        most = most_terms(self.training) if selector and selector.starts_empty else len(self.owners)
+        return most - len(self._columns(trial.variables))
 
     def fit(self, variables: Sequence[int], near: _Trial | None = None) -> _Trial:
         columns = self._columns(variables)

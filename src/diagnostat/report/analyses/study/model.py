@@ -23,6 +23,7 @@ from diagnostat.report.parts.equation import MOST_TERMS, equation_blocks
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
 from diagnostat.text.language import Say
+from diagnostat.text.numbers import fixed, stated_percent
 from diagnostat.wording.collinearity import inflation_sentence, reversal_sentences
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.regression import summary
@@ -68,8 +69,8 @@ def _regression(
     result: StudyResult, found: Regression, nomogram: Sequence[Block], say: Say
 ) -> Iterator[Block]:
     table, is_selected = summary.effects_table(found, say), result.selected is not None
-    if is_selected:
-        table = replace(table, note=say.sentences([table.note, UNADJUSTED]))
+    remarks = [table.note, _shifted_intercept(result, say), UNADJUSTED if is_selected else ""]
+    table = replace(table, note=say.sentences(remarks))
     sentences = [
         say("{table} gives the model of the selected predictors.", table=refer("coefficients"))
         if is_selected
@@ -86,6 +87,17 @@ def _regression(
     yield Paragraph(say.sentences(sentences))
     yield table
     yield from nomogram
+
+
+def _shifted_intercept(result: StudyResult, say: Say) -> str:
+    if result.recipe.prevalence is None or result.equation is None:
+        return ""
+    return say(
+        "The intercept here is of this case-control sample. For a prevalence of {value}, the "
+        "model's is {intercept}.",
+        value=stated_percent(result.recipe.prevalence),
+        intercept=fixed(float(result.equation.intercept)),
+    )
 
 
 def _assumption_sentence(result: StudyResult, say: Say) -> str:

@@ -13,7 +13,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.intervals import Estimate
-from diagnostat.wording.outcomes import dichotomy_words, target_words
+from diagnostat.wording.outcomes import dichotomy_words, subject_words, target_words
 from diagnostat.wording.study.optimism import corrected_sentence, disagreement_sentence
 
 _SHOWN = (
@@ -130,17 +130,21 @@ def _calibration(result: StudyResult, found: Optimism, say: Say) -> Figure:
         )
         for title, each in curves.items()
     }
+    errors = [numbers.fixed(each.mean_error) for each in curves.values()]
+    if len(curves) > 1:
+        errors = [
+            say("{error} for {target}", error=error, target=title)
+            for title, error in zip(curves, errors, strict=True)
+        ]
+    several = subject_words(outcome, say) if outcome.horizons else outcome.name
     caption = [
         say(
             "Calibration for {target} in the patients that the model was fitted to: the apparent "
             "curve, and that curve corrected for optimism in {n:,} bootstrap sample{n:plural}.",
-            target=next(iter(curves)) if len(curves) == 1 else outcome.name,
+            target=next(iter(curves)) if len(curves) == 1 else several,
             n=found.n_samples,
         ),
-        say(
-            "The corrected curve's mean absolute error was {errors}.",
-            errors=say.listing(numbers.fixed(each.mean_error) for each in curves.values()),
-        ),
+        say("The corrected curve's mean absolute error was {errors}.", errors=say.listing(errors)),
         say("The first {shown} of {count} are shown.", shown=len(shown), count=len(found.curves))
         * (len(shown) < len(found.curves)),
     ]

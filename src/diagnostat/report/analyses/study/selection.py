@@ -84,6 +84,8 @@ def _lasso_figure(path: TunedPath, say: Say) -> Figure:
         "the dotted line the largest penalty within one standard error of it. Each level of a "
         "category, other than its reference, counts as a term."
     )
+    key = say("Only the terms that are largest at the chosen λ are named.")
+    caption = say.sentences([caption, key])
     return Figure("lasso", caption, partial(paths.draw_both, path, say=say), paths.SIZE)
 
 
