@@ -93,13 +93,13 @@ def test_the_bootstraps_lasso_selects_as_glmnet_does(rule):
 def test_the_bootstraps_lasso_follows_the_general_solver_on_copies():
     whole = training_of(clinic(), predictors=PREDICTORS, outcome="ill", select="lasso")
     same = []
-    for seed in range(20):
+    for seed in range(60):
         rows = np.sort(np.random.default_rng(seed).integers(300, size=300))
         sample = whole.design.variables, whole.values[rows], whole.y[rows], rows, [seed]
         recipes = whole.recipe, replace(whole.recipe, is_refit=True)
         general, quick = (selected_in(new_training(each, *sample)) for each in recipes)
         same.append(general.variables == quick.variables)
-    assert sum(same) >= 17  # near its least the loss is flat, so two lambdas can all but tie
+    assert sum(same) >= 54  # near its least the loss is flat, so two lambdas can all but tie
 
 
 @pytest.mark.parametrize("family", STEP)
