@@ -107,7 +107,8 @@ def _with_safe_levels(
     variable = infer_variable(name, cells, True)
     codes = encode_column(cells, variable)
     keys = (records(table, each) for each in table.names if named_as_identifier(each))
-    rows, patients = owners or (slice(None), min(keys, key=lambda e: len({*e}), default=None))
+    coarsest = min(keys, key=lambda each: len({*each}), default=None)
+    rows, patients = owners or (slice(None), coarsest)
     variable = merge_rare_levels(variable, codes[rows], patients)[0]
     if len(variable.levels) > _MANY_LEVELS and variable.other < 0:
         return replace(variable, levels=(*variable.levels, OTHER))

@@ -178,7 +178,7 @@ def _held_out_loss(lanes: _Lanes, lane: int, first: int, end: int) -> float:
         ratio = odds / (_TWO + odds)  # log(1 + odds) is twice its inverse hyperbolic tangent
         loss = ratio * _polynomial(_ATANH, ratio * ratio) + (against if against > 0 else _ZERO)
         total += weight[i] * (loss if loss < _WORST_LOSS else _WORST_LOSS)
-    return total
+    return float(total)
 
 
 @kernel
