@@ -206,7 +206,8 @@ def test_criteria_derived_columns_and_a_selection_are_renamed(table, written):
         labels=SHEET + ",zzratio,,Ratio,,\n", holdout=0.3, **QUICK,
     )  # fmt: skip
     assert RAW.findall(text := written(diagnostat.write_study, result)) == []
-    assert "C-reactive protein / Age" in text and "Stage is one of Early, Middle" in text
+    assert "C-reactive protein (mg/L) / Age (years)" in text
+    assert "Stage is one of Early, Middle" in text
 
 
 def test_a_waterfall_has_the_authors_words(study, table, tmp_path):

@@ -7,11 +7,15 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from raw_export import QUICK, export
+from selecting import part_text
 
 from diagnostat import regress, run_study, validate_model
 from diagnostat.errors import DataError
+from diagnostat.report.analyses.study.paper import study_report
 from diagnostat.tables.answers import merge_options
 from diagnostat.tables.cohort import prepare_cohort
+from diagnostat.text.language import Say
+from diagnostat.wording.relabelled import relabelled
 
 SHEET = """column,level,name,unit
 age,,Age,years
@@ -90,6 +94,19 @@ def test_a_criterions_column_in_another_unit_does_not_quietly_exclude_patients(h
     answers = merge_options({"rename": ["Cr=creat"]}, question.choices[0].options)
     found = validate_model(studied().model, theirs, **answers)
     assert len(found.cohort.y) == np.sum(~(table.creat >= 2))
+
+
+def test_the_paper_gives_the_units_of_criteria_definitions_and_sources():
+    report = study_report(relabelled(studied()), None, Say())
+    methods, results, supplement = (
+        part_text(report, name) for name in ("methods", "results", "supplement")
+    )
+    assert "Creatinine (mg/dL) < 2" in methods
+    assert "ln(CRP (mg/dL))" in methods
+    assert "per 1 year'" in results
+    assert "1 years" not in results
+    assert "converted by these rules: CRP: x/10" in supplement
+    assert "recorded units" not in supplement
 
 
 def test_the_flow_does_not_say_that_a_high_value_was_also_recorded():

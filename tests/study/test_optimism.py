@@ -100,13 +100,14 @@ def test_for_a_forest_the_report_says_that_the_bootstrap_is_wrong():
         assert "corrects too little for trees" in part_text(report, part)
 
 
-def test_each_horizon_has_its_own_error_in_the_caption():
+def test_each_horizon_has_its_own_error_and_no_caption_promises_intervals_that_are_not_drawn():
     result = clinic_study("cox", models="cox", horizon=[6, 12], optimism=2)
     blocks = (block for part in study_report(result, None, Say()).parts for block in part.blocks)
     captions = {each.name: each.caption for each in blocks if isinstance(each, Figure)}
     for horizon, curve in result.optimism.curves.items():
         said = rf"{curve.mean_error:.3f} for [^.]*?\b{horizon}\b"
         assert re.search(said, captions["corrected_calibration"])
+    assert "Points are equal groups of patients." in captions["calibration"]
 
 
 def test_with_a_validation_set_the_report_tells_apparent_from_held_out():

@@ -25,6 +25,7 @@ from diagnostat.options.signs import COMPARISON
 from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.stored_answers import about_renamed
 from diagnostat.tables.typing.variables import Variable
+from diagnostat.text.labels import with_unit
 from diagnostat.text.measures import MEASURES
 
 Result = TypeVar("Result")
@@ -244,6 +245,10 @@ class _Relabelling:
         return changed
 
     def _sentence(self, note: Note) -> Note:
+        if note.template == "{column}":  # in a criterion or a definition, whose numbers need a unit
+            name = note.values["column"]
+            unit = self.labels.row("column", name).unit
+            return Note("{column}", column=with_unit(self._name(name), unit))
         column, values = _column_of(note.values), {}
         for key, value in note.values.items():
             values[key] = self.of(

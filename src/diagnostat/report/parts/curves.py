@@ -73,7 +73,7 @@ def _risk_figures(
         "patients stand in for it."
     ) * any(smoothed_calibration(each) is None for each in curves)
     key = calibration_key(min(map(len, panels.values())))
-    points = say("Points are equal groups of patients, with 95% confidence intervals.") * by_time
+    points = say("Points are equal groups of patients.") * by_time
     caption = say.sentences(
         [say("Calibration for {target}.", target=target), key, points, unsmoothed]
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from diagnostat.families.outcome import Outcome
 from diagnostat.report.figures.intervals import IntervalRow
+from diagnostat.text.amounts import amount_of
 from diagnostat.text.labels import shortened
 from diagnostat.text.language import Say, interval
 from diagnostat.text.measures import Form
@@ -29,7 +30,7 @@ def comparison(row: Mapping[Hashable, Any], unit: str, say: Say) -> str:
     """Of a row of `with_steps`."""
     if row["is_step"]:
         step = say("{size:g} unit{size:plural}", size=row["value"])
-        return say("per {amount}", amount=f"{row['value']:g} {unit}" if unit else step)
+        return say("per {amount}", amount=amount_of(row["value"], unit) if unit else step)
     return contrast(row["value"], row["reference"], say)
 
 

@@ -18,9 +18,11 @@ def stored_rules(saved: DiagnosticModel, name: str, keyword: str) -> Iterator[st
 
 
 def conversion_sentence(saved: DiagnosticModel, model: str | None, say: Say) -> str:
-    """For whatever is worked by hand. Empty if none of that model's columns was converted."""
-    names = [saved.variables[j].name for j in saved.used(model)]
-    names += [saved.outcome.time or saved.outcome.name]
+    """For whatever is worked by hand. Empty if no column or source of that model was converted."""
+    variables = [saved.variables[j] for j in saved.used(model)]
+    variables += [each.variable for each in saved.sources]
+    outcome = saved.outcome.time or saved.outcome.name
+    names = dict.fromkeys([*(each.name for each in variables), outcome])
     rules = [f"{name}: {rule}" for name in names for rule in stored_rules(saved, name, "convert")]
     return say(
         "Values are as converted by these rules: {rules}.", rules=say("; ").join(rules)

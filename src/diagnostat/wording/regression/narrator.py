@@ -10,13 +10,12 @@ from diagnostat.messages import Note
 from diagnostat.regression.result import Regression
 from diagnostat.regression.tabulation import ENDS
 from diagnostat.regression.terms import Factor, ModelColumn
+from diagnostat.text.amounts import amount_of
 from diagnostat.text.language import interval, series
 from diagnostat.text.numbers import percent
 from diagnostat.wording.claims import interaction_claim, level_claim, step_claim, with_gist
 from diagnostat.wording.groups import Trait, group_words
 from diagnostat.wording.outcomes import event_words
-
-_PLURAL_UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "points")
 
 
 def worded_table(result: Regression) -> pd.DataFrame:
@@ -164,7 +163,7 @@ class Narrator:
         if factor.is_log:
             amount = Note("{size:g}-fold", size=size)
         elif not factor.function and (unit := self._unit(factor)):
-            amount = f"{size:g} {unit[:-1] if size == 1 and unit in _PLURAL_UNITS else unit}"
+            amount = amount_of(size, unit)
         if change.is_sd:
             amount = Note("1 SD ({amount})", amount=amount)
         if factor.is_log:
