@@ -4,11 +4,11 @@ import traceback
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.checks import differences, figures, files, later, manuscript, privacy, reruns
+from audit.checks import differences, figures, files, later, manuscript, papers, privacy, reruns
 from audit.options import OPTIONS
 from audit.run import Run
 
-ALWAYS = [*figures.CHECKS, *differences.CHECKS, *manuscript.CHECKS, *privacy.CHECKS]
+ALWAYS = [*figures.CHECKS, *differences.CHECKS, *manuscript.CHECKS, *papers.CHECKS, *privacy.CHECKS]
 PROBES = {
     "plan": [reruns.the_plan_repeats_the_study],
     "files": [

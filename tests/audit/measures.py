@@ -36,8 +36,9 @@ def measure(family, truth, values, folds=0, threshold=None, prevalence=None):
     event = outcome == "yes"
     if family == "cox":
         time = truth["months"].to_numpy(float)
-        later = (time[:, None] < time) | ((time[:, None] == time) & ~event)
-        case, weight = event & (time <= HORIZON), censoring_weights(time, event)
+        spared = outcome == "other"  # by another death, after which the event never comes
+        later = (time[:, None] < time) | ((time[:, None] == time) & ~event) | spared
+        case, weight = event & (time <= HORIZON), censoring_weights(time, event | spared)
         found = _of_risks(case, values, weight, folds, threshold)
         expected = values.mean()
         return found | {

@@ -30,8 +30,8 @@ def one_of(*lists):
     """The seed picks one of these lists of models. PLAIN is the family's plain regression."""
 
     def pick(ward):
-        names = ward.rng.choice(lists).replace("PLAIN", PLAIN.get(ward.family, "logistic"))
-        return {"models": names.split(",")}
+        plain = "fine_gray" if ward.competes else PLAIN.get(ward.family, "logistic")
+        return {"models": ward.rng.choice(lists).replace("PLAIN", plain).split(",")}
 
     return pick
 
@@ -48,6 +48,7 @@ def survival(ward):
 EVENTS = "binomial cox"
 NOT_SURVIVAL = "binomial gaussian ordinal multinomial"
 CHOOSING = "bayes default score penalised blend trees several papers"
+QUICK = "bayes score plain penalised selected"
 RANKED = "binomial cox ordinal gaussian"
 
 OPTIONS = {
@@ -58,6 +59,7 @@ OPTIONS = {
         "multinomial": {"family": "multinomial"},
         "cox": survival,
     },
+    "competing": switch(only(spoiling.other_deaths, family="cox")),
     "models": {
         "bayes": one_of("short", "full"),
         "default": {},
@@ -66,8 +68,12 @@ OPTIONS = {
         "specified": specified,
         "penalised": one_of(*PENALISED, "group_bridge", "additive"),
         "blend": one_of("group_mcp+group_bridge", "lasso+PLAIN", "short+lasso"),
-        "trees": one_of("forest", "catboost"),
-        "several": one_of("lasso,short", "PLAIN,full,mcp", "lasso,additive,combination"),
+        "trees": one_of("forest", "catboost", "xgboost", "tree", "neural"),
+        "several": one_of(
+            *("lasso,short", "PLAIN,full,mcp", "lasso,additive,combination"),
+            *("PLAIN,tree,svm", "knn,lasso,xgboost"),
+        ),
+        "selected": {},
         "papers": only(
             one_of(
                 *("discriminant", "hybrid_logistic", "hybrid_discriminant"),
@@ -76,6 +82,13 @@ OPTIONS = {
             family="binomial",
         ),
     },
+    "select": {
+        "no": only({}, models=f"{CHOOSING} plain specified"),
+        "lasso": only({"select": "lasso"}, models="selected several"),
+        "univariable": only({"select": "univariable", "select_p": 0.1}, models="selected trees"),
+        "stepwise": only({"select": "stepwise"}, models="selected"),
+    },
+    "optimism": switch(only({"optimism": 3}, models=f"{QUICK} trees")),
     # The costly check that a case gets, beside those that all get.
     "probe": {name: {} for name in ("later", "plan", "files", "order", "unseen")},
     "cohort": {
@@ -89,7 +102,7 @@ OPTIONS = {
     "holdout": switch({"holdout": 0.3}),
     "folds": {
         "once": {"folds": 2, "repeats": 1},
-        "repeated": only({"folds": 2, "repeats": 2}, models="bayes score plain penalised several"),
+        "repeated": only({"folds": 2, "repeats": 2}, models=f"{QUICK} several"),
         "usual repeats": only({"folds": 2}, models="bayes default plain"),
         "sites": spoiling.sites,
     },
@@ -113,7 +126,7 @@ OPTIONS = {
     "base": switch({"base": ["{age}", "{smoker}"]}),
     "keep": switch({"keep": ["{sbp}"]}),
     "size": switch(only({"size": 4}, models="default score")),
-    "groups": switch({"groups": "{folder}/groups.csv"}),
+    "groups": switch(only({"groups": "{folder}/groups.csv"}, select="no")),
     "subgroup": switch({"subgroup": ["{smoker}"]}),
     "lambda_rule": switch(only({"lambda_rule": "1se"}, models="default penalised blend several")),
     "blending": {
@@ -124,10 +137,13 @@ OPTIONS = {
     "use_blanks": switch(only({"use_blanks": ["{albumin}"]}, models=CHOOSING)),
     "bootstraps": {
         "none": {"bootstraps": 0},
-        "some": only({"bootstraps": 2}, models="bayes default score plain specified penalised"),
+        "some": only({"bootstraps": 2}, models=f"{QUICK} default specified"),
     },
     "importance": {"no": {"importance": False}, "yes": {}},
     "lang": {"en": {}, "zh": {"lang": "zh"}},
+    "style": switch({"style": "grey"}),
+    "labels": switch(spoiling.authors_names),
+    "rename": switch(spoiling.other_header),
     "seed": switch({"seed": 7}),
     "names": {"english": {}, "chinese": spoiling.chinese_names},
     "layout": {
@@ -162,6 +178,12 @@ OPTIONS = {
         "categorical": only(spoiling.coded_levels, fill="no usual"),
         "exclude": only({"exclude": ["{packs}"]}, fill="no usual", models="bayes default trees"),
     },
+    "derive": {
+        "no": {},
+        "ratio": only(spoiling.ratio, models=f"{CHOOSING} plain selected"),
+        "dates": only(spoiling.time_from_dates, family="cox", convert="no all slight mixed"),
+    },
+    "where": switch(spoiling.criterion),
 }
 
 # The quick set has these values as seldom as it can, and later seeds draw them less often.
@@ -171,10 +193,11 @@ COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("p
 EXCUSED = {
     "file": "It is the command's argument.",
     "accept": "It only silences a question, and a case that raises one fails.",
-    "rename": "It acts on the file's header before any other option, as `sheet` does.",
     "not_missing": "It acts on the file's text before any other option, as `missing` does.",
     "header_row": "It acts on the file's layout before any other option, as `sheet` does.",
     "short_rows": "It acts on the file's layout before any other option, as `sheet` does.",
     "counts": "A row is then not a patient, so it cannot be matched with the written predictions.",
+    "one_row_per": "It makes one row of several, as `join_rows` does.",
+    "imputed": "It makes one row of several, as `join_rows` does.",
     "join_rows": "A row is then not a patient, so it cannot be matched with the predictions.",
 }

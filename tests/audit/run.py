@@ -10,7 +10,7 @@ from audit.cases import draw
 from audit.commands import diagnostat
 from audit.options import OPTIONS, Limited
 from audit.reading import Manuscript
-from audit.ward import CLASSES, PRIVATE_FOLDER, PRIVATE_TEXT, simulate
+from audit.ward import CLASSES, PRIVATE_FOLDER, PRIVATE_TEXT, is_analysed, simulate
 
 from diagnostat.errors import DataError
 from diagnostat.tables.answers import merge_options
@@ -51,6 +51,9 @@ class Run:
                 ward.write(apart.assign(age=12 * apart["age"]), stem, "sheets")
         groups = self.named("column,group\n{smoker},tobacco\n{creat},blood\n{albumin},blood\n")
         (self.folder / "groups.csv").write_text(groups, encoding="utf-8")
+        rows = [f"{{{column}}},,{name}," for column, name in ward.labels.items()]
+        sheet = "\n".join(["column,level,name,order", *rows, "{lesion},sunken,,1"])
+        (self.folder / "names.csv").write_text(self.named(sheet), encoding="utf-8")
         self.printed = self._answering()
         # A label that only the random validation set has is blank there, and `predict` says to
         # leave it blank.
@@ -143,7 +146,7 @@ class Run:
     def development(self):
         """Which rows of the file the model should have been built on."""
         own = [rows for file, _, rows in self.cohorts.values() if file is None]
-        return self.truth["outcome"].notna().to_numpy() & ~np.any(own, axis=0)
+        return is_analysed(self.truth).to_numpy() & ~np.any(own, axis=0)
 
     @cached_property
     def cohorts(self):
@@ -152,9 +155,9 @@ class Run:
         for name, rows in ward.cohorts.items():
             if ward.has_second_file:
                 truth = ward.truth[rows].reset_index(drop=True)
-                found[name] = self.folder / "elsewhere.csv", truth, truth["outcome"].notna().values
+                found[name] = self.folder / "elsewhere.csv", truth, is_analysed(truth).to_numpy()
             else:
-                rows = (rows & ward.truth["outcome"].notna())[ward.in_file].to_numpy()
+                rows = (rows & is_analysed(ward.truth))[ward.in_file].to_numpy()
                 found[self.named(name)] = None, self.truth, rows
         if "holdout" in self.keywords:
             listed = read_csv(self.out / "cohorts.csv")["cohort"]
@@ -169,7 +172,7 @@ def _questions(error):
 
 
 def read_csv(path):
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path, engine="pyarrow")  # which rounds correctly
 
 
 def read_json(path):

@@ -4,6 +4,7 @@ In a keyword, "{age}" stands for that column's name, and "{folder}" for the stud
 """
 
 import numpy as np
+import pandas as pd
 from audit.ward import CHINESE, PRIVATE_TEXT
 
 
@@ -144,3 +145,47 @@ def cohorts_by_year(*firsts):
         return {"validate_on": list(ward.cohorts)}
 
     return change
+
+
+def other_deaths(ward):
+    """Most of those who leave early, in fact, die of something else."""
+    died = (ward.truth["outcome"] == "no") & ward.some(0.4)
+    ward.truth.loc[died, "outcome"] = ward.cells.loc[died, "outcome"] = "other"
+    ward.competes = True
+    return {"competing": ["other"]}
+
+
+def criterion(ward):
+    """It is in the converted unit, if there is one, and a blank does not meet it."""
+    most = float(f"{ward.truth['creat'].quantile(0.92):.3g}") * 1.0001
+    ward.truth["eligible"] = ward.truth["creat"] <= most
+    return {"where": [f"{{creat}}<={most:.8g}"]}
+
+
+def ratio(ward):
+    """Both sources may have blanks, and one may be converted."""
+    ward.truth["ratio"] = ward.truth["albumin"] / ward.truth["creat"]
+    return {"derive": ["{ratio}={albumin}/{creat}"]}
+
+
+def time_from_dates(ward):
+    """The follow-up is derived, so neither date may be a predictor."""
+    ward.truth["months"] = (2 * ward.truth["months"]).round()
+    start = pd.Timestamp("2015-01-01") + pd.to_timedelta(ward.by_patient(range(900)), "D")
+    end = start + pd.to_timedelta(30 * ward.truth["months"].to_numpy(), "D")
+    ward.truth["months"] /= 2
+    ward.cells = ward.cells.drop(columns="months").assign(
+        seen=start.strftime("%Y-%m-%d"), left=end.strftime("%Y%m%d")
+    )
+    return {"derive": ["{months}=days(seen, left)/60"]}
+
+
+def other_header(ward):
+    ward.headers = {"smoker": "Q7"}
+    return {"rename": ["Q7={smoker}"]}
+
+
+def authors_names(ward):
+    """`Run` writes the sheet. It also makes another level the reference."""
+    ward.labels = {"albumin": "Serum albumin <fasting>", "smoker": "Ever smoked"}
+    return {"labels": "{folder}/names.csv"}

@@ -23,6 +23,7 @@ CHINESE = {
         "months": "随访时间",
     },
     **{"site": "中心", "source": "来源", "year": "年份", "rival": "旧评分", "part": "分组"},
+    "ratio": "比值",
 }
 _PARTS = {"study": 120, "apart": 60, "later": 90}  # patients
 
@@ -43,12 +44,18 @@ class Ward:
     names: dict[str, str] = field(default_factory=lambda: {name: name for name in CHINESE})
     layout: str = "csv"
     has_second_file: bool = False
+    competes: bool = False
+    headers: dict[str, str] = field(default_factory=dict)  # where the files have another name
+    labels: dict[str, str] = field(default_factory=dict)  # where the report has
     cohorts: dict[str, pd.Series] = field(default_factory=dict)  # by name: which rows
 
     @property
     def in_file(self):
         """Which rows the study's own file holds."""
         return self.part.isin(["study"] if self.has_second_file else ["study", "apart"])
+
+    def printed(self, column):
+        return self.labels.get(column, self.names[column])
 
     def add(self, column, values):
         self.truth[column] = values
@@ -62,12 +69,13 @@ class Ward:
         return self.rng.choice(choices, codes.max() + 1)[codes]
 
     def write(self, cells, stem: Path, layout=None):
-        layout, frame = layout or self.layout, cells.rename(columns=self.names)
+        headers = self.names | self.headers
+        layout, frame = layout or self.layout, cells.rename(columns=headers)
         path = stem.with_suffix(".xlsx" if layout in ("xlsx", "sheets") else ".csv")
         if path.suffix == ".xlsx":
             with pd.ExcelWriter(path) as workbook:
                 if layout == "sheets":  # the first holds other patients
-                    others = self.cells[self.part == "later"].rename(columns=self.names)
+                    others = self.cells[self.part == "later"].rename(columns=headers)
                     others.to_excel(workbook, sheet_name="2019", index=False)
                 frame.to_excel(workbook, sheet_name="2024", index=False)
         elif layout == "european":
@@ -76,6 +84,11 @@ class Ward:
         else:
             frame.to_csv(path, index=False)
         return path
+
+
+def is_analysed(truth):
+    """Whether each row has an outcome, and meets any criterion."""
+    return truth["outcome"].notna() & truth.get("eligible", True)
 
 
 def _is_number(cell):

@@ -20,7 +20,9 @@ def _is_a_difference(gap, pairs):
 def stated_differences_are_of_the_stated_figures(run):
     results, key = run.results, headline(run.family)
     models, procedure = results["models"], results["procedure"]
-    plain = next(models[name] for name in ("logistic", "linear", "cox") if name in models)
+    plain = next(
+        models[name] for name in ("logistic", "linear", "cox", "fine_gray") if name in models
+    )
     whole = procedure["held_out"]
     gains = [("the procedure", procedure["versus_logistic"], whole, plain["held_out"])]
     for name, each in models.items():

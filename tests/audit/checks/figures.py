@@ -3,7 +3,7 @@
 import numpy as np
 from audit.measures import assert_figures, calibration_slope, headline, measure
 from audit.run import read_csv
-from audit.ward import HORIZON
+from audit.ward import HORIZON, is_analysed
 from scipy.special import logit
 
 
@@ -108,12 +108,12 @@ def each_patient_is_in_one_place(run):
         assert sorted(repeat["row"]) == list(development), "other rows were held out"
         records = run.truth["record"].to_numpy()[repeat["row"] - 1]
         assert repeat.groupby(records)["fold"].nunique().max() == 1, "a patient is in two folds"
-    if not run.cohorts:
+    if not (run.cohorts or "where" in run.keywords):
         return
     listed = read_csv(run.out / "cohorts.csv")
     assert list(listed["row"]) == list(range(1, len(run.truth) + 1)), "cohorts.csv lacks rows"
     assert list(listed["cohort"] == "development") == list(run.development), "cohorts.csv"
-    assert list(listed["cohort"] == "excluded") == list(run.truth["outcome"].isna()), "exclusions"
+    assert list(listed["cohort"] == "excluded") == list(~is_analysed(run.truth)), "exclusions"
     for name, (file, truth, rows) in run.cohorts.items():
         shared = set(truth["record"][rows]) & set(run.truth["record"][run.development])
         assert not shared, f"{name} shares patients with the development cohort"
@@ -126,6 +126,7 @@ def a_holdout_is_stratified(run):
     if share := run.keywords.get("holdout"):
         held = run.truth.assign(held=run.cohorts["validation"][2])
         held = held[held["held"] | run.development]
+        held["outcome"] = held["outcome"].replace("other", "no")
         strata = held.groupby("outcome" if run.family != "gaussian" else lambda _: 0)["held"]
         # Rounding costs a row. Whole patients, whose two rows may differ, cost several more.
         room = 1.5 if run.case["patients"] == "single" else 8

@@ -40,8 +40,8 @@ def the_calculator_gives_predicts_risks(run):
     patients = run.truth[(run.truth["age"] <= OLDEST) & (run.truth["lesion"] != PRIVATE_TEXT)]
     patients = patients.head(_TYPED_PATIENTS)
     typed = [
-        {run.ward.names[name]: str(cell) for name, cell in row.items() if pd.notna(cell)}
-        for row in patients.to_dict("records")
+        {run.ward.printed(name): str(cell) for name, cell in row.items() if pd.notna(cell)}
+        for row in patients.drop(columns="eligible", errors="ignore").to_dict("records")
     ]
     with run.browser().new_page() as page:
         page.set_content(path.read_text(encoding="utf-8"))

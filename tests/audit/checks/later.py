@@ -5,7 +5,7 @@ from audit.checks.figures import cohort_prevalence
 from audit.checks.privacy import assert_keeps_secrets
 from audit.measures import assert_figures, baseline_hazard, measure
 from audit.run import read_json
-from audit.ward import CLASSES
+from audit.ward import CLASSES, is_analysed
 
 _SURE = 1 - 1e-9  # a risk beyond this has lost its hazard to rounding
 
@@ -27,12 +27,13 @@ def validate_gives_a_cohorts_figures(run):
 
 def an_updated_model_fits_the_file_that_updated_it(run):
     ward, out = run.ward, run.folder / "updated"
-    truth = ward.truth[ward.part == "later"]
+    rows = is_analysed(ward.truth[ward.part == "later"]).to_numpy()
+    truth = ward.truth[ward.part == "later"][rows]
     file = ward.write(ward.cells[ward.part == "later"], run.folder / "later", "csv")
     method = ("intercept", "recalibration")[run.seed % 2]
     run.apply("update", run.out / "model.zip", file, out=out, method=method)
     stated = read_json(out / "update.json")
-    before, after = (run.values(run.predict(file, folder)) for folder in (run.out, out))
+    before, after = (run.values(run.predict(file, folder))[rows] for folder in (run.out, out))
     assert not np.isnan([before, after]).any(), "predict refuses patients of the same hospital"
     assert_figures(stated["before"], measure(run.family, truth, before), "before the update")
     found = measure(run.family, truth, after)
@@ -43,6 +44,8 @@ def an_updated_model_fits_the_file_that_updated_it(run):
         gap, room = np.abs((after - seen).mean(0)).max(), 1e-3
         if run.family == "ordinal":  # its likelihood balances the chances above and below a grade
             gap = np.mean((2 * after.cumsum(1) - after - 1)[seen])
+    elif ward.competes:  # the baseline is fitted to the risk sets, and not to this mean
+        gap, room = after.mean() * (found["observed_expected"] - 1), 0.03
     elif run.family == "cox":
         least = -np.log1p(-np.minimum(after, _SURE))
         ends = [

@@ -5,6 +5,7 @@ import re
 import numpy as np
 from audit.measures import headline
 from audit.reading import numbers, shows, words
+from audit.ward import is_analysed
 
 from diagnostat.models.registry import title
 from diagnostat.text.language import Say
@@ -67,7 +68,7 @@ def the_headline_is_the_same_everywhere(run):
 def the_flow_adds_up(run):
     text = " ".join(run.report.figure("flow"))
     sizes = [int(each) for each in re.findall(r"n ?= ?(\d+)", text)]
-    expected = [len(run.truth), int(run.truth["outcome"].isna().sum()), int(run.development.sum())]
+    expected = [len(run.truth), int((~is_analysed(run.truth)).sum()), int(run.development.sum())]
     cohorts = {name: int(rows.sum()) for name, (_, _, rows) in run.cohorts.items()}
     cohorts.pop(run.named("{year}>=2021"), None)  # it lies within another, and counts there
     expected += cohorts.values()
@@ -82,9 +83,9 @@ def table_one_describes_what_the_cells_mean(run):
     table = run.report.tables[0]
     everyone = f"n = {run.development.sum()}"
     column = next(k for k, cell in enumerate(table.header) if everyone in cell)
-    for name in ("age", "albumin", "creat", "sbp"):
+    for name in {"age", "albumin", "creat", "sbp", "ratio"} & {*run.truth}:
         values = run.truth[name][run.development]
-        row = next(row for row in table.rows if row[0].startswith(run.ward.names[name]))
+        row = next(row for row in table.rows if row[0].startswith(run.ward.printed(name)))
         centre = numbers(row[column])[0]
         assert centre.shows(values.mean()) or centre.shows(values.median()), f"Table 1 has {row}"
 
@@ -107,14 +108,15 @@ def the_score_card_follows_one_rule(run):
 def the_printed_effect_is_the_saved_models(run):
     """Of one category. Plain regression, which the data did not choose, has its interval too."""
     final, name = run.results["models"][run.results["recommended"]], run.ward.names["smoker"]
+    shown = run.ward.printed("smoker")
     for effect in final.get("odds_ratios", ()):
         if effect["variable"] != name or not run.results["predicts"]:
             continue
         value = list(effect.values())[3]  # its key is the family's name for an effect
-        cells = [c for t in run.report.tables for row in t.rows if name in row[0] for c in row]
+        cells = [c for t in run.report.tables for row in t.rows if shown in row[0] for c in row]
         found = [each for each in map(numbers, cells) if each and each[0].shows(value)]
         assert found, f"the effect of {name} is {value}, which is not in {cells}"
-        if run.case["models"] in ("plain", "specified"):
+        if run.case["models"] in ("plain", "specified", "selected"):
             assert any(len(each) == 3 for each in found), f"no interval in {cells}"
 
 
