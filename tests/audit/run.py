@@ -73,13 +73,18 @@ class Run:
 
     def _answer(self, question):
         """The planted text deserves a question, and so does whether another file is converted."""
-        offered = []
-        if PRIVATE_TEXT[:10] in question.message and "numeric" not in self.keywords:
-            offered = [c.options for c in question.choices if {"missing", "numeric"} & {*c.options}]
-        elif self.ward.has_second_file:
+        offered = self._blanking(question)
+        if not offered and self.ward.has_second_file:
             offered = self._conversions(question)
         assert offered, f"a needless question, or no right choice: {question.to_dict()}"
         return offered[self.seed % len(offered)]
+
+    def _blanking(self, question):
+        """The choices that read the planted text as a blank, unless that was said already."""
+        if PRIVATE_TEXT[:10] not in question.message or "numeric" in self.keywords:
+            return []
+        choices = (choice.options for choice in question.choices)
+        return [c for c in choices if "numeric" in c or PRIVATE_TEXT in str(c.get("missing"))]
 
     def _conversions(self, question):
         """The choices that convert a column as the study's own table was."""
@@ -97,12 +102,14 @@ class Run:
         return {key: self.keywords[key] for key in READING if key in self.keywords}
 
     def apply(self, command, saved, file, **keywords):
-        """A saved model may ask whether a conversion still applies, and nothing else."""
+        """A saved model may ask whether a conversion still applies, and about an excluded row."""
         try:
             return diagnostat(command, saved, file, **keywords)
         except DataError as error:
             for question in _questions(error):
                 offered = self._conversions(question)
+                if not offered and "where" in self.keywords:
+                    offered = self._blanking(question)
                 assert offered, f"{command} asks needlessly, or has no right choice: {question}"
                 keywords = merge_options(keywords, offered[0])
             return diagnostat(command, saved, file, **keywords)
