@@ -178,6 +178,12 @@ def on_windows() -> Any:
     in_wine("cmd", "/c", "diagnostat.bat", "predict", "模型 1.zip", table, "--out", out)
     assert len((BUNDLE / out).read_bytes().splitlines()) == 413
     say("The command line has used the study's model.")
+
+    quick = ("--models", "xgboost", "--folds", "2", "--repeats", "1", "--jobs", "1")
+    outcome = ("--outcome", "cirrhosis", "--event", "yes", "--out", "结果 2")
+    in_wine("cmd", "/c", "diagnostat.bat", "study", table, *outcome, *quick)
+    assert all((BUNDLE / "结果 2" / name).exists() for name in ("report.docx", "labels.xlsx"))
+    say("It has run a study of XGBoost.")
     return results
 
 

@@ -18,6 +18,9 @@ RUNS = (
     *(("imbalance.py", part) for part in ("full", "search", "small", "growth", "command")),
     ("regress_speed.py",),
     ("competing.py",),
+    ("selection.py",),
+    ("survey.py",),
+    ("exposure.py", "speed"),
     ("reading.py",),
     ("markers.py",),
 )
