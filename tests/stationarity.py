@@ -101,10 +101,12 @@ class Judge:
 
     def cox(self, intercept, index):
         at_risk, share = self.risk_sets
-        hazard, status = np.exp(index - index.mean()), self.y[:, 1]
+        hazard, status = np.exp(index - index.mean()), self.y[:, 1] == 1
         totals = at_risk @ (self.w * hazard)
         loss = share @ np.log(self.total * totals) - (self.w * status) @ (index - index.mean())
         return loss, status - hazard * (share / totals @ at_risk), 0.0
+
+    fine_gray = cox  # over other risk sets
 
     @cached_property
     def codes(self):
@@ -113,13 +115,25 @@ class Judge:
     @cached_property
     def risk_sets(self):
         """Efron's: how far each row is at risk in each event's term, and that term's weight."""
-        time, events = self.y[:, 0], (self.y[:, 1] > 0) & (self.w > 0)
+        time, events = self.y[:, 0], (self.y[:, 1] == 1) & (self.w > 0)
+        if self.family == "fine_gray":
+            return self.subdistribution_sets(time, events)
         at_risk, share = [], []
         for moment in np.unique(time[events]):
             tied = events & (time == moment)
             at_risk += [(time >= moment) - tied * k / tied.sum() for k in range(tied.sum())]
             share += [self.w[tied].mean()] * tied.sum()
         return np.array(at_risk), np.array(share)
+
+    def subdistribution_sets(self, time, events):
+        """Breslow's. After a competing event, a row stays by its chance of still being followed."""
+        followed = np.ones(len(time))
+        for moment in np.unique(time[(self.y[:, 1] == 0) & (self.w > 0)]):
+            lost = self.w @ ((time == moment) & (self.y[:, 1] == 0))
+            followed[time > moment] *= 1 - lost / (self.w @ (time >= moment))
+        rivals = (self.y[:, 1] == 2) & (self.w > 0)
+        kept = np.outer(followed[events], rivals / np.where(rivals, followed, 1))
+        return np.where(time >= time[events, None], 1.0, kept), self.w[events]
 
     def _by_norm(self, lam, weight, b, score):
         lam = lam * (np.sqrt(len(b)) if weight is None else weight)

@@ -60,7 +60,7 @@ def test_a_column_that_is_no_predictor_is_set_aside_by_name(mtcars):
 
 
 def test_numbers_stored_as_text_are_never_a_category(mtcars):
-    table = pd.concat([mtcars] * 3)
+    table = pd.concat([mtcars.assign(mpg=mtcars.mpg + k / 10) for k in range(3)])
     text = table.hp.astype(str).to_list()
     with pytest.warns(DataWarning, match="1 of 96 rows have a blank in 'hp'"):
         result = relative_importance(table.assign(hp=["?", *text[1:]]), "mpg")

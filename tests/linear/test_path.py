@@ -35,7 +35,9 @@ def simulate(seed, n_rows, n_columns, family, correlation=0.5):
         y = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
     else:  # with ties, some of them between events and censored rows
         time, end = np.ceil(8 * rng.exponential(np.exp(-linear))), rng.integers(1, 30, n_rows)
-        y = np.column_stack([np.minimum(time, end), time <= end])
+        y = np.column_stack([np.minimum(time, end), time <= end]).astype(float)
+        if family == "fine_gray":
+            y[(time > end) & (rng.random(n_rows) < 0.5), 1] = 2
     return X * rng.lognormal(size=n_columns) + rng.normal(size=n_columns) * 5, y.astype(float)
 
 

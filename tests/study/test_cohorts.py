@@ -70,7 +70,7 @@ def test_a_patient_is_never_in_both_cohorts(table):
         ("cohort=test", "no level 'test'"),
         ("seen>=2030-01-01", "No row"),
         ("seen>=2000", "every row"),
-        ("seen>=03/04/2020", "such as 2021-07-01"),
+        ("seen>=03/04/2020", "'03/04/2020' is not a date. Write it like 2021-07-01"),
         ("age>=60", "blank in row"),
         ("sean>=2020", "Did you mean 'seen'"),
         ("absent.csv", "no file"),

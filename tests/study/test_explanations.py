@@ -75,7 +75,7 @@ def test_flipped_labels_and_wild_values_are_flagged_and_kept():
 def test_a_flagged_row_has_the_number_that_a_spreadsheet_and_our_errors_show(tmp_path):
     table, path = ward(), tmp_path / "ward.csv"
     table.loc[99, "noise"] = 40.0
-    path.write_text("Ward 7\n\n\n" + table.to_csv(index=False))
+    path.write_text("Ward 7\n\n\n" + table.to_csv(index=False), newline="")
     with pytest.raises(DataError, match="row 104"):
         study(path)
     assert study(path, accept="noise").flagged_rows.set_index("row").loc[100, "file_row"] == 104

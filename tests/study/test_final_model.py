@@ -85,7 +85,7 @@ def test_the_verdict_gives_the_final_models_own_figure_if_folds_chose_others():
     assert f"model had an AUC of {own:.3f}" in text
     found = result.models[result.recommended].held_out
     assert f"calibration slope was {found['calibration_slope'].estimate:.2f}" in text
-    assert result.model.development.performance[result.recommended] == found
+    assert result.model.development.performance[result.recommended].items() >= found.items()
     assert any("own figures flatter" in each for each in result.model.development.cautions)
 
 

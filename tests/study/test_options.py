@@ -173,13 +173,16 @@ def test_the_moved_threshold_reaches_the_resampled_recall():
     assert recall["plain"] + 0.3 < recall["resampled"] == pytest.approx(recall["moved"], abs=0.05)
 
 
+TIMED = ("cox", "fine_gray")
+
+
 @pytest.mark.parametrize(
     ("name", "families"),
     [
-        ("group_mcp+forest", {"binomial", "gaussian", "multinomial", "ordinal", "cox"}),
+        ("group_mcp+forest", {"binomial", "gaussian", "multinomial", "ordinal", *TIMED}),
         ("logistic", {"binomial", "multinomial", "ordinal"}),
         ("linear", {"gaussian"}),
-        ("lasso+score", {"binomial", "ordinal", "cox"}),
+        ("lasso+score", {"binomial", "ordinal", *TIMED}),
         ("discriminant", {"binomial", "multinomial"}),
         ("smoteenn_ensemble", {"binomial", "multinomial"}),
         ("hybrid_logistic", {"binomial"}),
@@ -216,7 +219,7 @@ def test_model_lists():
         ({"repeats": 2, "split_by": "grade"}, "sets the folds"),
         ({"split_by": "grade"}, "blank for patient row 4"),
         ({"split_by": "sodium"}, "needs 2 to 50 groups"),
-        ({"compare": "grade"}, "grade"),
+        ({"compare": "patient_id"}, "patient_id"),
         ({"folds": 1}, "at least 2"),
         ({"groups": {"agee": 1}}, "Did you mean 'age'"),
     ],

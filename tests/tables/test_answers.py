@@ -171,7 +171,6 @@ def test_a_stray_status_can_be_missing_rather_than_censored():
     table = pd.DataFrame({"x": np.sin(np.arange(61)), "t": np.arange(61) * 7 % 23 + 1, "y": status})
     with pytest.raises(DataError) as stop:
         prepare_cohort(table, "y", "yes", time="t")
-    cohort = prepare_cohort(
-        table, "y", "yes", time="t", **stop.value.questions[0].choices[0].options
-    )
+    answered = {"event": "yes", "time": "t"} | stop.value.questions[0].choices[0].options
+    cohort = prepare_cohort(table, "y", **answered)
     assert cohort.flow.left_out == {"no outcome": 1}

@@ -51,7 +51,9 @@ class CrossValidation:
             choices = choices_by_other_folds(losses, weights)
         else:
             others = ~np.eye(len(weights), dtype=bool)
-            choices = [chosen_lambda(losses[k], weights[k] / weights[k].sum(), rule) for k in others]
+            choices = [
+                chosen_lambda(losses[k], weights[k] / weights[k].sum(), rule) for k in others
+            ]
         fits = [
             fold.coefficients([self.steps[choice]])
             for fold, choice in zip(self.folds, choices, strict=True)

@@ -22,7 +22,13 @@ from diagnostat.tables.expressions.operands import (
     same_labels,
     value_labels,
 )
-from diagnostat.tables.expressions.tree import ColumnName, Constant, Expression, Operation
+from diagnostat.tables.expressions.tree import (
+    ColumnName,
+    Constant,
+    Expression,
+    Operation,
+    columns_in,
+)
 from diagnostat.tables.quoted import rows_with
 from diagnostat.tables.reading import Table
 from diagnostat.tables.typing.cells import label_key
@@ -147,6 +153,9 @@ class _Evaluator:
         found = self.value(node)
         if found.type == "date":
             return found.values
+        if not columns_in(node):  # such as 03/04/2020, which reads as two divisions
+            text = described(node).replace(" ", "")
+            raise DataError("{text!r} is not a date. Write it like 2021-07-01.", text=text)
         cells = pd.Series(found.texts if found.type == "text" else found.values)
         return dates.read_days(cells.set_axis(self.table.sheet.cells.index), described(node))[0]
 
