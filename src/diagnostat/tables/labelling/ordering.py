@@ -17,7 +17,7 @@ def put_in_order(
     labels: Labels, variables: dict[str, Variable], values: np.ndarray, target: Target | None
 ) -> Target | None:
     """`variables` and `values` are changed in place."""
-    require_named_once(labels, list(variables.values()), target and target.outcome)
+    require_named_once(labels, list(variables.values()), target.outcome if target else None)
     for position, (name, variable) in enumerate(variables.items()):
         if (levels := labels.in_order(name, variable.levels)) != variable.levels:
             variables[name] = replace(variable, levels=levels)
