@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostat.tables.roles.twins import chance_twins
+
 _DISTINCT = 0.98  # of rows; with fewer, different patients often have the same values
 
 
@@ -44,7 +46,20 @@ def copied_rows(
     own = _row_hashes(own_values[:, columns], own_y)
     copied = np.isin(_row_hashes(values[:, columns], y), own)
     by_chance = 2 * (1 - len(np.unique(own)) / len(own))
-    return copied & (by_chance < 1 - _DISTINCT) & (copied.mean() > 0.02 + 3 * by_chance)
+    if not copied.any() or by_chance >= 1 - _DISTINCT:
+        return np.zeros(len(y), dtype=bool)
+    both = np.vstack([values[:, columns], own_values[:, columns]]), np.concatenate([y, own_y])
+    expected = len(y) * max(by_chance, len(own) * _chance_of_a_match(*both))
+    return copied & (copied.sum() > 0.02 * len(y) + 3 * expected + 4 * np.sqrt(expected))
+
+
+def _chance_of_a_match(values: np.ndarray, y: np.ndarray) -> float:
+    """For two different patients. A small table can be without twins by luck alone."""
+    nothing, pairs = np.zeros(len(y)), len(y) * (len(y) - 1) / 2
+    outcomes = _row_hashes(values[:, :0], y)
+    counts = (np.unique(cells, return_counts=True)[1] for cells in (*values.T, outcomes))
+    if_unrelated = np.prod([np.sum(each * (each - 1) / 2) / pairs for each in counts])
+    return max(float(if_unrelated), chance_twins(_row_hashes(values, nothing), outcomes) / pairs)
 
 
 def _row_hashes(values: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.tables.checks.sample import CheckedRows
+from diagnostat.tables.roles.twins import chance_twins, unseen_twins
 
 _UNLIKELY = 0.02  # the expected number of other patients like a row, below which a twin is a copy
 _MOST_COLUMNS = 60
@@ -33,6 +34,17 @@ def find_copies(sample: CheckedRows) -> np.ndarray | None:
         return None
     numbers[rows[copied]] = len(numbers) + groups[copied]
     return pd.factorize(numbers)[0]
+
+
+def may_be_different_patients(patients: np.ndarray, sample: CheckedRows) -> bool:
+    """Whether chance could give over a tenth of the rows that would be left out as repeats."""
+    sizes = np.bincount(patients)
+    if sizes.min() > 1:  # chance leaves some patients without a twin
+        return False
+    traits = _hash([*sample.values.T, *(cells for _, cells in sample.bystanders)])
+    outcomes = _hash(list(sample.y.reshape(len(sample.y), -1).T))
+    expected = chance_twins(traits, outcomes) + unseen_twins(sample.values, outcomes)
+    return bool(expected > 0.1 * np.sum(sizes - 1))
 
 
 def _repeated(hashes: np.ndarray) -> np.ndarray:

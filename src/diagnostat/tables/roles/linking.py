@@ -15,7 +15,7 @@ from diagnostat.tables.checks.sample import CheckedRows, accept
 from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import keys
 from diagnostat.tables.roles.assignment import SortedColumns
-from diagnostat.tables.roles.copies import find_copies
+from diagnostat.tables.roles.copies import find_copies, may_be_different_patients
 from diagnostat.tables.roles.names import is_personal_name, patient_rank
 from diagnostat.tables.roles.patients import find_patients, repeat_note
 from diagnostat.tables.roles.repeated_events import find_shared_events, shared_events_question
@@ -64,7 +64,7 @@ def link_rows(
         if _are_repeats(links.patients, sample, others):
             _count_once(links, links.patients)
     elif links.patients is None and copies is not None and patient_id is None:
-        is_sure = _are_surely_copies(copies, sample)
+        is_sure = _are_enough(copies, sample) and not may_be_different_patients(copies, sample)
         if is_sure and _are_repeats(copies, sample, others):
             _count_once(links, copies)
     if sample.y.ndim > 1 and not (patient_id or links.column or columns.numbers_patients or design):
@@ -77,13 +77,14 @@ def link_rows(
 def _find_shared_events(links: Links, table: Table, sample: CheckedRows) -> None:
     if links.repeats is not None or links.questions or not (found := find_shared_events(sample)):
         return
-    if _are_repeats(found.patients, sample, []):
+    is_sure = not may_be_different_patients(found.patients, sample)
+    if is_sure and _are_repeats(found.patients, sample, []):
         _count_once(links, found.patients)
     elif sample.outcome and sample.outcome.name not in sample.accepted:
         links.questions.append(shared_events_question(table, sample, found))
 
 
-def _are_surely_copies(copies: np.ndarray, sample: CheckedRows) -> bool:
+def _are_enough(copies: np.ndarray, sample: CheckedRows) -> bool:
     """In a narrow table, patients who reach the end of a study can be alike in everything."""
     later = pd.Index(copies).duplicated()
     if len(sample.variables) + len(sample.bystanders) >= _WIDE_ENOUGH:
