@@ -113,7 +113,7 @@ def test_groups_curves_are_on_a_regular_grid():
     assert [group.patients for group in found.groups] == [100] * 3
     low, middle, high = (group.survival.y[20] for group in found.groups)
     assert low > middle > high
-    assert found.log_rank_p < 1e-6
+    assert found.p_value < 1e-6
     assert_allclose(np.diff(found.groups[0].survival.x, 2), 0, atol=1e-12)
     at_risk = np.sum([group.at_risk for group in found.groups], axis=0)
     assert at_risk.tolist() == [np.sum(predictions.y[:, 0] >= tick) for tick in found.ticks]

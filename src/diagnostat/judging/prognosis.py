@@ -78,7 +78,7 @@ def prognosis(
     )
     curves = group_curves([np.column_stack([own[:, 0] / time_step, own[:, 1:]]) for own in members])
     is_independent = not first.cross_validated and first.patient_count == len(y)
-    return Prognosis(tuple(cuts), groups, curves, curves.log_rank_p if is_independent else np.nan)
+    return Prognosis(tuple(cuts), groups, curves, curves.p_value if is_independent else np.nan)
 
 
 def _ratios(family: Family, first: Predictions, positions: np.ndarray) -> list[Estimate | None]:

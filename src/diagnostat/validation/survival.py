@@ -33,7 +33,7 @@ class RiskGroup:
 class RiskGroups:
     ticks: np.ndarray  # round times from 0, for the axis and the numbers at risk
     groups: tuple[RiskGroup, ...]  # from the lowest risk; one alone if the risks do not differ
-    log_rank_p: float  # of `curves_test`
+    p_value: float  # of `curves_test`: the log-rank test's, or Gray's
 
 
 def status_at(y: np.ndarray, horizon: float) -> tuple[np.ndarray, np.ndarray]:
