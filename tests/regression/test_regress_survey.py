@@ -57,7 +57,8 @@ def test_fits_match_r(table, name, options):
 def test_a_subpopulation_is_not_a_deletion(table):
     """One unit has nobody over 40. It counts whether criteria or blanks leave the young out."""
     young = table["age"] < 40
-    agrees(fit(table.assign(age=table["age"].mask(young)), complete_cases=True).table, "older")
+    blanked = table.assign(age=table["age"].mask(young))
+    agrees(fit(blanked, complete_cases=True, accept="age").table, "older")
     agrees(fit(table.assign(ill=table["ill"].mask(young))).table, "older")
     agrees(fit(table.assign(wt=table["wt"].mask(young, 0))).table, "older")
     assert not np.allclose(fit(table[~young]).table["se"], R["older"]["se"], rtol=1e-3)

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from diagnostat.errors import DataError
+from diagnostat.errors import DataError, ask
 from diagnostat.messages import Note
 from diagnostat.regression.assumptions import assumption_tests
 from diagnostat.regression.cause_specific import cause_specific_fits
+from diagnostat.regression.complete_cases import complete_case_questions
 from diagnostat.regression.curves import residuals_of, spline_curves
 from diagnostat.regression.design import PLAIN, StudyDesign
 from diagnostat.regression.exposure.request import ExposureRequest
@@ -59,6 +60,8 @@ def regress_cohort(
     """
     formula = exposure.formula if exposure else formula or _main_effects(cohort)
     width = len(formula.columns) if exposure else None
+    if complete_cases:
+        ask(complete_case_questions(cohort, width))
     used = usable_rows(cohort, complete_cases, width)
     sample = select_sample(used, formula, reference or {}, design)
     forms = ExposureTerms.of(exposure, sample) if exposure else None

@@ -1,6 +1,6 @@
 """Another endpoint's time and status, which are outcomes and no predictors."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -23,14 +23,17 @@ _FEWEST = 10
 _MOST_STATUSES, _MOST_PAIRED = 4, 40
 
 
-def other_endpoints(sample: CheckedRows, beside: Beside) -> list[str]:
-    """The columns of other endpoints, whether or not they are predictors."""
+def other_endpoints(sample: CheckedRows, beside: Beside, lengths: Collection[str]) -> list[str]:
+    """The columns of other endpoints, whether or not they are predictors.
+
+    `lengths` hold the time since entry. They are the outcome again, with no status of their own.
+    """
     assert sample.outcome is not None
     y = tidied(sample.y[sample.rows])
     times = {
         name: values
         for name, values in beside.numbers.items()
-        if sample.outcome.time and _is_second_time(name, values, y)
+        if sample.outcome.time and name not in lengths and _is_second_time(name, values, y)
     }
     ends = _ends_of_spans(beside.numbers, y[:, 0]) if sample.outcome.time else []
     stems = set(map(stem, times)) - {""}

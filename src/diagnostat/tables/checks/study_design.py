@@ -10,6 +10,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.tables.answered import AnsweredTable
 from diagnostat.tables.checks import survey
 from diagnostat.tables.checks.beside import Beside
+from diagnostat.tables.checks.chained_rows import chained_question
 from diagnostat.tables.checks.endpoints import endpoint_question, other_endpoints
 from diagnostat.tables.checks.late_entry import durations_since, entry_columns, entry_question
 from diagnostat.tables.checks.matched_cohort import matched_cohort_question
@@ -48,9 +49,15 @@ def still_open(
     layout = [each for each in layout if not spent.issuperset(each.columns)]
     spent |= {name for each in layout for name in each.columns}
     others = [each for each in others if not spent.issuperset(each.columns or [""])]
+    if _offers(of_outcome, "competing"):  # its answer decides whether `entry` can be offered
+        layout = [each for each in layout if not _offers([each], "entry")]
     if any(each.kind in _ABOUT_ROWS for each in (*layout, *others)):
         others = [each for each in others if each.kind not in _COUNTING_PATIENTS]
     return layout + others
+
+
+def _offers(questions: Sequence[Question], keyword: str) -> bool:
+    return any(keyword in choice.options for each in questions for choice in each.choices)
 
 
 def check_layout(
@@ -69,12 +76,13 @@ def check_layout(
     found.cautions += survey.unweighted_caution(sample, design, roles.design)
     of_rows = row_question(table, rows, sample, beside, links, outcome, roles.design)
     asked = [of_rows, survey.survey_question(sample, design, roles.design)]
-    if outcome and outcome.facts.has_event:
+    # What follows judges columns by the time, so it waits until that is settled.
+    if outcome and outcome.facts.has_event and not (of_rows and _offers([of_rows], "time")):
         entries = entry_columns(sample, beside, roles.reserved) if outcome.time else []
         start = roles.design.get("entry") or next(iter(entries), None)
         lengths = durations_since(start, sample, beside) if start and outcome.time else []
         entries = [name for name in entries if name not in lengths]
-        found_beside = dict.fromkeys([*other_endpoints(sample, beside), *lengths])
+        found_beside = dict.fromkeys([*other_endpoints(sample, beside, lengths), *lengths])
         others = [name for name in found_beside if name not in entries]
         used = [name for name in others if name in columns.variables]
         found.leaks += [name for name in used if name in sample.accepted]
@@ -115,4 +123,9 @@ def row_question(
         return None
     histories = Histories.of(table, rows, sample.y, outcome, links.column, links.patients)
     predictors = [name for each in sample.variables if (name := table.find(each.name))]
+    is_open = (
+        sample.outcome and links.column not in sample.accepted
+    )  # a saved model's time is fixed
+    if is_open and (question := chained_question(histories, sample.analysis)):
+        return question
     return history_question(histories, predictors, sample.analysis, sample.accepted)
