@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.special import logit
 from sklearn.metrics import brier_score_loss, f1_score, recall_score, roc_auc_score
@@ -21,6 +22,7 @@ from diagnostat.models import registry
 from diagnostat.models.extreme_boosting import RATE, ROW_SHARE, boost
 from diagnostat.models.training import new_training
 from diagnostat.report.analyses.study.paper import study_report
+from diagnostat.report.analyses.study.reliance import rival_reliance
 from diagnostat.report.voice import report_voice
 from diagnostat.study.export import results_json
 from diagnostat.text.blocks import Paragraph
@@ -143,6 +145,24 @@ def test_a_rival_is_not_judged_in_a_cohort_that_lacks_its_variable(tmp_path):
     result = study(ward(4, 300, 2), models=["short", "knn"], **options, **QUICK)
     found = result.compared["other"]
     assert list(found.models) == ["short"] and found.lacking == {"knn": ["noise"]}
+    for figure in report_of(result).figures:
+        if figure.name.startswith("models_"):
+            assert "could not be judged without noise" in figure.caption
+            figure.draw((canvas := Figure(layout="constrained")).add_subplot())
+            development, other = (ax.get_legend().get_texts() for ax in canvas.axes)
+            assert len(other) and "Nearest" in development[1].get_text()
+            assert not any("Nearest" in text.get_text() for text in other)
+
+
+def test_no_rival_is_said_to_rely_on_a_variable_that_it_does_not_use():
+    options = {"select": "univariable", "importance": True}
+    result = study(ward(3, 260, 2), models=["logistic", "tree", "xgboost"], **options, **QUICK)
+    (table,) = rival_reliance(result, report_voice("en"))
+    rivals = [name for name in result.permutation_importance if name != result.recommended]
+    for column, name in enumerate(rivals, 1):
+        used = {result.cohort.variables[j].name for j in result.model.used(name)}
+        assert {row[0] for row in table.rows if row[column] != "–"} == used
+        assert "noise" not in used
 
 
 def other_outcome(family):

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from math import comb
 
@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
-from studies import study, ward
+from studies import noise, study, ward
 
 from diagnostat import load_model, predict_table, save_model
 from diagnostat.errors import DataError
+from diagnostat.fitted.boosted import as_pool
 from diagnostat.fitted.composite import singles
 from diagnostat.fitted.forest_shap import vote_shap
 from diagnostat.fitted.shap import class_shap, explain_model
@@ -88,6 +89,32 @@ def test_contributions_are_shapley_values_times_the_calibration_slope(name, exac
     ]
     found = explain_model(model, values, result.family).contributions
     assert_allclose(found, slope * np.array(wanted), atol=1e-5)
+
+
+def test_catboosts_are_shapley_values_of_the_right_variables(tmp_path):
+    result = fitted()[1]
+    model, values = result.model.models["catboost"], result.cohort.values[[0, 3, 7]]
+    (single,) = singles(model)
+    single.booster.save_model(str(path := tmp_path / "trees.json"), format="json")
+    trees = json.loads(path.read_text())["oblivious_trees"]
+
+    def worth(known, tree, reached):
+        """A leaf's number has a bit for each split. The last split is the root."""
+        sizes, leaves = np.array(tree["leaf_weights"], float), np.arange(len(tree["leaf_values"]))
+        chances = np.ones(len(leaves))
+        for bit, split in enumerate(tree["splits"]):
+            if split.get("float_feature_index", 4) in known:  # grade is the only category
+                chances *= (leaves >> bit & 1) == (reached >> bit & 1)
+            else:
+                own, parent = (np.bincount(leaves >> k, sizes)[leaves >> k] for k in (bit, bit + 1))
+                chances *= own / np.maximum(parent, 1)
+        return chances @ tree["leaf_values"]
+
+    wanted = [
+        shapley(lambda known, row=row: sum(map(partial(worth, known), trees, row)), 5)
+        for row in single.booster.calc_leaf_indexes(as_pool(single.design, values)).tolist()
+    ]
+    assert_allclose(explain_model(model, values, result.family).contributions, wanted, atol=1e-8)
 
 
 def test_a_forests_are_those_of_its_votes_times_one_positive_factor():
@@ -177,6 +204,25 @@ def test_xgboost_splits_at_no_extreme_value():
     splits = model.booster.trees_to_dataframe().query("Feature == 'f1'")["Split"]
     fifth = np.sort(result.cohort.values[:, 1])[[4, -5]]
     assert fifth[0] - 1e-4 <= splits.min() < splits.max() <= fifth[1] + 1e-4
+
+
+@pytest.mark.parametrize("name", ["forest", "catboost", "smoteenn_tree", "smoteenn_xgboost"])
+def test_no_saved_threshold_sets_a_few_extreme_patients_apart(name):
+    table = noise(0, 160, 20, 2)
+    table.loc[[0, 8, 16], "x0"] = [5.0, 6.0, 7.0]  # all ill, so worth a split
+    result = study(table, models=name, folds=2, repeats=1, accept="x0")
+    probes = np.zeros((40, 50, 2))
+    probes[..., 0] = np.linspace(np.sort(table["x0"])[-FEWEST] + 1e-4, 8, 50)
+    probes[..., 1] = np.linspace(-2, 2, 40)[:, None]
+    (trees,) = singles(result.model.models[name])
+    scores = trees.scores(probes.reshape(-1, 2)).reshape(40, 50)
+    assert np.ptp(scores, axis=1).max() == 0
+
+
+def test_catboost_fits_a_number_that_capping_leaves_constant():
+    table = noise(0, 120, 30, 1).assign(x0=[1.5, 2.5, 3.5, 4.5, *[0.0] * 116])
+    result = study(table, models="catboost", folds=2, repeats=1, accept="x0")
+    assert np.ptp(result.model.scores(result.cohort.values, "catboost")) == 0
 
 
 def test_one_patients_many_records_make_no_dot():

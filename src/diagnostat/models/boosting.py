@@ -6,7 +6,7 @@ from diagnostat.families.family import with_intercept
 from diagnostat.fitted.boosted import Boosted, as_pool
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Training
-from diagnostat.models.trees import for_trees, is_blind, null_residuals
+from diagnostat.models.trees import caps, for_trees, null_residuals
 from diagnostat.models.tuning import best_stage
 
 _PERIOD = 10  # the tree counts that are compared are multiples of this
@@ -17,7 +17,8 @@ def fit_catboost(training: Training) -> Fitted:
 
     training = for_trees(training)
     design, values, y, family = training.design, training.values, training.y, training.family
-    if is_blind(training):
+    fits = [training.rows, *(train for train, _ in training.splits)]
+    if not all(np.ptp(design.matrix(_capped(training, rows)), axis=0).any() for rows in fits):
         return training.fit("intercept")  # CatBoost refuses rows that are all alike
     depth, rate, most = (4, 0.04, 400) if training.recipe.n_rows <= 5_000 else (6, 0.1, 450)
     borders = 128
@@ -40,12 +41,12 @@ def fit_catboost(training: Training) -> Fitted:
     }
 
     def boost(rows: np.ndarray, trees: int) -> Boosted:
-        offset = family.intercept(y[rows])
+        offset, cells = family.intercept(y[rows]), _capped(training, rows)
         if classes:
             start = with_intercept(offset, np.zeros((len(rows), *family.index_shape)))
-            pool = as_pool(design, values[rows], label=y[rows], baseline=start)
+            pool = as_pool(design, cells, label=y[rows], baseline=start)
         else:
-            pool = as_pool(design, values[rows], label=null_residuals(family, y[rows]))
+            pool = as_pool(design, cells, label=null_residuals(family, y[rows]))
         return Boosted(design, CatBoost({**settings, "iterations": trees}).fit(pool), offset)
 
     staged = np.empty((most // _PERIOD, training.n_real, *family.shape))
@@ -69,3 +70,12 @@ def fit_catboost(training: Training) -> Fitted:
     )
     # Only a number's residuals are on the scale of its scores.
     return fitted if classes or family.facts.is_amount else recalibrated(training, fitted)
+
+
+def _capped(training: Training, rows: np.ndarray) -> np.ndarray:
+    """Filled values, with the numbers capped. A blank that has a term of its own stays blank."""
+    design, filled = training.design, training.filled
+    is_number = [not variable.levels for variable in design.variables]
+    cells = np.where(is_number, np.clip(filled[rows], *caps(training, filled, rows)), filled[rows])
+    is_telling = np.isin(np.arange(len(is_number)), design.blank_terms)
+    return np.where(np.isnan(training.values[rows]) & is_telling, np.nan, cells)

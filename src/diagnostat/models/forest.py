@@ -5,7 +5,7 @@ import numpy as np
 from diagnostat.fitted.forest import Forest
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Settings, Training
-from diagnostat.models.trees import for_trees, is_blind, null_residuals
+from diagnostat.models.trees import for_trees, is_blind, null_residuals, without_extremes
 
 _MOST_ROWS_PER_TREE = 20_000
 _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not stop at pure leaves
@@ -34,8 +34,9 @@ def fit_forest(training: Training) -> Fitted:
             max_samples=_MOST_ROWS_PER_TREE if len(rows) > _MOST_ROWS_PER_TREE else None,
             random_state=training.seed,
         )
+        target = y[rows] if classes else null_residuals(family, y[rows])
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            grown = unfitted.fit(X[rows], y[rows] if classes else null_residuals(family, y[rows]))
+            grown = unfitted.fit(without_extremes(training, rows), target)
         offset = None if classes else family.intercept(y[rows])
         return grown, Forest.from_trees(training.design, grown.estimators_, offset)
 

@@ -35,5 +35,10 @@ def standard_target(training: Training, rows: np.ndarray) -> tuple[np.ndarray, f
 
 def without_extremes(training: Training, rows: np.ndarray) -> np.ndarray:
     """These rows' columns, capped, since a saved threshold could give away an outlier's value."""
-    X, patients = training.matrix[rows], None if training.is_resampled else training.patients
-    return np.clip(X, *inner_ends(X, None if patients is None else patients[rows], FEWEST_BEYOND))
+    return np.clip(training.matrix[rows], *caps(training, training.matrix, rows))
+
+
+def caps(training: Training, cells: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Only real patients count, since an outlier's synthetic offspring lie close to it."""
+    real, patients = rows[rows < training.n_real], training.patients
+    return inner_ends(cells[real], None if patients is None else patients[real], FEWEST_BEYOND)

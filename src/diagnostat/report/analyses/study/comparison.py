@@ -1,6 +1,7 @@
 """The named models in one table, and in one ROC, one calibration and one decision figure."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -141,13 +142,7 @@ def _notes(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[str]:
             "plain means over the categories."
         )
     for title, cohort in cohorts.items():
-        for name, absent in cohort.lacking.items():
-            yield say(
-                "{cohort}: {model} could not be judged without {names}.",
-                cohort=title,
-                model=model_words(name, say),
-                names=say.listing(absent, 5),
-            )
+        yield from _lacking(title, cohort, say)
         if cohort.blanked:
             yield say(
                 "{cohort}: {count} impossible value{count:plural}, in variables that the final "
@@ -157,25 +152,44 @@ def _notes(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[str]:
             )
 
 
+def _lacking(title: str, cohort: ComparedCohort, say: Say) -> Iterator[str]:
+    for name, absent in cohort.lacking.items():
+        yield say(
+            "{cohort}: {model} could not be judged without {names}.",
+            cohort=title,
+            model=model_words(name, say),
+            names=say.listing(absent, 5),
+        )
+
+
+def _in_drawing_order(cohorts: Cohorts) -> dict[str, list[Judged]]:
+    """Models that some cohort could not judge come last, so that the others keep their lines."""
+    lacking = Counter(name for each in cohorts.values() for name in each.lacking)
+    return {
+        title: [each.models[name] for name in sorted(each.models, key=lacking.__getitem__)]
+        for title, each in cohorts.items()
+    }
+
+
 def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure]:
-    """Every panel has every model in one order, so that each keeps its line throughout."""
-    whole = {title: list(c.models.values()) for title, c in cohorts.items() if not c.lacking}
+    panels = _in_drawing_order(cohorts)
+    absent = [text for title, each in cohorts.items() for text in _lacking(title, each, say)]
     outcome = result.cohort.outcome
     if outcome.facts.is_amount:
         caption = say(
             "Calibration of each model: the observed mean in equal groups of patients by "
             "prediction."
         )
-        draws = {title: partial(_draw_means, models, say) for title, models in whole.items()}
+        draws = {title: partial(_draw_means, models, say) for title, models in panels.items()}
         yield from _paged(
             "models_calibration",
-            caption,
+            say.sentences([caption, *absent]),
             draws,
             3.8 + _LINE * (len(result.recipe.named) // 2 + 1),
             say,
         )
         return
-    first = next(iter(whole.values()))[0]
+    first = next(iter(panels.values()))[0]
     labels = list(first.sides)[: 1 if outcome.facts.has_time else None]
     target = outcome.name if len(labels) > 1 else dichotomy_words(outcome, labels[0], say)
     groups = {
@@ -185,7 +199,7 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
             models,
             label,
         )
-        for title, models in whole.items()
+        for title, models in panels.items()
         for label in labels
         if label in models[0].dichotomies
     }
@@ -221,7 +235,7 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
     )
     for name, caption, draw, height in kinds:
         draws = {title: partial(draw, *each, say) for title, each in groups.items()}
-        yield from _paged(name, caption, draws, height, say)
+        yield from _paged(name, say.sentences([caption, *absent]), draws, height, say)
 
 
 def _paged(

@@ -1,6 +1,7 @@
 """What the Methods say of the trees and the other flexible models, and of their SHAP values."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from importlib import import_module
 
 from diagnostat.equation.equation import Equation
 from diagnostat.fitted.composite import singles
@@ -16,6 +17,8 @@ from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity, stated_percent
 from diagnostat.wording.phrases import model_words
 
+_TREES = ("forest", "catboost", "xgboost", "tree")
+_OWN_LIBRARY = {"catboost": ("catboost", "CatBoost"), "xgboost": ("xgboost", "XGBoost")}
 _SCALED = ("svm", "knn", "neural")
 _CALIBRATED = ("tree", *_SCALED)
 _ON_RESIDUALS = ("forest", "catboost", *_CALIBRATED)
@@ -50,9 +53,10 @@ def learner_sentences(result: StudyResult, parts: Iterable[str], say: Say) -> It
         found = [model_words(n, say) for n in dict.fromkeys(map(unresampled, told)) if n in kinds]
         return say.listing(found, 10) if found else None
 
-    if models := among(("xgboost", "tree")):
+    if models := among(_TREES):
         yield say(
-            "In {models}, each threshold had at least {count} patients on either side of it.",
+            "In {models}, each threshold of a number had at least {count} patients on either side "
+            "of it.",
             models=models,
             count=FEWEST_BEYOND,
         )
@@ -77,13 +81,23 @@ def learner_sentences(result: StudyResult, parts: Iterable[str], say: Say) -> It
         )
 
 
+def library_methods(result: StudyResult, say: Say) -> str:
+    """Another release of a library may grow other trees from the same seed."""
+    kinds = {unresampled(name) for name in result.final.fitted} & _TELL.keys()
+    libraries = sorted({_OWN_LIBRARY.get(kind, ("sklearn", "scikit-learn")) for kind in kinds})
+    return say(
+        "The machine-learning models were fitted with {libraries}.",
+        libraries=say.listing(f"{name} {import_module(m).__version__}" for m, name in libraries),
+    ) * bool(libraries)
+
+
 def _choices(values: Iterable[float], say: Say) -> str:
     return say.listing((quantity(each, 3) for each in sorted(values)), 10)
 
 
 def _forest(settings: Settings, result: StudyResult, say: Say) -> str:
     return say(
-        "The random forest {source} had {trees} trees, with at least {leaf} patients in a "
+        "The random forest {source} had {trees} trees, with at least {leaf} records in a "
         "leaf, and tried {columns} terms at each split. Its votes were recalibrated on "
         "patients whom the trees had not seen.",
         source=cite("breiman2001"),
@@ -171,7 +185,7 @@ def _svm(settings: Settings, result: StudyResult, say: Say) -> str:
 def _knn(settings: Settings, result: StudyResult, say: Say) -> str:
     return say(
         "Nearest neighbours were found by Euclidean distance. Inner cross-validation chose "
-        "k = {count}, of at most {most} or half the training patients.",
+        "k = {count}, of at most {most} or half the records in an inner training set.",
         count=settings["neighbours"],
         most=max(memorising.NEIGHBOURS),
     )

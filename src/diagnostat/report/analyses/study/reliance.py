@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
+import pandas as pd
+
+from diagnostat.fitted.composite import variables_used
 from diagnostat.models.registry import title
 from diagnostat.report.figures.intervals import IntervalRow, draw_intervals, intervals_size
 from diagnostat.report.manuscript import refer
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.text.numbers import UNDEFINED
 from diagnostat.wording.phrases import model_words
 
 _MOST_SHOWN = 15
@@ -34,10 +38,10 @@ def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
             names=say.listing((result.cohort.variables[j].name for j in used), _MOST_SHOWN),
         )
     yield Heading(say("The model"))
-    if (table := result.permutation_importance.get(result.recommended)) is None:
+    if result.recommended not in result.permutation_importance:
         yield Paragraph(opening)
         return
-    table = table[table.index.isin([result.cohort.variables[j].name for j in used])]
+    table = _of_used(result, result.recommended)
     clear = list(table.index[table["lower"] > 0][:5])
     if clear:
         found = say(
@@ -62,13 +66,32 @@ def reliance_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
 
 def rival_reliance(result: StudyResult, say: Say) -> Iterator[TableBlock]:
     """For the supplement: the tree models that were fitted for comparison."""
-    tables = {n: t for n, t in result.permutation_importance.items() if n != result.recommended}
-    if not tables:
+    tables = {
+        n: _of_used(result, n) for n in result.permutation_importance if n != result.recommended
+    }
+    if all(table.empty for table in tables.values()):
         return
-    names = sum(table["estimate"] for table in tables.values()).nlargest(_MOST_SHOWN).index  # type: ignore[union-attr]
-    rows = [[name, *(say.estimate(table.loc[name]) for table in tables.values())] for name in names]
+    estimates = pd.concat([table["estimate"] for table in tables.values()], axis=1)
+    rows = [
+        [
+            name,
+            *(say.estimate(t.loc[name]) if name in t.index else UNDEFINED for t in tables.values()),
+        ]
+        for name in estimates.sum(axis=1).nlargest(_MOST_SHOWN).index
+    ]
+    dash = say("A dash marks a variable that the model's final fit does not use.")
+    note = say.sentences([_key(say), dash * any(UNDEFINED in row[1:] for row in rows)])
     header = [say("Variable"), *(say.note(title(name)) for name in tables)]
-    yield TableBlock(say("What the other models rely on"), header, rows, _key(say))
+    yield TableBlock(say("What the other models rely on"), header, rows, note)
+
+
+def _of_used(result: StudyResult, model: str) -> pd.DataFrame:
+    """A fold's fit may have relied on a variable that the final one left out."""
+    table, used = (
+        result.permutation_importance[model],
+        variables_used(result.final.rules[model].model),
+    )
+    return table[table.index.isin([result.cohort.variables[j].name for j in used])]
 
 
 def _key(say: Say) -> str:
