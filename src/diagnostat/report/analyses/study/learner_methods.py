@@ -83,7 +83,8 @@ def learner_sentences(result: StudyResult, parts: Iterable[str], say: Say) -> It
 
 def library_methods(result: StudyResult, say: Say) -> str:
     """Another release of a library may grow other trees from the same seed."""
-    kinds = {unresampled(name) for name in result.final.fitted} & _TELL.keys()
+    asked = result.final.fitted.keys() - {*result.recipe.challengers}
+    kinds = set(map(unresampled, asked)) & _TELL.keys()
     libraries = sorted({_OWN_LIBRARY.get(kind, ("sklearn", "scikit-learn")) for kind in kinds})
     return say(
         "The machine-learning models were fitted with {libraries}.",
