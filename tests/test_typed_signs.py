@@ -58,6 +58,11 @@ def test_a_list_on_the_command_line_stays_a_list():
     assert _value(BY_NAME["horizon"], "7,180") == [7, 180]
 
 
+def test_a_list_that_is_given_twice_says_that_the_last_counts(caplog):
+    assert _value(BY_NAME["horizon"], ["365", "730,1825"]) == [730, 1825]
+    assert "only the last counts: 730,1825" in caplog.text
+
+
 @pytest.mark.parametrize(("typed", "meant"), [("1,825", [1, 825]), ("365,2,190", [365, 2, 190])])
 def test_a_comma_that_may_mark_thousands_is_not_guessed(typed, meant):
     with pytest.raises(DataError, match="one time or two"):

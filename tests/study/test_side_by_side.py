@@ -63,7 +63,7 @@ def test_a_score_with_blanks_and_the_model_are_judged_on_the_same_patients(compa
 
 
 def test_a_score_has_the_auc_that_markers_gives_it(compared):
-    marker = markers(scored(0), "ill", "yes", predictors=["score"]).best
+    marker = markers(scored(0), "ill", "yes", predictors=["score"], accept="score").best
     validated = validate_model(compared.model, scored(0), compare="score")
     for score in (*compared.comparisons, *validated.comparisons):
         assert score.direction == marker.direction

@@ -2,6 +2,7 @@
 
 import csv
 import inspect
+import logging
 from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
@@ -14,7 +15,7 @@ from diagnostat.cli.options import description, flags
 from diagnostat.cli.terminal import language
 from diagnostat.errors import DataError
 from diagnostat.errors import option as named
-from diagnostat.messages import LANGUAGES
+from diagnostat.messages import LANGUAGES, Note
 from diagnostat.options.checking import check
 from diagnostat.options.option import Option
 from diagnostat.options.signs import split_numbers, unclear_comma
@@ -65,7 +66,8 @@ def with_options(
 
 def _parameter(option: Option, absent: object) -> inspect.Parameter:
     """Typer only collects the text, so that a wrong value is refused in the user's language."""
-    typed = bool if option.kind.type is bool else list[str] if option.is_repeatable else str
+    is_many = option.is_repeatable or option.kind.shape != "one"
+    typed = bool if option.kind.type is bool else list[str] if is_many else str
     spelt = typer.Option(
         ... if option.is_required and absent else None,
         "/".join(flags(option)),
@@ -82,6 +84,16 @@ def _value(option: Option, typed: object) -> object:
     if not isinstance(typed, str | list):
         return typed
     texts = [typed] if isinstance(typed, str) else typed
+    if len(texts) > 1 and not option.is_repeatable:  # a pasted answer replaces what was typed
+        texts = texts[-1:]
+        logging.getLogger("diagnostat").warning(
+            Note(
+                "{option} was given more than once, and only the last counts: {text}. To give "
+                "several values, put commas between them.",
+                option=named(option.keyword),
+                text=texts[0],
+            )
+        )
     if option.kind.control == "numbers":
         if option.kind.has_thousands:
             _require_clear_commas(option, " ".join(texts))
