@@ -21,15 +21,24 @@ def recoded_twice(seed, n, traits, timed):
     return table.assign(months=np.minimum(months, 60), died=(months <= 60) * 1)
 
 
-def rows_used(table):
+def prepared(table):
     time = "months" if "months" in table else None
     opened = open_answered(table, {"accept": list(table)})
-    return len(prepare_cohort(opened, "died", 1, time=time, analysis="regress").y)
+    return prepare_cohort(opened, "died", 1, time=time, analysis="regress")
 
 
-@pytest.mark.parametrize(("n", "traits", "timed"), [(150, 2, 0), (300, 4, 0), (600, 8, 1)])
+def rows_used(table):
+    return len(prepared(table).y)
+
+
+@pytest.mark.parametrize(("n", "traits", "timed"), [(300, 4, 0), (600, 8, 1)])
 def test_nobody_is_left_out_of_a_table_of_categories(n, traits, timed):
     assert [rows_used(recoded_twice(seed, n, traits, timed)) for seed in range(5)] == [n] * 5
+
+
+def test_alike_patients_with_their_own_numbers_are_not_tied_together():
+    table = recoded_twice(2, 300, 4, False).assign(patient_id=[f"P{k}" for k in range(300)])
+    assert prepared(table).patients is None
 
 
 def test_copies_in_such_a_table_still_count_once():

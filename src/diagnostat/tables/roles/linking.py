@@ -57,6 +57,9 @@ def link_rows(
     if patient_id == "" or counted:
         return links
     copies = find_copies(sample)
+    is_doubtful = copies is not None and may_be_different_patients(copies, sample)
+    if is_doubtful and (patient_id or columns.numbers_patients):
+        copies = None  # the identifier says who is who, and chance may explain the rest
     if patient_id is None and not matched:
         _find_key(links, sample, columns, copies)
     others = [table.raw(name).iloc[rows] for name in design]
@@ -64,7 +67,7 @@ def link_rows(
         if _are_repeats(links.patients, sample, others):
             _count_once(links, links.patients)
     elif links.patients is None and copies is not None and patient_id is None:
-        is_sure = _are_enough(copies, sample) and not may_be_different_patients(copies, sample)
+        is_sure = _are_enough(copies, sample) and not is_doubtful
         if is_sure and _are_repeats(copies, sample, others):
             _count_once(links, copies)
     if sample.y.ndim > 1 and not (patient_id or links.column or columns.numbers_patients or design):
