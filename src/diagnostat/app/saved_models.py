@@ -61,7 +61,9 @@ def model_facts(run: Run) -> dict[str, Texts]:
     if run.task not in (*_MAKERS, "predict", "validate", "calculator"):
         return {}
     origin = _origin(run) if run.task in _MAKERS else run.model_origin
-    known = {"file": dict.fromkeys(LANGUAGES, file_name(run)), "origin": origin, **run.model_facts}
+    has_file = run.task not in _MAKERS or (run.results / MODEL).exists()
+    file = dict.fromkeys(LANGUAGES, file_name(run)) if has_file else {}
+    known = {"file": file, "origin": origin, **run.model_facts}
     return {key: texts for key, texts in known.items() if texts}
 
 

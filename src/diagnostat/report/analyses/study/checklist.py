@@ -50,11 +50,13 @@ _ITEMS: tuple[tuple[str, Note, tuple[str, ...]], ...] = (
 
 
 def checklist(result: StudyResult, say: Say) -> Iterator[Block]:
+    file = "model.zip" if result.saved_models else _BLANK
     unused = {
         "10": _BLANK if result.sample_size is None else "",
         "16": refer("by_cohort") if result.cohorts else "",
         "12d, 23b": say("Not examined") if result.scheme.kind != "split_by" else "",
         "13": say("No resampling was used") if not result.resampling else "",
+        "22": file if result.equation is None else "",
     }
     rows = [
         [

@@ -8,7 +8,7 @@ import numpy as np
 from diagnostat import __version__
 from diagnostat.judging.judged import Judged
 from diagnostat.models.imputed import FOLD_IMPUTATIONS
-from diagnostat.report.analyses.study.learner_methods import shap_methods
+from diagnostat.report.analyses.study.learner_methods import library_methods, shap_methods
 from diagnostat.report.analyses.study.model_methods import comparison_methods, development_sentences
 from diagnostat.report.analyses.study.validation_methods import (
     threshold_sentences,
@@ -110,5 +110,6 @@ def _software(result: StudyResult, say: Say) -> Iterator[str]:
             version=__version__,
             python=platform.python_version(),
         )
+    yield library_methods(result, say)
     yield say("The random seed was {seed}.", seed=result.plan.seed)
     yield say("Reporting follows TRIPOD+AI {source}.", source=cite("collins2024"))
