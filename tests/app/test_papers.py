@@ -128,7 +128,7 @@ def test_the_risk_factor_paper(user, table):
     run = send(user, table, "risk_factor", labels, adjust="年龄\nNLR，分期", **given)
     text = word_text(user, run)
     assert "Model 3" in text and not any(raw in text for raw in ("ALB", "分期", "NLR"))
-    assert Form(user.page(run, "/options")).values["adjust"][0].split() == ["年龄", "NLR,", "分期"]
+    assert Form(user.page(run, "/options")).values["adjust"][0].split() == ["年龄,", "NLR，分期"]
     assert not user.links(run, "patient-downloads")
 
 
