@@ -5,6 +5,7 @@ import json
 import pkgutil
 import re
 import shlex
+import shutil
 from importlib import import_module
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def commands(name):
 
 @pytest.fixture
 def beside_examples(cli, examples):
-    Path("examples").symlink_to(examples)
+    shutil.copytree(examples, "examples")  # Windows lets only an administrator make a link
     matplotlib.use("agg")
 
 
