@@ -72,6 +72,7 @@ def the_flow_adds_up(run):
     cohorts = {name: int(rows.sum()) for name, (_, _, rows) in run.cohorts.items()}
     cohorts.pop(run.named("{year}>=2021"), None)  # it lies within another, and counts there
     expected += cohorts.values()
+    expected += [int((~rows).sum()) for file, _, rows in run.cohorts.values() if file]
     assert sorted(sizes) == sorted(expected), f"the flow should count {expected}: {text}"
     if run.family != "gaussian":
         counts = [int(each) for each in re.findall(r"[:：] ?(\d+)", text)]
