@@ -193,13 +193,13 @@ def _unit_question(name: str, new: float, usual: float, is_time: bool = False) -
 
 def conversion_choices(name: str, new: float, usual: float, is_time: bool = False) -> list[Choice]:
     """The few that would best turn a `new` value into the `usual` one."""
-    conversions = _OF_MEASUREMENTS | (_OF_DEGREES if 30 < min(new, usual) < 45 else {})
     if is_time:
-        conversions = _OF_TIMES
-    elif _A_TIME.search(words(name)):  # or a measurement on some day, as in `creatinine day 3`
-        first = conversion_choices(name, new, usual, is_time=True)[:1]
-        return [*first, *_nearest(name, new, usual, conversions)]
-    return _nearest(name, new, usual, conversions)
+        return _nearest(name, new, usual, _OF_TIMES)
+    degrees = _OF_DEGREES if 30 < min(new, usual) < 45 else {}  # a body's, in Celsius
+    choices = _nearest(name, new, usual, _OF_MEASUREMENTS | degrees)
+    if _A_TIME.search(words(name)):  # or a measurement on some day, as in `creatinine day 3`
+        return [*_nearest(name, new, usual, _OF_TIMES)[:1], *choices]
+    return choices
 
 
 def _nearest(name: str, new: float, usual: float, conversions: Conversions) -> list[Choice]:
