@@ -8,7 +8,35 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Case:
+    """One piece of work that compare.py times in two commits. Benchmarks list theirs in `CASES`.
+
+    A commit that cannot import the benchmark skips all its cases. So a benchmark takes only
+    documented names from diagnostat at its top, and imports the rest where they are used.
+    """
+
+    name: str
+    prepare: Callable[[], Callable[[], object]]  # makes the input, and returns the work to time
+    long: bool = False  # too long for a comparison of five minutes, so it must be asked for
+
+
+def descendants_time() -> float:
+    """Processor seconds used by this process's descendants, whether or not they ended."""
+    own = psutil.Process()
+    times = own.cpu_times()
+    seconds = times.children_user + times.children_system
+    for child in own.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return seconds
 
 
 def best_time(work: Callable[[], object], repeats: int = 5, budget: float = 10.0) -> float:
