@@ -5,14 +5,17 @@ names an option by its keyword in backticks, as in "Give `patient_id`." Each fro
 its own way.
 """
 
+import os
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "zh")
+_INHERITED = "DIAGNOSTAT_WORKER_LANG"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # The group is a character, and not punctuation. A time such as 5年 counts as Chinese.
 _CHINESE_END = re.compile(r"([\u3400-\u9fff])|[\u3001-\u301f\uff01-\uff1f]")
@@ -58,6 +61,21 @@ def translate(text: Any, lang: str = "en", spell: Callable[[str], str] | None = 
         template = _OPTION.sub(lambda found: spell(found[1]), template)
     values = {key: translate(each, lang, spell) for key, each in text.values.items()}
     return _evenly_spaced(template, values) if lang == "zh" else fill(template, values)
+
+
+@contextmanager
+def inherited_language(lang: str) -> Iterator[None]:
+    """Threads and processes that start in the block have no front end, but can still speak this."""
+    os.environ[_INHERITED] = lang
+    try:
+        yield
+    finally:
+        os.environ.pop(_INHERITED, None)
+
+
+def in_inherited_language(note: Note) -> str:
+    lang = os.environ.get(_INHERITED, "en")
+    return note if lang == "en" else translate(note, lang)
 
 
 def _evenly_spaced(template: str, values: dict[str, Any]) -> str:

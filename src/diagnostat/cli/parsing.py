@@ -15,7 +15,7 @@ from diagnostat.cli.options import description, flags
 from diagnostat.cli.terminal import language
 from diagnostat.errors import DataError
 from diagnostat.errors import option as named
-from diagnostat.messages import LANGUAGES, Note
+from diagnostat.messages import LANGUAGES, Note, inherited_language
 from diagnostat.options.checking import check
 from diagnostat.options.option import Option
 from diagnostat.options.signs import split_numbers, unclear_comma
@@ -51,17 +51,25 @@ def with_options(
         if reads_table:
             typed["file"], given = with_answers(typed["file"], given)
         defaults = {key: _value(o, o.default) for key, o in options.items() if key in own}
-        command(**typed, **defaults | given)
+        with inherited_language(language.get()):
+            command(**typed, **defaults | given)
 
     arguments = [
         each.replace(annotation=_Table, default=absent) if each.annotation is TableFile else each
-        for each in own.values()
-        if each.name not in options and each.kind is not each.VAR_KEYWORD
+        for each in arguments_of(command, options)
     ]
     parameters = [*arguments, *(_parameter(each, absent) for each in options.values())]
     parsed.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     parsed.__annotations__ = {each.name: each.annotation for each in parameters}
     return parsed
+
+
+def arguments_of(
+    command: Callable[..., None], options: Mapping[str, Option]
+) -> list[inspect.Parameter]:
+    """What is typed without a flag."""
+    own = inspect.signature(command).parameters.values()
+    return [each for each in own if each.name not in options and each.kind is not each.VAR_KEYWORD]
 
 
 def _parameter(option: Option, absent: object) -> inspect.Parameter:
