@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import numpy as np
@@ -125,6 +126,14 @@ def test_the_command_prints_and_saves(cli, tmp_path):
     verdicts = set(pd.read_csv(folder / "claims.csv")["verdict"])
     assert verdicts == {"reproduced", "not reproduced", "not checkable"}
     assert len(pd.read_csv(folder / "midges.csv")) == 15
+
+
+@pytest.mark.parametrize("name", ["midges", "explanation"])
+def test_the_command_speaks_chinese(cli, tmp_path, name):
+    code, out, _ = cli("reproduce", name, "--lang", "zh", "--out", tmp_path)
+    assert code == 0 and (tmp_path / "summary.txt").read_text(encoding="utf-8") in out
+    assert not re.search(r"\b(the|of|is|and|first|none|yes|ours|True)\b", out, re.IGNORECASE)
+    assert {"已复现", "未复现"} <= set(pd.read_csv(tmp_path / "claims.csv")["verdict"])
 
 
 def test_the_command_keeps_its_input(cli, uci, tmp_path, monkeypatch):

@@ -19,11 +19,12 @@ from diagnostat.papers.pairs import (
     MAIN,
     PAIRS,
     SINGLES,
+    TITLES,
     fit_models,
     scores,
     under,
 )
-from diagnostat.papers.result import Claim, Reproduction, change
+from diagnostat.papers.result import AFFIRMED, Claim, Reproduction, change
 from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.cluster import run_tasks
 from diagnostat.runtime.threads import single_threaded_blas
@@ -65,20 +66,34 @@ def run(settings: PaperSettings) -> Reproduction:
     main = under(means).drop(columns="weighting")
     favourite = means[means["model"] == FAVOURITE]
     return Reproduction(
-        title="Combinations of penalised logistic models: the Arrhythmia data",
-        protocol=(
-            f"{repeats} × {FOLDS}-fold cross-validation, with lambda and the weights tuned inside "
-            f"each fold. Pairs are weighted by out-of-fold {MAIN}. The paper gives no groups; ours "
-            "are each lead's shape block and amplitude block. Accuracies are percentages at a "
-            "risk of 0.5, and brackets hold 95% intervals."
+        title=Note("Combinations of penalised logistic models: the Arrhythmia data"),
+        protocol=Note(
+            "{repeats} × {folds}-fold cross-validation, with lambda and the weights tuned "
+            "inside each fold. Pairs are weighted by out-of-fold {weighting}. The paper gives"
+            " no groups; ours are each lead's shape block and amplitude block. Accuracies are"
+            " percentages at a risk of 0.5, and brackets hold 95% intervals.",
+            repeats=repeats,
+            folds=FOLDS,
+            weighting=str(MAIN),
         ),
         claims=tuple(_claims(X, y, main.set_index("model"), under(folds))),
+        titles=TITLES
+        | {
+            "train_patients": Note("Training, patients"),
+            "train_normal": Note("Training, normal"),
+            "test_patients": Note("Test, patients"),
+            "test_normal": Note("Test, normal"),
+            "selected": Note("Columns selected"),
+        },
         tables={
             "accuracy": main,
             "weightings": favourite[["weighting", "first_weight", "test_patients", "test", "auc"]],
             "folds": folds,
         },
-        captions={"accuracy": "Means over folds", "weightings": f"Weightings of {FAVOURITE}"},
+        captions={
+            "accuracy": Note("Means over folds"),
+            "weightings": Note("Weightings of {pair}", pair=FAVOURITE),
+        },
     )
 
 
@@ -125,33 +140,53 @@ def _claims(
     singles, pairs = means.loc[list(SINGLES)], means.loc[list(PAIRS)]
     best, others = singles["test"].idxmax(), pairs.drop(FAVOURITE)
     yield Claim(
-        "The data, less the J angle and incomplete rows",
-        f"420 rows, 278 columns, {_PATIENTS} patients",
-        f"{len(X)} rows, {X.shape[1]} columns, {np.sum(y == 0)} patients",
+        Note("The data, less the J angle and incomplete rows"),
+        Note("420 rows, 278 columns, {patients} patients", patients=_PATIENTS),
+        Note(
+            "{rows} rows, {columns} columns, {patients} patients",
+            rows=len(X),
+            columns=X.shape[1],
+            patients=np.sum(y == 0),
+        ),
         X.shape == (420, 278),
     )
     runs = folds.groupby(["model", "repeat"])[["test", "test_patients"]].mean()
-    yield _figure(f"The best single model's accuracy (ours is {best})", 77.9, runs["test"][best])
-    yield _figure(f"The accuracy of {FAVOURITE}", 79.1, runs["test"][FAVOURITE])
-    yield _figure("The share of patients that it finds", 76.4, runs["test_patients"][FAVOURITE])
+    yield _figure(
+        Note("The best single model's accuracy (ours is {model})", model=best),
+        77.9,
+        runs["test"][best],
+    )
+    yield _figure(Note("The accuracy of {pair}", pair=FAVOURITE), 79.1, runs["test"][FAVOURITE])
+    yield _figure(
+        Note("The share of patients that it finds"), 76.4, runs["test_patients"][FAVOURITE]
+    )
     for statement, paper, rival, measure in (
-        ("It beats the best single model", "+1.2 points", best, "test"),
-        ("It is the most accurate pair", "yes", others["test"].idxmax(), "test"),
+        (Note("It beats the best single model"), Note("+1.2 points"), best, "test"),
+        (Note("It is the most accurate pair"), AFFIRMED, others["test"].idxmax(), "test"),
         (
-            "It finds more patients than the other pairs",
-            "+18.4 points: they find 57.5 to 58.0%",
+            Note("It finds more patients than the other pairs"),
+            Note("+18.4 points: they find 57.5 to 58.0%"),
             others["test_patients"].idxmax(),
             "test_patients",
         ),
     ):
         lead, margin = _lead(folds, rival, measure)
         level = means.loc[rival, measure]
-        ours = f"{change(lead, margin)} points against {rival}, at {level:.1f}%"
+        ours = Note(
+            "{lead} points against {rival}, at {level:.1f}%",
+            lead=change(lead, margin),
+            rival=rival,
+            level=level,
+        )
         yield Claim(statement, paper, ours, lead > 0)
     yield Claim(
-        "Pairs are right more often for normal people than for patients",
-        "yes",
-        f"{pairs['test_normal'].mean():.1f}% against {pairs['test_patients'].mean():.1f}%",
+        Note("Pairs are right more often for normal people than for patients"),
+        AFFIRMED,
+        Note(
+            "{one:.1f}% against {other:.1f}%",
+            one=pairs["test_normal"].mean(),
+            other=pairs["test_patients"].mean(),
+        ),
         bool((pairs["test_normal"] > pairs["test_patients"]).all()),
     )
     three = [pair for pair in PAIRS if pair != "group_mcp+composite_mcp"]
@@ -163,14 +198,14 @@ def _claims(
         for pair, own in members.items()
     )
     for statement, count in (
-        ("A pair's training accuracy is above both members'", above),
-        ("A pair's accuracy in each class lies between its members'", between),
+        (Note("A pair's training accuracy is above both members'"), above),
+        (Note("A pair's accuracy in each class lies between its members'"), between),
     ):
-        paper = "for the 3 pairs other than group_mcp+composite_mcp"
-        yield Claim(statement, paper, f"for {count} of them", count == len(three))
+        paper = Note("for the 3 pairs other than group_mcp+composite_mcp")
+        yield Claim(statement, paper, Note("for {count} of them", count=count), count == len(three))
     yield Claim(
-        "The weights and other accuracies of table 4",
-        "our copy of the text lacks its tables",
+        Note("The weights and other accuracies of table 4"),
+        Note("our copy of the text lacks its tables"),
         "accuracy.csv",
         None,
     )
@@ -178,7 +213,12 @@ def _claims(
 
 def _figure(statement: str, paper: float, runs: pd.Series) -> Claim:
     """The rows are the paper's own, so only the luck of its folds may excuse a difference."""
-    ours = f"{runs.mean():.1f}%; single runs give {runs.min():.1f} to {runs.max():.1f}%"
+    ours = Note(
+        "{mean:.1f}%; single runs give {least:.1f} to {most:.1f}%",
+        mean=runs.mean(),
+        least=runs.min(),
+        most=runs.max(),
+    )
     return Claim(statement, f"{paper}%", ours, runs.min() - CLOSE <= paper <= runs.max() + CLOSE)
 
 

@@ -11,7 +11,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import train_test_split
 
 from diagnostat import DataWarning, regress, relative_importance
-from diagnostat.papers.result import Claim, Reproduction
+from diagnostat.messages import Note
+from diagnostat.papers.result import AFFIRMED, Claim, Reproduction
 from diagnostat.papers.settings import PaperSettings
 
 _INTERCEPT = 151.346
@@ -53,23 +54,34 @@ def run(settings: PaperSettings) -> Reproduction:
         }
     )
     return Reproduction(
-        title="Explaining linear and logistic models",
-        protocol=(
-            "scikit-learn's scaled diabetes data (Efron, Hastie, Johnstone and Tibshirani), split "
-            "as in the article. The columns 'article' run its scikit-learn recipe. It has no "
-            "logistic example, so ours predicts progression above the training median."
+        title=Note("Explaining linear and logistic models"),
+        protocol=Note(
+            "scikit-learn's scaled diabetes data (Efron, Hastie, Johnstone and Tibshirani), "
+            "split as in the article. The columns 'article' run its scikit-learn recipe. It "
+            "has no logistic example, so ours predicts progression above the training median."
         ),
         claims=(
             *_linear_claims(coefficients, peer.predict(X_test.iloc[:1])[0]),
             *_logistic_claims(odds_ratios, logistic["coef"], patient, steps["bmi"]),
         ),
+        titles={
+            "term": Note("Term"),
+            "ours": Note("Ours"),
+            "article": Note("Article"),
+            "standardised": Note("Standardised"),
+            "patient": Note("Patient"),
+            "contribution": Note("Contribution"),
+            "unpenalised": Note("Unpenalised"),
+        },
         tables={
             name: table.rename_axis("term").reset_index()
             for name, table in {"coefficients": coefficients, "odds_ratios": odds_ratios}.items()
         },
         captions={
-            "coefficients": "The linear model, and its prediction for the first test row",
-            "odds_ratios": "Odds ratios per standard deviation; 'unpenalised' is scikit-learn's",
+            "coefficients": Note("The linear model, and its prediction for the first test row"),
+            "odds_ratios": Note(
+                "Odds ratios per standard deviation; 'unpenalised' is scikit-learn's"
+            ),
         },
     )
 
@@ -81,22 +93,35 @@ def _slopes(X: pd.DataFrame, y: pd.Series, **options: object) -> pd.Series:
 def _linear_claims(table: pd.DataFrame, prediction: float) -> Iterator[Claim]:
     intercept, slopes = table["ours"].iloc[0], table.iloc[1:]
     yield Claim(
-        "The intercept", str(_INTERCEPT), f"{intercept:.3f}", round(intercept, 3) == _INTERCEPT
+        Note("The intercept"),
+        str(_INTERCEPT),
+        f"{intercept:.3f}",
+        round(intercept, 3) == _INTERCEPT,
     )
     total = table["contribution"].sum()
     yield Claim(
-        "A prediction is the intercept plus each coefficient times its value",
-        "yes",
-        f"{total:.3f}, and scikit-learn predicts {prediction:.3f}",
+        Note("A prediction is the intercept plus each coefficient times its value"),
+        AFFIRMED,
+        Note(
+            "{total:.3f}, and scikit-learn predicts {prediction:.3f}",
+            total=total,
+            prediction=prediction,
+        ),
         bool(np.isclose(total, prediction)),
     )
     largest, first = slopes["ours"].abs().idxmax(), slopes["lmg"].idxmax()
     yield Claim(
-        "On scaled inputs, a coefficient's size shows its predictor's importance",
-        "yes",
-        f"the largest is {largest}'s, whose variance inflation is {slopes.loc[largest, 'vif']:.0f} "
-        f"and whose share of R² ranks {slopes['lmg'].rank(ascending=False)[largest]:.0f} of "
-        f"{len(slopes)}; {first} ranks first",
+        Note("On scaled inputs, a coefficient's size shows its predictor's importance"),
+        AFFIRMED,
+        Note(
+            "the largest is {name}'s, whose variance inflation is {vif:.0f} and whose share "
+            "of R² ranks {rank:.0f} of {count}; {first} ranks first",
+            name=largest,
+            vif=slopes.loc[largest, "vif"],
+            rank=slopes["lmg"].rank(ascending=False)[largest],
+            count=len(slopes),
+            first=first,
+        ),
         largest == first,
     )
 
@@ -109,15 +134,24 @@ def _logistic_claims(
     odds = after / (1 - after) / (before / (1 - before))
     ours, article = ratios.loc["bmi", ["ours", "article"]]
     yield Claim(
-        "A step in a predictor multiplies the odds by its odds ratio",
-        "yes",
-        f"for bmi's {ours:.2f}, one patient's odds go up {odds:.2f} times, and the risk "
-        f"{after / before:.2f} times",
+        Note("A step in a predictor multiplies the odds by its odds ratio"),
+        AFFIRMED,
+        Note(
+            "for bmi's {ratio:.2f}, one patient's odds go up {odds:.2f} times, and the risk "
+            "{risk:.2f} times",
+            ratio=ours,
+            odds=odds,
+            risk=after / before,
+        ),
         bool(np.isclose(odds, ratios.loc["bmi", "unpenalised"])),
     )
     yield Claim(
-        "exp(LogisticRegression().coef_) gives the odds ratios",
-        "yes",
-        f"its default ridge penalty shrinks bmi's from {ours:.2f} to {article:.2f}",
+        Note("exp(LogisticRegression().coef_) gives the odds ratios"),
+        AFFIRMED,
+        Note(
+            "its default ridge penalty shrinks bmi's from {ours:.2f} to {article:.2f}",
+            ours=ours,
+            article=article,
+        ),
         bool(np.allclose(ratios["article"], ratios["ours"], rtol=0.05)),
     )

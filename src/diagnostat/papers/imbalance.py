@@ -13,17 +13,39 @@ from sklearn.model_selection import train_test_split
 
 from diagnostat import SMOTEENN, auc, compare_auc
 from diagnostat.messages import Note
-from diagnostat.papers.result import Claim, Reproduction, change
+from diagnostat.papers.result import AFFIRMED, Claim, Reproduction, change
 from diagnostat.papers.settings import PaperSettings
 from diagnostat.runtime.cluster import run_tasks
 from diagnostat.runtime.optional import require_catboost
+from diagnostat.text.language import series
 
 _TRAINING_ROWS, _RESAMPLED_ROWS = 77_326, 110_114
 _QUICK_ROWS, _QUICK_ROUNDS, _ROUNDS = 3_500, 100, 1000
 _MODELS = ("forest", "catboost")
 _PLAIN, _RESAMPLED, _MOVED = "plain", "smoteenn", "threshold"
-_BOTH_CLASSES = "both classes, unanimous"
+_MAJORITY, _BOTH_CLASSES = Note("majority, by vote"), Note("both classes, unanimous")
 _BOOTSTRAPS = 2000
+_TITLES = {
+    "model": Note("Model"),
+    "arm": Note("Arm"),
+    "plain": Note("Not resampled"),
+    "threshold": Note("Threshold"),
+    "accuracy": Note("Accuracy"),
+    "mean_risk": Note("Mean risk"),
+    "cleaning": Note("Cleaning rule"),
+    "step": Note("Step"),
+    "input": Note("Input"),
+    _MAJORITY: _MAJORITY,
+    _BOTH_CLASSES: _BOTH_CLASSES,
+} | {
+    f"{name}_{label}": title
+    for label in (0, 1)
+    for name, title in (
+        ("class", Note("Class {label}", label=label)),
+        ("precision", Note("Precision {label}", label=label)),
+        ("recall", Note("Recall {label}", label=label)),
+    )
+}
 Arm = tuple[str, str]  # a model, and how it treats the imbalance
 
 
@@ -33,7 +55,7 @@ def run(settings: PaperSettings) -> Reproduction:
     X, X_test, y, y_test = simulated_split(rows, settings.seed)
     sampler = partial(SMOTEENN, random_state=settings.seed, n_jobs=settings.n_jobs)
     samplers = {
-        "majority, by vote": sampler(),
+        _MAJORITY: sampler(),
         _BOTH_CLASSES: sampler(clean="all", kind_sel="all"),
     }
     settings.progress(0, 5)
@@ -59,19 +81,25 @@ def run(settings: PaperSettings) -> Reproduction:
     )
     small = Note("A quick run has {n:,} training rows, not the paper's 77,326.", n=rows)
     return Reproduction(
-        title="SMOTE-ENN with a random forest and CatBoost",
-        protocol=(
-            "The paper's data are private. This table is SIMULATED in their shape: 14 predictors, "
-            f"classes 4:1, split 7:3 into {len(y):,} training and {len(y_test):,} test rows. "
-            "Verdicts hold for this table, and say nothing of the paper's own. Class 1 is the "
-            "minority. The arm 'threshold' is the plain model, cut at the training share of "
-            "class 1 instead of 0.5. Brackets hold 95% intervals."
+        title=Note("SMOTE-ENN with a random forest and CatBoost"),
+        protocol=Note(
+            "The paper's data are private. This table is SIMULATED in their shape: 14 "
+            "predictors, classes 4:1, split 7:3 into {training:,} training and {test:,} test "
+            "rows. Verdicts hold for this table, and say nothing of the paper's own. Class 1 "
+            "is the minority. The arm 'Threshold' is not resampled, but cut at the training "
+            "share of class 1 instead of 0.5. Brackets hold 95% intervals.",
+            training=len(y),
+            test=len(y_test),
         ),
         claims=tuple(_claims(y_test, risks, calls, results, counts, settings.seed)),
+        titles=_TITLES,
         tables={"results": results, "counts": counts},
         captions={
-            "results": f"Test rows, of which {100 * y_test.mean():.1f}% are in class 1; in percent",
-            "counts": "Training rows, by the paper's cleaning rule and by imbalanced-learn's",
+            "results": Note(
+                "Test rows, of which {share:.1f}% are in class 1; in percent",
+                share=100 * y_test.mean(),
+            ),
+            "counts": Note("Training rows, by the paper's cleaning rule and by imbalanced-learn's"),
         },
         notes=(small,) if settings.quick else (),
     )
@@ -150,50 +178,74 @@ def _claims(
 ) -> Iterator[Claim]:
     def changes(measure: str, how: str) -> tuple[np.ndarray, str]:
         found = [paired_change(y, calls[m, _PLAIN], calls[m, how], measure, seed) for m in _MODELS]
-        words = (f"{m} {change(a, b)}" for m, (a, b) in zip(_MODELS, found, strict=True))
-        return np.array(found)[:, 0], ", ".join(words)
+        words = (
+            Note("{model} {gain}", model=m, gain=change(a, b))
+            for m, (a, b) in zip(_MODELS, found, strict=True)
+        )
+        return np.array(found)[:, 0], series(words)
 
     recall, words = changes("recall_1", _RESAMPLED)
     yield Claim(
-        "Resampling raises the minority's recall",
-        "for both models",
-        f"{words} points; moving the threshold instead: {changes('recall_1', _MOVED)[1]}",
+        Note("Resampling raises the minority's recall"),
+        Note("for both models"),
+        Note(
+            "{gains} points; moving the threshold instead: {moved}",
+            gains=words,
+            moved=changes("recall_1", _MOVED)[1],
+        ),
         bool((recall > 0).all()),
     )
     f1, words = changes("f1_1", _RESAMPLED)
     yield Claim(
-        "It raises the minority's F1", "for both models", f"{words} points", bool((f1 > 0).all())
+        Note("It raises the minority's F1"),
+        Note("for both models"),
+        Note("{gains} points", gains=words),
+        bool((f1 > 0).all()),
     )
     accuracy, words = changes("accuracy", _RESAMPLED)
     yield Claim(
-        "It lowers accuracy", "for both models", f"{words} points", bool((accuracy < 0).all())
+        Note("It lowers accuracy"),
+        Note("for both models"),
+        Note("{gains} points", gains=words),
+        bool((accuracy < 0).all()),
     )
     forest, catboost = ((model, _RESAMPLED) for model in _MODELS)
     lead, margin = paired_change(y, calls[forest], calls[catboost], "f1_1", seed)
     yield Claim(
-        "After resampling, CatBoost has a higher F1 than the forest",
-        "yes",
-        f"{change(lead, margin)} points",
+        Note("After resampling, CatBoost has a higher F1 than the forest"),
+        AFFIRMED,
+        Note("{gains} points", gains=change(lead, margin)),
         lead > 0,
     )
     gain = compare_auc(y, risks[catboost], risks[forest])
     yield Claim(
-        "After resampling, CatBoost has a higher AUC than the forest",
-        "99% against 97%",
-        f"{change(100 * gain.estimate, 100 * (gain.upper - gain.estimate))} points",
+        Note("After resampling, CatBoost has a higher AUC than the forest"),
+        Note("99% against 97%"),
+        Note(
+            "{gains} points", gains=change(100 * gain.estimate, 100 * (gain.upper - gain.estimate))
+        ),
         gain.estimate > 0,
     )
     ours = results.set_index(["model", "arm"]).loc[catboost]
     yield Claim(
-        "Resampled CatBoost's precision, recall and F1",
-        "77.68, 95.38 and 85.62%, on private data",
-        f"{ours['precision_1']:.2f}, {ours['recall_1']:.2f} and {ours['f1_1']:.2f}%",
+        Note("Resampled CatBoost's precision, recall and F1"),
+        Note("77.68, 95.38 and 85.62%, on private data"),
+        Note(
+            "{precision:.2f}, {recall:.2f} and {f1:.2f}%",
+            precision=ours["precision_1"],
+            recall=ours["recall_1"],
+            f1=ours["f1_1"],
+        ),
         None,
     )
     left = counts.groupby("cleaning", sort=False)[["class_0", "class_1"]].last().sum(axis=1)
     yield Claim(
-        "Training rows after resampling",
-        f"{_RESAMPLED_ROWS:,}, on private data",
-        f"{left.iloc[0]:,}, or {left[_BOTH_CLASSES]:,} by imbalanced-learn's rule",
+        Note("Training rows after resampling"),
+        Note("{rows:,}, on private data", rows=_RESAMPLED_ROWS),
+        Note(
+            "{ours:,}, or {theirs:,} by imbalanced-learn's rule",
+            ours=left.iloc[0],
+            theirs=left[_BOTH_CLASSES],
+        ),
         None,
     )

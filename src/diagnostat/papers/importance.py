@@ -13,7 +13,8 @@ from scipy.linalg import block_diag
 from sklearn.datasets import load_diabetes
 
 from diagnostat import DataWarning, relative_importance
-from diagnostat.papers.result import Claim, Reproduction
+from diagnostat.messages import Note
+from diagnostat.papers.result import AFFIRMED, Claim, Reproduction
 from diagnostat.papers.settings import PaperSettings
 
 _PREDICTORS = ["bmi", "bp", "s1", "s2", "s3", "s4", "s5"]  # the serum measures are collinear
@@ -42,20 +43,26 @@ def run(settings: PaperSettings) -> Reproduction:
             _few_rows(analyse, rng),
         )
     return Reproduction(
-        title="Relative importance by averaging over orders",
-        protocol=(
-            "The paper is a review with no data. Its statements are tried on seven predictors of "
-            "scikit-learn's diabetes data (Efron, Hastie, Johnstone and Tibshirani), and its two "
-            "limits on simulated tables."
+        title=Note("Relative importance by averaging over orders"),
+        protocol=Note(
+            "The paper is a review with no data. Its statements are tried on seven predictors"
+            " of scikit-learn's diabetes data (Efron, Hastie, Johnstone and Tibshirani), and "
+            "its two limits on simulated tables."
         ),
         claims=claims,
+        titles={
+            "predictor": Note("Predictor"),
+            "joint": Note("Joint part"),
+        },
         tables={
             name: table.rename_axis("predictor").reset_index()
             for name, table in {"shares": shares, "definitions": definitions}.items()
         },
         captions={
-            "shares": f"Shares of R² = {hierarchical.total:.4f}; information is in nats",
-            "definitions": "Four methods, each worked out from its own definition",
+            "shares": Note(
+                "Shares of R² = {total:.4f}; information is in nats", total=hierarchical.total
+            ),
+            "definitions": Note("Four methods, each worked out from its own definition"),
         },
     )
 
@@ -99,62 +106,81 @@ def _identities(shares: pd.DataFrame, definitions: pd.DataFrame, total: float) -
 
     apart = gap(definitions, shares[["lmg"]])
     yield Claim(
-        "LMG, the Shapley value, general dominance and the independent part are the same",
-        "yes",
-        f"they differ from our shares by at most {apart:.0e}",
+        Note("LMG, the Shapley value, general dominance and the independent part are the same"),
+        AFFIRMED,
+        Note("they differ from our shares by at most {gap:.0e}", gap=apart),
         apart < _ROUNDING,
     )
     apart = gap(shares["pmvd"], shares["lmg"])
     yield Claim(
-        "PMVD is a case of the Shapley value",
-        "yes",
-        f"it differs from the Shapley value of R² by up to {apart:.4f}",
+        Note("PMVD is a case of the Shapley value"),
+        AFFIRMED,
+        Note("it differs from the Shapley value of R² by up to {gap:.4f}", gap=apart),
         apart < _ROUNDING,
     )
     sums = shares.sum()
     both = shares[["lmg", "pmvd"]]
     yield Claim(
-        "LMG and PMVD shares are non-negative and sum to R²",
-        "yes",
-        f"{sums['lmg']:.4f} and {sums['pmvd']:.4f} against {total:.4f}",
+        Note("LMG and PMVD shares are non-negative and sum to R²"),
+        AFFIRMED,
+        Note(
+            "{lmg:.4f} and {pmvd:.4f} against {total:.4f}",
+            lmg=sums["lmg"],
+            pmvd=sums["pmvd"],
+            total=total,
+        ),
         bool((both >= 0).all(axis=None)) and gap(both.sum(), total) < _ROUNDING,
     )
     information = -np.log1p(-total) / 2
     yield Claim(
-        "Information shares sum to -log(1 - R²) / 2",
-        "yes",
-        f"{sums['information']:.4f} against {information:.4f}",
+        Note("Information shares sum to -log(1 - R²) / 2"),
+        AFFIRMED,
+        Note("{one:.4f} against {other:.4f}", one=sums["information"], other=information),
         gap(sums["information"], information) < _ROUNDING,
     )
     apart = gap(definitions["hierarchical"] + shares["joint"], shares["first"])
     yield Claim(
-        "A predictor's r² is its independent part plus a joint part",
-        "yes",
-        f"to within {apart:.0e}",
+        Note("A predictor's r² is its independent part plus a joint part"),
+        AFFIRMED,
+        Note("to within {gap:.0e}", gap=apart),
         apart < _ROUNDING,
     )
     yield Claim(
-        "Criticality is a probability, not a share of R²",
-        "yes",
-        f"from {shares['criticality'].min():.2f} to {shares['criticality'].max():.2f}, summing to "
-        f"{sums['criticality']:.2f}",
+        Note("Criticality is a probability, not a share of R²"),
+        AFFIRMED,
+        Note(
+            "from {least:.2f} to {most:.2f}, summing to {total:.2f}",
+            least=shares["criticality"].min(),
+            most=shares["criticality"].max(),
+            total=sums["criticality"],
+        ),
         bool(shares["criticality"].between(0, 1).all()) and gap(sums["criticality"], total) > 0.01,
     )
     simple = ["first", "last", "betasq"]
     yield Claim(
-        "Traditional measures fail to share out R² under collinearity",
-        "yes",
-        f"{', '.join(f'{name} sums to {sums[name]:.2f}' for name in simple)}; the least of "
-        f"Pratt's is {shares['pratt'].min():.2f}",
+        Note("Traditional measures fail to share out R² under collinearity"),
+        AFFIRMED,
+        Note(
+            "first sums to {first:.2f}, last to {last:.2f} and betasq to {betasq:.2f}; the "
+            "least of Pratt's is {pratt:.2f}",
+            first=sums["first"],
+            last=sums["last"],
+            betasq=sums["betasq"],
+            pratt=shares["pratt"].min(),
+        ),
         bool(((sums[simple] - total).abs() > _ROUNDING).all()) and shares["pratt"].min() < 0,
     )
 
 
 def _negative_joint(joint: pd.Series) -> Claim:
     return Claim(
-        "The joint part can be negative",
-        "yes",
-        f"among all ten predictors, that of {joint.idxmin()} is {joint.min():.4f}",
+        Note("The joint part can be negative"),
+        AFFIRMED,
+        Note(
+            "among all ten predictors, that of {name} is {joint:.4f}",
+            name=joint.idxmin(),
+            joint=joint.min(),
+        ),
         joint.min() < 0,
     )
 
@@ -171,10 +197,16 @@ def _many_predictors(analyse: partial, rng: np.random.Generator) -> Claim:
     exact = [analyse(matrix[np.ix_(at, at)], size, correlation=True).shares for at in blocks]
     error = np.abs(sampled.shares.to_numpy() - np.concatenate(exact)).max()
     return Claim(
-        "Beyond about 30 predictors the methods cannot be used",
-        "an open limit",
-        f"for {p} predictors, {sampled.orders:,} sampled orders come within {error:.4f} of the "
-        f"exact shares of R² = {sampled.total:.2f}",
+        Note("Beyond about 30 predictors the methods cannot be used"),
+        Note("an open limit"),
+        Note(
+            "for {count} predictors, {orders:,} sampled orders come within {error:.4f} of the"
+            " exact shares of R² = {total:.2f}",
+            count=p,
+            orders=sampled.orders,
+            error=error,
+            total=sampled.total,
+        ),
         error > 0.01 * sampled.total,
     )
 
@@ -184,9 +216,16 @@ def _few_rows(analyse: partial, rng: np.random.Generator) -> Claim:
     result = analyse(X, 2 * X[:, :_ACTIVE].sum(axis=1) + rng.standard_normal(_FEW_ROWS))
     ranks = sorted(result.ranks.iloc[:_ACTIVE])
     return Claim(
-        "With more predictors than rows the methods cannot be used",
-        "an open limit, and true of plain R², which is then 1",
-        f"for {_MANY_COLUMNS} predictors and {_FEW_ROWS} rows, shares of a held-out ridge R² of "
-        f"{result.total:.2f} put the {_ACTIVE} true ones at ranks {', '.join(map(str, ranks))}",
+        Note("With more predictors than rows the methods cannot be used"),
+        Note("an open limit, and true of plain R², which is then 1"),
+        Note(
+            "for {count} predictors and {rows} rows, shares of a held-out ridge R² of "
+            "{total:.2f} put the {active} true ones at ranks {ranks}",
+            count=_MANY_COLUMNS,
+            rows=_FEW_ROWS,
+            total=result.total,
+            active=_ACTIVE,
+            ranks=", ".join(map(str, ranks)),
+        ),
         not (result.total > 0 and ranks[-1] <= 2 * _ACTIVE),
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat import DataWarning, PenalizedClassifier, combine, fit_weights
+from diagnostat.messages import Note
 
 SINGLES = ("scad", "group_mcp", "group_bridge", "composite_mcp")
 PAIRS = (
@@ -19,6 +20,14 @@ PAIRS = (
 FAVOURITE = "group_mcp+group_bridge"
 FOLDS = 10
 CLOSE = 1.0  # points of accuracy within which a published figure counts as reproduced
+TITLES: dict[str, str] = {
+    "model": Note("Model"),
+    "weighting": Note("Weighting"),
+    "first_weight": Note("First weight"),
+    "train": Note("Training rows"),
+    "test": Note("Test rows"),
+    "test_log_loss": Note("Test log loss"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,12 @@ class Weighting:
     out_of_fold: bool = True  # else the weights are fitted to the members' own training rows
 
     def __str__(self) -> str:
-        return f"{self.criterion}, {self.scale}{'' if self.out_of_fold else ', training rows'}"
+        return f"{self.title}"  # plain text, for a table's cell
+
+    @property
+    def title(self) -> str:
+        name = f"{self.criterion}, {self.scale}"
+        return name if self.out_of_fold else Note("{weighting}, training rows", weighting=name)
 
 
 # The paper names absolute error, but not the scale or the rows, so every reading is run.
@@ -43,6 +57,7 @@ WEIGHTINGS = READINGS + tuple(
     for criterion in ("log_loss", "squared_error", "equal", "inverse_variance", "recursive_equal")
     for scale in ("logit", "probability")
 )
+TITLES |= {str(each): each.title for each in READINGS}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from diagnostat.text.language import Say
 
 
 def reproduction_brief(result: Reproduction, say: Say) -> Brief:
-    tables = [_block(caption, result.tables[name]) for name, caption in result.captions.items()]
+    tables = [_block(result, name, say) for name in result.captions]
     claims = [
         say(
             "{claim}: {verdict}. Paper: {paper}. Ours: {ours}.",
@@ -22,19 +22,31 @@ def reproduction_brief(result: Reproduction, say: Say) -> Brief:
         for each in result.claims
     ]  # fmt: skip
     notes = [Paragraph(say.note(note)) for note in result.notes]
-    return Brief(result.title, [Paragraph(result.protocol), *tables, Bullets(claims), *notes])
+    return Brief(
+        say.note(result.title),
+        [Paragraph(say.note(result.protocol)), *tables, Bullets(claims), *notes],
+    )
 
 
-def _block(caption: str, table: pd.DataFrame) -> TableBlock:
+def _block(result: Reproduction, key: str, say: Say) -> TableBlock:
+    def worded(label: object) -> str:
+        if isinstance(label, bool):
+            return say("Yes") if label else say("No")
+        return str(say.note(result.titles.get(str(label), label)))
+
     def cells(name: str, column: pd.Series) -> pd.Series:
         if column.dtype.kind != "f":
-            return column.map(str)
+            return column.map(worded)
         if name.startswith("p_"):
             return column.map(numbers.p_value)
         return column.map(
             partial(numbers.fixed, decimals=min(numbers.decimals_for(*column, digits=4), 4))
         )
 
+    table = result.tables[key]
     rows = list(zip(*(cells(str(name), column) for name, column in table.items()), strict=True))
-    names = max([dtype.kind in "fi" for dtype in table.dtypes].index(True), 1)
-    return TableBlock(caption, list(table.columns), rows, text_columns=names)
+    kinds = [dtype.kind for dtype in table.dtypes]  # whole numbers that lead, such as n, name a row
+    names = [kind in "fi" for kind in kinds].index(True) or kinds.index("f")
+    return TableBlock(
+        say.note(result.captions[key]), [*map(worded, table.columns)], rows, text_columns=names
+    )

@@ -33,5 +33,5 @@ def command(
     with use_cluster(scheduler), progress_bar(Note("Running the experiment")) as progress:
         result = reproduce(name, file, **options, resume_in=out / "replicates", progress=progress)
     print(as_text(result, language.get(), flag))
-    result.save(out)
+    result.save(out, language.get())
     print_lines(["", Note("Wrote {path}.", path=str(out))])
