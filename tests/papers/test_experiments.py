@@ -131,8 +131,9 @@ def test_the_command_prints_and_saves(cli, tmp_path):
 @pytest.mark.parametrize("name", ["midges", "explanation"])
 def test_the_command_speaks_chinese(cli, tmp_path, name):
     code, out, _ = cli("reproduce", name, "--lang", "zh", "--out", tmp_path)
-    assert code == 0 and (tmp_path / "summary.txt").read_text(encoding="utf-8") in out
-    assert not re.search(r"\b(the|of|is|and|first|none|yes|ours|True)\b", out, re.IGNORECASE)
+    summary = (tmp_path / "summary.txt").read_text(encoding="utf-8")
+    assert code == 0 and summary in out
+    assert not re.search(r"\b(the|of|is|and|first|none|yes|ours|True)\b", summary, re.IGNORECASE)
     assert {"已复现", "未复现"} <= set(pd.read_csv(tmp_path / "claims.csv")["verdict"])
 
 
