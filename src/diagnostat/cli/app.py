@@ -19,6 +19,7 @@ import diagnostat
 from diagnostat.cli import commands
 from diagnostat.cli.parsing import with_options
 from diagnostat.cli.terminal import language, print_notes, print_questions, shown
+from diagnostat.cli.usage import asked_language, mistake
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.options.declared import options_of
@@ -59,14 +60,13 @@ def run(arguments: Sequence[str]) -> int:
             stream.reconfigure(
                 encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
             )
-    before = language.set("en")
+    before = language.set(asked_language(arguments))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             code = build_app()(list(arguments) or ["--help"], "diagnostat", standalone_mode=False)
     except typer.TyperException as error:
-        message = getattr(error, "format_message", error.__str__)()
-        return _fail(f"{message.rstrip('.')}. See --help.".replace("?.", "?"), BAD_INPUT)
+        return _fail(mistake(arguments, error), BAD_INPUT)
     except DataError as error:
         if not error.questions:
             return _fail(error.message, BAD_INPUT)

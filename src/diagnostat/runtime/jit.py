@@ -13,7 +13,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from diagnostat.messages import Note
+from diagnostat.messages import Note, in_inherited_language
 
 # Sums may be reordered and fused, so that they vectorise. NaN and infinity keep their meaning.
 # Numba optimises a callee again inside its caller, and only runs from the cache use that copy.
@@ -55,9 +55,8 @@ def cached(decorator: Callable[..., Any], function: Callable[..., Any], **option
 @cache
 def _announce_compiling() -> None:
     """Explain the wait, the first time that one of our kernels misses the cache."""
-    logging.getLogger("diagnostat").warning(
-        Note("Compiling numerical kernels for this machine. Later runs reuse them.")
-    )
+    notice = Note("Compiling numerical kernels for this machine. Later runs reuse them.")
+    logging.getLogger("diagnostat").warning(in_inherited_language(notice))
 
 
 @cache
