@@ -223,15 +223,17 @@ class StudyResult(Counted, Printable):
         measures = self.family.headline, self.family.loss_name
         return list(dict.fromkeys(name for key in measures for name in self.beats_logistic(key)))
 
+    def beats_recommended(self, measure: str) -> list[str]:
+        """Likewise, the other models against the whole procedure."""
+        gaps = {name: each.versus_recommended for name, each in self.models.items()}
+        better = self._clearly_better(gaps, measure)
+        return [name for name in better if name not in ("intercept", self.recommended)]
+
     @property
     def better_than_recommended(self) -> list[str]:
         """Challengers that are clearly better in both the headline and the loss."""
-        gaps = {name: each.versus_recommended for name, each in self.models.items()}
-        in_loss = self._clearly_better(gaps, self.family.loss_name)
-        in_both = [
-            name for name in self._clearly_better(gaps, self.family.headline) if name in in_loss
-        ]
-        return [name for name in in_both if name not in ("intercept", self.recommended)]
+        in_loss = self.beats_recommended(self.family.loss_name)
+        return [name for name in self.beats_recommended(self.family.headline) if name in in_loss]
 
     def _clearly_better(self, gaps: dict[str, dict[str, Estimate]], measure: str) -> list[str]:
         higher = measure == self.family.headline
