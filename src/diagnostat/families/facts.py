@@ -18,6 +18,7 @@ Feature = Literal[
     "hybrids",
     "importance",
     "sample_size",
+    "logarithm",  # of a skewed outcome
     "matching",  # matched sets, by a conditional likelihood
     "firth",  # Firth's penalty, and an exact search for the columns that separate the classes
 ]
@@ -67,7 +68,7 @@ class Facts:
     source: str | None  # the key of the paper that a report cites for it
     plain_model: str  # its name among a study's models
     score: Note  # what a model's scores are
-    link: Literal["logit", "identity", "softmax", "cumulative", "cloglog"]  # as in calculator.js
+    link: Literal["logit", "identity", "log", "softmax", "cumulative", "cloglog"]  # calculator.js
     effect: Effect
     subject: Phrase  # what an effect acts on, from the outcome's name, event, label and first class
     methods: Phrase  # how the Methods introduce its regression

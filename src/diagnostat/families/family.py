@@ -1,6 +1,7 @@
 """All that a study needs to know about a kind of outcome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
@@ -53,8 +54,8 @@ class Family(ABC):
 
     Scores have the shape (n_rows, *shape), and are all that is needed for a prediction:
 
-    binomial: the log odds. gaussian: the mean. multinomial: a logit for each class.
-    ordinal: for each cut, the log odds of a grade above it.
+    binomial: the log odds. gaussian: the mean, or the mean logarithm.
+    multinomial: a logit for each class. ordinal: for each cut, the log odds of a grade above it.
     cox: for each horizon, the log cumulative hazard. fine_gray: that of the subdistribution.
 
     The index has the shape (n_rows, *index_shape). It is one number, except for multinomial.
@@ -164,6 +165,20 @@ class Family(ABC):
     def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:
         """What is learnt from out-of-fold scores beside the model, such as a `threshold`."""
         return {}
+
+    def cutoffs_by_row(
+        self, scores: np.ndarray, cutoffs: Mapping[str, float]
+    ) -> Mapping[str, float | np.ndarray]:
+        """A fit's `cutoffs` as they apply to these rows, under keys that every fold shares."""
+        return cutoffs
+
+    def as_fitted(self, y: np.ndarray) -> tuple["Family", np.ndarray]:
+        """The family and the outcomes that a model is fitted to. Its scores are this one's."""
+        return self, y
+
+    def on_scale(self, predictions: Predictions) -> Predictions:
+        """With the outcomes as they are fitted."""
+        return predictions
 
     def dichotomies(self, predictions: Predictions) -> dict[str, Predictions]:
         """The predictions as yes/no questions, by label: each class, cut or horizon."""

@@ -1,16 +1,18 @@
 """A numeric outcome, by least squares."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
 from diagnostat.families.family import Family, Likelihood
 from diagnostat.families.known import GAUSSIAN
 from diagnostat.families.linear_likelihood import LinearLikelihood
+from diagnostat.families.prediction_limits import even_limits, limits
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.numeric import numeric_measures
 from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.thresholds import Decision
-
-INTERVAL_LEVEL = 0.9  # of a patient's prediction interval
 
 
 class Gaussian(Family):
@@ -55,17 +57,31 @@ class Gaussian(Family):
         return self.intercept(y, slope * scores), slope
 
     def measures(self, predictions: Predictions) -> dict[str, Measure]:
-        return numeric_measures(predictions)
+        """In the outcome's own units."""
+        margins = predictions.cutoffs
+        if margins and "lower" not in margins:  # one fit's, which are the same in every row
+            line = {key: float(cells.flat[0]) for key, cells in margins.items()}
+            by_row = self.cutoffs_by_row(predictions.scores, line)
+            margins = {end: np.asarray(cells) for end, cells in by_row.items()}
+        scores = self.response(predictions.scores)
+        return numeric_measures(replace(predictions, scores=scores, cutoffs=margins))
 
     def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:
-        """What to add to a prediction for each end of its interval: a cross-conformal one."""
-        errors = np.sort(y - scores)
-        place = (len(errors) + 1) * (1 - INTERVAL_LEVEL) / 2 - 1
-        ends = np.interp([place, len(errors) - 1 - place], np.arange(len(errors)), errors)
-        return {"lower": float(ends[0]), "upper": float(ends[1])}
+        """The prediction interval."""
+        return even_limits(y - scores)
+
+    def cutoffs_by_row(
+        self, scores: np.ndarray, cutoffs: Mapping[str, float]
+    ) -> Mapping[str, float | np.ndarray]:
+        """What to add to each prediction for the `lower` and the `upper` end of its interval."""
+        if not cutoffs or "lower" in cutoffs:
+            return cutoffs
+        predicted = self.response(scores)
+        return {name: end - predicted for name, end in limits(predicted, cutoffs).items()}
 
     def columns(self, scores: np.ndarray) -> dict[str, np.ndarray]:
-        return {"": scores}
+        return {"": self.response(scores)}
 
     def predicted(self, scores: np.ndarray, cutoffs: dict[str, float]) -> dict[str, np.ndarray]:
-        return {"predicted": scores, **{end: scores + cutoffs[end] for end in ("lower", "upper")}}
+        predicted = self.response(scores)
+        return {"predicted": predicted, **limits(predicted, cutoffs)}

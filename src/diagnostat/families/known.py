@@ -33,6 +33,18 @@ SUBDISTRIBUTION_HAZARD_RATIO = Effect(
     change=Note("Change in log subdistribution hazard"),
     legend=Note("sHR: subdistribution hazard ratio; CI: confidence interval; SE: standard error."),
 )
+MEAN_RATIO = Effect(
+    column="ratio",
+    title=Note("Ratio of geometric means"),
+    abbreviation=Note("Ratio"),
+    key=Note("Ratio: of geometric means, so that 1.25 is 25% higher, and 0.80 is 20% lower."),
+    is_ratio=True,
+    change=Note("Change in ln(prediction)"),
+    legend=Note(
+        "Ratio: of geometric means, so that 1.25 is 25% higher; CI: confidence interval; SE: "
+        "standard error. Coefficients are on the log scale."
+    ),
+)
 DIFFERENCE = Effect(
     column="difference",
     title=Note("Difference"),
@@ -90,7 +102,7 @@ BINOMIAL = Facts(
     methods=Phrase("We modelled the odds of {what} by logistic regression {source}."),
     methods_sources=("hosmer2013",),
     assumption=None,
-    supports=frozenset(get_args(Feature)),
+    supports=frozenset(get_args(Feature)) - {"logarithm"},
     has_event=True,
     has_time=False,
     has_competing=False,
@@ -113,7 +125,7 @@ GAUSSIAN = Facts(
     methods=Phrase("We modelled {name} by linear regression, and examined its residuals."),
     methods_sources=(),
     assumption=None,
-    supports=frozenset({"compare", "importance"}),
+    supports=frozenset({"compare", "importance", "logarithm"}),
     has_event=False,
     has_time=False,
     has_competing=False,
@@ -233,6 +245,19 @@ FINE_GRAY = Facts(
 
 FAMILIES = {each.name: each for each in (BINOMIAL, GAUSSIAN, MULTINOMIAL, ORDINAL, COX, FINE_GRAY)}
 
+# An amount that is skewed. It is no choice of `family`: a study's training rows settle it.
+LOG_GAUSSIAN = replace(
+    GAUSSIAN,
+    regression=Note("linear regression on the log scale"),
+    title=Note("Linear regression on the log scale"),
+    score=Note("logarithm"),
+    link="log",
+    effect=MEAN_RATIO,
+    subject=Phrase("the geometric mean of {name}"),
+    methods=Phrase(
+        "We modelled the logarithm of {name} by linear regression, and examined its residuals."
+    ),
+)
 # A yes/no outcome in matched sets. It predicts nothing, so only a regression has it.
 MATCHED_SETS = replace(
     BINOMIAL,

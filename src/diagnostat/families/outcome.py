@@ -3,7 +3,23 @@
 from dataclasses import dataclass
 
 from diagnostat.families.facts import Facts
-from diagnostat.families.known import BINOMIAL, COX, FINE_GRAY, GAUSSIAN, MULTINOMIAL, ORDINAL
+from diagnostat.families.known import (
+    BINOMIAL,
+    COX,
+    FINE_GRAY,
+    GAUSSIAN,
+    LOG_GAUSSIAN,
+    MULTINOMIAL,
+    ORDINAL,
+)
+
+
+@dataclass(frozen=True)
+class LogScale:
+    """`ln(max(y, floor) + shift)`. One of the two is 0."""
+
+    shift: float  # added so that zeros have a logarithm
+    floor: float  # round, and no more than the least value that the model was built on
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,8 @@ class Outcome:
     time: str | None = None  # the column of follow-up times
     horizons: tuple[float, ...] = ()  # the times that risks are for; the first is the headline
     competing: tuple[str, ...] = ()  # the labels of events that prevent the event
+    log: LogScale | None = None  # of an amount that is modelled by its logarithm
+    holds_logs: bool = False  # whether `y` is that logarithm, as it is while a model is fitted
 
     @property
     def facts(self) -> Facts:
@@ -31,7 +49,9 @@ class Outcome:
             return FINE_GRAY if self.competing else COX
         if self.classes:
             return ORDINAL if self.ordered else MULTINOMIAL
-        return GAUSSIAN if self.event is None else BINOMIAL
+        if self.event is not None:
+            return BINOMIAL
+        return GAUSSIAN if self.log is None else LOG_GAUSSIAN
 
     @property
     def labels(self) -> tuple[str, ...]:

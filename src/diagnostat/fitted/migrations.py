@@ -21,7 +21,7 @@ def _from_version_2(old: Manifest) -> Manifest:
     columns = open_table(pd.DataFrame(0, index=[0], columns=numbers))
     require_sound_answers(old)
     return old | {
-        "outcome": old["outcome"] | {"competing": []},
+        "outcome": old["outcome"] | {"competing": [], "log": None},
         "variables": list(map(_with_wider_limits, old["variables"])),
         "answers": lasting(columns, {}, old["answers"]),
         "earlier_answers": [],

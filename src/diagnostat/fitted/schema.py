@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from diagnostat.families.prediction_limits import limit_points
 from diagnostat.fitted.limits import CENTILES
 from diagnostat.tables.derived import in_working_order
 from diagnostat.tables.expressions.entries import stored_criteria, stored_definitions
@@ -20,6 +21,11 @@ class _Record(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
 
 
+class _Log(_Record):
+    shift: Annotated[float, Field(ge=0)]
+    floor: Annotated[float, Field(ge=0)]
+
+
 class _Outcome(_Record):
     name: str
     event: str | None
@@ -29,6 +35,7 @@ class _Outcome(_Record):
     time: str | None
     horizons: list[Annotated[float, Field(gt=0)]]
     competing: list[str]
+    log: _Log | None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -38,6 +45,8 @@ class _Outcome(_Record):
             raise ValueError("it needs both a time and horizons, or neither")
         if self.competing and self.time is None:
             raise ValueError("competing events need a time")
+        if self.log and (self.event or self.classes or not self.log.shift + self.log.floor):
+            raise ValueError("a logarithm needs an amount, and a shift or a floor")
         return self
 
 
@@ -133,6 +142,14 @@ class _Model(_Record):
     part: Count
     cutoffs: dict[str, float]
 
+    @property
+    def has_limits(self) -> bool:
+        """For a prediction interval: the same for everyone, or along two points or more."""
+        if "lower" in self.cutoffs:
+            return "upper" in self.cutoffs
+        at = limit_points(self.cutoffs)[0]
+        return len(at) > 1 and bool((at[1:] > at[:-1]).all())
+
 
 class _Designed(_Record):
     fills: list[float]
@@ -212,9 +229,10 @@ class _Manifest(_WithAnswers):
     def _fits_together(self) -> Self:
         if not {self.recommended, self.readable} <= self.models.keys():
             raise ValueError("it lacks the model that it recommends")
-        needed = set() if self.outcome.classes else {"lower", "upper"}
-        needed = {"threshold"} if self.outcome.event else needed
-        if any(needed - each.cutoffs.keys() for each in self.models.values()):
+        if not self.outcome.classes and not all(
+            "threshold" in each.cutoffs if self.outcome.event else each.has_limits
+            for each in self.models.values()
+        ):
             raise ValueError("a model lacks its cutoffs")
         if (found := self.development) and not (
             self.models.keys() <= found.performance.keys()

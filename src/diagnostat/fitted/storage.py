@@ -18,7 +18,7 @@ import numpy as np
 
 import diagnostat
 from diagnostat.errors import DataError
-from diagnostat.families.outcome import Outcome
+from diagnostat.families.outcome import LogScale, Outcome
 from diagnostat.fitted.development import Development, Parent
 from diagnostat.fitted.fingerprint import Fingerprint
 from diagnostat.fitted.limits import Scale
@@ -37,6 +37,7 @@ MOST_BYTES = 2_000_000_000  # unpacked
 MOST_MANIFEST_BYTES = 200_000_000
 _MANIFEST, _CHECKSUMS = "model.json", "checksums.json"
 _OUTCOME = ("name", "event", "non_event", "classes", "ordered", "time", "horizons", "competing")
+_LOG = ("shift", "floor")
 _SUMMARY = ("known", "missing", "counts", "mean", "sd", "quartiles", "symmetric")
 _FINGERPRINT = ("columns", "digest", "rows", "built_on")
 _VARIABLE = ("name", "levels", "unit")
@@ -71,11 +72,12 @@ def _members(model: DiagnosticModel) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as scratch:
         writer = PartWriter(Path(scratch))
         places = {name: writer.add(each) for name, each in model.models.items()}
+    log = model.outcome.log
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "written_by": diagnostat.__version__,
-        "outcome": _fields(model.outcome, _OUTCOME),
+        "outcome": _fields(model.outcome, _OUTCOME) | {"log": log and _fields(log, _LOG)},
         "variables": [
             _fields(each, _VARIABLE)
             | {"range": span.tolist(), "limits": limits.tolist(), "centiles": centiles.tolist()}
@@ -233,8 +235,12 @@ def _build(manifest: Manifest, archive: zipfile.ZipFile) -> DiagnosticModel:
     entries, models, parent = manifest["variables"], manifest["models"], manifest["parent"]
     variables = tuple(Variable(**_arguments(each, _VARIABLE)) for each in entries)
     parts = PartReader(variables, archive.read).read(manifest["parts"])
+    log = manifest["outcome"]["log"]
     return DiagnosticModel(
-        outcome=Outcome(**_arguments(manifest["outcome"], _OUTCOME)),
+        outcome=Outcome(
+            **_arguments(manifest["outcome"], _OUTCOME),
+            log=log and LogScale(**_arguments(log, _LOG)),
+        ),
         variables=variables,
         models={name: parts[each["part"]] for name, each in models.items()},
         cutoffs={name: dict(each["cutoffs"]) for name, each in models.items()},

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
 from diagnostat.families.family import Family
+from diagnostat.families.log_scale import chosen_scale
+from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Model
 from diagnostat.messages import Note
 from diagnostat.tables.design.terms import Design, fit_design, fit_filling_design
@@ -62,6 +64,7 @@ class Recipe:
     is_refit: bool = False  # for the bootstrap, which needs the models alone
     selector: Selector | None = None
     named: tuple[str, ...] = ()  # by the user: `eligible`, and any that cannot be saved
+    log_outcome: str | None = None  # the rule for a number's scale; None once that is settled
 
     def without(self, names: Collection[str]) -> "Recipe":
         models = tuple(name for name in self.models if name not in names)
@@ -240,7 +243,16 @@ def new_training(
     is_final: bool = False,
     clusters: np.ndarray | None = None,
 ) -> Training:
-    """Learn the imputation and draw the inner folds."""
+    """Choose the outcome's scale, learn the imputation and draw the inner folds.
+
+    The final fit has the recipe's scale, which these same rows chose.
+    """
+    family = recipe.family
+    if recipe.log_outcome and family.facts.is_amount and not is_final:
+        log = chosen_scale(recipe.log_outcome, values, y, family.outcome.name)
+        family = family_of(replace(family.outcome, log=log))
+    family, y = family.as_fitted(y)
+    recipe = replace(recipe, family=family, log_outcome=None)
     rng, strata = np.random.default_rng(seed), recipe.family.strata(y)
     if is_final or recipe.meets_blanks:
         design = fit_filling_design(values, variables, recipe.use_blanks)

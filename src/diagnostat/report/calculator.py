@@ -12,7 +12,7 @@ import numpy as np
 from diagnostat import __version__
 from diagnostat.equation.card import score_card
 from diagnostat.equation.equation import Equation
-from diagnostat.families.gaussian import INTERVAL_LEVEL
+from diagnostat.families.prediction_limits import INTERVAL_LEVEL, limit_points
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.registry import title as model_title
 from diagnostat.report.calculator_evidence import evidence
@@ -25,6 +25,7 @@ from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
 from diagnostat.text.numbers import decimals_for, percent, quantity
+from diagnostat.wording.log_outcome import typical_sentence
 from diagnostat.wording.outcomes import risk_words, target_words
 from diagnostat.wording.phrases import model_words, threshold_words
 from diagnostat.wording.prognosis import risk_group_names
@@ -44,6 +45,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
     criteria = [(say.note(as_labelled_in(saved, rule)), formula) for rule, formula in criteria]
     data = {
         "link": saved.outcome.facts.link,
+        "shift": saved.outcome.log.shift if saved.outcome.log else 0.0,
         "reach": REACH,
         "outputs": _outputs(shown, say),
         "fields": field_data(saved, fields, say),
@@ -145,6 +147,7 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
             model=model,
             recommended=model_words(saved.recommended, say),
         )
+    yield typical_sentence(saved.outcome, say)
     cutoffs = saved.cutoffs[name]
     if "rule_in" in cutoffs:
         yield say(
@@ -164,6 +167,8 @@ def _sentences(saved: DiagnosticModel, name: str, say: Say) -> Iterator[str]:
 def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
     """What each value of the family's `response` is."""
     outcome = saved.outcome
+    if outcome.log:
+        return [say("Typical {name}", name=outcome.name)]
     if outcome.facts.is_amount:
         return [say("Predicted {name}", name=outcome.name)]
     if outcome.classes:
@@ -190,6 +195,9 @@ def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict
     }
     if "lower" in cutoffs:
         model["decimals"] = decimals_for(cutoffs["upper"] - cutoffs["lower"])
+    elif (points := limit_points(cutoffs)).size:
+        narrowest = (points[2] - points[1].clip(0))[1:-1].clip(0).min()
+        model |= {"limits": points.tolist(), "decimals": decimals_for(narrowest)}
     if equation.unit is not None:
         card = score_card(equation)
         model["card"] = {

@@ -6,6 +6,7 @@ from diagnostat.fitted.development import Development
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.text.blocks import Cautions, Paragraph
 from diagnostat.text.language import Say
+from diagnostat.text.log_measures import measure_title, on_model_scale
 from diagnostat.text.markup import to_html
 from diagnostat.wording.competing import incidence_sentence
 from diagnostat.wording.distrust import blank_terms
@@ -33,8 +34,12 @@ def _performance(saved: DiagnosticModel, known: Development, name: str, say: Say
     # With two thresholds, these measures are of the lower one alone.
     unclear = ("sensitivity", "specificity") * ("rule_in" in saved.cutoffs[name])
     figures = [
-        say("{name}: {level}", name=say.title(key), level=say.measure(key, found[key], level=LEVEL))
-        for key in _QUOTED
+        say(
+            "{name}: {level}",
+            name=say.note(measure_title(key, found)),
+            level=say.measure(key, found[key], level=LEVEL),
+        )
+        for key in on_model_scale(_QUOTED, found)
         if key in found and key not in unclear
     ]
     yield say("In cross-validation: {figures}.", figures=say("; ").join(figures))

@@ -15,6 +15,7 @@ from diagnostat.validation.intervals import Estimate
 def update_json(result: ModelUpdate) -> str:
     return to_json(
         {
+            "log_outcome": result.model.outcome.log,
             "method": result.method,
             "p_values": result.p_values,
             "chosen_in_folds": dict(result.chosen.most_common()),
@@ -36,6 +37,7 @@ def validation_json(result: ExternalValidation) -> str:
     return to_json(
         {
             "family": result.family.name,
+            "log_outcome": result.family.outcome.log,
             "model": result.model,
             "is_development": result.is_development,
             "development": result.development_performance,

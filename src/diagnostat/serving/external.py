@@ -186,6 +186,16 @@ def _notes(saved: DiagnosticModel, new: NewCohort, prevalence: float | None) -> 
                 "external validation. The figures are apparent ones, and too good."
             )
         )
+    if (log := saved.outcome.log) and (count := int(np.sum(new.cohort.y < log.floor))):
+        notes.append(
+            Note(
+                "In {count} row{count:plural}, {name!r} is below {floor:g}, which the model never "
+                "met. On the log scale, such a value counts as {floor:g}.",
+                count=count,
+                name=new.cohort.outcome.name,
+                floor=log.floor,
+            )
+        )
     if prevalence is not None:
         notes.append(
             Note("Patients are reweighted to a prevalence of {value:g}.", value=prevalence)

@@ -33,7 +33,7 @@ class Revision:
 def revise(
     family: Family, model: Model, values: np.ndarray, y: np.ndarray, patients: np.ndarray | None
 ) -> Revision:
-    scores = model.scores(values)
+    scores, (family, y) = model.scores(values), family.as_fitted(y)
     models = {
         "none": model,
         "intercept": corrected(model, _shift(family, y, scores)),

@@ -1,6 +1,6 @@
 """Update a saved model for another hospital, and validate the updating."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -154,17 +154,17 @@ class _Updater:
     def validate(self, scheme: Scheme) -> tuple[Predictions, Counter[str]]:
         cohort, counts = self.cohort, Counter[str]()
         scores = np.zeros((*scheme.folds.shape, *self.family.shape))
-        keys = self.parent.cutoffs
-        cutoffs = {key: np.zeros(scheme.folds.shape) for key in keys}
+        cutoffs = defaultdict[str, np.ndarray](lambda: np.zeros(scheme.folds.shape))
         for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
             _, method, rule = self.fit(train)
             counts[method] += 1
             scores[repeat, ~train] = rule.model.scores(cohort.values[~train])
-            for key in keys:
-                cutoffs[key][repeat, ~train] = rule.cutoffs[key]
+            own = self.family.cutoffs_by_row(scores[repeat, ~train], rule.cutoffs)
+            for key, cells in own.items():
+                cutoffs[key][repeat, ~train] = cells
         trained, prevalence = set(counts) != {"none"}, self.decision.prevalence
-        held_out = (cohort.y, scores, cutoffs, scheme.folds, cohort.patients, trained, prevalence)
-        return Predictions(*held_out), counts
+        held_out = (cohort.y, scores, dict(cutoffs), scheme.folds, cohort.patients)
+        return Predictions(*held_out, trained, prevalence), counts
 
 
 def _child(

@@ -3,7 +3,7 @@
 (() => {
   const box = document.getElementById("calculator");
   const all = (selector) => [...box.querySelectorAll(selector)];
-  const { link, reach, outputs, fields, criteria, models, words } = JSON.parse(all("script")[0].textContent);
+  const { link, shift, reach, outputs, fields, criteria, models, words } = JSON.parse(all("script")[0].textContent);
   const { workOut, fieldsOf, readDate } = diagnostatFormulas;
   const [form, result] = all("form, .result");
   const Z = 1.959963984540054;
@@ -135,6 +135,7 @@
   const response = {
     logit: (scores) => scores.map(expit),
     identity: (scores) => scores,
+    log: (scores) => scores.map((score) => Math.max(Math.exp(score) - shift, 0)),
     cloglog: (scores) => scores.map((score) => -Math.expm1(-Math.exp(score))),
     softmax(scores) {
       const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
@@ -145,18 +146,28 @@
       return cuts.slice(1).map((below, k) => expit(cuts[k]) * expit(-below) * -Math.expm1(below - cuts[k]));
     },
   }[link];
-  const isNumber = link === "identity";
+  const isNumber = link === "identity" || link === "log";
   const hasClasses = link === "softmax" || link === "cumulative";
+
+  /** The ends of a prediction interval (families/prediction_limits.py). */
+  function predictionLimits({ cutoffs, limits }, value) {
+    if (!limits) return [value + cutoffs.lower, value + cutoffs.upper];
+    const [at, ...lines] = limits;
+    const k = clip(at.filter((each) => each < value).length - 1, 0, at.length - 2);
+    const share = (value - at[k]) / (at[k + 1] - at[k]);
+    const [lower, upper] = lines.map((line) => Math.max(line[k] + share * (line[k + 1] - line[k]), 0));
+    return [Math.min(lower, upper), upper];
+  }
 
   /** [lower, upper] for each of `response`, or null. The root's rows omit their closing zeros. */
   function intervals(model, columns, scores) {
-    if (isNumber) return [[scores[0] + model.cutoffs.lower, scores[0] + model.cutoffs.upper]];
+    if (isNumber) return [predictionLimits(model, response(scores)[0])];
     const { root } = model;
     if (!root) return null;
     const row = (t, k) => root[scores.length + t * model.coef[0].length + k];
     const moves = root.at(-1).map((_, w) => scoresOf(model, columns, (k) => root[k][w] ?? 0, (t, k) => row(t, k)[w] ?? 0));
     const around = (centres, shifts, back) => {
-      const margins = centres.map((_, k) => Z * Math.hypot(...shifts.map((shift) => shift[k])));
+      const margins = centres.map((_, k) => Z * Math.hypot(...shifts.map((each) => each[k])));
       const [lower, upper] = [-1, 1].map((side) => back(centres.map((centre, k) => centre + side * margins[k])));
       return lower.map((end, k) => [end, upper[k]]);
     };
