@@ -1,6 +1,7 @@
 """Outcomes, times, cohorts and effects read as a journal prints them, in both languages."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note, translate
 from diagnostat.text.cohort_names import cohort_title
 from diagnostat.text.language import Say, interval
+from diagnostat.validation.intervals import symmetric
 from diagnostat.wording.outcomes import risk_words, survival_words
 from diagnostat.wording.study.model import challenger_sentence
 from diagnostat.wording.terms import term_words
@@ -105,11 +107,22 @@ def test_one_other_model_is_not_all_of_them():
     result = SimpleNamespace(
         family=divided().family,
         better_than_recommended=[],
+        beats_recommended=lambda measure: [],
         models=dict.fromkeys(["intercept", "logistic", "short"]),
         recommended="short",
         predicts=True,
     )
     assert challenger_sentence(result, Say("zh")) == "另一个模型并未明显更优。"
+
+
+def test_a_gain_in_ranking_alone_is_not_called_no_better():
+    result = divided()
+    gains = {"auc": symmetric(0.03, 0.01**2), "log_loss": symmetric(0.0, 0.01**2)}
+    rival = replace(result.models["logistic"], versus_recommended=gains)
+    result = replace(result)
+    vars(result)["_performance"] = divided()._performance | {"logistic": rival}
+    assert result.better_than_recommended == []
+    assert "better by 0.030 (95% CI 0.010" in challenger_sentence(result, Say("en"))
 
 
 def test_an_effect_names_the_patients_whom_it_compares():

@@ -137,18 +137,28 @@ def yardstick_sentence(result: StudyResult, say: Say) -> str:
 
 
 def challenger_sentence(result: StudyResult, say: Say) -> str:
-    key, better = result.family.headline, result.better_than_recommended
-    if not better:
+    """It names a model whenever the tables show a gain whose interval excludes 0."""
+    key, in_both = result.family.headline, result.better_than_recommended
+    if not (better := in_both or result.beats_recommended(key)):
         others = len(result.models.keys() - {"intercept", result.recommended})
         if others == 1:
             return say("The one other model was not clearly better.") * result.predicts
         none = say("No other model, of {n} tried, was clearly better.", n=others)
         return none * (result.predicts and others > 0)
     best = max(better, key=lambda name: result.models[name].versus_recommended[key].estimate)
+    values = {
+        "model": model_words(best, say),
+        "gain": say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
+        "measure": say.title(key),
+    }
+    if in_both:
+        return say(
+            "However, {model} was clearly better, by {gain} in {measure}, with no allowance for "
+            "the number of models compared.",
+            **values,
+        )
     return say(
-        "However, {model} was clearly better, by {gain} in {measure}, with no allowance for the "
-        "number of models compared.",
-        model=model_words(best, say),
-        gain=say.measure(key, result.models[best].versus_recommended[key], level=LEVEL),
-        measure=say.title(key),
+        "However, {model} was better by {gain} in {measure}, with no allowance for the number of "
+        "models compared. Its predictions were not clearly closer to the outcomes.",
+        **values,
     )
