@@ -16,6 +16,7 @@ from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
+from diagnostat.wording.log_outcome import scale_name
 
 _MOST_SCALES = 60
 _MOST_IN_MANUSCRIPT = 2  # pages; a longer nomogram goes whole to the supplement
@@ -89,6 +90,15 @@ def _points_table(found: Nomogram, say: Say) -> TableBlock:
     note = [say("Points change in a straight line between the values given.")]
     if not all(all(each.level_beyond) for each in found.scales if not each.variable.levels):
         note.append(say("For a value beyond its scale, use the equation."))
+    if found.outcome.log:
+        note.append(
+            say(
+                "{scale} = {intercept:.6g} + {slope:.6g} × total points.",
+                scale=scale_name(found.outcome),
+                intercept=found.intercept,
+                slope=found.slope,
+            )
+        )
     if found.outcome.facts.is_yes_no:
         note.append(
             say(

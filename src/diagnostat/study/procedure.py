@@ -7,7 +7,9 @@ import numpy as np
 
 from diagnostat.equation.card import with_bands
 from diagnostat.equation.equation import Equation
-from diagnostat.fitted.composite import Rule, corrected
+from diagnostat.families.family import Family
+from diagnostat.fitted.composite import Model, Rule, corrected
+from diagnostat.fitted.rescaled import Rescaled, is_same_scale, unscaled
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
 from diagnostat.models.registry import DEFAULT, complexity, unresampled
@@ -33,6 +35,13 @@ class Procedure:
     readable: str  # the same, if that is an equation; otherwise the best choice that is
     default: str | None  # what a default study would recommend, if those models were fitted
     selected: Selected | None = None
+    is_rescaled: bool = False  # whether its rows chose another scale than the study's
+
+    @property
+    def used(self) -> dict[str, list[int]]:
+        """The variables of each model that is an equation, on whichever scale."""
+        models = {name: unscaled(rule.model) for name, rule in self.rules.items()}
+        return {name: each.used for name, each in models.items() if isinstance(each, Equation)}
 
     @property
     def equations(self) -> dict[str, Equation]:
@@ -60,12 +69,28 @@ def fit_rows(
     with single_threaded_blas():
         procedure = run_procedure(training)
         if not is_final:
-            return procedure
+            return _on_scale_of(recipe.family, procedure, training.family)
         members = [part for each in procedure.fitted.values() for part in each.weights]
         names, places = dict.fromkeys([*procedure.fitted, *members]), np.argsort(order)
         return replace(
             procedure, fitted={n: _finished(fit_model(training, n), places) for n in names}
         )
+
+
+def _on_scale_of(study: Family, procedure: Procedure, own: Family) -> Procedure:
+    """Every fold's models give scores on the study's scale, so that their figures can be pooled."""
+    if is_same_scale(own, study):
+        return procedure
+
+    def moved(model: Model) -> Model:
+        return Rescaled(model, own.outcome.log, study.outcome.log)
+
+    rules, variants = (
+        {name: rule._replace(model=moved(rule.model)) for name, rule in each.items()}
+        for each in (procedure.rules, procedure.variants)
+    )
+    fitted = {n: replace(each, model=moved(each.model)) for n, each in procedure.fitted.items()}
+    return replace(procedure, fitted=fitted, rules=rules, variants=variants, is_rescaled=True)
 
 
 def _patients(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:

@@ -15,6 +15,7 @@ from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import decimals_for, fixed, number, percent
 from diagnostat.validation.curves import Curve
+from diagnostat.wording.log_outcome import scale_name
 from diagnostat.wording.outcomes import horizon_words
 
 MOST_CURVES = 9
@@ -95,7 +96,10 @@ def _scale(explanation: Explanation, scores: np.ndarray, say: Say) -> tuple[str,
     outcome = None if explanation.family is None else explanation.family.outcome
     predicted = explanation.response(scores)
     if outcome and outcome.facts.is_amount:
-        return wrapped([outcome.name], 60)[0], [number(each, 4) for each in predicted]
+        texts = [number(each, 4) for each in predicted]
+        if outcome.log:  # the axis is on another scale
+            texts = [say("prediction {value}", value=each) for each in texts]
+        return wrapped([scale_name(outcome)], 60)[0], texts
     axis = "logit(P)"
     if outcome and outcome.competing:
         axis = say("log(−log(1 − risk)) at {horizon}", horizon=horizon_words(outcome))

@@ -1,6 +1,6 @@
 """A nomogram's rows: a ruler of points, a scale for each variable, the total and what it means."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,6 +10,7 @@ from scipy.special import logit
 from diagnostat.equation.nomogram import Nomogram
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
+from diagnostat.report.figures.log_ticks import log_ticks
 from diagnostat.report.figures.scales import (
     RULER,
     Lane,
@@ -77,6 +78,8 @@ def total_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     facts = nomogram.outcome.facts
     if facts.has_effects_by_class:
         return list(_weight_rows(nomogram, say))
+    if nomogram.outcome.log:
+        return _typical_rows(nomogram, say)
     return _mean_rows(nomogram, say) if facts.is_amount else list(_risk_rows(nomogram, say))
 
 
@@ -126,6 +129,28 @@ def _mean_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     return [
         _ruler(say("Total points"), 0, most, place, step),
         _ruler(name, *span, lambda mean: place((mean - least) / nomogram.slope), mean_step),
+    ]
+
+
+def _typical_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
+    """Round values in the outcome's own units, at the totals that their logarithms have."""
+    family, most = family_of(nomogram.outcome), max(nomogram.most_points, 1.0)
+    shift = nomogram.outcome.log.shift if nomogram.outcome.log else 0.0
+    least, greatest = family.response(nomogram.intercept + nomogram.slope * np.array([0, most]))
+    values, finer = (log_ticks(least, greatest, shift, count).tolist() for count in (11, 30))
+
+    def total(value: float) -> float:
+        return float((np.log(value + shift) - nomogram.intercept) / nomogram.slope)
+
+    def ticks(found: Iterable[float]) -> list[Tick]:
+        return [Tick(place(total(each)), label(each)) for each in found]
+
+    step, place = _window(0, most, total(values[0]), total(values[-1]))
+    spare = [ticks(x for x in finer if below < x < above) for below, above in pairwise(values)]
+    (name,) = shortened([say("Typical {name}", name=nomogram.outcome.name)], NAME_LENGTH)
+    return [
+        _ruler(say("Total points"), 0, most, place, step),
+        NomogramRow(name, number_lanes(ticks(values), spare.__getitem__)),
     ]
 
 

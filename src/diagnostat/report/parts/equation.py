@@ -12,6 +12,7 @@ from diagnostat.tables.design.terms import Design, Term
 from diagnostat.text.blocks import Block, FormulaLines, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.log_outcome import back_sentence
 from diagnostat.wording.outcomes import dichotomy_words, event_words
 
 MOST_TERMS = 250
@@ -68,6 +69,8 @@ def _formulas(equation: Equation, outcome: Outcome, say: Say) -> tuple[str, list
             for k, label in enumerate(outcome.classes)
         ]
     terms = _terms(equation, say)
+    if outcome.log:
+        return back_sentence(outcome, say), [[f"LP = {intercepts[0]:.7g}", *terms]]
     if outcome.facts.is_amount:
         return "", [[f"{outcome.name} = {intercepts[0]:.7g}", *terms]]
     if outcome.facts.is_yes_no:

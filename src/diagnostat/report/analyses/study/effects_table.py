@@ -13,6 +13,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import TableBlock
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say, interval
+from diagnostat.wording.log_outcome import shift_sentence
 
 _MOST_VARIABLES = 30
 _MOST_ROWS = 36  # that fit a page; with more, each category has a column instead
@@ -62,6 +63,7 @@ def effects_table(result: StudyResult, effects: pd.DataFrame, say: Say) -> Table
         * (len(strongest) > _MOST_VARIABLES),
         conversion_sentence(result.model, result.recommended, say),
         outcome.facts.effect.key,
+        shift_sentence(outcome, say),
     ]
     return TableBlock(
         say("Effects of the predictors"),

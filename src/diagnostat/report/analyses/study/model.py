@@ -25,6 +25,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed, stated_percent
 from diagnostat.wording.collinearity import inflation_sentence, reversal_sentences
+from diagnostat.wording.log_outcome import shift_sentence
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.regression import summary
 from diagnostat.wording.study.selection import UNADJUSTED
@@ -69,7 +70,8 @@ def _regression(
     result: StudyResult, found: Regression, nomogram: Sequence[Block], say: Say
 ) -> Iterator[Block]:
     table, is_selected = summary.effects_table(found, say), result.selected is not None
-    remarks = [table.note, _shifted_intercept(result, say), UNADJUSTED if is_selected else ""]
+    remarks = [table.note, shift_sentence(found.outcome, say), _shifted_intercept(result, say)]
+    remarks.append(UNADJUSTED if is_selected else "")
     table = replace(table, note=say.sentences(remarks))
     sentences = [
         say("{table} gives the model of the selected predictors.", table=refer("coefficients"))
@@ -141,7 +143,10 @@ def model_supplement(
         )
     ratios = effect_form(outcome) == "ratio"
     draw = partial(draw_intervals, rows, axis_label=axis_title(outcome, say), ratios=ratios)
-    yield Figure("odds_ratios" if ratios else "differences", caption, draw, intervals_size(rows))
+    name = "ratios" if outcome.log else "odds_ratios" if ratios else "differences"
+    yield Figure(
+        name, say.sentences([caption, shift_sentence(outcome, say)]), draw, intervals_size(rows)
+    )
     if not outcome.facts.has_effects_by_class:
         yield from _curves(result, effects, say)
 
@@ -160,6 +165,8 @@ def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Fi
     }
     caption = [
         say("The shape of each continuous predictor's effect, against its median."),
+        say("A rise of 0.1 is about 10% more, and one of 0.69 is twice as much.")
+        * bool(result.cohort.outcome.log),
         say("Bands are 95% credible intervals.") * (equation.root is not None),
         say("The first {shown} of {count} are shown.", shown=len(shown), count=len(bent))
         * (len(shown) < len(bent)),
