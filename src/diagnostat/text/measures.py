@@ -18,6 +18,8 @@ MEASURES = {
     "c_index": Shown(Note("C-index")),
     "r2": Shown(Note("R²")),
     "rmse": Shown(Note("Root mean squared error"), "unit"),
+    "log_r2": Shown(Note("R² on the log scale")),
+    "log_rmse": Shown(Note("Root mean squared error on the log scale")),
     "mae": Shown(Note("Mean absolute error"), "unit"),
     "interval_coverage": Shown(Note("Coverage of 90% prediction intervals"), "percent"),
     "calibration_slope": Shown(Note("Calibration slope"), "coarse"),

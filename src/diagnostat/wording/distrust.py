@@ -13,10 +13,11 @@ from diagnostat.judging.judged import Judged
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import number, percent, whole_parts
 from diagnostat.validation.intervals import Estimate
+from diagnostat.wording.log_outcome import scale_name
 from diagnostat.wording.outcomes import dichotomy_words, horizon_words
 from diagnostat.wording.phrases import LEVEL, headline_words
 
-_WEAK = {"auc": 0.65, "c_index": 0.6, "r2": 0.1}
+_WEAK = {"auc": 0.65, "c_index": 0.6, "r2": 0.1, "log_r2": 0.1}
 _SLOPES = (0.8, 1.25)
 _SHIFT = 0.22  # of the log odds of the mean risk; or of a number, in root mean squared errors
 _COVERAGES = (0.85, 0.95)
@@ -54,7 +55,7 @@ def _why_undefined(judged: Judged, say: Say) -> str:
     outcome = judged.family.outcome
     if judged.patients < 2:
         return say("All the records are of one patient.")
-    if judged.family.headline == "r2":
+    if outcome.facts.is_amount:
         if math.isnan(judged.headline.estimate):
             return say("The outcome is the same in every patient.")
         return say(
@@ -104,7 +105,7 @@ def _seldom_predicted(judged: Judged, say: Say) -> Iterator[str]:
 
 def _headline(judged: Judged, say: Say) -> Iterator[str]:
     value, family, words = judged.headline, judged.family, headline_words(judged, say)
-    if value.upper < family.chance and family.headline != "r2":
+    if value.upper < family.chance and not family.facts.is_amount:
         yield say(
             "The model ranks patients the wrong way round, with {headline}. Check how the outcome "
             "and the predictors are coded.",
@@ -196,7 +197,7 @@ def _slope(judged: Judged, say: Say) -> Iterator[str]:
         for label, found in judged.by_dichotomy.items()
     }
     if outcome.facts.is_amount:
-        slopes = {outcome.name: judged.performance["calibration_slope"]}
+        slopes = {scale_name(outcome): judged.performance["calibration_slope"]}
     clear = [
         k
         for k, each in slopes.items()
@@ -222,11 +223,15 @@ def _slope(judged: Judged, say: Say) -> Iterator[str]:
 
 
 def _errors(judged: Judged, say: Say) -> Iterator[str]:
-    bias, rmse, coverage = (
-        judged.performance[k] for k in ("calibration_intercept", "rmse", "interval_coverage")
-    )
+    keys = "calibration_intercept", judged.family.loss_name, "interval_coverage"
+    bias, rmse, coverage = (judged.performance[key] for key in keys)
     if excludes(bias, 0) and abs(bias.estimate) > _SHIFT * rmse.estimate:
-        if bias.estimate < 0:
+        if judged.family.outcome.log:
+            yield say(
+                "Observed values are typically {ratio} times the predictions.",
+                ratio=number(math.exp(bias.estimate)),
+            )
+        elif bias.estimate < 0:
             yield say(
                 "Predictions are too high, by {amount} on average.", amount=number(-bias.estimate)
             )

@@ -71,6 +71,8 @@ def headline_words(judged: Judged, say: Say) -> str:
     value = say.measure(key, judged.headline, level=LEVEL)
     if key == "r2":
         return say("an R² of {value}", value=value)
+    if key == "log_r2":
+        return say("an R² on the log scale of {value}", value=value)
     if key == "c_index":
         return say("a C-index of {value}", value=value)
     if judged.family.outcome.classes:
@@ -122,6 +124,21 @@ def use_sentences(judged: Judged, say: Say) -> Iterator[str]:
             "The likeliest category was the true one for {accuracy} of patients.",
             accuracy=found["accuracy"],
         )
+    elif "log_r2" in found:
+        yield say(
+            "In the original units, the mean absolute error was {mae}. The 90% prediction "
+            "interval, whose width follows the prediction, held the true value for {coverage} of "
+            "patients.",
+            mae=found["mae"],
+            coverage=found["interval_coverage"],
+        )
+    elif "interval_coverage" in found and "lower" not in cutoffs:
+        yield say(
+            "The root mean squared error was {rmse}. The 90% prediction interval, whose width "
+            "follows the prediction, held the true value for {coverage} of patients.",
+            rmse=found["rmse"],
+            coverage=found["interval_coverage"],
+        )
     elif "interval_coverage" in found:
         lower, upper = matching([cutoffs["lower"], cutoffs["upper"]], None, signed=True)
         yield say(
@@ -142,6 +159,8 @@ def calibration_sentence(judged: Judged, say: Say) -> str:
     slope = say.measure("calibration_slope", found["calibration_slope"], level=LEVEL)
     if math.isnan(found["calibration_slope"].estimate):
         slope = say("not defined, since the predictions hardly vary or they separate the outcomes")
+    if "log_r2" in found:
+        return say("On the log scale, the calibration slope was {slope}.", slope=slope)
     if first is None:
         return say("The calibration slope was {slope}.", slope=slope)
     predicted, observed = judged.mean_risks(first)

@@ -4,6 +4,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.messages import Note
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.log_outcome import contributions_sentence, typical_sentence
 from diagnostat.wording.outcomes import risk_words
 
 _HEADINGS = {
@@ -23,6 +24,8 @@ def heading(column: str, outcome: Outcome, say: Say) -> str:
     kind, _, label = column.partition(":")
     if kind == "contribution":
         return say("Contribution of {name}", name=label)
+    if kind == "predicted" and outcome.log:
+        return say("Typical {name}", name=outcome.name)
     if kind != "risk":
         return say.note(_HEADINGS[kind])
     if outcome.classes:
@@ -33,6 +36,9 @@ def heading(column: str, outcome: Outcome, say: Say) -> str:
 
 def risk_columns(columns: list[str], outcome: Outcome, say: Say) -> str:
     """The file keeps the same short headers in every language, for programs to read."""
+    if outcome.log:
+        explained = contributions_sentence(outcome, say) * ("baseline" in columns)
+        return say.sentences([typical_sentence(outcome, say), explained])
     return say.sentences(
         say("The column {name!r}: {meaning}.", name=name, meaning=heading(name, outcome, say))
         for name in columns

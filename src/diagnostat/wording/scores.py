@@ -25,7 +25,7 @@ def score_sentences(
 
 
 def _direction(score: ScoreComparison, say: Say) -> str:
-    if score.measure == "r2":
+    if score.measure in ("r2", "log_r2"):
         if score.higher:
             return say("The existing score {column} rose with the outcome.", column=score.column)
         return say("The existing score {column} fell as the outcome rose.", column=score.column)
