@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from joblib import delayed
 from matplotlib import rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -16,13 +17,13 @@ from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
-from PIL import Image
 
 from diagnostat.errors import DataWarning
 from diagnostat.messages import Note
 from diagnostat.report.figures.canvas import Draw, house_style
 from diagnostat.report.figures.palette import require_style
-from diagnostat.report.figures.recording import DPI, POINTS_PER_INCH, RecordingCanvas
+from diagnostat.report.figures.rasters import png_file, tiff_file
+from diagnostat.report.figures.recording import POINTS_PER_INCH, RecordingCanvas
 from diagnostat.runtime.cluster import on_cluster, started_tasks
 
 _FEWEST_FOR_PROCESSES = 6  # figures; fewer are drawn sooner than a process starts
@@ -77,8 +78,8 @@ def _export(drawings: Sequence[Drawing], style: str) -> tuple[list[Formats], lis
         for drawing in drawings:
             canvas = FigureCanvasAgg(figure := laid_out(*drawing).replay())
             canvas.draw()
-            pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-            started.append((compressor.submit(_rasters, pixels.convert("RGB")), _vectors(figure)))
+            pixels = np.asarray(canvas.buffer_rgba())
+            started.append((compressor.submit(_rasters, pixels), _vectors(figure)))
     said = [
         _NO_FONT if "missing from font" in (text := str(each.message)) else text for each in caught
     ]
@@ -104,10 +105,8 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _rasters(pixels: Image.Image) -> Formats:
-    pixels.save(png := io.BytesIO(), "png", dpi=(DPI, DPI), compress_level=2)
-    pixels.save(tiff := io.BytesIO(), "tiff", dpi=(DPI, DPI), compression="tiff_lzw")
-    return {"png": png.getvalue(), "tiff": tiff.getvalue()}
+def _rasters(pixels: np.ndarray) -> Formats:
+    return {"png": png_file(pixels), "tiff": tiff_file(pixels)}
 
 
 def _vectors(figure: Figure) -> Formats:

@@ -5,17 +5,17 @@ that once, rather than once for each format.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import FigureCanvasBase, GraphicsContextBase, RendererBase
 from matplotlib.backends.backend_pdf import GraphicsContextPdf
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, get_font
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, TransformedPath
+
+from diagnostat.report.figures.fonts import embedded_font
 
 POINTS_PER_INCH = 72
 DPI = 600  # the least that journals accept for line art
@@ -85,7 +85,8 @@ class Recorder(RendererBase):
 
         def step(to: RendererBase, scale: Affine2D) -> None:
             across, up = scale.transform((x, y))
-            if isinstance(to.new_gc(), GraphicsContextPdf) and not _is_embeddable(s):
+            font = embedded_font(s, prop) if isinstance(to.new_gc(), GraphicsContextPdf) else prop
+            if font is None:
                 size = prop.get_size_in_points() / text_to_path.FONT_SCALE * _zoom(to)
                 placed = Affine2D().scale(size).rotate_deg(angle).translate(across, up)
                 own = pen(to, scale)
@@ -94,7 +95,7 @@ class Recorder(RendererBase):
                 to.draw_path(own, Path(corners, codes), placed, own.get_rgb())
                 return
             place = to.get_canvas_width_height()[1] - up if to.flipy() else up
-            to.draw_text(pen(to, scale), across, place, s, prop, angle, ismath, mtext)
+            to.draw_text(pen(to, scale), across, place, s, font, angle, ismath, mtext)
 
         self.steps.append(step)
 
@@ -126,17 +127,6 @@ class _Replay(Artist):
         scale = Affine2D().scale(_zoom(renderer))
         for step in self.steps:
             step(renderer, scale)
-
-
-def _is_embeddable(text: str) -> bool:
-    """Whether a PDF can hold it in TrueType. Chinese is drawn as outlines instead, because
-    matplotlib can embed that font only as Type 3, which publishers refuse."""
-    return _latin_characters().issuperset(map(ord, text))
-
-
-@cache
-def _latin_characters() -> frozenset[int]:
-    return frozenset(get_font(findfont("DejaVu Sans")).get_charmap())
 
 
 def _zoom(renderer: Any) -> float:
