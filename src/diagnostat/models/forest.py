@@ -1,11 +1,14 @@
-"""A random forest, grown by scikit-learn."""
+"""A random forest."""
 
 import numpy as np
 
+from diagnostat.families.family import Intercept
 from diagnostat.fitted.forest import Forest
+from diagnostat.models.growing import Grown, grow_trees
 from diagnostat.models.recalibration import recalibrated
 from diagnostat.models.training import Fitted, Settings, Training
 from diagnostat.models.trees import for_trees, is_blind, null_residuals, without_extremes
+from diagnostat.tables.design.terms import Design
 
 _MOST_ROWS_PER_TREE = 20_000
 _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not stop at pure leaves
@@ -13,9 +16,6 @@ _REGRESSION_LEAF = 10  # residuals are noisy, and a regression tree does not sto
 
 def fit_forest(training: Training) -> Fitted:
     """Votes are less sure than they should be, so they are recalibrated on the inner ones."""
-    from sklearn import config_context
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     training = for_trees(training)
     if is_blind(training):
         return training.fit("intercept")
@@ -25,27 +25,23 @@ def fit_forest(training: Training) -> Fitted:
     columns, classes = _columns_per_split(X.shape[1]), "classifiers" in family.facts.supports
     leaf = leaf if classes else _REGRESSION_LEAF
 
-    def grow(rows: np.ndarray) -> tuple[RandomForestClassifier | RandomForestRegressor, Forest]:
-        unfitted = (RandomForestClassifier if classes else RandomForestRegressor)(
-            trees,
-            criterion="entropy" if classes else "squared_error",
-            max_features=columns,
-            min_samples_leaf=leaf,
-            max_samples=_MOST_ROWS_PER_TREE if len(rows) > _MOST_ROWS_PER_TREE else None,
-            random_state=training.seed,
+    def grow(rows: np.ndarray) -> tuple[np.ndarray, Forest]:
+        grown, unseen = grow_trees(
+            without_extremes(training, rows),
+            y[rows] if classes else null_residuals(family, y[rows]),
+            classifies=classes,
+            trees=trees,
+            leaf=leaf,
+            columns=columns,
+            draws=min(len(rows), _MOST_ROWS_PER_TREE),
+            seed=training.seed,
         )
-        target = y[rows] if classes else null_residuals(family, y[rows])
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            grown = unfitted.fit(without_extremes(training, rows), target)
         offset = None if classes else family.intercept(y[rows])
-        return grown, Forest.from_trees(training.design, grown.estimators_, offset)
+        return unseen, _joined(training.design, grown, offset)
 
     # Out of the bag, a row would still meet its patient's other rows or its synthetic offspring.
-    grown, forest = grow(training.rows)
+    unseen, forest = grow(training.rows)
     if training.is_independent:
-        unseen = np.array(
-            [np.bincount(bag, minlength=len(X)) == 0 for bag in grown.estimators_samples_]
-        )
         inner = forest.scores_of(forest.votes(X, unseen))
     else:
         inner = training.out_of_fold(
@@ -54,6 +50,15 @@ def fit_forest(training: Training) -> Fitted:
     settings = Settings(trees=trees, leaf_size=leaf, columns_per_split=columns)
     fitted = Fitted(forest, inner, settings=settings)
     return fitted if training.is_resampled else recalibrated(training, fitted)
+
+
+def _joined(design: Design, trees: list[Grown], offset: Intercept | None) -> Forest:
+    sizes = [len(tree.term) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]]).astype(np.int32)
+    term, value, left, right, cover = map(np.concatenate, zip(*trees, strict=True))
+    left, right = (np.where(term < 0, -1, each + np.repeat(roots, sizes)) for each in (left, right))
+    votes = value[:, 1:].copy() if value.shape[1] == 2 else value  # of two classes, the event's
+    return Forest(design, roots, term, votes, left, right, offset, cover)
 
 
 def _columns_per_split(n_columns: int) -> int:

@@ -18,7 +18,11 @@ from diagnostat.text.numbers import quantity, stated_percent
 from diagnostat.wording.phrases import model_words
 
 _TREES = ("forest", "catboost", "xgboost", "tree")
-_OWN_LIBRARY = {"catboost": ("catboost", "CatBoost"), "xgboost": ("xgboost", "XGBoost")}
+_OWN_LIBRARY = {
+    "catboost": ("catboost", "CatBoost"),
+    "xgboost": ("xgboost", "XGBoost"),
+    "forest": ("diagnostat", "diagnostat"),
+}
 _SCALED = ("svm", "knn", "neural")
 _CALIBRATED = ("tree", *_SCALED)
 _ON_RESIDUALS = ("forest", "catboost", *_CALIBRATED)
