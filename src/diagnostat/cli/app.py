@@ -23,6 +23,7 @@ from diagnostat.cli.usage import asked_language, mistake
 from diagnostat.errors import DataError
 from diagnostat.messages import Note
 from diagnostat.options.declared import options_of
+from diagnostat.runtime.garbage import collect_seldom
 from diagnostat.runtime.interrupts import STOPS
 
 BAD_INPUT, SYSTEM_FAILURE = 2, 1
@@ -89,6 +90,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     logging.getLogger("diagnostat").addHandler(_StandardError())
     stop = _Stop()
+    collect_seldom()
     try:
         code = run(sys.argv[1:])
     except BaseException:  # a library may turn an interruption into an error of its own

@@ -21,6 +21,7 @@ from distributed import Client, Future, KilledWorker
 from joblib import parallel_config
 
 from diagnostat.errors import DataError
+from diagnostat.runtime.sharing import run_task
 from diagnostat.runtime.threads import Delayed, Result
 
 _SECONDS_BETWEEN_CHECKS = 0.25
@@ -174,6 +175,5 @@ def _require_version(ours: str, theirs: str) -> None:
 
 def _on_worker(ours: str, task: bytes) -> object:
     _require_version(ours, version("diagnostat"))  # a worker may have joined since the start
-    work, arguments, keywords = cloudpickle.loads(task)
     with parallel_config(backend="sequential"):  # or scikit-learn's loops would become Dask tasks
-        return work(*arguments, **keywords)
+        return run_task(cloudpickle.loads(task))

@@ -1,23 +1,17 @@
 """Run many independent tasks side by side, and count them for a progress bar."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 
 from joblib import delayed
 
 from diagnostat.runtime.cluster import on_cluster, run_tasks, started_tasks
 from diagnostat.runtime.progress import Progress
 from diagnostat.runtime.threads import Delayed, Item, Result, single_threaded_blas, thread_map
+from diagnostat.runtime.workers import start_workers
 
 # Small tasks are cut to suit threads. In bundles they are worth the trip to a cluster.
 _FEWEST_BUNDLES, _LARGEST_BUNDLE = 32, 20
-
-
-def _load(modules: Sequence[str]) -> None:
-    for module in modules:
-        import_module(module)
 
 
 def _run_bundle(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -44,23 +38,15 @@ class Runner:
         if self.progress is not None:
             self.progress(self.done, self.total)
 
-    @contextmanager
-    def starting_workers(self, modules: Sequence[str]) -> Iterator[None]:
-        """Local worker processes start, and import these modules, while the block runs."""
-        if not (self.processes and self.shares_local_cores):
-            yield
-            return
-        with started_tasks([delayed(_load)(modules)] * self.n_jobs, self.n_jobs, True) as loaded:
-            try:
-                yield
-            except Exception:
-                list(loaded)  # workers that are stopped as they start make joblib print a traceback
-                raise
-            list(loaded)
+    def start_workers(self, modules: Sequence[str]) -> None:
+        """Local worker processes start, and import these modules, while this one carries on."""
+        if self.processes and self.shares_local_cores:
+            start_workers(self.n_jobs, modules)
 
     def __call__(self, tasks: Sequence[Delayed[Result]]) -> list[Result]:
         """The results of joblib's `delayed` calls."""
-        return list(self._counted(run_tasks(tasks, self.n_jobs, self.processes), len(tasks)))
+        with started_tasks(tasks, self.n_jobs, self.processes) as results:
+            return list(self._counted(results, len(tasks)))
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """`work` on each item, in this machine's threads."""

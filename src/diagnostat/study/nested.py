@@ -13,9 +13,8 @@ from diagnostat.errors import DataError
 from diagnostat.judging.scheme import Scheme
 from diagnostat.messages import Note
 from diagnostat.models.candidate import Complexity
-from diagnostat.models.registry import complexity, has_trees
+from diagnostat.models.registry import complexity
 from diagnostat.models.training import Recipe
-from diagnostat.runtime.optional import has_catboost
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas
 from diagnostat.study.analyses.permutation import permutation_losses, permuted_models
@@ -67,9 +66,8 @@ def fit_and_validate(
     ]
     whole = delayed(fit_rows)(cohort, recipe, np.arange(len(cohort.y)), [seed], True)
     if run.shares_local_cores:
-        trees = ["sklearn.ensemble", *["catboost"] * has_catboost()]
-        with run.starting_workers([__name__, *trees * has_trees(recipe.models)]):
-            _rehearse(cohort, recipe, seed)
+        run.start_workers([__name__, *["catboost"] * ("catboost" in recipe.models)])
+        _rehearse(cohort, recipe, seed)
     final, *results = run([whole, *fold_tasks])
     return final, _gathered(cohort, recipe, scheme, final, results)
 
@@ -78,8 +76,8 @@ def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
     """Fit a few rows, only to compile. If they are too few, that is no fault of the table."""
     strata = recipe.family.strata(cohort.y)
     few = [np.flatnonzero(strata == k)[:_REHEARSED_PER_CLASS] for k in np.unique(strata)]
-    # Trees run in processes, and add no kernel that is slow to compile.
-    slow = [name for name in recipe.models if complexity(name) >= Complexity.TREES]
+    # Other trees add no kernel that is slow to compile.
+    slow = [n for n in recipe.models if complexity(n) >= Complexity.TREES and n != "forest"]
     lighter = replace(recipe.without(slow), inner_folds=2)
     with suppress(DataError):
         fit_rows(cohort, lighter, np.concatenate(few), [seed])

@@ -14,6 +14,7 @@ from diagnostat.regression.model import regress_cohort
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import thread_count
+from diagnostat.runtime.workers import has_workers
 from diagnostat.study.analyses.added_value import added_value
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.blank_questions import blank_questions
@@ -87,7 +88,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     bootstrap = Redraws.of(plan, cohort, recipe)
     n_fits = (1 + len(scheme.places)) * (1 + bool(study.base))
     work = (n_fits + bootstrap.n_refits + bootstrap.n_samples) * len(recipe.models)
-    processes = has_trees(recipe.models) or work > _FITS_FOR_PROCESSES
+    processes = has_workers() or has_trees(recipe.models) or work > _FITS_FOR_PROCESSES
     run = Runner(jobs, processes, progress, n_fits + bootstrap.n_tasks)
     inference = None
     if recipe.choice == "specified":

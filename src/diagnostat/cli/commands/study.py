@@ -1,5 +1,6 @@
 """diagnostat study"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -32,29 +33,26 @@ def command(
     require_apart(inputs, [out / name for name in _FILES])
 
     from diagnostat.runtime.cluster import use_cluster
-    from diagnostat.runtime.tasks import Runner
     from diagnostat.runtime.threads import thread_count
+    from diagnostat.runtime.workers import start_workers, stop_starting_workers
 
-    # Loading libraries is much of a small study's time, so workers do it while this process does.
-    workers = Runner(thread_count(n_jobs), processes="models" not in options and plan is None)
-    with (
-        use_cluster(scheduler),
-        progress_bar(Note("Reading the table")) as progress,
-        workers.starting_workers(["diagnostat.study.nested"]),
-    ):
-        from diagnostat.study.plan import reading_keywords
-        from diagnostat.study.run import run_study
+    with ExitStack() as stack:
+        stack.callback(stop_starting_workers)
+        # Loading libraries is much of a small study's time, so workers do it as this process does.
+        local_jobs = thread_count(n_jobs) if scheduler is None else 1
+        start_workers(local_jobs, ["diagnostat.study.nested"])
+        with use_cluster(scheduler), progress_bar(Note("Reading the table")) as progress:
+            from diagnostat.study.plan import reading_keywords
+            from diagnostat.study.run import run_study
 
-        options |= reading_keywords(file)
-        result = run_study(file.path, **options, plan=plan, n_jobs=n_jobs, progress=progress)
-    language.set(result.plan.lang)
-    with (
-        progress_bar(Note("Writing the report")),
-        workers.starting_workers(["diagnostat.report.figures.export"]),
-    ):
-        from diagnostat.report.files import write_study
-        from diagnostat.text.brief import as_text
+            options |= reading_keywords(file)
+            result = run_study(file.path, **options, plan=plan, n_jobs=n_jobs, progress=progress)
+        language.set(result.plan.lang)
+        with progress_bar(Note("Writing the report")):
+            start_workers(local_jobs, ["diagnostat.report.files"])
+            from diagnostat.report.files import write_study
+            from diagnostat.text.brief import as_text
 
-        write_study(result, out, result.plan.lang, n_jobs)
+            write_study(result, out, result.plan.lang, n_jobs)
     print(f"{as_text(result, result.plan.lang)}\n")
     print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "report.html"))])

@@ -25,6 +25,7 @@ from diagnostat.report.figures.palette import require_style
 from diagnostat.report.figures.rasters import png_file, tiff_file
 from diagnostat.report.figures.recording import POINTS_PER_INCH, RecordingCanvas
 from diagnostat.runtime.cluster import on_cluster, started_tasks
+from diagnostat.runtime.workers import has_workers
 
 _FEWEST_FOR_PROCESSES = 6  # figures; fewer are drawn sooner than a process starts
 _NO_FONT = Note(
@@ -42,7 +43,8 @@ def exporting(
 ) -> Iterator[Callable[[], list[Formats]]]:
     """Yield a call that returns each drawing's files. Other processes may begin on them at once."""
     require_style(style)
-    if n_jobs == 1 or len(drawings) < _FEWEST_FOR_PROCESSES or on_cluster():
+    is_worth_sharing = has_workers() or len(drawings) >= _FEWEST_FOR_PROCESSES
+    if n_jobs == 1 or on_cluster() or not is_worth_sharing:
         yield lambda: _warned([_export(drawings, style)])
         return
     tasks = [delayed(_export)([each], style) for each in drawings]
