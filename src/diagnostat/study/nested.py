@@ -66,7 +66,7 @@ def fit_and_validate(
     ]
     whole = delayed(fit_rows)(cohort, recipe, np.arange(len(cohort.y)), [seed], True)
     if run.shares_local_cores:
-        run.start_workers([__name__, *["catboost"] * ("catboost" in recipe.models)])
+        run.start_workers([__name__])
         _rehearse(cohort, recipe, seed)
     final, *results = run([whole, *fold_tasks])
     return final, _gathered(cohort, recipe, scheme, final, results)
