@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from diagnostat.equation.effects import Explanation, effect_table
 from diagnostat.errors import DataError, require_choice
+from diagnostat.judging.amounts import amount_calibration
 from diagnostat.judging.judged import Judged
 from diagnostat.messages import Note
 from diagnostat.report.figures import effects, importance, intervals, nomogram, paths, performance
@@ -24,7 +25,6 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import precision_recall_curve
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.numeric import numeric_calibration
 from diagnostat.wording.relabelled import relabelled
 from diagnostat.wording.study.cohorts import judged_cohorts
 from diagnostat.wording.validation import judged_cohort
@@ -88,9 +88,11 @@ def plot_calibration(
     result = relabelled(result)
     with _drawing(ax, lang, style) as (ax, say):
         if result.family.facts.is_amount:
-            performance.draw_calibration(
-                {}, numeric_calibration(result.predictions), ax, say, risks=False
+            groups, log = (
+                amount_calibration(result.family, result.predictions),
+                result.family.outcome.log,
             )
+            performance.draw_calibration({}, groups, ax, say, risks=False, log=log)
         else:
             draw_calibrations(_curves(result, say)[0], say, ax)
     return ax

@@ -24,7 +24,8 @@ def blank_questions(cohort: Cohort, recipe: Recipe) -> Iterator[Question]:
         return
     with single_threaded_blas():
         design = fit_filling_design(cohort.values, cohort.variables, recipe.use_blanks)
-        sample = TrainingRows(recipe.family, design, cohort.values, cohort.y, cohort.patients)
+        family, y = recipe.family.as_fitted(cohort.y)
+        sample = TrainingRows(family, design, cohort.values, y, cohort.patients)
         found = telling_blanks(fit_full(sample), settled)
     for j in found:
         yield _question(cohort, j)

@@ -69,6 +69,7 @@ class Plan:
     select: str | None = None
     select_p: float | None = None
     size: int | None = None
+    log_outcome: str = "auto"
     lambda_rule: str = "min"
     weighting: str = "log_loss"
     scale: str = "logit"

@@ -20,6 +20,7 @@ from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
 from diagnostat.study.blank_questions import blank_questions
 from diagnostat.study.bootstrap import Redraws
 from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
+from diagnostat.study.log_outcome import as_fitted
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.plan import Plan, reading_keywords
 from diagnostat.study.plan_file import load_plan
@@ -84,6 +85,7 @@ def run_study(
 
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     plan, cohort, scheme, recipe = study.plan, study.cohort, study.scheme, study.recipe
+    fitted = as_fitted(cohort)
     ask(grouped(blank_questions(cohort, recipe)))
     bootstrap = Redraws.of(plan, cohort, recipe)
     n_fits = (1 + len(scheme.places)) * (1 + bool(study.base))
@@ -92,14 +94,14 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     run = Runner(jobs, processes, progress, n_fits + bootstrap.n_tasks)
     inference = None
     if recipe.choice == "specified":
-        inference = regress_cohort(cohort, seed=plan.seed, n_jobs=jobs, progress=progress)
+        inference = regress_cohort(fitted, seed=plan.seed, n_jobs=jobs, progress=progress)
     begin_stage(progress, Note("Fitting and validating the models"))
     run.count(0)
     final, held_out = fit_and_validate(cohort, recipe, scheme, plan.seed, run)
     if inference is not None:
-        final = with_equation(final, inference.equation(cohort), cohort, recipe)
+        final = with_equation(final, inference.equation(fitted), cohort, recipe)
     elif recipe.choice == "selected":
-        final, inference = regress_selected(cohort, recipe, final, plan.seed, jobs)
+        final, inference = regress_selected(fitted, recipe, final, plan.seed, jobs)
     stability, optimism, notes = bootstrap.run(final, run)
     told = {*cohort.notes, *cohort.set_aside_notes, *(inference.cautions if inference else ())}
     of_fit = [note for note in (inference.notes if inference else ()) if note not in told]
@@ -110,7 +112,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     shares, remarks = None, list[Note]()
     if plan.importance and (equation := final.equations.get(final.recommended)):
         most = MOST_OF_FULL if final.recommended == "full" else None
-        shares, remarks = shared_importance(cohort, equation, most, plan.seed, jobs)
+        shares, remarks = shared_importance(fitted, equation, most, plan.seed, jobs)
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     result = StudyResult(
         plan=plan,

@@ -101,7 +101,7 @@ def _methods(result: ModelUpdate, say: Say) -> Iterator[str]:
         folds=result.scheme.n_folds,
     )
     yield say.note(result.model.origin)
-    if result.before.family.headline != "r2":
+    if not result.before.family.facts.is_amount:
         yield say(
             "After updating, the AUC or C-index is the figure before it plus the change within "
             "the folds."

@@ -8,10 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from diagnostat.families.outcome import LogScale
 from diagnostat.report.figures.canvas import FULL_WIDTH, GREY, add_legend
+from diagnostat.report.figures.log_ticks import log_ticks
 from diagnostat.report.figures.palette import ink, line
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Say
+from diagnostat.text.numbers import quantity
 from diagnostat.validation.curves import Curve
 
 SQUARE = (4.0, 3.9)
@@ -47,10 +50,31 @@ def draw_precision_recall(curves: Mapping[str, Curve], ax: Axes, say: Say) -> No
     _square(ax, say("Recall"), say("Precision"))
 
 
+def _logged(curve: Curve, log: LogScale) -> Curve:
+    assert curve.lower is not None and curve.upper is not None
+    return Curve(*np.log(np.array([curve.x, curve.y, curve.lower, curve.upper]) + log.shift))
+
+
+def _label_in_own_units(ax: Axes, log: LogScale) -> None:
+    low, high = ax.get_xlim()
+    values = log_ticks(max(np.exp(low) - log.shift, 0), np.exp(high) - log.shift, log.shift, 8)
+    shown = [(at, x) for x in values if low <= (at := np.log(x + log.shift)) <= high]
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks([at for at, _ in shown], [quantity(x, 6) for _, x in shown])
+
+
 def draw_calibration(
-    smooth: Mapping[str, Curve], groups: Curve | None, ax: Axes, say: Say, risks: bool = True
+    smooth: Mapping[str, Curve],
+    groups: Curve | None,
+    ax: Axes,
+    say: Say,
+    risks: bool = True,
+    log: LogScale | None = None,
 ) -> None:
-    """Without `risks`, the axes are in the outcome's own unit."""
+    """Without `risks`, the axes are in the outcome's own unit. With `log`, so are their labels."""
+    if log:
+        smooth = {name: _logged(each, log) for name, each in smooth.items()}
+        groups = groups and _logged(groups, log)
     for k, curve in enumerate(smooth.values()):
         if curve.lower is not None and curve.upper is not None and len(smooth) <= MOST_BANDS:
             ax.fill_between(curve.x, curve.lower, curve.upper, color=ink(k), alpha=0.13, lw=0)
@@ -74,10 +98,12 @@ def draw_calibration(
         _square(
             ax,
             say("Predicted value"),
-            say("Observed mean"),
+            say("Observed geometric mean") if log else say("Observed mean"),
             values.min() - margin,
             values.max() + margin,
         )
+        if log:
+            _label_in_own_units(ax, log)
 
 
 def draw_decision_curve(

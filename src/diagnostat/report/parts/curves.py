@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from diagnostat.judging.amounts import amount_calibration, amount_residuals
 from diagnostat.judging.judged import Judged
 from diagnostat.report.figures.canvas import FULL_WIDTH
 from diagnostat.report.figures.forest import draw_residuals
@@ -21,8 +22,8 @@ from diagnostat.text.blocks import Block, Figure, Heading
 from diagnostat.text.language import Say
 from diagnostat.validation.curves import smoothed_calibration
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.numeric import numeric_calibration, residual_summary
 from diagnostat.validation.predictions import Predictions
+from diagnostat.wording.log_outcome import scale_name
 from diagnostat.wording.outcomes import dichotomy_words, in_order, subject_words, time_words
 
 _MOST_PANELS, _MOST_SMALL_PANELS = 6, 9
@@ -107,18 +108,29 @@ def further_blocks(cohorts: Sequence[Judged], say: Say) -> list[Block]:
 
 
 def _residuals(judged: Judged, say: Say) -> Figure:
-    found = residual_summary(judged.predictions)
+    found = amount_residuals(judged.family, judged.predictions)
     caption = say(
         "Errors of prediction. On the left is their mean ± 1.96 SD in equal groups of patients; "
         "where that is widest, the prediction interval is too narrow."
     )
+    if "lower" not in judged.cutoffs:  # its intervals follow the errors
+        caption = say(
+            "Errors of prediction, for {scale}. On the left is their mean ± 1.96 SD in equal "
+            "groups of patients.",
+            scale=scale_name(judged.family.outcome),
+        )
     return Figure("residuals", caption, partial(draw_residuals, found, say=say), (FULL_WIDTH, 3.0))
 
 
 def _numeric_calibration(cohorts: Sequence[Judged], say: Say) -> Figure:
     draws = {
         say.note(each.title): partial(
-            draw_calibration, {}, numeric_calibration(each.predictions), say=say, risks=False
+            draw_calibration,
+            {},
+            amount_calibration(each.family, each.predictions),
+            say=say,
+            risks=False,
+            log=each.family.outcome.log,
         )
         for each in cohorts[:_MOST_PANELS]
     }
@@ -127,6 +139,12 @@ def _numeric_calibration(cohorts: Sequence[Judged], say: Say) -> Figure:
         "groups of patients by prediction.",
         target=cohorts[0].family.outcome.name,
     )
+    if cohorts[0].family.outcome.log:
+        caption = say(
+            "Calibration for {target}: the observed geometric mean, with its 95% confidence "
+            "interval, in equal groups of patients by prediction. The axes are logarithmic.",
+            target=cohorts[0].family.outcome.name,
+        )
     return paneled("calibration", caption, draws, SQUARE)
 
 

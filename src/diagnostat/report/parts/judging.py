@@ -14,12 +14,15 @@ from diagnostat.text.language import Interval, Say
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.curves import hosmer_lemeshow
 from diagnostat.validation.intervals import Estimate
+from diagnostat.wording.log_outcome import measures_sentence
 from diagnostat.wording.outcomes import dichotomy_words, horizon_words, in_order, target_words
 from diagnostat.wording.phrases import threshold_words
 
 _OVERALL = (
     "c_index",
     "auc",
+    "log_r2",
+    "log_rmse",
     "r2",
     "rmse",
     "mae",
@@ -62,6 +65,13 @@ def measures_methods(judged: Judged, say: Say) -> Iterator[str]:
             "and calibration by the slope of the observed on the predicted values. The 90% "
             "prediction intervals came from out-of-fold errors {vovk}.",
             vovk=cite("vovk2015"),
+        )
+        yield say(
+            "Their limits were fitted to those errors by quantile regression on the prediction, "
+            "and were never below zero."
+        ) * ("lower" not in judged.cutoffs)
+        yield say("Models were compared, and calibration was assessed, on the log scale.") * bool(
+            outcome.log
         )
         return
     if outcome.time is not None:
@@ -146,6 +156,7 @@ def cohorts_table(
     if any(not value.has_interval for each in cohorts for value in _reported(each)):
         undefined = say("A dash, or a value with no interval, marks what could not be computed.")
         note = say.sentences([note, undefined])
+    note = say.sentences([note, measures_sentence(outcome, say)])
     keys = [*_OVERALL, *("log_loss", "accuracy") * bool(outcome.classes)]
     table = performance_table(
         shown, say("Performance of the model"), say, keys=keys, first_rows=counts, note=note

@@ -14,6 +14,7 @@ from diagnostat.text import numbers
 from diagnostat.text.blocks import Figure, TableBlock
 from diagnostat.text.labels import wrapped
 from diagnostat.text.language import Interval, Say
+from diagnostat.text.log_measures import measure_title
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation import curves
 from diagnostat.validation.confusion import Confusion
@@ -45,10 +46,14 @@ def performance_table(
     name: str = "performance",
 ) -> TableBlock:
     """A column for each cohort, and a row for each of the measures `keys` that any of them has."""
+    known = {key for column in columns.values() for key in column}
     rows = [
-        [say.title(key), *(say.measure(key, column.get(key)) for column in columns.values())]
+        [
+            say.note(measure_title(key, known)),
+            *(say.measure(key, column.get(key)) for column in columns.values()),
+        ]
         for key in keys
-        if any(key in column for column in columns.values())
+        if key in known
     ]
     note = say.sentences([say("Values in brackets are 95% confidence intervals."), note])
     return TableBlock(caption, [say("Measure"), *columns], [*first_rows, *rows], note, name=name)

@@ -131,7 +131,7 @@ def _scores_notes(scores: Sequence[ScoreComparison], family: Family, say: Say) -
         yield say(
             "For the model and the score alike, patients are ranked within each held-out group."
         )
-    if any(each.measure == "r2" and each.risks is None for each in scores):
+    if any(each.measure in ("r2", "log_r2") and each.risks is None for each in scores):
         yield say("In new patients, a score's R² is that of a straight line fitted to them.")
     if len(family.outcome.horizons) > 1:
         target = target_words(family.outcome, say)

@@ -15,6 +15,7 @@ from diagnostat.report.figures.intervals import (
 from diagnostat.serving.external import ExternalValidation
 from diagnostat.text.blocks import Block, Figure, Heading, TableBlock
 from diagnostat.text.language import Interval, Say
+from diagnostat.text.log_measures import on_model_scale
 from diagnostat.text.numbers import count, p_statement, p_value
 from diagnostat.wording.outcomes import horizon_words, target_words
 
@@ -46,7 +47,7 @@ def subgroup_blocks(
 def _table(found: Strata, family: Family, cohort: str, say: Say) -> TableBlock:
     outcome, first = family.outcome, found.strata[0]
     wanted = (family.headline, *_BESIDE, *["accuracy"] * bool(outcome.classes))
-    keys = [key for key in wanted if key in first.performance]
+    keys = [key for key in on_model_scale(wanted, first.performance) if key in first.performance]
     sizes = [say("Patients") if first.events is None else say("Events / patients")]
     notes = [
         say(

@@ -5,6 +5,7 @@ import pandas as pd
 
 from diagnostat.models.selection.selected import Selected
 from diagnostat.regression.model import univariable_effects
+from diagnostat.study.log_outcome import as_fitted
 from diagnostat.tables.cohort import Cohort
 
 _MOST_SHOWN = 60
@@ -18,7 +19,7 @@ def screened_effects(cohort: Cohort, found: Selected | None) -> dict[str, pd.Dat
     if found is None or found.p_values is None:
         return {}
     places = np.sort(np.argsort(found.p_values, kind="stable")[:_MOST_SHOWN])
-    table = univariable_effects(cohort, {cohort.variables[j].name for j in places})
+    table = univariable_effects(as_fitted(cohort), {cohort.variables[j].name for j in places})
     tables = {}
     for j in places:
         variable, cells = cohort.variables[j], cohort.values[:, j]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from diagnostat.regression.model import univariable_effects
+from diagnostat.study.log_outcome import as_fitted
 from diagnostat.tables.cohort import Cohort
 
 _ENDS = ["estimate", "lower", "upper"]
@@ -11,7 +12,7 @@ _ENDS = ["estimate", "lower", "upper"]
 
 def univariable_contrasts(effects: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     return regression_contrasts(
-        effects, univariable_effects(cohort, set(effects["variable"])), cohort
+        effects, univariable_effects(as_fitted(cohort), set(effects["variable"])), cohort
     )
 
 

@@ -11,6 +11,7 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.text.log_measures import measure_title, on_model_scale
 from diagnostat.text.measures import MEASURES
 from diagnostat.validation.intervals import Estimate
 from diagnostat.wording.outcomes import dichotomy_words, subject_words, target_words
@@ -81,10 +82,10 @@ def optimism_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
 
 def _table(result: StudyResult, found: Optimism, say: Say) -> TableBlock:
     own, outcome = result.procedure, result.cohort.outcome
-    keys = [key for key in _SHOWN if key in found.corrected]
+    keys = [key for key in on_model_scale(_SHOWN, found.corrected) if key in found.corrected]
     rows = [
         [
-            say.title(key),
+            say.note(measure_title(key, found.corrected)),
             _bare(key, own.apparent[key].estimate, say),
             _bare(key, found.optimism[key], say),
             say.measure(key, found.corrected[key]),

@@ -14,6 +14,7 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.text.log_measures import on_model_scale
 from diagnostat.wording.regression.summary import stated_test
 from diagnostat.wording.study.cohorts import titled_cohorts
 from diagnostat.wording.study.verdict import added_value_sentence
@@ -60,7 +61,7 @@ def _added_value(result: StudyResult, found: AddedValue, say: Say) -> Iterator[B
             say.measure(key, found.gains[key], signed=True),
             numbers.p_value(found.gains[key].p_value),
         ]
-        for key in (*_COMPARED, *_MOVES)
+        for key in on_model_scale((*_COMPARED, *_MOVES), found.gains)
         if key in found.gains
     ]
     note = [

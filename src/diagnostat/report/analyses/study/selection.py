@@ -19,6 +19,7 @@ from diagnostat.tables.typing.variables import Variable
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.language import Say, interval
+from diagnostat.wording.log_outcome import shift_sentence
 from diagnostat.wording.regression.cells import p_cell
 from diagnostat.wording.study.selection import cap_sentence, selection_sentence
 
@@ -134,6 +135,7 @@ def _univariable_table(result: StudyResult, say: Say) -> TableBlock:
         )
         * (shown < total),
         effect.key,
+        shift_sentence(result.cohort.outcome, say),
     ]
     caption = say("Univariable analysis of the candidate predictors")
     return TableBlock(

@@ -17,6 +17,7 @@ from diagnostat.text.blocks import Block, Figure, Heading, Paragraph
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import quantity
+from diagnostat.wording.log_outcome import scale_name
 from diagnostat.wording.outcomes import dichotomy_words, event_words
 from diagnostat.wording.phrases import model_words
 
@@ -173,14 +174,17 @@ def _with_value(variable: Variable, cell: float, say: Say) -> str:
 
 def _scale_name(result: StudyResult, say: Say) -> str:
     facts = result.family.facts
-    return result.cohort.outcome.name if facts.is_amount else say.note(facts.score)
+    return scale_name(result.cohort.outcome) if facts.is_amount else say.note(facts.score)
 
 
 def _scale_sentence(result: StudyResult, say: Say) -> str:
     outcome = result.cohort.outcome
     target = event_words(outcome)
     if outcome.facts.is_amount:
-        return say("A value is what the variable adds to the predicted {target}.", target=target)
+        return say(
+            "A value is what the variable adds to the predicted {target}.",
+            target=scale_name(outcome),
+        )
     if outcome.facts.is_ordered:
         target = dichotomy_words(outcome, f"≥ {outcome.classes[1]}", say)
     return say(
