@@ -48,5 +48,6 @@ def as_pool(design: Design, values: np.ndarray, **targets: np.ndarray) -> "Pool"
     coded = [k for k, j in enumerate(given) if len(design.variables[j].levels) > 2]
     if not coded:
         return Pool(cells.astype(np.float32), thread_count=1, **targets)
-    frame = pd.DataFrame(cells).astype(dict.fromkeys(coded, int))
+    frame = pd.DataFrame(cells.astype(np.float32, order="F"), copy=False)
+    frame.isetitem(coded, cells[:, coded].astype(int))  # `astype` would take every column apart
     return Pool(frame, cat_features=coded, thread_count=1, **targets)

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import logit
 
 from diagnostat.families.family import Intercept, with_intercept
-from diagnostat.runtime.jit import kernel
 from diagnostat.tables.design.terms import Design
 
 if TYPE_CHECKING:
@@ -39,13 +38,14 @@ class Forest:
 
     def votes(self, X: np.ndarray, voters: np.ndarray | None = None) -> np.ndarray:
         """The mean over trees; or over those that `voters`, (n_trees, n_rows), marks for a row."""
+        from diagnostat.fitted.forest_votes import summed_leaves
+
         # scikit-learn compares in single precision, and so must we to match it.
         with np.errstate(over="ignore"):
             X = np.array(X, dtype=np.float32, order="C")
-        voters = np.ones((len(self.roots), len(X)), dtype=bool) if voters is None else voters
-        totals = np.zeros((len(X), self.value.shape[1]))
-        _add_leaves(X, voters, self.roots, self.term, self.value, self.left, self.right, totals)
-        return totals / np.maximum(voters.sum(axis=0), 1)[:, None]
+        children = np.column_stack([self.left, self.right])
+        totals = summed_leaves(X, voters, self.roots, self.term, self.value, children)
+        return totals / (len(self.roots) if voters is None else voters.sum(axis=0).clip(1)[:, None])
 
     def with_own_variables(self) -> "Forest":
         """Without the variables that no node tests, which a new patient then need not have."""
@@ -81,25 +81,3 @@ class Forest:
         value = np.where(leaf[:, None], votes, joined("threshold")[:, None])
         cover = joined("weighted_n_node_samples").astype(np.int32)
         return cls(design, roots.astype(np.int32), term, value, left, right, offset, cover)
-
-
-@kernel
-def _add_leaves(
-    X: np.ndarray,
-    voters: np.ndarray,
-    roots: np.ndarray,
-    term: np.ndarray,
-    value: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    for tree in range(len(roots)):
-        for row in range(len(X)):
-            if not voters[tree, row]:
-                continue
-            node = roots[tree]
-            while term[node] >= 0:
-                node = left[node] if X[row, term[node]] <= value[node, 0] else right[node]
-            for vote in range(value.shape[1]):
-                totals[row, vote] += value[node, vote]
