@@ -7,6 +7,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.families.outcome import LogScale
 
+LOG_RULES = ("auto", "always", "never")
 LEAST_SKEWNESS = 0.5  # the usual limit of "about symmetric"
 LEAST_GAIN = 0.1  # in log likelihood per row, for a scale that is harder to read
 _CLEAR = 2.5  # standard errors

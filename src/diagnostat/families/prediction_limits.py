@@ -17,7 +17,8 @@ INTERVAL_LEVEL = 0.9
 _TAIL = (1 - INTERVAL_LEVEL) / 2
 ROWS_PER_KNOT, MOST_KNOTS = 80, 6
 _NEAREST = 3  # of two knots, in standard errors of the mean error
-_SWEEPS = 3
+_SWEEPS = 4
+_DOUBT = 0.5  # of the departure that chance would give, the share that is discounted
 _FEW_TIED = 4  # a value that no more rows share is too nearly one patient's own to be a limit
 _PARTS = ("at", "lower", "upper")
 
@@ -38,10 +39,12 @@ def varying_limits(scale: LogScale | None, y: np.ndarray, scores: np.ndarray) ->
     lines = _Lines(scale, y, to_scale(scale, from_scale(scale, scores)))
     is_least = y == y.min()
     is_held = (lines.shares(is_least) > _TAIL) & (is_least.sum() > _FEW_TIED)
-    lower = lines.fitted(np.full(len(is_held), _TAIL), is_held)
-    missed = lines.shares(y < lines.along(lower) - 1e-9)
-    levels = INTERVAL_LEVEL + np.where(is_held.any(), np.minimum(missed, _TAIL), _TAIL)
-    upper = lines.fitted(levels, np.zeros_like(is_held))
+    if is_held.any():
+        lower = lines.free(_TAIL, is_held)
+        missed = lines.shares(y < lines.along(lower) - 1e-9)
+        upper = lines.free(INTERVAL_LEVEL + np.minimum(missed, _TAIL))
+    else:
+        lower, upper = lines.shrunken(_TAIL), lines.shrunken(1 - _TAIL)
     points = np.array([lines.points(each) for each in (lines.knots, lower, upper)])
     if is_held[-1]:
         points[1, -1] = points[1, -2]
@@ -119,16 +122,43 @@ class _Lines:
         found = _through(self.points(self.knots), self.points(heights), predicted)
         return found if self.scale is None else np.log(np.maximum(found + self.scale.shift, 1e-300))
 
-    def fitted(self, levels: np.ndarray, is_held: np.ndarray) -> np.ndarray:
+    def shrunken(self, level: float) -> np.ndarray:
+        """Between the plain line and the free one, as far as the plain one misses its level."""
+        plain = self._plain(level)
+        misses = self.shares(self.y < self.along(plain)) - level
+        trust = _trust(self._counts @ misses**2 / (level * (1 - level)), len(misses) - 1)
+        return plain + trust * (self.free(level) - plain) if trust else plain
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        """How many rows of equal weight each knot's are worth."""
+        return self._weights.sum(axis=1) ** 2 / np.sum(self._weights**2, axis=1)
+
+    def _plain(self, level: float) -> np.ndarray:
+        """All the errors have one shape, whose size may rise or fall with the score."""
+        errors, growth = self.y - self.scores, 0.0
+        places, sizes = np.clip(self.scores, *self.knots[[0, -1]]), np.abs(errors)
+        if len(self.knots) > 1 and np.ptp(sizes):
+            correlation = np.corrcoef(places, sizes)[0, 1]
+            growth = correlation * sizes.std() / sizes.mean() / places.std()
+            growth *= _trust(len(errors) * correlation**2, 1)
+        at_rows, at_knots = (np.exp(growth * (x - places.mean())) for x in (places, self.knots))
+        return self.knots + at_knots * np.quantile(errors / at_rows, level, method="weibull")
+
+    def free(self, level: float | np.ndarray, is_held: np.ndarray | bool = False) -> np.ndarray:
         """Each knot's height is moved in turn, until its level of the rows near it lie below."""
-        margin = np.quantile(self.y - self.scores, levels.mean())
-        heights = np.where(is_held, self.y.min(), self.knots + margin)
-        for k in np.tile(np.flatnonzero(~is_held), _SWEEPS):
+        levels, held, _ = np.broadcast_arrays(level, is_held, self.knots)
+        heights = np.where(held, self.y.min(), self._plain(float(levels.mean())))
+        for k in np.tile(np.flatnonzero(~held), _SWEEPS):
             gaps, weight = self.y - self.along(heights), self._weights[k]
             order = np.flatnonzero(weight)[np.argsort(gaps[weight > 0])]
-            usual = weight @ weight / weight.sum()  # a new patient's weight, as in `even_limits`
-            below = (np.cumsum(weight[order]) + (usual - weight[order]) / 2) / (
-                weight.sum() + usual
-            )
+            new = weight.sum() / self._counts[k]  # a new patient's weight, as in `even_limits`
+            below = (np.cumsum(weight[order]) + (new - weight[order]) / 2) / (weight.sum() + new)
             heights[k] += np.interp(levels[k], below, gaps[order])
         return heights
+
+
+def _trust(chi_squared: float, freedom: int) -> float:
+    """The share of a departure to keep, as in James and Stein's shrinkage."""
+    doubt = _DOUBT * freedom
+    return 1 - doubt / chi_squared if chi_squared > doubt > 0 else 0.0
