@@ -17,6 +17,7 @@ def results_json(result: StudyResult) -> str:
         {
             "family": result.family.name,
             "outcome": cohort.outcome.name,
+            "log_outcome": cohort.outcome.log,
             "classes": cohort.outcome.classes,
             "horizons": cohort.outcome.horizons,
             "event": cohort.outcome.event,
@@ -49,6 +50,7 @@ def results_json(result: StudyResult) -> str:
             "procedure": {
                 **vars(result.procedure),
                 "chosen_in_folds": dict(result.validation.chosen.most_common()),
+                "folds_on_another_scale": result.validation.rescaled,
                 "confusion": result.confusion,
                 "zones": result.zones,
             },

@@ -1,7 +1,7 @@
 """Nested validation: run the procedure in each outer fold, and keep what it predicts there."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -30,11 +30,12 @@ _REHEARSED_PER_CLASS = 50
 @dataclass(frozen=True)
 class _FoldResult:
     scores: dict[str, np.ndarray]
-    cutoffs: dict[str, dict[str, float]]
+    cutoffs: dict[str, Mapping[str, float | np.ndarray]]
     recommended: str
     notes: list[Note]
     permuted: dict[str, np.ndarray]
     bands: np.ndarray | None
+    is_rescaled: bool
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class HeldOut:
     chosen: Counter[str]  # in how many folds each model was recommended
     notes: list[Note]
     bands: np.ndarray | None  # (n_repeats, n_rows): the risk group by each fold's own score card
+    rescaled: int  # how many folds chose another scale for the outcome than the study's
 
 
 def fit_and_validate(
@@ -119,6 +121,7 @@ def _gathered(
         Counter(result.recommended for result in results),
         _fold_notes(results, final.notes),
         bands if "score" in final.rules else None,
+        sum(result.is_rescaled for result in results),
     )
 
 
@@ -141,11 +144,16 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
             name: permutation_losses(recipe.family, procedure.fitted[name].model, values, y, seed)
             for name in (permuted_models(recipe) if repeat == 1 else ())
         }
-    cutoffs, chosen = {name: rule.cutoffs for name, rule in rules.items()}, procedure.recommended
+    cutoffs = {
+        n: recipe.family.cutoffs_by_row(scores[n], rule.cutoffs) for n, rule in rules.items()
+    }
+    chosen = procedure.recommended
     scores[RECOMMENDED], cutoffs[RECOMMENDED] = scores[chosen], cutoffs[chosen]
     card = procedure.equations.get("score")
     bands = score_card(card).band(values) if card and card.unit else None
-    return _FoldResult(scores, cutoffs, chosen, procedure.notes, permuted, bands)
+    return _FoldResult(
+        scores, cutoffs, chosen, procedure.notes, permuted, bands, procedure.is_rescaled
+    )
 
 
 def _fold_notes(results: Sequence[_FoldResult], known: Sequence[Note]) -> list[Note]:

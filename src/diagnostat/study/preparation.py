@@ -24,6 +24,7 @@ from diagnostat.study.cohorts.sources import (
     with_own_options,
     with_text_withheld,
 )
+from diagnostat.study.log_outcome import with_chosen_scale
 from diagnostat.study.plan import Plan, require_table
 from diagnostat.study.recipe import recipe_for
 from diagnostat.tables.answered import open_answered
@@ -100,7 +101,9 @@ def prepare_study(plan: Plan, table: TableLike) -> Prepared:
         )
         sources.insert(0, drawn)
     aside = dict.fromkeys(dividers, Note("it divides the cohorts"))
-    cohort = replace(cohort, set_aside=cohort.set_aside | aside)
+    cohort = with_chosen_scale(
+        replace(cohort, set_aside=cohort.set_aside | aside), plan.log_outcome
+    )
     scheme = scheme_for(
         opened, cohort, plan.seed, plan.folds, plan.repeats, plan.split_by, plan.is_default
     )

@@ -81,6 +81,7 @@ def recipe_for(plan: Plan, table: Table, cohort: Cohort, scheme: Scheme) -> Reci
         meets_blanks=bool(np.isnan(cohort.values).any()),
         selector=selector,
         named=named,
+        log_outcome=plan.log_outcome,
     )
 
 

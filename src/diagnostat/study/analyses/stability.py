@@ -145,7 +145,7 @@ def drawn_rows(
 
 def refit_of(recipe: Recipe, procedure: Procedure, scores: np.ndarray) -> Refit:
     """`scores` are its final model's, for every row of the cohort."""
-    used = {name: each.used for name, each in procedure.equations.items()}
+    used = procedure.used
     if procedure.selected is not None:  # whichever model then takes them
         used.setdefault(recipe.plain, list(procedure.selected.variables))
     return Refit(used, _predictions(recipe.family, scores))

@@ -21,6 +21,7 @@ from diagnostat.report.parts.patients import summaries_methods
 from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Heading, Paragraph
 from diagnostat.text.language import Say
+from diagnostat.wording.log_outcome import choice_methods, folds_sentence
 
 
 def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
@@ -28,6 +29,7 @@ def methods(result: StudyResult, judged: Judged, say: Say) -> Iterator[Block]:
         (say("Data"), _data(result, say)),
         (
             say("Model development"),
+            _scale(result, say),
             development_sentences(result, say),
             comparison_methods(result, say),
         ),
@@ -75,6 +77,12 @@ def _data(result: StudyResult, say: Say) -> Iterator[str]:
                 "for overfitting."
             )
         )
+
+
+def _scale(result: StudyResult, say: Say) -> Iterator[str]:
+    outcome, folds = result.cohort.outcome, result.validation
+    yield from choice_methods(outcome, result.plan.log_outcome, cite("box1964"), say)
+    yield folds_sentence(outcome, folds.rescaled, folds.chosen.total(), say)
 
 
 def _blanks(result: StudyResult, say: Say) -> Iterator[str]:
