@@ -63,7 +63,7 @@ class App:
         return lxml.html.fromstring(content.decode(), base_url=address)
 
     def start_study(self) -> str:
-        """The example study, with the form as the app fills it in, on two workers."""
+        """The example study, with the form as the app fills it in, and two jobs."""
         run = _run_in(self.open("/example", []))
         self.wait(run, "draft")
         page = self.open(f"/runs/{run}/options?goal=study")
@@ -125,6 +125,11 @@ def workers() -> list[psutil.Process]:
     return found
 
 
+def is_fitting(worker: psutil.Process) -> bool:
+    """A worker loads CatBoost only when it takes a fold."""
+    return any("_catboost" in each.path for each in worker.memory_maps())
+
+
 def in_wine(*command: str) -> str:
     done = subprocess.run(
         ["wine", *command], env=os.environ | CHINESE, cwd=BUNDLE, input=b"", capture_output=True
@@ -160,17 +165,17 @@ def on_windows() -> Any:
         say("The app serves its page.")
 
         run = app.start_study()
-        app.wait(run, "working", lambda: len(workers()) == 2)
+        app.wait(run, "working", lambda: any(map(is_fitting, workers())))
         results = app.results(run)
-        say("The example study has finished on two workers.")
+        say("The example study has finished, with a worker beside its own process.")
 
-        wait_for("its workers to end", lambda: not workers(), 120)
+        wait_for("its worker to end", lambda: not workers(), 120)
         run = app.start_study()
-        app.wait(run, "working", lambda: len(workers()) == 2)
+        app.wait(run, "working", lambda: len(workers()) == 1)
         app.open(f"/runs/{run}/cancel", [])
         app.wait(run, "cancelled")
-        wait_for("the cancelled study's workers to end", lambda: not workers(), 120)
-        say("Another was cancelled, and its workers have ended.")
+        wait_for("the cancelled study's worker to end", lambda: not workers(), 120)
+        say("Another was cancelled, and its worker has ended.")
 
     [model] = USERS.rglob("results/model.zip")
     (BUNDLE / "模型 1.zip").write_bytes(model.read_bytes())
