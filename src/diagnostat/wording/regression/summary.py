@@ -118,12 +118,13 @@ def overall_test(result: Regression, say: Say) -> str:
         return say("The Wald test of the whole model gave {test}.", test=test)
     if result.adjusted_r_squared is None:
         return say("The likelihood-ratio test of the whole model gave {test}.", test=test)
-    return say(
-        "R² was {r2} and adjusted R² was {adjusted} ({test}).",
-        r2=numbers.fixed(result.r_squared),
-        adjusted=numbers.fixed(result.adjusted_r_squared),
-        test=test,
-    )
+    r2, adjusted = numbers.fixed(result.r_squared), numbers.fixed(result.adjusted_r_squared)
+    values = {"r2": r2, "adjusted": adjusted, "test": test}
+    if result.outcome.log:
+        return say(
+            "On the log scale, R² was {r2} and adjusted R² was {adjusted} ({test}).", **values
+        )
+    return say("R² was {r2} and adjusted R² was {adjusted} ({test}).", **values)
 
 
 def stated_test(test: JointTest | pd.Series, say: Say) -> str:
