@@ -8,7 +8,9 @@ from diagnostat.families.known import FAMILIES, supporting
 @dataclass(frozen=True)
 class Capabilities:
     families: tuple[str, ...] = ()  # those that it takes as `family`, if it has that keyword
-    predicts: bool = False  # its models bend, and give risks at a horizon
+    predicts: bool = False  # its models bend, and are cross-validated
+    needs_horizon: bool = False  # it judges survival at given times
+    judges_tests: bool = False  # so a result that only cases have is no surprise
     imputes: bool = False  # it estimates blanks from other patients' values
     takes_strata: bool = False
     takes_design: bool = False  # late entry, and a survey's weights, strata and units
@@ -17,11 +19,15 @@ class Capabilities:
 
 
 ANALYSES = {
-    "study": Capabilities(tuple(FAMILIES), predicts=True, imputes=True),
+    "study": Capabilities(tuple(FAMILIES), predicts=True, needs_horizon=True, imputes=True),
     "regress": Capabilities(
         tuple(FAMILIES), imputes=True, takes_strata=True, takes_design=True, pools=True
     ),
     "importance": Capabilities(supporting("importance"), imputes=True, needs_event=False),
     "resample": Capabilities(supporting("classifiers"), needs_event=False),
-    "markers": Capabilities(),
+    "markers": Capabilities(
+        tuple(name for name, facts in FAMILIES.items() if facts.has_event),
+        needs_horizon=True,
+        judges_tests=True,
+    ),
 }

@@ -34,7 +34,7 @@ def chained_question(found: Histories, analysis: Capabilities) -> Question | Non
     )
     timed: dict[str, object] = {"time": stop} | ({"exclude": [time]} if time else {})
     whole = timed | found.first_rows(start)
-    if analysis.predicts and not found.outcome.horizons:
+    if analysis.needs_horizon and not found.outcome.horizons:
         last = np.flatnonzero(numbers[stop] == _latest(found, numbers[stop])[found.patients])
         whole["horizon"] = usual_horizon(numbers[stop][last], found.had_event[found.patients[last]])
     choices = [Choice(Note("Use each patient's first values and whole follow-up"), whole)]

@@ -97,6 +97,6 @@ def as_survival(
     if (cox := COX.name) not in sample.analysis.families:
         return []
     options: dict[str, Any] = {"time": name} | ({"family": cox} if family_given else {})
-    if sample.analysis.predicts:
+    if sample.analysis.needs_horizon:
         options["horizon"] = usual_horizon(times, sample.y[sample.rows])
     return [Choice(Note("It is the follow-up time: analyse survival"), options)]

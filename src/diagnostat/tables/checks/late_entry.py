@@ -51,7 +51,7 @@ def entry_question(sample: CheckedRows, beside: Beside, names: list[str]) -> Que
         ]
     options = as_new_time(beside.table, span(name, [time]), [time])
     lengths, horizons = y[:, 0] - beside.numbers[name], sample.outcome.horizons
-    if sample.analysis.predicts and not 0 < max(horizons, default=0) < np.nanmax(lengths):
+    if sample.analysis.needs_horizon and not 0 < max(horizons, default=0) < np.nanmax(lengths):
         options["horizon"] = usual_horizon(lengths, y[:, 1])  # theirs was on the other clock
     choices += [
         Choice(Note("Yes: count each patient's follow-up from then"), options),

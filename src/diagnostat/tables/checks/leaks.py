@@ -176,7 +176,8 @@ def _one_sided(
     blank = _is_blank(variable, cells)
     sizes, name = np.bincount(classes), variable.name
     subsets = {"recorded": ~blank, "blank": blank}
-    if len(sizes) == 2:  # one of several diagnoses may well have a sign of its own
+    # One of several diagnoses may well have a sign of its own, and so may a good test.
+    if len(sizes) == 2 and not sample.analysis.judges_tests:
         subsets["present"] = ~blank & (cells != 0)
         subsets |= {
             level: cells == n

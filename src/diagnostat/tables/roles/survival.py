@@ -62,7 +62,7 @@ def with_time(
     """`status` is that of `with_later_rows`, and the result that of `rows`."""
     horizons, accepted = _horizons(horizon), table.answers.get("accept", ())
     every, outcome = with_later_rows(table, rows), status.outcome
-    ended, wanted = np.minimum(status.y, 1), horizons if analysis.predicts else None
+    ended, wanted = np.minimum(status.y, 1), horizons if analysis.needs_horizon else None
     source = TimeColumn(table, name, outcome.name, every, ended, wanted, name in accepted)
     times, of_times = source.read()
     status = with_checked_event(status, times)
@@ -91,7 +91,7 @@ def with_time(
     if not (status.questions or of_times):
         questions += unseen_horizons(outcome, y, name in accepted)
     cautions: tuple[str, ...] = ()
-    if outcome.non_event == OTHER and analysis.predicts:
+    if outcome.non_event == OTHER and analysis.needs_horizon:
         cautions = (
             Note(
                 "Outcomes other than {event!r} were treated as censoring. If they are competing "
