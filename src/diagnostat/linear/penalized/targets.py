@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from diagnostat.errors import DataError, listing
-from diagnostat.tables.design.features import binary_target, target
 from diagnostat.validation.endings import coded_endings
 
 Coded: TypeAlias = tuple[np.ndarray, tuple[Hashable, ...]]  # with the classes' labels, if any
@@ -19,12 +18,14 @@ def coded_numbers(y: ArrayLike, n_rows: int) -> Coded:
 
 
 def coded_events(y: ArrayLike, n_rows: int) -> Coded:
+    from diagnostat.tables.design.features import binary_target
+
     labels, events = binary_target(y, n_rows)
     return events, tuple(labels.tolist())
 
 
 def coded_classes(y: ArrayLike, n_rows: int, needs_order: bool = False) -> Coded:
-    column = target(y, n_rows)
+    column = _column(y, n_rows)
     if isinstance(dtype := getattr(y, "dtype", None), pd.CategoricalDtype) and dtype.ordered:
         classes = pd.Categorical(y).remove_unused_categories()
     else:
@@ -45,7 +46,7 @@ def coded_classes(y: ArrayLike, n_rows: int, needs_order: bool = False) -> Coded
 
 
 def numeric_target(y: ArrayLike, n_rows: int) -> np.ndarray:
-    column = target(y, n_rows)
+    column = _column(y, n_rows)
     try:
         return column.astype(float)
     except ValueError:
@@ -72,6 +73,13 @@ def coded_competing(y: ArrayLike, n_rows: int) -> Coded:
             "the event, 2 for a competing event or 0 for censoring."
         )
     return endings, ()
+
+
+def _column(y: ArrayLike, n_rows: int) -> np.ndarray:
+    # scikit-learn takes half a second to load, and a study, whose outcome is coded, needs none.
+    from diagnostat.tables.design.features import target
+
+    return target(y, n_rows)
 
 
 def _endings(y: ArrayLike, n_rows: int, has_competing: bool) -> np.ndarray | None:
