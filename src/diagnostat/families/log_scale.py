@@ -10,6 +10,7 @@ from diagnostat.families.outcome import LogScale
 LOG_RULES = ("auto", "always", "never")
 LEAST_SKEWNESS = 0.5  # the usual limit of "about symmetric"
 LEAST_GAIN = 0.1  # in log likelihood per row, for a scale that is harder to read
+_SHIFT_GAIN = 0.02  # the same, for the larger constant: about 0.03 in R²
 _CLEAR = 2.5  # standard errors
 _MOST_ROWS, _MOST_COLUMNS = 1000, 200  # that judge the scales, so that it takes milliseconds
 _PENALTIES = np.geomspace(1e-4, 100, 13)  # of the ridge, per row
@@ -50,26 +51,26 @@ def _skewness(y: np.ndarray) -> float:
 
 
 def log_scales(y: np.ndarray) -> list[LogScale]:
-    """The plain logarithm if no value is 0, and then one with a round constant added.
+    """The plain logarithm if no value is 0; and then with a small and a larger round constant.
 
-    The constant is as far below the positive values' lower quartile as their upper one is above
-    it, by ratio. So the zeros lie just under the other values, whatever the unit.
+    The larger is the positive values' lower quartile. The small one is as far below that as their
+    upper quartile is above it, by ratio, which puts the zeros just under the other values.
 
     >>> [each.shift for each in log_scales(np.array([0.0, 800, 1500, 2000, 4000, 9000]))]
-    [500.0]
+    [500.0, 1000.0]
     """
-    positive = y[y > 0] if y.any() else np.ones(1)
-    low, high = np.quantile(positive, [0.25, 0.75])
-    shift = _round_down(low * (low / high))
-    shifted = LogScale(shift if np.any(y % 1) else max(shift, 1.0), 0.0)
-    return [LogScale(0.0, _round_down(y.min())), shifted] if y.min() > 0 else [shifted]
+    low, high = np.quantile(y[y > 0] if y.any() else [1.0], [0.25, 0.75])
+    least = 0.0 if np.any(y % 1) else 1.0  # a count has the usual 1 added, or more
+    shifted = [LogScale(max(_round_down(each), least), 0.0) for each in (low * (low / high), low)]
+    return [LogScale(0.0, _round_down(y.min())), *shifted] if y.min() > 0 else shifted
 
 
 def chosen_scale(rule: str, values: np.ndarray, y: np.ndarray, name: str) -> LogScale | None:
     """The scale on which these rows are modelled, or None for the outcome's own.
 
     `rule` is the option `log_outcome`. The scales are compared as Box and Cox did, by the normal
-    likelihood of the outcome in its own units, here with a ridge's leave-one-out errors.
+    likelihood of the outcome in its own units, here with a ridge's leave-one-out errors. With zeros
+    that likelihood favours any smaller constant, so the two constants are compared by their R².
     """
     if rule == "never" or (rule == "auto" and not is_skewed(y)):
         return None
@@ -79,18 +80,19 @@ def chosen_scale(rule: str, values: np.ndarray, y: np.ndarray, name: str) -> Log
             name=name,
         )
     scales: list[LogScale | None] = [*[None] * (rule == "auto"), *log_scales(y)]
-    if len(scales) == 1:
-        return scales[0]
     rows = np.lexsort([np.nansum(values, axis=1), y])
     rows = rows[np.linspace(0, len(y) - 1, min(len(y), _MOST_ROWS)).round().astype(int)]
     targets = np.column_stack([to_scale(each, y[rows]) for each in scales])
-    stretch = np.where([each is None for each in scales], 0.0, targets.mean(axis=0))
-    with np.errstate(divide="ignore"):
-        fits = -np.log(_left_out_errors(_columns(values[rows]), targets)) / 2 - stretch
-    best = 0
-    for place in range(1, len(scales)):
+    if not np.ptp(targets, axis=0).all():
+        return scales[0]
+    errors = np.log(_left_out_errors(_columns(values[rows]), targets)) / 2
+    fits = -errors - np.where([each is None for each in scales], 0.0, targets.mean(axis=0))
+    best, small = 0, len(scales) - 2
+    for place in range(1, small + 1):
         best = place if fits[place] > fits[best] + LEAST_GAIN else best
-    return scales[best]
+    explained = np.log(targets.std(axis=0)) - errors
+    is_drowned = best == small and not y.all() and explained[-1] > explained[small] + _SHIFT_GAIN
+    return scales[-1 if is_drowned else best]
 
 
 def _round_down(value: float) -> float:
