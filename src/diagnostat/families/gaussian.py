@@ -8,7 +8,8 @@ import numpy as np
 from diagnostat.families.family import Family, Likelihood
 from diagnostat.families.known import GAUSSIAN
 from diagnostat.families.linear_likelihood import LinearLikelihood
-from diagnostat.families.prediction_limits import even_limits, limits
+from diagnostat.families.log_scale import has_uneven_errors
+from diagnostat.families.prediction_limits import even_limits, limits, varying_limits
 from diagnostat.validation.measures import Measure
 from diagnostat.validation.numeric import numeric_measures
 from diagnostat.validation.predictions import Predictions
@@ -67,8 +68,9 @@ class Gaussian(Family):
         return numeric_measures(replace(predictions, scores=scores, cutoffs=margins))
 
     def cutoffs(self, y: np.ndarray, scores: np.ndarray, decision: Decision) -> dict[str, float]:
-        """The prediction interval."""
-        return even_limits(y - scores)
+        """The prediction interval. A skewed outcome's errors grow with the prediction."""
+        is_uneven = has_uneven_errors(y, scores)
+        return varying_limits(None, y, scores) if is_uneven else even_limits(y - scores)
 
     def cutoffs_by_row(
         self, scores: np.ndarray, cutoffs: Mapping[str, float]
