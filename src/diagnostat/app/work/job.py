@@ -12,18 +12,20 @@ from diagnostat.app.processes import keep_temporary_files_in
 from diagnostat.app.runs import Run, Texts
 from diagnostat.errors import DataError, DataWarning, Match, Question
 from diagnostat.messages import Note
+from diagnostat.runtime.garbage import collect_seldom
 from diagnostat.runtime.progress import Tracker
 
 # In the order of need, and in small steps, since a run that arrives waits for the current one.
 _AHEAD = (
     *("pandas", "diagnostat.app.work.preview", "chardet", "scipy.special", "scipy.linalg"),
-    *("numba", "scipy.stats", "sklearn.base", "diagnostat.study.run", "matplotlib.figure"),
+    *("numba", "scipy.optimize", "diagnostat.study.run", "matplotlib.figure"),
     *("diagnostat.report.files", "docx", "diagnostat.report.render.word"),
 )
 _NEWS_EVERY = 0.2  # seconds
 
 
 def main(connection: Connection) -> None:
+    collect_seldom()
     ahead = list(_AHEAD)
     while True:
         while ahead and not connection.poll():
