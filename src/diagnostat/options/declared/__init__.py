@@ -7,6 +7,7 @@ from diagnostat.options.declared import (
     columns,
     exposure,
     labelling,
+    log_outcome,
     rows,
     running,
     study,
@@ -17,6 +18,7 @@ from diagnostat.options.option import Option
 OPTIONS = (
     *columns.OPTIONS,
     *study.OPTIONS,
+    *log_outcome.OPTIONS,
     *analyses.OPTIONS,
     *exposure.OPTIONS,
     *running.OPTIONS,
