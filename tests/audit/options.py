@@ -186,12 +186,20 @@ OPTIONS = {
     "where": switch(spoiling.criterion),
 }
 
+# Those that act on the table, or on the look of the report, and so suit every command.
+COMMON = {
+    name: OPTIONS[name]
+    for name in (
+        *("lang", "style", "labels", "rename", "seed", "names", "layout", "convert", "valid"),
+        *("fill", "missing", "recode", "censored", "text", "derive", "where"),
+    )
+}
+
 # The quick set has these values as seldom as it can, and later seeds draw them less often.
 COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("probe", "files")}
 
-# Keywords of a study that no value above gives, each with the reason.
+# Keywords that no value above gives, each with the reason.
 EXCUSED = {
-    "file": "It is the command's argument.",
     "accept": "It only silences a question, and a case that raises one fails.",
     "not_missing": "It acts on the file's text before any other option, as `missing` does.",
     "header_row": "It acts on the file's layout before any other option, as `sheet` does.",

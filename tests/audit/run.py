@@ -1,49 +1,27 @@
-"""One case: its files are written, its study is run, and what that wrote is read back."""
+"""One case of a study: it is run, and what it wrote is read back."""
 
 import json
 import zipfile
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from audit.cases import draw
+from audit.case import READING, Case, questions, read_csv, read_json
+from audit.cases import Cases
 from audit.commands import diagnostat
-from audit.options import OPTIONS, Limited
-from audit.reading import Manuscript
-from audit.ward import CLASSES, PRIVATE_FOLDER, PRIVATE_TEXT, is_analysed, simulate
+from audit.options import COSTLY, OPTIONS
+from audit.ward import CLASSES, PRIVATE_TEXT, is_analysed
 
 from diagnostat.errors import DataError
 from diagnostat.tables.answers import merge_options
 
-READING = ("sheet", "encoding", "separator", "decimal")
 
+class Run(Case):
+    command, cases = "study", Cases(OPTIONS, COSTLY)
+    excused = ()
 
-class Run:
-    def __init__(self, seed, root):
-        self.seed, self.case, self.folder = seed, draw(seed), root / PRIVATE_FOLDER
-        self.family, self.out = self.case["family"], self.folder / "results"
-        self.ward = ward = simulate(
-            np.random.default_rng(seed), self.family, self.case["patients"] != "single"
-        )
-        given = [{"outcome": "{outcome}"}]
-        for option, label in self.case.items():
-            value = OPTIONS[option][label]
-            value = value.value if isinstance(value, Limited) else value
-            given.append(value(ward) if callable(value) else value)
-        self.keywords = merge_options(*({k: self.named(v) for k, v in g.items()} for g in given))
-        self.truth = ward.truth[ward.in_file].reset_index(drop=True)
-        self.cells = ward.cells[ward.in_file].reset_index(drop=True)
-
-    def named(self, value):
-        if isinstance(value, list):
-            return [self.named(each) for each in value]
-        names = self.ward.names | {"folder": self.folder.as_posix()}
-        return value.format(**names) if isinstance(value, str) else value
-
-    def study(self):
+    def write_files(self):
+        super().write_files()
         ward = self.ward
-        self.folder.mkdir()
-        self.file = ward.write(self.cells, self.folder / "patients")
         if ward.has_second_file:
             apart, stem = ward.cells[ward.part == "apart"], self.folder / "elsewhere"
             ward.write(apart, stem, "csv")
@@ -51,51 +29,17 @@ class Run:
                 ward.write(apart.assign(age=12 * apart["age"]), stem, "sheets")
         groups = self.named("column,group\n{smoker},tobacco\n{creat},blood\n{albumin},blood\n")
         (self.folder / "groups.csv").write_text(groups, encoding="utf-8")
-        rows = [f"{{{column}}},,{name}," for column, name in ward.labels.items()]
-        sheet = "\n".join(["column,level,name,order", *rows, "{lesion},sunken,,1"])
-        (self.folder / "names.csv").write_text(self.named(sheet), encoding="utf-8")
-        self.printed = self._answering()
+
+    def start(self):
+        super().start()
         # A label that only the random validation set has is blank there, and `predict` says to
         # leave it blank.
         if (unseen := (self.cells["lesion"] == PRIVATE_TEXT) & ~self.development).any():
             self.cells.loc[unseen, "lesion"] = np.nan
-            self.file = ward.write(self.cells, self.folder / "mended")
-
-    def _answering(self):
-        """The table's questions come first, and then its cohort's."""
-        in_full = self.case["probe"] == "files"
-        for _ in range(2):
-            try:
-                return self.again(self.file, self.out, in_full=in_full)
-            except DataError as error:
-                self.keywords = merge_options(self.keywords, *map(self._answer, _questions(error)))
-        return self.again(self.file, self.out, in_full=in_full)
-
-    def _answer(self, question):
-        """The planted text deserves a question, and so does whether another file is converted."""
-        offered = self._blanking(question)
-        if not offered and self.ward.has_second_file:
-            offered = self._conversions(question)
-        assert offered, f"a needless question, or no right choice: {question.to_dict()}"
-        return offered[self.seed % len(offered)]
-
-    def _blanking(self, question):
-        """The choices that read the planted text as a blank, unless that was said already."""
-        if PRIVATE_TEXT[:10] not in question.message or "numeric" in self.keywords:
-            return []
-        choices = (choice.options for choice in question.choices)
-        return [c for c in choices if "numeric" in c or PRIVATE_TEXT in str(c.get("missing"))]
-
-    def _conversions(self, question):
-        """The choices that convert a column as the study's own table was."""
-        rules = self.keywords.get("convert", ())
-        return [
-            c.options for c in question.choices if any(f"{r}'" in str(c.options) for r in rules)
-        ]
+            self.file = self.ward.write(self.cells, self.folder / "mended")
 
     def again(self, file, out, **changes):
-        keywords = {k: v for k, v in (self.keywords | changes).items() if v is not None}
-        return diagnostat("study", file, out=out, jobs=1, **keywords)
+        return super().again(file, out, jobs=1, **changes)
 
     @property
     def reading(self):
@@ -106,7 +50,7 @@ class Run:
         try:
             return diagnostat(command, saved, file, **keywords)
         except DataError as error:
-            for question in _questions(error):
+            for question in questions(error):
                 offered = self._conversions(question)
                 if not offered and "where" in self.keywords:
                     offered = self._blanking(question)
@@ -141,10 +85,6 @@ class Run:
         return read_csv(self.out / "held_out.csv")
 
     @cached_property
-    def report(self):
-        return Manuscript(self.out / "report.html")
-
-    @cached_property
     def saved(self):
         with zipfile.ZipFile(self.out / "model.zip") as archive:
             return json.loads(archive.read("model.json"))
@@ -170,17 +110,3 @@ class Run:
             listed = read_csv(self.out / "cohorts.csv")["cohort"]
             found["validation"] = None, self.truth, (listed == "validation").to_numpy()
         return found
-
-
-def _questions(error):
-    if not error.questions:
-        raise error
-    return error.questions
-
-
-def read_csv(path):
-    return pd.read_csv(path, engine="pyarrow")  # which rounds correctly
-
-
-def read_json(path):
-    return json.loads(path.read_text(encoding="utf-8"))

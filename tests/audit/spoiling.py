@@ -189,3 +189,25 @@ def authors_names(ward):
     """`Run` writes the sheet. It also makes another level the reference."""
     ward.labels = {"albumin": "Serum albumin <fasting>", "smoker": "Ever smoked"}
     return {"labels": "{folder}/names.csv"}
+
+
+def weighted(ward):
+    """Whole numbers, so that a reference can repeat the rows instead."""
+    ward.add("weight", ward.by_patient([1, 2, 3]))
+    return {"weights": "{weight}"}
+
+
+def surveyed(ward):
+    ward.add("cluster", ward.by_patient(range(1, 13)))
+    return weighted(ward) | {"psu": "{cluster}", "survey_strata": sites(ward)["split_by"]}
+
+
+def stratified(ward):
+    return {"strata": sites(ward)["split_by"]}
+
+
+def late_entry(ward):
+    """No entry is at the time of an event, where packages differ."""
+    share = ward.rng.uniform(0, 0.6, len(ward.truth))
+    ward.add("entered", np.floor(ward.truth["months"] * share) + 0.25)
+    return {"entry": "{entered}"}

@@ -1,53 +1,55 @@
-"""The audit leaves out no option, and its quick set no pair of them."""
+"""The audit leaves out no option, and its quick sets no pair of them."""
 
-from dataclasses import fields
 from itertools import combinations, product
-from pathlib import Path
 
-from audit.auditing import PROBES
-from audit.cases import draw, needs, quick_set
-from audit.options import EXCUSED, OPTIONS
-from audit.quick import PARTS
-from audit.run import Run
+import pytest
+from audit.auditing import AUDITS
+from audit.options import EXCUSED
 
-from diagnostat.study.plan import Plan
-from diagnostat.tables.answers import KEYWORDS, READING
+from diagnostat.options.declared import options_of
+from diagnostat.options.option import Topic
+
+pytestmark = pytest.mark.parametrize("command", AUDITS)
 
 
-def is_valid(case):
+def is_valid(cases, case):
     """Whether these labels, of some or all of the options, can go together."""
-    wanted = [each for option, label in case.items() for each in needs(option, label).items()]
+    wanted = [each for pair in case.items() for each in cases.needs(*pair).items()]
     return all(case[other] in allowed for other, allowed in wanted if other in case)
 
 
-def test_every_option_of_a_study_is_audited_or_excused(tmp_path):
-    declared = {each.name for each in fields(Plan)} - {"reading", "answers"}
-    declared |= {*KEYWORDS, *READING}
-    given = {key for seed in range(len(quick_set())) for key in Run(seed, tmp_path).keywords}
-    assert declared - given == set(EXCUSED)
+def test_every_option_is_audited_or_excused(command, tmp_path):
+    case = AUDITS[command].case
+    declared = {k for k, each in options_of(command).items() if each.topic != Topic.COMMAND}
+    seeds = range(len(case.cases.quick_set))
+    given = {key for seed in seeds for key in case(seed, tmp_path).keywords}
+    assert declared - given == {*EXCUSED, *case.excused}
 
 
-def test_the_quick_set_has_every_valid_pair_of_values():
+def test_the_quick_set_has_every_valid_pair_of_values(command):
+    cases = AUDITS[command].case.cases
+    options = cases.options
     limiting = {
-        other for name in OPTIONS for label in OPTIONS[name] for other in needs(name, label)
+        other for name in options for label in options[name] for other in cases.needs(name, label)
     }
-    settings = [
-        dict(zip(limiting, labels, strict=True)) for labels in product(*map(OPTIONS.get, limiting))
-    ]
-    settings = list(filter(is_valid, settings))
-    for one, two in combinations(OPTIONS, 2):
-        covered = {(case[one], case[two]) for case in quick_set()}
-        for pair in set(product(OPTIONS[one], OPTIONS[two])) - covered:
+    settings = [{}]
+    for name in limiting:
+        longer = (each | {name: label} for each in settings for label in options[name])
+        settings = [each for each in longer if is_valid(cases, each)]
+    for one, two in combinations(options, 2):
+        covered = {(case[one], case[two]) for case in cases.quick_set}
+        for pair in set(product(options[one], options[two])) - covered:
             labels = dict(zip((one, two), pair, strict=True))
-            assert not any(is_valid(each | labels) for each in settings), labels
+            assert not any(is_valid(cases, each | labels) for each in settings), labels
 
 
-def test_every_drawn_case_is_valid_and_a_seed_repeats_it():
-    for seed in range(len(quick_set()) + 50):
-        assert is_valid(draw(seed)) and draw(seed).keys() == OPTIONS.keys()
-        assert draw(seed) == draw(seed)
+def test_every_drawn_case_is_valid_and_a_seed_repeats_it(command):
+    cases = AUDITS[command].case.cases
+    for seed in range(len(cases.quick_set) + 50):
+        case = cases.draw(seed)
+        assert is_valid(cases, case) and case.keys() == cases.options.keys()
+        assert case == cases.draw(seed)
 
 
-def test_every_probe_and_every_part_is_run():
-    assert PROBES.keys() == OPTIONS["probe"].keys()
-    assert len(list(Path(__file__).parent.glob("test_quick_*.py"))) == PARTS
+def test_every_probe_is_run(command):
+    assert AUDITS[command].probes.keys() == AUDITS[command].case.cases.options["probe"].keys()

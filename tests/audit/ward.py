@@ -23,7 +23,7 @@ CHINESE = {
         "months": "随访时间",
     },
     **{"site": "中心", "source": "来源", "year": "年份", "rival": "旧评分", "part": "分组"},
-    "ratio": "比值",
+    **{"ratio": "比值", "weight": "权重", "cluster": "抽样单位", "entered": "入组时间"},
 }
 _PARTS = {"study": 120, "apart": 60, "later": 90}  # patients
 

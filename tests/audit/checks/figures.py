@@ -1,8 +1,8 @@
 """Every figure in results.json follows from the written predictions and the patients' truth."""
 
 import numpy as np
+from audit.case import read_csv
 from audit.measures import assert_figures, calibration_slope, headline, measure
-from audit.run import read_csv
 from audit.ward import HORIZON, is_analysed
 from scipy.special import logit
 

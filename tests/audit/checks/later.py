@@ -1,10 +1,10 @@
 """The saved model is validated on a cohort of the study, and updated for new patients."""
 
 import numpy as np
+from audit.case import read_json
 from audit.checks.figures import cohort_prevalence
 from audit.checks.privacy import assert_keeps_secrets
 from audit.measures import assert_figures, baseline_hazard, measure
-from audit.run import read_json
 from audit.ward import CLASSES, is_analysed
 
 _SURE = 1 - 1e-9  # a risk beyond this has lost its hazard to rounding

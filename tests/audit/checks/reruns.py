@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from audit.case import read_csv, read_json
 from audit.commands import diagnostat
-from audit.run import read_csv, read_json
 from audit.ward import PRIVATE_TEXT
 
 # Risks are shown to 0.1 of a point, and limits to two digits. These allow a last digit or so.

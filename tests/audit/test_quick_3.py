@@ -1,3 +1,0 @@
-from audit.quick import part
-
-test_a_combination_of_options = part(3)
