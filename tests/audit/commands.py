@@ -19,6 +19,7 @@ from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.writing import write_report
 
 _READ_FIGURES = ("flow", "roc")
+_WRITERS = ("files", "analyses.regression", "analyses.markers")
 
 
 @cache
@@ -32,8 +33,8 @@ def diagnostat(*arguments, in_full=False, **keywords):
     with ExitStack() as stack, warnings.catch_warnings(action="ignore"):
         printed = stack.enter_context(redirect_stdout(io.StringIO()))
         stack.enter_context(redirect_stderr(io.StringIO()))
-        if not in_full:
-            stack.enter_context(patch("diagnostat.report.files.write_report", _write_lightly))
+        for module in () if in_full else _WRITERS:
+            stack.enter_context(patch(f"diagnostat.report.{module}.write_report", _write_lightly))
         copy_context().run(_command(), words, "diagnostat", standalone_mode=False)
     return printed.getvalue()
 
