@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from diagnostat import DataError
 from diagnostat.imbalance import neighbours
+from diagnostat.imbalance.kernels.scan import Vote
 from diagnostat.imbalance.metric import Metric, fit_metric
 from diagnostat.imbalance.neighbours import nearest_neighbours
 
@@ -118,3 +119,29 @@ def test_more_neighbours_than_rows_is_refused():
 def test_unmeasurable_column_is_refused(cells):
     with pytest.raises(DataError, match="Predictor number 2"):
         fit_metric(np.column_stack([[1.0, 2.0, 3.0], cells]), np.zeros(2, bool))
+
+
+@pytest.mark.parametrize(("k", "tolerated"), [(3, 1), (3, 0), (4, 2), (70, 35)])
+@pytest.mark.parametrize("shape", ["normal", "ties", "duplicates"])
+def test_ending_a_wide_search_early_changes_no_vote(shape, k, tolerated):
+    random = np.random.default_rng([k, tolerated])
+    classes = random.choice(3, 1_500, p=[0.3, 0.68, 0.02])
+    cells, metric = SHAPES[shape](random, (1_500, 60)), euclidean(60)
+    assert neighbours._defeats_a_tree(cells[:48])
+    whole, early = (
+        nearest_neighbours(cells, k, metric, vote=vote).rows
+        for vote in (None, Vote(classes, tolerated))
+    )
+    outvoted = (classes[whole] != classes[:, None]).sum(axis=1) > tolerated
+    assert_array_equal((classes[early] != classes[:, None]).sum(axis=1) > tolerated, outvoted)
+    assert_array_equal(early[outvoted], whole[outvoted])
+    assert 0 < outvoted.mean() < 1
+
+
+@pytest.mark.parametrize("n_columns", [14, 60])
+def test_a_scan_of_many_leaves_with_far_rows_is_exact(n_columns, monkeypatch):
+    monkeypatch.setattr(neighbours, "_defeats_a_tree", lambda _: True)
+    random = np.random.default_rng(n_columns)
+    cells = random.normal(size=(4_500, n_columns))
+    cells[:40] += 10.0 ** random.integers(1, 9, size=(40, 1))
+    assert_exact(cells, 5, euclidean(n_columns), np.arange(100))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.imbalance.kernels.columns import add_spreads, weigh
 
 _MAX_DUMMIES = 16
 _GLANCE = 32  # rows that settle, for most columns, that they have more than two values
 _ROTATE_FROM = 2_000  # rows; below this the rotation costs more than it saves
 _SAMPLE = 2_048  # rows that place the centre and the axes, which affect only speed
-_CHUNK = 30_000  # cells converted at a time, so that they stay in the cache
-_FAR = 1e15  # float32 can still square this
+_CHUNK = 30_000  # cells rotated at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,10 @@ class Metric:
 def fit_metric(cells: np.ndarray, categorical: np.ndarray) -> Metric:
     """Measure numbers in standard deviations. A column with two values is a category too."""
     categorical = categorical | _at_most_two_values(cells)
+    extent, mean, squares = np.zeros((3, cells.shape[1]))
+    add_spreads(np.ascontiguousarray(cells, dtype=np.float64), extent, mean, squares)
     with np.errstate(all="ignore"):
-        shifted = cells - cells[0]
-        extent = np.einsum(
-            "ij->j", np.abs(shifted, out=shifted)
-        )  # einsum is fast down narrow tables
-        np.subtract(cells, cells[0], out=shifted)
-        shifted /= extent  # so that squares neither overflow nor vanish
-        shifted -= np.einsum("ij->j", shifted) / len(cells)
-        variances = np.einsum("ij,ij->j", shifted, shifted) / len(cells)
-        weights = np.where(categorical, 0.0, 1.0 / (np.sqrt(variances) * extent))
+        weights = np.where(categorical, 0.0, 1.0 / (np.sqrt(squares / len(cells)) * extent))
     usable = np.isfinite(extent) & np.isfinite(weights)
     if not usable.all():
         raise DataError(
@@ -69,20 +63,20 @@ def _principal_axes(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Centre, weight and rotate, so that boxes fit closely around correlated columns."""
     n_rows, n_columns = numbers.shape
     middle = np.sort(numbers[:: n_rows // 32 + 1], axis=0)
+    centre, numbers = middle[len(middle) // 2].copy(), np.ascontiguousarray(numbers)
+    if n_rows < max(_ROTATE_FROM, 40 * n_columns) or n_columns < 2:
+        weigh(numbers, centre, weights, points := np.empty(numbers.shape, np.float32))
+        return points
 
     def weighted(part: np.ndarray) -> np.ndarray:
-        part = part - middle[len(middle) // 2]
-        part *= weights
-        return part.clip(-_FAR, _FAR, out=part)
+        weigh(part, centre, weights, out := np.empty(part.shape))
+        return out
 
-    axes = None
-    if n_rows >= max(_ROTATE_FROM, 40 * n_columns) and n_columns > 1:
-        sample = weighted(numbers[:: n_rows // _SAMPLE + 1])
-        axes = np.linalg.eigh(np.cov(sample, rowvar=False))[1]
-    points, size = np.empty(numbers.shape, np.float32), _CHUNK // (n_columns + 1) + 1
+    sample = weighted(numbers[:: n_rows // _SAMPLE + 1].copy())
+    axes = np.linalg.eigh(np.cov(sample, rowvar=False))[1]
+    points, size = np.empty(numbers.shape, np.float32), _CHUNK // n_columns + 1
     for start in range(0, n_rows, size):
-        part = weighted(numbers[start : start + size])
-        points[start : start + size] = part if axes is None else part @ axes
+        points[start : start + size] = weighted(numbers[start : start + size]) @ axes
     return points
 
 

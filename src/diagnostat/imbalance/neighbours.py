@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from diagnostat.errors import DataError
-from diagnostat.imbalance.kernels.scan import rounded, scan
-from diagnostat.imbalance.kernels.search import BATCH, Exact, search
+from diagnostat.imbalance.kernels.rounding import rounded
+from diagnostat.imbalance.kernels.scan import Vote, scan
+from diagnostat.imbalance.kernels.search import BATCH, ROUNDING, Exact, search
 from diagnostat.imbalance.kernels.tree import build_tree
 from diagnostat.imbalance.metric import Metric
 from diagnostat.runtime.progress import Progress
@@ -34,6 +35,7 @@ def nearest_neighbours(
     metric: Metric,
     *,
     queries: np.ndarray | None = None,
+    vote: Vote | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -41,7 +43,8 @@ def nearest_neighbours(
     """The `k` nearest other rows of each row that `queries` lists (by default, of every row).
 
     `cells` must be finite. Equally near rows are drawn by lot from `seed`: taking the first
-    would favour whichever class the table lists first.
+    would favour whichever class the table lists first. With a `vote`, a row that is not outvoted
+    may get farther neighbours, which do not outvote it either.
     """
     n_rows = len(cells)
     if not 0 < k < n_rows:
@@ -51,20 +54,26 @@ def nearest_neighbours(
     with single_threaded_blas():
         points = metric.embed(cells)
         if scanned := _defeats_a_tree(points[order[:_GLANCE]]):
-            order = np.arange(n_rows)
-            find = partial(scan, rounded(points), order)
+            classes, tolerated = vote or Vote(np.zeros(n_rows, np.intp), -1)
+            order = classes.argsort(kind="stable")
+            find = partial(scan, rounded(points, order), Vote(classes[order], tolerated))
         else:
-            find = partial(search, build_tree(points, order))  # which sorts `order`
+            tree = build_tree(points, order)  # which sorts `order`
+            find = partial(search, tree, rounded(points, order))
             cells = cells.take(order, axis=0)
-    rows = Exact(cells, metric.weights, metric.categorical, int(seed))
+    inflation = 1.0 + (points.shape[1] + 16) * ROUNDING
+    rows = Exact(
+        cells, order, not scanned, metric.weights, metric.categorical, inflation, int(seed)
+    )
     positions = _inverse(order)[slice(None) if queries is None else queries]
     by_position = positions.argsort()  # queries near each other visit the same leaves
 
-    threads = thread_count(n_jobs)
-    if len(positions) * cells.size < _THREADS_FROM * (_SCAN_SPEED if scanned else 1):
+    threads, speed = thread_count(n_jobs), _SCAN_SPEED if scanned else 1
+    if len(positions) * cells.size < _THREADS_FROM * speed:
         threads, size = 1, n_rows
     else:
-        size = min(int(_WORK_PER_TASK / cells.size), len(positions) // (_MIN_TASKS * threads))
+        share = speed * len(positions) // (_MIN_TASKS * threads)
+        size = min(int(_WORK_PER_TASK / cells.size), share)
         size = max(size // BATCH, 1) * BATCH
     tasks = np.split(positions[by_position], range(size, len(positions), size))
     answers = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from diagnostat.errors import DataError, listing, require_choice
+from diagnostat.imbalance.kernels.scan import Vote
 from diagnostat.imbalance.metric import Metric, fit_metric
 from diagnostat.imbalance.neighbours import nearest_neighbours
 from diagnostat.messages import Note
@@ -197,11 +198,19 @@ def enn(
     cleaned = np.zeros(len(rows.labels), bool)
     cleaned[list(classes)] = True
     judged = np.flatnonzero(cleaned[rows.y])
+    vote = Vote(rows.y, 0 if unanimous else k // 2)
     neighbours = nearest_neighbours(
-        rows.cells, k, rows.metric, queries=judged, seed=seed, n_jobs=n_jobs, progress=progress
+        rows.cells,
+        k,
+        rows.metric,
+        queries=judged,
+        vote=vote,
+        seed=seed,
+        n_jobs=n_jobs,
+        progress=progress,
     )
     against = (rows.y[neighbours.rows.T] != rows.y[judged]).sum(axis=0)
-    kept = np.delete(np.arange(n_rows), judged[against > (0 if unanimous else k / 2)])
+    kept = np.delete(np.arange(n_rows), judged[against > vote.tolerated])
     notes += _check_remainder(rows.labels, _count(rows.y, rows.labels), rows.y.take(kept))
     arrays = (rows.cells, rows.y, rows.source, rows.partner)
     left = arrays if len(kept) == n_rows else (array.take(kept, axis=0) for array in arrays)

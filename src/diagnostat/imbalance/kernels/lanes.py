@@ -65,6 +65,18 @@ def load(builder: ir.IRBuilder, address: ir.Value, row: ir.Value) -> ir.Value:
     return builder.load(_at(builder, address, _VECTOR, row), align=4)
 
 
+@_operation(types.void, _ADDRESS, types.int64, _LANES)
+def store(builder: ir.IRBuilder, address: ir.Value, row: ir.Value, values: ir.Value) -> None:
+    builder.store(values, _at(builder, address, _VECTOR, row), align=4)
+
+
+@_operation(_LANES, _LANES, _LANES, _LANES)
+def shortfall(builder: ir.IRBuilder, total: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    """`max(total - a * b, 0)`."""
+    left, zero = builder.fsub(total, builder.fmul(a, b)), _VECTOR(None)
+    return builder.select(builder.fcmp_ordered(">", left, zero), left, zero)
+
+
 @_operation(_LANES, types.float32)
 def spread(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
     """One number in every lane."""
@@ -97,49 +109,93 @@ def first_lane(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     return builder.cttz(mask, ir.IntType(1)(1))
 
 
+def _minimum(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    """Floats that are not negative sort as their bits do."""
+    minimum = builder.module.declare_intrinsic(
+        f"llvm.vector.reduce.umin.v{WIDTH}i32", fnty=ir.FunctionType(_INT32, [_INTEGERS])
+    )
+    return builder.call(minimum, [bits])
+
+
+@_operation(types.float32, _LANES)
+def least(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
+    """Of values that are not negative."""
+    return builder.bitcast(_minimum(builder, builder.bitcast(values, _INTEGERS)), ir.FloatType())
+
+
 @_operation(types.int64, _LANES, types.uint64)
 def least_lane(builder: ir.IRBuilder, values: ir.Value, mask: ir.Value) -> ir.Value:
     """The lane of a non-zero mask whose value (not negative) is least, to about five digits."""
-    # Such floats sort as their bits do. The lowest bits make way for the lane's number.
+    # The lowest bits make way for the lane's number.
     bits = builder.and_(builder.bitcast(values, _INTEGERS), _INTEGERS([-WIDTH] * WIDTH))
     keys = builder.or_(bits, _INTEGERS(list(range(WIDTH))))
     chosen = builder.bitcast(mask, ir.VectorType(ir.IntType(1), WIDTH))
     keys = builder.select(chosen, keys, _INTEGERS([-1] * WIDTH))
-    minimum = builder.module.declare_intrinsic(
-        f"llvm.vector.reduce.umin.v{WIDTH}i32", fnty=ir.FunctionType(_INT32, [_INTEGERS])
-    )
-    return builder.zext(builder.and_(builder.call(minimum, [keys]), _INT32(WIDTH - 1)), _INT64)
+    return builder.zext(builder.and_(_minimum(builder, keys), _INT32(WIDTH - 1)), _INT64)
 
 
-@_operation(types.void, _ADDRESS, _ADDRESS, types.int64, _ADDRESS)
-def pair_products(
-    builder: ir.IRBuilder, strip: ir.Value, queries: ir.Value, n_pairs: ir.Value, out: ir.Value
-) -> None:
-    """Multiply pairs of int16: `queries` (QUERIES, n_pairs) by `strip` (n_pairs, STRIP).
+def _scores(
+    builder: ir.IRBuilder,
+    strips: ir.Value,
+    queries: ir.Value,
+    n_pairs: ir.Value,
+    tile: list[tuple[int, int]],
+) -> list[ir.Value]:
+    """STRIP scores for each strip and query that `tile` lists, summed side by side.
 
-    The products begin the rows of the float32 `out` (QUERIES, WIDTH).
+    See rounding.py for the strips. A query is `n_pairs` pairs of int16.
     """
     sums, halves = ir.VectorType(_INT32, STRIP), ir.VectorType(ir.IntType(16), 2 * STRIP)
-    wide, floats = ir.VectorType(_INT32, 2 * STRIP), ir.VectorType(ir.FloatType(), STRIP)
+    wide = ir.VectorType(_INT32, 2 * STRIP)
+    firsts = [
+        _at(builder, strips, sums, builder.mul(builder.add(n_pairs, _INT64(1)), _INT64(strip)))
+        for strip, _ in tile
+    ]
+    starts = [_INT64(0), *(builder.load(first, align=4) for first in firsts)]
     before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
     builder.branch(loop)
     builder.position_at_end(loop)
-    pair, *totals = carried = [builder.phi(kind) for kind in (_INT64, *[sums] * QUERIES)]
-    values = builder.sext(builder.load(_at(builder, strip, halves, pair), align=4), wide)
+    pair, *totals = carried = [builder.phi(start.type) for start in starts]
     updated = [builder.add(pair, _INT64(1))]
-    for query, total in enumerate(totals):
+    for (_, query), first, total in zip(tile, firsts, totals, strict=True):
         place = builder.add(builder.mul(n_pairs, _INT64(query)), pair)
         own = _repeated(builder, builder.load(_at(builder, queries, _INT32, place)), STRIP)
-        terms = builder.mul(values, builder.sext(builder.bitcast(own, halves), wide))
+        values = builder.load(builder.gep(first, updated[:1]), align=4)
+        terms = builder.mul(
+            *(builder.sext(builder.bitcast(v, halves), wide) for v in (values, own))
+        )
         even, odd = (
             builder.shuffle_vector(terms, terms, sums(list(range(k, 2 * STRIP, 2)))) for k in (0, 1)
         )
         updated.append(builder.add(total, builder.add(even, odd)))
-    for variable, value in zip(carried, updated, strict=True):
-        variable.add_incoming(variable.type(None), before)
+    for variable, start, value in zip(carried, starts, updated, strict=True):
+        variable.add_incoming(start, before)
         variable.add_incoming(value, loop)
     builder.cbranch(builder.icmp_signed("<", updated[0], n_pairs), loop, after)
     builder.position_at_end(after)
-    for query, total in enumerate(updated[1:]):
+    return updated[1:]
+
+
+@_operation(types.boolean, _ADDRESS, _ADDRESS, types.int64, types.int32)
+def leaf_reaches(
+    builder: ir.IRBuilder, strips: ir.Value, query: ir.Value, n_pairs: ir.Value, score: ir.Value
+) -> ir.Value:
+    """Whether any row in the strips of a leaf has at least this score."""
+    tile = [(strip, 0) for strip in range(WIDTH // STRIP)]
+    best, *others = _scores(builder, strips, query, n_pairs, tile)
+    for other in others:
+        best = builder.select(builder.icmp_signed(">", other, best), other, best)
+    reached = builder.icmp_signed(">=", best, _repeated(builder, score, STRIP))
+    mask = builder.bitcast(reached, ir.IntType(STRIP))
+    return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+
+@_operation(types.void, _ADDRESS, _ADDRESS, types.int64, _ADDRESS)
+def strip_scores(
+    builder: ir.IRBuilder, strip: ir.Value, queries: ir.Value, n_pairs: ir.Value, out: ir.Value
+) -> None:
+    """A strip's scores for QUERIES queries. They begin the rows of `out` (QUERIES, WIDTH)."""
+    floats, tile = ir.VectorType(ir.FloatType(), STRIP), [(0, query) for query in range(QUERIES)]
+    for query, scores in enumerate(_scores(builder, strip, queries, n_pairs, tile)):
         place = _at(builder, out, floats, _INT64(query * WIDTH // STRIP))
-        builder.store(builder.sitofp(total, floats), place, align=4)
+        builder.store(builder.sitofp(scores, floats), place, align=4)

@@ -1,7 +1,6 @@
-"""Screen every row for every query, where no tree would help, by products of 16-bit integers.
+"""Screen every row for every query, where no tree would help, by products of rounded points.
 
-A processor multiplies twice as many of those at once as of float32. The distances found from them
-are lowered by more than rounding can add, and what passes is confirmed as in `search`.
+What passes is confirmed as in `search`.
 """
 
 from typing import NamedTuple
@@ -9,81 +8,101 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostat.imbalance.kernels import lanes
-from diagnostat.imbalance.kernels.lanes import QUERIES, STRIP, WIDTH
+from diagnostat.imbalance.kernels.lanes import QUERIES, STRIP, WIDTH, at_most, spread
+from diagnostat.imbalance.kernels.rounding import Rounded, copy_pairs
 from diagnostat.imbalance.kernels.search import (
-    ROUNDING,
     UNDERFLOW,
-    Batch,
+    Best,
     Exact,
-    batches,
     confirm,
     inner_kernel,
     unsearched,
 )
-from diagnostat.runtime.jit import VECTORISE
+from diagnostat.imbalance.kernels.tree import aligned
 
-_LENGTH = 32_000  # of each rounded point, so that no sum of products overflows 32 bits
-_NEGLIGIBLE = 1e-35  # a squared norm
-
-
-class Rounded(NamedTuple):
-    """Points as whole numbers. Each int32 holds two axes. NaN norms pad the last leaf."""
-
-    pairs: np.ndarray  # (n_rows, n_pairs)
-    strips: np.ndarray  # (n_rows / STRIP, n_pairs, STRIP): the same
-    units: np.ndarray  # (n_rows,), float32: what 1 stands for in each point
-    norms: np.ndarray  # (n_rows,), float32: squared, and lowered
+_GROUP = 8 * QUERIES  # queries whose distances to WIDTH leaves stay in the cache
+_STAGES = 2 * 3 ** np.arange(12)  # leaves of a query's own class, after which its vote is counted
 
 
-def rounded(points: np.ndarray) -> Rounded:
-    """Overwrites the float32 `points`."""
-    n_rows, n_axes = points.shape
-    squares = np.einsum("ij,ij->i", points, points)
-    lengths = np.sqrt(np.maximum(squares, _NEGLIGIBLE)) / _LENGTH
-    points /= lengths[:, None]
-    whole = np.zeros((-(-n_rows // WIDTH) * WIDTH, n_axes + n_axes % 2), np.int16)
-    whole[:n_rows, :n_axes] = np.rint(points, out=points)
-    units, norms = np.full((2, len(whole)), np.nan, np.float32)
-    slack = 1.5 * np.sqrt(n_axes) / _LENGTH + 2 * (n_axes + 16) * ROUNDING
-    units[:n_rows], norms[:n_rows] = lengths, squares * (1 - slack)
-    pairs = whole.view(np.int32)
-    strips = pairs.reshape(-1, STRIP, pairs.shape[1]).transpose(0, 2, 1).copy()
-    return Rounded(pairs, strips, units, norms)
+class Vote(NamedTuple):
+    classes: np.ndarray  # (n_rows,)
+    tolerated: int  # neighbours of other classes that do not yet outvote a row
+
+
+class _Scratch(NamedTuple):
+    pairs: np.ndarray  # (_GROUP, n_pairs): the queries
+    gaps: np.ndarray  # (WIDTH leaves, _GROUP, WIDTH)
+    least: np.ndarray  # (_GROUP, WIDTH leaves): of `gaps`
 
 
 def scan(
-    table: Rounded, order: np.ndarray, rows: Exact, queries: np.ndarray, k: int
+    table: Rounded, vote: Vote, rows: Exact, queries: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each query's `k` nearest other rows, and their squared distances."""
-    whole = unsearched(queries, k, 0)
-    for batch in batches(whole):
-        batch.limits[:] = np.inf
-        batch.margins[: len(batch.queries)] = 3 * ROUNDING * np.sqrt(table.norms[batch.queries])
-        own = table.pairs[np.resize(batch.queries, -(-len(batch.queries) // QUERIES) * QUERIES)]
-        _scan_batch(table, order, rows, batch, own, np.empty((len(own), WIDTH), np.float32))
-    return whole.found, whole.squared
+    """Each query's `k` nearest other rows, and their squared distances. Classes must be sorted.
+
+    A query meets its own class last. Those rows can only displace votes against it, so its search
+    ends as soon as such votes are few enough.
+    """
+    best, leaves = unsearched(queries, k), np.arange(len(table.strips) * STRIP // WIDTH)
+    best.margins[:] = table.unit * (table.error + 0.1)  # the rest is for float32's rounding
+    scratch = _Scratch(
+        np.zeros((_GROUP, table.strips.shape[1] - 1), np.int32),
+        aligned(min(len(leaves), WIDTH), _GROUP),
+        aligned(1, _GROUP)[0],
+    )
+    for code in np.unique(vote.classes[queries]):
+        first, stop = np.searchsorted(vote.classes, [code, code + 1])
+        own = leaves[-(-first // WIDTH) : stop // WIDTH]
+        n_others, waiting = len(leaves) - len(own), np.flatnonzero(vote.classes[queries] == code)
+        cuts = n_others + _STAGES[len(own) > _STAGES] if vote.tolerated >= 0 else []
+        for stage in np.split(np.concatenate([np.delete(leaves, own), own]), cuts):
+            _scan_leaves(table, rows, best, waiting, stage, scratch)
+            against = (vote.classes[best.found[waiting]] != code).sum(axis=1)
+            if not len(waiting := waiting[against > vote.tolerated]):
+                break
+    return best.found, best.squared
 
 
-@inner_kernel(fastmath=VECTORISE)
-def _scan_batch(
-    table: Rounded, order: np.ndarray, rows: Exact, batch: Batch, own: np.ndarray, out: np.ndarray
+@inner_kernel
+def _scan_leaves(
+    table: Rounded, rows: Exact, best: Best, waiting: np.ndarray, leaves: np.ndarray, work: _Scratch
 ) -> None:
-    for leaf in range(len(table.norms) // WIDTH):
+    for top in range(0, len(waiting), _GROUP):
+        group = waiting[top : top + _GROUP]
+        for member, query in enumerate(group):
+            copy_pairs(table.strips, best.queries[query], work.pairs[member])
+        for start in range(0, len(leaves), WIDTH):
+            span = leaves[start : start + WIDTH]
+            _screen(table, best.queries, group, span, work)
+            for member, query in enumerate(group):
+                # The nearest leaves come first, so that few rows need measuring.
+                least = lanes.load(work.least.ctypes.data, member)
+                near = ~np.uint64(0) >> np.uint64(WIDTH - len(span))
+                while near := near & at_most(least, spread(best.limits[query])):
+                    slot = lanes.least_lane(least, near)
+                    near ^= np.uint64(1) << np.uint64(slot)
+                    gaps = lanes.load(work.gaps.ctypes.data, slot * _GROUP + member)
+                    confirm(rows, best, span[slot], query, gaps)
+                    # The rows are not shuffled here, so every copy of a query has to draw its lot.
+                    floor = best.margins[query] ** 2 + UNDERFLOW
+                    best.limits[query] = max(best.limits[query], floor)
+
+
+@inner_kernel
+def _screen(
+    table: Rounded, queries: np.ndarray, group: np.ndarray, span: np.ndarray, work: _Scratch
+) -> None:
+    n_pairs, address = work.pairs.shape[1], work.gaps.ctypes.data
+    square = table.unit * table.unit
+    for slot, leaf in enumerate(span):
         for part in range(WIDTH // STRIP):
             strip = table.strips[leaf * (WIDTH // STRIP) + part].ctypes.data
-            for first in range(0, len(own), QUERIES):
-                target = out[first, part * STRIP :].ctypes.data
-                lanes.pair_products(strip, own[first].ctypes.data, own.shape[1], target)
-        units, norms = table.units[leaf * WIDTH :], table.norms[leaf * WIDTH :]
-        for query, position in enumerate(batch.queries):
-            twice, norm = np.float32(2) * table.units[position], table.norms[position]
-            for lane in range(WIDTH):
-                gap = norm + norms[lane] - twice * units[lane] * out[query, lane]
-                out[query, lane] = np.float32(0) if gap < 0 else gap
-            screened = lanes.load(out.ctypes.data, query)
-            if lanes.at_most(screened, lanes.spread(batch.limits[query])):
-                confirm(order, rows, batch, leaf, query, screened)
-                # The rows are not shuffled here, so every copy of a query has to draw its lot.
-                batch.limits[query] = max(
-                    batch.limits[query], batch.margins[query] ** 2 + UNDERFLOW
-                )
+            for first in range(0, len(group), QUERIES):
+                target = work.gaps[slot, first, part * STRIP :].ctypes.data
+                lanes.strip_scores(strip, work.pairs[first].ctypes.data, n_pairs, target)
+        for member, query in enumerate(group):
+            place = slot * _GROUP + member
+            norm = spread(square * table.norms[queries[query]])
+            gaps = lanes.shortfall(norm, lanes.load(address, place), spread(2 * square))
+            lanes.store(address, place, gaps)
+            work.least[member, slot] = lanes.least(gaps)

@@ -1,17 +1,17 @@
-"""Walk the tree with a batch of nearby queries: screen in float32, confirm in float64.
+"""Walk the tree with a batch of nearby queries: screen in int16 and float32, confirm in float64.
 
-The screen only ever rules a row out, and leaves room for its own rounding. So the result is
+A screen only ever rules a row out, and leaves room for its own rounding. So the result is
 that of a float64 search of every row.
 """
 
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from diagnostat.imbalance.kernels import lanes
-from diagnostat.imbalance.kernels.lanes import WIDTH, Lanes, add_squared_gap, at_most, spread
+from diagnostat.imbalance.kernels.lanes import STRIP, WIDTH, Lanes, add_squared_gap, at_most, spread
+from diagnostat.imbalance.kernels.rounding import Rounded, copy_pairs, least_score
 from diagnostat.imbalance.kernels.tree import Tree, aligned, children
 from diagnostat.runtime.jit import VECTORISE, kernel
 
@@ -22,6 +22,7 @@ TIE = 1e-12  # squared distances this close, in proportion, differ only by their
 ROUNDING = 2.0**-23  # twice float32's relative error
 UNDERFLOW = 1e-30
 _MAX_DEPTH = 64
+_ONE = np.uint64(1)
 
 
 # These kernels allocate nothing. Counting references would slow them by up to 30%.
@@ -29,70 +30,80 @@ inner_kernel = partial(kernel, _nrt=False)
 
 
 class Exact(NamedTuple):
-    """What the exact distance needs."""
+    """What the exact distance needs. A position is a place in the search's order."""
 
-    cells: np.ndarray  # (n_rows, n_columns), in the tree's order
+    cells: np.ndarray  # (n_rows, n_columns)
+    order: np.ndarray  # (n_rows,), the table's row at each position, by which lots are drawn
+    is_sorted: bool  # whether `cells` is in that order, and not the table's
     weights: np.ndarray  # (n_columns,)
     categorical: np.ndarray  # (n_columns,)
+    inflation: float  # the most by which float32 sums can multiply a squared distance
     seed: int
 
 
-class Batch(NamedTuple):
-    """Up to BATCH queries and the best rows so far. Rows are positions in the tree's order."""
+class Best(NamedTuple):
+    """Queries and their nearest rows so far, all as positions."""
 
     queries: np.ndarray  # (n_queries,), increasing
     found: np.ndarray  # (n_queries, k), nearest first
     squared: np.ndarray  # (n_queries, k)
     keys: np.ndarray  # (n_queries, k): `squared`, but equal for rows that tie
+    limits: np.ndarray  # (n_queries,), float32: a row screened beyond this is no neighbour
+    margins: np.ndarray  # (n_queries,), the most that rounding to float32 can add to a distance
+
+
+class Batch(NamedTuple):
+    """Room for BATCH queries on their walk."""
+
     points: np.ndarray  # (BATCH, n_axes), float32
     columns: np.ndarray  # (GROUPS, n_axes, WIDTH): `points` again, laid out like leaves
-    limits: np.ndarray  # (BATCH,), float32: a row screened beyond this is no neighbour
-    margins: np.ndarray  # (BATCH,), the most that rounding to float32 can add to a distance
+    pairs: np.ndarray  # (BATCH, n_pairs): and rounded
+    scores: np.ndarray  # (BATCH,), int32: the `limits`, as scores
+    stack: np.ndarray  # (_MAX_DEPTH, 4)
 
 
-def search(tree: Tree, rows: Exact, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def search(
+    tree: Tree, table: Rounded, rows: Exact, queries: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Each query's `k` nearest other rows, and their squared distances."""
-    whole = unsearched(queries, k, tree.low.shape[1])
-    waiting, stack = np.empty(BATCH, np.intp), np.empty((_MAX_DEPTH, 4), np.intp)
-    for batch in batches(whole):
-        _search_batch(tree, rows, batch, waiting, stack)
-    return whole.found, whole.squared
-
-
-def unsearched(queries: np.ndarray, k: int, n_axes: int) -> Batch:
-    found, (squared, keys) = (
-        np.zeros((len(queries), k), np.intp),
-        np.full((2, len(queries), k), np.inf),
+    # Limits are read a group at a time. Nothing is within those that pad the last batch.
+    limits, n_axes = np.full(len(queries) + BATCH, -1.0, np.float32), tree.low.shape[1]
+    limits[: len(queries)] = np.inf
+    best = unsearched(queries, k)._replace(limits=limits)
+    batch = Batch(
+        np.empty((BATCH, n_axes), np.float32),
+        aligned(GROUPS, n_axes),
+        np.empty((BATCH, table.strips.shape[1] - 1), np.int32),
+        np.empty(BATCH, np.int32),
+        np.empty((_MAX_DEPTH, 4), np.intp),
     )
-    points, columns = np.empty((BATCH, n_axes), np.float32), aligned(GROUPS, n_axes)
-    limits, margins = np.empty(BATCH, np.float32), np.empty(BATCH)
-    return Batch(queries, found, squared, keys, points, columns, limits, margins)
+    for start in range(0, len(queries), BATCH):
+        part = Best(*(field[start : start + BATCH] for field in best))
+        _search_batch(tree, table, rows, part, batch)
+    return best.found, best.squared
 
 
-def batches(whole: Batch) -> Iterator[Batch]:
-    for start in range(0, len(whole.queries), BATCH):
-        parts = ("queries", "found", "squared", "keys")
-        yield whole._replace(
-            **{name: getattr(whole, name)[start : start + BATCH] for name in parts}
-        )
+def unsearched(queries: np.ndarray, k: int) -> Best:
+    count = len(queries)
+    found, (squared, keys) = np.zeros((count, k), np.intp), np.full((2, count, k), np.inf)
+    return Best(queries, found, squared, keys, np.full(count, np.inf, np.float32), np.empty(count))
 
 
 @inner_kernel
-def _search_batch(
-    tree: Tree, rows: Exact, batch: Batch, waiting: np.ndarray, stack: np.ndarray
-) -> None:
-    n_queries, n_axes = len(batch.queries), tree.low.shape[1]
-    _load_queries(tree, batch)
-
-    # A query's own leaf comes first, as it gives a close limit at once.
-    count: int | np.intp = np.intp(0)  # a literal 0 would compile `_scan_leaf` twice
-    for query in range(n_queries):
-        leaf = batch.queries[query] // WIDTH
-        waiting[count] = query
-        count += 1
-        if query == n_queries - 1 or batch.queries[query + 1] // WIDTH != leaf:
-            _scan_leaf(tree, rows, batch, leaf, waiting, count)
-            count = 0
+def _search_batch(tree: Tree, table: Rounded, rows: Exact, best: Best, batch: Batch) -> None:
+    n_queries, n_axes = len(best.queries), tree.low.shape[1]
+    stack = batch.stack
+    for query, position in enumerate(best.queries):
+        squared_norm = 0.0
+        for axis in range(n_axes):
+            value = tree.blocks[position // WIDTH, axis, position % WIDTH]
+            batch.points[query, axis] = batch.columns[query // WIDTH, axis, query % WIDTH] = value
+            squared_norm += np.float64(value) * value
+        best.margins[query] = 2 * ROUNDING * np.sqrt(squared_norm)
+        copy_pairs(table.strips, position, batch.pairs[query])
+        # A query's own leaf comes first, as it gives a close limit at once.
+        _scan_leaf(tree.blocks, batch.points, rows, best, position // WIDTH, query)
+        batch.scores[query] = least_score(table, position, best.limits[query])
 
     # Each entry is a node, its leaves, and a bit for each group that reached its parent.
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, len(tree.blocks), 2**GROUPS - 1
@@ -100,7 +111,6 @@ def _search_batch(
     while depth:
         depth -= 1
         node, first, last, groups = stack[depth]
-        count = 0
         for group in range(GROUPS):
             if not groups >> group & 1:
                 continue
@@ -109,16 +119,19 @@ def _search_batch(
                 values = lanes.load(batch.columns.ctypes.data, group * n_axes + axis)
                 low, high = spread(tree.low[node, axis]), spread(tree.high[node, axis])
                 total = add_squared_gap(total, values, lanes.clamp(values, low, high))
-            near = at_most(total, lanes.load(batch.limits.ctypes.data, group))
+            near = at_most(total, lanes.load(best.limits.ctypes.data, group))
             if not near:
                 groups ^= 1 << group
-            while near and last - first == 1:
-                lane, near = lanes.first_lane(near), near & (near - np.uint64(1))
-                query = waiting[count] = group * WIDTH + lane
-                count += batch.queries[query] // WIDTH != first
-        if count:
-            _scan_leaf(tree, rows, batch, first, waiting, count)
-        elif groups and last - first > 1:
+            elif last - first == 1:
+                near = _reaching(table.strips[first * (WIDTH // STRIP)], batch, group, near)
+                while near:
+                    query = group * WIDTH + lanes.first_lane(near)
+                    near &= near - _ONE
+                    if best.queries[query] // WIDTH != first:
+                        _scan_leaf(tree.blocks, batch.points, rows, best, first, query)
+                        own, limit = best.queries[query], best.limits[query]
+                        batch.scores[query] = least_score(table, own, limit)
+        if groups and last - first > 1:
             left, right, middle = children(node, first, last)
             sooner, later = (left, first, middle, groups), (right, middle, last, groups)
             axis = tree.axis[node]
@@ -129,59 +142,49 @@ def _search_batch(
             depth += 2
 
 
-@inner_kernel
-def _load_queries(tree: Tree, batch: Batch) -> None:
-    for query in range(len(batch.queries)):
-        position, squared_norm = batch.queries[query], 0.0
-        for axis in range(tree.low.shape[1]):
-            value = tree.blocks[position // WIDTH, axis, position % WIDTH]
-            batch.points[query, axis] = batch.columns[query // WIDTH, axis, query % WIDTH] = value
-            squared_norm += np.float64(value) * value
-        batch.limits[query] = np.inf
-        batch.margins[query] = 2 * ROUNDING * np.sqrt(squared_norm)
-    for query in range(len(batch.queries), BATCH):
-        batch.limits[query] = -1.0
+@inner_kernel(forceinline=True)
+def _reaching(strips: np.ndarray, batch: Batch, group: int, near: np.uint64) -> np.uint64:
+    """Those of a group's `near` queries that pass the quickest screen of a leaf.
+
+    With no branch on the result and no store, the processor overlaps one query with the next.
+    """
+    passed, n_pairs = np.uint64(0), batch.pairs.shape[1]
+    while near:
+        lane, near = np.uint64(lanes.first_lane(near)), near & (near - _ONE)
+        query = np.uint64(group * WIDTH) + lane  # unsigned indices are quicker
+        own, score = batch.pairs[query].ctypes.data, batch.scores[query]
+        passed |= np.uint64(lanes.leaf_reaches(strips.ctypes.data, own, n_pairs, score)) << lane
+    return passed
 
 
-@inner_kernel
+@inner_kernel(forceinline=True)
 def _scan_leaf(
-    tree: Tree, rows: Exact, batch: Batch, leaf: int, waiting: np.ndarray, count: int | np.intp
+    blocks: np.ndarray, points: np.ndarray, rows: Exact, best: Best, leaf: int, query: int
 ) -> None:
-    """Screen a leaf for the waiting queries, two at a time to keep the processor's units full."""
-    n_axes = tree.low.shape[1]
-    for turn in range(0, count, 2):
-        one, other = waiting[turn], waiting[min(turn + 1, count - 1)]
-        to_one = to_other = spread(0.0)
-        for axis in range(n_axes):
-            values = lanes.load(tree.blocks.ctypes.data, leaf * n_axes + axis)
-            to_one = add_squared_gap(to_one, values, spread(batch.points[one, axis]))
-            to_other = add_squared_gap(to_other, values, spread(batch.points[other, axis]))
-        if at_most(to_one, spread(batch.limits[one])):
-            confirm(tree.order, rows, batch, leaf, one, to_one)
-        if other != one and at_most(to_other, spread(batch.limits[other])):
-            confirm(tree.order, rows, batch, leaf, other, to_other)
+    n_axes, total = points.shape[1], spread(0.0)
+    for axis in range(n_axes):
+        values = lanes.load(blocks.ctypes.data, leaf * n_axes + axis)
+        total = add_squared_gap(total, values, spread(points[query, axis]))
+    if at_most(total, spread(best.limits[query])):
+        confirm(rows, best, leaf, query, total)
 
 
-@inner_kernel(fastmath=VECTORISE)
-def confirm(
-    order: np.ndarray, rows: Exact, batch: Batch, leaf: int, query: int, screened: Lanes
-) -> None:
+@inner_kernel(fastmath=VECTORISE, forceinline=True)
+def confirm(rows: Exact, best: Best, leaf: int, query: int, screened: Lanes) -> None:
     """Measure the rows that passed the screen, and keep those that are among the nearest."""
-    found, squared, keys, cells = batch.found, batch.squared, batch.keys, rows.cells
-    own, k = batch.queries[query], found.shape[1]
-    inflation = 1.0 + (batch.points.shape[1] + 16) * ROUNDING
-    passed = at_most(screened, spread(batch.limits[query]))
+    found, squared, keys, order = best.found, best.squared, best.keys, rows.order
+    own, k = best.queries[query], found.shape[1]
+    own_cells = rows.cells[own if rows.is_sorted else order[own]]
+    passed = at_most(screened, spread(best.limits[query]))
     while passed:
-        lane = lanes.least_lane(
-            screened, passed
-        )  # nearest first, so that most never need measuring
-        passed ^= np.uint64(1) << np.uint64(lane)
+        lane = lanes.least_lane(screened, passed)  # nearest first, so that few need measuring
+        passed ^= _ONE << np.uint64(lane)
         row = leaf * WIDTH + lane
-        if row == own:
+        if row == own or row >= len(order):
             continue
-        distance = 0.0
-        for column in range(cells.shape[1]):
-            gap = cells[own, column] - cells[row, column]
+        distance, cells = 0.0, rows.cells[row if rows.is_sorted else order[row]]
+        for column in range(len(cells)):
+            gap = own_cells[column] - cells[column]
             term = gap * rows.weights[column]
             distance += np.float64(gap != 0.0) if rows.categorical[column] else term * term
         key, rank = distance, k
@@ -201,11 +204,11 @@ def confirm(
                 squared[query, rank + 1] = squared[query, rank]
         if rank < k:
             found[query, rank], squared[query, rank], keys[query, rank] = row, distance, key
-            reach = np.sqrt(keys[query, k - 1]) + batch.margins[query]
-            batch.limits[query] = reach * reach * inflation + UNDERFLOW
-            passed &= at_most(screened, spread(batch.limits[query]))
+            reach = np.sqrt(keys[query, k - 1]) + best.margins[query]
+            best.limits[query] = reach * reach * rows.inflation + UNDERFLOW
+            passed &= at_most(screened, spread(best.limits[query]))
     if keys[query, k - 1] == 0.0:  # nothing is nearer, and visiting every copy is quadratic
-        batch.limits[query] = -1.0
+        best.limits[query] = -1.0
 
 
 @inner_kernel
