@@ -12,12 +12,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from harness import best_time, print_table, r_has, run_r_on
-from penalized import SHAPES, Judge, simulated
+from harness import Case, best_time, print_table, r_has, run_r_on
+from penalized import SHAPES, Judge, on_simulated, simulated
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from diagnostat import penalized_path
+
+SMALL = (200, 20)
 
 
 def glmnet(X, y, family, groups):
@@ -54,10 +56,28 @@ def orthonormal(X, groups):
     )
 
 
-def compare(peer, penalty, case, family):
+def path_of(case, penalty, family):
     groups = case.groups if penalty == "group_lasso" else np.arange(case.X.shape[1])
-    X = np.asfortranarray(case.X) if peer is glmnet else orthonormal(case.X, groups)
+    X = np.asfortranarray(case.X) if penalty == "lasso" else orthonormal(case.X, groups)
     y = case.y if family == "binomial" else 2 * case.y + case.X[:, 0] - case.X[:, 6]
+    return partial(penalized_path, X, y, family=family, penalty=penalty, groups=groups)
+
+
+CASES = [
+    Case(
+        "{}, {}, {:,} x {:,}".format(penalty, family, *shape),
+        partial(on_simulated, path_of, shape, penalty, family),
+        long=shape == SHAPES[0],
+    )
+    for penalty in ("lasso", "group_lasso")
+    for family in ("gaussian", "binomial")
+    for shape in (SMALL, *SHAPES)
+]
+
+
+def compare(peer, penalty, case, family):
+    work = path_of(case, penalty, family)
+    (X, y), groups = work.args, work.keywords["groups"]
     peer_seconds, lambdas, *theirs = peer(X, y, family, groups)
     judge = Judge(X, y, family, penalty, groups)
 
@@ -66,17 +86,8 @@ def compare(peer, penalty, case, family):
 
     peer_distance = distance(lambdas, *theirs)
     tol = min(max(peer_distance / y.std(), 1e-9), 1e-4)
-    settings = {
-        "family": family,
-        "penalty": penalty,
-        "groups": groups,
-        "lambdas": lambdas,
-        "tol": tol,
-    }
-    path, seconds = (
-        penalized_path(X, y, **settings),
-        best_time(partial(penalized_path, X, y, **settings)),
-    )
+    work = partial(work, lambdas=lambdas, tol=tol)
+    path, seconds = work(), best_time(work)
     own = distance(path.lambdas, path.intercepts, path.coefs)
     ratio = peer_seconds / seconds
     return ratio, [
@@ -93,7 +104,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    cases = [simulated(*shape, options.seed, 0) for shape in ((200, 20), *SHAPES)]
+    cases = [simulated(*shape, options.seed, 0) for shape in (SMALL, *SHAPES)]
     for peer, penalty in ((glmnet, "lasso"), (adelie, "group_lasso"), (skglm, "mcp")):
         name = peer.__name__
         if name not in options.peers or not (r_has(name) if peer is glmnet else find_spec(name)):

@@ -1,6 +1,6 @@
 """Time the neighbour search and SMOTE-ENN against their peers.
 
-python benchmarks/imbalance.py search | full KIND... | small | growth | command
+python benchmarks/imbalance.py search | full KIND... | usual | small | growth | command
 
 `search` needs pykdtree. `full` takes over a minute, nearly all of it in imbalanced-learn.
 """
@@ -8,22 +8,32 @@ python benchmarks/imbalance.py search | full KIND... | small | growth | command
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, peak_memory, print_table
+from harness import Case, best_time, peak_memory, print_table
 from imblearn import combine, over_sampling, under_sampling
 
 from diagnostat import SMOTE, SMOTEENN
-from diagnostat.imbalance.metric import Metric
-from diagnostat.imbalance.neighbours import nearest_neighbours
-from diagnostat.imbalance.steps import smote_enn
 
 ROWS, COLUMNS = 77_326, 14
 KINDS = ("independent", "correlated", "factors")
+USUAL = [(kind, 25_000, COLUMNS, "paper") for kind in KINDS]
+SMALL = [
+    (*shape, rule)
+    for shape in (
+        ("independent", 500, COLUMNS),
+        ("independent", 500, 300),
+        ("independent", 5_000, 300),
+        ("mixed", 500, COLUMNS),
+        ("mixed", 10_000, COLUMNS),
+    )
+    for rule in ("paper", "both classes")
+]
 
 
 def simulate(kind, n_rows=ROWS, n_columns=COLUMNS):
@@ -51,35 +61,39 @@ def simulate(kind, n_rows=ROWS, n_columns=COLUMNS):
     return X, y
 
 
-def contenders(kind, rule):
-    """Our sampler and imbalanced-learn's, set to one rule, each on every core."""
+def sampler(kind, rule):
     codes = list(range(COLUMNS - 6, COLUMNS)) if kind == "mixed" else None
-    if codes:
+    clean, vote = ("majority", "mode") if rule == "paper" else ("all", "all")
+    return SMOTEENN(clean=clean, kind_sel=vote, categorical_features=codes)
+
+
+def peer_of(ours):
+    """imbalanced-learn's sampler, set to the same rule. Both use every core."""
+    if codes := ours.categorical_features:
         smote = over_sampling.SMOTENC(codes, random_state=0)
     else:
         smote = over_sampling.SMOTE(random_state=0)
-    clean, classes, vote = ("majority", [0], "mode") if rule == "paper" else ("all", "all", "all")
     enn = under_sampling.EditedNearestNeighbours(
-        sampling_strategy=classes, kind_sel=vote, n_jobs=-1
+        sampling_strategy="all" if ours.clean == "all" else [0], kind_sel=ours.kind_sel, n_jobs=-1
     )
-    ours = SMOTEENN(clean=clean, kind_sel=vote, categorical_features=codes)
-    return ours, combine.SMOTEENN(smote=smote, enn=enn)
+    return combine.SMOTEENN(smote=smote, enn=enn)
+
+
+def resampling(kind, n_rows, n_columns, rule):
+    return partial(sampler(kind, rule).fit_resample, *simulate(kind, n_rows, n_columns))
 
 
 def race(cases):
     rows = []
     for kind, n_rows, n_columns, rule in cases:
-        X, y = simulate(kind, n_rows, n_columns)
-        results = []
+        work = resampling(kind, n_rows, n_columns, rule)
+        results, peer = [], peer_of(sampler(kind, rule))
 
-        def run(sampler, X=X, y=y, results=results):
-            results.append(sampler.fit_resample(X, y)[1])
+        def run_peer(peer=peer, work=work, results=results):
+            results.append(peer.fit_resample(*work.args)[1])
 
-        ours, theirs = (
-            best_time(partial(run, sampler), repeats=20, budget=2.0)
-            for sampler in contenders(kind, rule)
-        )
-        sizes = f"{len(results[0]):,} / {len(results[-1]):,}"
+        ours, theirs = (best_time(each, repeats=20, budget=2.0) for each in (work, run_peer))
+        sizes = f"{len(work()[1]):,} / {len(results[0]):,}"
         times = [f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}x"]
         rows.append([f"{kind}, {n_rows:,} x {n_columns}", rule, *times, sizes])
     print_table(["Data", "Rule", "Ours", "imbalanced-learn", "Ratio", "Rows out"], rows)
@@ -89,15 +103,14 @@ def full(*kinds):
     race([(kind, ROWS, COLUMNS, "paper") for kind in kinds or KINDS])
 
 
+def usual():
+    race(USUAL)
+
+
 def small():
-    shapes = [
-        ("independent", 500, COLUMNS),
-        ("independent", 500, 300),
-        ("independent", 5_000, 300),
-        ("mixed", 500, COLUMNS),
-        ("mixed", 10_000, COLUMNS),
-    ]
-    race([(*shape, rule) for shape in shapes for rule in ("paper", "both classes")])
+    from diagnostat.imbalance.steps import smote_enn
+
+    race(SMALL)
     X, y = simulate("independent", 500)
     seconds = best_time(partial(smote_enn, X, np.zeros(COLUMNS, bool), y, n_jobs=1), repeats=50)
     print(f"smote_enn on plain arrays, 500 x {COLUMNS}: {seconds * 1e3:.2f} ms\n")
@@ -108,6 +121,9 @@ def search():
         print("pykdtree is not installed.\n")
         return
     from pykdtree.kdtree import KDTree
+
+    from diagnostat.imbalance.metric import Metric
+    from diagnostat.imbalance.neighbours import nearest_neighbours
 
     euclidean = Metric(np.ones(COLUMNS), np.zeros(COLUMNS, bool))
     rows = []
@@ -145,21 +161,29 @@ def growth():
     print_table(["Columns", "Rows", "Time", "Peak memory added"], rows)
 
 
+def command_line(n_rows):
+    X, y = simulate("independent", n_rows)
+    pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y).to_csv("table.csv", index=False)
+    line = [sys.executable, "-m", "diagnostat", "resample", "table.csv", "--outcome", "y"]
+    return partial(subprocess.run, line, check=True, capture_output=True)
+
+
 def command():
-    rows = []
-    for n_rows in (500, ROWS):
-        X, y = simulate("independent", n_rows)
-        with tempfile.TemporaryDirectory() as folder:
-            pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y).to_csv(
-                Path(folder, "table.csv"), index=False
-            )
-            line = [sys.executable, "-m", "diagnostat", "resample", "table.csv", "--outcome", "y"]
-            run = partial(subprocess.run, line, cwd=folder, check=True, capture_output=True)
-            rows.append([f"{n_rows:,}", f"{best_time(run, repeats=2):.2g} s"])
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        rows = [[f"{n:,}", f"{best_time(command_line(n), repeats=2):.2g} s"] for n in (500, ROWS)]
     print_table(["Rows", "diagnostat resample"], rows)
+
+
+CASES = [
+    *(
+        Case("{}, {:,} x {}, {}".format(*each), partial(resampling, *each), long=each[1] >= ROWS)
+        for each in (*USUAL, *SMALL, *((kind, ROWS, COLUMNS, "paper") for kind in KINDS))
+    ),
+    *(Case(f"command line, {n:,} rows", partial(command_line, n), n >= ROWS) for n in (500, ROWS)),
+]
 
 
 if __name__ == "__main__":
     SMOTE().fit_resample(*simulate("independent", 500))  # loads the kernels
-    parts = {part.__name__: part for part in (search, full, small, growth, command)}
+    parts = {part.__name__: part for part in (search, full, usual, small, growth, command)}
     parts[sys.argv[1]](*sys.argv[2:])

@@ -15,12 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, peak_memory, print_table, r_has, run_r
+from harness import Case, best_time, peak_memory, print_table, r_has, run_r
 from threadpoolctl import threadpool_limits
 
 from diagnostat import DataWarning, relative_importance
-from diagnostat.importance import ImportanceSettings, cohort_importance
-from diagnostat.tables.cohort import prepare_cohort
 
 HERE = Path(__file__).parent
 HEADER = ["Work", "diagnostat", "Peer", "Ratio", "Check"]
@@ -39,6 +37,39 @@ def simulate(n_rows, n_columns, binary=False, seed=2024):
     noise = rng.logistic(size=n_rows) if binary else rng.normal(size=n_rows)
     y = X @ coefs + noise
     return X, (y > 0).astype(int) if binary else y
+
+
+def shares(n_rows, n_columns, *method, binary=False, **options):
+    return partial(relative_importance, *simulate(n_rows, n_columns, binary), *method, **options)
+
+
+LMG = Case("LMG, 18 predictors", partial(shares, 500, 18))
+TABLES = [
+    Case(f"{method}, {count} predictors", partial(shares, 500, count, method), long=count > 24)
+    for method, count in [("dominance", 30), ("pmvd", 24), ("dominance", 24)]
+]
+BOOTSTRAP = Case("1,000 bootstrap samples, 10 predictors", partial(shares, 500, 10, bootstrap=1000))
+LOGISTIC = Case(
+    "Logistic dominance, 12 predictors", partial(shares, 500, 12, "dominance", binary=True)
+)
+LARGE = [
+    Case(f"{n:,} x {p:,}, {kind}", partial(shares, n, p, binary=kind == "logistic"), long=True)
+    for n, p, kind in [
+        (5000, 1000, "linear"),
+        (200, 1000, "linear"),
+        (200, 1000, "logistic"),
+        (10**5, 20, "logistic"),
+    ]
+]
+CASES = [
+    LMG,
+    Case("LMG, 26 predictors", partial(shares, 500, 26)),
+    *TABLES,
+    BOOTSTRAP,
+    LOGISTIC,
+    Case("Sampled, 2,000 x 100", partial(shares, 2000, 100, budget=0.3, tolerance=1e-9)),
+    *LARGE,
+]
 
 
 def timed(work):
@@ -67,36 +98,31 @@ def agreement(result, peer):
 
 
 def exact():
-    X, y = simulate(500, 18)
-    peer = r_peer("relaimpo", "lmg", X, y)
-    result, seconds = timed(partial(relative_importance, X, y))
-    rows = [row("LMG, 18 predictors", seconds, peer, agreement(result, peer))]
-    for method, count in [("dominance", 30), ("pmvd", 24), ("dominance", 24)]:
-        seconds = timed(partial(relative_importance, *simulate(500, count), method))[1]
+    work = LMG.prepare()
+    peer, (result, seconds) = r_peer("relaimpo", "lmg", *work.args), timed(work)
+    rows = [row(LMG.name, seconds, peer, agreement(result, peer))]
+    for number, case in enumerate(TABLES):
         memory = peak_memory(
             f"import sys; sys.path.insert(0, {str(HERE)!r})\nfrom importance import *\n"
-            f"warnings.simplefilter('ignore'); X, y = simulate(500, {count})\n"
+            f"warnings.simplefilter('ignore'); work = TABLES[{number}].prepare()\n"
             "import scipy.linalg",
-            f"relative_importance(X, y, {method!r})",
+            "work()",
         )
-        work = f"{method}, {count} predictors (peer: LMG, 18)"
-        rows.append(row(work, seconds, peer, f"{memory:.0f} MB above the imports"))
+        name, seconds = f"{case.name} (peer: LMG, 18)", timed(case.prepare())[1]
+        rows.append(row(name, seconds, peer, f"{memory:.0f} MB above the imports"))
     print_table(HEADER, rows)
 
 
 def bootstrap():
-    X, y = simulate(500, 10)
-    seconds = timed(lambda: relative_importance(X, y, bootstrap=1000).table)[1]
-    peer = r_peer("relaimpo", "bootstrap", X, y)
-    print_table(HEADER, [row("1,000 bootstrap samples, 10 predictors", seconds, peer)])
+    work = BOOTSTRAP.prepare()
+    seconds, peer = timed(lambda: work().table)[1], r_peer("relaimpo", "bootstrap", *work.args)
+    print_table(HEADER, [row(BOOTSTRAP.name, seconds, peer)])
 
 
 def logistic():
-    X, y = simulate(500, 12, binary=True)
-    result, seconds = timed(partial(relative_importance, X, y, "dominance"))
-    peer = r_peer("domir", "logistic", X, y)
-    work = "Logistic dominance, 12 predictors"
-    print_table(HEADER, [row(work, seconds, peer, agreement(result, peer))])
+    work = LOGISTIC.prepare()
+    (result, seconds), peer = timed(work), r_peer("domir", "logistic", *work.args[:2])
+    print_table(HEADER, [row(LOGISTIC.name, seconds, peer, agreement(result, peer))])
 
 
 def guided():
@@ -112,6 +138,9 @@ def guided():
 
 def quick():
     """The time and the coverage of a study's intervals, against a million rows."""
+    from diagnostat.importance import ImportanceSettings, cohort_importance
+    from diagnostat.tables.cohort import prepare_cohort
+
     X, y = simulate(10**6, 8, binary=True)
     truth, hits, seconds = relative_importance(X, y).shares.to_numpy(), [], 0.0
     for start in range(0, 200 * 400, 400):
@@ -166,13 +195,12 @@ def sampled():
 
 def large():
     rows = []
-    for n_rows, count, binary in [(5000, 1000, 0), (200, 1000, 0), (200, 1000, 1), (10**5, 20, 1)]:
-        X, y = simulate(n_rows, count, binary)
-        start = time.perf_counter()
-        result = relative_importance(X, y)
+    for case in LARGE:
+        work, start = case.prepare(), time.perf_counter()
+        result = work()
         seconds = time.perf_counter() - start
         rows.append([
-            f"{n_rows:,} x {count:,}", f"{result.measure} {result.total:.3f}", f"{seconds:.1f} s",
+            case.name, f"{result.measure} {result.total:.3f}", f"{seconds:.1f} s",
             f"{result.orders:,}", f"{result.shares.max():.2g}",
             f"{result.standard_errors.max():.1e}",
         ])  # fmt: skip

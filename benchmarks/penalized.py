@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, peak_memory, print_table, r_has, run_r_on
+from harness import Case, best_time, peak_memory, print_table, r_has, run_r_on
 from scipy.special import expit
 from scipy.stats import gmean
+from sklearn.model_selection import StratifiedKFold
 
 from diagnostat import PenalizedClassifier, penalized_path, run_study
-from diagnostat.validation.folds import as_splits, assign_folds
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from stationarity import Judge
@@ -27,7 +27,7 @@ SHAPES = ((1_000, 300), (300, 5_000), (20_000, 100))
 
 
 @dataclass
-class Case:
+class Sample:
     name: str
     X: np.ndarray
     y: np.ndarray
@@ -45,7 +45,7 @@ def simulated(n_rows, n_columns, seed, n_new=4_000):
     coef = np.array([0.5, 0.4, 0.3, 0.2, 0.1, -0.6, 0.6, -0.4, 0.4, 0.2, -0.7, 0.3])
     y = (rng.random(total) < expit(X[:, :12] @ coef / np.sqrt(2))).astype(float)
     name = f"{n_rows:,} x {n_columns:,}"
-    return Case(name, X[:n_rows], y[:n_rows], groups, X[n_rows:], y[n_rows:])
+    return Sample(name, X[:n_rows], y[:n_rows], groups, X[n_rows:], y[n_rows:])
 
 
 def arrhythmia(table, groups):
@@ -53,7 +53,43 @@ def arrhythmia(table, groups):
     frame = pd.read_csv(table, na_values="?").drop(columns="angle_j").dropna()
     y = (frame.pop("diagnosis") != "normal").to_numpy(float)
     labels = pd.read_csv(groups, index_col="column")["group"][frame.columns]
-    return Case("Arrhythmia", frame.to_numpy(float), y, pd.factorize(labels)[0])
+    return Sample("Arrhythmia", frame.to_numpy(float), y, pd.factorize(labels)[0])
+
+
+def stratified(y, count, seed):
+    """Each row's fold, and the same as splits."""
+    splits = list(StratifiedKFold(count, shuffle=True, random_state=seed).split(y, y))
+    folds = np.empty(len(y), int)
+    for number, (_, held_out) in enumerate(splits):
+        folds[held_out] = number
+    return folds, splits
+
+
+def path_of(case, penalty, **options):
+    options = {"family": "binomial", "penalty": penalty, "groups": case.groups, **options}
+    return partial(penalized_path, case.X, case.y, **options)
+
+
+def tuned_fit(case, penalty, seed=1, n_jobs=2):
+    splits = stratified(case.y, 10, seed)[1]
+    model = PenalizedClassifier(penalty, groups=case.groups, cv=splits, n_jobs=n_jobs)
+    return partial(model.fit, case.X, case.y)
+
+
+def on_simulated(work, shape, *arguments):
+    return work(simulated(*shape, 1, 0), *arguments)
+
+
+CASES = [
+    Case(
+        "{} {}, {:,} x {:,}".format(kind, penalty, *shape),
+        partial(on_simulated, work, shape, penalty),
+        long=shape != SHAPES[0] and penalty != PENALTIES[0],
+    )
+    for kind, work in (("path of", path_of), ("tuned", tuned_fit))
+    for penalty in PENALTIES
+    for shape in SHAPES
+]
 
 
 def grpreg(case, penalty, job, folds=()):
@@ -66,15 +102,7 @@ def compare_path(case, penalty):
     if "error" in theirs or not theirs["lambdas"]:
         return None, ["grpreg fails", *[""] * 5]
     lambdas = np.array(theirs["lambdas"]) / (2 if penalty == "group_bridge" else 1)
-    fit = partial(
-        penalized_path,
-        case.X,
-        case.y,
-        family="binomial",
-        penalty=penalty,
-        groups=case.groups,
-        lambdas=lambdas,
-    )
+    fit = path_of(case, penalty, lambdas=lambdas)
     path, seconds = fit(), best_time(fit)
     judge, beta = Judge(case.X, case.y, "binomial", penalty, case.groups), np.array(theirs["beta"])
     ours = np.array(
@@ -101,9 +129,9 @@ def held_out_cases(case, seed):
     """A real table has no fresh rows, so each fifth of it is held out in turn."""
     if case.new_X is not None:
         return [case]
-    splits = as_splits(assign_folds(case.y, 5, np.random.default_rng(seed)))
+    splits = stratified(case.y, 5, seed)[1]
     X, y = case.X, case.y
-    return [Case(case.name, X[a], y[a], case.groups, X[b], y[b]) for a, b in splits]
+    return [Sample(case.name, X[a], y[a], case.groups, X[b], y[b]) for a, b in splits]
 
 
 def log_loss(case, intercept, coef):
@@ -114,15 +142,11 @@ def log_loss(case, intercept, coef):
 def compare_tuned(whole, penalty, seed):
     measured = []
     for case in held_out_cases(whole, seed):
-        folds = assign_folds(case.y, 10, np.random.default_rng(seed))
-        theirs = grpreg(case, penalty, "cv", folds)
+        theirs = grpreg(case, penalty, "cv", stratified(case.y, 10, seed)[0])
         if "error" in theirs:
             continue
-        model = PenalizedClassifier(penalty, groups=case.groups, cv=as_splits(folds))
-        times = [
-            best_time(partial(model.set_params(n_jobs=n_jobs).fit, case.X, case.y), 3)
-            for n_jobs in (2, 1)
-        ]
+        fits = [tuned_fit(case, penalty, seed, n_jobs) for n_jobs in (2, 1)]
+        model, times = fits[0](), [best_time(fit, 3) for fit in fits]
         beta = np.array(theirs["beta"])
         losses = log_loss(case, model.intercept_, model.coef_[0]), log_loss(case, beta[0], beta[1:])
         measured.append([theirs["seconds"], *times, *losses])
@@ -135,13 +159,10 @@ def compare_tuned(whole, penalty, seed):
 
 def nested(case, seed):
     """Ten outer folds around the four tuned penalties. Ours also fits the study's yardsticks."""
-    rng, peer, failures = np.random.default_rng(seed), 0.0, 0
-    outer = assign_folds(case.y, 10, rng)
-    for train in (np.arange(len(case.y)), *(train for train, _ in as_splits(outer))):
-        part, folds = (
-            Case("", case.X[train], case.y[train], case.groups),
-            assign_folds(case.y[train], 10, rng),
-        )
+    peer, failures, (outer, splits) = 0.0, 0, stratified(case.y, 10, seed)
+    for train in (np.arange(len(case.y)), *(train for train, _ in splits)):
+        part = Sample("", case.X[train], case.y[train], case.groups)
+        folds = stratified(part.y, 10, seed)[0]
         for result in (grpreg(part, penalty, "cv", folds) for penalty in PENALTIES):
             peer, failures = peer + result["seconds"], failures + ("error" in result)
     table = pd.DataFrame(case.X).add_prefix("x")

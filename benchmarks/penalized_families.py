@@ -8,11 +8,12 @@ All use the same ten folds, their own default lambdas and one thread. Times are 
 import argparse
 import time
 import warnings
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from harness import print_table, r_has, run_r_on
+from harness import Case, print_table, r_has, run_r_on
 from penalized import simulated
 from threadpoolctl import threadpool_limits
 
@@ -50,6 +51,19 @@ def ours(case, y, family, penalty, folds):
     return solver.lambdas[search.steps[search.choice()]]
 
 
+def tuning(family, penalty, shape, seed=1):
+    case, rng = simulated(*shape, seed, 0), np.random.default_rng(seed)
+    y, folds = outcome(case.X, family, rng), rng.permutation(shape[0]) % 10
+    return partial(ours, case, y, family, penalty, folds)
+
+
+CASES = [
+    Case("tuned {} {}, {:,} x {:,}".format(*model, *shape), partial(tuning, *model, shape))
+    for model in MODELS
+    for shape in SHAPES
+]
+
+
 def in_r(peer, case, y, family, folds):
     columns = {"y": y} if y.ndim == 1 else {"y": y[:, 0], "event": y[:, 1]}
     arrays = {"X": case.X.T, "groups": case.groups + 1, "folds": folds + 1, **columns}
@@ -69,9 +83,8 @@ def scikit_survival(X, y, folds):
 
 
 def compare(family, penalty, shape, seed):
-    case, rng = simulated(*shape, seed, 0), np.random.default_rng(seed)
-    y, folds = outcome(case.X, family, rng), rng.permutation(shape[0]) % 10
-    seconds, lam = processor_time(lambda: ours(case, y, family, penalty, folds))
+    work = tuning(family, penalty, shape, seed)
+    (case, y, *_, folds), (seconds, lam) = work.args, processor_time(work)
     peers, peer, their_lambda = {}, "glmnet" if penalty == "lasso" else "grpreg", np.nan
     if r_has(peer):
         found = in_r(peer, case, y, family, folds)

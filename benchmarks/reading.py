@@ -5,12 +5,14 @@ Run: python benchmarks/reading.py [rows, 1,000,000 by default]
 
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, peak_memory, print_table
+from harness import Case, best_time, peak_memory, print_table
 
 from diagnostat import read_table
 from diagnostat.tables.cohort import prepare_cohort
@@ -54,26 +56,45 @@ def compare(label: str, path: Path, peer: str = "read_csv", **options: str) -> l
     ]
 
 
+def written(shape, suffix=".csv", change=None, ending="", **options) -> Path:
+    """A table in the working folder."""
+    path, table = Path(f"table{suffix}").absolute(), patients(*shape)
+    if suffix == ".xlsx":
+        table.to_excel(path, index=False)
+        return path
+    encoding = options.pop("encoding", "utf-8")
+    text = (change(table) if change else table).to_csv(index=False, **options)
+    path.write_bytes((text + ending).encode(encoding))
+    return path
+
+
+def in_chinese(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(name=names(len(table)), x0=table["x0"].map(GRADES))
+
+
+def files(n_rows: int) -> Iterator[tuple[str, Callable[[], Path], dict[str, str]]]:
+    """Each file's label, how to write it, and what pandas must be told to read it."""
+    for shape in ((400, 30), (n_rows // 10, 30), (n_rows, 30), (300, 5000)):
+        yield "{:,} x {:,}".format(*shape), partial(written, shape), {}
+    label, write = f"{n_rows // 10:,} x 30", partial(written, (n_rows // 10, 30))
+    commas, gbk = {"sep": ";", "decimal": ","}, {"encoding": "gbk"}
+    yield f"{label}, decimal commas", partial(write, **commas), commas
+    yield f"{label}, text in quotes", partial(write, quoting=2), {}
+    yield f"{label}, blank rows", partial(write, ending="\n\n"), {}
+    yield f"{label}, GBK with names", partial(write, change=in_chinese, **gbk), gbk
+    workbook = partial(written, (n_rows // 50, 30), ".xlsx")
+    yield f"{n_rows // 50:,} x 30, xlsx", workbook, {"peer": "read_excel", "engine": "calamine"}
+
+
+CASES = [
+    Case(label, lambda write=write: partial(read_table, write()))
+    for label, write, _ in files(50_000)
+]
+
+
 def main(n_rows: int) -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        for shape in ((400, 30), (n_rows // 10, 30), (n_rows, 30), (300, 5000)):
-            patients(*shape).to_csv(path, index=False)
-            rows.append(compare("{:,} x {:,}".format(*shape), path))
-        table, label = patients(n_rows // 10), f"{n_rows // 10:,} x 30"
-        table.to_csv(path, index=False, sep=";", decimal=",")
-        rows.append(compare(f"{label}, decimal commas", path, sep=";", decimal=","))
-        table.to_csv(path, index=False, quoting=2)
-        rows.append(compare(f"{label}, text in quotes", path))
-        path.write_text(table.to_csv(index=False) + "\n\n")
-        rows.append(compare(f"{label}, blank rows", path))
-        chinese = table.assign(name=names(len(table)), x0=table["x0"].map(GRADES))
-        chinese.to_csv(path, index=False, encoding="gbk")
-        rows.append(compare(f"{label}, GBK with names", path, encoding="gbk"))
-        path = path.with_suffix(".xlsx")
-        patients(n_rows // 50).to_excel(path, index=False)
-        rows.append(compare(f"{n_rows // 50:,} x 30, xlsx", path, "read_excel", engine="calamine"))
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        rows = [compare(label, write(), **options) for label, write, options in files(n_rows)]
     header = ["Table", "pandas, s", "read_table, s", "Ratio", "Ready to model, s"]
     print_table([*header, "pandas, MB", "read_table, MB"], rows)
 

@@ -3,6 +3,7 @@
 python benchmarks/run.py [--arrhythmia CSV GROUPS]
 
 Give it a quiet machine and about half an hour. docs/methods/speed.md has the results.
+compare.py times the same work against an earlier commit, without the peers.
 """
 
 import subprocess
@@ -15,7 +16,7 @@ RUNS = (
     ("convex.py",),
     ("penalized_families.py",),
     ("importance.py", "exact", "bootstrap", "logistic", "sampled", "large"),
-    *(("imbalance.py", part) for part in ("full", "search", "small", "growth", "command")),
+    *(("imbalance.py", part) for part in ("full", "usual", "search", "small", "growth", "command")),
     ("regress_speed.py",),
     ("competing.py",),
     ("selection.py",),

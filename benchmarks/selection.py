@@ -7,11 +7,12 @@ Times are the processor's, on one core, after compiling.
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table, r_has, run_r_on
+from harness import Case, print_table, r_has, run_r_on
 from scipy.special import expit
 
 from diagnostat import run_study
@@ -39,11 +40,22 @@ def whole_study(table: pd.DataFrame, samples: int) -> list[float]:
     return [found[key].estimate for key in MEASURES]
 
 
-def main(samples: int) -> None:
+def simulated() -> pd.DataFrame:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 30)) + 0.5 * rng.normal(size=(1000, 1))
     y = (rng.random(1000) < expit(X[:, :6] @ [0.8, -0.6, 0.5, 0.4, -0.3, 0.2] - 1)).astype(int)
-    table, found = pd.DataFrame(X).add_prefix("x").assign(y=y), {}
+    return pd.DataFrame(X).add_prefix("x").assign(y=y)
+
+
+CASES = [
+    Case("the lasso, refitted, with 50 samples", lambda: partial(corrected, simulated(), 50)),
+    Case("the whole study", lambda: partial(whole_study, simulated(), 500), long=True),
+]
+
+
+def main(samples: int) -> None:
+    table, found = simulated(), {}
+    X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
     run_study(table, **OPTIONS, optimism=2, folds=2, repeats=1, n_jobs=1)
     for name, work in (
         ("diagnostat", corrected),
