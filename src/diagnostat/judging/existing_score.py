@@ -7,6 +7,7 @@ import numpy as np
 
 from diagnostat.errors import DataError
 from diagnostat.families.family import Family, Intercept, with_intercept
+from diagnostat.families.log_scale import log_scales, to_scale
 from diagnostat.judging.judged import headline_estimate, is_delongs
 from diagnostat.judging.scheme import Scheme
 from diagnostat.validation.calibration import prevalence_shift
@@ -95,7 +96,7 @@ def compare_score(
     ranking = _ranking(family, risks, score[rows], higher)
     if centres is not None:
         ranking = replace(ranking, folds=centres)
-    ranked = {} if family.headline == "r2" else _headlines(family, ranking)
+    ranked = {} if family.facts.is_amount else _headlines(family, ranking)
 
     def own(repeats: int) -> dict[str, Measure]:
         found = family.measures(risks.first_repeats(repeats)) | ranked
@@ -133,9 +134,10 @@ def compare_in_cohort(
     higher = _rises(family, ours.y, score) if higher is None else higher
     backwards = not _rises(family, ours.y, score if higher else -score)
     ranking = _ranking(family, ours, score, higher)
-    if family.headline == "r2":  # which asks for the outcome's own units
-        intercept, slope = family.recalibration(ours.y, ranking.scores[0])
-        ranking = replace(ranking, scores=intercept + slope * ranking.scores)
+    if family.facts.is_amount:  # R² asks for the outcome's own scale
+        signed = _standard(family, _straightened(family, ours.y, score) * (1 if higher else -1))
+        intercept, slope = family.recalibration(ours.y, signed)
+        ranking = replace(ranking, scores=intercept + slope * signed[None])
     first, second = _headlines(family, ours), _headlines(family, ranking)
     gains = differences(ours, first, second)
     if is_delongs(family, ours):
@@ -167,16 +169,27 @@ def _rises(
     family: Family, y: np.ndarray, score: np.ndarray, centres: np.ndarray | None = None
 ) -> bool:
     """Whether higher values go with a worse outcome, or there is nothing to choose."""
-    if family.headline == "r2":
-        return bool(np.cov(y, score)[0, 1] >= 0)
+    if family.facts.is_amount:
+        return bool(np.cov(family.link(y), score)[0, 1] >= 0)
     ranking = Predictions.of_one_fit(y, _standard(family, score), {})
     if centres is not None:
         ranking = replace(ranking, folds=centres)
     return not family.measures(ranking)[family.headline].value < family.chance - _TIE
 
 
+def _straightened(
+    family: Family, y: np.ndarray, score: np.ndarray, train: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """Against a logarithm, the score's own logarithm, if that does it more justice."""
+    if family.outcome.log is None or score[train].min() < 0 or not np.ptp(score[train]):
+        return score
+    forms = [score, to_scale(log_scales(score[train])[0], score)]
+    return max(forms, key=lambda form: abs(np.corrcoef(family.link(y[train]), form[train])[0, 1]))
+
+
 def _fitted(family: Family, y: np.ndarray, score: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Every row's prediction from the score, in the direction that the training rows give it."""
+    score = _straightened(family, y, score, train)
     for sign in (1, -1):
         standard = _standard(family, sign * score)
         intercept, slope = family.recalibration(y[train], standard[train])

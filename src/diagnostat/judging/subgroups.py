@@ -13,7 +13,7 @@ from diagnostat.validation.predictions import Predictions
 from diagnostat.validation.survival import status_at
 
 FEWEST_PER_CLASS = 5  # with fewer, a measure of ranking is mostly chance
-_RANKING = ("auc", "c_index", "r2", "calibration_slope")
+_RANKING = ("auc", "c_index", "r2", "log_r2", "calibration_slope")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _SCALES: dict[str, Scale] = {
     "observed_expected": (np.log, np.exp, np.reciprocal),
 }
 _AS_IT_IS: Scale = (np.positive, np.positive, np.ones_like)
-POOLED = ("c_index", "auc", "r2", "calibration_slope", "observed_expected")
+POOLED = ("c_index", "auc", "log_r2", "r2", "calibration_slope", "observed_expected")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ def pool_centres(performances: Iterable[Mapping[str, Estimate]]) -> dict[str, Po
     """Each of `POOLED` that at least two centres have."""
     centres = list(performances)
     found = {name: pool(name, [each[name] for each in centres if name in each]) for name in POOLED}
+    if found["log_r2"]:  # in the original units, a centre's few highest values would decide it
+        del found["r2"]
     return {name: pooled for name, pooled in found.items() if pooled is not None}
 
 

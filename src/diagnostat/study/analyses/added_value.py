@@ -11,6 +11,7 @@ from diagnostat.models.training import Recipe
 from diagnostat.regression.inference import JointTest
 from diagnostat.regression.model import likelihood_ratio_test
 from diagnostat.runtime.tasks import Runner
+from diagnostat.study.log_outcome import as_fitted
 from diagnostat.study.nested import RECOMMENDED, fit_and_validate
 from diagnostat.study.recipe import needs_ridge
 from diagnostat.tables.cohort import Cohort
@@ -82,7 +83,7 @@ def _test(
     if is_wide:
         return None, too_few
     try:
-        test = likelihood_ratio_test(cohort, base, seed=seed, n_jobs=run.n_jobs)
+        test = likelihood_ratio_test(as_fitted(cohort), base, seed=seed, n_jobs=run.n_jobs)
     except DataError as error:
         return None, error.message
     return (None, too_few) if np.isnan(test.p) else (test, "")

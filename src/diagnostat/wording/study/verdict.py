@@ -11,6 +11,7 @@ from diagnostat.text.brief import Brief
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed, percent
 from diagnostat.wording.competing import incidence_sentence
+from diagnostat.wording.log_outcome import typical_sentence
 from diagnostat.wording.outcomes import subject_words
 from diagnostat.wording.phrases import (
     LEVEL,
@@ -72,7 +73,11 @@ def _tables(result: StudyResult, say: Say) -> Iterator[TableBlock]:
 
 def study_verdict(result: StudyResult, cohorts: list[Judged], say: Say) -> list[Block]:
     paragraphs = [
-        [*model_sentences(result, say), unsaved_sentence(result, say)],
+        [
+            *model_sentences(result, say),
+            typical_sentence(result.cohort.outcome, say) * result.predicts,
+            unsaved_sentence(result, say),
+        ],
         _performance(result, cohorts, say),
         _rivals(result, say),
     ]
