@@ -8,6 +8,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from diagnostat.judging.amounts import amount_calibration
 from diagnostat.judging.judged import Judged
 from diagnostat.report.figures.canvas import Draw, add_legend
 from diagnostat.report.figures.performance import draw_calibration, draw_roc
@@ -19,10 +20,10 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text.blocks import Block, Figure, Heading, Paragraph, TableBlock
 from diagnostat.text.labels import shortened, wrapped
 from diagnostat.text.language import Say
+from diagnostat.text.log_measures import measure_title, on_model_scale
 from diagnostat.text.numbers import fixed
 from diagnostat.validation.curves import roc_curve
 from diagnostat.validation.intervals import Estimate
-from diagnostat.validation.numeric import numeric_calibration
 from diagnostat.wording.outcomes import dichotomy_words, target_words
 from diagnostat.wording.phrases import model_words
 from diagnostat.wording.study.cohorts import judged_cohorts
@@ -87,7 +88,8 @@ def _range(result: StudyResult, title: str, cohort: ComparedCohort, say: Say) ->
 def _table(result: StudyResult, cohorts: Cohorts, say: Say, *, is_brief: bool) -> TableBlock:
     """If it `is_brief`, only the headline has its interval, so that every measure fits across."""
     facts, known = result.family.facts, next(iter(cohorts.values())).measures(result.recommended)
-    keys = [key for key in (_OF_NUMBERS if facts.is_amount else _OF_RISKS) if key in known]
+    wanted = on_model_scale(_OF_NUMBERS, known) if facts.is_amount else _OF_RISKS
+    keys = [key for key in wanted if key in known]
     rows, headings = list[list[str]](), list[int]()
     for title, cohort in cohorts.items():
         headings.append(len(rows))
@@ -103,7 +105,10 @@ def _table(result: StudyResult, cohorts: Cohorts, say: Say, *, is_brief: bool) -
             rows.append([say.note(judged.title) + " *" * (name == result.recommended), *cells])
     return TableBlock(
         say("Performance of each model"),
-        [say("Model"), *("F1" if key == "f1" else say.title(key) for key in keys)],
+        [
+            say("Model"),
+            *("F1" if key == "f1" else say.note(measure_title(key, known)) for key in keys),
+        ],
         rows,
         say.sentences(_notes(result, cohorts, say)),
         strong=headings,
@@ -180,6 +185,8 @@ def _figures(result: StudyResult, cohorts: Cohorts, say: Say) -> Iterator[Figure
             "Calibration of each model: the observed mean in equal groups of patients by "
             "prediction."
         )
+        if outcome.log:
+            caption = say.sentences([caption, say("Means are geometric, and axes logarithmic.")])
         draws = {title: partial(_draw_means, models, say) for title, models in panels.items()}
         yield from _paged(
             "models_calibration",
@@ -271,8 +278,8 @@ def _draw_decisions(models: list[Judged], label: str, say: Say, ax: Axes) -> Non
 
 
 def _draw_means(models: list[Judged], say: Say, ax: Axes) -> None:
-    means = {say.note(m.title): numeric_calibration(m.predictions) for m in models}
-    draw_calibration(means, None, ax, say, risks=False)
+    means = {say.note(m.title): amount_calibration(m.family, m.predictions) for m in models}
+    draw_calibration(means, None, ax, say, risks=False, log=models[0].family.outcome.log)
     _legend_below(ax, models, say)
 
 
