@@ -7,14 +7,16 @@ cut-off, and DeLong's test of each pair. Its time is scaled up from a sample of 
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table
+from harness import Case, print_table
 
-from diagnostat.biomarkers.analysis import markers
+from diagnostat import markers
 
+SIZES = ((1000, 500, 0), (1000, 500, 0.05), (100_000, 10, 0))
 PROC = """
 suppressMessages(library(pROC))
 d <- read.csv(commandArgs(TRUE)[1]); y <- d$ill; all <- ncol(d) - 1; some <- min(all, 20)
@@ -30,17 +32,28 @@ cat(own * all / some, held * all / min(some, 5), tests * choose(all, 2) / length
 """
 
 
-def compare(rows, count, blanks):
+def judging(rows, count, blanks):
     rng = np.random.default_rng(rows)
     ill = rng.random(rows) < 0.3
     values = rng.normal(size=(rows, count)) + np.outer(ill, rng.random(count))
     table = pd.DataFrame(values).add_prefix("m").mask(rng.random(values.shape) < blanks)
     table["ill"] = ill * 1
+    return partial(markers, table, "ill", repeats=1)
+
+
+CASES = [
+    Case("{1} on {0:,}, {2:.0%} blank".format(*size), partial(judging, *size), long=size[2] > 0)
+    for size in SIZES
+]
+
+
+def compare(rows, count, blanks):
+    work = judging(rows, count, blanks)
     start = time.process_time()
-    markers(table, "ill", repeats=1)
+    work()
     ours = time.process_time() - start
     with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder) / "table.csv", index=False)
+        work.args[0].to_csv(path := Path(folder) / "table.csv", index=False)
         (script := Path(folder) / "proc.R").write_text(PROC)
         printed = subprocess.run(["Rscript", script, path], capture_output=True, check=True).stdout
     parts = [float(part) for part in printed.split()]
@@ -50,4 +63,4 @@ def compare(rows, count, blanks):
 
 if __name__ == "__main__":
     header = ["Markers", "Our CPU seconds", "pROC: markers", "held out", "pairs", "pROC / ours"]
-    print_table(header, [compare(1000, 500, 0), compare(1000, 500, 0.05), compare(100_000, 10, 0)])
+    print_table(header, [compare(*size) for size in SIZES])
