@@ -6,11 +6,12 @@ Run: python benchmarks/competing.py
 """
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table, r_has, run_r_on
+from harness import Case, print_table, r_has, run_r_on
 
 from diagnostat import regress
 from diagnostat.families.outcome import Outcome
@@ -65,6 +66,15 @@ def whole_regression(X, y):
 def tuned_lasso(X, y):
     solver = Solver(penalized_problem(X, y, OUTCOME.family, "lasso"))
     cross_validate(solver, default_lambdas(solver, 100), as_splits(np.arange(len(y)) % 5))
+
+
+CASES = [
+    Case(
+        f"{name}, 20,000 rows",
+        lambda work=work: partial(work, *simulate(np.random.default_rng(0), 20_000)),
+    )
+    for name, work in (("regress", whole_regression), ("tuned lasso", tuned_lasso))
+]
 
 
 def against_r():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table, run_r
+from harness import Case, print_table, run_r
 from scipy.special import expit
 from survey import processor_time
 
@@ -30,14 +30,22 @@ def simulate(rng, rows, numbers, signs, effect):
     return pd.concat([pd.Series(x, name="x"), *parts], axis=1).assign(ill=ill * 1)
 
 
-def speed():
+def paper():
     table = simulate(np.random.default_rng(0), 20_000, 4, 8, 0.3)
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(file := Path(folder) / "exposure.csv", index=False)
-        theirs = run_r(Path(__file__).with_suffix(".R"), file)["seconds"]
     names = list(table)[1:-1]
     options = {"exposure": "x", "adjust": [["z0", "g0"], names], "subgroup": names[4:]}
-    ours = processor_time(partial(regress, table, "ill", univariable=False, n_jobs=1, **options))
+    return partial(regress, table, "ill", univariable=False, n_jobs=1, **options)
+
+
+CASES = [Case("three models and eight subgroups, 20,000 rows", paper)]
+
+
+def speed():
+    work = paper()
+    with tempfile.TemporaryDirectory() as folder:
+        work.args[0].to_csv(file := Path(folder) / "exposure.csv", index=False)
+        theirs = run_r(Path(__file__).with_suffix(".R"), file)["seconds"]
+    ours = processor_time(work)
     print_table(["R, s", "regress, s", "Ratio"], [[theirs, f"{ours:.2f}", f"{theirs / ours:.1f}"]])
 
 

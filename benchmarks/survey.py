@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_table, run_r
+from harness import Case, print_table, run_r
 from scipy.special import expit
 
 from diagnostat import regress
@@ -47,14 +47,25 @@ def processor_time(work):
     return min(once() for _ in range(3))
 
 
+def weighted(table, outcome):
+    predictors = [name for name in table if name.startswith("x")]
+    options = {"predictors": predictors, "univariable": False, "n_jobs": 1, **DESIGN}
+    return partial(regress, table, outcome, **options)
+
+
+CASES = [
+    Case(f"{name}, 10,000 x 10", lambda outcome=outcome: weighted(simulate(10_000, 10), outcome))
+    for name, outcome in OUTCOMES.items()
+]
+
+
 def compare(rows, terms):
     table = simulate(rows, terms)
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(file := Path(folder) / "survey.csv", index=False)
         peer = run_r(Path(__file__).with_suffix(".R"), file)
-    options = {"predictors": list(table)[:terms], "univariable": False, "n_jobs": 1, **DESIGN}
     for name, outcome in OUTCOMES.items():
-        whole = partial(regress, table, outcome, **options)
+        whole = weighted(table, outcome)
         result, theirs = whole(), peer[name]["seconds"]
         fit = partial(fit_matrix, result.cohort.values, result.response)
         ours = [processor_time(each) for each in (fit, whole)]
