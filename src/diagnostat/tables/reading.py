@@ -102,7 +102,7 @@ class Table:
         if problem := self.derived.get(name):
             raise problem
         cells = self.raw(name)
-        if not self.is_hidden.any():
+        if self.hidden is None or not self.is_hidden.any():
             return self._typed(name, cells, kind, levels)
         column = self._typed(name, cells[~self.is_hidden], kind, levels)
         shown = column.cells.astype("boolean") if column.cells.dtype == bool else column.cells

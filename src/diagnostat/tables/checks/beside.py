@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -30,19 +31,31 @@ class Beside:
     skipped: Collection[str] = ()
 
     @cached_property
-    def columns(self) -> dict[str, Column]:
-        names, sheet = self.table.names, self.table.sheet
+    def _near(self) -> list[str]:
+        names, header = self.table.names, self.table.sheet.cells.columns
         named = [name for name in names[_FIRST:-_LAST] if is_about_time(name)][:_MOST_NAMED]
-        near = [*names[:_FIRST], *named, *names[-_LAST:]]
-        skipped = {*self.skipped, *sheet.cells.columns[sheet.cells.columns.duplicated()]}
-        near = [name for name in dict.fromkeys(near) if name not in skipped]
+        skipped = {*self.skipped, *header[header.duplicated()]}
+        near = dict.fromkeys([*names[:_FIRST], *named, *names[-_LAST:]])
+        return [name for name in near if name not in skipped]
+
+    def only(self, wanted: Callable[[str], bool]) -> "Beside":
+        """So that the other columns need not be typed."""
+        return replace(self, skipped={*self.skipped, *filterfalse(wanted, self._near)})
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        near, sheet = self._near, self.table.sheet
+        if not near:
+            return {}
         cells = sheet.cells.iloc[self.rows, sheet.cells.columns.isin(near)]
         part, found = replace(self.table, sheet=replace(sheet, cells=cells)), {}
         plain = part.plain_numbers()
         for name in near:
             with suppress(DataError):  # it says so itself, if it is used
                 column = Column(cells[name]) if name in plain else part.column(name)
-                if not pd.isna(np.asarray(column.cells)).all():
+                if any(
+                    not pd.isna(each).all() for each in (column.cells.array[:9], column.cells.array)
+                ):
                     found[name] = column
         return found
 

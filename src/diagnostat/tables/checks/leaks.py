@@ -66,7 +66,8 @@ def _evidence(sample: CheckedRows, variable: Variable, cells: np.ndarray) -> str
     y, known = sample.y[sample.rows], ~np.isnan(cells)
     enough = known.sum() >= max(2 * _ENOUGH, 5 * len(variable.levels))
     if sample.classes is None:
-        found = _with_an_amount(variable, cells[known], y[known]) if enough else None
+        places = sample.response[:, 0] if known.all() else ranks(y[known])
+        found = _with_an_amount(variable, cells[known], y[known], places) if enough else None
         return found or _blank_by_amount(variable.name, known, y)
     classes = sample.classes[sample.rows]
     timed = y.ndim == 2 and enough and not variable.levels
@@ -105,11 +106,15 @@ def _by_blanks(variable: Variable, cells: np.ndarray, classes: np.ndarray) -> st
     return None
 
 
-def _with_an_amount(variable: Variable, cells: np.ndarray, y: np.ndarray) -> str | None:
+def _with_an_amount(
+    variable: Variable, cells: np.ndarray, y: np.ndarray, places: np.ndarray
+) -> str | None:
+    """`places` are the ranks of `y`, on any scale."""
     score = _level_means(cells, y) if variable.levels else cells
+    _, bands, sizes = np.unique(score, return_inverse=True, return_counts=True)
     found = max(
         abs(correlation(score / (np.abs(score).max() or 1), y / (np.abs(y).max() or 1))),
-        abs(correlation(ranks(score), ranks(y))),
+        abs(correlation((np.cumsum(sizes) - sizes / 2)[bands], places)),
     )
     if found >= LEAK_CORRELATION:
         return Note(
@@ -117,9 +122,8 @@ def _with_an_amount(variable: Variable, cells: np.ndarray, y: np.ndarray) -> str
             name=variable.name,
             found=found,
         )
-    distinct, bands = np.unique(score, return_inverse=True)
-    if len(distinct) <= 6 and np.sum(np.bincount(bands) >= _ENOUGH) > 1:
-        pairs = [(y[bands == band], y[bands == band + 1]) for band in range(len(distinct) - 1)]
+    if len(sizes) <= 6 and np.sum(sizes >= _ENOUGH) > 1:
+        pairs = [(y[bands == band], y[bands == band + 1]) for band in range(len(sizes) - 1)]
         if min(abs(2 * area_between(*pair) - 1) for pair in pairs) > 0.995:
             return Note("{name!r} is the outcome cut into bands.", name=variable.name)
     return None

@@ -19,6 +19,7 @@ from diagnostat.tables.reading import Table
 from diagnostat.tables.roles import time_names
 from diagnostat.tables.roles.rare import FEWEST_PATIENTS
 from diagnostat.tables.roles.ticks import is_tick
+from diagnostat.tables.typing.variables import is_numeric
 from diagnostat.validation.endings import censored
 
 _MOST_PATIENTS = 3_000  # looked at
@@ -220,11 +221,11 @@ def named_endpoint_question(beside: Beside, accepted: Collection[str]) -> Questi
     """Such a column needs no identifier to be known. CDISC's files have up to three."""
 
     def may_be(name: str) -> bool:
-        return time_names.is_parameter_name(name) or name not in beside.numbers
+        return time_names.is_parameter_name(name) or not is_numeric(beside.table.raw(name))
 
     found = [
         (name, labels, codes)
-        for name, codes, labels in beside.labelled(4 * _MOST_ENDPOINTS, may_be)
+        for name, codes, labels in beside.only(may_be).labelled(4 * _MOST_ENDPOINTS)
         if time_names.is_parameter_name(name) or sum(map(time_names.is_endpoint_label, labels)) > 1
     ]
     if not found or any(name in accepted for name, _, _ in found):

@@ -40,12 +40,16 @@ class CheckedRows:
             sizes = np.bincount(classes[rows[0]], minlength=classes.max() + 1)
             rare = np.flatnonzero(sizes < _SAMPLED_OF_A_RARE_CLASS)
             rows += [np.flatnonzero(classes == k)[:_SAMPLED_OF_A_RARE_CLASS] for k in rare]
-        return np.unique(np.concatenate(rows))
+        return np.flatnonzero(np.bincount(np.concatenate(rows)))
 
     @cached_property
     def cells(self) -> np.ndarray:
         """(n_variables, n_sampled)"""
-        return np.ascontiguousarray(self.values.T[:, self.rows])
+        return (
+            np.ascontiguousarray(self.values.T)
+            if isinstance(self.rows, slice)
+            else self.values.T.take(self.rows, axis=1)
+        )
 
     @cached_property
     def sorted(self) -> np.ndarray:

@@ -44,10 +44,12 @@ def stacked_question(table: Table, rows: np.ndarray, outcome: Collection[str]) -
 def _blocks(cells: pd.Series, rows: np.ndarray) -> np.ndarray | None:
     if len(pd.unique(cells.array[rows[: _MOST_COPIES + 1]])) > _MOST_COPIES:
         return None
+    values = np.asarray(cells.array)[rows]
+    if (values.dtype.kind in "iuf" or cells.dtype == "str") and not pd.isna(values[0]):
+        same = np.count_nonzero(values == values[0])
+        if same < _FEWEST or len(rows) % same:
+            return None
     codes = pd.factorize(cells, use_na_sentinel=False)[0][rows]
-    same = np.count_nonzero(codes == codes[0])
-    if same < _FEWEST or len(rows) % same:
-        return None
     sizes = np.bincount(codes)
     sizes = sizes[sizes > 0]
     even = 2 <= len(sizes) <= _MOST_COPIES and sizes.min() == sizes.max() >= _FEWEST

@@ -31,8 +31,9 @@ def is_code(values: np.ndarray) -> np.ndarray:
 
 def is_diagnosis_with_codes(distinct: np.ndarray) -> bool:
     """Whether an outcome's values are like 0, 1, 9 and 99."""
-    others = set(distinct[~is_code(distinct)])
-    return len(distinct) > 2 and others in ({0, 1}, {1, 2})
+    if not 2 < len(distinct) <= 2 * len(CODES) + 2:
+        return False
+    return set(distinct[~is_code(distinct)]) in ({0, 1}, {1, 2})
 
 
 def is_never_zero(name: str) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from diagnostat.tables.checks.sample import CheckedRows
+from diagnostat.tables.checks.sample import CheckedRows, codes_of
 from diagnostat.tables.roles.twins import chance_twins, unseen_twins
 
 _UNLIKELY = 0.02  # the expected number of other patients like a row, below which a twin is a copy
@@ -82,8 +82,8 @@ def _unlikely(
         seen = np.sort(cells[sample.rows])
         alike = np.searchsorted(seen, cells[rows], "right") - np.searchsorted(seen, cells[rows])
         expected += np.log(np.maximum(alike / len(seen) - (sizes - 0.5) / n_rows, 0.5 / n_rows))
-        drawn = cells[sample.rows]
-        alike = np.searchsorted(seen, drawn, "right") - np.searchsorted(seen, drawn)
+        codes = codes_of(cells[sample.rows])
+        alike = np.bincount(codes)[codes]
         usual = usual + np.log((alike - 1 + 0.5 * len(seen) / n_rows) / len(seen))
     unlikely = expected < np.log(_UNLIKELY)
     by_chance = n_rows * np.mean(np.exp(usual) * (usual < np.log(_UNLIKELY)))

@@ -123,13 +123,13 @@ def find_fixed_pair(sample: CheckedRows, rows: np.ndarray) -> tuple[str, str, np
     rich = np.flatnonzero(sample.numeric & (sample.distinct >= 15))[:10].tolist()
     codes = {position: codes_of(sample.values[rows, position]) for position in rich}
     shares = {position: np.bincount(each)[each] / len(rows) for position, each in codes.items()}
+    rich = [position for position in rich if np.mean(shares[position] * len(rows) > 1.5) > 0.5]
     best, found = 0.0, None
     for first, second in combinations(rich, 2):
-        _, starts, groups, sizes = np.unique(
-            codes[first] * len(rows) + codes[second],
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
+        groups = codes_of(codes[first] * len(rows) + codes[second])
+        sizes, starts = (
+            np.bincount(groups),
+            np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1)),
         )
         # Rows that chance would seldom give a twin, beyond those that they have.
         own = sizes[groups] / len(rows)

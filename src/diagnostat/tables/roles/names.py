@@ -9,7 +9,7 @@ import pandas as pd
 
 from diagnostat.messages import Note
 from diagnostat.tables.typing.cells import narrow
-from diagnostat.tables.typing.variables import is_numeric
+from diagnostat.tables.typing.variables import as_floats, is_numeric
 
 MAX_UNASKED_LEVELS = 100  # a text column with more is used only when the user names it
 _MOST_KINDS = 12  # of numbers that are taken for categories by their column's name
@@ -117,8 +117,8 @@ def could_name_patients(name: str) -> bool:
 def reason_to_set_aside(name: str, column: pd.Series, first: bool = False) -> str | None:
     """Why a column is no predictor, or None if it is one. `first`: it is the leftmost."""
     if is_numeric(column):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        return _reason_for_numbers(name, values[~np.isnan(values)], first)
+        blank = np.isnan(values := as_floats(column))
+        return _reason_for_numbers(name, values[~blank] if blank.any() else values, first)
     counts = column.value_counts()
     counts = counts[counts > 0]
     distinct, present = len(counts), counts.sum()
@@ -167,7 +167,7 @@ def _reason_for_numbers(name: str, values: np.ndarray, first: bool) -> str | Non
         return Note("date")
     if low < 0 or np.any(values[:100] % 1) or np.any(values != np.floor(values)):
         return None  # nothing is numbered with fractions, whatever its name (NO is nitric oxide)
-    distinct = len(pd.unique(values))
+    distinct = 2 if high - low == 1 else len(pd.unique(values))
     unique, span = distinct == len(values), high - low + 1
     if distinct > 2 and named_as_identifier(name):
         return Note("identifier")

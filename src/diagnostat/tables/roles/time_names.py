@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from diagnostat.tables.roles.names import words
 from diagnostat.tables.typing.cells import label_key
@@ -132,9 +133,11 @@ def is_side_or_arm(text: str) -> bool:
     return _SIDE_OR_ARM.search(words(text)) is not None
 
 
+@lru_cache(maxsize=50_000)  # several checks ask it of every column
 def is_about_time(name: str) -> bool:
     patterns = (_FOLLOW_UP, _DURATION, _LAST_SEEN, _ENTRY, _OTHER_STATUS, _PARAMETER)
-    return any(each.search(words(name)) for each in patterns)
+    spelt = words(name)
+    return any(each.search(spelt) for each in patterns)
 
 
 def stem(name: str) -> str:

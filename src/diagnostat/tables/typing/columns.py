@@ -27,6 +27,7 @@ from diagnostat.tables.typing.cells import (
 )
 from diagnostat.tables.typing.distinct import Column, Distinct
 from diagnostat.tables.typing.numbers import FEW, leave_out, read_numbers
+from diagnostat.tables.typing.variables import as_floats
 
 _STORED_NUMBERS = ("floating", "integer", "mixed-integer-float")
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -111,7 +112,7 @@ def are_usable(values: np.ndarray) -> np.ndarray:
 
 
 def _without(cells: pd.Series, marks: set[str]) -> pd.Series:
-    if not pd.api.types.is_numeric_dtype(cells):  # a workbook's cells, all stored as floats
+    if cells.dtype.kind not in "iuf":  # a workbook's cells, all stored as floats
         cells = pd.to_numeric(cells)
         if np.all((cells.abs() < 2**53) & (cells == cells.round())):
             cells = cells.astype(int)
@@ -123,7 +124,7 @@ def _without(cells: pd.Series, marks: set[str]) -> pd.Series:
 
 
 def _usable(name: str, cells: pd.Series, new_rows: bool) -> pd.Series:
-    if cells.dtype.kind != "f" or are_usable(values := cells.to_numpy(float, na_value=np.nan)):
+    if cells.dtype.kind != "f" or are_usable(values := as_floats(cells)):
         return cells
     if (huge := abs(values) >= _LARGEST).any():
         message = Note(

@@ -8,6 +8,8 @@ import numpy as np
 from diagnostat.tables.typing.cells import level_name
 from diagnostat.tables.typing.variables import Variable
 
+_GLANCED_AT = 20  # rows, which clear most columns
+
 
 def read_pairs_as_levels(
     variables: dict[str, Variable],
@@ -19,9 +21,13 @@ def read_pairs_as_levels(
 
     The lower code is the reference, so an effect is that of the number, per step between them.
     """
+    first = values[:_GLANCED_AT]
+    has_three = ((first > np.fmin.reduce(first)) & (first < np.fmax.reduce(first))).any(axis=0)
     for position, (name, variable) in enumerate(variables.items()):
         cells = values[:, position]
-        if variable.levels or variable.unit or np.isnan(low := np.fmin.reduce(cells)):
+        if variable.levels or variable.unit or has_three[position]:
+            continue
+        if np.isnan(low := np.fmin.reduce(cells)):
             continue
         high = np.fmax.reduce(cells)
         if low == high or np.any((cells > low) & (cells < high)):

@@ -1,6 +1,7 @@
 """Typed predictors, and a table's cells as numbers."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,21 +56,41 @@ def means_absent(level: str) -> bool:
 
 def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's position (-1 if missing) among the observed levels, and those levels."""
-    codes, cells = pd.factorize(column)
+    codes, cells = _factorised(column)
     merged, names = pd.factorize(np.array([level_name(cell) for cell in cells], dtype=object))
     return np.append(merged, -1)[codes], list(names)
 
 
+def _factorised(column: pd.Series) -> tuple[np.ndarray, Iterable[object]]:
+    """As `pd.factorize`. A long column of two whole numbers needs no hashing."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
+        values = column.to_numpy()
+        if int(values.max()) - int(values.min()) == 1:
+            differs = values != values[0]
+            return differs.astype(np.intp), values[[0, differs.argmax()]].tolist()
+    return pd.factorize(column)
+
+
 def is_numeric(column: pd.Series) -> bool:
-    dtype = column.infer_objects().dtype if column.dtype == object else column.dtype
+    if (dtype := column.dtype).kind in "iuf":
+        return True
+    dtype = column.infer_objects().dtype if dtype == object else dtype  # noqa: E721
     return pd.api.types.is_any_real_numeric_dtype(dtype)
+
+
+def as_floats(column: pd.Series) -> np.ndarray:
+    """A numeric column's cells, which may be its own array. A blank is NaN."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return np.asarray(column.values, dtype=float)
+    return column.to_numpy(dtype=float, na_value=np.nan)
 
 
 def infer_variable(name: str, column: pd.Series, categorical: bool = False) -> Variable:
     """Type a column. Text, true/false and 0/1 columns have levels; other numbers are numeric."""
     if is_numeric(column) and not categorical:
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        categorical = bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
+        values = as_floats(column)
+        may_be = all(each in (0, 1) or math.isnan(each) for each in values[:3].tolist())
+        categorical = may_be and bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
         if not categorical:
             return Variable(name)
     levels = _ordered_levels(name, column)
@@ -160,7 +181,7 @@ def numbers(column: pd.Series, name: str) -> np.ndarray:
             "Column {name!r} must hold numbers, but it holds dates. Correct it.", name=name
         )
     if column.dtype.kind in "iuf":
-        values = column.to_numpy(dtype=float, na_value=np.nan)
+        values = as_floats(column)
         if not np.isinf(values).any():
             return values
     values = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
