@@ -69,22 +69,25 @@ def _curve(
 ) -> SplineCurve:
     response, cells = sample.response, sample.values[:, factor.position]
     each_class = np.eye(len(response.classes))
-    bends = null_space(
-        np.subtract([factor.knots[1:]], factor.knots[0])
-    ).T  # 0 for heights on a line
+    knots = factor.on_scale(np.array(factor.knots))
+    bends = null_space([knots[1:] - knots[0]]).T  # 0 for heights on a line
     every = response.parameters(at for group in groups for at in group)
     contrasts = np.kron(np.eye(len(groups)), np.kron(bends, each_class))
     low, high = np.nanquantile(cells, [0.01, 0.99])
     low, high = min(low, reference), max(high, reference)
     values = np.linspace(low, high, _POINTS)
+    if factor.inner:  # it turns fastest near 0
+        values = np.union1d(values, np.geomspace(max(low, high / 1e4), high, _POINTS))
     values = values[np.abs(values - reference) > 1e-6 * np.ptp(values)]  # which has no variance
     heights = np.kron(factor.columns(values) - factor.columns(np.array([reference])), each_class)
     along = whole.pooled.part(response.parameters(groups[0]), heights)
     lower, upper, _ = along.wald(level)
-    points = pd.MultiIndex.from_product([values, response.classes], names=["value", "class"])
-    found = pd.DataFrame({"coef": along.coef, "lower": lower, "upper": upper}, points)
-    at_reference = pd.MultiIndex.from_product([[reference], response.classes], names=points.names)
-    found = found.reindex(points.union(at_reference), fill_value=0.0).reset_index()
+    at, width = int(np.searchsorted(values, reference)), len(response.classes)
+    values = np.insert(values, at, reference)
+    points = {"value": values.repeat(width), "class": list(response.classes) * len(values)}
+    for key, each in {"coef": along.coef, "lower": lower, "upper": upper}.items():
+        points[key] = np.insert(each, [at * width] * width, 0.0)
+    found = pd.DataFrame(points)
     bent, flat = (whole.pooled.part(every, each).wald_test() for each in (contrasts, None))
     counts = np.histogram(cells, _BARS, (low, high), weights=response.population_weights)[0]
     return SplineCurve(

@@ -55,12 +55,23 @@ def fit_matrix(
     penalise: bool = False,
     start: np.ndarray | None = None,
     search: bool = True,
+    *,
+    like: MatrixFit | None = None,
+    overwrite: bool = False,
 ) -> MatrixFit:
-    """The peak that `find_peak` gives, on the original columns."""
-    basis = orthonormal_basis(within_sets(X, response.sets))
+    """The peak that `find_peak` gives, on the original columns.
+
+    The search begins at the coefficients of a fit that is much `like` this one. With `overwrite`,
+    X may be left centred.
+    """
+    basis = orthonormal_basis(within_sets(X, response.sets), overwrite)
     if (response.entry is not None or response.strata is not None) and basis.kept.size:
         basis = _within_risk_sets(X, basis, response)
     spreads = basis.scales if response.sets is None else X.std(axis=0)
+    to_columns = basis.to_original[np.append(0, 1 + basis.kept)]
+    to_original = response.parameter_map(to_columns)
+    if like and not (penalise or like.is_penalised) and np.array_equal(like.kept, basis.kept):
+        start = np.linalg.solve(to_original, like.coef)
     peak, df, dispersion = find_peak(X, basis, response, penalise, start, search), np.inf, 1.0
     if peak.residuals is not None:
         if peak.residuals.std() <= TOLERANCE * response.y.std():
@@ -70,8 +81,6 @@ def fit_matrix(
             )
         peak, df = peak._replace(method=LEAST_SQUARES), len(X) - basis.rank
         dispersion = 2 * peak.loss / df
-    to_columns = basis.to_original[np.append(0, 1 + basis.kept)]
-    to_original = response.parameter_map(to_columns)
     covariance = to_original @ peak.bread @ to_original.T * dispersion
     fit = MatrixFit(
         kept=basis.kept,

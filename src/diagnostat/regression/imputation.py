@@ -9,14 +9,22 @@ from diagnostat.families.conditional import group_means, group_totals
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.auxiliary import design_columns, neighbours, outcome_columns
-from diagnostat.regression.draws import Judge, draw_judge, draw_levels, draw_linear, match
+from diagnostat.regression.draws import (
+    Judge,
+    draw_by_shares,
+    draw_judge,
+    draw_levels,
+    draw_linear,
+    match,
+)
 from diagnostat.regression.terms import ModelColumn
 from diagnostat.tables.typing.variables import Variable
 
 _FEWEST_ROUNDS, _ROUNDS = 3, 10
 _WIDE = 60  # terms, beyond which a yes/no column is matched like a number, for speed
 _CANDIDATES = 15  # proposals per blank, when the model has curves or interactions
-_CELLS_PER_BLOCK = 2_000_000
+_BLANKS_PER_BLOCK = 2000
+_COSTLY_LOGITS = 2e7  # rows x terms ** 2 x levels, over all the columns that need them
 
 
 class Imputer:
@@ -25,6 +33,8 @@ class Imputer:
     Numbers come from predictive mean matching, and levels from multinomial logits. Those are
     straight-line models, which would flatten an analysis with curves or interactions. For such
     an analysis they only propose values, among which its own likelihood chooses.
+
+    Where the logits are costly, straight lines stand in for them until the last round.
     """
 
     def __init__(
@@ -65,38 +75,60 @@ class Imputer:
                     terms=int(width) - 1,
                 )
 
+        self.by_logit = {
+            j for j in self.blanks if len(variables[j].levels) > 2 * (self.width > _WIDE)
+        }
+        cells = sum(len(self.seen[j]) * len(self.slots[j]) for j in self.by_logit)
+        self.is_costly = cells * self.width**2 > _COSTLY_LOGITS
+        if self.is_costly:  # the numbers' last draws then follow the levels' best
+            self.blanks = dict(sorted(self.blanks.items(), key=lambda e: e[0] not in self.by_logit))
+
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """The cells of the used variables, completed."""
         values = self.values.copy(order="F")
         for j, rows in self.blanks.items():
             values[rows, j] = values[rng.choice(self.seen[j], len(rows)), j]
         standard = np.empty((len(values), self.width))
+        spare = np.empty_like(standard)  # reused, since fresh memory costs more than filling it
         standard[:, : self.fixed.shape[1]] = self.fixed
         for j in self.used:
             standard[:, self.slots[j]] = self._standard(j, values[:, j])
         straight_rounds, sets, judge = self._straight_rounds(), self.response.sets, None
-        for number in range(straight_rounds + (0 if self.is_straight else _ROUNDS)):
+        peak: np.ndarray | None = None
+        rounds = straight_rounds + (0 if self.is_straight else _ROUNDS)
+        for number in range(rounds):
+            is_rough = self.is_costly and number < rounds - 1
             if sets is not None:
                 sizes, own = np.bincount(sets)[sets, None], standard[:, self.own]
                 standard[:, self.own.stop :] = (sizes * group_means(own, sets) - own) / (sizes - 1)
             if sets is not None or not number:
                 gram = standard.T @ standard
             if number >= straight_rounds:
-                judge = draw_judge(self.response, self.columns, values, rng)
+                judge, peak = draw_judge(self.response, self.columns, values, peak, rng)
             for j, rows in self.blanks.items():
-                block = standard[rows]
-                learnt = gram if judge else gram - block.T @ block
-                cells = self._redraw(j, values, standard, learnt, judge, rng)
+                block = standard.take(rows, axis=0, out=spare[: len(rows)], mode="clip")
+                learnt = gram if judge else self._gram_of_seen(j, gram, standard, spare)
+                cells = self._redraw(j, values, standard, block, learnt, judge, is_rough, rng)
                 if j in self.shared:
                     groups = self.shared[j][rows]
                     _, first, owner = np.unique(groups, return_index=True, return_inverse=True)
                     cells = cells[first][owner]
                 slot, before = self.slots[j], block[:, self.slots[j]].T @ block
                 values[rows, j], block[:, slot] = cells, self._standard(j, cells)
-                standard[rows] = block
+                standard[rows[:, None], slot] = block[:, slot]
                 gram[slot] += block[:, slot].T @ block - before
                 gram[:, slot] = gram[slot].T
         return values
+
+    def _gram_of_seen(
+        self, j: int, gram: np.ndarray, standard: np.ndarray, spare: np.ndarray
+    ) -> np.ndarray:
+        """`spare` begins with the blank rows."""
+        blank, rest = np.split(spare, [len(self.blanks[j])])
+        if len(blank) <= len(rest):
+            return gram - blank.T @ blank
+        seen = standard.take(self.seen[j], axis=0, out=rest, mode="clip")
+        return seen.T @ seen
 
     def _fixed_columns(self) -> tuple[np.ndarray, np.ndarray, int]:
         """Ones, the outcome's columns and the design's.
@@ -126,11 +158,15 @@ class Imputer:
         j: int,
         values: np.ndarray,
         standard: np.ndarray,
+        block: np.ndarray,
         gram: np.ndarray,
         judge: Judge | None,
+        is_rough: bool,
         rng: np.random.Generator,
     ) -> np.ndarray:
-        """New cells for one variable's blanks. `gram` is that of the rows to learn from.
+        """New cells for one variable's blanks, whose rows of `standard` are `block`.
+
+        `gram` is that of the rows to learn from.
 
         With a judge, proposals ignore the outcome, on which the blanks may depend. They must
         then learn from every row, imputed or not.
@@ -141,13 +177,17 @@ class Imputer:
         others[: len(self.owners)] = (self.owners == -1) | (self.owners == j)
         others[1 : 1 + self.n_outcomes] = judge is None
         count = _CANDIDATES if judge else 1
-        if len(self.variables[j].levels) > 2 * (self.width > _WIDE):
-            known, wanted = standard[seen][:, others], standard[rows][:, others]
-            drawn = draw_levels(known, values[seen, j], wanted, count, rng)
+        if j in self.by_logit and not is_rough:
+            known = standard.take(seen, axis=0).compress(others, axis=1)
+            drawn = draw_levels(known, values[seen, j], block[:, others], count, rng)
+        elif j in self.by_logit:
+            means, scales = self.scaling[j]
+            coef = draw_linear(gram, others, self.slots[j], len(seen), rng)[1]
+            drawn = draw_by_shares(means + scales * (block @ coef), count, rng)
         else:
-            coef = draw_linear(gram, others, self.slots[j][0], len(seen), rng)
+            best, coef = draw_linear(gram, others, self.slots[j], len(seen), rng)
             donors = rng.choice(seen, min(len(seen), max(5000, 10 * len(rows))))
-            fitted, wanted = (standard @ coef[:, 0])[donors], standard[rows] @ coef[:, 1]
+            fitted, wanted = (standard @ best[:, 0])[donors], block @ coef[:, 0]
             drawn = values[donors[match(fitted, wanted, count, rng)], j]
         if judge is None:
             return drawn[0]
@@ -158,13 +198,9 @@ class Imputer:
             drawn = drawn[:, first[owner]]
         scores = np.zeros(drawn.shape)
         scores[:, first] = rng.gumbel(size=(len(drawn), len(first)))
-        size = max(_CELLS_PER_BLOCK // (len(drawn) * len(self.columns)), 1)
-        for start in range(0, len(rows), size):
-            part = slice(start, start + size)
-            repeated = np.tile(rows[part], len(drawn))
-            trials = values[repeated]
-            trials[:, j] = drawn[:, part].ravel()
-            scores[:, part] += judge(trials, repeated).reshape(len(drawn), -1)
+        for start in range(0, len(rows), _BLANKS_PER_BLOCK):
+            part = slice(start, start + _BLANKS_PER_BLOCK)
+            scores[:, part] += judge(j, rows[part], drawn[:, part])
         if is_whole:
             scores = group_totals(scores.T, owner)[owner].T
         return drawn[scores.argmax(axis=0), np.arange(len(rows))]
@@ -186,4 +222,6 @@ class Imputer:
 
     def _standard(self, j: int, cells: np.ndarray) -> np.ndarray:
         means, scales = self.scaling[j]
+        if (count := len(self.variables[j].levels)) > 2:
+            return ((np.eye(count)[:, 1:] - means) / scales).take(cells.astype(np.intp), axis=0)
         return (self._expand(j, cells) - means) / scales

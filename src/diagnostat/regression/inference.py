@@ -34,6 +34,7 @@ class InferenceSettings:
     level: float = 0.95
     intervals: str = "auto"  # "wald" or "profile" otherwise
     firth: bool = False  # also without separation
+    term: str | None = None  # the only one whose test and profiles are wanted
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def nested_test(sample: Sample, whole: Inference, base: Collection[int], work: W
         return whole.pooled.part(held).wald_test()
 
     def loss_without(imputation: int) -> float:
+        if not remaining:
+            return response.null_loss
         X = within_sets(sample.matrix(remaining, imputation), response.sets)
         return minimise(response.likelihood(orthonormal_basis(X).matrix[:, 1:])).objective
 
@@ -107,6 +110,9 @@ def _from_fits(
 ) -> Inference:
     separating = _all_separating(sample, kept, fits)
     profiled, crowded = _to_profile(sample, kept, separating, fits, settings)
+    if settings.term is not None:
+        own = (at for at, each in enumerate(kept) if sample.columns[each].term == settings.term)
+        profiled &= np.isin(np.arange(len(profiled)), sample.response.parameters(own))
     pooled = pool(work.map(with_penalised_curvature, fits) if crowded else fits)
     lower, upper, p = pooled.wald(settings.level)
     if (chosen := np.flatnonzero(profiled)).size:
@@ -119,6 +125,8 @@ def _from_fits(
         )
     place, tests = {position: at for at, position in enumerate(kept)}, {}
     for term, owned in by_term(sample.columns, kept).items():
+        if settings.term not in (None, term):
+            continue
         held = sample.response.parameters(place[position] for position in owned)
         if profiled[held].all():
             ratios = np.array([likelihood_ratio(fit, held) for fit in fits])
@@ -143,9 +151,11 @@ def _fit_all(
     }
     penalise, keep_rows, witness = settings.firth, settings.intervals == "profile", 0
 
-    def fit_one(imputation: int) -> MatrixFit:
+    def fit_one(imputation: int, like: MatrixFit | None = None) -> MatrixFit:
         X = sample.matrix(columns, imputation)
-        fit = fit_matrix(X, sample.response, penalise, search=imputation == witness)
+        fit = fit_matrix(
+            X, sample.response, penalise, search=imputation == witness, like=like, overwrite=True
+        )
         if keep_rows or fit.is_penalised:
             return fit
         return replace(fit, peak=fit.peak._replace(surface=None))  # frees a copy of the matrix
@@ -158,7 +168,7 @@ def _fit_all(
         begin_stage(work.progress, Note("Fitting"))
         first = fit_one(0)
         penalise = first.is_penalised
-        fits = [first, *work.map(fit_one, range(1, count), Note("Fitting"))]
+        fits = [first, *work.map(partial(fit_one, like=first), range(1, count), Note("Fitting"))]
         for fit in fits:
             for at, sources in fit.aliased.items():
                 aliased.setdefault(columns[at], tuple(columns[source] for source in sources))

@@ -80,7 +80,7 @@ def regress_cohort(
     columns = sample.columns
     used = replace(used, variables=sample.variables[:width], values=sample.values[:, :width])
     cohort = replace(cohort, variables=cohort.variables[:width], values=cohort.values[:, :width])
-    fitted, null = names[fitted_rows(sample, whole)], response.likelihood(sample.values[:, :0])
+    fitted = names[fitted_rows(sample, whole)]
     cautions = regression_cautions(sample, whole, overall, assumption, alone or {})
     return Regression(
         cohort=used,
@@ -96,8 +96,7 @@ def regress_cohort(
         level=settings.level,
         imputations=len(whole.fits) if len(whole.fits) > 1 else 0,
         has_own_imputations=sample.is_given,
-        r_squared=1
-        - float(np.mean([fit.peak.loss for fit in whole.fits])) / null.loss(null.start()),
+        r_squared=1 - float(np.mean([fit.peak.loss for fit in whole.fits])) / response.null_loss,
         overall=overall,
         assumption=assumption,
         curves=spline_curves(sample, whole, settings.level),

@@ -54,7 +54,7 @@ class Pooled:
         """Some of the coefficients, or the combinations of them in the rows of `contrasts`."""
         rows = np.eye(len(positions)) if contrasts is None else contrasts
         within, between, independent = (
-            rows @ each[np.ix_(positions, positions)] @ rows.T
+            rows @ each.take(positions, 0).take(positions, 1) @ rows.T
             for each in (self.within, self.between, self.independent)
         )
         coef = rows @ self.coef[list(positions)]

@@ -15,7 +15,7 @@ from diagnostat.regression.design import PLAIN, StudyDesign
 from diagnostat.regression.formula import Formula
 from diagnostat.regression.imputation import Imputer
 from diagnostat.regression.rows import only_rows
-from diagnostat.regression.terms import ModelColumn, model_columns, model_matrix
+from diagnostat.regression.terms import ModelColumn, matrix_of, model_columns, model_matrix
 from diagnostat.regression.work import Work
 from diagnostat.tables.cohort import Cohort
 from diagnostat.tables.given_imputations import draws_for
@@ -40,26 +40,23 @@ class Sample:
         return max((len(self.draws.get(j, ())) for j in self._used(positions)), default=0) or 1
 
     def matrix(self, positions: Sequence[int], imputation: int) -> np.ndarray:
-        values = self.values
-        if self.draws:
-            values = np.empty_like(values)
-            for j in self._used(positions):
-                values[:, j] = self.values[:, j]
-                if j in self.draws:
-                    values[self.blanks[j], j] = self.draws[j][imputation]
-        return model_matrix([self.columns[position] for position in positions], values)
+        columns, cells = [self.columns[position] for position in positions], list(self.values.T)
+        for j in self._used(positions).intersection(self.draws):
+            cells[j] = cells[j].copy()
+            cells[j][self.blanks[j]] = self.draws[j][imputation]
+        return matrix_of(columns, cells)
 
     def of_rows(self, kept: np.ndarray) -> "Sample":
         """Those in a mask, with the same imputations."""
         if kept.all():
             return self
-        places, left = np.cumsum(kept) - 1, {j: kept[rows] for j, rows in self.blanks.items()}
-        blanks = {j: places[rows[left[j]]] for j, rows in self.blanks.items() if left[j].any()}
+        chosen, left = np.flatnonzero(kept), {j: kept[rows] for j, rows in self.blanks.items()}
+        blanks = {j: rows[left[j]] for j, rows in self.blanks.items() if left[j].any()}
         return replace(
             self,
-            values=self.values.T.compress(kept, axis=1).T,
-            response=self.response.of_rows(kept),
-            blanks=blanks,
+            values=self.values.T.take(chosen, axis=1).T,
+            response=self.response.of_rows(chosen),
+            blanks={j: np.searchsorted(chosen, rows) for j, rows in blanks.items()},
             draws={j: each[:, left[j]] for j, each in self.draws.items() if j in blanks},
         )
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,6 @@ from diagnostat.errors import DataError
 from diagnostat.regression.formula import Formula, Mention
 from diagnostat.tables.typing.variables import Variable
 from diagnostat.text.numbers import told_apart
-from diagnostat.validation.curves import natural_spline
 
 TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "log": np.log,
@@ -32,8 +32,9 @@ class Factor:
     position: int  # of the variable's cells
     function: str = ""
     knots: tuple[float, ...] = ()  # the first is the reference
+    inner: str = ""  # the transform on whose scale a spline bends
 
-    @property
+    @cached_property
     def name(self) -> str:
         return str(Mention(self.variable.name, self.function))
 
@@ -66,12 +67,14 @@ class Factor:
     def columns(self, cells: np.ndarray) -> np.ndarray:
         """(n_rows, width); NaN where the cell is."""
         if self.variable.levels:
-            dummies = cells[:, None] == np.arange(1, self.width + 1)
-            return np.where(np.isnan(cells)[:, None], np.nan, dummies)
+            return dummies(cells, self.width)
         if self.knots:  # the coefficients are the spline's heights above the reference knot
-            knots = np.sort(self.knots)
-            return natural_spline(cells, knots)[np.searchsorted(knots, self.knots[1:])].T
-        return (TRANSFORMS[self.function](cells) if self.function else cells)[:, None]
+            return spline_columns(self.on_scale(cells), self.on_scale(np.array(self.knots)))
+        return self.on_scale(cells)[:, None]
+
+    def on_scale(self, cells: np.ndarray) -> np.ndarray:
+        transform = self.inner if self.knots else self.function
+        return TRANSFORMS[transform](cells) if transform else cells
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,27 @@ class ModelColumn:
         return len(self.factors) == 1 and not self.factors[0].function
 
 
+def spline_columns(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """(n_rows, n_knots - 1): the natural cubic splines that are 1 at a knot and 0 at the others.
+
+    The first knot has none.
+    """
+    low, span = knots.min(), np.ptp(knots)
+    x, places = (np.append(knots, x) - low) / span, (np.sort(knots) - low) / span
+    inside = np.minimum(x, 1.0)  # beyond the last knot the cubes would cancel, with rounding error
+    reach = np.maximum(inside - places[:-1, None], 0.0)
+    cubes = reach * reach * (reach + 3 * (x - inside)) / (1 - places[:-1, None])
+    powers = np.vstack([np.ones(len(x)), x, cubes[:-1] - cubes[-1]])
+    return (np.linalg.inv(powers[:, : len(knots)])[1:] @ powers[:, len(knots) :]).T
+
+
+def dummies(codes: np.ndarray, width: int) -> np.ndarray:
+    """(n_rows, width), for the levels after the first; NaN where the code is."""
+    if width == 1:
+        return codes[:, None]
+    return ((codes == np.arange(1, width + 1)[:, None]) + 0 * codes).T
+
+
 def model_columns(
     formula: Formula, variables: Sequence[Variable], values: np.ndarray
 ) -> list[ModelColumn]:
@@ -122,9 +146,15 @@ def columns_of(*factors: Factor) -> list[ModelColumn]:
 
 def model_matrix(columns: Sequence[ModelColumn], values: np.ndarray) -> np.ndarray:
     """(n_rows, n_columns), from cells as `encode` gives them."""
+    return matrix_of(columns, list(values.T))
+
+
+def matrix_of(columns: Sequence[ModelColumn], cells: Sequence[np.ndarray]) -> np.ndarray:
+    """Likewise, from each variable's cells."""
     factors = {factor for column in columns for factor in column.factors}
-    blocks = {factor: factor.columns(values[:, factor.position]) for factor in factors}
-    matrix = np.empty((len(values), len(columns)), order="F")
+    blocks = {factor: factor.columns(cells[factor.position]) for factor in factors}
+    n_rows = len(cells[columns[0].positions[0] if columns else 0])
+    matrix = np.empty((n_rows, len(columns)), order="F")
     for target, column in zip(matrix.T, columns, strict=True):
         target[:] = blocks[column.factors[0]][:, column.parts[0]]
         for factor, part in zip(column.factors[1:], column.parts[1:], strict=True):

@@ -92,7 +92,8 @@ def find_peak(
 ) -> Peak:
     """A likelihood that has no maximum is penalised unasked.
 
-    `start` is a guess at Firth's peak. Without `search`, his fit names no separating columns.
+    `start` is a guess at the peak, penalised or not as asked. Without `search`, Firth's fit
+    names no separating columns.
     """
     y = response.y
     if is_saturated(X, y if y.ndim == 1 else y[:, 0], basis.aliased):
@@ -107,12 +108,16 @@ def find_peak(
     if "firth" in response.facts.supports:
         surface, coef, separating = maximise_logistic(X, basis, y, penalise, start, search)
         bread = np.linalg.inv(surface.information(coef))
-        loss = np.logaddexp(0, -surface.at(coef).margins).sum()
+        loss = surface.unpenalised_loss(coef)
         method = FIRTH if surface.firth else MAXIMUM_LIKELIHOOD
         return Peak(method, coef, bread, loss, surface, separating)
     likelihood = response.likelihood(basis.matrix[:, 1:])
     if not penalise:
-        fit = minimise(likelihood, tolerance=0, settled=lambda s: abs(s).max() < 1e-8, max_steps=40)
+        fit = minimise(
+            likelihood, start, tolerance=0, settled=lambda s: abs(s).max() < 1e-8, max_steps=40
+        )
+        if not fit.converged and start is not None:
+            return find_peak(X, basis, response)
         if fit.converged and (bread := fit.covariance()).diagonal().max(initial=0) < _UNBOUNDED:
             plain = Ridged(likelihood, np.zeros(bread.shape))
             return Peak(MAXIMUM_LIKELIHOOD, fit.parameters, bread, fit.objective, plain)
@@ -120,11 +125,17 @@ def find_peak(
 
 
 def _least_squares(basis: OrthonormalBasis, y: np.ndarray, weights: np.ndarray | None) -> Peak:
-    weighted = basis.matrix if weights is None else basis.matrix * weights[:, None]
-    bread = np.linalg.inv(weighted.T @ basis.matrix)  # without weights, the identity over n
     centred = y - y.mean()
-    coef = bread @ (centred @ weighted)
-    residuals = centred - basis.matrix @ coef
+    if weights is None:
+        bread, coef, residuals = np.eye(basis.rank) / len(y), np.zeros(basis.rank), centred
+        for _ in range(2):  # the second pass removes the first's rounding error
+            coef += basis.products(residuals) / len(y)
+            residuals = centred - basis.scores(coef)
+    else:
+        weighted = basis.matrix * weights[:, None]
+        bread = np.linalg.inv(weighted.T @ basis.matrix)
+        coef = bread @ (centred @ weighted)
+        residuals = centred - basis.matrix @ coef
     coef[0] += y.mean()
     squares = residuals @ (residuals if weights is None else residuals * weights)
     return Peak(MAXIMUM_LIKELIHOOD, coef, bread, squares / 2, residuals=residuals)

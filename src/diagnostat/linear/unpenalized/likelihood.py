@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.special import expit
 
+from diagnostat.linear.unpenalized.aliasing import MANY_ROWS, OrthonormalBasis
 from diagnostat.newton import Restricted
-from diagnostat.validation.calibration import log_loss
 
 _SUREST = 300.0  # log odds; beyond them a row's variance would underflow
 # Firth's curvature couples all pairs of rows. Only those of highest leverage are worth the cost.
 _COUPLED_PER_TERM, _MOST_COUPLED = 6, 600
+_NEAR = 0.03  # in log odds, which bounds the relative change in a row's variance
 
 
 class LogisticState(NamedTuple):
@@ -26,17 +26,18 @@ class LogisticState(NamedTuple):
 
 
 class LogisticLikelihood:
-    """An `Objective`: of a 0/1 outcome on a full-rank matrix whose first column is of ones.
+    """An `Objective`: of a 0/1 outcome, on the columns of an orthonormal basis.
 
     Firth's penalty is half the log determinant of the information (Biometrika 1993; 80: 27).
     """
 
-    def __init__(self, matrix: np.ndarray, y: np.ndarray, firth: bool) -> None:
-        self.matrix, self.signs, self.firth = np.asfortranarray(matrix), 2.0 * y - 1.0, firth
+    def __init__(self, basis: OrthonormalBasis, y: np.ndarray, firth: bool) -> None:
+        self.basis, self.signs, self.firth = basis, 2.0 * y - 1.0, firth
         self._last: tuple[bytes, LogisticState] | None = None
+        self._curved: tuple[np.ndarray, np.ndarray] | None = None  # margins, and the information
 
     def start(self) -> np.ndarray:
-        coef = np.zeros(self.matrix.shape[1])
+        coef = np.zeros(self.basis.rank)
         coef[0] = np.log(np.count_nonzero(self.signs > 0) / np.count_nonzero(self.signs < 0))
         return coef
 
@@ -48,6 +49,11 @@ class LogisticLikelihood:
 
     def loss(self, parameters: np.ndarray) -> float:
         return self.at(parameters).loss
+
+    def unpenalised_loss(self, coef: np.ndarray) -> float:
+        state = self.at(coef)
+        penalty = 0.0 if state.factor is None else np.log(state.factor.diagonal()).sum()
+        return state.loss + float(penalty)
 
     def derivatives(
         self, parameters: np.ndarray, directions: np.ndarray | None = None
@@ -73,7 +79,7 @@ class LogisticLikelihood:
         return _Confined(copy(self), origin, directions)
 
     def information(self, coef: np.ndarray) -> np.ndarray:
-        return self._gram(self.at(coef).variance)
+        return self.basis.gram(self.at(coef).variance)
 
     def leverage(self, coef: np.ndarray) -> np.ndarray:
         """Each row's, under Firth's penalty."""
@@ -83,39 +89,52 @@ class LogisticLikelihood:
         """The gradient, a positive curvature, and what to take off it to near the exact one."""
         state = self.at(coef)
         if not self.firth:
-            return -(self.signs * state.misfit) @ self.matrix, self._gram(state.variance), None
+            return -self.basis.products(self.signs * state.misfit), self._curvature(state), None
         whitened, leverage = self._whitened(state)
-        gradient = (self.signs * (leverage * (0.5 - state.misfit) - state.misfit)) @ self.matrix
+        gradient = self.basis.products(
+            self.signs * (leverage * (0.5 - state.misfit) - state.misfit)
+        )
         count = min(max(_COUPLED_PER_TERM * len(coef), 100), _MOST_COUPLED, len(leverage))
         rows = leverage.argpartition(-count)[-count:] if count < len(leverage) else slice(None)
         skew = self.signs * (2 * state.misfit - 1)  # 1 - 2p
-        chosen, skewed = whitened[rows], self.matrix[rows] * skew[rows, None]
+        chosen, skewed = whitened[rows], self.basis.matrix[rows] * skew[rows, None]
         coupling = chosen @ chosen.T
         coupling *= coupling
         coupling.flat[:: count + 1] -= coupling.sum(axis=1)
-        curvature = self._gram((1 + leverage) * state.variance)
+        curvature = self.basis.gram((1 + leverage) * state.variance)
         return gradient, curvature, skewed.T @ (coupling @ skewed) / -2
 
     def _state(self, coef: np.ndarray) -> LogisticState:
-        margins = self.signs * (self.matrix @ coef)
-        losses = log_loss(1.0, margins)
-        misfit = expit(-np.minimum(margins, _SUREST))
-        variance = misfit * np.exp(-np.minimum(losses, _SUREST))
+        margins = self.signs * self.basis.scores(coef)
+        against, loss = -margins, 0.0
+        if np.abs(margins).max() > _SUREST:
+            loss = float(np.maximum(against - _SUREST, 0.0).sum())
+            against = against.clip(-_SUREST, _SUREST)
+        odds = np.exp(against, out=against)
+        loss += float(np.log1p(odds).sum())
+        own = 1 / (1 + odds)
+        misfit = np.multiply(odds, own, out=odds)
+        variance = np.multiply(misfit, own, out=own)
         if not self.firth:
-            return LogisticState(float(losses.sum()), margins, misfit, variance)
-        factor, failed = lapack.dpotrf(self._gram(variance), overwrite_a=True)
+            return LogisticState(loss, margins, misfit, variance)
+        factor, failed = lapack.dpotrf(self.basis.gram(variance), overwrite_a=True)
         penalty = -np.inf if failed else np.log(factor.diagonal()).sum()
-        return LogisticState(float(losses.sum() - penalty), margins, misfit, variance, factor)
+        return LogisticState(loss - float(penalty), margins, misfit, variance, factor)
+
+    def _curvature(self, state: LogisticState) -> np.ndarray:
+        """The information; in a long table, the last one while no row has moved far since."""
+        if len(state.margins) < MANY_ROWS:
+            return self.basis.gram(state.variance)
+        known = self._curved
+        if known is None or np.abs(state.margins - known[0]).max() > _NEAR:
+            known = self._curved = state.margins, self.basis.gram(state.variance)
+        return known[1].copy()
 
     def _whitened(self, state: LogisticState) -> tuple[np.ndarray, np.ndarray]:
         """The factor of the hat matrix, and its diagonal."""
-        whitened = blas.dtrmm(1.0, lapack.dtrtri(state.factor)[0], self.matrix, side=1)
+        whitened = blas.dtrmm(1.0, lapack.dtrtri(state.factor)[0], self.basis.matrix, side=1)
         whitened *= np.sqrt(state.variance)[:, None]
         return whitened, np.einsum("ij,ij->i", whitened, whitened)
-
-    def _gram(self, weights: np.ndarray) -> np.ndarray:
-        scaled = self.matrix * np.sqrt(weights)[:, None]
-        return scaled.T @ scaled
 
 
 class _Confined(Restricted):

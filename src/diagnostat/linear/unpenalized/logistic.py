@@ -13,7 +13,8 @@ from diagnostat.newton import Optimum, minimise
 MAXIMUM_LIKELIHOOD, FIRTH = "maximum likelihood", "Firth"
 _CONVERGED = 1e-6  # the last step's largest change in any row's log odds; the error is its square
 _ORDINARY_STEPS = 20  # a fit that needs more is checked for separation
-_ROWS_PER_ROUND = 1000
+_STEPS_FROM_NEAR = 8
+_ROWS_PER_ROUND, _ROWS_GLANCED_AT = 1000, 200
 _FEW_TERMS = 50
 _HIGH_LEVERAGE = 0.3
 
@@ -26,7 +27,7 @@ def separating_columns(X: np.ndarray, y: np.ndarray) -> tuple[int, ...]:
     never named.
     """
     basis = orthonormal_basis(X)
-    return _plain_fit(X, basis, LogisticLikelihood(basis.matrix, y, firth=False))[1]
+    return _plain_fit(X, basis, LogisticLikelihood(basis, y, firth=False))[1]
 
 
 def maximise_logistic(
@@ -40,13 +41,15 @@ def maximise_logistic(
     """The likelihood that was maximised in X's basis, its maximum, and the separating columns."""
     if y.all() or not y.any():
         raise DataError("The outcome does not vary: it has one class. Add rows of the other.")
-    plain = LogisticLikelihood(basis.matrix, y, firth=False)
-    coef, separating = _plain_fit(X, basis, plain) if search or not firth else (plain.start(), ())
+    plain = LogisticLikelihood(basis, y, firth=False)
+    coef, separating = plain.start(), tuple[int, ...]()
+    if search or not firth:
+        coef, separating = _plain_fit(X, basis, plain, None if firth else start)
     if not (separating or firth):
         return plain, coef, ()
-    likelihood = LogisticLikelihood(basis.matrix, y, firth=True)
+    likelihood = LogisticLikelihood(basis, y, firth=True)
     peak = _higher_peak(likelihood, plain.start(), None)
-    if start is not None:
+    if firth and start is not None:
         peak = _higher_peak(likelihood, start, peak)
     # An outlier can give Firth's likelihood a lower peak near zero, where it alone sets a slope.
     # The plain likelihood leads past that.
@@ -74,7 +77,7 @@ def _climb(
         likelihood,
         start,
         tolerance=1e-11 if likelihood.firth else 0.0,
-        settled=lambda step: np.abs(likelihood.matrix @ step).max() < _CONVERGED,
+        settled=lambda step: np.abs(likelihood.basis.scores(step)).max() < _CONVERGED,
         hopeless=lambda coef: stop_if_separated and likelihood.at(coef).margins.min() > 0,
         max_steps=max_steps,
     )
@@ -104,13 +107,18 @@ def _higher_peak(
 
 
 def _plain_fit(
-    X: np.ndarray, basis: OrthonormalBasis, likelihood: LogisticLikelihood
+    X: np.ndarray,
+    basis: OrthonormalBasis,
+    likelihood: LogisticLikelihood,
+    start: np.ndarray | None = None,
 ) -> tuple[np.ndarray, tuple[int, ...]]:
     """The coefficients are the maximum only if there are no separating columns."""
     alone = basis.kept[separates_alone(X, likelihood.signs > 0)[basis.kept]]
     if alone.size:
         return likelihood.start(), tuple(alone.tolist())
-    fit = _climb(likelihood, likelihood.start(), _ORDINARY_STEPS, stop_if_separated=True)
+    if start is not None and (fit := _climb(likelihood, start, _STEPS_FROM_NEAR)).converged:
+        return fit.parameters, ()
+    fit = _climb(likelihood, _first_guess(likelihood), _ORDINARY_STEPS, stop_if_separated=True)
     if fit.converged:
         return fit.parameters, ()
     margins = likelihood.at(fit.parameters).margins
@@ -122,9 +130,27 @@ def _plain_fit(
     return fit.parameters, tuple(together.tolist())
 
 
+def _first_guess(likelihood: LogisticLikelihood) -> np.ndarray:
+    """Fisher's discriminant, which an orthonormal basis gives for one product."""
+    start, means = (
+        likelihood.start(),
+        likelihood.basis.products(likelihood.signs) / len(likelihood.signs),
+    )
+    share, slopes = (1 + means[0]) / 2, means[1:] / 2
+    spread, explained = share * (1 - share), slopes @ slopes
+    if explained > spread / 2:  # so strong that it would overshoot
+        return start
+    start[1:] = slopes / (spread - explained)
+    start[0] += (start[1:] @ slopes) * (share - 0.5) / spread
+    null = -len(likelihood.signs) * (share * np.log(share) + (1 - share) * np.log1p(-share))
+    return start if likelihood.loss(start) < null else likelihood.start()
+
+
 def separates_alone(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     candidates = np.ones(X.shape[1], dtype=bool)
-    for rows in (slice(None, None, 1 + len(y) // _ROWS_PER_ROUND), slice(None)):
+    for rows in (slice(None, None, 1 + len(y) // _ROWS_GLANCED_AT), slice(None)):
+        if not candidates.any():
+            break
         columns, is_case = X[rows, candidates], y[rows] == 1  # a sample clears most columns
         cases, controls = columns[is_case], columns[~is_case]
         if cases.size and controls.size:

@@ -20,7 +20,11 @@ from diagnostat.validation.survey import Survey, weighted_sd
 
 def has_every_value(outcome: Outcome, y: np.ndarray) -> bool:
     """For survival, that is some event."""
-    return bool(y[:, 1].any() if y.ndim > 1 else len(np.unique(y)) >= max(len(outcome.classes), 2))
+    if y.ndim > 1:
+        return bool(y[:, 1].any())
+    return (
+        len(np.unique(y)) >= len(outcome.classes) if outcome.classes else bool(np.any(y != y[:1]))
+    )
 
 
 def in_mixed_sets(y: np.ndarray, sets: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -130,6 +134,12 @@ class Response:
         if self.follow_up:
             return self.follow_up.likelihood(X)
         return self.family.unique_likelihood(X, self.y, self.weights)
+
+    @cached_property
+    def null_loss(self) -> float:
+        """Of the model with no predictors."""
+        null = self.likelihood(np.empty((len(self.y), 0)))
+        return null.loss(null.start())
 
     def relaxed_rows(self, X: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`Family.relaxed_rows`, under a design that has weights or changes the risk sets."""

@@ -57,7 +57,7 @@ def factor_effects(
     steps: Mapping[Factor, Change],
     settings: InferenceSettings,
 ) -> FactorEffects:
-    found = fit_columns(sample, [*columns_of(factor), *others], settings)
+    found = fit_columns(sample, [*columns_of(factor), *others], replace(settings, term=factor.name))
     return leading_effects(sample, factor, found, steps)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from diagnostat.errors import DataError
 from diagnostat.regression.exposure.request import SubgroupRequest
 from diagnostat.regression.sample import Sample
-from diagnostat.regression.terms import Factor
+from diagnostat.regression.terms import Factor, dummies
 from diagnostat.tables.typing.grades import in_natural_order
 from diagnostat.tables.typing.variables import means_absent
 
@@ -37,14 +37,15 @@ class Grouped(Factor):
         return () if self.scores else self.titles or self.ranges
 
     def codes(self, cells: np.ndarray) -> np.ndarray:
-        groups = np.searchsorted(self.cuts, cells, "left" if self.is_cut_below else "right")
-        return np.where(np.isnan(cells), np.nan, groups)
+        is_above = np.greater if self.is_cut_below else np.greater_equal
+        return sum((is_above(cells, cut) for cut in self.cuts), 0 * cells + 0.0)
 
     def columns(self, cells: np.ndarray) -> np.ndarray:
-        rows = np.array(self.scores)[:, None] if self.scores else np.eye(self.width + 1)[:, 1:]
-        found = rows[np.nan_to_num(self.codes(cells)).astype(np.intp)]
-        found[np.isnan(cells)] = np.nan
-        return found
+        codes = self.codes(cells)
+        if not self.scores:
+            return dummies(codes, self.width)
+        places = np.fmin(codes, len(self.scores)).astype(np.intp)
+        return np.append(self.scores, np.nan)[places, None]
 
 
 def group_codes(factor: Factor, sample: Sample) -> np.ndarray:
@@ -109,7 +110,9 @@ def subgroup_factor(request: SubgroupRequest, sample: Sample) -> Factor:
         )
     factor = Factor(variable, position)
     if request.cuts:
-        factor = Grouped(variable, position, "groups", (), request.cuts, request.is_cut_below)
+        factor = Grouped(
+            variable, position, "groups", cuts=request.cuts, is_cut_below=request.is_cut_below
+        )
     elif not variable.levels:
         factor = by_value(sample, position) or replace(by_quantile(sample, position, 2), titles=())
     codes = group_codes(factor, sample)

@@ -144,7 +144,9 @@ class ExposureTerms:
         if self.spline is None:
             return None
         columns = [*columns_of(self.spline), *others]
-        if not (found := fit_columns(sample, columns, replace(settings, intervals="wald"))):
+        if not (
+            found := fit_columns(sample, columns, replace(settings, intervals="wald", term=""))
+        ):
             return None
         if (reference := self.request.reference) is None:
             reference = float(f"{grouping.quantiles(sample, self.spline.position, [0.5])[0]:.4g}")

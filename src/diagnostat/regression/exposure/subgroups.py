@@ -1,7 +1,7 @@
 """An exposure's effect within each subgroup, and the test that it differs between them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def subgroup_effects(
     )
     products, known = columns_of(exposure, factor), sample.response.comparable(~np.isnan(codes))
     columns = [*columns_of(exposure), *columns_of(factor), *rest, *products]
-    joint = fit_columns(sample.of_rows(known), columns, settings)
+    joint = fit_columns(sample.of_rows(known), columns, replace(settings, term=products[0].term))
     test = joint and joint.tests.get(products[0].term)
     return SubgroupEffects(
         factor,
