@@ -8,6 +8,7 @@ import pytest
 import statsmodels.formula.api as smf
 from designed import DATA, IDLE, english_in_chinese_report, report_text
 from numpy.testing import assert_allclose
+from scipy.special import ndtr
 
 from diagnostat import DataError, regress, write_regression
 from diagnostat.wording.relabelled import relabelled
@@ -130,13 +131,73 @@ def test_a_subgroup_without_the_reference_level_or_an_event_has_no_estimate(tabl
     result = fit(table.assign(site=site), exposure="race", adjust="age", subgroup="site")
     found = result.subgroup_table.groupby("level")["coef"].count()
     assert found.to_dict() == {"all": 2, "no a": 0, "well": 0}
+    assert result.subgroup_table["p_interaction"].isna().all()
     assert result.exposure_table["p_trend"].isna().all() and result.exposure.curve is None
 
 
-def test_the_printed_cuts_are_those_used_and_ties_merge_groups(table):
+def test_a_subgroup_that_has_no_estimate_takes_no_part_in_the_interaction(table):
+    given = table.assign(site=np.where(table.index % 2, "east", "west"))
+    given.loc[given.index[given["ill"] == 0][:15], "site"] = "coast"
+    found = fit(given, adjust="smoker", subgroup="site").subgroup_table
+    expected = peer(given[given["site"] != "coast"], "age * site + smoker").pvalues
+    assert found["p_interaction"].iloc[0] == pytest.approx(expected["age:site[T.west]"])
+
+
+def test_a_confounder_whose_effect_differs_makes_no_finding_about_the_exposure():
+    rng = np.random.default_rng(0)
+    z, g = rng.normal(size=600), np.arange(600) % 2
+    x = z + rng.normal(size=600)
+    given = pd.DataFrame({"x": x, "z": z, "g": g, "y": 0.3 * x + z * g + rng.normal(size=600)})
+    result = fit(given, "y", exposure="x", adjust="z", subgroup="g", accept=None)
+    (by,), parts = result.exposure.subgroups, result.subgroup_table
+    gap = np.diff(parts["coef"])[0] / np.hypot(*parts["se"])
+    assert by.p_separate == pytest.approx(2 * ndtr(-abs(gap)))
+    assert by.p_interaction < 0.001 and by.p_separate > 0.05
+    text = report_text(result)
+    assert "no conclusion is drawn" in text and "The effect differed" not in text
+
+
+def test_the_strata_of_a_cox_model_can_form_its_subgroups(table):
+    options = {"time": "time", "strata": "race", "adjust": "smoker"}
+    found = fit(table, "died", subgroup="race", **options).subgroup_table.set_index("level")
+    alone = fit(table[table["race"] == "b"], "died", time="time", adjust="smoker").slopes
+    assert found.loc["b", "coef"] == pytest.approx(alone.loc["age", "coef"])
+    assert found["p_interaction"].notna().all()
+
+
+def test_a_small_subgroup_is_marked(table):
+    found = fit(table.assign(site=np.where(table.index < 40, "few", "many")), subgroup="site")
+    assert [each.is_sparse for each in found.exposure.subgroups[0].effects] == [False, True]
+    assert "† Unstable" in report_text(found)
+
+
+def test_a_subgroup_may_lack_a_grade(table):
+    site = np.where((table.index % 3 == 0) & (table["grade"] > 1), "severe", "usual")
+    options = {"order": ["1", "2", "3"], "adjust": "smoker", "subgroup": "site"}
+    found = fit(table.assign(site=site), "grade", **options).subgroup_table.set_index("level")
+    rows = table[site == "severe"].assign(ill=lambda each: each["grade"] - 2)
+    assert found.loc["severe", "coef"] == pytest.approx(peer(rows, "age + smoker").params["age"])
+
+
+def test_a_logarithm_is_straight_if_the_effect_is_straight_in_it():
+    rng = np.random.default_rng(1)
+    logs, z = rng.normal(size=(2, 500))
+    given = pd.DataFrame({"x": np.exp(logs), "z": z, "y": logs + rng.normal(size=500)})
+    logged, derived = (
+        fit(rows, "y", exposure=name, adjust="z", accept=None).exposure
+        for rows, name in ((given, "log(x)"), (given.assign(x=logs), "x"))
+    )
+    assert logged.curve.nonlinearity.p == pytest.approx(derived.curve.nonlinearity.p)
+    assert logged.curve.nonlinearity.p > 0.05
+    trends = (each.models[-1].trend.estimates[0].coef for each in (logged, derived))
+    assert next(trends) == pytest.approx(next(trends), rel=1e-3)
+
+
+def test_those_without_the_exposure_are_one_group_and_the_printed_cuts_are_those_used(table):
     given = table.assign(dose=table["crp"].where(table["crp"] > 1.5, 0) / 7)
     study = fit(given, exposure="dose", adjust="age").exposure
-    assert study.groups.levels == ("Q1", "Q2", "Q3")
+    assert study.groups.levels[0] == "0" and study.curve.knots == 4
+    assert np.ptp([each.patients for each in study.counts[1:]]) <= 2 and len(study.counts) == 4
     cuts = [float(each.split("–")[-1].lstrip("≤")) for each in study.groups.ranges[:-1]]
     sizes = pd.cut(given["dose"], [-1, *cuts, np.inf]).value_counts(sort=False)
     assert [each.patients for each in study.counts] == list(sizes)
@@ -167,7 +228,7 @@ def test_a_chance_interaction_is_no_finding():
     assert 0.05 / 6 < result.subgroup_table["p_interaction"].min() < 0.05
     text = report_text(result)
     assert "tested with 6 subgroup variables" in text and "may well be chance" in text
-    assert "differed by" not in text
+    assert "effect differed by" not in text
 
 
 def test_an_interaction_gives_the_effect_at_each_level(table):

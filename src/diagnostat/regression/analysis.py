@@ -129,7 +129,9 @@ def regress(
     prepare = partial(
         prepare, **kind, **roles, reserved=[*named.named.values()], design=named.named
     )
-    given = Specification(source, prepare, predictors, categorical, exclude)
+    given = Specification(
+        source, prepare, predictors, categorical, exclude, named.strata if time else None
+    )
     model, also = None if formula is None or exposure else given.formula(formula, outcome), []
     if request := read_request(source, exposure, adjust, quantiles, subgroup, formula):
         request = given.completed(request)

@@ -27,7 +27,9 @@ class SplineCurve:
     nonlinearity: JointTest  # of the spline and its interactions being straight lines
     overall: JointTest  # of their being flat
     knots: int
-    shares: np.ndarray  # of the patients, in equal steps from the first point to the last
+    shares: np.ndarray  # of the patients, between each two `edges`
+    edges: np.ndarray  # in equal steps from the first point to the last
+    is_log: bool  # the spline is of the logarithm, on whose scale those steps are equal
 
 
 def spline_curves(
@@ -75,10 +77,12 @@ def _curve(
     contrasts = np.kron(np.eye(len(groups)), np.kron(bends, each_class))
     low, high = np.nanquantile(cells, [0.01, 0.99])
     low, high = min(low, reference), max(high, reference)
-    values = np.linspace(low, high, _POINTS)
-    if factor.inner:  # it turns fastest near 0
-        values = np.union1d(values, np.geomspace(max(low, high / 1e4), high, _POINTS))
-    values = values[np.abs(values - reference) > 1e-6 * np.ptp(values)]  # which has no variance
+    is_log = factor.inner.startswith("log")
+    spaced = np.geomspace if is_log else np.linspace
+    values, edges = spaced(low, high, _POINTS), spaced(low, high, _BARS + 1)
+    values = values[
+        np.abs(values - reference) > 1e-4 * np.diff(values).min()
+    ]  # which has no variance
     heights = np.kron(factor.columns(values) - factor.columns(np.array([reference])), each_class)
     along = whole.pooled.part(response.parameters(groups[0]), heights)
     lower, upper, _ = along.wald(level)
@@ -89,10 +93,9 @@ def _curve(
         points[key] = np.insert(each, [at * width] * width, 0.0)
     found = pd.DataFrame(points)
     bent, flat = (whole.pooled.part(every, each).wald_test() for each in (contrasts, None))
-    counts = np.histogram(cells, _BARS, (low, high), weights=response.population_weights)[0]
-    return SplineCurve(
-        factor.variable.name, reference, found, bent, flat, len(factor.knots), counts / counts.sum()
-    )
+    counts = np.histogram(cells, edges, weights=response.population_weights)[0]
+    shares, name = counts / counts.sum(), factor.variable.name
+    return SplineCurve(name, reference, found, bent, flat, len(factor.knots), shares, edges, is_log)
 
 
 def residuals_of(sample: Sample, whole: Inference) -> Residuals | None:

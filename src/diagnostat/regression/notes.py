@@ -194,19 +194,14 @@ def _on_few_patients(sample: Sample, whole: Inference) -> Iterator[str]:
 
 
 def _on_precision(sample: Sample, whole: Inference) -> Iterator[str]:
-    response, count = sample.response, len(whole.kept)
-    sizes = np.bincount(response.family.strata(response.y))
+    response, count, rarest = sample.response, len(whole.kept), sample.response.limiting_size
     if response.facts.has_time:
-        rarest = int(sizes[1])
         rows = Note("{count} events", count=rarest)
     elif response.facts.is_ordered:
-        rarest = int(np.minimum(sizes.cumsum(), sizes.sum() - sizes.cumsum()).max())
         rows = Note("{count} rows on the smaller side of the most even cut", count=rarest)
     elif response.facts.is_amount:
-        rarest = len(response.y)
         rows = Note("{count} rows", count=rarest)
     else:
-        rarest = int(sizes.min())
         rows = Note("{count} rows with the rarest outcome", count=rarest)
     if count > 1 and rarest < _FEW_PER_TERM * count:
         yield Note(

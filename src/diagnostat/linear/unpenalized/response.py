@@ -119,6 +119,28 @@ class Response:
             return False
         return has_every_value(self.outcome, self.y)
 
+    @cached_property
+    def limiting_size(self) -> int:
+        """The events, or the rows of the rarer kind, which limit how many terms can be fitted."""
+        if self.facts.is_amount:
+            return len(self.y)
+        sizes = np.bincount(self.family.strata(self.y))
+        if self.facts.has_time:
+            return int(sizes[1])
+        if self.facts.is_ordered:
+            return int(np.minimum(sizes.cumsum(), sizes.sum() - sizes.cumsum()).max())
+        return int(sizes.min())
+
+    def with_present_grades(self) -> "Response":
+        """Proportional odds have the same slopes whichever grades some rows happen to lack."""
+        if not self.facts.is_ordered:
+            return self
+        present, codes = np.unique(self.y, return_inverse=True)
+        if not 2 <= len(present) < len(self.outcome.classes):
+            return self
+        grades = tuple(self.outcome.classes[int(each)] for each in present)
+        return replace(self, outcome=replace(self.outcome, classes=grades), y=codes * 1.0)
+
     def parameters(self, columns: Iterable[int]) -> list[int]:
         """The positions of these columns' coefficients."""
         first, width = len(self.intercepts), len(self.classes)

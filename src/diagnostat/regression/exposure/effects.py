@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.estimates import ContrastEstimate
 from diagnostat.regression.inference import Inference, InferenceSettings, infer
 from diagnostat.regression.population import Subjects
@@ -13,6 +14,8 @@ from diagnostat.regression.sample import Sample
 from diagnostat.regression.steps import Change
 from diagnostat.regression.terms import Factor, ModelColumn, columns_of
 from diagnostat.regression.work import Work
+
+FEW_PER_TERM = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class FactorEffects:
     estimates: tuple[ContrastEstimate, ...]
     p: float  # of them all being 0
     is_penalised: bool = False
+    is_sparse: bool = False  # the fit has few events for its coefficients
+    covariance: np.ndarray | None = None  # of the estimates that are not NaN
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ class GroupCount:
 
     @classmethod
     def of(cls, sample: Sample, rows: np.ndarray) -> "GroupCount":
-        response = sample.response.of_rows(rows)
+        return cls.in_all(sample.response.of_rows(np.flatnonzero(rows)))
+
+    @classmethod
+    def in_all(cls, response: Response) -> "GroupCount":
         y = response.y[:, 1] if response.facts.has_time else response.y
         events = int(y.sum()) if response.facts.has_event else None
         return cls(len(Subjects.of(response).y) if len(y) else 0, events)
@@ -83,4 +91,13 @@ def leading_effects(
             estimates.append(estimate)
     if found is None or factor.name not in found.tests:
         return FactorEffects(tuple(estimates), np.nan)
-    return FactorEffects(tuple(estimates), found.tests[factor.name].p, found.fits[0].is_penalised)
+    own = found.pooled.part(
+        response.parameters(k for k, at in enumerate(found.kept) if at < factor.width)
+    )
+    return FactorEffects(
+        tuple(estimates),
+        found.tests[factor.name].p,
+        found.fits[0].is_penalised,
+        response.limiting_size < FEW_PER_TERM * len(found.kept),
+        own.within + own.between,
+    )

@@ -15,6 +15,7 @@ from diagnostat.tables.typing.variables import means_absent
 
 _FEW_VALUES = 5  # a number with no more, such as a stage, has a group for each
 _MOST_SUBGROUPS = 12
+_CROWDED = 1.4  # times a group's due share
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,14 @@ class Grouped(Factor):
     titles: tuple[str, ...] = ()  # of the groups, if not their ranges
     scores: tuple[float, ...] = ()  # one column with each group's score replaces the dummies
     is_exact: bool = False  # each group is one value
+    floor: float | None = None  # the lowest value, if it is so common as to be a group of its own
 
     @property
     def ranges(self) -> tuple[str, ...]:
         cuts = [f"{cut:.10g}" for cut in self.cuts]
         if self.is_cut_below:
-            return f"≤{cuts[0]}", *(f">{a}–{b}" for a, b in pairwise(cuts)), f">{cuts[-1]}"
+            first = f"≤{cuts[0]}" if self.floor is None else f"{self.floor:.10g}"
+            return first, *(f">{a}–{b}" for a, b in pairwise(cuts)), f">{cuts[-1]}"
         return f"<{cuts[0]}", *(f"{a}–<{b}" for a, b in pairwise(cuts)), f"≥{cuts[-1]}"
 
     @property
@@ -53,7 +56,7 @@ def group_codes(factor: Factor, sample: Sample) -> np.ndarray:
     return factor.codes(sample.values[:, factor.position])
 
 
-def quantiles(sample: Sample, position: int, shares: Sequence[float]) -> np.ndarray:
+def quantiles(sample: Sample, position: int, shares: Sequence[float] | np.ndarray) -> np.ndarray:
     """Of the recorded values, in the population."""
     cells, weights = sample.values[:, position], sample.response.population_weights
     known = ~np.isnan(cells)
@@ -63,13 +66,22 @@ def quantiles(sample: Sample, position: int, shares: Sequence[float]) -> np.ndar
 
 
 def by_quantile(sample: Sample, position: int, count: int) -> Grouped:
-    """Ties can leave fewer groups than `count`. None is empty."""
-    values = _recorded(sample, position)
-    exact = quantiles(sample, position, [k / count for k in range(1, count)])
+    """Ties can leave fewer groups than `count`, which are then no quantiles. None is empty.
+
+    Where many share the lowest value, as non-smokers do, the rest fill the other groups equally.
+    """
+    values, shares = _recorded(sample, position), [k / count for k in range(1, count)]
+    crowded, *exact = quantiles(sample, position, [min(_CROWDED / count, 1), *shares])
+    if has_floor := count > 2 and crowded == values[0] and len(values) > 1:
+        above = sample.of_rows(sample.values[:, position] > values[0])
+        exact = [values[0], *quantiles(above, position, np.arange(1, count - 1) / (count - 1))]
     below = np.unique(np.searchsorted(values, exact, "right").clip(max=len(values) - 1))
     cuts = [_plainest(values[at - 1], values[at]) for at in below]
-    names = tuple(f"Q{k + 1}" for k in range(len(cuts) + 1))
-    return Grouped(sample.variables[position], position, "groups", cuts=tuple(cuts), titles=names)
+    groups = Grouped(sample.variables[position], position, "groups", cuts=tuple(cuts))
+    if has_floor:
+        return replace(groups, floor=float(values[0]))
+    names = tuple(f"Q{k + 1}" for k in range(count))
+    return replace(groups, titles=names if len(cuts) + 1 == count else ())
 
 
 def by_value(sample: Sample, position: int) -> Grouped | None:
@@ -81,14 +93,14 @@ def by_value(sample: Sample, position: int) -> Grouped | None:
     return Grouped(variable, position, "groups", cuts=cuts, titles=titles, is_exact=True)
 
 
-def trend_of(factor: Factor, sample: Sample) -> Grouped | None:
-    """A group's score is its median. Levels are scored by rank, if they have an order."""
+def trend_of(factor: Factor, exposure: Factor, sample: Sample) -> Grouped | None:
+    """A group's score is its median, on the exposure's scale. Ordered levels are scored by rank."""
     if len(factor.levels) < 3:
         return None
     if isinstance(factor, Grouped):
         codes, cells = group_codes(factor, sample), sample.values[:, factor.position]
-        medians = (float(np.median(cells[codes == k])) for k in range(len(factor.levels)))
-        return replace(factor, function="trend", scores=tuple(medians))
+        medians = np.array([np.median(cells[codes == k]) for k in range(len(factor.levels))])
+        return replace(factor, function="trend", scores=tuple(exposure.on_scale(medians).tolist()))
     name, (first, *others) = factor.variable.name, factor.levels
     order = in_natural_order(name, factor.levels)
     if not order and means_absent(first) and (rest := in_natural_order(name, others)):
@@ -116,7 +128,7 @@ def subgroup_factor(request: SubgroupRequest, sample: Sample) -> Factor:
     elif not variable.levels:
         factor = by_value(sample, position) or replace(by_quantile(sample, position, 2), titles=())
     codes = group_codes(factor, sample)
-    filled = len(np.unique(codes[~np.isnan(codes)]))
+    filled = np.count_nonzero(np.bincount(codes[~np.isnan(codes)].astype(np.intp)))
     if not 2 <= filled == len(factor.levels) <= _MOST_SUBGROUPS:
         raise DataError(
             "`subgroup` needs 2 to {most} groups, none of them empty, but {name!r} fills {filled} "

@@ -115,7 +115,7 @@ class ExposureTerms:
         kept = [sample.columns[at] for at in whole.kept if at >= factor.width]
         terms = list(dict.fromkeys(column.factors for column in sample.columns))[1:]
         ends = np.cumsum([0, *map(len, self.request.stages)]).tolist()
-        trend = grouping.trend_of(groups, sample)
+        trend = grouping.trend_of(groups, factor, sample)
 
         def model(number: int) -> ExposureModel:
             others = [column for column in kept if column.factors in terms[: ends[number]]]
@@ -156,11 +156,17 @@ class ExposureTerms:
 
 
 def _spline(sample: Sample, factor: Factor) -> Factor | None:
-    """With four knots, or with three if ties allow no more."""
+    """On the exposure's own scale, with four knots, or with three if ties allow no more.
+
+    If many share the lowest value, the knots are placed among the others.
+    """
+    cells = sample.values[:, factor.position]
     for df in (3, 2):
-        with suppress(DataError):
-            formula = Formula(((Mention(factor.variable.name, "spline", df),),))
-            return model_columns(formula, sample.variables, sample.values)[0].factors[0]
+        formula = Formula(((Mention(factor.variable.name, "spline", df),),))
+        for rows in (slice(None), cells > np.nanmin(cells)):
+            with suppress(DataError):
+                first = model_columns(formula, sample.variables, sample.values[rows])[0]
+                return replace(first.factors[0], inner=factor.function)
     return None
 
 

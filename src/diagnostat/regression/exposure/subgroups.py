@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag, lapack
+from scipy.special import chdtrc
 
 from diagnostat.regression.exposure.effects import (
     FactorEffects,
@@ -26,6 +28,7 @@ class SubgroupEffects:
     counts: tuple[GroupCount, ...]  # for each of its levels, as are the effects
     effects: tuple[FactorEffects, ...]
     p_interaction: float
+    p_separate: float  # of the subgroups' own estimates being equal
     blank: int  # rows
 
 
@@ -37,21 +40,56 @@ def subgroup_effects(
     steps: Mapping[Factor, Change],
     settings: InferenceSettings,
 ) -> SubgroupEffects:
-    """Each subgroup has a fit of its own. The test is of product terms, in one fit to them all."""
+    """Each subgroup has a fit of its own. The test is of product terms, in one fit to them all.
+
+    That fit shares the confounders' effects, so it can disagree with the estimates that are shown.
+    A subgroup that has no estimate takes no part in it.
+    """
     codes = group_codes(factor, sample)
     members = [sample.response.comparable(codes == k) for k in range(len(factor.levels))]
     rest = [column for column in others if column.factors != (factor,)]
-    effects = (
-        factor_effects(sample.of_rows(rows), exposure, rest, steps, settings) for rows in members
-    )
-    products, known = columns_of(exposure, factor), sample.response.comparable(~np.isnan(codes))
-    columns = [*columns_of(exposure), *columns_of(factor), *rest, *products]
-    joint = fit_columns(sample.of_rows(known), columns, replace(settings, term=products[0].term))
-    test = joint and joint.tests.get(products[0].term)
+    counts, effects, compared = [], [], np.zeros(len(codes), dtype=bool)
+    for rows in members:
+        part = _subgroup(sample, rows)
+        counts.append(GroupCount.in_all(part.response))
+        effects.append(factor_effects(part, exposure, rest, steps, settings))
+        if effects[-1].covariance is not None:
+            compared |= rows
+    estimated, test = [each for each in effects if each.covariance is not None], None
+    if len(estimated) > 1:
+        if len(estimated) == len(members):  # a matched set may span several subgroups
+            compared = sample.response.comparable(~np.isnan(codes))
+        products = columns_of(exposure, factor)
+        columns = [*columns_of(exposure), *columns_of(factor), *rest, *products]
+        settings = replace(settings, term=products[0].term)
+        joint = fit_columns(_subgroup(sample, compared), columns, settings)
+        test = joint and joint.tests.get(products[0].term)
     return SubgroupEffects(
         factor,
-        tuple(GroupCount.of(sample, rows) for rows in members),
+        tuple(counts),
         tuple(effects),
         test.p if test else np.nan,
+        _p_of_equality(estimated),
         int(np.isnan(codes).sum()),
     )
+
+
+def _subgroup(sample: Sample, rows: np.ndarray) -> Sample:
+    part = sample.of_rows(rows)
+    return replace(part, response=part.response.with_present_grades())
+
+
+def _p_of_equality(fits: Sequence[FactorEffects]) -> float:
+    """Cochran's Q, for several contrasts, of which a subgroup may lack some."""
+    if len(fits) < 2:
+        return np.nan
+    width = len(fits[0].estimates)
+    coefs = np.array([each.coef for fit in fits for each in fit.estimates])
+    known = ~np.isnan(coefs)
+    root, failed = lapack.dpotrf(block_diag(*(fit.covariance for fit in fits)), lower=True)
+    if failed:  # a subgroup has fewer patients or sampling units than contrasts
+        return np.nan
+    common = np.linalg.solve(root, np.tile(np.eye(width), (len(fits), 1))[known])
+    whitened = np.linalg.solve(root, coefs[known])
+    fitted, _, rank, _ = np.linalg.lstsq(common, whitened)
+    return float(chdtrc(known.sum() - rank, np.square(whitened - common @ fitted).sum()))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from diagnostat.regression.curves import SplineCurve
 from diagnostat.regression.result import Regression
@@ -41,26 +42,31 @@ def draw_splines(result: Regression, curves: Sequence[SplineCurve], ax: Axes, sa
         tests = {"overall": p_statement(curve.overall.p), "bend": p_statement(curve.nonlinearity.p)}
         panel.set_title(say("Overall {overall}; non-linear {bend}", **tests))
         if ratios:
-            _log_axis(panel)
+            panel.set_yscale("log")
+            _tick_plainly(panel.yaxis, *panel.get_ylim())
+        if curve.is_log:
+            panel.set_xscale("log")
+            _tick_plainly(panel.xaxis, *panel.get_xlim())
         _draw_distribution(curve, panel)
         if result.facts.has_effects_by_class:
             panel.legend()
 
 
 def _draw_distribution(curve: SplineCurve, ax: Axes) -> None:
-    values = curve.points["value"]
-    edges = np.linspace(values.min(), values.max(), len(curve.shares) + 1)
     heights = _TALLEST_BAR * curve.shares / curve.shares.max()
     ax.set_ylim(ax.get_ylim())  # the bars stand on the axis, and must not move it
     along = ax.get_xaxis_transform()
-    ax.stairs(heights, edges, fill=True, color=GREY, alpha=0.3, lw=0, zorder=0, transform=along)
+    ax.stairs(
+        heights, curve.edges, fill=True, color=GREY, alpha=0.3, lw=0, zorder=0, transform=along
+    )
 
 
-def _log_axis(ax: Axes) -> None:
-    ax.set_yscale("log")
-    low, high = ax.get_ylim()
-    steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5) if high < 500 * low else (1,)
-    ticks = np.outer(10.0 ** np.arange(-3, 4), steps).ravel()
-    ax.set_yticks(ticks[(low <= ticks) & (ticks <= high)])
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: quantity(value)))
-    ax.yaxis.set_minor_formatter(NullFormatter())
+def _tick_plainly(axis: Axis, low: float, high: float) -> None:
+    """On a log scale."""
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5) if high < 1000 * low else (1,)
+    ticks = np.outer(10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high)), steps).ravel()
+    if high < 3 * low:  # too narrow to hold several of those
+        ticks = np.asarray(MaxNLocator(5).tick_values(low, high))
+    axis.set_ticks(ticks[(low <= ticks) & (ticks <= high)])
+    axis.set_major_formatter(FuncFormatter(lambda value, _: quantity(round(value, 12))))
+    axis.set_minor_formatter(NullFormatter())

@@ -39,10 +39,19 @@ def exposure_methods(result: Regression, say: Say) -> Iterator[str]:
     if isinstance(study.groups, Grouped) and study.groups.is_exact:
         yield say("The exposure was entered as a number, and with a group for each value.")
     elif isinstance(study.groups, Grouped):
-        yield say(
-            "The exposure was entered as a number, and in {count} groups cut at its quantiles.",
-            count=len(study.groups.levels),
-        )
+        count = len(study.groups.levels)
+        if study.groups.floor is None:
+            yield say(
+                "The exposure was entered as a number, and in {count} groups cut at its quantiles.",
+                count=count,
+            )
+        else:
+            yield say(
+                "The exposure was entered as a number, and in {count} groups: those with the value "
+                "{floor}, and the others cut at their own quantiles.",
+                count=count,
+                floor=study.groups.levels[0],
+            )
         yield say("The quantiles were weighted.") * bool(result.design.weights)
         trend = say("The test for trend gave each patient the median of their group.")
     yield trend * bool(study.models[0].trend)
@@ -54,11 +63,14 @@ def exposure_methods(result: Regression, say: Say) -> Iterator[str]:
             knots=study.curve.knots,
             source=cite("harrell2015"),
         )
+    if study.factor.function and (study.curve or study.models[0].trend):
+        yield say("The trend and the spline were on the same transformed scale as the exposure.")
     if study.subgroups:
         yield say(
             "Model {n} was refitted within the subgroups of {names}. Interaction was tested by "
-            "adding product terms to it, and a difference was claimed only if it passed "
-            "Bonferroni's correction for the number of subgroup variables.",
+            "adding product terms to it. A difference was claimed only if that test passed "
+            "Bonferroni's correction for the number of subgroup variables, and the subgroups' own "
+            "estimates also differed by Cochran's Q test.",
             n=len(study.models),
             names=say.listing((by.factor.variable.name for by in study.subgroups), 40),
         )
@@ -158,7 +170,7 @@ def _forest_rows(
 ) -> Iterator[IntervalRow]:
     for k, (level, count) in enumerate(zip(by.factor.levels, by.counts, strict=True)):
         estimate, p = by.effects[k].estimates[at], p_cell(by.p_interaction) * (not k)
-        cells = [tables.count_cell(count), estimate_cell(result, estimate, say), p]
+        cells = [tables.count_cell(count), tables.subgroup_cell(result, by.effects[k], at, say), p]
         yield IntervalRow(
             by.factor.variable.name, estimate.per_step(result.facts.effect), cells, level
         )

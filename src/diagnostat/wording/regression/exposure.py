@@ -1,9 +1,11 @@
 """What was found of an exposure. Nothing is claimed that its own test does not support."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from diagnostat.regression.exposure.grouping import Grouped
 from diagnostat.regression.exposure.study import ExposureStudy
+from diagnostat.regression.exposure.subgroups import SubgroupEffects
 from diagnostat.regression.result import Regression
 from diagnostat.text.language import Say, interval
 from diagnostat.text.numbers import p_statement
@@ -83,6 +85,8 @@ def on_models(result: Regression, study: ExposureStudy, say: Say) -> Iterator[st
 
 def on_curve(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str]:
     if study.curve is None:
+        if isinstance(study.groups, Grouped) and not study.groups.is_exact:
+            yield say("No spline could be fitted: the data hold too few distinct values for one.")
         return
     alpha, overall, bend = 1 - result.level, study.curve.overall.p, study.curve.nonlinearity.p
     tests = say(
@@ -117,30 +121,35 @@ def on_subgroups(result: Regression, study: ExposureStudy, say: Say) -> Iterator
         return
     count = len(tested)
     yield say("Interaction was tested with {count} subgroup variable{count:plural}.", count=count)
-    clear, doubtful = (
-        [
-            say(
-                "{group} ({span})",
-                group=by.factor.variable.name,
-                span=p_statement(by.p_interaction),
-            )
-            for by in tested
-            if low <= by.p_interaction < high
-        ]
-        for low, high in ((0, alpha / count), (alpha / count, alpha))
-    )
+    passed = [by for by in tested if by.p_interaction < alpha / count]
+    clear = [by for by in passed if not by.p_separate >= alpha]
     if clear:
-        allowed = say("That holds after allowing for the number of tests.") * (count > 1)
-        yield say("The effect differed by {names}.", names=say.listing(clear))
-        yield allowed
-    if doubtful:
+        yield say("The effect differed by {names}.", names=_with_tests(clear, say))
+        yield say("That holds after allowing for the number of tests.") * (count > 1)
+    if doubtful := [by for by in tested if alpha / count <= by.p_interaction < alpha]:
         yield say(
             "The difference by {names} may well be chance: it is not clear after allowing for the "
             "number of tests.",
-            names=say.listing(doubtful),
+            names=_with_tests(doubtful, say),
         )
-    if not clear and not doubtful:
+    disputed = [by for by in passed if by.p_separate >= alpha]
+    disputed += [by for by in tested if by.p_interaction >= alpha > by.p_separate * count]
+    for by in disputed:
         yield say(
-            "There was no clear evidence that the effect differed between subgroups. An interval "
-            "that excludes no effect in one subgroup and not in another is no such evidence."
+            "For {name}, the test of product terms ({joint}) and a comparison of the subgroups' "
+            "own estimates ({separate}) disagree, so no conclusion is drawn. The first assumes "
+            "that everything but the exposure acts alike in every subgroup.",
+            name=by.factor.variable.name,
+            joint=p_statement(by.p_interaction),
+            separate=p_statement(by.p_separate),
         )
+    if not (clear or doubtful or disputed):
+        yield say(
+            "There was no clear evidence that the effect differed between subgroups. A significant "
+            "effect in one subgroup and not in another is no such evidence."
+        )
+
+
+def _with_tests(found: Sequence[SubgroupEffects], say: Say) -> str:
+    pairs = ((by.factor.variable.name, p_statement(by.p_interaction)) for by in found)
+    return say.listing(say("{group} ({span})", group=name, span=p) for name, p in pairs)

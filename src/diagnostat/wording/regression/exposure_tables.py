@@ -8,7 +8,7 @@ import pandas as pd
 
 from diagnostat.messages import Note
 from diagnostat.regression.estimates import ContrastEstimate
-from diagnostat.regression.exposure.effects import FactorEffects, GroupCount
+from diagnostat.regression.exposure.effects import FEW_PER_TERM, FactorEffects, GroupCount
 from diagnostat.regression.exposure.grouping import Grouped
 from diagnostat.regression.exposure.study import ExposureModel, ExposureStudy
 from diagnostat.regression.result import Regression
@@ -140,7 +140,7 @@ def _model_rows(result: Regression, study: ExposureStudy, k: int, say: Say) -> I
             *cells(m.own.estimates[k] for m in models),
         ]
     labels = list(groups.levels)
-    if isinstance(groups, Grouped) and not groups.is_exact:
+    if isinstance(groups, Grouped) and groups.titles and not groups.is_exact:
         pairs = zip(labels, groups.ranges, strict=True)
         labels = [say("{group} ({span})", group=group, span=span) for group, span in pairs]
     for at, (label, count) in enumerate(zip(labels, study.counts, strict=True)):
@@ -168,6 +168,8 @@ def _fit_notes(result: Regression, fits: Sequence[FactorEffects | None], say: Sa
     yield say.note(result.facts.effect.key)
     yield from designs.table_notes(result, say)
     yield from _group_notes(result, found, say)
+    if any(each.is_penalised for each in found):
+        yield say("Some estimates are penalised, because the data were separated.")
 
 
 def _group_notes(result: Regression, found: Sequence[FactorEffects], say: Say) -> Iterator[str]:
@@ -177,8 +179,6 @@ def _group_notes(result: Regression, found: Sequence[FactorEffects], say: Say) -
         yield say("A patient is counted in each group that they were ever in.")
     elif len(result.subjects.y) > result.patients:
         yield say("Counts are of records, and not of patients.")
-    if any(each.is_penalised for each in found):
-        yield say("Some estimates are penalised, because the data were separated.")
     if any(math.isnan(each.coef) for fit in found for each in fit.estimates):
         yield say("A dash marks what could not be estimated.")
 
@@ -186,12 +186,34 @@ def _group_notes(result: Regression, found: Sequence[FactorEffects], say: Say) -
 def subgroup_notes(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str]:
     yield say("Each subgroup was fitted separately, as in Model {n}.", n=len(study.models))
     yield say("P for interaction is from one fit to all the subgroups, with product terms.")
+    fits = [each for by in study.subgroups for each in by.effects]
+    if any(each.covariance is None for each in fits):
+        yield say("It leaves out any subgroup that has no estimate.")
     if blank := [by.factor.variable.name for by in study.subgroups if by.blank]:
         yield say(
             "Patients with no record of {names} are in none of that variable's subgroups.",
             names=say.listing(blank),
         )
-    yield from _group_notes(result, [each for by in study.subgroups for each in by.effects], say)
+    yield from _group_notes(result, fits, say)
+    if any(each.is_sparse for each in fits):
+        yield (
+            say("† Unstable, with under {few} patients per coefficient.", few=FEW_PER_TERM)
+            if result.facts.is_amount
+            else say("† Unstable, with under {few} events per coefficient.", few=FEW_PER_TERM)
+            if result.facts.has_time
+            else say(
+                "† Unstable, with under {few} patients of the rarer outcome per coefficient.",
+                few=FEW_PER_TERM,
+            )
+        )
+    if any(each.is_penalised for each in fits):
+        yield say("‡ Penalised, because the data were separated.")
+
+
+def subgroup_cell(result: Regression, found: FactorEffects, at: int, say: Say) -> str:
+    """With the marks that `subgroup_notes` explains."""
+    marks = "†" * found.is_sparse + "‡" * found.is_penalised
+    return estimate_cell(result, found.estimates[at], say) + marks
 
 
 def contrast_label(result: Regression, each: ContrastEstimate, say: Say) -> str:
@@ -209,7 +231,7 @@ def subgroups_table(result: Regression, say: Say) -> Iterator[TableBlock]:
             for at, each in enumerate(found.estimates):
                 indented.add(len(rows))
                 own = [contrast_label(result, each, say), count_cell(count) * (not at)]
-                figures = [estimate_cell(result, each, say), p_cell(each.p), ""]
+                figures = [subgroup_cell(result, found, at, say), p_cell(each.p), ""]
                 rows.append([level * (not at), *own, *figures])
     header = [say("Subgroup"), say("Comparison"), count_heading(result, say)]
     yield TableBlock(
