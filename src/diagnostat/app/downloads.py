@@ -17,6 +17,7 @@ _SUMMARIES = re.compile(
     r"|(results|update|validation|markers)\.json|study\.toml|labels\.xlsx"
     r"|regression\.txt|forest\.(png|svg)"
     r"|(coefficients|joint_tests|assumption|cause_specific|exposure|subgroups|markers|pairs)\.csv"
+    r"|mcnemar\.csv"
     r"|\w+_(shares|conditional|complete|subsets|differences|summary)\.(csv|png|svg|txt)"
 )
 

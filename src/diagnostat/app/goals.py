@@ -95,7 +95,7 @@ GOALS = {each.command: each for each in (
          Note("A readable equation and nomogram, honestly validated, with a report to submit.")),
     Goal("regress", Note("Find risk factors"),
          Note("Logistic, linear or Cox regression on variables that you chose in advance.")),
-    Goal("markers", Note("Judge single markers"),
+    Goal("markers", Note("Judge markers and tests"),
          Note("Each marker's ROC curve, AUC and best cut-off, and comparisons between them.")),
     Goal("importance", Note("Rank the variables"),
          Note("How much each variable explains, even when the variables are correlated.")),

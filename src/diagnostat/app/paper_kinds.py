@@ -47,6 +47,13 @@ PAPER_KINDS = {
         Note("One exposure under Models 1 to 3, its quartiles and spline, and subgroups."),
         shown=("exposure", "adjust", "subgroup"), required=("exposure",),
     ),
+    "accuracy": PaperKind(
+        "markers", Note("Diagnostic-accuracy paper"),
+        Note("Markers or yes/no tests against a reference standard, alone and combined, with the "
+             "STARD checklist."),
+        {"combine": True},
+        shown=("cutoffs", "prevalence"),
+    ),
 }
 # fmt: on
 

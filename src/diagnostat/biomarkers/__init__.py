@@ -1,1 +1,1 @@
-"""Single markers of a yes/no outcome: their AUCs, cut-offs and comparisons."""
+"""Markers and tests, alone and together: their AUCs, cut-offs and comparisons."""

@@ -11,6 +11,8 @@ import numpy as np
 from diagnostat.errors import DataError, require_choice
 from diagnostat.messages import Note
 from diagnostat.options.signs import COMPARISON, plain
+from diagnostat.tables.typing.cells import matching
+from diagnostat.tables.typing.variables import natural_order
 
 Cutoffs = Mapping[str, float | str] | Sequence[str] | str | None
 _COMPARISONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
@@ -33,23 +35,43 @@ class CutoffRule(NamedTuple):
         return _COMPARISONS[self.sign](values, self.cutoff)
 
 
-def given_rules(cutoffs: Cutoffs, names: Sequence[str]) -> dict[str, CutoffRule]:
-    """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}."""
+def given_rules(cutoffs: Cutoffs, labels: Mapping[str, Sequence[str]]) -> dict[str, CutoffRule]:
+    """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}.
+
+    `labels` has every marker, with those of a yes/no test, whose entry names the positive one.
+    """
     if isinstance(cutoffs, Mapping):
         cutoffs = [f"{name}={value}" for name, value in cutoffs.items()]
     rules: dict[str, CutoffRule] = {}
     for entry in [cutoffs] if isinstance(cutoffs, str) else cutoffs or ():
         found = _ENTRY.fullmatch(str(entry).strip())
-        if not found or not math.isfinite(cutoff := _number(found[3])) or found[1] in rules:
+        if found:
+            require_choice(Note("marker"), found[1], labels)
+        rule = found and _rule(found[1], plain(found[2]).lstrip("="), found[3], labels[found[1]])
+        if not found or not rule or found[1] in rules:
             raise DataError(
                 "`cutoffs` has {entry!r}. Give each marker once, as in crp>=10, albumin<3.5 or "
                 "crp=10.",
                 entry=entry,
             )
-        require_choice(Note("marker"), found[1], names)
-        sign = plain(found[2]).lstrip("=")
-        rules[found[1]] = CutoffRule({">=": "≥", "<=": "≤"}.get(sign, sign), cutoff)
+        rules[found[1]] = rule
     return rules
+
+
+def _rule(name: str, sign: str, text: str, labels: Sequence[str]) -> CutoffRule | None:
+    codes = [natural_order(label)[0] for label in labels]
+    are_words = math.inf in codes
+    if not sign and (label := matching(text.strip(), labels)) is not None:
+        return CutoffRule("≤≥"[labels.index(label)], 0.5 if are_words else sum(codes) / 2)
+    if are_words:
+        raise DataError(
+            "{name!r} is a yes/no test. In `cutoffs`, give its positive result, as {name}={label}.",
+            name=name,
+            label=labels[1],
+        )
+    sign = {">=": "≥", "<=": "≤"}.get(sign, sign)
+    is_valid = math.isfinite(cutoff := _number(text)) and sign in ("", *_COMPARISONS)
+    return CutoffRule(sign, cutoff) if is_valid else None
 
 
 def _number(text: str) -> float:
@@ -94,20 +116,34 @@ def youden_indices(
 
 
 def choose(
-    distinct: np.ndarray, ranks: np.ndarray, events: np.ndarray, folds: np.ndarray
+    distinct: np.ndarray,
+    ranks: np.ndarray,
+    events: np.ndarray,
+    folds: np.ndarray,
+    upward: bool = False,
 ) -> Choices:
     """For the patients outside each fold, and last for all of them: Youden's cut-off.
 
-    The direction is the one with an AUC of at least 0.5. Of tied cut-offs, the most sensitive is
-    taken. `distinct[ranks]` are the values, and `folds` is (n_repeats, n_rows).
+    The direction is the one with an AUC of at least 0.5, unless it must be `upward`. Of tied
+    cut-offs, the most sensitive is taken. `distinct[ranks]` are the values, and `folds` is
+    (n_repeats, n_rows).
     """
     (youden, counts), size = youden_indices(ranks, events, folds), len(distinct)
     # The AUC exceeds 0.5 by the cases' mean of that index, midway through their own value.
     after = np.einsum("ij,ij->i", counts[1], youden, dtype=float)
     higher = after + np.einsum("ij,ij->i", counts[1, :, 1:], youden[:, :-1], dtype=float) >= 0
+    higher |= upward
     place = youden.argmax(axis=1)
     place[~higher] = size - 1 - youden[~higher, ::-1].argmin(axis=1)
-    present, beyond = counts.any(axis=0), np.arange(size) > place[:, None]
+    return around(distinct, counts.any(axis=0), place, higher)
+
+
+def around(
+    distinct: np.ndarray, present: np.ndarray, place: np.ndarray, higher: np.ndarray
+) -> Choices:
+    """The cut above each sample's `place`, between two values that are `present` in that sample."""
+    size = len(distinct)
+    beyond = np.arange(size) > place[:, None]
     below = size - 1 - (present & ~beyond)[:, ::-1].argmax(axis=1)
     return Choices(higher, distinct[below], distinct[(present & beyond).argmax(axis=1)])
 

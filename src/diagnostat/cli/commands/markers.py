@@ -8,11 +8,11 @@ from diagnostat.cli.terminal import language, print_lines, progress_bar
 from diagnostat.messages import Note
 from diagnostat.tables.source import TableFile
 
-_FILES = ("report.html", "report.docx", "markers.json", "markers.csv", "pairs.csv")
+_FILES = ("report.html", "report.docx", "markers.json", "markers.csv", "pairs.csv", "mcnemar.csv")
 
 
 def command(file: TableFile, out: Path | None, style: str, **options: Any) -> None:
-    """Find each marker's AUC and cut-off, and compare the markers."""
+    """Find each marker's AUC and cut-off, and compare or combine the markers."""
     from diagnostat.biomarkers.analysis import markers
     from diagnostat.runtime.output import require_apart, require_writable_folder
     from diagnostat.text.brief import as_text
