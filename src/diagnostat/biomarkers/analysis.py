@@ -14,12 +14,13 @@ from diagnostat.biomarkers.cutoffs import CutoffRule, Cutoffs, given_rules
 from diagnostat.biomarkers.panel import Panel, standards_of
 from diagnostat.biomarkers.result import COMBINED, MOST_DRAWN, Marker, Markers
 from diagnostat.biomarkers.together import combine_markers, joint_tests, require_combinable
-from diagnostat.errors import DataError
+from diagnostat.errors import Choice, DataError, Question, ask
 from diagnostat.messages import Note
 from diagnostat.options.checking import checked
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.tables.answers import Answers
-from diagnostat.tables.cohort import prepare_cohort
+from diagnostat.tables.checks.outcomes import usual_horizon
+from diagnostat.tables.cohort import Cohort, prepare_cohort
 from diagnostat.tables.reading import Names, Table, TableLike
 from diagnostat.tables.roles.target import Horizons
 from diagnostat.validation.roc import Ranked
@@ -84,6 +85,8 @@ def markers(
         analysis="markers",
         **answers,
     )
+    if time and not cohort.outcome.horizons:
+        ask([_horizon_question(cohort)])
     cohort, columns = marker_columns(cohort, combine or complete_cases)
     labels = {name: each.labels for name, each in columns.items()}
     rules = given_rules(cutoffs, labels | ({COMBINED: ()} if combine and not time else {}))
@@ -126,6 +129,16 @@ def markers(
         combination=equation,
         joint=joint_tests(found, held_out, panel),
     )
+
+
+def _horizon_question(cohort: Cohort) -> Question:
+    usual = usual_horizon(cohort.y[:, 0], cohort.y[:, 1])
+    message = Note(
+        "At what time should the markers be judged? Give `horizon` in the unit of {name!r}.",
+        name=cohort.outcome.time,
+    )
+    choice = Choice(Note("Judge them at {time:g}", time=usual), {"horizon": usual})
+    return Question("horizon", (str(cohort.outcome.time),), message, (choice,))
 
 
 def _require_a_risk(rule: CutoffRule | None) -> None:
