@@ -19,7 +19,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from diagnostat import PenalizedClassifier, penalized_path, run_study
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from stationarity import Judge
 
 PENALTIES = ("group_mcp", "scad", "composite_mcp", "group_bridge")

@@ -16,10 +16,12 @@ from harness import descendants_time
 
 import diagnostat
 
+_HAS_CASES = re.compile(r"^from harness import .*\bCase\b", re.MULTILINE)
+
 
 def listed() -> list[tuple[str, str, bool]]:
     files = sorted(Path(__file__).parent.glob("*.py"))
-    scripts = [file.stem for file in files if re.search("^CASES", file.read_text("utf-8"), re.M)]
+    scripts = [file.stem for file in files if _HAS_CASES.search(file.read_text("utf-8"))]
     return [(name, case.name, case.long) for name in scripts for case in import_module(name).CASES]
 
 
