@@ -13,9 +13,12 @@ import matplotlib
 import pytest
 
 import diagnostat
+from diagnostat.cli.options import flags
+from diagnostat.options.declared import OPTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+PAPERS = sorted(page.name for page in (ROOT / "docs" / "guides").glob("*-paper.md"))
 QUICK = ("--folds", 2, "--repeats", 1, "--bootstraps", 0, "--no-importance", "--jobs", 1)
 
 
@@ -69,15 +72,42 @@ def test_the_first_guides_commands_give_what_they_describe(cli, beside_examples)
 
 
 @pytest.mark.parametrize(
-    ("position", "key"),
-    list(enumerate(["cohorts", "cohorts", "predicts", "added_value", "cutoffs"])),
+    ("option", "key"),
+    [("--validate-on", "cohorts"), ("--base", "added_value"), ("--sensitivity", "cutoffs")],
 )
-def test_each_study_design_gives_its_result(cli, beside_examples, position, key):
-    arguments = commands("guides/study-designs.md")[position]
+def test_each_study_design_gives_its_result(cli, beside_examples, option, key):
+    """The guide's other commands are the papers' with fewer options."""
+    (arguments,) = (each for each in commands("guides/study-designs.md") if option in each)
     models = () if "--models" in arguments else ("--models", "short")
     code, _, error = cli(*arguments, *models, *QUICK)
     assert code == 0, error
     assert json.loads(Path("results/results.json").read_text(encoding="utf-8"))[key]
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_papers_guides_give_one_command_that_draws_their_picture(cli, beside_examples, name):
+    """The Chinese commands only add their language and labels, so they stand for both."""
+    english, chinese = commands(f"guides/{name}"), commands(f"zh/{name}")
+    assert [each[: each.index("--lang")] for each in chinese] == english
+    first, *later = chinese
+    smaller = [*QUICK, *("--optimism", 2) * ("--optimism" in first)] * (first[0] == "study")
+    if "xgboost" in " ".join(first):
+        pytest.importorskip("xgboost")
+    for arguments in ([*first, *smaller], *later):
+        code, _, error = cli(*arguments)
+        assert code == 0, error
+    texts = [(ROOT / "docs" / each / name).read_text(encoding="utf-8") for each in ("guides", "zh")]
+    (picture,) = {re.search(r"(\w+\.png)\)", text)[1] for text in texts}
+    assert Path("results/figures", picture).exists()
+    options = [set(re.findall("--[a-z-]+", text)) - {"--lang", "--labels"} for text in texts]
+    assert options[0] <= options[1]
+
+
+def test_the_guides_name_only_options_that_exist():
+    known = {flag for option in OPTIONS for flag in flags(option)} | {"--help"}
+    guides = [page for page in PAGES if page.parent.name in ("guides", "zh")]
+    text = " ".join(page.read_text(encoding="utf-8") for page in guides)
+    assert set(re.findall("--[a-z][a-z0-9-]*", text)) - known == set()
 
 
 def test_links_lead_somewhere():
