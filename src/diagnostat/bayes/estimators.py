@@ -1,6 +1,7 @@
 """The full, short and score models as scikit-learn estimators."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from diagnostat.equation.effects import odds_ratios
 from diagnostat.equation.equation import Equation
 from diagnostat.equation.uncertainty import response_interval
 from diagnostat.errors import DataError, require_choice, require_count
+from diagnostat.families.log_scale import LOG_RULES, chosen_scale
 from diagnostat.families.outcome import Outcome
 from diagnostat.families.registry import family_of
 from diagnostat.messages import Note
@@ -48,12 +50,13 @@ class _Full(BaseEstimator):
         names = [variable.name for variable in variables]
         outcome, y = self._outcome(y, len(values))
         owners = None if patients is None else pd.factorize(target(patients, len(values)))[0]
-        self.family_ = family_of(outcome)
+        self.family_ = family_of(self._on_its_scale(outcome, values, y))
+        family, y = self.family_.as_fitted(y)
         choices = (_positions(self.keep, names), group_numbers(names, self.groups))
 
         def fit_using(blanks: list[int]) -> Posterior:
             design = fit_filling_design(values, variables, [names[j] for j in blanks])
-            return fit_full(TrainingRows(self.family_, design, values, y, owners, *choices))
+            return fit_full(TrainingRows(family, design, values, y, owners, *choices))
 
         posterior = fit_using(_positions(self.use_blanks, names))
         if self.use_blanks is None and (telling := telling_blanks(posterior)):
@@ -62,7 +65,7 @@ class _Full(BaseEstimator):
         return self
 
     def predict_interval(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """The 95% interval of the mean, of the second class's risk, or of each of several."""
+        """The 95% interval of the prediction, of the second class's risk, or of each of several."""
         values = self._values(X)
         return response_interval(self.equation_, self.family_, values)
 
@@ -73,6 +76,9 @@ class _Full(BaseEstimator):
 
     def _outcome(self, y: ArrayLike, n_rows: int) -> tuple[Outcome, np.ndarray]:
         return Outcome("y"), target(y, n_rows).astype(float)
+
+    def _on_its_scale(self, outcome: Outcome, values: np.ndarray, y: np.ndarray) -> Outcome:
+        return outcome
 
     def _equation(self, projector: Projector) -> Equation:
         return Draws(projector).full()
@@ -147,8 +153,17 @@ class _Classifier(ClassifierMixin, _Full):
 
 
 class _Regressor(RegressorMixin, _Full):
+    log_outcome: str
+
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self._scores(X)
+        """In the outcome's own units: the mean, or on a log scale the geometric mean."""
+        scores = self._scores(X)
+        return self.family_.response(scores)
+
+    def _on_its_scale(self, outcome: Outcome, values: np.ndarray, y: np.ndarray) -> Outcome:
+        require_choice(Note("rule"), self.log_outcome, LOG_RULES)
+        self.log_scale_ = chosen_scale(self.log_outcome, values, y, outcome.name)
+        return replace(outcome, log=self.log_scale_)
 
 
 class FullClassifier(_Classifier):
@@ -169,11 +184,24 @@ class FullClassifier(_Classifier):
 class FullRegressor(_Regressor):
     """`FullClassifier` for a numeric outcome.
 
+    A skewed one is modelled by its logarithm where that fits better, unless `log_outcome` is
+    "always" or "never". Then `log_scale_` is not None, and effects are ratios.
+
     >>> from sklearn.datasets import load_diabetes
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     >>> FullRegressor().fit(X, y).effects(X).loc[0, "variable"] in ("bmi", "s5")
     True
     """
+
+    def __init__(
+        self,
+        keep: Columns = None,
+        groups: Groups = None,
+        use_blanks: Columns = None,
+        log_outcome: str = "auto",
+    ) -> None:
+        super().__init__(keep, groups, use_blanks)
+        self.log_outcome = log_outcome
 
 
 class ShortClassifier(_Short, _Classifier):
@@ -189,13 +217,24 @@ class ShortClassifier(_Short, _Classifier):
 
 
 class ShortRegressor(_Short, _Regressor):
-    """`ShortClassifier` for a numeric outcome.
+    """`ShortClassifier` for a numeric outcome, with `log_outcome` as in `FullRegressor`.
 
     >>> from sklearn.datasets import load_diabetes
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     >>> sorted(set(ShortRegressor(size=2).fit(X, y).effects(X)["variable"]))
     ['bmi', 's5']
     """
+
+    def __init__(
+        self,
+        size: int | None = None,
+        keep: Columns = None,
+        groups: Groups = None,
+        use_blanks: Columns = None,
+        log_outcome: str = "auto",
+    ) -> None:
+        super().__init__(size, keep, groups, use_blanks)
+        self.log_outcome = log_outcome
 
 
 class ScoreClassifier(_Short, _Classifier):
