@@ -34,7 +34,7 @@ class RiskSets:
         """By event: the sum over its risk set. Rows are the last axis, here and below."""
         sums = self._over_rows_at_risk(by_row)
         if len(self._first) < len(self.events):
-            sums -= self._left * self._tie_sums(by_row[..., self.events])
+            sums -= self._left * self._tie_sums(by_row.take(self.events, axis=-1))
         return sums
 
     def exposure(self, by_event: np.ndarray) -> np.ndarray:
@@ -76,15 +76,16 @@ class RiskSets:
         return np.log(steps[np.searchsorted(self.times, horizons, side="right")]) - index.max()
 
     def _over_rows_at_risk(self, by_row: np.ndarray) -> np.ndarray:
-        return np.cumsum(by_row[..., self._latest_first], axis=-1)[..., self._last_at_risk]
+        ordered = by_row.take(self._latest_first, axis=-1)
+        return np.cumsum(ordered, axis=-1, out=ordered).take(self._last_at_risk, axis=-1)
 
     def _over_events_seen(self, by_event: np.ndarray) -> np.ndarray:
         sums = np.zeros((*by_event.shape[:-1], 1 + len(self.events)))
         np.cumsum(by_event, axis=-1, out=sums[..., 1:])
-        return sums[..., self._events_seen]
+        return sums.take(self._events_seen, axis=-1)
 
     def _tie_sums(self, by_event: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(by_event, self._first, axis=-1)[..., self._tie]
+        return np.add.reduceat(by_event, self._first, axis=-1).take(self._tie, axis=-1)
 
 
 class CoxLikelihood:
