@@ -21,10 +21,10 @@ def to_scale(scale: LogScale | None, amounts: np.ndarray) -> np.ndarray:
 
 
 def from_scale(scale: LogScale | None, scores: np.ndarray) -> np.ndarray:
-    """In the outcome's own units. Only an absurd extrapolation meets the upper limit."""
+    """In the outcome's own units. Uncapped, one extreme predictor could multiply it by 1,000."""
     if scale is None:
         return scores
-    return np.maximum(np.exp(np.minimum(scores, 200.0)) - scale.shift, 0.0)
+    return np.clip(np.exp(np.minimum(scores, 700.0)) - scale.shift, 0.0, scale.ceiling)
 
 
 def is_skewed(y: np.ndarray) -> bool:
@@ -61,8 +61,15 @@ def log_scales(y: np.ndarray) -> list[LogScale]:
     """
     low, high = np.quantile(y[y > 0] if y.any() else [1.0], [0.25, 0.75])
     least = 0.0 if np.any(y % 1) else 1.0  # a count has the usual 1 added, or more
-    shifted = [LogScale(max(_round_down(each), least), 0.0) for each in (low * (low / high), low)]
-    return [LogScale(0.0, _round_down(y.min())), *shifted] if y.min() > 0 else shifted
+    shifts, top = (max(_round_down(each), least) for each in (low * (low / high), low)), ceiling(y)
+    shifted = [LogScale(shift, 0.0, top) for shift in shifts]
+    return [LogScale(0.0, _round_down(y.min()), top), *shifted] if y.min() > 0 else shifted
+
+
+def ceiling(y: np.ndarray) -> float:
+    """The greatest value, rounded up to one digit."""
+    digits, power = f"{y.max() or 1.0:.9e}".split("e")
+    return float(f"{math.ceil(float(digits))}e{power}")
 
 
 def chosen_scale(rule: str, values: np.ndarray, y: np.ndarray, name: str) -> LogScale | None:

@@ -16,10 +16,11 @@ from diagnostat.families.known import (
 
 @dataclass(frozen=True)
 class LogScale:
-    """`ln(max(y, floor) + shift)`. One of the two is 0."""
+    """`ln(max(y, floor) + shift)`. One of those two is 0."""
 
     shift: float  # added so that zeros have a logarithm
     floor: float  # round, and no more than the least value that the model was built on
+    ceiling: float  # round, and no less than the greatest; no prediction is above it
 
 
 @dataclass(frozen=True)

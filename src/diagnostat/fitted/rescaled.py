@@ -1,4 +1,4 @@
-"""A fold's model, whose rows chose another scale than the study's."""
+"""A fold's model, whose rows chose another scale or ceiling than the study's."""
 
 from dataclasses import dataclass
 
@@ -19,11 +19,14 @@ class Rescaled:
     wanted: LogScale | None
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        return to_scale(self.wanted, from_scale(self.own, self.model.scores(values)))
+        scores = self.model.scores(values)
+        if self.own and self.wanted and self.own.shift == self.wanted.shift:
+            return np.minimum(scores, np.log(self.own.ceiling + self.own.shift))
+        return to_scale(self.wanted, from_scale(self.own, scores))
 
 
 def is_same_scale(one: Family, other: Family) -> bool:
-    """A floor changes no score."""
+    """A floor or a ceiling changes no score."""
     first, second = one.outcome.log, other.outcome.log
     return (first and first.shift) == (second and second.shift)
 

@@ -24,6 +24,7 @@ class _Record(BaseModel):
 class _Log(_Record):
     shift: Annotated[float, Field(ge=0)]
     floor: Annotated[float, Field(ge=0)]
+    ceiling: Annotated[float, Field(gt=0)]
 
 
 class _Outcome(_Record):

@@ -45,7 +45,7 @@ def calculator(saved: DiagnosticModel, say: Say) -> Interactive | None:
     criteria = [(say.note(as_labelled_in(saved, rule)), formula) for rule, formula in criteria]
     data = {
         "link": saved.outcome.facts.link,
-        "shift": saved.outcome.log.shift if saved.outcome.log else 0.0,
+        "log": saved.outcome.log and vars(saved.outcome.log),
         "reach": REACH,
         "outputs": _outputs(shown, say),
         "fields": field_data(saved, fields, say),

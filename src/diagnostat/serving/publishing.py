@@ -20,6 +20,8 @@ from diagnostat.tables.typing.variables import Variable
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.thresholds import Decision
 
+_BEYOND_CEILING = 5
+
 
 def published_model(
     cohort: Cohort,
@@ -52,7 +54,10 @@ def outcome_scale(cohort: Cohort) -> Scale | None:
         return None
     variable = Variable(cohort.outcome.time or cohort.outcome.name)
     numbers = cohort.y.reshape(len(cohort.y), -1)[:, :1]
-    return Scale(*(each[0] for each in scales_of([variable], numbers, cohort.patients)))
+    found = Scale(*(each[0] for each in scales_of([variable], numbers, cohort.patients)))
+    if log := cohort.outcome.log:  # a long tail goes on, and weighs little on that scale
+        found.limits[1] = max(found.limits[1], _BEYOND_CEILING * log.ceiling)
+    return found
 
 
 def development_of(

@@ -10,10 +10,13 @@ from diagnostat.equation.card import with_bands
 from diagnostat.equation.equation import Equation
 from diagnostat.errors import DataError
 from diagnostat.families.family import Family
+from diagnostat.families.log_scale import ceiling
+from diagnostat.families.registry import family_of
 from diagnostat.fitted.composite import Model, Rule, corrected
 from diagnostat.fitted.development import Parent
 from diagnostat.fitted.limits import Scale, joined_scales, scales_of
 from diagnostat.fitted.model import DiagnosticModel
+from diagnostat.fitted.rescaled import Rescaled
 from diagnostat.fitted.sources import joined_sources, stored_sources
 from diagnostat.fitted.storage import model_digest
 from diagnostat.judging.scheme import Scheme, scheme_for
@@ -106,7 +109,10 @@ def update_model(
     with single_threaded_blas():
         revision, chosen, rule = updater.fit(np.ones(len(cohort.y), dtype=bool))
         predictions, counts = updater.validate(scheme)
-    measured, gains = measured_from_parent(family.measures, predictions, before.predictions)
+    widest = _raised(family, cohort.y)
+    parent = Rescaled(saved.models[name], family.outcome.log, widest.outcome.log)
+    unchanged = replace(before.predictions, scores=parent.scores(cohort.values)[None])
+    measured, gains = measured_from_parent(widest.measures, predictions, unchanged)
     performance = estimates(predictions, measured)
     result = ModelUpdate(
         before,
@@ -146,25 +152,36 @@ class _Updater:
         model: Model = corrected(revision.models[method], shift)
         if isinstance(model, Equation):  # the parent's intervals leave out the change's own error
             model = replace(model, root=None)
-        cutoffs = self.family.cutoffs(y, model.scores(values), decision)
+        cutoffs = _raised(self.family, y).cutoffs(y, model.scores(values), decision)
         if isinstance(model, Equation):
             model = with_bands(model, self.family, cutoffs, values)
         return revision, method, Rule(model, cutoffs)
 
     def validate(self, scheme: Scheme) -> tuple[Predictions, Counter[str]]:
         cohort, counts = self.cohort, Counter[str]()
+        widest = _raised(self.family, cohort.y)
         scores = np.zeros((*scheme.folds.shape, *self.family.shape))
         cutoffs = defaultdict[str, np.ndarray](lambda: np.zeros(scheme.folds.shape))
         for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
             _, method, rule = self.fit(train)
             counts[method] += 1
-            scores[repeat, ~train] = rule.model.scores(cohort.values[~train])
-            own = self.family.cutoffs_by_row(scores[repeat, ~train], rule.cutoffs)
+            family = self.family if method == "none" else _raised(self.family, cohort.y[train])
+            model = Rescaled(rule.model, family.outcome.log, widest.outcome.log)
+            scores[repeat, ~train] = model.scores(cohort.values[~train])
+            own = widest.cutoffs_by_row(scores[repeat, ~train], rule.cutoffs)
             for key, cells in own.items():
                 cutoffs[key][repeat, ~train] = cells
         trained, prevalence = set(counts) != {"none"}, self.decision.prevalence
         held_out = (cohort.y, scores, dict(cutoffs), scheme.folds, cohort.patients)
         return Predictions(*held_out, trained, prevalence), counts
+
+
+def _raised(family: Family, y: np.ndarray) -> Family:
+    """The family of a model that has learnt from these outcomes, and may predict as high."""
+    if (log := family.outcome.log) is None:
+        return family
+    log = replace(log, ceiling=max(log.ceiling, ceiling(y)))
+    return family_of(replace(family.outcome, log=log))
 
 
 def _child(
@@ -178,6 +195,8 @@ def _child(
 ) -> DiagnosticModel:
     """It expects values like the new patients', and remembers both sets of patients."""
     cohort, table = new.cohort, new.table
+    if method != "none":
+        cohort = replace(cohort, outcome=_raised(family_of(cohort.outcome), cohort.y).outcome)
     read = np.flatnonzero(~np.isnan(cohort.values).all(axis=0))
     scale = Scale(saved.ranges.copy(), saved.limits.copy(), saved.centiles.copy())
     own = scales_of([cohort.variables[j] for j in read], cohort.values[:, read], cohort.patients)

@@ -40,23 +40,35 @@ def back_sentence(outcome: Outcome, say: Say) -> str:
     if outcome.log is None:
         return ""
     if not outcome.log.shift:
-        return say("The predicted {name} is exp(LP), which is a typical value.", name=outcome.name)
+        said = say("The predicted {name} is exp(LP), which is a typical value.", name=outcome.name)
+    else:
+        said = say(
+            "The predicted {name} is exp(LP) − {shift}, or 0 if that is negative. It is a typical "
+            "value.",
+            name=outcome.name,
+            shift=quantity(outcome.log.shift, 6),
+        )
+    return say.sentences([said, ceiling_sentence(outcome, say)])
+
+
+def ceiling_sentence(outcome: Outcome, say: Say) -> str:
+    if outcome.log is None:
+        return ""
     return say(
-        "The predicted {name} is exp(LP) − {shift}, or 0 if that is negative. It is a typical "
-        "value.",
-        name=outcome.name,
-        shift=quantity(outcome.log.shift, 6),
+        "No prediction is above {ceiling}, which is the highest value seen, rounded up.",
+        ceiling=quantity(outcome.log.ceiling, 6),
     )
 
 
 def contributions_sentence(outcome: Outcome, say: Say) -> str:
     if outcome.log is None:
         return ""
-    return say(
+    said = say(
         "The baseline and the contributions add up to {scale}. A contribution of 0.1 is about 10% "
         "more, and one of 0.69 is twice as much.",
         scale=scale_name(outcome),
     )
+    return say.sentences([said, ceiling_sentence(outcome, say)])
 
 
 def measures_sentence(outcome: Outcome, say: Say) -> str:
@@ -92,6 +104,7 @@ def choice_methods(outcome: Outcome, rule: str, source: str, say: Say) -> Iterat
         "Effects are ratios of geometric means. Predictions were transformed back to the original "
         "units with no correction, so they are typical values and not means."
     )
+    yield ceiling_sentence(outcome, say)
 
 
 def folds_sentence(outcome: Outcome, others: int, total: int, say: Say) -> str:

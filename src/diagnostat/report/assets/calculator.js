@@ -3,7 +3,7 @@
 (() => {
   const box = document.getElementById("calculator");
   const all = (selector) => [...box.querySelectorAll(selector)];
-  const { link, shift, reach, outputs, fields, criteria, models, words } = JSON.parse(all("script")[0].textContent);
+  const { link, log, reach, outputs, fields, criteria, models, words } = JSON.parse(all("script")[0].textContent);
   const { workOut, fieldsOf, readDate } = diagnostatFormulas;
   const [form, result] = all("form, .result");
   const Z = 1.959963984540054;
@@ -135,7 +135,7 @@
   const response = {
     logit: (scores) => scores.map(expit),
     identity: (scores) => scores,
-    log: (scores) => scores.map((score) => Math.max(Math.exp(score) - shift, 0)),
+    log: (scores) => scores.map((score) => clip(Math.exp(score) - log.shift, 0, log.ceiling)),
     cloglog: (scores) => scores.map((score) => -Math.expm1(-Math.exp(score))),
     softmax(scores) {
       const weights = scores.map((score) => Math.exp(score - Math.max(...scores)));
@@ -167,7 +167,7 @@
     const row = (t, k) => root[scores.length + t * model.coef[0].length + k];
     const moves = root.at(-1).map((_, w) => scoresOf(model, columns, (k) => root[k][w] ?? 0, (t, k) => row(t, k)[w] ?? 0));
     const around = (centres, shifts, back) => {
-      const margins = centres.map((_, k) => Z * Math.hypot(...shifts.map((each) => each[k])));
+      const margins = centres.map((_, k) => Z * Math.hypot(...shifts.map((shift) => shift[k])));
       const [lower, upper] = [-1, 1].map((side) => back(centres.map((centre, k) => centre + side * margins[k])));
       return lower.map((end, k) => [end, upper[k]]);
     };
