@@ -99,21 +99,9 @@ def test_a_patient_counts_once_however_often_repeated():
     assert_allclose(table(judged(visits)), table(judged(once)), atol=1e-6)
 
 
-def test_a_cross_validated_variance_is_nadeau_and_bengios_for_one_repeat():
-    y, log_odds = sample(3)
-    rng = np.random.default_rng(0)
-    folds = np.array([assign_folds(y, 10, rng) for _ in range(3)])
-    scores = log_odds + 0.4 * rng.normal(size=(3, 300))
-    refits = Predictions(y, scores, {"threshold": np.full((3, 300), 0.4)}, folds, None, True)
-    of_a_fold = np.logaddexp(0, scores * (1 - 2 * y)).var(axis=1, ddof=1).mean() / 30
-    expected = (1 / 10 + 30 / 270) * of_a_fold
-    assert judged(refits)["log_loss"].variance == pytest.approx(expected, rel=0.005)
-
-
-@pytest.mark.parametrize("repeats", [1, 4])
-def test_thresholds_that_differ_between_folds_add_their_own_variance(repeats):
+def test_thresholds_that_differ_between_folds_add_their_own_variance():
     # Cases' risks are uniform, so a fold's true sensitivity is one less its threshold.
-    rng, n_rows = np.random.default_rng(3), 40_000
+    rng, n_rows, repeats = np.random.default_rng(3), 40_000, 4
     y = np.arange(n_rows) % 2
     log_odds = np.tile(logit(rng.random(n_rows) * np.where(y, 1, 0.5)), (repeats, 1))
     folds = rng.choice(20, (repeats, n_rows), p=np.repeat([0.03, 0.07], 10))
@@ -129,6 +117,12 @@ def test_thresholds_that_differ_between_folds_add_their_own_variance(repeats):
     assert judged(steady)["auc"] == judged(varied)["auc"]
     gap = differences(steady, risk_measures(varied), risk_measures(steady))["sensitivity"]
     assert gap.variance == pytest.approx(0.1**2, rel=0.2)
+
+    # In one repeat the folds may be centres, whose patients differ, so the variance only doubles.
+    once = confusion(varied.first_repeats(1)).measures["sensitivity"]
+    assert once.variance == pytest.approx(
+        2 * once.estimate * (1 - once.estimate) / 20_000, rel=0.01
+    )
 
     twice = np.arange(n_rows).repeat(2)
     visits = replace(varied.subset(twice), patients=twice)

@@ -194,8 +194,8 @@ def test_each_repeat_keeps_its_own_influence_on_concordance(name, key):
 
 
 def test_folds_that_disagree_about_a_threshold_widen_the_nri():
-    y, folds = np.arange(400) % 2 * 1.0, np.arange(400)[None] // 100
-    base = Predictions(y, np.full((1, 400), -0.1), {}, folds, cross_validated=True)
+    y, folds = np.arange(400) % 2 * 1.0, np.array([np.arange(400) // 100, np.arange(400) // 2 % 4])
+    base = Predictions(y, np.full((2, 400), -0.1), {}, folds, cross_validated=True)
     new = replace(base, scores=np.where(folds < 2, 0.1, -0.1))  # two fits move everyone up
     found = reclassification(new, base, 0.5)["nri_events"]
     assert found.estimate == 0.5

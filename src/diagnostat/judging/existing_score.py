@@ -11,6 +11,7 @@ from diagnostat.families.log_scale import log_scales, to_scale
 from diagnostat.judging.judged import headline_estimate, is_delongs
 from diagnostat.judging.scheme import Scheme
 from diagnostat.validation.calibration import prevalence_shift
+from diagnostat.validation.instability import probe_rows
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, differences, estimates
 from diagnostat.validation.predictions import Predictions
@@ -89,10 +90,13 @@ def compare_score(
     centres = None if scheme.column is None else scheme.folds[:1, rows]
     higher = _rises(family, y[rows], score[rows], centres)
     fitted = np.zeros((*scheme.folds.shape, *family.shape))
+    probes = []
     for (repeat, _), train in zip(scheme.places, scheme.training_rows(), strict=True):
-        fitted[repeat, ~train] = _fitted(family, y, score, known & train)[~train]
-        fitted[repeat, ~train] += prevalence_shift(y[train], template.prevalence)
-    risks = replace(template, scores=fitted).subset(rows)
+        everyone = _fitted(family, y, score, known & train)
+        everyone += prevalence_shift(y[train], template.prevalence)
+        fitted[repeat, ~train] = everyone[~train]
+        probes += [everyone[probe_rows(len(y))]] * (repeat == 0)
+    risks = replace(template, scores=fitted, probes=np.array(probes)).subset(rows)
     ranking = _ranking(family, risks, score[rows], higher)
     if centres is not None:
         ranking = replace(ranking, folds=centres)
@@ -113,7 +117,8 @@ def compare_score(
         ours = {key: found for key, found in family.measures(part).items() if key in theirs}
         models[name] = estimates(part, ours)
         paired = replace(part, cross_validated=risks.cross_validated)
-        gains[name] = differences(paired, ours, theirs)
+        instability = paired.instability_beside(risks.first_repeats(len(each.scores)))
+        gains[name] = differences(paired, ours, theirs, instability)
     reported = template.subset(rows)
     return ScoreComparison(
         column, higher, False, rows, reported, ranking, risks, performance, models, gains

@@ -19,11 +19,12 @@ class AucPair(NamedTuple):
 def aucs_by_horizon(family: Family, score: ScoreComparison) -> dict[str, AucPair]:
     """By the family's dichotomies, leaving out any with nobody on one side."""
     found, rankings = {}, family.dichotomies(score.ranking)
+    instability = 0.0 if score.risks is None else score.ours.instability_beside(score.risks)
     for label, ours in family.dichotomies(score.ours).items():
         if len({*ours.y[ours.weight > 0]}) == 2:
             ours, theirs = replace(ours, cutoffs={}), rankings[label]
             first, second = ({"auc": risk_measures(each)["auc"]} for each in (ours, theirs))
-            gain = differences(ours, first, second)["auc"]
+            gain = differences(ours, first, second, instability)["auc"]
             found[label] = AucPair(
                 estimates(ours, first)["auc"],
                 estimates(theirs, second)["auc"],

@@ -47,15 +47,22 @@ def performance_by_model(
             return None
         return estimates(predictions[name].first_repeats(1), measured(name, 1))
 
+    def gain(name: str, baseline: str) -> dict[str, Estimate]:
+        repeats = len(predictions[name].scores)
+        paired = predictions[baseline].first_repeats(repeats)
+        instability = paired.instability_beside(predictions[name])
+        return differences(
+            paired, measured(name, repeats), measured(baseline, repeats), instability
+        )
+
     found = {}
     for name in (*recipe.models, RECOMMENDED):
         repeats = len(predictions[name].scores)
-        own, paired = measured(name, repeats), predictions[recipe.plain].first_repeats(repeats)
         found[name] = Performance(
-            estimates(predictions[name], own),
+            estimates(predictions[name], measured(name, repeats)),
             apparent(saved.resolve(name)),
-            differences(paired, own, measured(recipe.plain, repeats)),
-            differences(paired, own, measured(RECOMMENDED, repeats)),
+            gain(name, recipe.plain),
+            gain(name, RECOMMENDED),
             repeats,
             first_repeat(name),
         )

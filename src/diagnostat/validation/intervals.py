@@ -91,16 +91,6 @@ def sampling_variance(influence: np.ndarray) -> float:
     return float(np.sum(influence.mean(axis=0) ** 2) * count / (count - 1)) if count > 1 else np.nan
 
 
-def cross_validated_variance(influence: np.ndarray, n_folds: int) -> float:
-    """One repeat's `sampling_variance`, widened because the folds share their training rows.
-
-    The factor is Nadeau and Bengio's (Machine Learning 2003; 52: 239). Repeats steady an estimate
-    but add no patients, so they do not narrow its interval.
-    """
-    one_repeat = np.mean([sampling_variance(row[None]) for row in influence])
-    return float(one_repeat * (1 + n_folds / max(n_folds - 1, 1)))
-
-
 def variance_between_folds(
     influence: np.ndarray, folds: np.ndarray, patients: np.ndarray | None
 ) -> float:

@@ -9,6 +9,9 @@ from diagnostat.validation import intervals
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.predictions import Predictions
 
+# These judge the mean prediction, in which the noise of the coefficients cancels.
+_OF_THE_MEAN = ("calibration_intercept", "observed_expected")
+
 
 class Measure(NamedTuple):
     """To first order, its error is the sum over rows of `influence`, averaged over repeats."""
@@ -20,24 +23,38 @@ class Measure(NamedTuple):
 
 
 def estimates(predictions: Predictions, measured: dict[str, Measure]) -> dict[str, Estimate]:
-    return {
-        name: each.interval(
-            each.value, predictions.variance(each.influence, at_threshold=each.at_threshold)
-        )
-        for name, each in measured.items()
-    }
+    def variance(name: str, each: Measure) -> float:
+        if each.at_threshold:
+            return predictions.variance(each.influence, at_threshold=True)
+        return predictions.variance(each.influence, instability=_felt(name, predictions))
+
+    return {name: m.interval(m.value, variance(name, m)) for name, m in measured.items()}
+
+
+def _felt(measure: str, predictions: Predictions) -> float:
+    """How much the model's instability adds to a measure's variance."""
+    if measure in _OF_THE_MEAN:
+        return 0.0
+    share = predictions.instability
+    # A slope is divided by the scores' spread, which is itself unsettled.
+    return share * (1 + share) if measure == "calibration_slope" else share
 
 
 def differences(
-    predictions: Predictions, measured: dict[str, Measure], baseline: dict[str, Measure]
+    predictions: Predictions,
+    measured: dict[str, Measure],
+    baseline: dict[str, Measure],
+    instability: float = 1.0,
 ) -> dict[str, Estimate]:
-    """Each measure less the baseline's, on the same rows and folds."""
+    """Each measure less the baseline's, on the same rows and folds.
+
+    `instability` is from `Predictions.instability_beside`, and counts only in cross-validation.
+    """
     return {
         name: intervals.symmetric(
             each.value - baseline[name].value,
             predictions.variance(
-                each.influence - baseline[name].influence,
-                at_threshold=each.at_threshold,
+                each.influence - baseline[name].influence, each.at_threshold, instability
             ),
         )
         for name, each in measured.items()

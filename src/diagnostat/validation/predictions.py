@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from diagnostat.validation import intervals
 from diagnostat.validation.calibration import prevalence_shift
+from diagnostat.validation.instability import unstable_share
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Predictions:
     prevalence: float | None = None  # the population's, if the rows are a case-control sample
     sampled_share: float | None = None  # of events, in the sample that these rows are a subset of
     row_weight: np.ndarray | None = None  # (n_rows,), as for censoring
+    probes: np.ndarray | None = None  # (n_folds, n_probes, ...): see `instability.trained_on`
 
     @classmethod
     def of_one_fit(
@@ -92,7 +94,33 @@ class Predictions:
         cutoffs = {name: values[:count] for name, values in self.cutoffs.items()}
         return replace(self, scores=self.scores[:count], cutoffs=cutoffs, folds=self.folds[:count])
 
-    def variance(self, influence: np.ndarray, at_threshold: bool = False) -> float:
+    @cached_property
+    def instability(self) -> float:
+        """From 0 for a settled fit to 1 for one that is all noise."""
+        return self._unstable_share(self.scores, self.probes, True)
+
+    def instability_beside(self, other: "Predictions", is_centred: bool = True) -> float:
+        """Of the difference from another model's scores, in the same folds."""
+        probes = None if self.probes is None or other.probes is None else self.probes - other.probes
+        return self._unstable_share(self.scores - other.scores, probes, is_centred)
+
+    def _unstable_share(
+        self, scores: np.ndarray, probes: np.ndarray | None, is_centred: bool
+    ) -> float:
+        n_folds = int(np.count_nonzero(np.bincount(self.folds[0])))
+        if not self.cross_validated or n_folds == 1:  # none of these rows trained another's fit
+            return 0.0
+        if len(scores) > 1:
+            return unstable_share(scores, n_folds, is_centred)
+        return 1.0 if probes is None else unstable_share(probes, len(probes) - 1, is_centred)
+
+    def variance(
+        self, influence: np.ndarray, at_threshold: bool = False, instability: float | None = None
+    ) -> float:
+        """Of a measure with this influence. By default, `instability` is that of these scores.
+
+        Repeats steady an estimate but add no patients, so they do not narrow its interval.
+        """
         if self.prevalence is not None:  # the classes' shares are given, not sampled
             labels = np.unique(self.y, return_inverse=True)[1]
             influence = (
@@ -102,8 +130,11 @@ class Predictions:
         totals = intervals.by_patient(influence, self.patients)
         if not self.cross_validated:
             return intervals.sampling_variance(totals)
-        n_folds = int(np.count_nonzero(np.bincount(self.folds[0])))
-        variance = intervals.cross_validated_variance(totals, n_folds)
-        if at_threshold:
-            variance += intervals.variance_between_folds(influence, self.folds, self.patients)
-        return variance
+        plain = float(np.mean([intervals.sampling_variance(row[None]) for row in totals]))
+        if at_threshold and len(influence) > 1:
+            return plain + intervals.variance_between_folds(influence, self.folds, self.patients)
+        added = plain * (self.instability if instability is None else instability)
+        if at_threshold and added:  # one repeat cannot tell a fit's threshold from its patients
+            between = intervals.variance_between_folds(influence, self.folds, self.patients)
+            added = min(max(added, between), plain)
+        return plain + added

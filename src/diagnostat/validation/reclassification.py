@@ -24,11 +24,12 @@ def reclassification(
         cut = base.thresholds if threshold is None else threshold
         moves = {"nri": 1.0 * (new.risks >= cut) - (base.risks >= cut), **moves}
     weight, found = np.broadcast_to(new.weight, rise.shape), {}
+    instability = new.instability_beside(base)
     for name, move in moves.items():
         up = weighted_mean(move, weight * (new.y == 1))
         down = weighted_mean(-move, weight * (new.y == 0))
         for suffix, parts in (("", (up, down)), ("_events", (up,)), ("_non_events", (down,))):
             influence = np.sum([part.influence for part in parts], axis=0)
-            variance = new.variance(influence, at_threshold=name == "nri")
+            variance = new.variance(influence, name == "nri", instability)
             found[name + suffix] = intervals.symmetric(sum(p.value for p in parts), variance)
     return found

@@ -38,4 +38,7 @@ def measured_from_parent(
             value = whole[key].value + (after[key].value - before[key].value)
             after[key] = after[key]._replace(value=float(np.clip(value, *_WITHIN_FOLDS[key])))
             before[key] = before[key]._replace(value=whole[key].value)
-    return after, differences(updated, after, before)
+    # A new intercept changes the losses for certain, but no patient's rank.
+    ranks = {key: each for key, each in after.items() if key in _WITHIN_FOLDS}
+    gains = differences(updated, after, before, updated.instability_beside(in_folds, False))
+    return after, gains | differences(updated, ranks, before, updated.instability_beside(in_folds))

@@ -60,7 +60,8 @@ def added_value(
     if "threshold" in larger.cutoffs:  # net benefit compares models only at one threshold
         held_out = replace(held_out, cutoffs=larger.cutoffs)
     measured = family.measures(held_out)
-    gains = differences(larger, family.measures(larger), measured)
+    instability = larger.instability_beside(held_out)
+    gains = differences(larger, family.measures(larger), measured, instability)
     if "threshold" in larger.cutoffs:
         new, old = (next(iter(family.dichotomies(each).values())) for each in (larger, held_out))
         gains |= reclassification(new, old)
