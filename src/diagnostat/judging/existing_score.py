@@ -186,9 +186,9 @@ def _straightened(
     family: Family, y: np.ndarray, score: np.ndarray, train: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
     """Against a logarithm, the score's own logarithm, if that does it more justice."""
-    if family.outcome.log is None or score[train].min() < 0 or not np.ptp(score[train]):
+    if family.outcome.log is None or np.nanmin(score) < 0 or not np.ptp(score[train]):
         return score
-    forms = [score, to_scale(log_scales(score[train])[0], score)]
+    forms = [score, to_scale(log_scales(score[~np.isnan(score)])[0], score)]
     return max(forms, key=lambda form: abs(np.corrcoef(family.link(y[train]), form[train])[0, 1]))
 
 
