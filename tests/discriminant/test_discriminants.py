@@ -5,12 +5,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.datasets import load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.utils.estimator_checks import check_estimator
 
 from diagnostat import DataError, DataWarning, HybridClassifier, MahalanobisClassifier
-from diagnostat.discriminant.mahalanobis import fit_mahalanobis
+from diagnostat.discriminant.mahalanobis import _ledoit_wolf, fit_mahalanobis
 from diagnostat.families.binomial import LOGISTIC
 from diagnostat.linear.unpenalized.fit import fit_unpenalized
 
@@ -229,3 +230,10 @@ def test_discriminant_first_refits_on_the_far_rows():
 def test_bad_options_are_refused(option):
     with pytest.raises(DataError):
         HybridClassifier(**option).fit(*overlapping())
+
+
+@pytest.mark.parametrize("shape", [(40, 1), (40, 5), (12, 60), (3, 3)])
+def test_the_shrinkage_is_ledoit_and_wolfs_as_scikit_learn_has_it(shape):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=shape) + rng.normal(size=(shape[0], 1))
+    assert _ledoit_wolf(rows) == pytest.approx(ledoit_wolf_shrinkage(rows, assume_centered=True))

@@ -165,8 +165,17 @@ def _shrinkage(
     scarce = (sum(sizes) if pooled else min(sizes)) < _ROWS_PER_COLUMN * used.sum()
     if (asked == "auto" and not (singular or scarce)) or not used.any():
         return 0.0
-    from sklearn.covariance import ledoit_wolf_shrinkage
-
     groups = [np.vstack(residuals)] if pooled else residuals
-    shares = [ledoit_wolf_shrinkage(rows[:, used], assume_centered=True) for rows in groups]
+    shares = [_ledoit_wolf(rows[:, used]) for rows in groups]
     return float(np.clip(max(shares), _LEAST_SHRINKAGE * singular, 1.0))
+
+
+def _ledoit_wolf(rows: np.ndarray) -> float:
+    """Their shrinkage for centred rows (Journal of Multivariate Analysis 2004; 88: 365).
+
+    It needs only the covariance's norm, which the smaller of the two Gram matrices gives.
+    """
+    (count, width), lengths = rows.shape, np.einsum("ij,ij->i", rows, rows)
+    squares = np.sum((rows @ rows.T if count < width else rows.T @ rows) ** 2) / count**2
+    spread, error = squares - lengths.mean() ** 2 / width, (np.mean(lengths**2) - squares) / count
+    return float(min(error / spread, 1.0)) if width > 1 and spread > 0 else 0.0

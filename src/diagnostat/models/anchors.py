@@ -35,7 +35,8 @@ def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anc
     if not training.family.facts.is_yes_no:
         return Anchored(X, training.y, np.ones(len(X)), rows, training.splits, ())
     events, means, names = training.y[rows] == 1, [], []
-    for j in positions:
+    suspects = training.once(_suspects, partial(_suspects, training))
+    for j in (j for j in positions if suspects[j]):
         for members in training.once((anchored, j), partial(_pure_sets, training, j)):
             means.append(X[rows[members]].mean(axis=0))
             names.append(variables[j].name)
@@ -53,6 +54,17 @@ def anchored(training: Training, X: np.ndarray, positions: Iterable[int]) -> Anc
         [(np.append(train, added), held_out) for train, held_out in training.splits],
         (note,) if means else (),
     )
+
+
+def _suspects(training: Training) -> np.ndarray:
+    """By variable, whether it may have a pure set. A number whose classes overlap has none."""
+    design, cells = training.design, training.filled[training.rows]
+    cases, controls = (cells[training.y[training.rows] == k] for k in (1, 0))
+    found = (cases.max(axis=0) <= controls.min(axis=0)) | (
+        controls.max(axis=0) <= cases.min(axis=0)
+    )
+    found[design.blank_terms] = True
+    return found | [bool(variable.levels) for variable in design.variables]
 
 
 def _pure_sets(training: Training, j: int) -> list[np.ndarray]:

@@ -18,7 +18,8 @@ def fit_catboost(training: Training) -> Fitted:
     training = for_trees(training)
     design, values, y, family = training.design, training.values, training.y, training.family
     fits = [training.rows, *(train for train, _ in training.splits)]
-    if not all(np.ptp(design.matrix(_capped(training, rows)), axis=0).any() for rows in fits):
+    capped = [_capped(training, rows) for rows in fits]
+    if not all(np.ptp(design.matrix(cells), axis=0).any() for cells in capped):
         return training.fit("intercept")  # CatBoost refuses rows that are all alike
     depth, rate, most = (4, 0.04, 400) if training.recipe.n_rows <= 5_000 else (6, 0.1, 450)
     borders = 128
@@ -40,8 +41,8 @@ def fit_catboost(training: Training) -> Fitted:
         "allow_writing_files": False,
     }
 
-    def boost(rows: np.ndarray, trees: int) -> Boosted:
-        offset, cells = family.intercept(y[rows]), _capped(training, rows)
+    def boost(rows: np.ndarray, cells: np.ndarray, trees: int) -> Boosted:
+        offset = family.intercept(y[rows])
         if classes:
             start = with_intercept(offset, np.zeros((len(rows), *family.index_shape)))
             pool = as_pool(design, cells, label=y[rows], baseline=start)
@@ -50,15 +51,15 @@ def fit_catboost(training: Training) -> Fitted:
         return Boosted(design, CatBoost({**settings, "iterations": trees}).fit(pool), offset)
 
     staged = np.empty((most // _PERIOD, training.n_real, *family.shape))
-    for train, held_out in training.splits:
-        model, pool = boost(train, most), as_pool(design, values[held_out])
+    for (train, held_out), cells in zip(training.splits, capped[1:], strict=True):
+        model, pool = boost(train, cells, most), as_pool(design, values[held_out])
         assert not isinstance(model.booster, bytes)
         stages = model.booster.staged_predict(pool, eval_period=_PERIOD, thread_count=1)
         staged[:, held_out] = [with_intercept(model.offset, index) for index in stages]
     stage, inner = best_stage(training, staged)
     trees = _PERIOD * (stage + 1)
     fitted = Fitted(
-        boost(training.rows, trees),
+        boost(training.rows, capped[0], trees),
         inner,
         settings={
             "trees": trees,
