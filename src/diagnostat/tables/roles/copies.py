@@ -7,7 +7,7 @@ from diagnostat.tables.checks.sample import CheckedRows, codes_of
 from diagnostat.tables.roles.twins import chance_twins, unseen_twins
 
 _UNLIKELY = 0.02  # the expected number of other patients like a row, below which a twin is a copy
-_MOST_COLUMNS = 60
+_MOST_COLUMNS, _FEW_COLUMNS = 60, 6
 
 
 def find_copies(sample: CheckedRows) -> np.ndarray | None:
@@ -28,6 +28,8 @@ def find_copies(sample: CheckedRows) -> np.ndarray | None:
     if len(rows) == len(numbers) and (times := _times_pasted(sizes)) > 1:
         turn = pd.Series(groups).groupby(groups).cumcount().to_numpy()
         return pd.factorize(groups * len(rows) + turn % (sizes[groups] // times))[0]
+    if len(columns) <= _FEW_COLUMNS and all(len(pd.unique(cells)) <= 3 for cells in columns):
+        return None  # a few yes/no tests, which make patients alike by agreeing with one another
     copied = sizes[groups] > 1
     copied[copied] = _unlikely(sample, columns, rows[copied], sizes[groups[copied]])
     if not copied.any():
