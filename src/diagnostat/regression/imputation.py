@@ -10,17 +10,16 @@ from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.auxiliary import design_columns, neighbours, outcome_columns
 from diagnostat.regression.draws import (
-    Judge,
     draw_by_shares,
-    draw_judge,
     draw_levels,
     draw_linear,
     match,
 )
+from diagnostat.regression.judge import Judge
 from diagnostat.regression.terms import ModelColumn
 from diagnostat.tables.typing.variables import Variable
 
-_FEWEST_ROUNDS, _ROUNDS = 3, 10
+_FEWEST_ROUNDS, _FEWEST_JUDGED, _ROUNDS = 3, 5, 10
 _WIDE = 60  # terms, beyond which a yes/no column is matched like a number, for speed
 _CANDIDATES = 15  # proposals per blank, when the model has curves or interactions
 _BLANKS_PER_BLOCK = 2000
@@ -52,6 +51,7 @@ class Imputer:
         self.shared = {j: each for each in groups for j in self.used if self._share_within(j, each)}
         blanks = {j: np.flatnonzero(np.isnan(self.values[:, j])) for j in self.used}
         self.blanks = {j: rows for j, rows in blanks.items() if rows.size}
+        self.incomplete = np.flatnonzero(np.isnan(self.values[:, self.used]).any(axis=1))
         self.seen = {j: np.flatnonzero(~np.isnan(self.values[:, j])) for j in self.blanks}
         self.scaling = {
             j: standardise(self._expand(j, self.values[~np.isnan(self.values[:, j]), j]))[1:]
@@ -93,9 +93,9 @@ class Imputer:
         standard[:, : self.fixed.shape[1]] = self.fixed
         for j in self.used:
             standard[:, self.slots[j]] = self._standard(j, values[:, j])
-        straight_rounds, sets, judge = self._straight_rounds(), self.response.sets, None
-        peak: np.ndarray | None = None
-        rounds = straight_rounds + (0 if self.is_straight else _ROUNDS)
+        sets, judge = self.response.sets, None
+        straight_rounds = 1 if len(self.blanks) <= 1 and sets is None else self._rounds()
+        rounds = straight_rounds + (0 if self.is_straight else max(self._rounds(), _FEWEST_JUDGED))
         for number in range(rounds):
             is_rough = self.is_costly and number < rounds - 1
             if sets is not None:
@@ -104,7 +104,8 @@ class Imputer:
             if sets is not None or not number:
                 gram = standard.T @ standard
             if number >= straight_rounds:
-                judge, peak = draw_judge(self.response, self.columns, values, peak, rng)
+                judge = judge or Judge(self.response, self.columns, values, self.incomplete)
+                judge.redraw(rng)
             for j, rows in self.blanks.items():
                 block = standard.take(rows, axis=0, out=spare[: len(rows)], mode="clip")
                 learnt = gram if judge else self._gram_of_seen(j, gram, standard, spare)
@@ -146,10 +147,8 @@ class Imputer:
             owners += [j] * (len(found) * terms.shape[1])
         return standardise(np.column_stack(blocks))[0], np.array(owners), outcomes.shape[1]
 
-    def _straight_rounds(self) -> int:
+    def _rounds(self) -> int:
         """The fewer the blanks, the sooner the chain forgets its start."""
-        if len(self.blanks) <= 1 and self.response.sets is None:
-            return 1
         most = max(map(len, self.blanks.values()), default=0) / len(self.values)
         return int(np.clip(np.ceil(50 * most), _FEWEST_ROUNDS, _ROUNDS))
 
@@ -200,7 +199,7 @@ class Imputer:
         scores[:, first] = rng.gumbel(size=(len(drawn), len(first)))
         for start in range(0, len(rows), _BLANKS_PER_BLOCK):
             part = slice(start, start + _BLANKS_PER_BLOCK)
-            scores[:, part] += judge(j, rows[part], drawn[:, part])
+            scores[:, part] += judge.log_likelihoods(j, rows[part], drawn[:, part])
         if is_whole:
             scores = group_totals(scores.T, owner)[owner].T
         return drawn[scores.argmax(axis=0), np.arange(len(rows))]

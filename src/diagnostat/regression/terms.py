@@ -109,9 +109,13 @@ def spline_columns(x: np.ndarray, knots: np.ndarray) -> np.ndarray:
     low, span = knots.min(), np.ptp(knots)
     x, places = (np.append(knots, x) - low) / span, (np.sort(knots) - low) / span
     inside = np.minimum(x, 1.0)  # beyond the last knot the cubes would cancel, with rounding error
-    reach = np.maximum(inside - places[:-1, None], 0.0)
-    cubes = reach * reach * (reach + 3 * (x - inside)) / (1 - places[:-1, None])
-    powers = np.vstack([np.ones(len(x)), x, cubes[:-1] - cubes[-1]])
+    powers, beyond = np.empty((len(knots) + 1, len(x))), 3 * (x - inside)
+    powers[0], powers[1] = 1.0, x
+    for cube, place in zip(powers[2:], places, strict=False):
+        reach = np.maximum(inside - place, 0.0)
+        cube[:] = reach * reach * (reach + beyond) / (1 - place)
+    powers[2:-1] -= powers[-1]
+    powers = powers[:-1]
     return (np.linalg.inv(powers[:, : len(knots)])[1:] @ powers[:, len(knots) :]).T
 
 

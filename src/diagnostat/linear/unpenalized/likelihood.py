@@ -91,18 +91,16 @@ class LogisticLikelihood:
         if not self.firth:
             return -self.basis.products(self.signs * state.misfit), self._curvature(state), None
         whitened, leverage = self._whitened(state)
-        gradient = self.basis.products(
-            self.signs * (leverage * (0.5 - state.misfit) - state.misfit)
-        )
+        residuals, skew = self.signs * state.misfit, self.signs * (state.misfit - 0.5)  # 1/2 - p
+        gradient = -self.basis.products(residuals + leverage * skew)
         count = min(max(_COUPLED_PER_TERM * len(coef), 100), _MOST_COUPLED, len(leverage))
         rows = leverage.argpartition(-count)[-count:] if count < len(leverage) else slice(None)
-        skew = self.signs * (2 * state.misfit - 1)  # 1 - 2p
         chosen, skewed = whitened[rows], self.basis.matrix[rows] * skew[rows, None]
-        coupling = chosen @ chosen.T
+        coupling = blas.dgemm(1.0, chosen.T, chosen.T, trans_a=True)
         coupling *= coupling
-        coupling.flat[:: count + 1] -= coupling.sum(axis=1)
+        laplacian = coupling.sum(axis=0)[:, None] * skewed - coupling @ skewed
         curvature = self.basis.gram((1 + leverage) * state.variance)
-        return gradient, curvature, skewed.T @ (coupling @ skewed) / -2
+        return gradient, curvature, 2 * skewed.T @ laplacian
 
     def _state(self, coef: np.ndarray) -> LogisticState:
         margins = self.signs * self.basis.scores(coef)

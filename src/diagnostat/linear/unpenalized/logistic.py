@@ -14,7 +14,7 @@ MAXIMUM_LIKELIHOOD, FIRTH = "maximum likelihood", "Firth"
 _CONVERGED = 1e-6  # the last step's largest change in any row's log odds; the error is its square
 _ORDINARY_STEPS = 20  # a fit that needs more is checked for separation
 _STEPS_FROM_NEAR = 8
-_ROWS_PER_ROUND, _ROWS_GLANCED_AT = 1000, 200
+_ROWS_PER_ROUND, _ROWS_GLANCED_AT = 1000, 60
 _FEW_TERMS = 50
 _HIGH_LEVERAGE = 0.3
 
@@ -87,6 +87,7 @@ def _has_outlier(X: np.ndarray, likelihood: LogisticLikelihood, coef: np.ndarray
     """Whether a row has much leverage on the numeric columns. A rare level makes no outlier."""
     if likelihood.leverage(coef).max() <= _HIGH_LEVERAGE:
         return False
+    X = np.asfortranarray(X)
     two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
     if not two_valued.any():
         return True
