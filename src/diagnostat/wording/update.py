@@ -39,7 +39,7 @@ def before_and_after(result: ModelUpdate) -> tuple[Judged, Judged]:
         ),
         Judged(
             Note("After updating (cross-validated)"),
-            before.family,
+            result.model.family,
             result.predictions,
             result.performance,
             cutoffs,
