@@ -30,23 +30,31 @@ def simulate(rng, rows, numbers, signs, effect):
     return pd.concat([pd.Series(x, name="x"), *parts], axis=1).assign(ill=ill * 1)
 
 
-def paper():
-    table = simulate(np.random.default_rng(0), 20_000, 4, 8, 0.3)
+def paper(blank=()):
+    """With a tenth of some columns blank, and then 20 imputations."""
+    rng = np.random.default_rng(0)
+    table = simulate(rng, 20_000, 4, 8, 0.3)
+    for name in blank:
+        table[name] = table[name].mask(rng.random(len(table)) < 0.1)
     names = list(table)[1:-1]
     options = {"exposure": "x", "adjust": [["z0", "g0"], names], "subgroup": names[4:]}
-    return partial(regress, table, "ill", univariable=False, n_jobs=1, **options)
+    return partial(regress, table, "ill", imputations=20, univariable=False, n_jobs=1, **options)
 
 
-CASES = [Case("three models and eight subgroups, 20,000 rows", paper)]
+CASES = [
+    Case("three models and eight subgroups, 20,000 rows", paper),
+    Case("the same with 20 imputations", partial(paper, ["z0", "z1"]), long=True),
+]
 
 
-def speed():
-    work = paper()
+def against_r(blank):
+    """Our time includes checking the table and imputing it. R's is that of its fits alone."""
+    work = paper(blank)
     with tempfile.TemporaryDirectory() as folder:
         work.args[0].to_csv(file := Path(folder) / "exposure.csv", index=False)
-        theirs = run_r(Path(__file__).with_suffix(".R"), file)["seconds"]
+        theirs = run_r(Path(__file__).with_suffix(".R"), file, 20 if blank else 1)["seconds"]
     ours = processor_time(work)
-    print_table(["R, s", "regress, s", "Ratio"], [[theirs, f"{ours:.2f}", f"{theirs / ours:.1f}"]])
+    return [", ".join(blank) or "none", f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}"]
 
 
 def rejections(blank, count):
@@ -72,7 +80,8 @@ def rejections(blank, count):
 
 if __name__ == "__main__":
     if sys.argv[1] == "speed":
-        speed()
+        rows = [against_r(blank) for blank in ([], ["z0", "z1"], ["x"])]
+        print_table(["Blanks in", "R, s", "regress, s", "Ratio"], rows)
     else:
         rows = [rejections(blank, int(sys.argv[2])) for blank in ("", "z0", "x")]
         print_table(["Blanks in", "Trend, %", "Interaction, %", "Non-linearity, %"], rows)

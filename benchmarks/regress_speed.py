@@ -1,30 +1,26 @@
-"""Time regress, its logistic fits and the discriminant against their peers.
+"""The processor time of regress, its fits and the discriminant, beside their peers'.
 
-python benchmarks/regress_speed.py
+python benchmarks/regress_speed.py            # against peers
+python benchmarks/regress_speed.py registry   # Cox's model of a registry with many blanks
+
+compare.py times these and the other `CASES` against an earlier commit.
 """
 
 import subprocess
 import sys
-import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
-from firthmodels import FirthLogisticRegression
-from harness import best_time, print_table
+from harness import Case, print_table
 from scipy.special import expit
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from diagnostat import HybridClassifier, MahalanobisClassifier, regress
-from diagnostat.families.binomial import LOGISTIC
-from diagnostat.linear.unpenalized.fit import fit_unpenalized
-from diagnostat.runtime.threads import single_threaded_blas
 
 CIRRHOSIS = Path(__file__).parent.parent / "examples" / "cirrhosis.csv"
-timed = partial(best_time, repeats=5, budget=2.0)
 
 
 def simulate(n, p, binary=True, strength=1):
@@ -34,86 +30,140 @@ def simulate(n, p, binary=True, strength=1):
     return X, (rng.random(n) < expit(mean)) * 1.0 if binary else mean + rng.normal(size=n)
 
 
-def frame(X, y):
+def frame(X, y, blank=0.0, columns=None):
+    """A share of the cells of the first columns may be blank."""
+    X = X.copy()
+    X[:, :columns][np.random.default_rng(0).random(X[:, :columns].shape) < blank] = np.nan
     return pd.DataFrame(X).add_prefix("x").assign(y=y)
 
 
-def versus(task, ours, name, peer):
-    """The peer gets the better of one BLAS thread and all."""
-    with single_threaded_blas():
-        on_one = timed(peer)
-    theirs, own = min(on_one, timed(peer)), timed(ours)
-    return [task, f"{own:.3g}", f"{name}: {theirs:.3g}", f"{own / theirs:.2f}"]
+def separated(n, p):
+    X, y = simulate(n, p)
+    X[:, 0] = y * (np.arange(n) < 10)
+    return X, y
+
+
+def registry(rows=7300):
+    """45 columns. Twelve numbers have blanks, and three categories are 54 to 90% blank."""
+    rng, (X, _) = np.random.default_rng(0), simulate(rows, 43, binary=False)
+    table = pd.DataFrame((50 + 10 * X[:, :33]).round(1)).add_prefix("number")
+    for name, share in zip(table, np.linspace(0.01, 0.5, 12), strict=False):
+        table[name] = table[name].mask(rng.random(rows) < share)
+    kinds = [(2, 0), (2, 0), (2, 0), (3, 0), (8, 0), (5, 0.01), (4, 0.3)]
+    for j, (count, share) in enumerate([*kinds, (12, 0.54), (8, 0.75), (5, 0.9)], 33):
+        sizes = np.cumsum(0.7 ** np.arange(count))
+        codes = np.searchsorted(np.quantile(X[:, j], sizes[:-1] / sizes[-1]), X[:, j])
+        labels = pd.Series([f"kind {'ABCDEFGHJKLM'[code]}" for code in codes])
+        table[f"group{j}"] = labels.mask(rng.random(rows) < share)
+    lives, ends = rng.exponential(np.exp(X[:, ::8].sum(axis=1) / -5)), rng.uniform(0, 3, rows)
+    return table.assign(days=np.ceil(365 * np.minimum(lives, ends)), died=(lives < ends) * 1)
 
 
 def wald_table(binary):
-    X, y = simulate(100_000, 50, binary)
-    matrix = sm.add_constant(X)
+    return partial(regress, frame(*simulate(100_000, 50, binary)), "y", univariable=False)
 
-    def peer():
+
+def firth(n, p, repeats):
+    from diagnostat.families.binomial import LOGISTIC
+    from diagnostat.linear.unpenalized.fit import fit_unpenalized
+
+    X, y = separated(n, p)
+    return lambda: [fit_unpenalized(LOGISTIC, X, y) for _ in range(repeats)]
+
+
+def classify(model):
+    X, y = simulate(100_000, 50)
+    return lambda: model.fit(X, y).predict(X)
+
+
+def command(file, *options):
+    line = [sys.executable, "-m", "diagnostat", "regress", file, *options]
+    return partial(subprocess.run, line, check=True, capture_output=True)
+
+
+def large_file():
+    frame(*simulate(100_000, 50)).to_csv("large.csv", index=False, float_format="%.4f")
+    return command("large.csv", "--outcome", "y")
+
+
+def of_simulated(n, p, strength=1, **blanks):
+    return partial(regress, frame(*simulate(n, p, strength=strength), **blanks), "y")
+
+
+def of_registry():
+    return partial(regress, registry(), "died", time="days")
+
+
+CASES = [
+    Case("logistic table, 100,000 x 50", partial(wald_table, True)),
+    Case("linear table, 100,000 x 50", partial(wald_table, False)),
+    Case("logistic and univariable, 100,000 x 50", partial(of_simulated, 100_000, 50)),
+    Case(
+        "the same with 5% of five columns blank",
+        partial(of_simulated, 100_000, 50, blank=0.05, columns=5),
+        long=True,
+    ),
+    Case("separated classes, 500 x 200", partial(of_simulated, 500, 200, 4)),
+    Case("the same with 3% blank", partial(of_simulated, 500, 200, 4, blank=0.03), long=True),
+    Case("100 Firth fits, 400 x 16", partial(firth, 400, 16, 100)),
+    Case("Firth fit, 420 x 250", partial(firth, 420, 250, 1)),
+    Case("cirrhosis, with imputation", lambda: partial(regress, CIRRHOSIS, "cirrhosis", "yes")),
+    Case(
+        "cirrhosis with its report, command line",
+        partial(command, CIRRHOSIS, "--outcome", "cirrhosis", "--event", "yes", "--out", "out"),
+    ),
+    Case("100,000 x 50, command line", large_file, long=True),
+    Case("Cox, a registry of 7,300 x 45", of_registry, long=True),
+    Case("discriminant, 100,000 x 50", lambda: classify(MahalanobisClassifier())),
+    Case("hybrid, 100,000 x 50", lambda: classify(HybridClassifier())),
+]
+
+
+def seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def versus(task, ours, name, peer):
+    """They take turns, so that a busy machine slows both. The first turn also compiles."""
+    own, theirs = np.min([[seconds(ours), seconds(peer)] for _ in range(4)], axis=0)
+    return [task, f"{own:.3g}", f"{name}: {theirs:.3g}", f"{theirs / own:.2f}"]
+
+
+def against_peers():
+    import statsmodels.api as sm
+    from firthmodels import FirthLogisticRegression
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    def statsmodels_table(binary, matrix, y):
         fit = sm.Logit(y, matrix).fit(disp=0) if binary else sm.OLS(y, matrix).fit()
         return fit.params, fit.bse, fit.pvalues, fit.conf_int()
 
-    ours = partial(regress, frame(X, y), "y", univariable=False)
-    np.testing.assert_allclose(ours().table["se"], peer()[1], rtol=1e-6)
-    kind = "Logistic" if binary else "Linear"
-    return versus(f"{kind} Wald table, 100,000 x 50", ours, "statsmodels", peer)
+    def firthmodels_fits(X, y, repeats):
+        return [FirthLogisticRegression(max_iter=1000).fit(X, y) for _ in range(repeats)]
 
-
-def firth(n, p):
-    X, y = simulate(n, p)
-    X[:, 0] = y * (np.arange(n) < 10)
-    peer = partial(FirthLogisticRegression(max_iter=1000).fit, X, y)
-    gap = np.abs(peer().coef_ - fit_unpenalized(LOGISTIC, X, y).coef).max()
-
-    def ours():
-        with single_threaded_blas():
-            fit_unpenalized(LOGISTIC, X, y)
-
-    return versus(f"Firth fit, {n} x {p} (estimates within {gap:.0e})", ours, "firthmodels", peer)
-
-
-def discriminant():
-    X, y = simulate(100_000, 50)
-    ours, peer = (
-        lambda model=model: model.fit(X, y).predict_proba(X)
-        for model in (MahalanobisClassifier(), LinearDiscriminantAnalysis(solver="lsqr"))
-    )
-    return versus("Discriminant, fit and predict, 100,000 x 50", ours, "scikit-learn", peer)
-
-
-def without_peers(folder):
-    X, y = simulate(100_000, 50)
-    table = frame(X, y)
-    table.to_csv(folder / "large.csv", index=False, float_format="%.4f")
-    blanked = table.copy()
-    blanked.iloc[:, :5] = table.iloc[:, :5].mask(
-        np.random.default_rng(0).random((len(y), 5)) < 0.05
-    )
-
-    wide = frame(*simulate(500, 200, strength=4))
-    sparse = wide.mask(np.random.default_rng(0).random(wide.shape) < 0.03).assign(y=wide["y"])
-
-    def command(*arguments):
-        line = [sys.executable, "-m", "diagnostat", "regress", *arguments]
-        return partial(subprocess.run, line, check=True, capture_output=True)
-
-    tasks = {
-        "Logistic with univariable results, 100,000 x 50": partial(regress, table, "y"),
-        "The same with 5% blank in five columns": partial(regress, blanked, "y"),
-        "Separated classes, 500 x 200": partial(regress, wide, "y"),
-        "The same with 3% blank": partial(regress, sparse, "y"),
-        "Cirrhosis, with imputation": partial(regress, CIRRHOSIS, "cirrhosis", "yes"),
-        "Command line, cirrhosis": command(CIRRHOSIS, "--outcome", "cirrhosis", "--event", "yes"),
-        "Command line, 100,000 x 50": command(folder / "large.csv", "--outcome", "y"),
-        "Hybrid, fit and predict, 100,000 x 50": lambda: HybridClassifier().fit(X, y).predict(X),
-    }
-    return [[task, f"{timed(work):.3g}", "", ""] for task, work in tasks.items()]
+    for kind, binary in (("Logistic", True), ("Linear", False)):
+        X, y = simulate(100_000, 50, binary)
+        ours, peer = wald_table(binary), partial(statsmodels_table, binary, sm.add_constant(X), y)
+        np.testing.assert_allclose(ours().table["se"], peer()[1], rtol=1e-6)
+        yield versus(f"{kind} table, 100,000 x 50", ours, "statsmodels", peer)
+    for n, p, repeats in ((100, 5, 100), (400, 16, 100), (420, 250, 1)):
+        ours, peer = firth(n, p, repeats), partial(firthmodels_fits, *separated(n, p), repeats)
+        gap = np.abs(peer()[0].coef_ - ours()[0].coef).max()
+        yield versus(f"Firth x {repeats}, {n} x {p} (within {gap:.0e})", ours, "firthmodels", peer)
+    ours, peer = map(classify, (MahalanobisClassifier(), LinearDiscriminantAnalysis("lsqr")))
+    yield versus("Discriminant, fit and predict, 100,000 x 50", ours, "scikit-learn", peer)
 
 
 if __name__ == "__main__":
+    from diagnostat.runtime.threads import single_threaded_blas
+
     warnings.simplefilter("ignore")
-    rows = [wald_table(True), wald_table(False), firth(400, 16), firth(420, 250), discriminant()]
-    with tempfile.TemporaryDirectory() as scratch:
-        rows += without_peers(Path(scratch))
-    print_table(["Task", "Seconds", "Peer's seconds", "Ours / peer"], rows)
+    if sys.argv[1:] == ["registry"]:
+        work, start = of_registry(), time.perf_counter()
+        times = seconds(work), time.perf_counter() - start
+        print_table(["Processor, s", "Clock, s"], [[f"{each:.1f}" for each in times]])
+    else:
+        with single_threaded_blas():
+            print_table(["Task", "Seconds", "Peer's seconds", "Peer / ours"], [*against_peers()])

@@ -32,7 +32,10 @@ def draw_linear(
 
 def draw_by_shares(shares: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """(count, n_rows) levels, from a straight line's chance of each level but the first."""
-    chances = np.vstack([1 - shares.sum(axis=1), shares.T]).clip(min=0.0).cumsum(axis=0)
+    chances = np.empty((1 + shares.shape[1], len(shares)))
+    chances[1:] = shares.T
+    chances[0] = 1 - chances[1:].sum(axis=0)
+    chances = np.tri(len(chances)) @ np.maximum(chances, 0.0)  # their running totals
     places = rng.random((count, 1, len(shares))) * chances[-1]
     return (places > chances).sum(axis=1).astype(float)
 

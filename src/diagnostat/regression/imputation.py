@@ -114,10 +114,11 @@ class Imputer:
                     groups = self.shared[j][rows]
                     _, first, owner = np.unique(groups, return_index=True, return_inverse=True)
                     cells = cells[first][owner]
-                slot, before = self.slots[j], block[:, self.slots[j]].T @ block
-                values[rows, j], block[:, slot] = cells, self._standard(j, cells)
-                standard[rows[:, None], slot] = block[:, slot]
-                gram[slot] += block[:, slot].T @ block - before
+                slot, new = slice(self.slots[j][0], self.slots[j][-1] + 1), self._standard(j, cells)
+                change = new - block[:, slot]
+                values[rows, j], standard[rows, slot] = cells, new
+                gram[slot] += change.T @ block
+                gram[slot, slot] += new.T @ change
                 gram[:, slot] = gram[slot].T
         return values
 

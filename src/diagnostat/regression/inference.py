@@ -110,7 +110,7 @@ def _from_fits(
 ) -> Inference:
     separating = _all_separating(sample, kept, fits)
     profiled, crowded = _to_profile(sample, kept, separating, fits, settings)
-    if settings.term is not None:
+    if settings.term is not None and profiled.any():
         own = (at for at, each in enumerate(kept) if sample.columns[each].term == settings.term)
         profiled &= np.isin(np.arange(len(profiled)), sample.response.parameters(own))
     pooled = pool(work.map(with_penalised_curvature, fits) if crowded else fits)

@@ -12,7 +12,7 @@ from diagnostat.newton import Restricted
 _SUREST = 300.0  # log odds; beyond them a row's variance would underflow
 # Firth's curvature couples all pairs of rows. Only those of highest leverage are worth the cost.
 _COUPLED_PER_TERM, _MOST_COUPLED = 6, 600
-_NEAR = 0.03  # in log odds, which bounds the relative change in a row's variance
+_NEAR = 0.3  # in log odds, which bounds the relative change in a row's variance
 
 
 class LogisticState(NamedTuple):

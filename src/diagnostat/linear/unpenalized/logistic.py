@@ -73,11 +73,17 @@ def _climb(
     If Newton's step moves no row's log odds by as much as 1, the residuals it predicts keep their
     signs and are orthogonal to every column, which by Stiemke's lemma rules out separation.
     """
+
+    def is_settled(step: np.ndarray) -> bool:
+        if step @ step >= _CONVERGED**2:  # the rows' mean square, in an orthonormal basis
+            return False
+        return bool(np.abs(likelihood.basis.scores(step)).max() < _CONVERGED)
+
     return minimise(
         likelihood,
         start,
         tolerance=1e-11 if likelihood.firth else 0.0,
-        settled=lambda step: np.abs(likelihood.basis.scores(step)).max() < _CONVERGED,
+        settled=is_settled,
         hopeless=lambda coef: stop_if_separated and likelihood.at(coef).margins.min() > 0,
         max_steps=max_steps,
     )
