@@ -8,6 +8,7 @@ from diagnostat.study.result import StudyResult
 from diagnostat.text import numbers
 from diagnostat.text.blocks import Block, Paragraph, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.text.log_measures import measure_title
 from diagnostat.text.measures import MEASURES
 from diagnostat.wording.phrases import LEVEL
 from diagnostat.wording.study.cautions import pooled_centres
@@ -47,7 +48,7 @@ def pooled_blocks(result: StudyResult, say: Say) -> Iterator[Block]:
             )
             rows.append(
                 [
-                    say.title(measure),
+                    say.note(measure_title(measure, found)),
                     say.measure(measure, each.mean),
                     expected,
                     numbers.percent(round(each.i2, 2), 0),
