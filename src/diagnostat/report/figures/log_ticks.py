@@ -28,8 +28,8 @@ def log_ticks(low: float, high: float, shift: float, most: int = 16) -> np.ndarr
     powers = 10 ** np.arange(np.floor(np.log10(start)), np.log10(max(high, start)) + 1.5)
     for digits in _DIGITS:
         values = np.array([float(f"{each:.6g}") for each in np.outer(powers, digits).ravel()])
-        first = max(np.searchsorted(values, start, "right") - 1, 0)
-        found = values[first : max(np.searchsorted(values, high), first + 1) + 1]
+        first = max(int(np.searchsorted(values, start, "right")) - 1, 0)
+        found = values[first : max(int(np.searchsorted(values, high)), first + 1) + 1]
         found = np.append([0.0] * bool(low < found[0] and shift), found)
         if len(found) <= most:
             break
