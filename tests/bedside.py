@@ -9,7 +9,10 @@ from studies import study
 
 SODIUM = "</script><b id='x'>钠\" {names} $&"
 WORST = "<img src=x onerror=alert(1)>"
-KINDS = ("straight", "curved", "wide", "cox", "fine_gray", "ordinal", "multinomial", "gaussian")
+KINDS = (
+    *("straight", "curved", "wide", "cox", "fine_gray", "ordinal", "multinomial"),
+    *("gaussian", "skewed"),
+)
 _LONG = {
     "en": "Serum concentration of marker {k} measured {when} the first cycle of chemotherapy",
     "zh": "第一周期新辅助化学治疗{when}空腹静脉血清肿瘤标志物{k}的定量检测浓度",
@@ -79,6 +82,9 @@ def fitted(kind):
         options |= {"time": "months", "horizon": [36, 12], "models": ["short", "score"]}
         if kind == "fine_gray":
             ill, options["competing"] = np.where(ends < np.minimum(times, 50), "died", ill), "died"
+    elif kind == "skewed":
+        options |= {"family": "gaussian", "event": None}
+        ill = np.floor(np.exp(1.5 + noisy / 2.5))
     else:
         options |= {"family": kind, "event": None}
         grades = np.array(["none", "mild", "moderate", "severe"])

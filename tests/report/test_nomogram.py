@@ -54,8 +54,9 @@ def misreadings(saved, sheets, patients):
     if len(saved.outcome.horizons) > 1 and not saved.outcome.competing:
         truth = 1 - truth  # it is drawn as survival
     read = [prediction(sheets, patient) for _, patient in patients.iterrows()]
+    unit = (lambda y: y + saved.outcome.log.shift) if saved.outcome.log else np.ones_like
     return np.array(
-        [np.abs(x - y).max() for x, y in zip(read, truth, strict=True) if x is not None]
+        [np.abs((x - y) / unit(y)).max() for x, y in zip(read, truth, strict=True) if x is not None]
     )
 
 
@@ -64,7 +65,8 @@ def test_a_reader_with_a_ruler_lands_within_two_points_of_predict(kind):
     result, table = fitted(kind)
     table = table.fillna({"age": 60, **({} if result.recipe.use_blanks else {"lactate": 2})})
     misses = misreadings(result.model, sheets_of(kind), table.sample(80, random_state=0))
-    assert len(misses) >= 68 and misses.max() < 0.02
+    allowed = 0.03 if result.model.outcome.log else 0.02  # on a log scale, a miss is a share
+    assert len(misses) >= 68 and misses.max() < allowed
 
 
 @pytest.mark.parametrize("kind", ["curved", "cox", "ordinal"])

@@ -116,7 +116,10 @@ class Posterior:
 def fit_full(sample: TrainingRows) -> Posterior:
     family, y = sample.family, sample.y
     basis = fit_basis(
-        sample.design, sample.values, sample.patients, to_the_ends=sample.has_noise_variance
+        sample.design,
+        sample.values,
+        sample.patients,
+        to_the_ends=sample.has_noise_variance and not sample.family.outcome.log,
     )
     weight, dense, noise = _row_weights(sample), Dense(), 1.0
     coef = np.zeros((len(basis.means), *family.index_shape))

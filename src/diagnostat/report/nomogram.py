@@ -16,7 +16,7 @@ from diagnostat.text.blocks import Block, Figure, Paragraph, TableBlock
 from diagnostat.text.labels import with_unit
 from diagnostat.text.language import Say
 from diagnostat.text.numbers import fixed
-from diagnostat.wording.log_outcome import scale_name
+from diagnostat.wording.log_outcome import ceiling_sentence, scale_name
 
 _MOST_SCALES = 60
 _MOST_IN_MANUSCRIPT = 2  # pages; a longer nomogram goes whole to the supplement
@@ -68,6 +68,7 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
         yield say("Past either end of a survival scale, survival is more extreme than that end.")
     elif not (found.outcome.facts.has_effects_by_class or found.outcome.facts.is_amount):
         yield say("Past either end of a risk scale, the risk is more extreme than that end.")
+    yield ceiling_sentence(found.outcome, say)
     yield say("For a value beyond its scale, use the equation.")
     if any(scale.blank is not None for scale in found.scales):
         yield say("Every value without a mark for not recorded must be known.")

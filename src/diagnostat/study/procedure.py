@@ -79,7 +79,7 @@ def fit_rows(
 
 def _on_scale_of(study: Family, procedure: Procedure, own: Family) -> Procedure:
     """Every fold's models give scores on the study's scale, so that their figures can be pooled."""
-    if is_same_scale(own, study):
+    if own.outcome.log == study.outcome.log:
         return procedure
 
     def moved(model: Model) -> Model:
@@ -90,7 +90,8 @@ def _on_scale_of(study: Family, procedure: Procedure, own: Family) -> Procedure:
         for each in (procedure.rules, procedure.variants)
     )
     fitted = {n: replace(each, model=moved(each.model)) for n, each in procedure.fitted.items()}
-    return replace(procedure, fitted=fitted, rules=rules, variants=variants, is_rescaled=True)
+    differs = not is_same_scale(own, study)
+    return replace(procedure, fitted=fitted, rules=rules, variants=variants, is_rescaled=differs)
 
 
 def _patients(cohort: Cohort, rows: np.ndarray) -> np.ndarray | None:

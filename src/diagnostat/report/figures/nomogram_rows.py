@@ -135,9 +135,14 @@ def _mean_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
 def _typical_rows(nomogram: Nomogram, say: Say) -> list[NomogramRow]:
     """Round values in the outcome's own units, at the totals that their logarithms have."""
     family, most = family_of(nomogram.outcome), max(nomogram.most_points, 1.0)
-    shift = nomogram.outcome.log.shift if nomogram.outcome.log else 0.0
+    assert nomogram.outcome.log is not None
+    shift, ceiling = nomogram.outcome.log.shift, nomogram.outcome.log.ceiling
     least, greatest = family.response(nomogram.intercept + nomogram.slope * np.array([0, most]))
-    values, finer = (log_ticks(least, greatest, shift, count).tolist() for count in (11, 30))
+    values = log_ticks(least, greatest, shift, 11).tolist()
+    if values[-1] > ceiling:
+        values = [*(each for each in values if each < ceiling), ceiling]
+    # The best first. With a constant added, the last of them fill the long step up from 0.
+    finer = [*log_ticks(least, greatest, shift, 30), *log_ticks(least, greatest, shift / 5, 30)]
 
     def total(value: float) -> float:
         return float((np.log(value + shift) - nomogram.intercept) / nomogram.slope)
