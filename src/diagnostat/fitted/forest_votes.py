@@ -5,6 +5,7 @@ import numpy as np
 from diagnostat.runtime.jit import kernel
 
 _BLOCK = 1_024  # rows at a time, which stay in the processor's cache
+_STEPS = 4
 
 
 def summed_leaves(
@@ -17,8 +18,12 @@ def summed_leaves(
 ) -> np.ndarray:
     """(n_rows, n_votes). The arrays are `Forest`'s, and `children` is (n_nodes, 2)."""
     totals = np.zeros((len(X), value.shape[1]))
+    X = X if X.shape[1] else np.zeros((len(X), 1), X.dtype)  # a leaf still reads a cell
     voters = np.ones((0, 0), dtype=bool) if voters is None else voters
-    _add_leaves(X, voters, roots, term, np.ascontiguousarray(value), children, totals)
+    # A leaf leads to itself, so that a row can take several steps before it is looked at.
+    onward = np.where(term[:, None] < 0, np.arange(len(term))[:, None], children).astype(np.uint32)
+    tested = term.clip(0).astype(np.uint32)
+    _add_leaves(X, voters, roots, tested, np.ascontiguousarray(value), onward.ravel(), totals)
     return totals
 
 
@@ -29,28 +34,31 @@ def _add_leaves(
     roots: np.ndarray,
     term: np.ndarray,
     value: np.ndarray,
-    children: np.ndarray,
+    onward: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """All rows go down one level at a time. No step then waits for the one before, or branches."""
-    nodes, moving = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    rows, nodes = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
+    leaves = np.empty(_BLOCK, np.uint32)
     for first in range(0, len(X), _BLOCK):
         block = X[first : first + _BLOCK]
         for tree in range(len(roots)):
             count = 0
             for k in range(len(block)):
-                nodes[k], moving[count] = roots[tree], k
-                count += (len(voters) == 0 or voters[tree, first + k]) and term[roots[tree]] >= 0
+                rows[count], nodes[count] = k, roots[tree]
+                count += len(voters) == 0 or voters[tree, first + k]
             while count:
-                kept = np.uint32(0)
-                for row in moving[:count]:
-                    node = nodes[row]
-                    goes_left = block[row, np.uint32(term[node])] <= value[node, 0]
-                    child = np.uint32(children[node, np.uint32(not goes_left)])
-                    nodes[row], moving[kept] = child, row
-                    kept += np.uint32(term[child] >= 0)
-                count = int(kept)
+                for _ in range(_STEPS):
+                    for k in range(count):
+                        node = nodes[k]
+                        goes_left = block[rows[k], term[node]] <= value[node, 0]
+                        nodes[k] = onward[np.uint32(2 * node + 1 - goes_left)]
+                moving, count = count, 0
+                for k in range(moving):
+                    row, node = rows[k], nodes[k]
+                    leaves[row], rows[np.uint32(count)], nodes[np.uint32(count)] = node, row, node
+                    count += onward[np.uint32(2 * node)] != node
             for vote in range(value.shape[1]):
                 for k in range(len(block)):
                     if len(voters) == 0 or voters[tree, first + k]:
-                        totals[first + k, vote] += value[nodes[k], vote]
+                        totals[first + k, vote] += value[leaves[k], vote]
