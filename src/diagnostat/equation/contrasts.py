@@ -42,8 +42,9 @@ def contrasts(equation: Equation, position: int, cells: np.ndarray) -> list[Cont
         bands.append(f"≥ {cuts[-1]:.10g}")
         found = [Contrast((c, usual[0]), (b, usual[1])) for c, b in zip(cuts, bands, strict=True)]
     else:
-        windows = np.quantile(cells, _CENTILES, method="nearest")
-        room = np.diff(np.quantile(cells, [0.25, 0.75])) / 20
+        ordered, places = np.sort(cells), np.arange(len(cells))  # np.quantile is slow to call
+        windows = ordered[np.rint(_CENTILES * places[-1]).astype(int)]
+        room = np.diff(np.interp(np.array([0.25, 0.75]) * places[-1], places, ordered)) / 20
         low, middle, high = roundest(windows[0] - room, windows[1] + room).tolist()
         usual = (middle, middle)
         for pair in _pairs(equation, position, cells, low, middle, high) if known else ():

@@ -11,6 +11,8 @@ import pandas as pd
 from diagnostat.families.family import with_intercept
 from diagnostat.tables.design.terms import Design, Term
 
+_NONE = np.zeros(0, dtype=np.intp)
+
 
 @dataclass(frozen=True, repr=False)
 class Equation:
@@ -61,7 +63,7 @@ class Equation:
     @property
     def used(self) -> list[int]:
         """The positions of the variables that have a term."""
-        return np.unique(self._owners).tolist()
+        return list(self._places)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The linear predictor, from cells as `encode` gives them."""
@@ -72,8 +74,8 @@ class Equation:
 
     def parts(self, values: np.ndarray) -> dict[int, np.ndarray]:
         """By the position of each variable used: its part of these patients' linear predictor."""
-        matrix, owned = self.design.matrix(values), {j: self._owners == j for j in self.used}
-        return {j: matrix[:, terms] @ self.coef[terms] for j, terms in owned.items()}
+        matrix = self.design.matrix(values)
+        return {j: matrix[:, terms] @ self.coef[terms] for j, terms in self._places.items()}
 
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
         """One variable's part, at these values of it. A blank has its value in `design.fills`."""
@@ -82,17 +84,20 @@ class Equation:
 
     def columns(self, variable: int, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The positions of one variable's terms, and their columns at these values of it."""
-        blanks, places = np.isnan(cells), np.flatnonzero(self._owners == variable)
+        blanks, places = np.isnan(cells), self._places.get(variable, _NONE)
         cells = np.where(blanks, self.design.fills[variable], cells)
         columns = np.array([self.design.terms[k].column(cells, blanks) for k in places], float)
         return places, columns.reshape(len(places), len(cells)).T
 
     def terms_of(self, variable: int) -> list[Term]:
-        return [self.design.terms[k] for k in np.flatnonzero(self._owners == variable)]
+        return [self.design.terms[k] for k in self._places.get(variable, _NONE)]
 
     @cached_property
-    def _owners(self) -> np.ndarray:
-        return self.design.owners
+    def _places(self) -> dict[int, np.ndarray]:
+        """The positions of each used variable's terms."""
+        order = np.argsort(self.design.owners, kind="stable")
+        used, starts = np.unique(self.design.owners[order], return_index=True)
+        return dict(zip(used.tolist(), np.split(order, starts)[1:], strict=True))
 
     def for_score(self, position: int) -> "Equation":
         """The equation of one of several scores: a class, a cut or a horizon."""

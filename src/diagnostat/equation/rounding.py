@@ -16,7 +16,8 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     # Dividing by a whole power of ten gives 0.3, where multiplying by 0.1 would not.
     up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)
     found = np.round(middle * down / up) * up / down
-    for step in _STEPS[::-1]:
-        rounder = np.round(middle * down / (up * step)) * step * up / down
-        found = np.where((low <= rounder) & (rounder <= high), rounder, found)
+    steps = _STEPS.reshape(-1, *[1] * np.ndim(found))
+    rounder = np.round(middle * down / (up * steps)) * steps * up / down
+    for each, fits in zip(rounder[::-1], ((low <= rounder) & (rounder <= high))[::-1], strict=True):
+        found = np.where(fits, each, found)
     return found + 0.0  # no negative zero

@@ -64,12 +64,12 @@ class Design:
     def names(self) -> list[str]:
         return [self.name(term) for term in self.terms]
 
-    @property
+    @cached_property
     def owners(self) -> np.ndarray:
         """Each term's variable, by position: the automatic groups."""
         return np.array([term.variable for term in self.terms], dtype=np.intp)
 
-    @property
+    @cached_property
     def typical(self) -> np.ndarray:
         """(n_variables,): each number's median, and each reference level."""
         return np.where([bool(variable.levels) for variable in self.variables], 0.0, self.fills)
@@ -87,7 +87,7 @@ class Design:
             return f"clip({variable.name}, {term.low:.10g}, {term.high:.10g})"
         return variable.name
 
-    @property
+    @cached_property
     def blank_terms(self) -> list[int]:
         """The positions of the variables for which being blank is itself evidence."""
         return [term.variable for term in self.terms if term.blank]
@@ -109,12 +109,20 @@ class Design:
         """(n_rows, n_terms), from cells as `encode` gives them."""
         filled, rows, chances = self._filled(values)
         filled, blanks = np.asfortranarray(filled), np.isnan(values)
-        matrix = np.empty((len(values), len(self.terms)), order="F")
-        for position, term in enumerate(self.terms):
+        lows, highs, indicators = self._shapes
+        matrix = filled.T[self.owners].astype(float, copy=False).T
+        np.clip(matrix, lows, highs, out=matrix)
+        for position, term in indicators:
             matrix[:, position] = term.column(filled[:, term.variable], blanks[:, term.variable])
             if term.level is not None and term.variable in chances:
                 matrix[rows, position] = chances[term.variable][:, term.level]
         return matrix
+
+    @cached_property
+    def _shapes(self) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Term]]]:
+        """Each term's low and high, and the indicators with their positions."""
+        lows, highs = np.array([(term.low, term.high) for term in self.terms]).reshape(-1, 2).T
+        return lows, highs, [(k, term) for k, term in enumerate(self.terms) if term.is_indicator]
 
     def _filled(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[int, np.ndarray]]:
         """The cells; the rows that had a blank; and by category, each level's chance in those."""
