@@ -6,7 +6,6 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 
-HEADLINE = {"gaussian": "r2", "cox": "c_index"}  # and otherwise auc
 _TIE = 1e-12  # a points score's risk can be its threshold, but for the last binary digit
 
 
@@ -16,8 +15,16 @@ class Ranked(float):
     unknown = 0.0
 
 
-def headline(family):
-    return HEADLINE.get(family, "auc")
+def logarithm(values, scale):
+    """`scale` is `log_outcome` in results.json."""
+    return np.log(np.maximum(np.asarray(values, float), scale["floor"]) + scale["shift"])
+
+
+def on_log_scale(truth, values, scale):
+    seen, predicted = logarithm(truth["outcome"], scale), logarithm(values, scale)
+    found = measure("gaussian", truth.assign(outcome=seen), predicted)
+    intercept = found["calibration_intercept"]
+    return {"log_r2": found["r2"], "log_rmse": found["rmse"], "calibration_intercept": intercept}
 
 
 def measure(family, truth, values, folds=0, threshold=None, prevalence=None):

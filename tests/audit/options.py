@@ -60,6 +60,11 @@ OPTIONS = {
         "cox": survival,
     },
     "competing": switch(only(spoiling.other_deaths, family="cox")),
+    "skew": {
+        "usual": {},
+        "none": only({}, family="gaussian"),  # so that both scales meet every other option
+        "strong": only(spoiling.skewed, family="gaussian"),
+    },
     "models": {
         "bayes": one_of("short", "full"),
         "default": {},

@@ -8,6 +8,7 @@ import numpy as np
 from audit.case import READING, Case, questions, read_csv, read_json
 from audit.cases import Cases
 from audit.commands import diagnostat
+from audit.measures import logarithm, measure, on_log_scale
 from audit.options import COSTLY, OPTIONS
 from audit.ward import CLASSES, PRIVATE_TEXT, is_analysed
 
@@ -71,6 +72,23 @@ class Run(Case):
         name = name or ("predicted" if self.family == "gaussian" else "risk")
         labels = CLASSES.get(self.family)
         return table[[f"{name}:{each}" for each in labels] if labels else name].to_numpy(float)
+
+    @property
+    def log(self):
+        """The outcome's scale, if that is a logarithm."""
+        return self.results.get("log_outcome")
+
+    @property
+    def headline(self):
+        amount = "log_r2" if self.log else "r2"
+        return {"gaussian": amount, "cox": "c_index"}.get(self.family, "auc")
+
+    def as_modelled(self, amounts):
+        return logarithm(amounts, self.log) if self.log else np.asarray(amounts, float)
+
+    def measure(self, truth, values, *more):
+        found = measure(self.family, truth, values, *more)
+        return found | on_log_scale(truth, values, self.log) if self.log else found
 
     @cached_property
     def predicted(self):

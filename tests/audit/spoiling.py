@@ -21,6 +21,14 @@ def layout(name, **keywords):
     return change
 
 
+def skewed(ward):
+    """As a cost is. The seed decides whether some have none, and the rule for the scale."""
+    amount, zeros = ward.truth["outcome"], ward.rng.choice([0, 0.12])
+    cost = np.exp(7 + 1.2 * (amount - amount.mean()) / amount.std()).round(1)
+    ward.add("outcome", cost.mask(cost.rank(pct=True) <= zeros, 0.0))
+    return {"log_outcome": str(ward.rng.choice(["auto", "always", "never"], p=[0.7, 0.15, 0.15]))}
+
+
 def converted(column, rule, factor):
     def change(ward):
         ward.truth[column] = ward.truth[column] * factor

@@ -40,7 +40,8 @@ def test_the_quick_set_has_every_valid_pair_of_values(command):
         covered = {(case[one], case[two]) for case in cases.quick_set}
         for pair in set(product(options[one], options[two])) - covered:
             labels = dict(zip((one, two), pair, strict=True))
-            assert not any(is_valid(cases, each | labels) for each in settings), labels
+            if is_valid(cases, labels):
+                assert not any(is_valid(cases, each | labels) for each in settings), labels
 
 
 def test_every_drawn_case_is_valid_and_a_seed_repeats_it(command):

@@ -3,8 +3,9 @@
 import re
 from itertools import permutations
 
+import numpy as np
 from audit.checks.figures import held_out_figures
-from audit.measures import assert_figures, headline, measure
+from audit.measures import assert_figures
 from audit.reading import numbers, shows
 
 _DIFFERENCE = re.compile("^Difference$|^差值$| less |之差")  # a column's heading
@@ -18,7 +19,7 @@ def _is_a_difference(gap, pairs):
 
 
 def stated_differences_are_of_the_stated_figures(run):
-    results, key = run.results, headline(run.family)
+    results, key = run.results, run.headline
     models, procedure = results["models"], results["procedure"]
     plain = next(
         models[name] for name in ("logistic", "linear", "cox", "fine_gray") if name in models
@@ -58,7 +59,7 @@ def printed_differences_are_of_the_printed_figures(run):
 
 
 def the_verdicts_differences_are_of_its_figures(run):
-    key, verdict = headline(run.family), run.report.part("verdict")
+    key, verdict = run.headline, run.report.part("verdict")
     gains = [each["gains"]["recommended"] for each in run.results["compared"]]
     figures = [each for each in numbers(verdict) if each.slack < 0.001]
     for gain in filter(None, [*gains, run.results["added_value"]]):
@@ -70,7 +71,7 @@ def the_verdicts_differences_are_of_its_figures(run):
 def an_existing_score_meets_the_model_on_its_own_patients(run):
     if "compare" not in run.keywords:
         return
-    (stated,), key = run.results["compared"], headline(run.family)
+    (stated,), key = run.results["compared"], run.headline
     known = run.truth["rival"].notna().to_numpy()
     truth = run.truth[known & run.development]
     assert stated["rows"] == len(truth), "the score is judged on other patients"
@@ -78,10 +79,12 @@ def an_existing_score_meets_the_model_on_its_own_patients(run):
     if run.family in ("binomial", "cox"):
         ranks = truth["rival"].rank(pct=True).to_numpy() * 0.9
         sites = truth["site"].to_numpy() if "site" in truth else 0
-        ranked = measure(run.family, truth, ranks, sites)[key]
+        ranked = run.measure(truth, ranks, sites)[key]
         assert_figures(stated["held_out"], {key: max(ranked, 1 - ranked)}, "the existing score")
     # Held out, a straight line keeps most of its squared correlation.
-    least = truth["rival"].corr(truth["outcome"]) ** 2 - 0.2 if run.family == "gaussian" else 0.5
+    least = 0.5
+    if run.family == "gaussian":
+        least = np.corrcoef(truth["rival"], run.as_modelled(truth["outcome"]))[0, 1] ** 2 - 0.2
     assert own > least, f"the score is read the wrong way round: {key} is {own}"
     ours = held_out_figures(run, "recommended", known[run.held_out["row"] - 1])[key]
     assert_figures(stated["gains"]["recommended"], {key: ours - own}, "the gain over the score")
@@ -92,10 +95,10 @@ def in_a_cohort_too_the_score_meets_the_model_on_its_own_patients(run):
     if "compare" not in run.keywords:
         return
     for name, (file, truth, rows) in run.cohorts.items():
-        (stated,), key = run.results["compared_in_cohorts"][name], headline(run.family)
+        (stated,), key = run.results["compared_in_cohorts"][name], run.headline
         rows = rows & truth["rival"].notna().to_numpy()
         values = run.values(run.predict(file) if file else run.predicted)[rows]
-        ours = measure(run.family, truth[rows], values)[key]
+        ours = run.measure(truth[rows], values)[key]
         assert stated["rows"] == rows.sum(), f"in {name} the score is judged on other patients"
         assert_figures(stated, {"model_auc": ours}, name)
         theirs = stated["auc"]["estimate"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 from audit.case import read_csv
-from audit.measures import assert_figures, calibration_slope, headline, measure
+from audit.measures import assert_figures, calibration_slope
 from audit.ward import HORIZON, is_analysed
 from scipy.special import logit
 
@@ -14,8 +14,7 @@ def held_out_figures(run, name, rows=None):
     threshold = (
         table["threshold"].values if name == "recommended" and "threshold" in table else None
     )
-    return measure(
-        run.family,
+    return run.measure(
         run.truth.iloc[table["row"] - 1],
         run.values(table, name),
         (100 * table["repeat"] + table["fold"]).to_numpy(),
@@ -28,7 +27,7 @@ def cohort_figures(run, name, prevalence=None):
     file, truth, rows = run.cohorts[name]
     values = run.values(run.predict(file) if file else run.predicted)[rows]
     assert not np.isnan(values).any(), f"predict refuses patients of {name}"
-    return measure(run.family, truth[rows], values, 0, run.results["threshold"], prevalence)
+    return run.measure(truth[rows], values, 0, run.results["threshold"], prevalence)
 
 
 def cohort_prevalence(run, name):
@@ -46,7 +45,7 @@ def the_saved_model_gives_the_studys_predictions(run):
     values = run.values(run.predicted)[rows]
     assert not np.isnan(values).any(), "predict refuses patients whom the model was built on"
     threshold, prevalence = results["threshold"], run.keywords.get("prevalence")
-    found = measure(run.family, run.truth[rows], values, 0, threshold, prevalence)
+    found = run.measure(run.truth[rows], values, 0, threshold, prevalence)
     assert_figures(results["procedure"]["apparent"], found, "apparent")
     assert_figures(results["models"][results["recommended"]]["apparent"], found, "the final model")
     if threshold is not None:
@@ -84,7 +83,7 @@ def subgroups_follow_from_the_held_out_file(run):
     for column in run.keywords.get("subgroup", ()):
         levels = run.truth["smoker"].to_numpy()[run.held_out["row"] - 1]
         for stratum in run.results["subgroups"][column]:
-            rows, key = levels == stratum["level"], headline(run.family)
+            rows, key = levels == stratum["level"], run.headline
             assert stratum["rows"] == run.held_out["row"][rows].nunique(), "a subgroup's size"
             if stratum["performance"].get(key, {}).get("estimate") is not None:
                 found = held_out_figures(run, "recommended", rows)
@@ -122,6 +121,11 @@ def each_patient_is_in_one_place(run):
             assert placed == list(rows), f"cohorts.csv misplaces {name}"
 
 
+def the_scale_is_the_one_asked_for_or_the_true_one(run):
+    is_due = run.case["skew"] == "strong" and run.keywords["log_outcome"] != "never"
+    assert bool(run.log) == is_due, f"the outcome's scale is {run.log}"
+
+
 def a_holdout_is_stratified(run):
     if share := run.keywords.get("holdout"):
         held = run.truth.assign(held=run.cohorts["validation"][2])
@@ -141,5 +145,6 @@ CHECKS = [
     subgroups_follow_from_the_held_out_file,
     the_counts_are_of_the_development_cohort,
     each_patient_is_in_one_place,
+    the_scale_is_the_one_asked_for_or_the_true_one,
     a_holdout_is_stratified,
 ]

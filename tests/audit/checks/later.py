@@ -4,7 +4,7 @@ import numpy as np
 from audit.case import read_json
 from audit.checks.figures import cohort_prevalence
 from audit.checks.privacy import assert_keeps_secrets
-from audit.measures import assert_figures, baseline_hazard, measure
+from audit.measures import assert_figures, baseline_hazard
 from audit.ward import CLASSES, is_analysed
 
 _SURE = 1 - 1e-9  # a risk beyond this has lost its hazard to rounding
@@ -35,10 +35,14 @@ def an_updated_model_fits_the_file_that_updated_it(run):
     stated = read_json(out / "update.json")
     before, after = (run.values(run.predict(file, folder))[rows] for folder in (run.out, out))
     assert not np.isnan([before, after]).any(), "predict refuses patients of the same hospital"
-    assert_figures(stated["before"], measure(run.family, truth, before), "before the update")
-    found = measure(run.family, truth, after)
+    assert_figures(stated["before"], run.measure(truth, before), "before the update")
+    found = run.measure(truth, after)
     if run.family == "gaussian":
         gap, room = found["calibration_intercept"], 1e-6
+        if run.log and gap < 0:  # a prediction stops at 0, where its fitted logarithm went on
+            room += np.mean(after <= run.log["floor"])
+        elif run.log:
+            room += np.mean(after >= run.log["ceiling"])
     elif run.family in CLASSES:
         seen = truth["outcome"].to_numpy()[:, None] == np.array(CLASSES[run.family])
         gap, room = np.abs((after - seen).mean(0)).max(), 1e-3

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from audit.measures import headline
 from audit.reading import numbers, shows, words
 from audit.ward import is_analysed
 
@@ -40,15 +39,15 @@ def the_final_model_is_named_throughout(run):
     if (path := run.out / "calculator.html").exists():
         page = words(path.read_text(encoding="utf-8"))
         assert _names(run, page, final), f"the calculator does not name {final}"
-        stated = run.results["models"][final]["held_out"][headline(run.family)]["estimate"]
-        whole = run.results["procedure"]["held_out"][headline(run.family)]["estimate"]
+        stated = run.results["models"][final]["held_out"][run.headline]["estimate"]
+        whole = run.results["procedure"]["held_out"][run.headline]["estimate"]
         if run.results["readable"] == final:
             assert shows(page, stated) or shows(page, whole), "the calculator gives no performance"
             assert shows(page, run.results["rows"], 0), "the calculator gives no sample size"
 
 
 def the_headline_is_the_same_everywhere(run):
-    results, key = run.results, headline(run.family)
+    results, key = run.results, run.headline
     stated = {"held out": results["procedure"]["held_out"], **results["cohorts"]}
     places = {"the results": run.report.part("results")}
     if results["predicts"]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from audit.checks.figures import cohort_prevalence, held_out_figures
-from audit.measures import assert_figures, headline, measure
+from audit.measures import assert_figures
 from audit.reading import shows
 from scipy.special import logit
 
@@ -26,7 +26,7 @@ def only_selected_variables_are_used(run):
 
 
 def the_corrected_figure_is_reported(run):
-    procedure, key = run.results["procedure"], headline(run.family)
+    procedure, key = run.results["procedure"], run.headline
     if "optimism" not in run.keywords:
         assert not procedure.get("corrected"), "a figure was corrected unasked"
     elif run.results["predicts"]:
@@ -36,7 +36,7 @@ def the_corrected_figure_is_reported(run):
 
 
 def each_named_model_has_its_own_figures(run):
-    compared, key = run.results["named_models"], headline(run.family)
+    compared, key = run.results["named_models"], run.headline
     if len(asked := run.keywords.get("models", ())) < 2:
         return
     assert set(compared) == {"development", *run.cohorts}, "models are compared in other cohorts"
@@ -50,7 +50,7 @@ def each_named_model_has_its_own_figures(run):
                 values = run.values(run.predict(file, model=name))[rows]
                 threshold = run.results["models"][name]["threshold"]
                 prevalence = cohort_prevalence(run, cohort)
-                found = measure(run.family, truth[rows], values, 0, threshold, prevalence)
+                found = run.measure(truth[rows], values, 0, threshold, prevalence)
                 assert_figures(stated, {k: found[k] for k in found if k in stated}, name)
 
 
@@ -66,8 +66,10 @@ def contributions_sum_to_the_prediction(run):
         table = run.predict(explain=True)
         total = table["baseline"] + table.filter(like="contribution:").sum(axis=1)
         values = run.values(table)
-        scores = logit(values) if run.family == "binomial" else values
+        scores = logit(values) if run.family == "binomial" else run.as_modelled(values)
         known = np.abs(scores) < (20 if run.family == "binomial" else np.inf)
+        if run.log:  # a prediction stops at these limits, and its contributions do not
+            known &= (run.log["floor"] < values) & (values < run.log["ceiling"])
         assert np.allclose(total[known], scores[known], atol=1e-4), "contributions do not add up"
 
 

@@ -49,11 +49,14 @@ def row_order_does_not_matter(run):
     after, final = read_json(out / "results.json"), run.results["recommended"]
     assert after["recommended"] == final, f"{final} becomes {after['recommended']}"
     old, new = run.values(run.predicted), run.values(run.predict(folder=out))
-    unit = run.truth["outcome"].std() if run.family == "gaussian" else 1
+    unit = 1
+    if run.family == "gaussian":
+        old, new, seen = map(run.as_modelled, (old, new, run.truth["outcome"]))
+        unit = np.nanstd(seen)
     gap = np.nanmax(np.abs(old - new)) / unit
     assert gap <= _MATERIAL_RISK, f"the predictions of {final} move by {gap:.3f}"
     effects = (each["models"][final].get("odds_ratios", ()) for each in (run.results, after))
-    scale = np.array if run.family == "gaussian" else np.log
+    scale = np.array if run.family == "gaussian" and not run.log else np.log
     for one, two in zip(*effects, strict=True):
         if one["lower"] is not None:
             first, second = (scale([each["lower"], each["upper"]]) for each in (one, two))
