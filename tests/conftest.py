@@ -8,8 +8,11 @@ import pytest
 from studies import EVERY_KIND, study, ward
 
 from diagnostat.cli.app import run
+from diagnostat.runtime.garbage import collect_seldom
 
 ROOT = Path(__file__).parent.parent
+
+collect_seldom()
 
 
 @pytest.fixture(scope="session")
