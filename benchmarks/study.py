@@ -2,7 +2,7 @@
 
 python benchmarks/study.py [start] [small] [medium] [large] [wide] [predict] [flags]
 
-To time another version, put its `src` folder on PYTHONPATH.
+To time another version, put its `src` folder on PYTHONPATH, or use compare.py.
 """
 
 import os
@@ -16,12 +16,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, print_table
+from harness import Case, best_time, print_table
 from scipy.special import expit
 
 CIRRHOSIS = Path(__file__).parent.parent.resolve() / "examples" / "cirrhosis.csv"
 STUDY = ("study", CIRRHOSIS, "--outcome", "cirrhosis", "--event", "yes")
 LOGISTIC_FORM = ("--models", "combination")
+# With the default study's folds and refits.
+NAMED = ("--models", "short,full,score", "--folds", 5, "--repeats", 4, "--bootstraps", 50)
 
 
 def command(*arguments, **environment):
@@ -44,16 +46,67 @@ def report(runs):
     print_table(["Command", "Seconds", "Peak MB, largest process"], rows)
 
 
-def simulated(n_rows, seed, signal=1.0):
-    """14 predictors, two of them categorical, with curves and an interaction; about 4 to 1."""
+def simulated(n_rows, seed, signal=1.0, width=14):
+    """Two predictors are categorical. There are curves and an interaction, and odds of 4 to 1."""
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n_rows, 12)) + 0.6 * rng.normal(size=(n_rows, 1))
+    X = rng.normal(size=(n_rows, width - 2)) + 0.6 * rng.normal(size=(n_rows, 1))
     table = pd.DataFrame(X.round(3)).add_prefix("x")
     table["sex"], table["site"] = rng.choice(["f", "m"], n_rows), rng.choice(list("abcde"), n_rows)
     linear = (
         X[:, 0] - 0.8 * X[:, 1] + np.abs(X[:, 2]) + 0.5 * X[:, 3] * X[:, 4] + (table["site"] == "a")
     )
     return table.assign(y=(rng.random(n_rows) < expit(signal * (linear - 3.3))).astype(int))
+
+
+def registry():
+    """9,100 x 26, with blanks in a third of the columns."""
+    table, rng = simulated(9_100, 6, width=26), np.random.default_rng(7)
+    for column, share in zip(table.columns[2:20:2], np.linspace(0.01, 0.45, 9), strict=True):
+        table[column] = table[column].mask(rng.random(len(table)) < share)
+    return table
+
+
+def panel(n_rows, width):
+    """Five markers of many matter."""
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(n_rows, width))
+    y = rng.random(n_rows) < expit(X[:, :5].sum(axis=1) * 0.7 - 0.5)
+    return pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y.astype(int))
+
+
+def diagnoses():
+    """360 patients with one of six diagnoses, and 34 signs that are graded from 0 to 3."""
+    rng = np.random.default_rng(8)
+    y = rng.choice(6, 360, p=[0.3, 0.2, 0.17, 0.14, 0.13, 0.06])
+    typical = 2.0 * (rng.random((6, 34)) < 0.2)
+    signs = (typical[y] + rng.normal(0.3, 0.8, (360, 34))).round().clip(0, 3).astype(int)
+    return pd.DataFrame(signs).add_prefix("x").assign(y=np.array([*"ABCDEF"])[y])
+
+
+def study_of(make_table, *options):
+    make_table().to_csv("table.csv", index=False)
+    return partial(command, "study", "table.csv", "--outcome", "y", *options)
+
+
+def example_in_python():
+    """A script's whole life, with its imports."""
+    program = (
+        "from diagnostat import run_study, write_study\n"
+        f"write_study(run_study({str(CIRRHOSIS)!r}, 'cirrhosis', 'yes'), 'results', n_jobs=None)"
+    )
+    return partial(subprocess.run, [sys.executable, "-c", program], check=True)
+
+
+CASES = [
+    Case("the example", lambda: partial(command, *STUDY)),
+    Case("the example in Python", example_in_python),
+    Case("the example, short, full and score", lambda: partial(command, *STUDY, *NAMED)),
+    Case("9,100 x 26", partial(study_of, registry), long=True),
+    Case("400 x 1,000", partial(study_of, partial(panel, 400, 1_000)), long=True),
+    Case("six classes", partial(study_of, diagnoses, "--family", "multinomial"), long=True),
+    Case("110,000 x 14", partial(study_of, partial(simulated, 110_000, 1)), long=True),
+    Case("300 x 5,000", partial(study_of, partial(panel, 300, 5_000)), long=True),
+]
 
 
 def start():
@@ -98,11 +151,7 @@ def large():
 
 
 def wide():
-    rng = np.random.default_rng(5)
-    X = rng.normal(size=(300, 5_000))
-    y = rng.random(300) < expit(X[:, :5].sum(axis=1) * 0.7 - 0.5)
-    pd.DataFrame(X.round(3)).add_prefix("x").assign(y=y.astype(int)).to_csv("t.csv", index=False)
-    report({"300 x 5,000, default, two cores": command("study", "t.csv", "--outcome", "y")})
+    report({"300 x 5,000, default, two cores": study_of(partial(panel, 300, 5_000))()})
 
 
 def predict():
