@@ -12,49 +12,66 @@ _ENOUGH_ROWS, _ROWS_PER_CASE = 1000, 5
 
 
 def draw_linear(
-    gram: np.ndarray, others: np.ndarray, targets: np.ndarray, n_rows: int, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """The least-squares coefficients, and a draw from their posterior; a column for each target.
+    grams: np.ndarray, others: np.ndarray, targets: slice, n_rows: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least-squares coefficients, and a draw from their posterior.
 
-    Both are 0 outside `others`. A slight ridge copes with aliased columns.
+    Each is (n_chains, n_terms, n_targets), and 0 outside `others`. A slight ridge copes with
+    aliased columns.
     """
-    block, cross, unused = gram.T.copy(order="F"), gram[targets] * others, np.flatnonzero(~others)
-    block[unused], block[:, unused] = 0.0, 0.0
-    block[np.diag_indices(len(block))] += 1e-3
-    factor = lapack.dpotrf(block, lower=True, clean=False, overwrite_a=True)[0]
-    explained = lapack.dtrtrs(factor, cross.T, lower=True)[0]
-    residuals = np.maximum(gram[targets, targets] - np.square(explained).sum(axis=0), 0.0)
-    spreads = np.sqrt(residuals / rng.chisquare(max(n_rows - others.sum(), 1)))
+    blocks, crosses = grams * np.outer(others, others), grams[:, targets] * others
+    blocks.reshape(len(blocks), -1)[:, :: len(others) + 1] += 1e-3
+    factors = [lapack.dpotrf(each.T, 1, 0, 1)[0] for each in blocks]  # lower, and in place
+    explained = np.array(
+        [
+            lapack.dtrtrs(f, cross.T, lower=True)[0]
+            for f, cross in zip(factors, crosses, strict=True)
+        ]
+    )
+    residuals = grams[:, targets, targets].diagonal(0, 1, 2) - np.square(explained).sum(axis=1)
+    squares = rng.chisquare(max(n_rows - others.sum(), 1), (len(grams), 1))
+    spreads = np.sqrt(np.maximum(residuals, 0.0) / squares)[:, None]
     noise = spreads * rng.standard_normal(explained.shape) * others[:, None]
-    both = lapack.dtrtrs(factor, np.hstack([explained, explained + noise]), lower=True, trans=1)[0]
-    return [both[:, : len(targets)], both[:, len(targets) :]]
+    pairs = zip(factors, np.concatenate([explained, explained + noise], axis=2), strict=True)
+    both = np.array([lapack.dtrtrs(f, each, lower=True, trans=1)[0] for f, each in pairs])
+    return both[..., : crosses.shape[1]], both[..., crosses.shape[1] :]
 
 
 def draw_by_shares(shares: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(count, n_rows) levels, from a straight line's chance of each level but the first."""
-    chances = np.empty((1 + shares.shape[1], len(shares)))
-    chances[1:] = shares.T
-    chances[0] = 1 - chances[1:].sum(axis=0)
-    chances = np.tri(len(chances)) @ np.maximum(chances, 0.0)  # their running totals
-    places = rng.random((count, 1, len(shares))) * chances[-1]
-    return (places > chances).sum(axis=1).astype(float)
+    """(n_chains, count, n_rows) levels.
+
+    `shares` is (n_chains, n_levels - 1, n_rows): a straight line's chance of each but the first.
+    """
+    chances = np.concatenate([1 - shares.sum(axis=1, keepdims=True), shares], axis=1)
+    totals = (np.tri(chances.shape[1]) @ np.maximum(chances, 0.0))[:, None]
+    places = rng.random((len(shares), count, 1, shares.shape[2])) * totals[:, :, -1:]
+    return (places > totals).sum(axis=2).astype(float)
 
 
 def match(
     donors: np.ndarray, wanted: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(count, n_wanted) positions of donors with nearly the wanted means; any of those tied."""
-    order = np.argsort(donors)
-    ranked = donors[order]
-    rising = np.argsort(wanted)  # which makes the searches several times as quick
-    wanted = ranked[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, wanted[rising])]  # the nearest
-    left, right = np.searchsorted(ranked, wanted - 1e-9), np.searchsorted(ranked, wanted + 1e-9)
+    """(n_chains, count, n_wanted) positions in `donors.flat` with nearly the wanted means.
+
+    Both have a row for each chain. Any of the donors who are tied may be chosen.
+    """
+    chains, size = donors.shape
+    firsts = size * np.arange(chains)[:, None]
+    order = (np.argsort(donors) + firsts).ravel()
+    ranked = donors.take(order).reshape(chains, size)
+    # Set apart, the chains share one search. It is several times as quick for rising values.
+    shifts = np.arange(chains)[:, None] * (np.ptp(ranked) + 1.0)
+    wanted = (wanted.clip(ranked[:, :1], ranked[:, -1:]) + shifts).ravel()
+    ranked, rising = (ranked + shifts).ravel(), np.argsort(wanted)
+    nearest = ranked[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, wanted[rising])]
+    ends = np.empty((2, len(wanted)), np.intp)
+    ends[:, rising] = np.searchsorted(ranked, [nearest - 1e-9, nearest + 1e-9])
+    left, right = ends.reshape(2, chains, -1) - firsts
     # Several proposals need more donors than one, or the choice among them would be no choice.
-    pool = max(min(_DONORS * count, len(ranked) // 10), min(_DONORS, len(ranked)))
-    widths = np.maximum(right - left, pool)
-    starts = np.clip((left + right - widths) // 2, 0, len(ranked) - widths)
-    starts[rising], widths[rising] = starts.copy(), widths.copy()
-    return order[starts + (rng.random((count, len(wanted))) * widths).astype(np.intp)]
+    widths = np.maximum(right - left, max(min(_DONORS * count, size // 10), min(_DONORS, size)))
+    starts = np.clip((left + right - widths) // 2, 0, size - widths) + firsts
+    steps = rng.random((chains, count, widths.shape[1])) * widths[:, None]
+    return order[starts[:, None] + steps.astype(np.intp)]
 
 
 def draw_levels(

@@ -1,6 +1,7 @@
 """Multiple imputation of predictors by chained equations, given the outcome."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from diagnostat.families.conditional import group_means, group_totals
 from diagnostat.linear.unpenalized.aliasing import standardise
 from diagnostat.linear.unpenalized.response import Response
 from diagnostat.regression.auxiliary import design_columns, neighbours, outcome_columns
+from diagnostat.regression.chains import Chains
 from diagnostat.regression.draws import (
     draw_by_shares,
     draw_levels,
@@ -23,6 +25,8 @@ _FEWEST_ROUNDS, _FEWEST_JUDGED, _ROUNDS = 3, 5, 10
 _WIDE = 60  # terms, beyond which a yes/no column is matched like a number, for speed
 _CANDIDATES = 15  # proposals per blank, when the model has curves or interactions
 _BLANKS_PER_BLOCK = 2000
+_CELLS_PER_BATCH = 500_000
+_LOGIT_ROUNDS = 3
 _COSTLY_LOGITS = 2e7  # rows x terms ** 2 x levels, over all the columns that need them
 
 
@@ -33,7 +37,7 @@ class Imputer:
     straight-line models, which would flatten an analysis with curves or interactions. For such
     an analysis they only propose values, among which its own likelihood chooses.
 
-    Where the logits are costly, straight lines stand in for them until the last round.
+    The logits are costly, so straight lines stand in for them until the last rounds.
     """
 
     def __init__(
@@ -60,7 +64,7 @@ class Imputer:
         self.fixed, self.owners, self.n_outcomes = self._fixed_columns()
         self.slots, self.width = {}, self.fixed.shape[1]
         for j, (means, _) in self.scaling.items():
-            self.slots[j] = np.arange(self.width, self.width + len(means))
+            self.slots[j] = slice(self.width, self.width + len(means))
             self.width += len(means)
         self.own = slice(self.fixed.shape[1], self.width)
         if response.sets is not None:  # the same terms follow, for the rest of each row's set
@@ -75,62 +79,62 @@ class Imputer:
                     terms=int(width) - 1,
                 )
 
-        self.by_logit = {
-            j for j in self.blanks if len(variables[j].levels) > 2 * (self.width > _WIDE)
-        }
-        cells = sum(len(self.seen[j]) * len(self.slots[j]) for j in self.by_logit)
-        self.is_costly = cells * self.width**2 > _COSTLY_LOGITS
-        if self.is_costly:  # the numbers' last draws then follow the levels' best
-            self.blanks = dict(sorted(self.blanks.items(), key=lambda e: e[0] not in self.by_logit))
+        fewest = 2 * (self.width > _WIDE)
+        self.by_logit = {j for j in self.blanks if len(variables[j].levels) > fewest}
+        cells = sum(len(self.seen[j]) * (len(variables[j].levels) - 1) for j in self.by_logit)
+        self.logit_rounds = 1 if cells * self.width**2 > _COSTLY_LOGITS else _LOGIT_ROUNDS
+        # The numbers' last draws then follow the levels' best.
+        self.blanks = dict(
+            sorted(self.blanks.items(), key=lambda each: each[0] not in self.by_logit)
+        )
 
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
-        """The cells of the used variables, completed."""
-        values = self.values.copy(order="F")
-        for j, rows in self.blanks.items():
-            values[rows, j] = values[rng.choice(self.seen[j], len(rows)), j]
-        standard = np.empty((len(values), self.width))
-        spare = np.empty_like(standard)  # reused, since fresh memory costs more than filling it
-        standard[:, : self.fixed.shape[1]] = self.fixed
-        for j in self.used:
-            standard[:, self.slots[j]] = self._standard(j, values[:, j])
-        sets, judge = self.response.sets, None
+    def batches(self, count: int) -> list[int]:
+        """How many chains to run together. In a small table, one costs nearly as much as all."""
+        size = max(_CELLS_PER_BATCH // (self.width * max(len(self.values), self.width)), 1)
+        return [min(size, count - start) for start in range(0, count, size)]
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """(count, n_variables, n_rows): the cells of the used variables, completed."""
+        chains, sets = self._start(count, rng), self.response.sets
         straight_rounds = 1 if len(self.blanks) <= 1 and sets is None else self._rounds()
         rounds = straight_rounds + (0 if self.is_straight else max(self._rounds(), _FEWEST_JUDGED))
         for number in range(rounds):
-            is_rough = self.is_costly and number < rounds - 1
             if sets is not None:
-                sizes, own = np.bincount(sets)[sets, None], standard[:, self.own]
-                standard[:, self.own.stop :] = (sizes * group_means(own, sets) - own) / (sizes - 1)
+                sizes = np.bincount(sets)[sets, None]
+                for standard in chains.standard:
+                    own = standard[:, self.own]
+                    rest = sizes * group_means(own, sets) - own
+                    standard[:, self.own.stop :] = rest / (sizes - 1)
             if sets is not None or not number:
-                gram = standard.T @ standard
-            if number >= straight_rounds:
-                judge = judge or Judge(self.response, self.columns, values, self.incomplete)
+                chains.grams = chains.standard.mT @ chains.standard
+            if number == straight_rounds:
+                model = partial(Judge, self.response, self.columns)
+                chains.judges = [model(values.T, self.incomplete) for values in chains.values]
+            for judge in chains.judges:
                 judge.redraw(rng)
             for j, rows in self.blanks.items():
-                block = standard.take(rows, axis=0, out=spare[: len(rows)], mode="clip")
-                learnt = gram if judge else self._gram_of_seen(j, gram, standard, spare)
-                cells = self._redraw(j, values, standard, block, learnt, judge, is_rough, rng)
+                block = chains.take(rows)
+                drawn = self._propose(j, chains, block, number >= rounds - self.logit_rounds, rng)
+                cells = drawn[:, 0]
+                for k, judge in enumerate(chains.judges):
+                    present = chains.values[k, j, rows]  # with it, this is a valid Gibbs step
+                    cells[k] = self._choose(j, np.vstack([present, drawn[k]]), judge, rng)
                 if j in self.shared:
-                    groups = self.shared[j][rows]
-                    _, first, owner = np.unique(groups, return_index=True, return_inverse=True)
-                    cells = cells[first][owner]
-                slot, new = slice(self.slots[j][0], self.slots[j][-1] + 1), self._standard(j, cells)
-                change = new - block[:, slot]
-                values[rows, j], standard[rows, slot] = cells, new
-                gram[slot] += change.T @ block
-                gram[slot, slot] += new.T @ change
-                gram[:, slot] = gram[slot].T
-        return values
+                    _, first, owner = np.unique(self.shared[j][rows], True, True)
+                    cells = cells[:, first[owner]]
+                chains.values[:, j, rows] = cells
+                chains.put(rows, self.slots[j], block, self._standard(j, cells))
+        return chains.values
 
-    def _gram_of_seen(
-        self, j: int, gram: np.ndarray, standard: np.ndarray, spare: np.ndarray
-    ) -> np.ndarray:
-        """`spare` begins with the blank rows."""
-        blank, rest = np.split(spare, [len(self.blanks[j])])
-        if len(blank) <= len(rest):
-            return gram - blank.T @ blank
-        seen = standard.take(self.seen[j], axis=0, out=rest, mode="clip")
-        return seen.T @ seen
+    def _start(self, count: int, rng: np.random.Generator) -> Chains:
+        values = np.tile(np.ascontiguousarray(self.values.T), (count, 1, 1))
+        for j, rows in self.blanks.items():
+            values[:, j, rows] = self.values[rng.choice(self.seen[j], (count, len(rows))), j]
+        standard = np.empty((count, len(self.values), self.width))
+        standard[..., : self.fixed.shape[1]] = self.fixed
+        for j in self.used:
+            standard[..., self.slots[j]] = self._standard(j, values[:, j])
+        return Chains(values, standard)
 
     def _fixed_columns(self) -> tuple[np.ndarray, np.ndarray, int]:
         """Ones, the outcome's columns and the design's.
@@ -153,45 +157,42 @@ class Imputer:
         most = max(map(len, self.blanks.values()), default=0) / len(self.values)
         return int(np.clip(np.ceil(50 * most), _FEWEST_ROUNDS, _ROUNDS))
 
-    def _redraw(
-        self,
-        j: int,
-        values: np.ndarray,
-        standard: np.ndarray,
-        block: np.ndarray,
-        gram: np.ndarray,
-        judge: Judge | None,
-        is_rough: bool,
-        rng: np.random.Generator,
+    def _propose(
+        self, j: int, chains: Chains, block: np.ndarray, is_late: bool, rng: np.random.Generator
     ) -> np.ndarray:
-        """New cells for one variable's blanks, whose rows of `standard` are `block`.
+        """(n_chains, n_proposals, n_blanks) cells for one variable, whose blanks' rows are `block`.
 
-        `gram` is that of the rows to learn from.
-
-        With a judge, proposals ignore the outcome, on which the blanks may depend. They must
-        then learn from every row, imputed or not.
+        For a judge, proposals ignore the outcome, on which the blanks may depend. They must then
+        learn from every row, imputed or not.
         """
-        rows, seen = self.blanks[j], np.arange(len(values)) if judge else self.seen[j]
+        is_judged, slot, cells = bool(chains.judges), self.slots[j], chains.values[:, j]
+        seen = np.arange(len(self.values)) if is_judged else self.seen[j]
         others = np.ones(self.width, dtype=bool)
-        others[self.slots[j]] = False
+        others[slot] = False
         others[: len(self.owners)] = (self.owners == -1) | (self.owners == j)
-        others[1 : 1 + self.n_outcomes] = judge is None
-        count = _CANDIDATES if judge else 1
-        if j in self.by_logit and not is_rough:
-            known = standard.take(seen, axis=0).compress(others, axis=1)
-            drawn = draw_levels(known, values[seen, j], block[:, others], count, rng)
-        elif j in self.by_logit:
+        others[1 : 1 + self.n_outcomes] = not is_judged
+        count = _CANDIDATES if is_judged else 1
+        if j in self.by_logit and is_late:
+            known = chains.standard.take(seen, axis=1).compress(others, axis=2)
+            each_chain = zip(known, cells[:, seen], block[..., others], strict=True)
+            return np.array([draw_levels(*each, count, rng) for each in each_chain])
+        grams = chains.grams if is_judged else chains.grams_of(seen, block)
+        best, coef = draw_linear(grams, others, slot, len(seen), rng)
+        wanted = (block @ coef).mT
+        if j in self.by_logit:
             means, scales = self.scaling[j]
-            coef = draw_linear(gram, others, self.slots[j], len(seen), rng)[1]
-            drawn = draw_by_shares(means + scales * (block @ coef), count, rng)
-        else:
-            best, coef = draw_linear(gram, others, self.slots[j], len(seen), rng)
-            donors = rng.choice(seen, min(len(seen), max(5000, 10 * len(rows))))
-            fitted, wanted = (standard @ best[:, 0])[donors], block @ coef[:, 0]
-            drawn = values[donors[match(fitted, wanted, count, rng)], j]
-        if judge is None:
-            return drawn[0]
-        drawn = np.vstack([values[rows, j], drawn])  # with the present value, a valid Gibbs step
+            return draw_by_shares(means[:, None] + scales[:, None] * wanted, count, rng)
+        size = min(len(seen), max(5000, 10 * block.shape[1]))
+        donors = seen[rng.integers(len(seen), size=(len(cells), size))]
+        fitted = np.take_along_axis((chains.standard @ best)[..., 0], donors, axis=1)
+        chosen = donors.take(match(fitted, wanted[:, 0], count, rng))
+        return cells[np.arange(len(cells))[:, None, None], chosen]
+
+    def _choose(
+        self, j: int, drawn: np.ndarray, judge: Judge, rng: np.random.Generator
+    ) -> np.ndarray:
+        """One of each blank's (n_proposals, n_blanks) cells, in proportion to its likelihood."""
+        rows = self.blanks[j]
         first = owner = np.arange(len(rows))
         if is_whole := self.response.is_split and j in self.shared:  # judged on all their intervals
             _, first, owner = np.unique(self.shared[j][rows], True, True)
@@ -218,7 +219,7 @@ class Imputer:
 
     def _expand(self, j: int, cells: np.ndarray) -> np.ndarray:
         count = len(self.variables[j].levels)
-        return cells[:, None] == np.arange(1, count) if count else cells[:, None]
+        return cells[..., None] == np.arange(1, count) if count else cells[..., None]
 
     def _standard(self, j: int, cells: np.ndarray) -> np.ndarray:
         means, scales = self.scaling[j]

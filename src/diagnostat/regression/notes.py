@@ -49,6 +49,8 @@ def regression_cautions(
 
 def _on_blanks(given: Cohort, used: Cohort, whole: Inference) -> Iterator[str]:
     imputed = np.isnan(used.values).any()
+    if not imputed and len(given.y) == len(used.y) and len(whole.fits) == 1:
+        return
     blank = np.isnan((used if imputed else given).values)
     counts = blank.sum(axis=0)
     most = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

@@ -132,12 +132,14 @@ def impute(sample: Sample, count: int | None, seed: int, work: Work) -> Sample:
     percent = 100 * min(blank.any(axis=1).mean(), 4 * blank.mean(axis=0).max())
     count = count or int(np.clip(np.ceil(percent), 20, 50))
 
-    def draw(rng: np.random.Generator) -> dict[int, np.ndarray]:
-        values = imputer.draw(rng)
-        return {j: values[places[rows], j] for j, rows in blanks.items()}
+    def draw(batch: tuple[int, np.random.Generator]) -> dict[int, np.ndarray]:
+        values = imputer.draw(*batch)
+        return {j: values[:, j, places[rows]] for j, rows in blanks.items()}
 
-    drawn = work.map(draw, np.random.default_rng(seed).spawn(count), Note("Imputing blanks"))
-    draws = {j: np.array([each[j] for each in drawn]) for j in blanks}
+    sizes = imputer.batches(count)
+    batches = list(zip(sizes, np.random.default_rng(seed).spawn(len(sizes)), strict=True))
+    drawn = work.map(draw, batches, Note("Imputing blanks"))
+    draws = {j: np.concatenate([each[j] for each in drawn]) for j in blanks}
     return replace(sample, draws=draws, aliased=aliased)
 
 

@@ -199,7 +199,8 @@ def _as_number(
 ) -> Target | None:
     """The outcome as an amount, or None if it holds labels."""
     name, demanded = request.name, request.family is not None
-    count = np.inf if demanded else table.column(name, "categorical").cells.nunique()
+    cells = None if demanded else table.column(name, "categorical").cells
+    count = np.inf if cells is None or cells.iloc[:1000].nunique() > FEW else cells.nunique()
     if count < 3:
         return None
     try:
