@@ -92,7 +92,7 @@ def example_in_python():
     """A script's whole life, with its imports."""
     program = (
         "from diagnostat import run_study, write_study\n"
-        f"write_study(run_study({str(CIRRHOSIS)!r}, 'cirrhosis', 'yes'), 'results', n_jobs=None)"
+        f"write_study(run_study({str(CIRRHOSIS)!r}, 'cirrhosis', 'yes'), 'results')"
     )
     return partial(subprocess.run, [sys.executable, "-c", program], check=True)
 

@@ -1,7 +1,11 @@
 """Tasks that this process shares with its workers."""
 
+import multiprocessing
 import os
+import subprocess
+import sys
 import time
+from collections import deque
 
 import psutil
 import pytest
@@ -64,3 +68,29 @@ def test_leaving_ends_a_worker_that_is_still_working(tmp_path):
         while not (begun := os.listdir(tmp_path / "a")):
             time.sleep(0.01)
     assert not psutil.pid_exists(int(begun[0]))
+
+
+def test_a_pools_own_process_does_the_tasks_itself(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    monkeypatch.setattr("diagnostat.runtime.workers._spare", deque())
+    assert results_of([delayed(os.getpid)()] * 2) == [os.getpid()] * 2
+
+
+UNGUARDED = """
+import os, time
+from diagnostat.runtime.workers import borrow_workers
+print("began", flush=True)
+[worker] = borrow_workers(1, [])
+print(worker.call(os.getpid), flush=True)
+worker.call(time.sleep, 600)
+"""
+
+
+def test_a_script_needs_no_main_guard_and_its_worker_ends_if_it_is_killed(tmp_path):
+    (script := tmp_path / "script.py").write_text(UNGUARDED)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, script], text=True, **pipes) as parent:
+        first, second = parent.stdout.readline(), parent.stdout.readline()
+        parent.kill()
+        assert first == "began\n" and int(second) != parent.pid
+        assert parent.communicate(timeout=60)[0] == ""  # the worker shares the pipe until it ends

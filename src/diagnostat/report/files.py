@@ -13,7 +13,7 @@ from diagnostat.report.calculator import calculator, calculator_page
 from diagnostat.report.labels_sheet import sheet_file
 from diagnostat.report.voice import report_voice
 from diagnostat.report.writing import Content, write_report
-from diagnostat.runtime.threads import thread_count
+from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.serving.export import update_json, validation_json
 from diagnostat.serving.external import ExternalValidation
 from diagnostat.serving.update import ModelUpdate
@@ -27,11 +27,12 @@ from diagnostat.text.language import Say
 from diagnostat.wording.relabelled import relabelled
 
 
+@single_threaded_blas()
 def write_study(
     result: StudyResult,
     out: str | Path,
     lang: str = "en",
-    n_jobs: int | None = 1,
+    n_jobs: int | None = None,
     *,
     style: str | None = None,
 ) -> None:
@@ -39,7 +40,7 @@ def write_study(
 
     Beside them go model.zip, results.json, study.toml, labels.xlsx, held_out.csv, flagged_rows.csv
     and, with a validation cohort or `where`, cohorts.csv. `style` is "colour" or "grey", or else
-    the plan's.
+    the plan's. `n_jobs` is the study's, unless it is given.
 
     >>> from diagnostat import run_study
     >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
@@ -68,7 +69,8 @@ def write_study(
         del files["model.zip"]
     if result.cohorts or result.cohort.answers.get("where"):
         files["cohorts.csv"] = membership_table(result.cohort, result.cohorts)
-    write_report(report, out, files, n_jobs=thread_count(n_jobs), style=style)
+    jobs = result.n_jobs if n_jobs is None else thread_count(n_jobs)
+    write_report(report, out, files, n_jobs=jobs, style=style)
 
 
 def write_validation(

@@ -1,12 +1,17 @@
 """Worker processes, which are kept between runs of tasks since each takes seconds to start."""
 
 import gc
+import multiprocessing
+import os
+import signal
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib import import_module
+from multiprocessing.connection import Connection
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -26,8 +31,14 @@ class Worker:
     loaded: Future[None]
 
     def __init__(self) -> None:
+        # Nothing is ever sent. The pipe closes when this process ends, however it ends.
+        self._lifeline = multiprocessing.Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
-            1, timeout=_IDLE_SECONDS, initializer=collect_seldom, env=_ONE_THREAD
+            1,
+            timeout=_IDLE_SECONDS,
+            initializer=_begin,
+            initargs=self._lifeline[:1],
+            env=_ONE_THREAD,
         )
 
     def load(self, modules: Sequence[str]) -> None:
@@ -45,6 +56,8 @@ _spare = deque[Worker]()
 
 def borrow_workers(count: int, modules: Sequence[str]) -> list[Worker]:
     """They begin to import these modules. Call it within `starting_processes`."""
+    if multiprocessing.current_process().daemon:  # a pool's process may not start another
+        return []
     # loky replaces a process that has grown large, and loses nothing by it.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     workers: list[Worker] = []
@@ -79,6 +92,19 @@ def stop_starting_workers() -> None:
     for worker in [each for each in _spare if not each.loaded.done()]:
         _spare.remove(worker)
         worker.stop()
+
+
+def _begin(lifeline: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent hears Ctrl-C, and ends it
+    threading.Thread(target=_leave_with_parent, args=[lifeline], daemon=True).start()
+    collect_seldom()
+
+
+def _leave_with_parent(lifeline: Connection) -> None:
+    """A killed parent cannot end its workers, which hold patients' data."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
+    os._exit(1)
 
 
 def _load(modules: Sequence[str]) -> None:

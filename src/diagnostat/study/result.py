@@ -81,6 +81,7 @@ class StudyResult(Counted, Printable):
     notes: tuple[str, ...]
     cohorts: dict[str, ValidationCohort] = field(default_factory=dict)  # by name
     optimism: Optimism | None = None
+    n_jobs: int = 1  # the cores that it was given, which its figures and files use too
 
     @property
     def family(self) -> Family:

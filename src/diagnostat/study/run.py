@@ -13,7 +13,7 @@ from diagnostat.options.checking import wrong_kind
 from diagnostat.regression.model import regress_cohort
 from diagnostat.runtime.progress import Progress, begin_stage
 from diagnostat.runtime.tasks import Runner
-from diagnostat.runtime.threads import thread_count
+from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.runtime.workers import has_workers
 from diagnostat.study.analyses.added_value import added_value
 from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
@@ -80,7 +80,8 @@ def run_study(
         raise wrong_kind("progress", progress, Note("a function or a Tracker"))
     jobs = thread_count(n_jobs)
     begin_stage(progress, Note("Reading the table"))
-    return _run(prepare_study(plan, table), jobs, progress)
+    with single_threaded_blas():  # its own threads would ignore `n_jobs`, and change the rounding
+        return _run(prepare_study(plan, table), jobs, progress)
 
 
 def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
@@ -124,6 +125,7 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
         validation=held_out,
         stability=stability,
         optimism=optimism,
+        n_jobs=jobs,
         importance=shares,
         added_value=gain,
         inference=inference,

@@ -37,7 +37,7 @@ def analyse(run: Run, progress: Tracker) -> None:
             )
             run.model_facts = described(result.model)
             progress.begin(Note("Writing the report"))
-            diagnostat.write_study(result, out, lang, options.get("n_jobs"))
+            diagnostat.write_study(result, out, lang)
             return
         case "regress":
             result = diagnostat.regress(table, **options, progress=progress)

@@ -53,6 +53,6 @@ def command(
             from diagnostat.report.files import write_study
             from diagnostat.text.brief import as_text
 
-            write_study(result, out, result.plan.lang, n_jobs)
+            write_study(result, out, result.plan.lang)
     print(f"{as_text(result, result.plan.lang)}\n")
     print_lines([Note("Wrote {path} and the files beside it.", path=str(out / "report.html"))])

@@ -6,12 +6,12 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
 from joblib import delayed
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParamsDefault
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
@@ -70,6 +70,7 @@ def laid_out(draw: Draw, size: tuple[float, float]) -> RecordingCanvas:
 def _export(drawings: Sequence[Drawing], style: str) -> tuple[list[Formats], list[str]]:
     """Also returns any warnings, which another process could not show."""
     with (
+        _without_own_settings(),
         house_style(style),
         _without_collection(),
         warnings.catch_warnings(record=True) as caught,
@@ -92,6 +93,11 @@ def _warned(batches: list[tuple[list[Formats], list[str]]]) -> list[Formats]:
     for message in dict.fromkeys(message for _, said in batches for message in said):
         warnings.warn(DataWarning(message), stacklevel=2)
     return [formats for found, _ in batches for formats in found]
+
+
+def _without_own_settings() -> AbstractContextManager[None]:
+    """A notebook's theme would reach the figures drawn in its process, and not the others."""
+    return rc_context({key: value for key, value in rcParamsDefault.items() if key != "backend"})
 
 
 @contextmanager
