@@ -115,7 +115,7 @@ def test_series_and_parallel_are_all_and_any(result):
     each = [marker.held_out.true_positives for marker in result.singles]
     series, parallel = (test.held_out.true_positives for test in result.joint.values())
     assert series <= min(each) and parallel >= max(each)
-    given = combined(cutoffs="albumin<3.5 platelets<200 copper>90 combined>=0.5".split())
+    given = combined(cutoffs=["albumin<3.5", "platelets<200", "copper>90", "combined>=0.5"])
     assert given.joint["series"].held_out is None and given.combined.cutoff == 0.5
 
 

@@ -157,6 +157,33 @@ def test_a_confounder_whose_effect_differs_makes_no_finding_about_the_exposure()
     assert "no conclusion is drawn" in text and "The effect differed" not in text
 
 
+@pytest.mark.parametrize("product", [0, 1])
+def test_subgroups_on_different_parts_of_one_curve_make_no_finding(product):
+    rng, g = np.random.default_rng(0), np.arange(600) % 2
+    x = g + rng.normal(size=600)
+    y = np.logaddexp(0, 3 * x) + product * x * g + rng.normal(size=600)
+    given = pd.DataFrame({"x": x, "g": g, "y": y})
+    result = fit(given, "y", exposure="x", adjust=None, subgroup="g", accept=None)
+    (by,), knots = (
+        result.exposure.subgroups,
+        np.quantile(x, [0.05, 0.35, 0.65, 0.95], method="nearest"),
+    )
+    spline = f"cr(x, knots={knots[1:3].tolist()}, lower_bound={knots[0]}, upper_bound={knots[3]})"
+    expected = smf.ols(f"y ~ 0 + {spline} + g + x:g", given).fit().pvalues["x:g"]
+    assert by.p_beside_curve == pytest.approx(expected, rel=1e-6)
+    assert max(by.p_interaction, by.p_separate) < 0.001
+    text = report_text(result)
+    assert ("The effect differed" in text) == bool(product) != ("parts of one curve" in text)
+
+
+def test_a_line_of_subgroups_may_list_several(table):
+    given = table.rename(columns={"crp": "crp, mg/L"})
+    result = fit(given, adjust="smoker", subgroup=["smoker，race", "crp, mg/L=2"])
+    names = [by.factor.variable.name for by in result.exposure.subgroups]
+    assert names == ["smoker", "race", "crp, mg/L"]
+    assert len(fit(table, subgroup=["crp=2,race"]).exposure.subgroups) == 2
+
+
 def test_the_strata_of_a_cox_model_can_form_its_subgroups(table):
     options = {"time": "time", "strata": "race", "adjust": "smoker"}
     found = fit(table, "died", subgroup="race", **options).subgroup_table.set_index("level")
@@ -183,10 +210,12 @@ def test_a_logarithm_is_straight_if_the_effect_is_straight_in_it():
     rng = np.random.default_rng(1)
     logs, z = rng.normal(size=(2, 500))
     given = pd.DataFrame({"x": np.exp(logs), "z": z, "y": logs + rng.normal(size=500)})
-    logged, derived = (
-        fit(rows, "y", exposure=name, adjust="z", accept=None).exposure
+    results = [
+        fit(rows, "y", exposure=name, adjust="z", accept=None)
         for rows, name in ((given, "log(x)"), (given.assign(x=logs), "x"))
-    )
+    ]
+    assert "a straight line in log(x)" in report_text(results[0])
+    logged, derived = (each.exposure for each in results)
     assert logged.curve.nonlinearity.p == pytest.approx(derived.curve.nonlinearity.p)
     assert logged.curve.nonlinearity.p > 0.05
     trends = (each.models[-1].trend.estimates[0].coef for each in (logged, derived))

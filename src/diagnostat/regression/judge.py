@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Judge:
         rest = self._share(np.flatnonzero(~moves), cells, rows) - self._means @ self._slopes
         if self._logs is not None:
             rest += self._logs[rows, None] @ self._slopes[-1:]
-        for k in {k for at in np.flatnonzero(moves) for k in self._columns[at].positions}:
+        for k in {k for column in compress(self._columns, moves) for k in column.positions}:
             cells[k] = trials.ravel() if k == j else np.tile(cells[k], len(trials))
         index = rest[repeats] + self._share(np.flatnonzero(moves), cells, rows[repeats])
         return self._at_index(index, rows[repeats]).reshape(trials.shape)

@@ -93,7 +93,8 @@ def read_request(
         parts = [_parsed(table, text) for text in stage]
         request = request.with_stage([term for part in parts for term in part.terms])
         request = replace(request, coded=sum((p.categorical for p in parts), request.coded))
-    subgroups = tuple(dict.fromkeys(_subgroup(table, text) for text in as_names(subgroup)))
+    entries = (text for line in as_names(subgroup) for text in _listed(table, line))
+    subgroups = tuple(dict.fromkeys(_subgroup(table, text) for text in entries))
     others = Formula(request.formula.terms[1:]).columns + [each.column for each in subgroups]
     if mention.column in others:
         raise DataError(
@@ -113,9 +114,15 @@ def _stages(table: Table, adjust: Adjustments) -> list[list[str]]:
 
 def _listed(table: Table, text: str) -> list[str]:
     """A column's own name may hold a comma."""
-    if table.find(text):
+    cut = _CUT.fullmatch(text)
+    if table.find(text) or (cut and table.find(cut[1]) and not _lists_columns(table, cut[3])):
         return [text]
     return [part.strip() for part in COMMAS.split(text) if part.strip()]
+
+
+def _lists_columns(table: Table, cuts: str) -> bool:
+    """As in age=65,sex, and not in age=2,5."""
+    return any(table.find(part.strip()) for part in COMMAS.split(cuts)[1:])
 
 
 def _parsed(table: Table, text: str) -> Formula:

@@ -127,14 +127,19 @@ class ExposureTerms:
                 fit(trend) if trend else None,
             )
 
-        within = partial(subgroup_effects, sample, factor, kept, steps=steps, settings=settings)
+        curve, bends = self._curve(sample, kept, settings), []
+        if self.spline and curve and curve.nonlinearity.p < 1 - settings.level:
+            bends = columns_of(self.spline)[1:]
+        within = partial(
+            subgroup_effects, sample, factor, kept, steps=steps, settings=settings, bends=bends
+        )
         codes = grouping.group_codes(groups, sample)
         return ExposureStudy(
             factor,
             groups,
             tuple(GroupCount.of(sample, codes == k) for k in range(len(groups.levels))),
             tuple(work.map(model, range(len(ends)), Note("Fitting each adjustment"))),
-            self._curve(sample, kept, settings),
+            curve,
             tuple(work.map(within, self.subgroups, Note("Fitting the subgroups"))),
         )
 

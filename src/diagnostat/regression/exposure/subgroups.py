@@ -29,6 +29,7 @@ class SubgroupEffects:
     effects: tuple[FactorEffects, ...]
     p_interaction: float
     p_separate: float  # of the subgroups' own estimates being equal
+    p_beside_curve: float  # `p_interaction` once the exposure may bend; NaN if not called for
     blank: int  # rows
 
 
@@ -39,11 +40,15 @@ def subgroup_effects(
     factor: Factor,
     steps: Mapping[Factor, Change],
     settings: InferenceSettings,
+    bends: Sequence[ModelColumn] = (),
 ) -> SubgroupEffects:
     """Each subgroup has a fit of its own. The test is of product terms, in one fit to them all.
 
     That fit shares the confounders' effects, so it can disagree with the estimates that are shown.
     A subgroup that has no estimate takes no part in it.
+
+    Subgroups that lie on different parts of one curve have different slopes. So an apparent
+    interaction is tested again beside any `bends`, the non-linear columns of the exposure's spline.
     """
     codes = group_codes(factor, sample)
     members = [sample.response.comparable(codes == k) for k in range(len(factor.levels))]
@@ -55,23 +60,36 @@ def subgroup_effects(
         effects.append(factor_effects(part, exposure, rest, steps, settings))
         if effects[-1].covariance is not None:
             compared |= rows
-    estimated, test = [each for each in effects if each.covariance is not None], None
+    estimated = [each for each in effects if each.covariance is not None]
+    p_interaction = p_beside_curve = np.nan
     if len(estimated) > 1:
         if len(estimated) == len(members):  # a matched set may span several subgroups
             compared = sample.response.comparable(~np.isnan(codes))
         products = columns_of(exposure, factor)
-        columns = [*columns_of(exposure), *columns_of(factor), *rest, *products]
-        settings = replace(settings, term=products[0].term)
-        joint = fit_columns(_subgroup(sample, compared), columns, settings)
-        test = joint and joint.tests.get(products[0].term)
+        main, part = (
+            [*columns_of(exposure), *columns_of(factor), *rest],
+            _subgroup(sample, compared),
+        )
+        p_interaction = _p_of_last_term(part, [*main, *products], settings)
+        if bends and p_interaction < 1 - settings.level:
+            p_beside_curve = _p_of_last_term(part, [*main, *bends, *products], settings)
     return SubgroupEffects(
         factor,
         tuple(counts),
         tuple(effects),
-        test.p if test else np.nan,
+        p_interaction,
         _p_of_equality(estimated),
+        p_beside_curve,
         int(np.isnan(codes).sum()),
     )
+
+
+def _p_of_last_term(
+    sample: Sample, columns: Sequence[ModelColumn], settings: InferenceSettings
+) -> float:
+    term = columns[-1].term
+    found = fit_columns(sample, columns, replace(settings, term=term))
+    return found.tests[term].p if found and term in found.tests else np.nan
 
 
 def _subgroup(sample: Sample, rows: np.ndarray) -> Sample:

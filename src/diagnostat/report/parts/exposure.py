@@ -1,5 +1,6 @@
 """The Methods, Results and figures of a paper on one exposure."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -73,6 +74,11 @@ def exposure_methods(result: Regression, say: Say) -> Iterator[str]:
             "estimates also differed by Cochran's Q test.",
             n=len(study.models),
             names=say.listing((by.factor.variable.name for by in study.subgroups), 40),
+        )
+    if not all(math.isnan(by.p_beside_curve) for by in study.subgroups):
+        yield say(
+            "Since the association was non-linear, the test also had to pass in a model with the "
+            "spline."
         )
 
 

@@ -12,6 +12,7 @@ from diagnostat.text.tables import column_widths, spans
 
 _TWIPS = 9638  # across the page's text
 _UNBROKEN_ROWS = 22  # a table of up to so many stays on one page
+_COUNT = re.compile(r"（(n = [\d,]+)）")  # in Chinese brackets, its digits would break
 _SYMBOL = re.compile(r"((?<![\w(（-])[Pn](?=\s[=<>]| value| 值)|^P$)")  # set in italics
 
 
@@ -39,7 +40,8 @@ def table_xml(table: TableBlock) -> str:
         start += n
     under = _rules("tcBorders", bottom=6) + '<w:vAlign w:val="bottom"/>'
     titles = [
-        re.sub(r"\bn = ", "n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", each) for each in table.header
+        re.sub(r"\bn = ", "n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", _COUNT.sub(r" (\1)", each))
+        for each in table.header
     ]
     header = [_cell(*each, True, True, under) for each in zip(titles, widths, styles, strict=True)]
     rows = [_row(cells, "<w:tblHeader/>") for cells in (over, header) if cells]

@@ -107,6 +107,8 @@ def on_curve(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str
             "The spline showed an association, with no clear non-linearity ({tests}).",
             tests=tests,
         )
+    if study.factor.function and overall < alpha:
+        yield say("Here linear means a straight line in {scale}.", scale=study.factor.name)
 
 
 def on_subgroups(result: Regression, study: ExposureStudy, say: Say) -> Iterator[str]:
@@ -122,10 +124,20 @@ def on_subgroups(result: Regression, study: ExposureStudy, say: Say) -> Iterator
     count = len(tested)
     yield say("Interaction was tested with {count} subgroup variable{count:plural}.", count=count)
     passed = [by for by in tested if by.p_interaction < alpha / count]
-    clear = [by for by in passed if not by.p_separate >= alpha]
+    agreed = [by for by in passed if not by.p_separate >= alpha]
+    curved = [by for by in agreed if by.p_beside_curve >= alpha / count]
+    clear = [by for by in agreed if not by.p_beside_curve >= alpha / count]
     if clear:
         yield say("The effect differed by {names}.", names=_with_tests(clear, say))
         yield say("That holds after allowing for the number of tests.") * (count > 1)
+    for by in curved:
+        yield say(
+            "The slope differed by {name} ({joint}), but not clearly once the exposure's curve was "
+            "allowed for ({curved}). These subgroups may only lie on different parts of one curve.",
+            name=by.factor.variable.name,
+            joint=p_statement(by.p_interaction),
+            curved=p_statement(by.p_beside_curve),
+        )
     if doubtful := [by for by in tested if alpha / count <= by.p_interaction < alpha]:
         yield say(
             "The difference by {names} may well be chance: it is not clear after allowing for the "
@@ -143,7 +155,7 @@ def on_subgroups(result: Regression, study: ExposureStudy, say: Say) -> Iterator
             joint=p_statement(by.p_interaction),
             separate=p_statement(by.p_separate),
         )
-    if not (clear or doubtful or disputed):
+    if not (agreed or doubtful or disputed):
         yield say(
             "There was no clear evidence that the effect differed between subgroups. A significant "
             "effect in one subgroup and not in another is no such evidence."
