@@ -132,6 +132,14 @@ def test_the_risk_factor_paper(user, table):
     assert not user.links(run, "patient-downloads")
 
 
+def test_the_diagnostic_accuracy_paper(user, table):
+    given = {"outcome": "并发症", "event": "有", "folds": 5, "lang": "zh"}
+    run = send(user, table, "accuracy", {("ALB", ""): {"name": "白蛋白"}}, **given)
+    text = word_text(user, run)
+    assert all(each in text for each in ("联合指标", "串联试验", "STARD", "× 白蛋白"))
+    assert "ALB" not in text and not user.links(run, "patient-downloads")
+
+
 def test_a_sheet_fills_in_the_screen_and_a_slip_can_be_corrected_there(user, table):
     book = openpyxl.Workbook()
     for row in (["列名", "名称"], ["ALB", "Albumin"], ["ALP", "Phosphatase"]):

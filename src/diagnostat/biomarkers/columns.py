@@ -1,6 +1,6 @@
 """A cohort's variables as markers, and the patients who have them all."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from diagnostat.biomarkers.panel import standards_of
 from diagnostat.errors import DataError, listing
 from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
+from diagnostat.tables.labelling.names import Labels
 from diagnostat.tables.typing.cells import label_key, level_name
 from diagnostat.tables.typing.variables import means_absent, natural_order
 
@@ -21,24 +22,21 @@ _NEGATIVE = ("n", "−", "—", "–", "阴", "陰", "良性", "benign", "nonrea
 class MarkerColumn(NamedTuple):
     values: np.ndarray
     labels: tuple[str, ...] = ()  # of a yes/no test: those of its lower and its higher value
-
-    @property
-    def higher_is_positive(self) -> bool | None:
-        """By the meaning of a test's labels. None if they have none, as with 1 and 2."""
-        keys = [label_key(label).strip("()") for label in self.labels]
-        negative = [means_absent(key) or key in _NEGATIVE for key in keys]
-        return negative[0] if sum(negative) == 1 else None
+    higher_is_positive: bool | None = None  # by their meaning; None if they have none, as 1 and 2
 
 
 def marker_columns(cohort: Cohort, complete: bool) -> tuple[Cohort, dict[str, MarkerColumn]]:
     """Unusable columns go aside. If `complete`, so do the rows that lack any of the others."""
-    columns, set_aside = {}, {}
+    columns, set_aside, authors = {}, {}, Labels.of(cohort.answers)
     for variable, values in zip(cohort.variables, cohort.values.T, strict=True):
         column = _as_numbers(values, variable.levels)
         if len(column.labels) > 2:
             why = Note("it has several labels in no known order; to use it, write them as numbers")
         elif not (why := _too_few(cohort, ~np.isnan(values))):
-            columns[variable.name] = column
+            meanings = [authors.level(variable.name, label) for label in column.labels]
+            meant = _higher_is_positive(meanings), _higher_is_positive(column.labels)
+            is_higher = next((each for each in meant if each is not None), None)
+            columns[variable.name] = column._replace(higher_is_positive=is_higher)
             continue
         set_aside[variable.name] = why
     if not columns:
@@ -49,6 +47,12 @@ def marker_columns(cohort: Cohort, complete: bool) -> tuple[Cohort, dict[str, Ma
         )
     cohort = replace(cohort, set_aside=cohort.set_aside | set_aside)
     return _complete_rows(cohort, columns) if complete else (cohort, columns)
+
+
+def _higher_is_positive(labels: Sequence[str]) -> bool | None:
+    keys = [label_key(label).strip("()") for label in labels]
+    negative = [means_absent(key) or key in _NEGATIVE for key in keys]
+    return negative[0] if sum(negative) == 1 else None
 
 
 def _as_numbers(values: np.ndarray, labels: tuple[str, ...]) -> MarkerColumn:

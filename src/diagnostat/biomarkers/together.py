@@ -39,7 +39,7 @@ def require_combinable(names: list[str], rarer: int, folds: int) -> None:
     if not 2 <= len(names) <= MOST_COMBINED:
         raise DataError(
             "`combine` takes from 2 to {most} markers, but the number that can be used is {count}. "
-            "Choose them in `predictors`.",
+            "Choose them in `predictors`, or leave out `combine`.",
             most=MOST_COMBINED,
             count=len(names),
         )

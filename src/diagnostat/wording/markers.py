@@ -73,7 +73,12 @@ def _table(result: Markers, say: Say) -> TableBlock:
         "that was chosen without them. A large difference means that the cut-off is unstable."
     )
     caption = say("The {n} markers with the highest AUCs", n=_MOST_IN_BRIEF)
-    notes = [note * any(each.held_out for each in shown), own_patients_note(shown, say)]
+    refitted = say("The combination's regression was also fitted without them.")
+    notes = [
+        note * any(each.held_out for each in shown),
+        refitted * bool(result.combined),
+        own_patients_note(shown, say),
+    ]
     caption *= len(shown) < len(result.markers)
     return TableBlock(caption, header, rows, say.sentences(notes), text_columns=2)
 

@@ -31,8 +31,7 @@ def accuracy_blocks(result: Markers, shown: Sequence[Marker], say: Say) -> Itera
     notes = [own_patients_note(shown, say)]
     if result.joint:
         notes.append(say("In series, every marker must be positive; in parallel, any one."))
-    keys: tuple[str, ...] = (*_SHARES, "youden")
-    tables, when = [], ""
+    keys, tables, when = (*_SHARES, "youden"), list[TableBlock](), ""
     if outcome.time:
         when = say("These figures are for the event by {time}.", time=horizon_words(outcome))
     else:
@@ -83,6 +82,7 @@ def _sentences(result: Markers, say: Say) -> Iterator[str]:
                 accuracy=say.measure("accuracy", marker.apparent.measures["accuracy"], level=0.95),
                 kappa=say.estimate(marker.apparent.measures["kappa"], level=0.95),
             )
+            yield _kappa_basis(result, say)
     for key, test in result.joint.items():
         yield say(
             "{way}, sensitivity was {sensitivity} and specificity {specificity}.",
@@ -113,11 +113,15 @@ def _counts(tests: Tests, say: Say) -> TableBlock:
     )
 
 
+def _kappa_basis(result: Markers, say: Say) -> str:
+    if result.prevalence is None:
+        return ""
+    share = numbers.percent(result.prevalence)
+    return say("Accuracy and kappa are for a prevalence of {share}.", share=share)
+
+
 def _agreement(result: Markers, tests: Tests, say: Say) -> TableBlock:
-    basis = ""
-    if result.prevalence is not None:
-        share = numbers.percent(result.prevalence)
-        basis = say("Accuracy and kappa are for a prevalence of {share}.", share=share)
+    basis = _kappa_basis(result, say)
     caption = say("Agreement with the reference standard")
     return _measures(tests, ("accuracy", "kappa"), caption, [basis], "agreement", say)
 
@@ -136,9 +140,9 @@ def _measures(
             indented.add(len(rows))
             rows.append([say("Held out"), *cells(each.held_out)])
     held_out = say(
-        "A marker's first row is apparent: it judges the cut-off on the patients that it came "
-        "from. In the held-out row, each patient is judged by a cut-off that was chosen without "
-        "them, so a large difference means that the cut-off is unstable."
+        "A row with a held-out row beneath it is apparent: it judges the cut-off on the patients "
+        "that it came from. In the held-out row, each patient is judged by a cut-off that was "
+        "chosen without them, so a large difference means that the cut-off is unstable."
     )
     limits = say("Values in brackets are 95% confidence intervals.")
     note = say.sentences([limits, held_out * bool(indented), *notes])

@@ -28,8 +28,14 @@ def discrimination_blocks(result: Markers, shown: Sequence[Marker], say: Say) ->
     where = say(
         "{table} and {figure} show the markers' discrimination.",
         table=refer("aucs"),
-        figure=say.listing(refer(each.name) for each in figures),
+        figure=refer("roc"),
     )
+    if len(figures) > 1:
+        where = say(
+            "{table} gives the AUCs, and the curves are in {figures}.",
+            table=refer("aucs"),
+            figures=say.listing(refer(each.name) for each in figures),
+        )
     several = len(result.singles) > 1
     pairs = say("The markers are compared in {table}.", table=refer("pairs"))
     yield Heading(say("Discrimination"))
@@ -69,6 +75,7 @@ def _auc_table(result: Markers, shown: Sequence[Marker], say: Say) -> TableBlock
     )
     note = [
         say("P is against an AUC of 0.5."),
+        say("Only {time} was tested.", time=dict(horizons)[0]) * (len(horizons) > 1),
         fitted * bool(result.combined),
         own_patients_note(shown, say),
         cut * (len(shown) < len(result.markers)),

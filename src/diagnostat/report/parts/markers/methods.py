@@ -141,6 +141,7 @@ def _combination(result: Markers, say: Say) -> Iterator[str]:
         )
     elif fit.method != MAXIMUM_LIKELIHOOD:
         yield say("Because the likelihood had no maximum, a weak ridge penalty was used.")
+    yield say("The regression was fitted again within each training sample.")
     yield say(
         "For its held-out AUC, each pair of a case and a control was ranked by a regression that "
         "was fitted without the folds of both {airola}, so that it covers the same pairs as a "
@@ -165,6 +166,12 @@ def _accuracy(result: Markers, say: Say) -> Iterator[str]:
     )
     if result.cohort.outcome.time:
         return
+    if result.prevalence is not None:
+        yield say(
+            "For predictive values, accuracy and kappa, the patients were weighted to a prevalence "
+            "of {share}.",
+            share=stated_percent(result.prevalence),
+        )
     yield say(
         "Agreement with the reference standard was measured by Cohen's kappa {cohen}, with "
         "Wilson's interval for the disagreement.",

@@ -122,4 +122,8 @@ def _figure(result: Markers, marker: Marker, split: Split, name: str, say: Say) 
             outcome.facts.effect.abbreviation,
         )
         caption.append(say("The held-out {measure} was {ratio}.", measure=measure, ratio=ratio))
+    if result.cohort.patients is not None:
+        caption.append(
+            say("The bands take a patient's records as independent, so may be too narrow.")
+        )
     return Figure(name, say.sentences(caption), draw, SIZE)
