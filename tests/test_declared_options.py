@@ -125,7 +125,11 @@ def test_every_field_of_the_app_can_be_translated():
         ("importance", "r2", PSEUDO_R2),
         ("importance", "compare", SIMPLE),
         ("importance", "method", (*AVERAGED, *SIMPLE, "pmvd", "criticality")),
-        *((name, "family", each.families) for name, each in ANALYSES.items() if each.families),
+        *(
+            (name, "family", each.families)
+            for name, each in ANALYSES.items()
+            if "family" in options_of(name)
+        ),
     ],
 )
 def test_the_choices_are_those_that_the_engine_knows(command, keyword, known):

@@ -129,6 +129,14 @@ def test_copying_each_patients_row_adds_no_evidence():
     assert_allclose(twice.combination.terms["m0"].upper, thrice.combination.terms["m0"].upper, 1e-5)
 
 
+def test_repeated_rows_are_not_counted_as_patients():
+    table = simulated().assign(patient=lambda t: t.index.map("P{}".format))
+    table = pd.concat([table.assign(m1=table.m0.mask(table.index < 10) + table.m1)] * 2)
+    report = markers_report(markers(table, "ill", patient_id="patient", repeats=1), Say())
+    text = " ".join(getattr(each, "text", getattr(each, "caption", "")) for each in report.blocks)
+    assert "the 80 patients with both" in text and "the 80 patients who have every" in text
+
+
 def test_separation_and_a_copied_marker():
     table = simulated(shift=12).assign(sum=lambda t: t.m1 + t.m2)
     found = markers(table, "ill", accept=["m0", "sum"], combine=True, folds=5, repeats=1)

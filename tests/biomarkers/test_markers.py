@@ -174,6 +174,12 @@ def test_the_command_writes_the_report_and_the_figures(tmp_path, capsys):
 
 
 def test_held_out_intervals_allow_for_the_choice_of_the_cut_off():
-    best = markers(simulated(), "ill").best
-    own, held_out = (table.measures["youden"] for table in (best.apparent, best.held_out))
-    assert held_out.variance > 1.5 * own.variance
+    found = [markers(simulated(seed=seed), "ill").best for seed in range(6)]
+
+    def widening(key):
+        return np.mean(
+            [m.held_out.measures[key].variance / m.apparent.measures[key].variance for m in found]
+        )
+
+    # A cut-off that wanders trades sensitivity for specificity, so their sum feels it less.
+    assert widening("sensitivity") > 3 and widening("youden") > 1.2

@@ -25,7 +25,7 @@ def judge_alone(
     # With survival, the side of a given cut-off that fares worse is the positive one.
     choices = panel.choices(_sides(values, given) if given and panel.outcome.time else values)
     cutoffs = np.full(len(choices.higher), given.cutoff) if given else choices.cutoffs
-    if column.labels and not given:
+    if column.is_yes_no and not given:
         cutoffs[:] = values.min() / 2 + values.max() / 2
     meant = None if given else column.higher_is_positive
     if meant is not None and not _contradicts(panel.standards[0], values if meant else -values):
@@ -33,7 +33,7 @@ def judge_alone(
     rule = CutoffRule("≥" if choices.higher[-1] else "≤", float(cutoffs[-1]))
     if given and given.sign:
         rule, choices.higher[:] = given, given.higher
-    is_searched = not (given or column.labels)
+    is_searched = not (given or column.is_yes_no)
     by_sample = None
     if is_searched or np.any(choices.higher != rule.higher):
         higher, cuts = choices.higher[:-1, None], cutoffs[:-1, None]
@@ -51,11 +51,12 @@ def judge_alone(
         marker = replace(marker, held_out_split=held_out_split(panel, sides))
     elif split:
         split = tested(panel, split)
-    is_test = bool(column.labels) and 0 < rule.calls(values).sum() < len(values)
+    is_test = column.is_yes_no and 0 < rule.calls(values).sum() < len(values)
     marker = replace(
         marker,
         shown_cutoff=shown,
         positive_label=column.labels[rule.higher] if is_test else None,
+        levels=column.grades,
         given=given is not None,
         is_searched=is_searched,
         is_reversed=meant is not None and meant != rule.higher,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diagnostat.errors import DataError, require_choice
+from diagnostat.errors import DataError, listing, require_choice
 from diagnostat.messages import Note
 from diagnostat.options.signs import COMPARISON, plain
 from diagnostat.tables.typing.cells import matching
@@ -38,16 +38,21 @@ class CutoffRule(NamedTuple):
 def given_rules(cutoffs: Cutoffs, labels: Mapping[str, Sequence[str]]) -> dict[str, CutoffRule]:
     """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}.
 
-    `labels` has every marker, with those of a yes/no test, whose entry names the positive one.
+    `labels` has every marker, with those of a yes/no test, whose entry names the positive one, and
+    those of grades, as in "stage>=III".
     """
     if isinstance(cutoffs, Mapping):
         cutoffs = [f"{name}={value}" for name, value in cutoffs.items()]
     rules: dict[str, CutoffRule] = {}
     for entry in [cutoffs] if isinstance(cutoffs, str) else cutoffs or ():
-        found = _ENTRY.fullmatch(str(entry).strip())
+        entry = str(entry).strip()
+        if (named := _by_label(entry, labels)) and named[0] not in rules:
+            rules[named[0]] = named[1]
+            continue
+        found = _ENTRY.fullmatch(entry)
         if found:
             require_choice(Note("marker"), found[1], labels)
-        rule = found and _rule(found[1], plain(found[2]).lstrip("="), found[3], labels[found[1]])
+        rule = found and _rule(found[1], _sign(found[2]), found[3], labels[found[1]])
         if not found or not rule or found[1] in rules:
             raise DataError(
                 "`cutoffs` has {entry!r}. Give each marker once, as in crp>=10, albumin<3.5 or "
@@ -58,18 +63,41 @@ def given_rules(cutoffs: Cutoffs, labels: Mapping[str, Sequence[str]]) -> dict[s
     return rules
 
 
+def _by_label(entry: str, labels: Mapping[str, Sequence[str]]) -> tuple[str, CutoffRule] | None:
+    """A label may itself hold a sign, as ">20" does."""
+    for found in COMPARISON.finditer(entry):
+        name = entry[: found.start()].rstrip("=＝ ")
+        own = labels.get(name, ())
+        if (label := matching(entry[found.end() :].strip(), own)) is None:
+            continue
+        sign, position = _sign(found[0]), own.index(label)
+        if len(own) > 2:
+            return name, CutoffRule(sign, position + 1.0)
+        if not sign:
+            middle = sum(natural_order(each)[0] for each in own) / 2
+            return name, CutoffRule("≤≥"[position], middle if math.isfinite(middle) else 0.5)
+    return None
+
+
+def _sign(text: str) -> str:
+    sign = plain(text).lstrip("=")
+    return {">=": "≥", "<=": "≤"}.get(sign, sign)
+
+
 def _rule(name: str, sign: str, text: str, labels: Sequence[str]) -> CutoffRule | None:
-    codes = [natural_order(label)[0] for label in labels]
-    are_words = math.inf in codes
-    if not sign and (label := matching(text.strip(), labels)) is not None:
-        return CutoffRule("≤≥"[labels.index(label)], 0.5 if are_words else sum(codes) / 2)
-    if are_words:
+    if len(labels) > 2:
+        raise DataError(
+            "{name!r} has the grades {grades}. In `cutoffs`, name one, as {name}>={label}.",
+            name=name,
+            grades=listing(labels),
+            label=labels[-1],
+        )
+    if any(natural_order(label)[0] == math.inf for label in labels):
         raise DataError(
             "{name!r} is a yes/no test. In `cutoffs`, give its positive result, as {name}={label}.",
             name=name,
             label=labels[1],
         )
-    sign = {">=": "≥", "<=": "≤"}.get(sign, sign)
     is_valid = math.isfinite(cutoff := _number(text)) and sign in ("", *_COMPARISONS)
     return CutoffRule(sign, cutoff) if is_valid else None
 

@@ -1,5 +1,6 @@
 """What `markers` found, as objects and tables."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ class Split:
         }
 
 
-class JointTest(NamedTuple):
+class JoinedTests(NamedTuple):
     apparent: Confusion
     held_out: Confusion | None  # None if no cut-off came from the data
 
@@ -79,6 +80,7 @@ class Marker:
     called: np.ndarray  # which of those are positive
     held_out: Confusion | None = None  # None if the rule is the same whoever is held out
     positive_label: str | None = None  # of a yes/no test
+    levels: tuple[str, ...] = ()  # of a graded marker, whose values are their positions from 1
     given: bool = False  # whether the cut-off is the user's
     is_searched: bool = False  # whether it is the best of many
     is_reversed: bool = False  # whether a label that means "negative" points to the outcome
@@ -108,7 +110,10 @@ class Marker:
 
     @property
     def cutoff(self) -> float | str:
-        """The positive label, of a test whose two values are words."""
+        """The positive label, of a test whose two values are words; or a grade."""
+        if self.levels:
+            cut = self.rule.cutoff
+            return self.levels[(math.ceil(cut) if self.rule.higher else math.floor(cut)) - 1]
         label = self.positive_label
         return label if label and natural_order(label)[0] == np.inf else self.rule.cutoff
 
@@ -116,6 +121,8 @@ class Marker:
     def positive_if(self) -> str:
         if self.positive_label is not None:
             return f"= {self.positive_label}"
+        if self.levels:
+            return f"{self.rule.sign}\N{NO-BREAK SPACE}{self.cutoff}"
         cutoff = np.format_float_positional(self.shown_cutoff, trim="-")
         return f"{self.rule.sign}\N{NO-BREAK SPACE}{cutoff.replace('-', numbers.MINUS)}"
 
@@ -140,8 +147,8 @@ class Marker:
             "p_holm": _or_none(self.p_holm),
             "direction": self.direction,
             "cutoff": self.cutoff,
-            "positive_if": "=" if isinstance(self.cutoff, str) else self.rule.sign,
-            **JointTest(self.apparent, self.held_out).to_dict(),
+            "positive_if": "=" if self.cutoff == self.positive_label else self.rule.sign,
+            **JoinedTests(self.apparent, self.held_out).to_dict(),
         }
         if self.split is None:
             return found | {"p_against_reference": _or_none(self.p_against_reference)}
@@ -177,7 +184,7 @@ class Markers(Printable):
     repeats: int
     mcnemar: pd.DataFrame  # two rows for each pair of tests whose cut-offs were not searched for
     combination: Combination | None = None
-    joint: dict[str, JointTest] = field(default_factory=dict)  # "series" and "parallel"
+    joint: dict[str, JoinedTests] = field(default_factory=dict)  # "series" and "parallel"
 
     @property
     def singles(self) -> list[Marker]:

@@ -15,7 +15,7 @@ from diagnostat.biomarkers.groups import held_out_split
 from diagnostat.biomarkers.held_out_pairs import held_out_areas
 from diagnostat.biomarkers.joint_fit import JointFit, fit_without
 from diagnostat.biomarkers.panel import Panel
-from diagnostat.biomarkers.result import COMBINED, Combination, JointTest, Marker
+from diagnostat.biomarkers.result import COMBINED, Combination, JoinedTests, Marker
 from diagnostat.biomarkers.standard import Area
 from diagnostat.errors import DataError
 from diagnostat.linear.unpenalized.fit import UnpenalizedFit
@@ -148,14 +148,14 @@ def _against_parts(
 
 def joint_tests(
     singles: Mapping[str, Marker], held_out: Mapping[str, np.ndarray], panel: Panel
-) -> dict[str, JointTest]:
+) -> dict[str, JoinedTests]:
     """In series every test must be positive, and in parallel any one."""
     own, found = panel.predictions(np.zeros(len(panel.y))), {}
     is_chosen = any(each.held_out for each in singles.values())
     for name, join in (("series", np.all), ("parallel", np.any)):
         called = join([each.called for each in singles.values()], axis=0)
         unseen = join(list(held_out.values()), axis=0)
-        found[name] = JointTest(
+        found[name] = JoinedTests(
             accuracy_of(own, called[None]),
             accuracy_of(panel.held_out(), unseen) if is_chosen else None,
         )

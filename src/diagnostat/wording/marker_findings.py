@@ -22,6 +22,11 @@ def hazard_ratio(value: Estimate) -> str:
     return interval(value.estimate, value.lower, value.upper, "ratio", level=0.95)
 
 
+def _patients_with(result: Markers, rows: np.ndarray) -> int:
+    patients = result.cohort.patients
+    return int(rows.sum()) if patients is None else len(np.unique(patients[rows]))
+
+
 def ranking_findings(result: Markers) -> Iterator[str]:
     best, count, outcome = result.best, len(result.singles), result.cohort.outcome
     if outcome.time:
@@ -45,7 +50,7 @@ def ranking_findings(result: Markers) -> Iterator[str]:
         yield Note(
             "In the {n:,} patients with both values, it was {first} against {second} for "
             "the next marker, {name}: a difference of {gap}; adjusted {p}.",
-            n=int(pair["n"]),
+            n=_patients_with(result, best.known & result.singles[1].known),
             first=numbers.fixed(pair["auc_first"]),
             second=numbers.fixed(pair["auc_second"]),
             name=pair["second"],

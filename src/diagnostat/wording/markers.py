@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from diagnostat.biomarkers.result import JointTest, Marker, Markers
+from diagnostat.biomarkers.result import JoinedTests, Marker, Markers
 from diagnostat.linear.unpenalized.logistic import MAXIMUM_LIKELIHOOD
 from diagnostat.messages import Note
 from diagnostat.text import numbers
@@ -120,7 +120,7 @@ def _cautions(result: Markers) -> Iterator[str]:
         )
 
 
-def _shares(test: Marker | JointTest) -> Iterator[str]:
+def _shares(test: Marker | JoinedTests) -> Iterator[str]:
     for key in ("sensitivity", "specificity"):
         tables = filter(None, (test.apparent, test.held_out))
         yield " → ".join(numbers.percent(table.measures[key].estimate) for table in tables)

@@ -82,7 +82,7 @@ OPTIONS = (
            Note("By regression, in series and in parallel, in the patients who have them all."),
            default=False),
     Option("cutoffs", "markers", Topic.CUTOFFS, _CUTOFFS, Note("Your own cut-offs"),
-           Note("For a yes/no test, give its positive result."),
+           Note("For a yes/no test, give its positive result; for grades, name one."),
            examples=("crp>=10", Note("albumin<3.5")), is_repeatable=True),
     Option("folds", "markers", Topic.OTHER, kinds.count(2), Note("Cross-validation folds"),
            default=10),

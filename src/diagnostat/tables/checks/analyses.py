@@ -7,7 +7,7 @@ from diagnostat.families.known import FAMILIES, supporting
 
 @dataclass(frozen=True)
 class Capabilities:
-    families: tuple[str, ...] = ()  # those that it takes as `family`, if it has that keyword
+    families: tuple[str, ...] = ()  # of its outcomes; they are the choices of any `family` keyword
     predicts: bool = False  # its models bend, and are cross-validated
     needs_horizon: bool = False  # it judges survival at given times
     judges_tests: bool = False  # so a result that only cases have is no surprise

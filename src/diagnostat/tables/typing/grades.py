@@ -20,6 +20,11 @@ _SCALES = (  # the steps of each, with the spellings of one step between bars
     "early|早期 intermediate|中期 late|advanced|晚期",
     "never|从不 rarely|很少 occasionally|sometimes|偶尔|有时 often|经常 daily|always|每天|总是",
     r"-|negative|阴性 ±|+-|+/-|trace|弱阳性 +|1+ ++|2+ +++|3+ ++++|4+",
+    "negative|阴性|陰性|benign|良性 "
+    "equivocal|indeterminate|inconclusive|borderline|可疑|不确定|交界性 "
+    "suspicious|可疑阳性|可疑恶性 "
+    "weaklypositive|weakpositive|弱阳性 positive|阳性|陽性|malignant|恶性 "
+    "stronglypositive|strongpositive|强阳性",
 )
 _STEPS = [
     {word: k for k, step in enumerate(each.split()) for word in step.split("|")} for each in _SCALES
@@ -49,7 +54,7 @@ def in_natural_order(name: str, levels: Sequence[str]) -> list[str] | None:
     (['1', '2'], None)
     """
     keys = {level: _key(level) for level in levels}
-    last = [level for level in levels if _UNRANKED.fullmatch(keys[level])]
+    last = [level for level in levels if is_unranked(level)]
     ranked = [level for level in levels if level not in last]
     texts = [keys[level] for level in ranked]
     is_graded = bool(_GRADED_NAME.search(unicodedata.normalize("NFKC", name).casefold()))
@@ -57,6 +62,11 @@ def in_natural_order(name: str, levels: Sequence[str]) -> list[str] | None:
     if len(ranked) < 2 or ranks is None:
         return None
     return [*(level for _, level in sorted(zip(ranks, ranked, strict=True))), *last]
+
+
+def is_unranked(level: str) -> bool:
+    """Whether it stands outside any order, as Tx and "unknown" do."""
+    return bool(_UNRANKED.fullmatch(_key(level)))
 
 
 def _key(level: str) -> str:

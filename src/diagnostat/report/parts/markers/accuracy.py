@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from diagnostat.biomarkers.result import MOST_DRAWN, JointTest, Marker, Markers
+from diagnostat.biomarkers.result import MOST_DRAWN, JoinedTests, Marker, Markers
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.performance import two_by_two
 from diagnostat.text import numbers
@@ -18,7 +18,7 @@ from diagnostat.wording.outcomes import horizon_words
 
 _SHARES = ("sensitivity", "specificity")
 _PREDICTIVE = ("ppv", "npv", "positive_likelihood_ratio", "negative_likelihood_ratio")
-Tests = Sequence[tuple[str, Marker | JointTest]]
+Tests = Sequence[tuple[str, Marker | JoinedTests]]
 
 
 def accuracy_blocks(result: Markers, shown: Sequence[Marker], say: Say) -> Iterator[Block]:
@@ -60,7 +60,7 @@ def _sentences(result: Markers, say: Say) -> Iterator[str]:
     def shares(table: Confusion) -> dict[str, str]:
         return {key: say.measure(key, table.measures[key], level=0.95) for key in _SHARES}
 
-    def held_out(test: Marker | JointTest) -> str:
+    def held_out(test: Marker | JoinedTests) -> str:
         text = say(
             "In held-out patients they were {sensitivity} and {specificity}.",
             **shares(test.validated),

@@ -69,6 +69,7 @@ def _coefficients(result: Markers, fit: Combination, say: Say) -> TableBlock:
     header = [say("Marker"), "β", say("SE"), say("{measure} (95% CI)", measure=effect.abbreviation)]
     note = [
         say("Effects are per unit, adjusted for the other markers, with Wald's intervals."),
+        *_grade_scores(result, say),
         say("A dash marks a marker that the others determine, which was left out.")
         * (not all(each.has_interval for each in fit.terms.values())),
         effect.key,
@@ -86,6 +87,7 @@ def _equation(result: Markers, fit: Combination, say: Say) -> Iterator[Block]:
     sentences = [say("The combination's cut-off applies to the following value.")]
     if any(each.positive_label for each in result.singles):
         sentences.append(say("A condition in square brackets is 1 if it holds, and otherwise 0."))
+    sentences += _grade_scores(result, say)
     if result.prevalence:
         share = numbers.percent(result.prevalence)
         sentences.append(say("It is the probability at a prevalence of {share}.", share=share))
@@ -95,6 +97,18 @@ def _equation(result: Markers, fit: Combination, say: Say) -> Iterator[Block]:
         yield FormulaLines([f"{name} = {total}"])
     else:
         yield FormulaLines([f"z = {total}", f"{name} = 1 / (1 + exp({numbers.MINUS}z))"])
+
+
+def _grade_scores(result: Markers, say: Say) -> list[str]:
+    return [
+        say(
+            "The grades of {name} are scored as follows: {scores}.",
+            name=each.name,
+            scores=say.listing(f"{label} = {k}" for k, label in enumerate(each.levels, 1)),
+        )
+        for each in result.singles
+        if each.levels
+    ]
 
 
 def _digits(value: float, fit: Combination) -> str:

@@ -99,7 +99,7 @@ def _roc(result: Markers, position: int, time: str, say: Say) -> Figure:
             say(
                 "All are of the {n:,} patients who have every one of these markers, so the AUCs "
                 "may differ from those in {table}.",
-                n=len(singles[0].shared[0].scores.y),
+                n=singles[0].shared[0].scores.patient_count,
                 table=refer("aucs"),
             )
         )

@@ -27,6 +27,8 @@ def _ranking(result: Markers, say: Say) -> Iterator[str]:
             name=outcome.name,
             label=outcome.event,
         )
+    if graded := [each.name for each in result.singles if each.levels]:
+        yield say("The grades of {names} were taken in their order.", names=say.listing(graded))
     if not all(each.known.all() for each in result.singles):
         yield say("Each marker was assessed in the patients who had a value for it.")
     elif several:
