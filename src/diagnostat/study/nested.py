@@ -21,6 +21,7 @@ from diagnostat.study.analyses.permutation import permutation_losses, permuted_m
 from diagnostat.study.analyses.resampling import ARMS
 from diagnostat.study.procedure import Procedure, fit_rows
 from diagnostat.tables.cohort import Cohort
+from diagnostat.validation.instability import probe_rows, trained_on
 from diagnostat.validation.predictions import Predictions
 
 RECOMMENDED = "recommended"  # the model chosen inside each fold
@@ -36,6 +37,7 @@ class _FoldResult:
     permuted: dict[str, np.ndarray]
     bands: np.ndarray | None
     is_rescaled: bool
+    probes: dict[str, np.ndarray]  # in the first repeat: each model's scores for `probe_rows`
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,12 @@ def _gathered(
                 scores[repeat, rows] = result.scores[name]
                 for key, value in result.cutoffs[name].items():
                     cutoffs[key][repeat, rows] = value
+        probes = [each.probes[name.partition("/")[0]] for each in results if each.probes]
         return replace(
             Predictions(cohort.y, scores, cutoffs, folds, cohort.patients),
             cross_validated=name != "intercept",
             prevalence=None if name.partition("/")[2] in ARMS else recipe.prevalence,
+            probes=trained_on(np.array(probes), folds[0]),
         )
 
     shared = [name for name in final.variants if all(name in each.scores for each in results)]
@@ -140,6 +144,10 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
     rules = procedure.rules | procedure.variants
     with single_threaded_blas():
         scores = {name: rule.model.scores(values) for name, rule in rules.items()}
+        probed = cohort.values[probe_rows(len(cohort.y))]
+        probes = {
+            n: rule.model.scores(probed) for n, rule in procedure.rules.items() if repeat == 1
+        }
         permuted = {
             name: permutation_losses(recipe.family, procedure.fitted[name].model, values, y, seed)
             for name in (permuted_models(recipe) if repeat == 1 else ())
@@ -149,10 +157,11 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
     }
     chosen = procedure.recommended
     scores[RECOMMENDED], cutoffs[RECOMMENDED] = scores[chosen], cutoffs[chosen]
+    probes |= {RECOMMENDED: probes[chosen]} if probes else {}
     card = procedure.equations.get("score")
     bands = score_card(card).band(values) if card and card.unit else None
     return _FoldResult(
-        scores, cutoffs, chosen, procedure.notes, permuted, bands, procedure.is_rescaled
+        scores, cutoffs, chosen, procedure.notes, permuted, bands, procedure.is_rescaled, probes
     )
 
 

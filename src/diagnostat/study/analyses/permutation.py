@@ -51,9 +51,11 @@ def permutation_table(
 ) -> pd.DataFrame:
     """`estimate`, `lower` and `upper` of the mean rise for each variable, the largest first."""
     sample = replace(predictions, prevalence=None)
+    # However settled the model is, one variable's part in it may be all noise.
     rows = [
         symmetric(
-            rises.mean(), sample.variance((rises - rises.mean())[None] / len(rises))
+            rises.mean(),
+            sample.variance((rises - rises.mean())[None] / len(rises), instability=1.0),
         ).to_dict()
         for rises in losses
     ]

@@ -55,9 +55,10 @@ def validation_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     if result.recipe.selector is not None:
         yield say("The selection of the predictors was one of those steps.")
     yield say(
-        "Confidence intervals came from each patient's influence on the estimate, and were "
-        "widened for the overlap between training sets {source}.",
-        source=cite("nadeau2003"),
+        "Confidence intervals came from each patient's influence on the estimate {source}. They "
+        "were widened by the model's instability, which was estimated from how much each patient's "
+        "prediction varied between the models fitted in the folds.",
+        source=cite("bayle2020"),
     )
     yield from optimism_methods(result, say)
     yield from _cohorts(result, say)
