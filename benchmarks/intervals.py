@@ -1,91 +1,114 @@
-"""Whether a small study's intervals cover its final model's result on other patients.
+"""How often a study's 95% intervals hold the truth, how wide they are, and what they find.
 
-    python benchmarks/intervals.py TABLE... [--draws 50] [--models lasso,scad] [--sensitivity 0.9]
+    python benchmarks/intervals.py GROUP... [--rows 200 400] [--studies 40] [--store FOLDER]
 
-Each table needs a few thousand rows and a 0/1 column named `outcome`. A study is run on 200 to 400
-of its patients, and its model is then tested on all the others. With no table, studies are run on
-noise, and the share in which the verdict is that nothing predicts is printed.
+tables_for_intervals.py has the groups of tables. With `--store`, predictions are kept, and a change
+to the intervals needs no new fits. Each figure is a percentage, with its Monte Carlo error.
 """
 
 import argparse
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from studies_for_intervals import Study, studies
+from tables_for_intervals import CASES
 
-from diagnostat.judging.scheme import scheme_for
-from diagnostat.runtime.tasks import Runner
-from diagnostat.study.nested import RECOMMENDED, fit_and_validate
-from diagnostat.study.plan import Plan
-from diagnostat.study.preparation import prepare_study
-from diagnostat.validation.measures import estimates
+from diagnostat.runtime.threads import single_threaded_blas
+from diagnostat.validation.intervals import Estimate
+from diagnostat.validation.measures import differences, estimates
 from diagnostat.validation.predictions import Predictions
 
-HEADLINE = ["auc", "log_loss", "brier", "calibration_slope", "sensitivity", "specificity"]
+SHOWN = ("brier", "calibration_slope", "observed_expected", "sensitivity", "specificity")
 
 
-def small_study(whole, rows, seed):
-    """The held-out predictions, and the final rule. Challengers cannot change either."""
-    cohort = replace(
-        whole.cohort, values=whole.cohort.values[rows], y=whole.cohort.y[rows], patients=None
+class FixedFactor(Predictions):
+    """The yardstick for widths, which multiplies every variance by 1 + K / (K - 1)."""
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "FixedFactor":
+        return cls(*(getattr(predictions, each.name) for each in fields(predictions)))
+
+    def variance(self, influence, at_threshold=False, instability=None):
+        plain = super().variance(influence, False, 0.0)
+        added = plain * (1 + 1 / self.folds.max()) if self.cross_validated else 0.0
+        return added + super().variance(influence, at_threshold, 0.0)
+
+
+def intervals_of(study: Study, kind=lambda predictions: predictions) -> dict[str, Estimate]:
+    family, own, rival = study.family, study.procedure.predictions, study.rival.predictions
+    key, measured = family.headline, family.measures(own)
+    found = estimates(kind(own), measured)
+    found |= {"headline": found[key], "loss": found[family.loss_name]}
+    for name, repeats in (("gain", len(rival.scores)), ("gain, one repeat", 1)):
+        ours, theirs = own.first_repeats(repeats), rival.first_repeats(repeats)
+        pair = ({key: family.measures(each)[key]} for each in (ours, theirs))
+        found[name] = differences(kind(ours), *pair, ours.instability_beside(theirs))[key]
+    for name in ("subgroup", "new_cohort"):
+        part = getattr(study, name).predictions
+        found[name] = estimates(kind(part), {key: family.measures(part)[key]})[key]
+    return found
+
+
+def truths_of(study: Study) -> dict[str, float]:
+    key, own = study.family.headline, study.procedure.truth
+    return {
+        "headline": own[key],
+        "loss": own[study.family.loss_name],
+        **{name: own[name] for name in SHOWN if name in own},
+        **dict.fromkeys(("gain", "gain, one repeat"), own[key] - study.rival.truth[key]),
+        "subgroup": study.subgroup.truth[key],
+        "new_cohort": own[key],
+    }
+
+
+def judged(study: Study) -> Iterator[dict]:
+    """An interval of no width, as when no fold kept a predictor, is left out of the coverage."""
+    found, fixed = intervals_of(study), intervals_of(study, FixedFactor.of)
+    for name, truth in truths_of(study).items():
+        each, wide = found[name], fixed[name]
+        row = {"measure": name}
+        if each.upper > each.lower and np.isfinite(truth):
+            row["covered"] = each.lower <= truth <= each.upper
+            row["narrower"] = 1 - (each.upper - each.lower) / (wide.upper - wide.lower)
+        if name == "headline" or name.startswith("gain"):
+            nothing = study.family.chance if name == "headline" else 0.0
+            row["found"], row["found by the fixed factor"] = (
+                each.lower > nothing,
+                wide.lower > nothing,
+            )
+        yield row
+
+
+def with_error(values: pd.Series) -> str:
+    values = 100 * values.dropna().astype(float)
+    return f"{values.mean():.1f} ± {values.sem():.1f}" if len(values) else ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=CASES)
+    parser.add_argument("--rows", type=int, nargs="+", default=[200, 400, 1000, 5000])
+    parser.add_argument("--studies", type=int, default=40)
+    parser.add_argument("--store", type=Path)
+    asked = parser.parse_args()
+    table = pd.DataFrame(
+        {"table": name, "rows": n_rows, **row}
+        for group in asked.groups
+        for name in CASES[group]
+        for n_rows in asked.rows
+        for each in studies(group, name, n_rows, asked.studies, asked.store)
+        for row in judged(each)
     )
-    plan = whole.plan
-    scheme = scheme_for(None, cohort, seed, plan.folds, plan.repeats, None, plan.models is None)
-    recipe = whole.recipe.without([*whole.recipe.challengers, "score"])
-    if recipe.choice == "default":
-        recipe = recipe.without([recipe.plain])
-    recipe = replace(recipe, n_rows=len(rows), is_refit=True)
-    final, held_out = fit_and_validate(cohort, recipe, scheme, seed, Runner(1, False, None, 0))
-    return held_out.predictions[RECOMMENDED], final.rules[final.recommended]
-
-
-def draws(path, count, **options):
-    table = pd.read_csv(path)
-    whole = prepare_study(Plan.of(outcome="outcome", accept=list(table), **options), table)
-    cohort, family = whole.cohort, whole.recipe.family
-    for seed in range(1000, 1000 + count):
-        order = np.random.default_rng(seed).permutation(len(cohort.y))
-        rows, rest = np.split(order, [(200, 300, 400)[seed % 3]])
-        predictions, rule = small_study(whole, rows, seed)
-        scores = rule.model.scores(cohort.values[rest])
-        truth = family.measures(Predictions.of_one_fit(cohort.y[rest], scores, rule.cutoffs))
-        yield family, predictions, {key: each.value for key, each in truth.items()}
-
-
-def coverage(studies):
-    rows = [
-        (key, each.lower <= truth[key] <= each.upper, each.upper - each.lower)
-        for family, predictions, truth in studies
-        for key, each in estimates(predictions, family.measures(predictions)).items()
-        if np.isfinite(each.lower) and np.isfinite(truth[key])
-    ]
-    table = pd.DataFrame(rows, columns=["measure", "covered", "width"])
-    return table.groupby("measure", sort=False).mean().loc[HEADLINE].round(3)
-
-
-def nothing_predicts(count, **options):
-    verdicts = []
-    for seed in range(count):
-        rng = np.random.default_rng(seed)
-        n_rows, n_columns = [(100, 10), (320, 20), (150, 60)][seed % 3]
-        table = pd.DataFrame(rng.normal(size=(n_rows, n_columns))).add_prefix("x")
-        table["outcome"] = rng.random(n_rows) < 0.35
-        whole = prepare_study(Plan.of(outcome="outcome", **options), table)
-        predictions, _ = small_study(whole, np.arange(n_rows), seed)
-        auc = estimates(predictions, whole.recipe.family.measures(predictions))["auc"]
-        verdicts.append(not auc.lower > 0.5)
-    return np.mean(verdicts)
+    for figure in ("covered", "narrower", "found", "found by the fixed factor"):
+        for by in ("rows", "table"):
+            known = table.dropna(subset=figure)
+            cells = known.groupby(["measure", by], sort=False)[figure].agg(with_error)
+            print(figure.capitalize(), cells.unstack().fillna("").to_string(), "", sep="\n")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("tables", nargs="*")
-    parser.add_argument("--draws", type=int, default=50)
-    parser.add_argument("--models", type=lambda text: text.split(","))
-    parser.add_argument("--sensitivity", type=float)
-    asked = parser.parse_args()
-    options = {"models": asked.models, "sensitivity": asked.sensitivity}
-    if asked.tables:
-        print(coverage(s for path in asked.tables for s in draws(path, asked.draws, **options)))
-    else:
-        print(f"Nothing predicts in {nothing_predicts(asked.draws, **options):.1%} of studies.")
+    with single_threaded_blas():
+        main()

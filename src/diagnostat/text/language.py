@@ -27,6 +27,7 @@ def interval(
     *,
     signed: bool = False,
     level: float | None = None,
+    landmark: float = 0.0,
 ) -> str:
     """An estimate and any limits, as a `Note`. In a sentence, give the `level` to name it."""
     bounded = not (math.isnan(estimate) or (math.isnan(lower) and math.isnan(upper)))
@@ -37,7 +38,8 @@ def interval(
     elif form == "percent":
         texts = numbers.percents(values, signed=signed)
     else:
-        texts = numbers.matching(values, {"decimal": 3, "coarse": 2}.get(form), signed)
+        decimals = {"decimal": 3, "coarse": 2}.get(form)
+        texts = numbers.matching(values, decimals, signed, (0.0, landmark * bounded))
     if not bounded or (len({*texts}) == 1 and texts[0][0] in "<>"):  # all past the largest ratio
         return texts[0]
     shown = dict(zip(("estimate", "lower", "upper"), texts, strict=True))
@@ -106,10 +108,11 @@ class Say:
         """One of `MEASURES`, in its own form. With `signed`, a difference in it."""
         if value is None:
             return numbers.UNDEFINED
-        form = MEASURES[key].form
-        return self.estimate(
-            value, "decimal" if signed and form == "ratio" else form, signed=signed, level=level
-        )
+        _, form, landmark = MEASURES[key]
+        if signed:
+            form, landmark = "decimal" if form == "ratio" else form, 0.0
+        figures = value.estimate, value.lower, value.upper
+        return self.note(interval(*figures, form, signed=signed, level=level, landmark=landmark))
 
     def title(self, key: str) -> str:
         """The name of one of `MEASURES`."""

@@ -11,18 +11,19 @@ Form = Literal["decimal", "coarse", "percent", "ratio", "unit"]
 class Shown(NamedTuple):
     title: str
     form: Form = "decimal"
+    landmark: float = 0.0  # a verdict turns on which side of it a limit lies
 
 
 MEASURES = {
-    "auc": Shown(Note("AUC")),
-    "c_index": Shown(Note("C-index")),
+    "auc": Shown(Note("AUC"), landmark=0.5),
+    "c_index": Shown(Note("C-index"), landmark=0.5),
     "r2": Shown(Note("R²")),
     "rmse": Shown(Note("Root mean squared error"), "unit"),
     "log_r2": Shown(Note("R² on the log scale")),
     "log_rmse": Shown(Note("Root mean squared error on the log scale")),
     "mae": Shown(Note("Mean absolute error"), "unit"),
     "interval_coverage": Shown(Note("Coverage of 90% prediction intervals"), "percent"),
-    "calibration_slope": Shown(Note("Calibration slope"), "coarse"),
+    "calibration_slope": Shown(Note("Calibration slope"), "coarse", landmark=1.0),
     "calibration_intercept": Shown(Note("Calibration intercept"), "coarse"),
     "observed_expected": Shown(Note("Observed/expected"), "ratio"),
     "brier": Shown(Note("Brier score")),

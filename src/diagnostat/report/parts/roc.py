@@ -32,7 +32,7 @@ def draw_rocs(
     """`aucs` go in the legend, in the order of `shown`. If `marked`, each threshold has a dot."""
     lines = {name: roc_curve(each) for name, each in shown.items()}
     dots = [operating_points(each) for each in shown.values()] if marked else []
-    draw_roc(lines, ax, say, [say.estimate(auc) for auc in aucs], dots)
+    draw_roc(lines, ax, say, [say.measure("auc", auc) for auc in aucs], dots)
 
 
 def roc_key(

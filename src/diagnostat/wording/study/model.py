@@ -15,6 +15,7 @@ from diagnostat.wording.phrases import (
     use_sentences,
 )
 from diagnostat.wording.study.cohorts import judged_alone
+from diagnostat.wording.study.failure import failure_sentences
 from diagnostat.wording.study.selection import selection_sentence
 
 
@@ -22,7 +23,7 @@ def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     outcome, choice = target_words(result.cohort.outcome, say), result.recipe.choice
     values = {"outcome": outcome, "model": model_words(result.recommended, say)}
     if not result.predicts:
-        yield from (*_failure(result, values, say), selection_sentence(result, say))
+        yield from (*failure_sentences(result, say), selection_sentence(result, say))
         return
     yield selection_sentence(result, say)
     if choice == "selected":
@@ -63,27 +64,6 @@ def model_sentences(result: StudyResult, say: Say) -> Iterator[str]:
     yield say("It uses {n} variable{n:plural}: {names}.", n=len(names), names=say.listing(names))
     if result.recommended == "score":
         yield card_rule(result, say)
-
-
-def _failure(result: StudyResult, values: dict[str, str], say: Say) -> Iterator[str]:
-    """Of the user's own model, this says that nothing predicts only if the default fails too."""
-    family, default = result.family, result.models.get(result.final.default or "full")
-    if result.recipe.choice == "default" or not (
-        default and default.held_out[family.headline].exceeds(family.chance)
-    ):
-        yield say(
-            "Nothing predicts {outcome} reliably in these data: on patients that it had not seen, "
-            "the model did not do clearly better than chance. It should not be used.",
-            **values,
-        )
-    else:
-        yield say(
-            "On patients that it had not seen, {model} did not predict {outcome} clearly better "
-            "than chance. It should not be used.",
-            **values,
-        )
-    if result.is_constant and result.recommended != "intercept":
-        yield say("The final model, {model}, kept no predictor.", model=values["model"])
 
 
 def card_rule(result: StudyResult, say: Say) -> str:

@@ -264,7 +264,9 @@ def _paged(
 
 def _draw_rocs(models: list[Judged], label: str, say: Say, ax: Axes) -> None:
     draw_roc({say.note(m.title): roc_curve(m.dichotomies[label]) for m in models}, ax, say)
-    _legend_below(ax, models, say, [say.estimate(m.by_dichotomy[label]["auc"]) for m in models])
+    _legend_below(
+        ax, models, say, [say.measure("auc", m.by_dichotomy[label]["auc"]) for m in models]
+    )
 
 
 def _draw_calibrations(models: list[Judged], label: str, say: Say, ax: Axes) -> None:

@@ -124,7 +124,7 @@ def _performance(result: StudyResult, cohorts: list[Judged], say: Say) -> Iterat
     sentences.append(development_sentence(result, own, say))
     if result.predicts:
         sentences += [phrases.calibration_sentence(own, say), *phrases.use_sentences(own, say)]
-    else:
+    elif not own.headline.exceeds(result.family.chance):
         sentences.append(say("This was not clearly better than chance."))
     later = [
         text
