@@ -1,5 +1,6 @@
 """Each family's loss as the solver needs it: its kernels, its arrays and its starting point."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +22,7 @@ from diagnostat.families.ordinal import Ordinal
 from diagnostat.families.subdistribution import Censoring
 from diagnostat.linear.penalized import targets
 from diagnostat.linear.penalized.kernels import cox, fine_gray, glm, multinomial, ordinal
+from diagnostat.linear.penalized.kernels.routines import compiled
 from diagnostat.linear.penalized.kernels.state import (
     ClassRisks,
     Events,
@@ -179,47 +181,35 @@ class CoxDatafit(Datafit):
     family, coded, concavity_scale = Cox, targets.coded_times, 1.0
     routines = cox.fill_residuals, cox.renew_roots, cox.add_gram
     held_out_loss = staticmethod(cox.held_out_loss)
-    n_intercepts, fold_slack = 0, 100.0
+    n_intercepts, fold_slack, efron = 0, 100.0, True
 
     def __init__(self, y: np.ndarray, weight: np.ndarray) -> None:
         self.row_order = np.lexsort((y[:, 1], -y[:, 0]))
         time, self.y = y[self.row_order, :2].T.copy()
-        self._events = np.flatnonzero(self.y)
-        self._end = np.searchsorted(-time, -time[self._events], side="right")
-        self._first = self._events[np.searchsorted(self._end, self._end)]
+        self._tie_end = np.where(self.y, np.searchsorted(-time, -time, side="right"), 0)
         self._event_share = np.average(y[:, 1], weights=weight)
 
     def begin(self, fit: PathFit, total: float) -> float:
         fit.held_out_loss, fit.needs_all_rows = self.held_out_loss, True
         weight, n_rows = fit.basis.weight, len(self.y)
         training = self._terms(weight)
-        if not len(training.share):
+        if not training.total:
             raise DataError("No training row has an event. Add rows that do.")
         sizes = {"n_rows": n_rows, "n_sums": n_rows + 1}
-        sets = fit.risk_sets = RiskSums(sizes, training=training, log_total=np.log(total))
+        sets = fit.risk_sets = RiskSums(sizes, training=training, log_total=math.log(total))
         if len(fit.held_out):
             added = np.bincount(fit.held_out, fit.held_out_weight, n_rows)
             sets.everyone = self._terms(weight + added)
-        # With no predictors, and with perfect ones that leave only the tied events at risk.
-        first, share = training.first, training.share
-        tied = (1 - training.fraction) * np.bincount(first, share)[first]
-        others = (np.cumsum(weight) - weight)[first]
-        null, least = np.log([total * (others + tied), total * tied]) @ share
-        sets.saturated_loss = least + SATURATED_SHARE * (null - least)
-        return float(share.sum() ** 0.5)
+        least, null = training.least_loss, training.null_loss
+        scaling = training.total * sets.log_total
+        sets.saturated_loss = scaling + least + SATURATED_SHARE * (null - least)
+        return training.total**0.5
 
     def _terms(self, weight: np.ndarray) -> Events:
-        counted = weight[self._events] > 0
-        first = self._first[counted]
-        tied = np.bincount(first)[first]
-        return Events(
-            weight=weight,
-            status=weight * self.y,
-            first=first,
-            end=self._end[counted],
-            share=np.bincount(first, weight[self._events[counted]])[first] / tied,
-            fraction=(np.arange(len(first)) - np.searchsorted(first, first)) / tied,
-        )
+        sizes = {"n_rows": len(weight), "n_events": np.count_nonzero(weight * self.y > 0)}
+        events = Events(sizes, weight=weight, tie_end=self._tie_end, efron=self.efron)
+        compiled(cox.list_events)(events)
+        return events
 
     def scores(self, intercepts: np.ndarray, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(len(coefs)), coefs[..., 0]
@@ -236,7 +226,7 @@ class CoxDatafit(Datafit):
 class FineGrayDatafit(CoxDatafit):
     """Each fit learns the chance of censoring from its own training rows."""
 
-    family, coded = FineGray, targets.coded_competing
+    family, coded, efron = FineGray, targets.coded_competing, False
     routines = fine_gray.fill_residuals, fine_gray.renew_roots, fine_gray.add_gram
     held_out_loss = staticmethod(fine_gray.held_out_loss)
 
@@ -254,12 +244,6 @@ class FineGrayDatafit(CoxDatafit):
         if len(fit.held_out):
             fit.rivals.everyone = sets.everyone.weight * carried / followed
         return spread
-
-    def _terms(self, weight: np.ndarray) -> Events:
-        """Breslow's method takes none of a tie out of its risk set."""
-        terms = super()._terms(weight)
-        terms.fraction[:] = 0.0
-        return terms
 
 
 DATAFITS: dict[str, type[Datafit]] = {

@@ -117,7 +117,9 @@ def penalized_path(
     >>> penalized_path(X, 2 * X[:, 0], penalty="mcp", lambdas=0.3).coefs.round(2)
     array([[2., 0., 0., 0., 0.]])
     """
-    matrix, design = matrix_and_design(X)
+    # The problem finds NaN as it copies the columns, so plain numbers need no pass of their own.
+    is_plain = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size > 0
+    matrix, design = (np.asarray(X), None) if is_plain else matrix_and_design(X)
     y, classes = datafit_of(family).coded(y, len(matrix))
     problem = penalized_problem(
         matrix,

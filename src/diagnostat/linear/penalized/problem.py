@@ -155,10 +155,11 @@ def _lay_out(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_rows, n_columns = X.shape
     by_column = X.flags.f_contiguous
-    rows = np.arange(n_rows) if rows is None else rows
+    is_contiguous, rows = by_column and rows is None, np.arange(n_rows) if rows is None else rows
     table = CellLayout(
         cells=X.ravel("F" if by_column else "C"),
         row_starts=rows if by_column else rows * n_columns,
+        is_contiguous=is_contiguous,
         column_starts=columns * n_rows if by_column else columns,
         z=np.empty((n_columns, n_rows)),
         shift=np.empty(n_columns),

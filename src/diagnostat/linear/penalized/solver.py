@@ -114,12 +114,14 @@ class Solver:
         problem, log = self.problem, self.log
         coefs = np.zeros((len(steps), len(problem.z), problem.datafit.width))
         intercepts = log.intercept[steps]
-        starts, all_columns, all_values = log.start.tolist(), log.column, log.value
-        for row, step in enumerate(steps):
-            columns = all_columns[starts[step] : starts[step + 1]]
-            values = all_values[starts[step] : starts[step + 1]] / problem.spread[columns][:, None]
-            coefs[row][problem.grouping.order[columns]] = values
-            intercepts[row] -= problem.shift[columns] @ values
+        starts, counts = log.start[steps], np.diff(log.start)[steps]
+        rows = np.repeat(np.arange(len(steps)), counts)
+        entries = np.arange(len(rows)) + (starts + counts - counts.cumsum())[rows]
+        columns = log.column[entries]
+        values = log.value[entries] / problem.spread[columns][:, None]
+        coefs[rows, problem.grouping.order[columns]] = values
+        shifted = problem.shift[columns] * values.T
+        intercepts -= np.array([np.bincount(rows, each, len(steps)) for each in shifted]).T
         return problem.datafit.scores(intercepts, coefs)
 
     def _new_log(self, room: int) -> state.Log:

@@ -17,7 +17,7 @@ from diagnostat.validation.folds import Split, choices_by_other_folds, first_min
 CV_RULES = ("min", "1se")
 INFORMATION_CRITERIA = ("aic", "bic", "ebic")
 _PATIENCE = 4  # lambdas running at which the loss is clearly above its least
-_CELLS_PER_STRIDE = 400_000  # lambdas times cells between looks at the loss; affects speed only
+_STRIDE = 500  # lambdas between looks at the loss, times the root of the cells; affects speed only
 _CELLS_FOR_THREADS = 20_000  # below this, handing work to a thread costs more than doing it
 
 
@@ -105,7 +105,7 @@ def cross_validate(
         steps = steps[1:]
         for each in solvers:
             each.set_lambdas(grid)
-        stride = int(np.clip(_CELLS_PER_STRIDE // problem.z.size, 2, 25))
+        stride = int(np.clip(_STRIDE / problem.z.size**0.5, 2, 12))
         for until in range(stride, len(grid) + stride, stride):
             list(run(methodcaller("advance", until), solvers))
             slowest = min(solvers, key=lambda each: each.converged)

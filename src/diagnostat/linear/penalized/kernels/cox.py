@@ -15,6 +15,25 @@ _PANEL_ROWS = 2 * PANEL_ROWS // 3 - 2  # which leaves room for a tie in every tw
 
 
 @routine
+def list_events(events: Events) -> None:
+    """From `weight`, `tie_end` and `efron`, fill the rest."""
+    weight, count, row, others = events.weight, 0, 0, 0.0
+    while row < len(weight):
+        end, tied, total = events.tie_end[row], 0, 0.0
+        for i in range(row, end):
+            events.status[i], tied, total = weight[i], tied + (weight[i] > 0.0), total + weight[i]
+        for k in range(tied):
+            share, fraction = total / tied, k / tied if events.efron else 0.0
+            events.first[count + k], events.end[count + k] = row, end
+            events.share[count + k], events.fraction[count + k] = share, fraction
+            events.null_loss += share * math.log(others + (1.0 - fraction) * total)
+            events.least_loss += share * math.log((1.0 - fraction) * total)
+        events.total += total
+        others += total if end else weight[row]
+        count, row = count + tied, max(end, row + 1)
+
+
+@routine
 def fill_risks(index: Vector, status: Vector, risk: Vector) -> float:
     """Returns how many events have their index cut off."""
     beyond = 0.0

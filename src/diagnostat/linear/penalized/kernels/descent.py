@@ -156,7 +156,7 @@ def _pays(fit: PathFit, lam: float) -> bool:
         before = fit.loss + penalty_value(fit, lam, working.coef)
         evaluate(fit, working.trial)
         return fit.loss + penalty_value(fit, lam, working.trial) <= before + abs(before) * _ROUNDING
-    if len(fit.held_out) or fit.size < start[len(start) - 1]:
+    if len(fit.held_out) or fit.uses_root or fit.size < start[len(start) - 1]:
         evaluate(fit, working.trial)
         return True
     # Least squares is its own quadratic model, and nothing else here needs the rows.

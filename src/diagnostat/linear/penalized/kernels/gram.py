@@ -8,6 +8,7 @@ from diagnostat.linear.penalized.kernels.standardise import loadings
 from diagnostat.linear.penalized.kernels.state import PANEL_ROWS, PathFit
 from diagnostat.linear.penalized.kernels.vectors import (
     add_multiple,
+    add_rows,
     assign,
     dot,
     fill,
@@ -78,8 +79,7 @@ def gather(fit: PathFit, place: int, top: int, root: Vector, out: Vector) -> Non
         weighted_deviations(out, basis.z[first][top:], loading[0], mean, root)
         return
     fill(out[: len(root)], 0.0)
-    for j in range(len(loading)):
-        add_multiple(out[: len(root)], loading[j], basis.z[first + j][top:])
+    add_rows(out[: len(root)], loading, basis.z[first:], top)
     weighted_deviations(out, out, 1.0, mean, root)
 
 

@@ -7,7 +7,7 @@ from diagnostat.linear.penalized.kernels.extension import Indices, Matrix, Vecto
 from diagnostat.linear.penalized.kernels.routines import inlined, routine
 from diagnostat.linear.penalized.kernels.state import StandardBasis
 from diagnostat.linear.penalized.kernels.structs import Struct
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, dot, fill
+from diagnostat.linear.penalized.kernels.vectors import add_multiple, assign, dot, fill
 
 _ROUNDING = 1e-15  # a column whose spread is below this share of its size is constant
 _ROUNDING_IN_FOLD = 1e-12  # the same for a fold, whose mean is itself rounded
@@ -21,6 +21,7 @@ class CellLayout(Struct):
 
     cells: Vector
     row_starts: Indices
+    is_contiguous: bool  # if `row_starts` just counts
     column_starts: Indices
     z: Matrix
     shift: Vector
@@ -30,16 +31,19 @@ class CellLayout(Struct):
 @routine
 def lay_out(table: CellLayout) -> None:
     """A constant column gets zeros and a spread of 0; one that is not finite gets such a spread."""
-    z, top = table.z, 0
-    while top < len(table.row_starts):
-        starts = table.row_starts[top : top + _TILE]
+    z, top, n_rows = table.z, 0, len(table.row_starts)
+    while top < n_rows:
+        starts = table.row_starts[top : n_rows if table.is_contiguous else top + _TILE]
         for j in range(len(z)):
             source, target = table.cells[table.column_starts[j] :], z[j][top:]
-            for i in range(len(starts)):
-                target[i] = source[starts[i]]
-        top += _TILE
-    for j in range(len(z)):
-        table.shift[j], table.spread[j] = _rescale(z[j])
+            if table.is_contiguous:
+                assign(target, source)
+            else:
+                for i in range(len(starts)):
+                    target[i] = source[starts[i]]
+            if top + len(starts) == n_rows:  # while the column is in the cache
+                table.shift[j], table.spread[j] = _rescale(z[j])
+        top += len(starts)
 
 
 @routine

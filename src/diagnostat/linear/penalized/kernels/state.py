@@ -123,11 +123,16 @@ class Events(Struct):
     """The terms of a partial likelihood. Rows run from the latest time, events last in a tie."""
 
     weight: Vector  # (n_rows,)
-    status: Vector  # (n_rows,), the weight of a row with an event
-    first: Indices  # (n_events,), the first row of the events tied with this one
-    end: Indices  # one past the last
-    share: Vector  # their mean weight
-    fraction: Vector  # how much of them Efron's method takes out of the risk set
+    tie_end: Indices  # (n_rows,), one past the last event tied with this row's; 0 if it has none
+    efron: bool  # or Breslow's method, which takes none of a tie out of its risk set
+    status: Vector = sized("n_rows")  # the weight of a row with an event
+    first: Indices = sized("n_events")  # the first row of the events tied with this one
+    end: Indices = sized("n_events")  # one past the last
+    share: Vector = sized("n_events")  # their mean weight
+    fraction: Vector = sized("n_events")  # how much of them is taken out of the risk set
+    total: float  # of `share`
+    null_loss: float  # with no predictors. This and the next lack `log_total`
+    least_loss: float  # with perfect ones, which leave only the tied events at risk
 
 
 class RiskSums(Struct):

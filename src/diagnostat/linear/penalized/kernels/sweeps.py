@@ -12,7 +12,12 @@ from diagnostat.linear.penalized.kernels.penalty import (
 )
 from diagnostat.linear.penalized.kernels.routines import routine
 from diagnostat.linear.penalized.kernels.state import BRIDGE, NORM, PathFit
-from diagnostat.linear.penalized.kernels.vectors import add_multiple, add_row_products, norm
+from diagnostat.linear.penalized.kernels.vectors import (
+    add_multiple,
+    add_row_products,
+    add_rows,
+    norm,
+)
 
 
 @routine
@@ -20,6 +25,7 @@ def sweep(fit: PathFit, lam: float, negligible: float) -> float:
     """Update each block once. Returns the largest change, on the scale of the scores."""
     shape, working, worst = fit.shape, fit.working, 0.0
     gram, trial, score = working.gram, working.trial, working.trial_score[: fit.size]
+    moves = working.moved
     for slot in range(fit.slots):
         left, end = working.start[slot], working.start[slot + 1]
         strength, size = lam * working.weight[slot], end - left
@@ -50,21 +56,26 @@ def sweep(fit: PathFit, lam: float, negligible: float) -> float:
                 change = curvature * abs(target[left] - trial[left])
                 must_move = target[left] * trial[left] <= 0.0
             else:
-                squares, must_move = 0.0, radius == 0.0
+                squares, must_move, shrink = 0.0, radius == 0.0, radius / pull if radius else 0.0
                 for k in range(left, right):
-                    target[k] *= radius / pull if radius else 0.0
+                    target[k] *= shrink
                     squares += (target[k] - trial[k]) * (target[k] - trial[k])
                 # Near zero, a tiny move turns the block, and with it the penalty's whole gradient.
                 change = (pull / radius if radius else curvature) * math.sqrt(squares)
             worst = max(worst, change)
             if change > negligible or must_move:
-                for k in range(left, right):
-                    if fit.uses_root:
-                        add_multiple(fit.rows.moved, target[k] - trial[k], working.root[k])
-                        score[k] -= fit.damping * (target[k] - trial[k])
-                    else:
-                        add_multiple(score, trial[k] - target[k], gram[k])
-                    trial[k] = target[k]
+                if fit.uses_root:
+                    for k in range(left, right):
+                        moves[k], trial[k] = target[k] - trial[k], target[k]
+                        score[k] -= fit.damping * moves[k]
+                    add_rows(fit.rows.moved, moves[left:right], working.root[left:], 0)
+                elif width == 1:
+                    add_multiple(score, trial[left] - target[left], gram[left])
+                    trial[left] = target[left]
+                else:
+                    for k in range(left, right):
+                        moves[k], trial[k] = trial[k] - target[k], target[k]
+                    add_rows(score, moves[left:right], gram[left:], 0)
                 if shape.kind != NORM:
                     total += taper(radius, level, shape.onset, shape.knee)[0]
                     total -= taper(before, level, shape.onset, shape.knee)[0]

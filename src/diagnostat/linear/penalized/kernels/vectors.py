@@ -73,6 +73,21 @@ def add_columns(out: Vector, z: Matrix, top: int, columns: Indices, coef: Vector
 
 
 @routine
+def add_rows(out: Vector, factors: Vector, rows: Matrix, top: int) -> None:
+    """Add the first rows, from entry `top` on, each times its factor."""
+    last = len(factors) - 1
+    for k in range(0, last, 4):
+        jc, jd = min(k + 2, last), min(k + 3, last)
+        a, b, c, d = rows[k][top:], rows[k + 1][top:], rows[jc][top:], rows[jd][top:]
+        ca, cb = factors[k], factors[k + 1]
+        cc, cd = factors[jc] * (jc == k + 2), factors[jd] * (jd == k + 3)
+        for i in range(len(out)):
+            out[i] += ca * a[i] + cb * b[i] + cc * c[i] + cd * d[i]
+    if last % 4 == 0:
+        add_multiple(out, factors[last], rows[last][top:])
+
+
+@routine
 def add_dot_products(residual: Vector, z: Matrix, top: int, columns: Indices, out: Vector) -> None:
     """Add each of these columns' product with the residuals, which begin at row `top`."""
     for k in range(0, len(columns), 4):
@@ -89,19 +104,21 @@ def add_dot_products(residual: Vector, z: Matrix, top: int, columns: Indices, ou
 
 @routine
 def add_row_products(out: Vector, factor: float, rows: Matrix, vector: Vector) -> None:
-    """Add a multiple of the first rows' products with a vector. Four at once load faster."""
-    fours = len(out) // 4 * 4
-    for k in range(0, fours, 4):
-        a, b, c, d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
-        sa = sb = sc = sd = 0.0
+    """Add a multiple of the first rows' products with a vector. Several at once load faster."""
+    last = len(out) - 1
+    if last == 0:
+        out[0] += factor * dot(vector, rows[0])
+        return
+    for k in range(0, len(out), 5):
+        a, b, c = rows[k], rows[min(k + 1, last)], rows[min(k + 2, last)]
+        d, e = rows[min(k + 3, last)], rows[min(k + 4, last)]
+        sa = sb = sc = sd = se = 0.0
         for i in range(len(vector)):
             sa += a[i] * vector[i]
             sb += b[i] * vector[i]
             sc += c[i] * vector[i]
             sd += d[i] * vector[i]
-        out[k] += factor * sa
-        out[k + 1] += factor * sb
-        out[k + 2] += factor * sc
-        out[k + 3] += factor * sd
-    for k in range(fours, len(out)):
-        out[k] += factor * dot(vector, rows[k])
+            se += e[i] * vector[i]
+        sums = (sa, sb, sc, sd, se)
+        for j in range(min(5, len(out) - k)):
+            out[k + j] += factor * sums[j]
