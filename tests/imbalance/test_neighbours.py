@@ -49,6 +49,12 @@ SHAPES = {
     "sorted": lambda random, size: np.sort(random.normal(size=size), axis=0),
     "huge": lambda random, size: random.normal(size=size) * 1e100,
     "tiny": lambda random, size: random.normal(size=size) * 1e-22,
+    "poles": lambda random, size: (  # the lowest scores, and gaps about as fine as the rounding
+        random.choice([-1, 1], (size[0], 1)) + 1e-4 * random.normal(size=size)
+    ),
+    "mostly one row": lambda random, size: (
+        random.normal(size=size) * (random.random((size[0], 1)) < 0.05)
+    ),
 }
 
 
@@ -80,6 +86,17 @@ def test_mixed_distances_equal_brute_force(n_numbers, n_rows):
     metric = fit_metric(cells, np.arange(cells.shape[1]) < 5)
     assert_allclose(metric.weights[5:], 1 / cells[:, 5:].std(axis=0))
     assert_exact(cells, 5, metric, np.arange(150))
+
+
+@pytest.mark.parametrize("n_columns", [14, 80])
+def test_units_and_constant_columns_change_no_neighbour(n_columns):
+    random = np.random.default_rng(n_columns)
+    cells = random.normal(size=(400, n_columns))
+    distances = cdist(cells, cells, "seuclidean", V=cells.var(axis=0))
+    rescaled = cells * 10.0 ** random.integers(-200, 200, n_columns)
+    rescaled = np.insert(rescaled, [0, 3, 9], [0.0, 7.0, 1e300], axis=1)
+    found = nearest_neighbours(rescaled, 5, fit_metric(rescaled, np.zeros(n_columns + 3, bool)))
+    assert_array_equal(found.rows, distances.argsort()[:, 1:6])
 
 
 @pytest.mark.parametrize("n_values", [1, 2, 40])
