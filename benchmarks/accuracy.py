@@ -1,7 +1,7 @@
 """Held-out accuracy of the default models, beside their peers in the same folds.
 
 python benchmarks/accuracy.py binomial development unseen FOLDER arrhythmia.data --cache DIR
-python benchmarks/accuracy.py cox | multinomial | ordinal | gaussian  development unseen
+python benchmarks/accuracy.py wide | cox | multinomial | ordinal | gaussian  development unseen
 """
 
 import argparse
@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import Scorer
-from diagnostat.bayes.short import USUAL_SIZE, Shortener
+from diagnostat.bayes.short import Shortener
 from diagnostat.bayes.telling_blanks import telling_blanks
 from diagnostat.families.family import Family
 from diagnostat.families.known import supporting
@@ -37,10 +37,14 @@ from diagnostat.tables.typing.variables import Variable, encode, infer_variable
 @dataclass(frozen=True)
 class Problem:
     name: str
-    family: str
+    kind: str  # a family, or "wide"
     variables: tuple[Variable, ...]
     values: np.ndarray
     y: np.ndarray
+
+    @property
+    def family(self) -> str:
+        return "binomial" if self.kind == "wide" else self.kind
 
     def splits(self, repeat: int) -> list[tuple[np.ndarray, np.ndarray]]:
         folds = KFold if self.family == "gaussian" else StratifiedKFold
@@ -59,7 +63,7 @@ def problem(name: str, family: str, table: pd.DataFrame) -> Problem:
 
 def peer_predictions(name: str, task: Problem, repeat: int) -> list[tuple[np.ndarray, float]]:
     """For each fold, the held-out predictions and the seconds of CPU."""
-    peer, found = next(each for each in PEERS[task.family] if each.__name__ == name), []
+    peer, found = next(each for each in PEERS[task.kind] if each.__name__ == name), []
     for train, test in task.splits(repeat):
         X = fit_design(task.values[train], task.variables).matrix(task.values)
         X, start = X[:, np.ptp(X[train], axis=0) > 0], time.process_time()
@@ -103,11 +107,7 @@ def ours(task: Problem, rows: np.ndarray) -> dict[str, tuple]:
     if telling := telling_blanks(posterior):  # a study would ask; the answer here is yes
         posterior = fit_using(telling)
     found = {"full": (posterior.equation, (seconds := time.process_time() - start))}
-    shortener = Shortener(Projector(posterior))
-    path = shortener.path(posterior.coef, USUAL_SIZE)
-    size = path.size(None)
-    found["short"] = shortener.equations(path, [size])[size], time.process_time() - start
-    found["recommended"] = found["full" if path.falls_short(size) else "short"]
+    found["short"] = Shortener(Projector(posterior)).equation(), time.process_time() - start
     if task.family in supporting("score"):
         start = time.process_time()
         score = Scorer(Shortener(Projector(posterior)), 7).equation(posterior.coef)
@@ -133,14 +133,14 @@ def records(task: Problem, options: argparse.Namespace) -> Iterator[dict]:
     family = family_for(task)
     for repeat in range(options.repeats):
         peers = {}
-        for name in (each.__name__ for each in PEERS[task.family]):
+        for name in (each.__name__ for each in PEERS[task.kind]):
             if name not in SLOW or (options.slow and not repeat and len(task.variables) < 200):
                 peers[name] = cached(options.cache, name, task, repeat)
         for fold, (train, test) in enumerate(task.splits(repeat)):
             found = {name: each[fold] for name, each in peers.items()}
             for name, (equation, seconds) in ours(task, train).items():
                 found[name] = family.response(equation.scores(task.values[test])), seconds
-                if options.blanks and name == "recommended":
+                if options.blanks and name == "short":
                     draws = np.random.default_rng([repeat, fold]).random(task.values[test].shape)
                     gappy = np.where(draws < options.blanks, np.nan, task.values[test])
                     found["with more blanks"] = family.response(equation.scores(gappy)), seconds
@@ -178,7 +178,7 @@ def main() -> None:
     for source in options.sources:
         tasks = [problem(n, options.family, table) for n, table in tables(options.family, source)]
         results = pd.DataFrame([row for task in tasks for row in records(task, options)])
-        whole = {task.name: ours(task, np.arange(len(task.y)))["recommended"][0] for task in tasks}
+        whole = {task.name: ours(task, np.arange(len(task.y)))["short"][0] for task in tasks}
         print(f"## {source}")
         show(results, {name: len(equation.used) for name, equation in whole.items()})
 

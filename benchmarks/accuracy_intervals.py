@@ -66,8 +66,7 @@ def coverage(name: str, design: tuple, seed: int) -> list[float]:
     family = family_for(Problem("", name, variables, X, y))
     projector = Projector(fit_full(TrainingRows(family, fit_design(X, variables), X, y)))
     draws, shortener = Draws(projector), Shortener(projector)
-    path = shortener.path(projector.posterior.coef, 8)
-    short = shortener.equations(path, [path.size(None)])[path.size(None)]
+    short = shortener.equation()
 
     index = parts(new).sum(axis=1)
     intercept = {

@@ -16,6 +16,12 @@ def ridge(X, y, test):
     return risks[:, 1] if risks.shape[1] == 2 else risks
 
 
+def lasso(X, y, test):
+    options = {"l1_ratios": [1], "solver": "liblinear", "intercept_scaling": 10, "random_state": 0}
+    tuned = LogisticRegressionCV(Cs=np.logspace(-2, 0.5, 8), scoring="neg_log_loss", **options)
+    return make_pipeline(StandardScaler(), tuned).fit(X, y).predict_proba(test)[:, 1]
+
+
 def linear_ridge(X, y, test):
     return make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 4, 29))).fit(X, y).predict(test)
 
@@ -94,6 +100,7 @@ def survival_forest(X, y, test):
 
 PEERS = {
     "binomial": (ridge, catboost, ebm, fasterrisk),
+    "wide": (lasso,),
     "gaussian": (linear_ridge,),
     "cox": (cox_ridge, cox_lasso, survival_forest),
     "multinomial": (ridge,),

@@ -18,8 +18,9 @@ def _r(name: str, outcome: str, predictors: str, rows: str = "rownames == rownam
     """`outcome` and `rows` are expressions in the table's columns."""
 
     def load() -> pd.DataFrame:
-        table = from_r(name).rename(columns=lambda column: column.replace(".", "_")).query(rows)
-        return table[predictors.split()].assign(outcome=table.eval(outcome))
+        table = from_r(name).rename(columns=lambda column: column.replace(".", "_"))
+        table = table.query(rows, engine="python")
+        return table[predictors.split()].assign(outcome=table.eval(outcome, engine="python"))
 
     return load
 

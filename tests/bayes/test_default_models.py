@@ -14,6 +14,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from diagnostat.bayes.basis import fit_basis
 from diagnostat.bayes.draws import Draws
 from diagnostat.bayes.full import TrainingRows, fit_full
+from diagnostat.bayes.path import ForwardSearch
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.quadratic import Quadratic
 from diagnostat.bayes.score import Scorer, _Search
@@ -36,10 +37,7 @@ def full(family, X, y, use_blanks=(), **options):
 
 
 def short(posterior, size=None):
-    shortener = Shortener(Projector(posterior))
-    path = shortener.path(posterior.coef, 8)
-    size = path.size(size)
-    return shortener.equations(path, [size])[size], path.falls_short(size)
+    return Shortener(Projector(posterior)).equation(size)
 
 
 def patients(n, slopes, seed=0):
@@ -82,10 +80,10 @@ def test_the_prior_is_sparse_only_where_the_truth_is():
     few = full(BINOMIAL, *patients(400, np.append([2, -2], np.zeros(58))))
     many = full(BINOMIAL, *patients(400, np.full(60, 0.25)))
     assert few.prior.sparse_share > 0.9 and many.prior.sparse_share < 0.4
-    assert not short(few)[1] and short(many)[1]
+    assert len(short(few).used) <= 8 and len(short(many).used) == 20
     sizes = np.ptp(few.equation.effect(0, np.array([-1.0, 1.0])))
     assert sizes == pytest.approx(4, rel=0.25)
-    assert not short(full(BINOMIAL, *patients(200, np.zeros(30))))[1]
+    assert len(short(full(BINOMIAL, *patients(200, np.zeros(30)))).used) <= 8
 
 
 def test_codes_get_an_effect_each_among_other_columns():
@@ -93,7 +91,7 @@ def test_codes_get_an_effect_each_among_other_columns():
     X = np.column_stack([rng.integers(1, 7, 900), rng.normal(size=(900, 8))])
     log_odds = np.array([0, -1.5, 1.5, -1.5, 1.5, 1.5, -1.5])[X[:, 0].astype(int)]
     y = (rng.random(900) < expit(log_odds)) * 1.0
-    equation = short(full(BINOMIAL, X[:400], y[:400]))[0]
+    equation = short(full(BINOMIAL, X[:400], y[:400]))
     best = roc_auc_score(y[400:], log_odds[400:])
     assert roc_auc_score(y[400:], equation.scores(X[400:])) > best - 0.03
 
@@ -126,7 +124,7 @@ def test_a_numeric_outcome_that_is_a_line_is_followed_to_its_ends_in_any_unit():
     X = np.random.default_rng(0).lognormal(sigma=0.5, size=(200, 3))
     y = 3 * X[:, 0] - X[:, 1]
     for unit in (1e-6, 1e6):
-        equation = short(full(GAUSSIAN, X, unit * y))[0]
+        equation = short(full(GAUSSIAN, X, unit * y))
         assert equation.used == [0, 1] and equation.n_terms == 2
         assert r2_score(unit * y, equation.scores(X)) > 0.999
 
@@ -149,7 +147,7 @@ def test_tables_with_nothing_to_learn_from(family):
     X = np.column_stack([np.full(40, 7.0), np.full(40, np.nan)])
     posterior = full(family, X, y)
     draws = Draws(Projector(posterior))
-    for equation in (draws.full(), draws.projected(short(posterior)[0])):
+    for equation in (draws.full(), draws.projected(short(posterior))):
         assert equation.n_terms == 0 and equation.intercept == pytest.approx(family.intercept(y))
         assert np.isfinite(response_interval(equation, family, X)).all()
 
@@ -162,7 +160,10 @@ def test_inner_scores_are_not_optimistic_on_wide_noise():
         coefs, shortener = posterior.without(folds), Shortener(Projector(posterior))
         inner = [
             posterior.held_out_scores(folds, each)
-            for each in (coefs, [shortener.coef(coef, None) for coef in coefs])
+            for each in (
+                [posterior.basis.matrix @ coef for coef in coefs],
+                [shortener.index(coef, None) for coef in coefs],
+            )
         ]
         found.append([roc_auc_score(posterior.sample.y, s) for s in (posterior.scores, *inner)])
     apparent, *inner = np.mean(found, axis=0)
@@ -190,7 +191,7 @@ def test_projection_is_a_logistic_regression_on_the_full_models_risks():
     projector, risks = Projector(posterior), expit(posterior.scores)
     judge = LogisticRegression(C=1e9, tol=1e-8)
     judge.fit(np.tile(X[:, :2], (2, 1)), np.repeat([1, 0], 300), np.append(risks, 1 - risks))
-    found = projector.project(X[:, :2], projector.residuals(posterior.coef))
+    found = projector.project(X[:, :2], projector.target(posterior.coef))
     assert found == pytest.approx(judge.coef_[0], abs=1e-3)
 
 
@@ -198,7 +199,7 @@ def test_projection_is_a_logistic_regression_on_the_full_models_risks():
 def test_the_short_model_finds_the_signal_and_is_calibrated_in_the_large(family):
     X, y = simulate(family, 300, strength=1.5)
     posterior = full(family, X, y)
-    equation = short(posterior, 1)[0]
+    equation = short(posterior, 1)
     assert equation.used == [0]
     assert np.abs(family.residuals(y, equation.scores(X)).mean(axis=0)).max() < 1e-4
 
@@ -206,7 +207,34 @@ def test_the_short_model_finds_the_signal_and_is_calibrated_in_the_large(family)
 def test_a_near_copy_of_a_chosen_variable_is_passed_over():
     X, y = patients(600, [2.0, 0.0, 0.7])
     X[:, 1] = X[:, 0] + X[:, 1] / 20
-    assert 2 in short(full(BINOMIAL, X, y), 2)[0].used
+    assert 2 in short(full(BINOMIAL, X, y), 2).used
+
+
+@pytest.mark.parametrize("n_effects", [2, 5, 13])
+def test_the_short_model_is_as_long_as_the_truth(n_effects):
+    X = patients(1500, np.zeros(30))[0]
+    y = X[:, :n_effects].sum(axis=1) + np.random.default_rng(1).normal(size=1500)
+    assert short(full(GAUSSIAN, X, y)).used == list(range(n_effects))
+
+
+def test_groups_do_not_take_it_past_twenty_variables_unless_a_size_is_given():
+    posterior = full(BINOMIAL, *patients(400, np.full(36, 0.4)), groups=np.arange(36) // 6)
+    assert len(short(posterior).used) == 18 and len(short(posterior, 5).used) == 30
+
+
+def test_each_step_of_the_search_is_the_best_of_a_ridge_toward_the_full_fit():
+    parts = np.random.default_rng(0).normal(size=(7, 3)) @ patients(3, np.zeros(40))[0]
+    gram, search = parts @ parts.T, ForwardSearch(parts, 0.5)
+    gram += 0.5 * np.diag(gram.diagonal())
+
+    def explained(some):
+        return gram[some].sum(axis=1) @ np.linalg.solve(gram[some][:, some], gram[some].sum(axis=1))
+
+    order = search.order([], 4, np.ones(7), np.inf)
+    for k, step in enumerate(order):
+        assert step == max(set(range(7)) - set(order[:k]), key=lambda j: explained([*order[:k], j]))
+    misfit = np.linalg.lstsq(parts[order[:2]].T, parts.sum(axis=0))[1].item()
+    assert search.left(order)[2] == pytest.approx(misfit)
 
 
 def test_swaps_mend_a_greedy_first_choice():
@@ -237,7 +265,7 @@ def test_intervals_of_a_large_study_are_those_of_two_proportions():
     X, y = np.repeat([0.0, 1.0], 2000)[:, None], np.repeat([1.0, 0, 1, 0], [400, 1600, 1000, 1000])
     posterior = full(BINOMIAL, X, y)
     draws = Draws(Projector(posterior))
-    for equation in (draws.full(), draws.projected(short(posterior)[0])):
+    for equation in (draws.full(), draws.projected(short(posterior))):
         lower, upper = score_interval(equation, np.array([[0.0], [1.0]]))
         assert (upper - lower) / 3.92 == pytest.approx([320**-0.5, 500**-0.5], rel=0.08)
 
@@ -265,7 +293,7 @@ def test_a_wide_tables_root_is_bounded_and_doubts_what_no_row_shows():
 def test_a_short_models_intervals_allow_for_what_it_leaves_out():
     X, y = patients(1000, [1.0, 0.6, 0.6])
     posterior = full(BINOMIAL, X, y)
-    lower, upper = score_interval(Draws(Projector(posterior)).projected(short(posterior, 1)[0]), X)
+    lower, upper = score_interval(Draws(Projector(posterior)).projected(short(posterior, 1)), X)
     held = (lower < posterior.scores) & (posterior.scores < upper)
     assert held.mean() == pytest.approx(0.95, abs=0.04)
 

@@ -30,13 +30,14 @@ def test_an_update_is_judged_by_fits_that_did_not_see_the_patient():
             assert expit(before[others] + shift).sum() == pytest.approx(ill[others].sum(), abs=0.01)
 
 
-@pytest.mark.parametrize(("n_effects", "expected"), [(40, "full"), (3, "short")])
-def test_the_full_equation_is_recommended_only_where_few_variables_will_not_do(n_effects, expected):
+@pytest.mark.parametrize(("n_effects", "sizes"), [(40, [20]), (3, range(3, 9))])
+def test_the_short_equation_is_recommended_and_a_better_full_one_is_named(n_effects, sizes):
     effects = (np.arange(40) < n_effects) * 2 / n_effects**0.5
     result = study(with_effects(0, 240, effects), models=None, **NUMBER)
-    assert result.recommended == expected
-    new = with_effects(1, 2000, effects)
-    assert np.mean((result.model.predict(new) - new["y"]) ** 2) < 1.5  # the noise alone gives 1
+    assert result.recommended == "short" and len(result.equation.used) in sizes
+    assert ("full" in result.better_than_recommended) == (n_effects > 20)
+    new, best = with_effects(1, 2000, effects), "full" if n_effects > 20 else "short"
+    assert np.mean((result.model.predict(new, best) - new["y"]) ** 2) < 1.5  # noise alone gives 1
 
 
 @pytest.mark.parametrize("model", ["full", "short"])

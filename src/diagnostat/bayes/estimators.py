@@ -16,7 +16,7 @@ from diagnostat.bayes.draws import Draws
 from diagnostat.bayes.full import Posterior, TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.score import Scorer
-from diagnostat.bayes.short import USUAL_SIZE, Shortener
+from diagnostat.bayes.short import Shortener
 from diagnostat.bayes.telling_blanks import telling_blanks
 from diagnostat.equation.card import ScoreCard, score_card
 from diagnostat.equation.effects import odds_ratios
@@ -123,9 +123,7 @@ class _Short(_Full):
         return Draws(projector).projected(self._smaller(Shortener(projector)))
 
     def _smaller(self, shortener: Shortener) -> Equation:
-        path = shortener.path(shortener.projector.posterior.coef, self.size or USUAL_SIZE)
-        size = path.size(self.size)
-        return shortener.equations(path, [size])[size]
+        return shortener.equation(self.size)
 
 
 class _Classifier(ClassifierMixin, _Full):
@@ -205,7 +203,7 @@ class FullRegressor(_Regressor):
 
 
 class ShortClassifier(_Short, _Classifier):
-    """The `size` variables that best reproduce `FullClassifier`; by default at most eight.
+    """The `size` variables that best reproduce `FullClassifier`; by default at most twenty.
 
     Those in `keep` are always among them. A group is in or out together, and counts as one.
 

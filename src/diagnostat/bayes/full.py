@@ -1,6 +1,6 @@
 """The full model: every variable, as a broken line or by level, under a prior that is learnt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,13 +73,13 @@ class Posterior:
         )
 
     def held_out_scores(
-        self, held_out: Sequence[np.ndarray], coefs: Sequence[np.ndarray]
+        self, held_out: Sequence[np.ndarray], indexes: Iterable[np.ndarray]
     ) -> np.ndarray:
-        """Every row's scores, from the coefficients that go with its set of rows."""
+        """Every row's scores, from the index that goes with its set of rows."""
         family, y = self.sample.family, self.sample.y
         scores = np.empty((len(y), *family.shape))
-        for rows, coef in zip(held_out, coefs, strict=True):
-            index, others = self.basis.matrix @ coef, np.delete(np.arange(len(y)), rows)
+        for rows, index in zip(held_out, indexes, strict=True):
+            others = np.delete(np.arange(len(y)), rows)
             scores[rows] = with_intercept(family.intercept(y[others], index[others]), index[rows])
         return scores
 

@@ -5,14 +5,29 @@ Those predictions are already shrunk, so choosing among variables adds little ov
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from diagnostat.bayes.full import Posterior
 from diagnostat.families.family import Intercept, Likelihood, with_intercept
-from diagnostat.newton import minimise
+from diagnostat.newton import Restricted, minimise
 
+_EVEN = 0.3  # the share of the weight that is the same for every row
 _MOST_ROWS = 10_000  # predictions hold no noise, so more rows than this add nothing
+
+
+class Target(NamedTuple):
+    index: np.ndarray  # scaled
+    residuals: np.ndarray
+    intercept: Intercept
+
+
+class Pull(NamedTuple):
+    """A ridge penalty toward `near`."""
+
+    near: np.ndarray  # (n_columns, n_scores)
+    strength: np.ndarray  # (n_columns, n_columns), as shares of the columns' own cross products
 
 
 class Projector:
@@ -24,7 +39,7 @@ class Projector:
         self.y, self.terms = y[self.rows], posterior.basis.matrix[self.rows]
         curvature = self.family.curvature(y, posterior.scores).reshape(len(y), -1).mean(axis=1)
         # Patients whose outcome is all but sure still need to be told so.
-        curvature = curvature[self.rows] + curvature.mean() / 20
+        curvature = (1 - _EVEN) * curvature[self.rows] + _EVEN * curvature.mean()
         self.weight = curvature * posterior.weight.sum() / len(curvature)
 
     def scaled(self, columns: np.ndarray) -> np.ndarray:
@@ -36,25 +51,46 @@ class Projector:
     def scaled_terms(self) -> np.ndarray:
         return self.scaled(self.terms)
 
-    def residuals(self, coef: np.ndarray) -> np.ndarray:
-        """Of the full model with these coefficients, as `project` needs them."""
+    def target(self, coef: np.ndarray) -> Target:
+        """The full model, if it had these coefficients."""
         index = self.terms @ coef
-        scores = with_intercept(self.family.intercept(self.y, index), index)
-        return self.family.residuals(self.y, scores)
+        scores = with_intercept(intercept := self.family.intercept(self.y, index), index)
+        return Target(self.scaled(index), self.family.residuals(self.y, scores), intercept)
 
-    def project(self, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-        """The coefficients that come closest, in Kullback-Leibler divergence, to the full model."""
-        if not columns.shape[1]:
-            return np.zeros((0, *self.family.index_shape))
-        columns = columns - columns.mean(axis=0)
+    def project(self, columns: np.ndarray, target: Target, pull: Pull | None = None) -> np.ndarray:
+        """The coefficients that come closest, in Kullback-Leibler divergence, to the full model.
+
+        A `pull` settles their proportions, and then only their common scale is left to fit.
+        """
+        shape, width = self.family.index_shape, int(np.prod(self.family.index_shape))
+        columns, scaled = columns - columns.mean(axis=0), self.scaled(columns)
+        gram, per_row = scaled.T @ scaled, len(columns) / self.posterior.weight.sum()
+        near, held = pull or Pull(np.zeros((len(gram), width)), np.zeros(gram.shape))
+        penalty = held * gram + np.diag(1e-6 * gram.diagonal() + 1e-300)
+        # Least squares give a start from which Newton's method needs few steps.
+        products = scaled.T @ target.index.reshape(len(scaled), -1) + penalty @ near
+        guess = np.linalg.solve(gram + penalty, products)
         likelihood = self.family.likelihood(columns, self.y)
-        start, n_free = likelihood.start(), likelihood.n_intercepts
-        tilt = np.append(np.zeros(n_free), columns.T @ residuals)
-        ridge = np.repeat(np.mean(columns**2, axis=0), (len(start) - n_free) // columns.shape[1])
-        precision = np.append(np.zeros(n_free), 1e-6 * ridge + 1e-300)
-        tolerance = 1e-3 * self.posterior.noise
-        found = minimise(_Tilted(likelihood, tilt), start, precision, tolerance=tolerance)
-        return found.parameters[n_free:].reshape(-1, *self.family.index_shape)
+        n_free, tolerance = likelihood.n_intercepts, 1e-2 * self.posterior.noise
+        tilted = _Tilted(likelihood, np.append(np.zeros(n_free), columns.T @ target.residuals))
+        pulled = _Pulled(tilted, near.ravel(), np.kron(per_row * penalty, np.eye(width)))
+        start = np.append(np.ravel(target.intercept)[:n_free], guess)
+        found = minimise(pulled, start, tolerance=tolerance).parameters
+        coef = found[n_free:].reshape(-1, *shape)
+        if pull is None or not coef.any():
+            return coef
+        return coef * self._scale(columns @ coef, target, found[:n_free])
+
+    def _scale(self, index: np.ndarray, target: Target, intercepts: np.ndarray) -> float:
+        """The multiple of this index that comes closest to the full model."""
+        columns, n_free = index.reshape(len(index), -1), len(intercepts)
+        likelihood, width = self.family.likelihood(columns, self.y), columns.shape[1]
+        tilted = _Tilted(likelihood, np.append(np.zeros(n_free), columns.T @ target.residuals))
+        origin = np.append(intercepts, np.eye(width))
+        directions = np.eye(len(origin), n_free + 1)
+        directions[n_free:, n_free] = origin[n_free:]
+        fit = minimise(Restricted(tilted, origin, directions), tolerance=0.1 * self.posterior.noise)
+        return 1 + float(fit.parameters[-1])
 
     def intercept(self, index: np.ndarray) -> Intercept:
         """Given every training row's index."""
@@ -74,6 +110,24 @@ class _Tilted:
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gradient, hessian = self._likelihood.derivatives(parameters)
         return gradient + self._tilt, hessian
+
+
+class _Pulled:
+    """With a quadratic penalty on the distance of the last parameters from `near`."""
+
+    def __init__(self, divergence: _Tilted, near: np.ndarray, penalty: np.ndarray) -> None:
+        self._divergence, self._near, self._penalty = divergence, near, penalty
+        self.start, self._last = divergence.start, slice(-len(near), None)
+
+    def loss(self, parameters: np.ndarray) -> float:
+        gap = parameters[self._last] - self._near
+        return self._divergence.loss(parameters) + float(gap @ self._penalty @ gap) / 2
+
+    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradient, hessian = self._divergence.derivatives(parameters)
+        gradient[self._last] += self._penalty @ (parameters[self._last] - self._near)
+        hessian[self._last, self._last] += self._penalty
+        return gradient, hessian
 
 
 def _spread_rows(strata: np.ndarray) -> np.ndarray | slice:

@@ -25,7 +25,7 @@ class Scorer:
         """The score for a full model with these coefficients."""
         projector, sample, size = self._projector, self._sample, self._size or USUAL_ITEMS
         # Items of variables further down the short model's path predicted worse.
-        path = self._shortener.path(coef, max(size, USUAL_ITEMS))
+        path = self._shortener.path(coef, size, most=USUAL_ITEMS)
         offered = [self._offer(j) for j in path.variables(len(path.steps))]
         terms = [term for each, _ in offered for term in each]
         # A card is worked by hand, so a blank takes one fixed value.
@@ -39,7 +39,7 @@ class Scorer:
         design = design.with_terms([terms[k] for k in chosen])
         points = _whole_points(columns[chosen] @ columns[chosen].T, columns[chosen] @ target)
         totals = design.matrix(sample.values) @ points
-        unit = projector.project(totals[projector.rows, None], projector.residuals(coef)).item()
+        unit = projector.project(totals[projector.rows, None], projector.target(coef)).item()
         equation = Equation.of(design, projector.intercept(unit * totals), unit * points)
         totals = np.sign(unit) * totals - np.minimum(np.sign(unit) * points, 0).sum()
         return replace(equation, unit=abs(unit) or 1.0, bands=band_starts(totals.astype(int)))

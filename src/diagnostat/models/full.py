@@ -63,6 +63,7 @@ def fit_full_model(training: Training) -> Fitted:
     equation = shared.draws.full() if training.is_final else posterior.equation
 
     def inner() -> np.ndarray:
-        return posterior.held_out_scores(shared.held_out, shared.fold_coefs)
+        indexes = (posterior.basis.matrix @ coef for coef in shared.fold_coefs)
+        return posterior.held_out_scores(shared.held_out, indexes)
 
     return Fitted(equation, inner, settings=settings)

@@ -66,7 +66,7 @@ CHALLENGERS = (
     *("lasso", "scad", "group_mcp", "group_bridge", "composite_mcp", "additive", "combination"),
     *("forest", "catboost", "ensemble"),
 )
-DEFAULT = ("short", "full")  # a default study recommends one of them
+DEFAULT = ("short", "full")  # a default study recommends the first, which is made from the other
 RESAMPLED = "smoteenn_"
 _BLENDS = {
     "combination": (Note("Combination of equations"), Complexity.COMBINATION),

@@ -21,9 +21,8 @@ from diagnostat.validation.folds import Split, as_splits, assign_folds, stratum_
 from diagnostat.validation.thresholds import Decision
 
 T = TypeVar("T")
-# How the final model is settled: `short` unless `full` is clearly better; the one that the user
-# named; plain regression, specified in advance or on selected variables; or by the inner loss of
-# several.
+# How the final model is settled: `short`; the one that the user named; plain regression, specified
+# in advance or on selected variables; or by the inner loss of several.
 Choice = Literal["default", "named", "specified", "selected", "compared"]
 
 
@@ -150,7 +149,6 @@ class Fitted:
     by_size: dict[int, Equation] = field(default_factory=dict)  # with so many variables instead
     class_counts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by resampling step
     uncalibrated: "Fitted | None" = None  # a resampled model as it came from its resampled rows
-    falls_short: bool = False  # whether the longer model that it is cut from is clearly better
 
     @cached_property
     def inner(self) -> np.ndarray:

@@ -123,7 +123,7 @@ def run_procedure(training: Training) -> Procedure:
     equations = {n: each for n, each in fitted.items() if isinstance(each.model, Equation)}
     default = None
     if set(DEFAULT) <= fitted.keys() and not any(map(recipe.selects_for, DEFAULT)):
-        default = "full" if fitted["short"].falls_short else "short"
+        default = "short"
 
     def best(names: Collection[str]) -> str:
         if recipe.choice == "compared":

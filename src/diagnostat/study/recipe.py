@@ -4,7 +4,7 @@ from itertools import compress
 
 import numpy as np
 
-from diagnostat.bayes.short import USUAL_SIZE
+from diagnostat.bayes.path import USUAL_SIZE
 from diagnostat.errors import DataError, listing
 from diagnostat.families.registry import family_of
 from diagnostat.judging.scheme import Scheme, effort, patient_counts

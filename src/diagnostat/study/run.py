@@ -16,7 +16,7 @@ from diagnostat.runtime.tasks import Runner
 from diagnostat.runtime.threads import single_threaded_blas, thread_count
 from diagnostat.runtime.workers import has_workers
 from diagnostat.study.analyses.added_value import added_value
-from diagnostat.study.analyses.shares import MOST_OF_FULL, shared_importance
+from diagnostat.study.analyses.shares import MOST_OF_DEFAULT, shared_importance
 from diagnostat.study.blank_questions import blank_questions
 from diagnostat.study.bootstrap import Redraws
 from diagnostat.study.cohorts.judging import cohort_notes, validate_cohorts
@@ -112,7 +112,8 @@ def _run(study: Prepared, jobs: int, progress: Progress | None) -> StudyResult:
     begin_stage(progress, Note("Explaining the model"))
     shares, remarks = None, list[Note]()
     if plan.importance and (equation := final.equations.get(final.recommended)):
-        most = MOST_OF_FULL if final.recommended == "full" else None
+        is_unsized = final.recommended == "full" or (recipe.choice == "default" and not recipe.size)
+        most = MOST_OF_DEFAULT if is_unsized else None
         shares, remarks = shared_importance(fitted, equation, most, plan.seed, jobs)
     compared = {name: held_out.predictions[name] for name in (RECOMMENDED, *recipe.models)}
     result = StudyResult(

@@ -11,7 +11,7 @@ from diagnostat.messages import Note
 from diagnostat.tables.cohort import Cohort
 
 _SECONDS = 4
-MOST_OF_FULL = 10  # variables; exact shares of so few are almost free
+MOST_OF_DEFAULT = 10  # variables; exact shares of so few are almost free
 
 
 def shared_importance(

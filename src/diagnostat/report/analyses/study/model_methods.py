@@ -38,10 +38,7 @@ def development_sentences(result: StudyResult, say: Say) -> Iterator[str]:
         yield from regression_methods(result.inference, say)
     elif recipe.choice == "default":
         yield from _described(result, [n for n in (*DEFAULT, "score") if n in recipe.models], say)
-        yield say(
-            "It was settled in advance that the short equation would be the final model, unless "
-            "it clearly fell short of the full one."
-        )
+        yield say("It was settled in advance that the short equation would be the final model.")
     elif recipe.choice == "named":
         yield say(
             "The final model was {model}.",

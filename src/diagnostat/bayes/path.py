@@ -1,0 +1,77 @@
+"""The order in which variables enter the short model, and how many of them it takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+USUAL_SIZE, MOST_VARIABLES = 8, 20
+_AFFORDABLE_SHARE = 0.02  # of the full index's variance
+_WORTH_GROWING = 1.0  # in twice the log-likelihood, so that noise does not outgrow the usual size
+_CLEAR_STEP = 10.8  # likewise; a variable that does nothing gains this once in a thousand times
+
+
+@dataclass(frozen=True)
+class Path:
+    """A group enters at once, and counts as one step."""
+
+    steps: list[list[int]]  # the positions of the variables
+    n_kept: int  # the first steps, which every size has
+    left: np.ndarray  # (n_steps + 1,): twice the log-likelihood that the full model expects to gain
+    negligible: float
+
+    def size(self, wanted: int | None) -> int:
+        """How many steps to take. If none are asked for, as few as will do."""
+        if wanted is None:
+            left, is_usual = self.left[:-1], np.arange(len(self.steps)) < USUAL_SIZE
+            fits = np.cumsum([len(step) for step in self.steps]) <= MOST_VARIABLES
+            is_needed = left > _AFFORDABLE_SHARE * self.left[0]
+            is_clear = (left > self.negligible) & (left - self.left[1:] > _CLEAR_STEP)
+            taken = np.where(
+                is_usual, is_needed | is_clear, is_needed & fits & (left > _WORTH_GROWING)
+            )
+            wanted = int(np.flatnonzero(taken).max(initial=0)) + 1
+        return min(max(wanted, self.n_kept), len(self.steps))
+
+    def variables(self, size: int) -> list[int]:
+        return sorted(j for step in self.steps[:size] for j in step)
+
+    def explained(self, size: int) -> float:
+        """The share of the variance of the full model's index."""
+        return float(1 - self.left[size] / self.left[0]) if self.left[0] > 0 else 1.0
+
+
+@dataclass(frozen=True)
+class ForwardSearch:
+    """Least squares among the groups' parts of the full index, whose sum is the target."""
+
+    parts: np.ndarray  # (n_groups, n_cells)
+    ridge: float  # how far their correlations are shrunk
+
+    def order(self, first: list[int], most: int, widths: np.ndarray, room: float) -> list[int]:
+        """After the `first`, a group is passed over if its width would exceed the `room`."""
+        parts, chosen = self.parts, list(first)
+        own = np.einsum("ij,ij->i", parts, parts)
+        products, lengths = parts @ parts.sum(axis=0) + self.ridge * own, (1 + self.ridge) * own
+        loadings = np.zeros((min(max(most, len(chosen)), len(parts)), len(parts)))
+        for step in range(len(loadings)):
+            if step == len(chosen):
+                gains = products**2 / np.maximum(lengths, 1e-300)
+                gains[(own == 0) | (widths > room - widths[chosen].sum())] = -1.0
+                gains[chosen] = -1.0
+                if gains.max() < 0:
+                    break
+                chosen.append(int(gains.argmax()))
+            if own[new := chosen[step]]:
+                root = np.sqrt(lengths[new])
+                loadings[step] = (parts @ parts[new] - loadings[:, new] @ loadings) / root
+                products = products - products[new] / root * loadings[step]
+                lengths = lengths - loadings[step] ** 2
+        return chosen
+
+    def left(self, chosen: list[int]) -> np.ndarray:
+        """What is unexplained before each step, and after the last."""
+        target, columns = self.parts.sum(axis=0), self.parts[chosen]
+        gram = columns @ columns.T
+        root = np.linalg.cholesky(gram + np.diag(1e-9 * gram.diagonal() + 1e-300))
+        gains = np.linalg.solve(root, columns @ target) ** 2
+        return np.maximum(target @ target - np.append(0.0, gains.cumsum()), 0.0)
