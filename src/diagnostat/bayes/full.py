@@ -1,7 +1,7 @@
 """The full model: every variable, as a broken line or by level, under a prior that is learnt."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.linalg import cho_factor, cho_solve
 
 from diagnostat.bayes.basis import Basis, ShapeKind, fit_basis
 from diagnostat.bayes.prior import Dense, Prior, fit_dense, fit_prior
-from diagnostat.bayes.quadratic import Quadratic
+from diagnostat.bayes.quadratic import Quadratic, freedom
+from diagnostat.bayes.separation import loosening
 from diagnostat.bayes.whitening import Whitened
 from diagnostat.equation.equation import Equation
 from diagnostat.families.family import Family, Intercept, with_intercept
@@ -19,7 +20,7 @@ from diagnostat.tables.design.terms import Design
 _MOST_PASSES = 8
 # The first order overshoots for a fifth of the rows. Real refits of wide tables match about 0.6.
 _RESPONSE_POWER = 0.75
-_CLASSES_ALLOWANCE = 1.4
+_SEPARATE = 0.5  # of the curvature with no predictors; above it, the quadratic's scale holds
 _LARGEST_SCALE = 1e3  # beside the noise; beyond it, shrinking changes nothing
 
 
@@ -143,16 +144,36 @@ def fit_full(sample: TrainingRows) -> Posterior:
         noise = max(length / free_noise, 1e-12 * y.var())
         quadratic.divide_targets(np.sqrt(noise))
 
-    if coef.ndim > 1:  # treating classes as separate scores understates the scale
-        dense = dense._replace(scale=_CLASSES_ALLOWANCE * dense.scale)
-
     prior = fit_prior(quadratic, basis, dense)
     kept = np.isin(basis.owners, sample.keep) & (basis.kinds == ShapeKind.MAIN)
     least = kept * max(dense.scale, Dense().scale) ** 2
     variances, response = (noise * np.maximum(each, least) for each in prior[:2])
     coef = _mode(sample, basis, variances, weight / noise, coef, tolerance=1e-4)
     prior = Prior(variances, response, prior.sparse_share)
-    return Posterior(sample, basis, dense, prior, weight / noise, noise, coef)
+    return _loosened(Posterior(sample, basis, dense, prior, weight / noise, noise, coef))
+
+
+def _loosened(posterior: Posterior) -> Posterior:
+    sample, basis, prior = posterior.sample, posterior.basis, posterior.prior
+    family, y, dense = sample.family, sample.y, posterior.dense
+    doubt = family.curvature(y, posterior.scores).sum()
+    if doubt > _SEPARATE * family.curvature(y, _null_scores(sample)).sum():
+        return posterior
+    whitened = Whitened(basis, prior.variances)
+    likelihood = family.likelihood(whitened.matrix, y, posterior.weight)
+    factor = loosening(likelihood, whitened.whiten(posterior.coef), dense.scale)
+    variances, response = (factor**2 * each for each in prior[:2])
+    return replace(
+        posterior,
+        dense=dense._replace(scale=factor * dense.scale),
+        prior=Prior(variances, response, prior.sparse_share),
+        coef=_mode(sample, basis, variances, posterior.weight, posterior.coef, tolerance=1e-4),
+    )
+
+
+def _null_scores(sample: TrainingRows) -> np.ndarray:
+    nothing = np.zeros((len(sample.y), *sample.family.index_shape))
+    return with_intercept(sample.family.intercept(sample.y), nothing)
 
 
 def _mode(
@@ -181,8 +202,7 @@ def _slopes(
         for each in (sample.family.residuals, sample.family.curvature)
     )
     # Classes are treated as separate scores, though a rise in one is a fall in the others.
-    n_scores = curvature.shape[1]
-    return residuals, curvature * n_scores / max(n_scores - 1, 1)
+    return residuals, curvature / freedom(curvature.shape[1])
 
 
 def _row_weights(sample: TrainingRows) -> np.ndarray:
@@ -192,8 +212,7 @@ def _row_weights(sample: TrainingRows) -> np.ndarray:
         return np.ones(len(y))
     patients = np.unique(sample.patients, return_inverse=True)[1]
     sizes = np.bincount(patients)[patients]
-    nothing = with_intercept(family.intercept(y), np.zeros((len(y), *family.index_shape)))
-    residuals = family.residuals(y, nothing).reshape(len(y), -1).T
+    residuals = family.residuals(y, _null_scores(sample)).reshape(len(y), -1).T
     within = sum(np.sum(np.bincount(patients, each) ** 2) - each @ each for each in residuals)
     most = np.sum(residuals**2 * (sizes - 1))
     correlation = np.clip(within / most, 0.0, 1.0) if most else 1.0

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from diagnostat.bayes.basis import Basis, ShapeKind
-from diagnostat.bayes.quadratic import Cavities, Quadratic
+from diagnostat.bayes.quadratic import Cavities, Quadratic, freedom
 
 USUAL_SCALE = 1.2  # the index's standard deviation that is expected before seeing the rows
 USUAL_BENDS = 0.4
@@ -45,6 +45,11 @@ class Prior(NamedTuple):
     sparse_share: float
 
 
+def surprise(scales: np.ndarray | float) -> np.ndarray:
+    """-2 log of a Student prior, which an outcome that is all but determined can overrule."""
+    return 5 * np.log1p(np.log(scales / USUAL_SCALE) ** 2 / (4 * _SCALE_DOUBT**2))
+
+
 def fit_dense(
     quadratic: Quadratic, basis: Basis, near: Dense, free_noise: float = 0.0
 ) -> tuple[Dense, float]:
@@ -64,9 +69,7 @@ def fit_dense(
     ).T
     scales, bends = np.array(grid).T
     misfit = free_noise * np.log(lengths + 1e-300) if free_noise else lengths
-    # A Student prior, so that an outcome which is all but determined can overrule it.
-    surprise = 5 * np.log1p(np.log(scales / USUAL_SCALE) ** 2 / (4 * _SCALE_DOUBT**2))
-    deviance = misfit + volumes + surprise
+    deviance = misfit + volumes + surprise(scales)
     weights = np.exp((deviance.min() - deviance) / 2)
     weights /= weights.sum()
     return Dense(np.exp(weights @ np.log(scales)), weights @ bends), weights @ lengths
@@ -109,4 +112,5 @@ def fit_prior(quadratic: Quadratic, basis: Basis, dense: Dense) -> Prior:
 def _log_evidence(cavities: Cavities, sizes: np.ndarray) -> np.ndarray:
     """Against a size of zero, for each row of prior variances. The scores share a variance."""
     shrunk = 1 / (1 + sizes[:, None] * cavities.precision)
-    return np.sum(np.log(shrunk) + cavities.pull**2 * sizes[:, None] * shrunk, axis=1) / 2
+    volume = freedom(len(cavities.pull)) * np.log(shrunk)
+    return np.sum(volume + cavities.pull**2 * sizes[:, None] * shrunk, axis=1) / 2

@@ -15,6 +15,11 @@ class Cavities(NamedTuple):
     pull: np.ndarray  # the precision times the estimate
 
 
+def freedom(n_scores: int) -> float:
+    """The share of the scores that is free, since only the differences between classes count."""
+    return max(n_scores - 1, 1) / n_scores
+
+
 class Quadratic:
     """For each score of the index, `target` is `columns @ sizes` plus standard normal noise.
 
@@ -27,6 +32,7 @@ class Quadratic:
         """The three arrays are (n_rows, n_scores), and hold any weights of the rows."""
         self.columns, self.targets = [], []
         self.leftover = 0.0  # of the targets' sum of squares, which no shape can explain
+        self.freedom = freedom(index.shape[1])
         for values, pull, weight in zip(index.T, residuals.T, curvature.T + 1e-12, strict=True):
             root, share = np.sqrt(weight), weight / weight.sum()
             rows = basis.matrix - share @ basis.matrix
@@ -50,7 +56,7 @@ class Quadratic:
             factor = _factor(kernel)
             solved = blas.dtrsv(factor, target, lower=1)
             length, volume = length + solved @ solved, volume + 2 * np.log(factor.diagonal()).sum()
-        return length, volume
+        return length, self.freedom * volume
 
     def cavities(self, variances: np.ndarray) -> tuple[Cavities, float]:
         """With the log evidence. They are Tipping and Faul's sparsity and quality factors."""
@@ -65,7 +71,7 @@ class Quadratic:
             unshrunk = np.maximum(1 - variances * seen, 1e-12)
             precision.append(seen / unshrunk)
             pull.append(solved @ white / unshrunk)
-            evidence -= solved @ solved / 2 + np.log(factor.diagonal()).sum()
+            evidence -= solved @ solved / 2 + self.freedom * np.log(factor.diagonal()).sum()
         return Cavities(np.array(precision), np.array(pull)), evidence
 
     def divide_targets(self, by: float) -> None:
