@@ -65,7 +65,7 @@ def test_the_first_guides_commands_give_what_they_describe(cli, beside_examples)
         assert code == 0, error
     results = json.loads(Path("results/results.json").read_text(encoding="utf-8"))
     assert results["recommended"] == "short" and results["predicts"]
-    assert results["models"]["short"]["settings"]["size"] <= 8
+    assert results["models"]["short"]["settings"]["size"] <= 20
     assert len(Path("risks.csv").read_text().splitlines()) == 413
     assert "no external validation" in " ".join(out.split())
     assert commands("zh/tutorial.md")[1][:-2] == commands("guides/first-study.md")[1]

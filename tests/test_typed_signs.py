@@ -26,7 +26,7 @@ from diagnostat.regression.formula import parse_formula
     ],
 )
 def test_a_cut_off_takes_wide_signs_and_keeps_the_markers_name(given, rule):
-    assert given_rules(given, ["CRP（＞5）"]) == {"CRP（＞5）": rule}
+    assert given_rules(given, {"CRP（＞5）": ()}) == {"CRP（＞5）": rule}
 
 
 @pytest.mark.parametrize(

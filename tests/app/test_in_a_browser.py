@@ -282,7 +282,8 @@ def working_processes(page, server):
     deadline = time.monotonic() + PATIENCE / 1000
     while time.monotonic() < deadline:
         for worker in psutil.Process(server.process.pid).children():
-            if len(children := worker.children()) > 2:
+            children = worker.children()
+            if any("popen_loky" in " ".join(each.cmdline()) for each in alive(children)):
                 return [worker, *children]
         time.sleep(0.1)
     pytest.fail("The worker started no processes")

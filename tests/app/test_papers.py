@@ -64,7 +64,7 @@ def test_a_papers_settings_are_in_view_and_leave_with_it(user, table, name):
     assert {*paper.settings, *paper.shown} <= {each.keyword for each in GOALS[paper.goal].fields}
     unfolded = Form(user.page(table, address(name)).partition("<details")[0])
     for keyword, value in paper.settings.items():
-        wanted = value if isinstance(value, list) else [value]
+        wanted = value if isinstance(value, list) else ["on" if value is True else value]
         assert set(filter(None, unfolded.values[keyword])) == set(map(str, wanted))
     draft = send(user, table, name, outcome="并发症", draft="goal")
     assert draft.state == "draft" and paper.settings.keys() <= draft.options.keys()

@@ -205,6 +205,7 @@ COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("p
 
 # Keywords that no value above gives, each with the reason.
 EXCUSED = {
+    "n_jobs": "It changes no figure, as the tests of workers and of the cluster check.",
     "accept": "It only silences a question, and a case that raises one fails.",
     "not_missing": "It acts on the file's text before any other option, as `missing` does.",
     "header_row": "It acts on the file's layout before any other option, as `sheet` does.",

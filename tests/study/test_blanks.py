@@ -114,7 +114,8 @@ def test_a_specified_model_is_validated_as_it_is_saved():
 
 
 @pytest.mark.parametrize("family", OPTIONS)
-def test_a_fold_fits_a_specified_model_as_the_whole_table_does(family):
+def test_a_fold_fits_a_specified_model_as_the_whole_table_does(family, monkeypatch):
+    monkeypatch.setattr("diagnostat.models.imputed.FOLD_IMPUTATIONS", 40)  # to remove their noise
     table = patients(family, 240)
     table.loc[table["v"] > 0.3, "marker"] = np.nan
     plain = {"gaussian": "linear", "cox": "cox"}.get(family, "logistic")

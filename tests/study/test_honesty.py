@@ -72,7 +72,9 @@ def test_on_noise_nothing_predicts():
     ]
     assert not any(result.predicts for result in results)
     assert sum(result.recommended == "intercept" for result in results) >= 6
-    assert all("Nothing predicts ill" in repr(result) for result in results)
+    for result in results:  # a default model that is lucky is named, and not contradicted
+        is_lucky = result.models[result.final.default].held_out["auc"].exceeds(0.5)
+        assert ("by luck" if is_lucky else "Nothing predicts ill") in " ".join(repr(result).split())
     assert not any(result.flagged_rows["label_doubted"].any() for result in results)
 
 
@@ -165,10 +167,11 @@ def test_every_figure_can_be_recomputed_from_the_held_out_risks(full_study):
         assert any(part[name].equals(part["recommended"]) for name in full_study.models)
 
 
-def test_the_headline_interval_is_delongs_widened_for_training():
-    result = study(ward(4, 900), models=["short"], folds=5, repeats=2)
+@pytest.mark.parametrize(("signal", "widening"), [(1.0, (1.0, 1.1)), (0.0, (1.4, 2.0))])
+def test_the_headline_interval_is_delongs_widened_as_far_as_the_fit_is_unsettled(signal, widening):
+    result = study(ward(4, 900, signal), models=["short"], folds=5, repeats=2)
     repeats = [part for _, part in result.held_out.groupby("repeat")]
     delong = np.mean([auc(part["event"], part["recommended"]).variance for part in repeats])
     found = result.procedure.held_out["auc"]
-    assert found.variance == pytest.approx(delong * (1 + 5 / 4), rel=0.05)
+    assert 0.99 * widening[0] < found.variance / delong < 1.05 * widening[1]
     assert found.upper - found.lower == pytest.approx(2 * 1.96 * found.variance**0.5, rel=0.02)

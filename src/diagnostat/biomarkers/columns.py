@@ -57,7 +57,7 @@ def marker_columns(cohort: Cohort, complete: bool) -> tuple[Cohort, dict[str, Ma
                         "In {name!r}, {labels} has no place in the order of the results, so it "
                         "counts as a blank ({count:,} in all).",
                         name=name,
-                        labels=listing(list(filter(is_unranked, variable.levels))),
+                        labels=listing([each for each in variable.levels if is_unranked(each)]),
                         count=count,
                     )
                 )
@@ -120,7 +120,7 @@ def _higher_is_positive(labels: Sequence[str]) -> bool | None:
     return negative[0] if sum(negative) == 1 else None
 
 
-def _too_few(cohort: Cohort, known: np.ndarray) -> str:
+def _too_few(cohort: Cohort, known: np.ndarray) -> Note | None:
     patients = None if cohort.patients is None else cohort.patients[known]
     for each in standards_of(cohort.outcome, cohort.y[known], patients):
         if min(each.counts) >= LEAST_PATIENTS:
@@ -132,7 +132,7 @@ def _too_few(cohort: Cohort, known: np.ndarray) -> str:
             "{horizon:g}, or were followed that long",
             horizon=each.horizon,
         )
-    return ""
+    return None
 
 
 def _complete_rows(

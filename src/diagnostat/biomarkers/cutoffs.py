@@ -163,7 +163,7 @@ def choose(
     higher |= upward
     place = youden.argmax(axis=1)
     place[~higher] = size - 1 - youden[~higher, ::-1].argmin(axis=1)
-    return around(distinct, counts.any(axis=0), place, higher)
+    return around(distinct, np.logical_or.reduce(counts), place, higher)
 
 
 def around(

@@ -47,7 +47,7 @@ def mistake(words: Sequence[str], error: typer.TyperException) -> str:
     options = options_of(name)
     takes_value = {flag: o.kind.type is not bool for o in options.values() for flag in flags(o)}
     takes_value["--help"] = False
-    loose, remaining = [], iter(rest)
+    loose, remaining = list[str](), iter(rest)
     for word in remaining:
         flag, equals, _ = word.partition("=")
         if word == "--":

@@ -21,7 +21,7 @@ _SEQUENCE = 0x03F79D71B4CB0A89
 _POWERS = np.argsort([(_SEQUENCE << k) % 2**64 >> 58 for k in range(64)]).astype(np.uint64)
 
 
-class Ranked(NamedTuple):
+class RankedColumns(NamedTuple):
     """Both arrays are (n_columns, n_rows)."""
 
     ranks: np.ndarray  # equal values share one
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
     groups: np.ndarray  # a bit for each of those words in use
 
 
-class Target(NamedTuple):
+class TreeTarget(NamedTuple):
     classes: np.ndarray  # each row's, or zeros
     amounts: np.ndarray  # each row's number, or ones
     n_votes: int  # the classes, or 1 for a number
@@ -74,7 +74,9 @@ def grow_trees(
     table, counts = _ranked(X), np.arange(draws + 1.0)
     kinds = np.unique(y, return_inverse=True)[1] if classifies else np.zeros(len(y))
     amounts = np.ones(len(y)) if classifies else np.array(y, dtype=float)
-    target = Target(kinds.astype(np.uint32), amounts, int(kinds.max()) + 1, xlogy(counts, counts))
+    target = TreeTarget(
+        kinds.astype(np.uint32), amounts, int(kinds.max()) + 1, xlogy(counts, counts)
+    )
     marks = (np.zeros(len(y) // each + 1, np.uint64) for each in (64, 64**2))
     tally = Tally(np.zeros(len(y), np.int64), np.zeros((len(y), target.n_votes)), *marks)
     grown, unseen, random = [], np.empty((trees, len(y)), dtype=bool), np.random.RandomState(seed)
@@ -93,20 +95,20 @@ def grow_trees(
     return grown, unseen
 
 
-def _ranked(X: np.ndarray) -> Ranked:
+def _ranked(X: np.ndarray) -> RankedColumns:
     cells = np.ascontiguousarray(X.T, dtype=np.float32)
     order = np.argsort(cells, axis=1)
     rising, places = np.take_along_axis(cells, order, 1), np.zeros(cells.shape, np.uint32)
     np.cumsum(rising[:, 1:] != rising[:, :-1], axis=1, dtype=np.uint32, out=places[:, 1:])
     np.put_along_axis(ranks := np.empty_like(places), order, places, 1)
     np.put_along_axis(values := np.empty_like(cells), places, rising, 1)
-    return Ranked(ranks, values)
+    return RankedColumns(ranks, values)
 
 
 @kernel
 def _grow(
-    table: Ranked,
-    target: Target,
+    table: RankedColumns,
+    target: TreeTarget,
     tally: Tally,
     bag: np.ndarray,
     packed: np.ndarray,
@@ -181,7 +183,7 @@ def _random(state: np.ndarray) -> int:
 
 @kernel
 def _sum_up(
-    target: Target, rows: np.ndarray, packed: np.ndarray, totals: np.ndarray
+    target: TreeTarget, rows: np.ndarray, packed: np.ndarray, totals: np.ndarray
 ) -> tuple[int, bool]:
     """Fill `totals`. Returns the rows' packed counts, and whether any two of them differ."""
     classes, amounts, whole, is_mixed = target.classes, target.amounts, 0, False
@@ -195,7 +197,7 @@ def _sum_up(
 
 @kernel
 def _fill(
-    tally: Tally, target: Target, ranks: np.ndarray, rows: np.ndarray, packed: np.ndarray
+    tally: Tally, target: TreeTarget, ranks: np.ndarray, rows: np.ndarray, packed: np.ndarray
 ) -> None:
     counts, sums, words, groups = tally
     classes, amounts, n_votes, _ = target
@@ -216,7 +218,7 @@ def _lowest_bit(bits: np.uint64) -> np.uint64:
 
 @kernel
 def _best_cut(
-    tally: Tally, target: Target, leaf: int, whole: int, totals: np.ndarray, below: np.ndarray
+    tally: Tally, target: TreeTarget, leaf: int, whole: int, totals: np.ndarray, below: np.ndarray
 ) -> tuple[float, int, int, int]:
     """The gain apart from a constant, the ranks on either side, and the number of ranks."""
     counts, sums, words, groups = tally
@@ -245,8 +247,8 @@ def _best_cut(
                         for vote in range(n_votes):
                             gain += _parts(entropies, int(below[vote]), int(totals[vote]))
                     if gain - best > _CLEARLY * abs(gain):
-                        best, under, over = gain, earlier, np.int64(rank)
-                passed, earlier, n_ranks = passed + counts[rank], np.int64(rank), n_ranks + 1
+                        best, under, over = gain, earlier, int(np.int64(rank))
+                passed, earlier, n_ranks = passed + counts[rank], int(np.int64(rank)), n_ranks + 1
                 counts[rank] = 0
                 for vote in range(0 if n_votes == 2 else n_votes):
                     below[vote], sums[rank, vote] = below[vote] + sums[rank, vote], 0

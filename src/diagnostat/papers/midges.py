@@ -113,7 +113,7 @@ def _class_averaged(wrong: pd.Series) -> float:
 
 
 def _claims(
-    midges: pd.DataFrame, fits: dict[str, BaseEstimator], errors: pd.DataFrame
+    midges: pd.DataFrame, fits: dict[Note, BaseEstimator], errors: pd.DataFrame
 ) -> Iterator[Claim]:
     meant = midges["paper"].mask(midges.index == _MISPRINT_ROW, _AS_MEANT)
     gap = (midges["ours"] - meant).abs().max()

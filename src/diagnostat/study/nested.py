@@ -104,7 +104,7 @@ def _gathered(
                 scores[repeat, rows] = result.scores[name]
                 for key, value in result.cutoffs[name].items():
                     cutoffs[key][repeat, rows] = value
-        probes = [each.probes[name.partition("/")[0]] for each in results if each.probes]
+        probes = [each.probes[name] for each in results if each.probes]
         return replace(
             Predictions(cohort.y, scores, cutoffs, folds, cohort.patients),
             cross_validated=name != "intercept",
@@ -145,9 +145,7 @@ def _run_fold(cohort: Cohort, recipe: Recipe, held_out: np.ndarray, seed: list[i
     with single_threaded_blas():
         scores = {name: rule.model.scores(values) for name, rule in rules.items()}
         probed = cohort.values[probe_rows(len(cohort.y))]
-        probes = {
-            n: rule.model.scores(probed) for n, rule in procedure.rules.items() if repeat == 1
-        }
+        probes = {name: rule.model.scores(probed) for name, rule in rules.items() if repeat == 1}
         permuted = {
             name: permutation_losses(recipe.family, procedure.fitted[name].model, values, y, seed)
             for name in (permuted_models(recipe) if repeat == 1 else ())

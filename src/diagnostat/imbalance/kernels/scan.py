@@ -54,7 +54,7 @@ def scan(
         first, stop = np.searchsorted(vote.classes, [code, code + 1])
         own = leaves[-(-first // WIDTH) : stop // WIDTH]
         n_others, waiting = len(leaves) - len(own), np.flatnonzero(vote.classes[queries] == code)
-        cuts = n_others + _STAGES[len(own) > _STAGES] if vote.tolerated >= 0 else []
+        cuts = n_others + _STAGES[len(own) > _STAGES] if vote.tolerated >= 0 else _STAGES[:0]
         for stage in np.split(np.concatenate([np.delete(leaves, own), own]), cuts):
             _scan_leaves(table, rows, best, waiting, stage, scratch)
             against = (vote.classes[best.found[waiting]] != code).sum(axis=1)

@@ -206,7 +206,7 @@ class CoxDatafit(Datafit):
         return training.total**0.5
 
     def _terms(self, weight: np.ndarray) -> Events:
-        sizes = {"n_rows": len(weight), "n_events": np.count_nonzero(weight * self.y > 0)}
+        sizes = {"n_rows": len(weight), "n_events": int(np.count_nonzero(weight * self.y > 0))}
         events = Events(sizes, weight=weight, tie_end=self._tie_end, efron=self.efron)
         compiled(cox.list_events)(events)
         return events

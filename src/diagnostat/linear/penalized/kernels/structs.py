@@ -45,7 +45,7 @@ class Struct:
     def __init__(self, sizes: Mapping[str, int] = {}, **values: object) -> None:
         header, addresses, zeroed, total = self._layout(*map(sizes.__getitem__, self._dimensions))
         block = np.empty(total + _LINE, dtype=np.int64)
-        address = ctypes.addressof(ctypes.c_char.from_buffer(block))
+        address = ctypes.addressof(ctypes.c_char.from_buffer(block.data))
         self._as_parameter_ = address + -address % (8 * _LINE)  # the name that ctypes looks for
         self._block = block = block[(self._as_parameter_ - address) // 8 :]
         block[:zeroed] = 0
