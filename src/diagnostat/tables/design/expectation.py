@@ -122,7 +122,10 @@ def _factors(
     weighted, width = loadings / noise[:, None], loadings.shape[1]
     precisions = (patterns @ _outer(weighted, loadings)).reshape(len(patterns), width, width)
     covariances = np.linalg.inv(precisions + np.eye(width))
-    return np.einsum("ijk,ik->ij", covariances[which], standard @ weighted), covariances
+    pulls, commonest = standard @ weighted, np.bincount(which, minlength=1).argmax()
+    factors, others = pulls @ covariances[commonest], np.flatnonzero(which != commonest)
+    factors[others] = np.einsum("ijk,ik->ij", covariances[which[others]], pulls[others])
+    return factors, covariances
 
 
 def _outer(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -132,21 +135,28 @@ def _outer(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _factor_model(standard: np.ndarray, seen: np.ndarray, width: int) -> tuple[np.ndarray, ...]:
     """Each column's mean, loadings and noise. Only the cells that were seen count."""
     (patterns, which), known, counts = _patterns(seen), seen.astype(float), seen.sum(axis=0)
-    rows_by_column = patterns.T * np.bincount(which)
+    sizes, squares = np.bincount(which), np.sum(standard**2, axis=0)
+    # Most columns have few blanks or none, so their sums are the whole table's less a little.
+    gaps = [(j, np.flatnonzero(~seen[:, j])) for j in np.flatnonzero(counts < len(seen))]
     loadings = _principal_axes(standard / np.sqrt(counts), width)
     means, noise = np.zeros(len(counts)), np.maximum(1 - np.sum(loadings**2, axis=1), 0.2)
     prior = np.diag([1e-9, *[_PRIOR_ROWS] * width])
     for _ in range(_MOST_ROUNDS):
         factors, doubts = _factors(standard - known * means, patterns, which, loadings, noise)
         factors = np.column_stack([np.ones(len(factors)), factors])
-        grams = (known.T @ _outer(factors, factors)).reshape(-1, width + 1, width + 1) + prior
-        grams[:, 1:, 1:] += np.tensordot(rows_by_column, doubts, 1)
+        whole = factors.T @ factors
+        grams = np.tile(whole + prior, (len(counts), 1, 1))
+        for j, rows in gaps:
+            unseen = factors.take(rows, axis=0)
+            grams[j] -= unseen.T @ unseen
+        grams[:, 1:, 1:] += np.tensordot(patterns.T * sizes, doubts, 1)
         products = standard.T @ factors
         coef = np.linalg.solve(grams, products[:, :, None])[:, :, 0]
-        left = np.sum(standard**2, axis=0) - np.sum(coef * products, axis=1)
+        left = squares - np.sum(coef * products, axis=1)
         # Giving the factors their own mean and spread back speeds this up (parameter expansion).
-        centre, before = factors.mean(axis=0), (means, loadings)
-        spread = np.cov(factors[:, 1:].T, bias=True) + doubts[which].mean(axis=0)
+        centre, before = whole[0] / len(seen), (means, loadings)
+        spread = (whole[1:, 1:] + np.tensordot(sizes, doubts, 1)) / len(seen)
+        spread -= np.outer(centre[1:], centre[1:])
         means, loadings = coef @ centre, coef[:, 1:] @ np.linalg.cholesky(spread)
         noise = np.maximum((left + _PRIOR_ROWS) / (counts + _PRIOR_ROWS), _LEAST_NOISE)
         step = max(np.abs(means - before[0]).max(), np.abs(loadings - before[1]).max())
