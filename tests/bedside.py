@@ -11,7 +11,7 @@ SODIUM = "</script><b id='x'>钠\" {names} $&"
 WORST = "<img src=x onerror=alert(1)>"
 KINDS = (
     *("straight", "curved", "wide", "cox", "fine_gray", "ordinal", "multinomial"),
-    *("gaussian", "skewed"),
+    *("gaussian", "skewed", "paired", "paired multinomial"),
 )
 _LONG = {
     "en": "Serum concentration of marker {k} measured {when} the first cycle of chemotherapy",
@@ -64,6 +64,11 @@ def long_names(lang, count, n_rows=300):
 def fitted(kind):
     """The study's result, and its patients' predictors."""
     table, index, rng = clinic()
+    if kind.startswith("paired"):
+        older = (table["age"].fillna(60) - 60).to_numpy() / 10
+        index = index - 1.6 * older * (table["lesion"] == "flat").to_numpy()
+        index = index + 1.5 * (table["grade"] - 2.5) * (table[SODIUM] > 140)
+        kind = kind.removeprefix("paired").strip() or "paired"
     noisy = index + rng.logistic(size=len(index))
     ill = np.where(noisy > 0, "yes", "no")
     options = {"models": ["short"], "folds": 2, "repeats": 1}
@@ -74,7 +79,7 @@ def fitted(kind):
         ill, options["models"] = table.pop("ill"), ["full"]
     elif kind == "straight":
         options["models"] = ["logistic"]
-    elif kind == "curved":
+    elif kind in ("curved", "paired"):
         options |= {"models": ["short", "score"], "sensitivity": 0.9, "specificity": 0.9}
     elif kind in ("cox", "fine_gray"):
         times, ends = rng.exponential(30 * np.exp(-index)), rng.uniform(20, 90, len(index))

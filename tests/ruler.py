@@ -104,6 +104,19 @@ def read_sheet(figure):
     return rows
 
 
+def _if_it_applies(title, patient):
+    """A scale's name without its condition, such as ",sex=M"; or None if that does not hold."""
+    for name, value in patient.items():
+        if found := re.fullmatch(f"(.+),{re.escape(''.join(name.split()))}([=≠<≥])(.+)", title):
+            shown, sign, stated = found.groups()
+            if sign in "=≠":
+                holds = ("".join(value.split()) in stated.split("/")) == (sign == "=")
+            else:
+                holds = (value >= float(stated)) == (sign == "≥")
+            return shown if holds else None
+    return title
+
+
 def total_points(sheets, patient):
     """By heading, or under "" if there is none. None if a value is off its scale."""
     names = {"".join(name.split()): name for name in patient.index}
@@ -116,8 +129,8 @@ def total_points(sheets, patient):
                 totals[heading := found[1]] = float(found[2])
             elif row.name.startswith(("Total", "Points")):
                 break
-            elif row.lanes:
-                (name,) = (names[x] for x in names if _spells("".join(row.name.split()), x))
+            elif row.lanes and (shown := _if_it_applies("".join(row.name.split()), patient)):
+                (name,) = (names[x] for x in names if _spells(shown, x))
                 places = row.places(patient[name])
                 if not places and isinstance(patient[name], str):
                     places = row.places("Any other")

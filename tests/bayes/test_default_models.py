@@ -224,7 +224,7 @@ def test_groups_do_not_take_it_past_twenty_variables_unless_a_size_is_given():
 
 def test_each_step_of_the_search_is_the_best_of_a_ridge_toward_the_full_fit():
     parts = np.random.default_rng(0).normal(size=(7, 3)) @ patients(3, np.zeros(40))[0]
-    gram, search = parts @ parts.T, ForwardSearch(parts, 0.5)
+    gram, search = parts @ parts.T, ForwardSearch(parts, 0.5, [])
     gram += 0.5 * np.diag(gram.diagonal())
 
     def explained(some):

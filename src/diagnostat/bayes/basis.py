@@ -26,16 +26,22 @@ class ShapeKind(IntEnum):
     MAIN = 0  # a number's trend, a level, or being blank
     BEND = 1  # the part of a number below or above a knot
     CODE = 2  # one value of a column of few whole numbers
+    PAIR = 3  # the product of two variables
 
 
 @dataclass(frozen=True)
 class Basis:
-    design: Design  # its terms are in the order of their variables
+    design: Design  # its terms are in the order of their variables, and then any products
     matrix: np.ndarray  # (n_rows, n_terms), less `means`
     means: np.ndarray
     shapes: sparse.csc_array  # (n_terms, n_shapes)
     kinds: np.ndarray  # (n_shapes,)
     owners: np.ndarray  # (n_shapes,), each one's variable
+
+    @property
+    def n_additive(self) -> int:
+        """The number of terms before the products."""
+        return len(self.means) - len(self.design.products)
 
 
 def fit_basis(

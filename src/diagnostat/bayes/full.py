@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from diagnostat.bayes.basis import Basis, ShapeKind, fit_basis
+from diagnostat.bayes.pairs import Additive, likely_pairs
 from diagnostat.bayes.prior import Dense, Prior, fit_dense, fit_prior
 from diagnostat.bayes.quadratic import Quadratic, freedom
 from diagnostat.bayes.separation import loosening
@@ -62,7 +63,7 @@ class Posterior:
     def scores(self) -> np.ndarray:
         return with_intercept(self.intercept, self.index)
 
-    @property
+    @cached_property
     def slopes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's weighted residuals and curvature, as (n_rows, n_scores)."""
         return _slopes(self.sample, self.scores, self.weight)
@@ -150,7 +151,8 @@ def fit_full(sample: TrainingRows) -> Posterior:
     variances, response = (noise * np.maximum(each, least) for each in prior[:2])
     coef = _mode(sample, basis, variances, weight / noise, coef, tolerance=1e-4)
     prior = Prior(variances, response, prior.sparse_share)
-    return _loosened(Posterior(sample, basis, dense, prior, weight / noise, noise, coef))
+    additive = Posterior(sample, basis, dense, prior, weight / noise, noise, coef)
+    return _with_pairs(_loosened(additive))
 
 
 def _loosened(posterior: Posterior) -> Posterior:
@@ -169,6 +171,35 @@ def _loosened(posterior: Posterior) -> Posterior:
         prior=Prior(variances, response, prior.sparse_share),
         coef=_mode(sample, basis, variances, posterior.weight, posterior.coef, tolerance=1e-4),
     )
+
+
+def _with_pairs(posterior: Posterior) -> Posterior:
+    """The additive fit, unless the evidence is for interactions."""
+    sample, prior, weight, noise = (
+        posterior.sample,
+        posterior.prior,
+        posterior.weight,
+        posterior.noise,
+    )
+    additive = Additive(posterior.basis, prior.variances, posterior.coef, noise, *posterior.slopes)
+    if (pairs := likely_pairs(additive, sample.values)) is None:
+        return posterior
+    variances, response = (np.append(each, pairs.variances) for each in prior[:2])
+    coef = np.concatenate(
+        [posterior.coef, np.zeros((len(pairs.variances), *posterior.coef.shape[1:]))]
+    )
+    coef = _mode(sample, pairs.basis, variances, weight, coef, tolerance=1e-4)
+    if sample.has_noise_variance:  # the products explain some of what seemed to be noise
+        before, after = (
+            np.cov(sample.y - index, aweights=weight)
+            for index in (posterior.index, pairs.basis.matrix @ coef)
+        )
+        spent = min(len(pairs.variances) / (weight.sum() * noise), 0.5)
+        ratio = float(np.clip(after / before / (1 - spent), 1e-6, 1))
+        weight, noise = weight / ratio, noise * ratio
+        coef = _mode(sample, pairs.basis, variances, weight, coef, tolerance=1e-4)
+    prior = Prior(variances, response, prior.sparse_share)
+    return Posterior(sample, pairs.basis, posterior.dense, prior, weight, noise, coef)
 
 
 def _null_scores(sample: TrainingRows) -> np.ndarray:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from diagnostat.bayes.short_pairs import Pair, Simplified
+
 USUAL_SIZE, MOST_VARIABLES = 8, 20
-_AFFORDABLE_SHARE = 0.02  # of the full index's variance
+_AFFORDABLE_SHARE = 0.03  # of the full index's variance
 _WORTH_GROWING = 1.0  # in twice the log-likelihood, so that noise does not outgrow the usual size
 _CLEAR_STEP = 10.8  # likewise; a variable that does nothing gains this once in a thousand times
 
@@ -18,6 +20,7 @@ class Path:
     n_kept: int  # the first steps, which every size has
     left: np.ndarray  # (n_steps + 1,): twice the log-likelihood that the full model expects to gain
     negligible: float
+    simplified: Simplified
 
     def size(self, wanted: int | None) -> int:
         """How many steps to take. If none are asked for, as few as will do."""
@@ -25,7 +28,9 @@ class Path:
             left, is_usual = self.left[:-1], np.arange(len(self.steps)) < USUAL_SIZE
             fits = np.cumsum([len(step) for step in self.steps]) <= MOST_VARIABLES
             is_needed = left > _AFFORDABLE_SHARE * self.left[0]
-            is_clear = (left > self.negligible) & (left - self.left[1:] > _CLEAR_STEP)
+            is_clear = (left > self.negligible) & (
+                left - self.left[1:] > min(_CLEAR_STEP, self.negligible)
+            )
             taken = np.where(
                 is_usual, is_needed | is_clear, is_needed & fits & (left > _WORTH_GROWING)
             )
@@ -35,9 +40,15 @@ class Path:
     def variables(self, size: int) -> list[int]:
         return sorted(j for step in self.steps[:size] for j in step)
 
+    def pairs(self, size: int) -> list[Pair]:
+        return [
+            pair for pair in self.simplified.pairs if {*pair.variables} <= {*self.variables(size)}
+        ]
+
     def explained(self, size: int) -> float:
         """The share of the variance of the full model's index."""
-        return float(1 - self.left[size] / self.left[0]) if self.left[0] > 0 else 1.0
+        total = self.left[0] + self.simplified.beyond
+        return float((self.left[0] - self.left[size]) / total) if total > 0 else 1.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class ForwardSearch:
 
     parts: np.ndarray  # (n_groups, n_cells)
     ridge: float  # how far their correlations are shrunk
+    pairs: list[tuple[int, int, float]]  # two groups, and what having both adds
 
     def order(self, first: list[int], most: int, widths: np.ndarray, room: float) -> list[int]:
         """After the `first`, a group is passed over if its width would exceed the `room`."""
@@ -56,6 +68,8 @@ class ForwardSearch:
         for step in range(len(loadings)):
             if step == len(chosen):
                 gains = products**2 / np.maximum(lengths, 1e-300)
+                for one, other, gain in self.pairs:
+                    gains[[one, other]] += gain if one in chosen or other in chosen else gain / 2
                 gains[(own == 0) | (widths > room - widths[chosen].sum())] = -1.0
                 gains[chosen] = -1.0
                 if gains.max() < 0:
@@ -74,4 +88,8 @@ class ForwardSearch:
         gram = columns @ columns.T
         root = np.linalg.cholesky(gram + np.diag(1e-9 * gram.diagonal() + 1e-300))
         gains = np.linalg.solve(root, columns @ target) ** 2
-        return np.maximum(target @ target - np.append(0.0, gains.cumsum()), 0.0)
+        for one, other, gain in self.pairs:
+            if one in chosen and other in chosen:
+                gains[max(chosen.index(one), chosen.index(other))] += gain
+        total = target @ target + sum(gain for *_, gain in self.pairs)
+        return np.maximum(total - np.append(0.0, gains.cumsum()), 0.0)

@@ -17,8 +17,8 @@ _EVEN = 0.3  # the share of the weight that is the same for every row
 _MOST_ROWS = 10_000  # predictions hold no noise, so more rows than this add nothing
 
 
-class Target(NamedTuple):
-    index: np.ndarray  # scaled
+class FullFit(NamedTuple):
+    scaled_index: np.ndarray
     residuals: np.ndarray
     intercept: Intercept
 
@@ -51,13 +51,13 @@ class Projector:
     def scaled_terms(self) -> np.ndarray:
         return self.scaled(self.terms)
 
-    def target(self, coef: np.ndarray) -> Target:
+    def target(self, coef: np.ndarray) -> FullFit:
         """The full model, if it had these coefficients."""
         index = self.terms @ coef
         scores = with_intercept(intercept := self.family.intercept(self.y, index), index)
-        return Target(self.scaled(index), self.family.residuals(self.y, scores), intercept)
+        return FullFit(self.scaled(index), self.family.residuals(self.y, scores), intercept)
 
-    def project(self, columns: np.ndarray, target: Target, pull: Pull | None = None) -> np.ndarray:
+    def project(self, columns: np.ndarray, target: FullFit, pull: Pull | None = None) -> np.ndarray:
         """The coefficients that come closest, in Kullback-Leibler divergence, to the full model.
 
         A `pull` settles their proportions, and then only their common scale is left to fit.
@@ -68,7 +68,7 @@ class Projector:
         near, held = pull or Pull(np.zeros((len(gram), width)), np.zeros(gram.shape))
         penalty = held * gram + np.diag(1e-6 * gram.diagonal() + 1e-300)
         # Least squares give a start from which Newton's method needs few steps.
-        products = scaled.T @ target.index.reshape(len(scaled), -1) + penalty @ near
+        products = scaled.T @ target.scaled_index.reshape(len(scaled), -1) + penalty @ near
         guess = np.linalg.solve(gram + penalty, products)
         likelihood = self.family.likelihood(columns, self.y)
         n_free, tolerance = likelihood.n_intercepts, 1e-2 * self.posterior.noise
@@ -81,7 +81,7 @@ class Projector:
             return coef
         return coef * self._scale(columns @ coef, target, found[:n_free])
 
-    def _scale(self, index: np.ndarray, target: Target, intercepts: np.ndarray) -> float:
+    def _scale(self, index: np.ndarray, target: FullFit, intercepts: np.ndarray) -> float:
         """The multiple of this index that comes closest to the full model."""
         columns, n_free = index.reshape(len(index), -1), len(intercepts)
         likelihood, width = self.family.likelihood(columns, self.y), columns.shape[1]

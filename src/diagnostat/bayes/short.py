@@ -1,6 +1,7 @@
 """The short model: the few variables that best reproduce the full one."""
 
 from itertools import compress, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import block_diag
 
 from diagnostat.bayes.path import MOST_VARIABLES, ForwardSearch, Path
 from diagnostat.bayes.projection import Projector, Pull
+from diagnostat.bayes.short_pairs import Pair, PairChooser
 from diagnostat.equation.equation import Equation
 from diagnostat.tables.design.terms import Term
 
@@ -24,18 +26,19 @@ class _Curve(NamedTuple):
 
 
 class _Shapes(NamedTuple):
-    """Columns that span some variables' curves, of which each class has one."""
+    """Columns that span some variables' curves, of which each class has one, and their pairs."""
 
     slopes: np.ndarray  # (n_terms, n_shapes)
     heights: np.ndarray  # (n_shapes, n_scores), in the full model
-    owners: np.ndarray  # (n_shapes,)
+    owners: np.ndarray  # (n_shapes, 2): the variables of a pair, or one variable twice
 
 
 class Shortener:
     def __init__(self, projector: Projector) -> None:
         self.projector, posterior = projector, projector.posterior
         sample, self._design = posterior.sample, posterior.basis.design
-        owners, n_variables = self._design.owners, len(self._design.variables)
+        owners = self._design.owners[: posterior.basis.n_additive]
+        n_variables, self._chooser = len(self._design.variables), PairChooser(projector)
         self._bounds = np.searchsorted(owners, np.arange(n_variables + 1))
         self.groups = np.arange(n_variables) if sample.groups is None else np.array(sample.groups)
         self._labels, self._places = np.unique(self.groups[owners], return_inverse=True)
@@ -51,19 +54,22 @@ class Shortener:
 
         With no `size`, it has at most `MOST_VARIABLES`, unless they are kept or one group has more.
         """
-        if not coef.any():
-            return Path([], 0, np.zeros(1), 0.0)
+        simplified = self._chooser.simplified(coef)
+        if not (coef := simplified.additive).any():
+            return Path([], 0, np.zeros(1), 0.0, simplified)
         terms, cells = self.projector.scaled_terms.T, (self._places, np.arange(len(coef)))
         parts = [
             sparse.csr_array((each, cells), (len(self._labels), len(terms))) @ terms
             for each in coef.reshape(len(coef), -1).T
         ]
-        search = ForwardSearch(np.hstack(parts), self._ridge)
+        places = np.searchsorted(self._labels, self.groups)
+        linked = [(*itemgetter(*pair.variables)(places), pair.gain) for pair in simplified.pairs]
+        search = ForwardSearch(np.hstack(parts), self._ridge, linked)
         room = MOST_VARIABLES if size is None and self._widths.max() <= MOST_VARIABLES else np.inf
         chosen = search.order(self._kept, max(most, size or 0), self._widths, room)
         steps = [np.flatnonzero(self._has_terms & (self.groups == self._labels[k])) for k in chosen]
-        left = search.left(chosen)
-        return Path([step.tolist() for step in steps], len(self._kept), left, self._floor(left[0]))
+        left, members = search.left(chosen), [step.tolist() for step in steps]
+        return Path(members, len(self._kept), left, self._floor(left[0]), simplified)
 
     def equation(self, size: int | None = None) -> Equation:
         path = self.path(self.projector.posterior.coef, size)
@@ -75,8 +81,11 @@ class Shortener:
         terms, variables = projector.posterior.basis.matrix, path.variables(path.size(size))
         if not variables:
             return np.zeros((len(terms), *coef.shape[1:]))
-        shapes = _shapes([self._curve(j, coef) for j in variables])
-        columns = terms[:, np.concatenate([self._span(j) for j in variables])] @ shapes.slopes
+        pairs = path.pairs(path.size(size))
+        shapes = _shapes([self._curve(j, path.simplified.additive) for j in variables], pairs)
+        own = terms[:, np.concatenate([self._span(j) for j in variables])]
+        products = [self._chooser.columns[term] for pair in pairs for term in pair.terms]
+        columns = (np.column_stack([own, *products]) if pairs else own) @ shapes.slopes
         pull = self._pull(shapes.heights, shapes.owners)
         return columns @ projector.project(columns[projector.rows], projector.target(coef), pull)
 
@@ -87,18 +96,20 @@ class Shortener:
             intercept = projector.intercept(np.zeros(posterior.index.shape))
             return dict.fromkeys(sizes, Equation.of(self._design, intercept, posterior.coef[:0]))
         least = path.negligible * _BEND_SHARE / _NEGLIGIBLE_SHARE
-        curves = [self._straightened(j, posterior.coef, least) for j in variables]
-        shapes, target, found = _shapes(curves), projector.target(posterior.coef), {}
-        design = self._design.with_terms([term for curve in curves for term in curve.terms])
-        values = posterior.sample.values
+        curves = [self._straightened(j, path.simplified.additive, least) for j in variables]
+        pairs, values = path.pairs(max(sizes)), posterior.sample.values
+        shapes, target, found = _shapes(curves, pairs), projector.target(posterior.coef), {}
+        terms = [term for curve in curves for term in curve.terms]
+        design = self._design.with_terms(terms + [term for pair in pairs for term in pair.terms])
+        needs = np.array([(term.variable, (term.times or term).variable) for term in design.terms])
         # A blank is filled from the other variables, so its columns differ with the size.
         has_blanks = np.isnan(values[:, variables]).any(axis=0)
         whole = design.matrix(values) @ shapes.slopes
         for size in sizes:
-            used, inside, chosen = (
-                np.isin(each, path.variables(size))
-                for each in (shapes.owners, design.owners, variables)
-            )
+            is_in = np.zeros(len(design.variables), dtype=bool)
+            is_in[path.variables(size)] = True
+            used, inside = is_in[shapes.owners].all(axis=1), is_in[needs].all(axis=1)
+            chosen = is_in[variables]
             slopes, columns = shapes.slopes[:, used], whole[:, used]
             if has_blanks[chosen].any() and not chosen.all():
                 own = design.with_terms(list(compress(design.terms, inside)))
@@ -110,7 +121,9 @@ class Shortener:
         return found
 
     def _pull(self, heights: np.ndarray, owners: np.ndarray) -> Pull:
-        return Pull(heights, self._ridge * (owners[:, None] == owners))
+        first, second = owners.T
+        is_curve = first == second
+        return Pull(heights, self._ridge * (first[:, None] == first) * np.outer(is_curve, is_curve))
 
     def _floor(self, total: float) -> float:
         posterior = self.projector.posterior
@@ -152,7 +165,8 @@ class Shortener:
         return _Curve(merged, (to_slopes @ changes)[stay].reshape(-1, *coef.shape[1:]))
 
 
-def _shapes(curves: list[_Curve]) -> _Shapes:
+def _shapes(curves: list[_Curve], pairs: list[Pair]) -> _Shapes:
+    """A pair brings its factors too, since its product is not centred on their means."""
     slopes, heights = [], []
     for curve in curves:
         by_class = curve.coef.reshape(len(curve.coef), -1)
@@ -160,4 +174,16 @@ def _shapes(curves: list[_Curve]) -> _Shapes:
         slopes.append(by_class if n_scores < n_terms else np.eye(n_terms))
         heights.append(np.eye(n_scores) if n_scores < n_terms else by_class)
     owners = np.repeat([curve.terms[0].variable for curve in curves], list(map(len, heights)))
-    return _Shapes(block_diag(*slopes), np.vstack(heights), owners)
+    found = _Shapes(block_diag(*slopes), np.vstack(heights), np.column_stack([owners, owners]))
+    terms = [term for curve in curves for term in curve.terms]
+    for pair in pairs:
+        factors = dict.fromkeys((f.variable, f.level) for term in pair.terms for f in term.factors)
+        lines = np.zeros((len(found.slopes), len(factors)))
+        lines[: len(terms)] = [[(t.variable, t.level) == each for each in factors] for t in terms]
+        count = len(factors) + len(pair.terms)
+        found = _Shapes(
+            block_diag(np.hstack([found.slopes, lines]), np.eye(len(pair.terms))),
+            np.pad(found.heights, [(0, count), (0, 0)]),
+            np.vstack([found.owners, [pair.variables] * count]),
+        )
+    return found

@@ -1,5 +1,6 @@
 """What a fitted equation says: each variable's effect, and one patient's contributions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit
 from diagnostat.equation.contrasts import contrasts
 from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
+from diagnostat.equation.interactions import views
 from diagnostat.equation.uncertainty import margins
 from diagnostat.families.family import Family
 from diagnostat.messages import Note
@@ -57,10 +59,17 @@ def explain_rows(equation: Equation, values: np.ndarray, family: Family) -> Expl
 
 
 def effects(equation: Equation, ranges: np.ndarray) -> dict[str, pd.Series]:
-    """Each variable's `curve_points` over its row of (n_variables, 2) `ranges`, widest first."""
-    found = [curve_points(equation, j, tuple(ranges[j])) for j in equation.used]
-    found.sort(key=lambda effect: -np.ptp(effect.to_numpy()))
-    return {str(effect.index.name): effect for effect in found}
+    """Each variable's `curve_points` over its row of (n_variables, 2) `ranges`, widest first.
+
+    That is in the typical patient's group. Another group's is under a key such as "age, sex = M".
+    """
+    found = {}
+    for j in equation.used:
+        name = equation.design.variables[j].name
+        for k, view in enumerate(views(equation, j)):
+            key = f"{name}, {view.group}" if k else name
+            found[key] = curve_points(view.equation, j, tuple(ranges[j]))
+    return dict(sorted(found.items(), key=lambda item: -np.ptp(item[1].to_numpy())))
 
 
 def effect_table(equation: Equation, values: np.ndarray, family: Family) -> pd.DataFrame:
@@ -68,29 +77,38 @@ def effect_table(equation: Equation, values: np.ndarray, family: Family) -> pd.D
 
     `estimate` compares `value` with `reference`, and is the family's `effect`. `lower` and
     `upper` are its 95% interval, or NaN if the equation has none. A straight line also has
-    `per_unit`. Several diagnoses have rows for each `class`, against the first class.
+    `per_unit`. Several diagnoses have rows for each `class`, against the first class. If the
+    equation has an interaction, `when` says in which patients a row holds.
     """
-    root, rows = equation.root_parts()[1], []
     strengths = {j: part.var(axis=0).sum() for j, part in equation.parts(values).items()}
-    for j in sorted(strengths, key=lambda j: -strengths[j]):
-        for contrast in contrasts(equation, j, values[:, j]):
-            places, (first, second) = equation.columns(j, np.array(contrast.cells))
-            gaps = np.atleast_1d((first - second) @ equation.coef[places])
-            doubts = np.atleast_2d(np.tensordot(first - second, root[places], 1))
-            if len(gaps) > 1:
-                gaps, doubts = gaps[1:] - gaps[0], doubts[1:] - doubts[0]
-            for k, (gap, margin) in enumerate(zip(gaps, margins(doubts), strict=True), 1):
-                per_unit = gap / np.subtract(*contrast.cells) if contrast.is_straight else np.nan
-                found = np.array([gap, gap - margin, gap + margin, per_unit])
-                with np.errstate(over="ignore"):
-                    found = np.exp(found) if family.facts.effect.is_ratio else found
-                variable = equation.design.variables[j].name
-                rows.append([variable, *contrast.labels, *found, contrast.is_curved, k])
+    rows = [
+        [equation.design.variables[j].name, *row, view.when]
+        for j in sorted(strengths, key=lambda j: -strengths[j])
+        for view in views(equation, j)
+        for row in _effect_rows(view.equation, j, values[:, j], family.facts.effect.is_ratio)
+    ]
     columns = ["variable", "value", "reference", "estimate", "lower", "upper", "per_unit", "curved"]
-    table = pd.DataFrame(rows, columns=[*columns, "class"])
-    if not family.facts.has_effects_by_class:
-        return table[columns]
-    return table.assign(**{"class": [family.outcome.classes[k] for k in table["class"]]})
+    table = pd.DataFrame(rows, columns=[*columns, "class", "when"])
+    if family.facts.has_effects_by_class:
+        table["class"] = [family.outcome.classes[k] for k in table["class"]]
+        columns.append("class")
+    return table[columns + ["when"] * bool(equation.design.products)]
+
+
+def _effect_rows(equation: Equation, j: int, cells: np.ndarray, is_ratio: bool) -> Iterator[list]:
+    root = equation.root_parts()[1]
+    for contrast in contrasts(equation, j, cells):
+        places, (first, second) = equation.columns(j, np.array(contrast.cells))
+        gaps = np.atleast_1d((first - second) @ equation.coef[places])
+        doubts = np.atleast_2d(np.tensordot(first - second, root[places], 1))
+        if len(gaps) > 1:
+            gaps, doubts = gaps[1:] - gaps[0], doubts[1:] - doubts[0]
+        for k, (gap, margin) in enumerate(zip(gaps, margins(doubts), strict=True), 1):
+            per_unit = gap / np.subtract(*contrast.cells) if contrast.is_straight else np.nan
+            found = np.array([gap, gap - margin, gap + margin, per_unit])
+            with np.errstate(over="ignore"):
+                found = np.exp(found) if is_ratio else found
+            yield [*contrast.labels, *found, contrast.is_curved, k]
 
 
 def with_steps(table: pd.DataFrame, is_ratio: bool) -> pd.DataFrame:

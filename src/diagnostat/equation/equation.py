@@ -63,7 +63,8 @@ class Equation:
     @property
     def used(self) -> list[int]:
         """The positions of the variables that have a term."""
-        return list(self._places)
+        factors = (each for term in self.design.products.values() for each in term.factors)
+        return sorted({*self._places, *(each.variable for each in factors)})
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The linear predictor, from cells as `encode` gives them."""
@@ -72,13 +73,23 @@ class Equation:
             index = self.unit * np.rint(index / self.unit)
         return with_intercept(self.intercept, index)
 
-    def parts(self, values: np.ndarray) -> dict[int, np.ndarray]:
-        """By the position of each variable used: its part of these patients' linear predictor."""
-        matrix = self.design.matrix(values)
-        return {j: matrix[:, terms] @ self.coef[terms] for j, terms in self._places.items()}
+    def parts(self, values: np.ndarray, products: bool = True) -> dict[int, np.ndarray]:
+        """By the position of each variable used: its part of these patients' linear predictor.
+
+        Each of a product's two variables has half of it, which is its Shapley value.
+        """
+        matrix, places = self.design.matrix(values), self._places
+        found = {j: matrix[:, (own := places.get(j, _NONE))] @ self.coef[own] for j in self.used}
+        for k, term in self.design.products.items() if products else ():
+            for factor in term.factors:
+                found[factor.variable] += matrix[:, [k]] @ self.coef[[k]] / 2
+        return found
 
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
-        """One variable's part, at these values of it. A blank has its value in `design.fills`."""
+        """One variable's part, at these values of it, while any that it interacts with is typical.
+
+        A blank has its value in `design.fills`.
+        """
         places, columns = self.columns(variable, cells)
         return columns @ self.coef[places]
 
@@ -94,8 +105,9 @@ class Equation:
 
     @cached_property
     def _places(self) -> dict[int, np.ndarray]:
-        """The positions of each used variable's terms."""
-        order = np.argsort(self.design.owners, kind="stable")
+        """The positions of each used variable's own terms, without products."""
+        own = np.delete(np.arange(self.n_terms), list(self.design.products))
+        order = own[np.argsort(self.design.owners[own], kind="stable")]
         used, starts = np.unique(self.design.owners[order], return_index=True)
         return dict(zip(used.tolist(), np.split(order, starts)[1:], strict=True))
 

@@ -1,12 +1,14 @@
 """An equation as points to add up by hand."""
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from diagnostat.equation.curves import curve_points
 from diagnostat.equation.equation import Equation
+from diagnostat.equation.interactions import has_nomogram, views
 from diagnostat.equation.rounding import roundest
 from diagnostat.errors import DataError
 from diagnostat.families.outcome import Outcome
@@ -29,6 +31,10 @@ class PointScale:
     level_beyond: tuple[bool, bool] = (False, False)  # whether no value past each end differs
     is_whole: bool = False  # a grade or a count
     category: str | None = None  # of several diagnoses, the one that these points are for
+    group: str = ""  # such as "sex = M", if other patients use another scale for this variable
+
+    def named(self, name: str) -> str:
+        return f"{name}, {self.group}" if self.group else name
 
     @property
     def drawn(self) -> pd.Series:
@@ -65,17 +71,23 @@ class Nomogram:
 
     @property
     def points(self) -> dict[str, pd.Series | pd.DataFrame]:
-        """By variable. Several diagnoses have a column for each but the first."""
+        """By variable and any group. Several diagnoses have a column for each but the first."""
         found: dict[str, dict[str | None, pd.Series]] = {}
         for scale in self.scales:
-            found.setdefault(scale.variable.name, {})[scale.category] = scale.points
+            found.setdefault(scale.named(scale.variable.name), {})[scale.category] = scale.points
         return {
             name: each[None] if None in each else pd.DataFrame(each) for name, each in found.items()
         }
 
     @property
+    def choices(self) -> list[list[PointScale]]:
+        """A patient takes points from one scale of each. The first is the typical patient's."""
+        by_variable = groupby(self.scales, lambda scale: (scale.category, scale.variable.name))
+        return [list(scales) for _, scales in by_variable]
+
+    @property
     def most_points(self) -> float:
-        return sum(scale.extremes[1] for scale in self.scales)
+        return sum(_extremes(scales)[1] for scales in self.choices)
 
     def total_points(self, scores: np.ndarray) -> np.ndarray:
         """The totals at which the first score has these values."""
@@ -93,6 +105,11 @@ def nomogram(
     """`ranges` and `centiles` have a row for each variable, as a saved model holds them."""
     if not equation.used:
         raise DataError("The model has no predictors, so it has no nomogram.")
+    if not has_nomogram(equation):
+        raise DataError(
+            "A nomogram cannot show this equation's interactions. That of the short equation can "
+            "always be drawn."
+        )
     intercept = np.array(equation.scores(equation.design.typical[None])[0])
     parts: dict[str | None, Equation] = {None: equation}
     if equation.coef.ndim > 1:
@@ -101,20 +118,27 @@ def nomogram(
             for k, label in enumerate(outcome.classes[1:], 1)
         }
     found = [
-        replace(_effects(part, j, ranges[j], centiles[j]), category=category)
+        [
+            replace(_effects(own, j, ranges[j], centiles[j]), category=category, group=group)
+            for own, group, _ in views(part, j)
+        ]
         for category, part in parts.items()
         for j in equation.used
     ]
-    least, most = np.array([each.extremes for each in found]).T
+    least, most = np.array(list(map(_extremes, found))).T
     slope = float((most - least).max() or 1.0) / 100
-    scales = [each.in_points(low, slope) for each, low in zip(found, least.tolist(), strict=True)]
     order = np.argsort(-(most - least).reshape(len(parts), -1).max(axis=0), kind="stable")
-    ordered = [scales[start + j] for start in range(0, len(scales), len(order)) for j in order]
+    places = [start + j for start in range(0, len(found), len(order)) for j in order]
+    ordered = [each.in_points(float(least[k]), slope) for k in places for each in found[k]]
     shifts = least.reshape(len(parts), -1).sum(axis=1)
     intercept = intercept + (shifts[0] if None in parts else np.append(0.0, shifts))
     return Nomogram(
         tuple(ordered), intercept if intercept.ndim else float(intercept), slope, outcome
     )
+
+
+def _extremes(scales: list[PointScale]) -> tuple[float, float]:
+    return min(each.extremes[0] for each in scales), max(each.extremes[1] for each in scales)
 
 
 def _effects(

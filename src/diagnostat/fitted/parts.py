@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -176,9 +177,19 @@ def _intercept(stored: float | list[float]) -> Intercept:
     return np.array(stored, dtype=float) if isinstance(stored, list) else float(stored)
 
 
-def _term(term: Term) -> list[float | None]:
+def _term(term: Term) -> list:
+    if term.times is not None:
+        return list(map(_term, term.factors))
     bounds = (x if math.isfinite(x) else None for x in (term.low, term.high))
     return [term.variable, term.level, *bounds, term.blank, term.cut]
+
+
+def _read_term(stored: list) -> Term:
+    if len(stored) == 2:
+        return replace(_read_term(stored[0]), times=_read_term(stored[1]))
+    variable, level, low, high, blank, cut = stored
+    low, high = -math.inf if low is None else low, math.inf if high is None else high
+    return Term(variable, level, low, high, blank, cut)
 
 
 class PartReader:
@@ -243,17 +254,7 @@ class PartReader:
         raise ValueError(f"it has a part of the unknown kind {part['kind']!r}")
 
     def _design(self, part: Part) -> Design:
-        terms = tuple(
-            Term(
-                variable,
-                level,
-                -math.inf if low is None else low,
-                math.inf if high is None else high,
-                blank,
-                cut,
-            )
-            for variable, level, low, high, blank, cut in part["terms"]
-        )
+        terms = tuple(map(_read_term, part["terms"]))
         expected = part["expected"]
         expectation = None if expected is None else Expectation(**self._arrays(expected, _EXPECTED))
         return Design(self._variables, np.array(part["fills"], float), terms, expectation)

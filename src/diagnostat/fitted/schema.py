@@ -152,10 +152,13 @@ class _Model(_Record):
         return len(at) > 1 and bool((at[1:] > at[:-1]).all())
 
 
+_Term = tuple[Count, Count | None, float | None, float | None, bool, float | None]
+
+
 class _Designed(_Record):
     fills: list[float]
     expected: dict[str, str] | None
-    terms: list[tuple[Count, Count | None, float | None, float | None, bool, float | None]]
+    terms: list[_Term | tuple[_Term, _Term]]  # a product is its two factors
 
 
 class _Equation(_Designed):

@@ -114,6 +114,12 @@ class _Explainer:
         if self.background is not None:
             usual = explain_rows(equation, self.background, self.family)
             means[equation.used] = usual.contributions.mean()
+            # Against other patients, a product's halves also depend on its factors' means.
+            design = equation.design
+            for k, term in design.products.items():
+                here, there = (design.factors(term, x) for x in (self.values, self.background))
+                moved = equation.coef[k] / 2 * (here * there.mean(axis=0)[::-1]) @ [1, -1]
+                parts[:, [each.variable for each in term.factors]] += np.outer(moved, [1, -1])
         return _Shares(own.baseline + means.sum(), parts - means)
 
     def _by_variable(self, shap: np.ndarray, owners: list[int], offset: Intercept) -> _Shares:

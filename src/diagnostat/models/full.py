@@ -1,4 +1,4 @@
-"""The hierarchical additive model of every variable, which `short` and `score` are made from."""
+"""The hierarchical model of every variable, which `short` and `score` are made from."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -21,6 +21,7 @@ from diagnostat.report.calculator_form import form_of
 from diagnostat.report.manuscript import asset
 from diagnostat.report.render.page import page
 from diagnostat.tables.design.expectation import REACH, Expectation
+from diagnostat.tables.design.terms import Design, Term
 from diagnostat.text.blocks import Interactive, Link, Paragraph
 from diagnostat.text.language import Say
 from diagnostat.text.markup import escape, to_html
@@ -179,11 +180,7 @@ def _outputs(saved: DiagnosticModel, say: Say) -> list[str]:
 
 def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict[str, Any]:
     equation, cutoffs = saved.equation(name), saved.cutoffs[name]
-    terms = [
-        {key: each for key, each in vars(term).items() if each not in (None, np.inf, -np.inf)}
-        | {"variable": used.index(term.variable)}
-        for term in equation.design.terms
-    ]
+    terms = [_term(equation.design, term, used) for term in equation.design.terms]
     model = {
         "terms": terms,
         "intercepts": np.atleast_1d(equation.intercept).tolist(),
@@ -208,6 +205,14 @@ def _model(saved: DiagnosticModel, name: str, used: list[int], say: Say) -> dict
             "most": int(card.totals[-1]),
         }
     return model
+
+
+def _term(design: Design, term: Term, used: list[int]) -> dict[str, Any]:
+    found = {key: each for key, each in vars(term).items() if each not in (None, np.inf, -np.inf)}
+    if term.times is not None:
+        centres = [design.centre(each) for each in term.factors]
+        found |= {"times": _term(design, term.times, used), "centres": centres}
+    return found | {"variable": used.index(term.variable)}
 
 
 def _expected(found: Expectation | None, used: list[int]) -> list[dict[str, Any]]:

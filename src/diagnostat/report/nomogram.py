@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from diagnostat.equation.interactions import has_nomogram
 from diagnostat.equation.nomogram import Nomogram, PointScale, nomogram
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.report.figures.nomogram import NomogramPage, draw_sheet, sheets
@@ -32,6 +33,8 @@ def nomogram_blocks(saved: DiagnosticModel, say: Say) -> tuple[list[Block], list
         return [], [
             Paragraph(say("A nomogram would need {n:,} scales, too many to add by hand.", n=count))
         ]
+    if not has_nomogram(equation):
+        return [], [Paragraph(say("A nomogram cannot show this equation's interactions."))]
     found = nomogram(equation, saved.outcome, saved.ranges, saved.centiles)
     pages = sheets(found, say)
     figures: list[Block] = [
@@ -62,6 +65,7 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
         )
     else:
         yield say("Add the points up, and read straight down from the total.")
+    yield from _group_sentences(found, say)
     if any(len(row.lanes) > 1 for page in pages for row in page.rows):
         yield say("A scale on several lines is one scale, and counts once.")
     if shows_survival(found.outcome):
@@ -76,19 +80,28 @@ def _caption(found: Nomogram, pages: list[NomogramPage], say: Say) -> Iterator[s
         yield say("It is for patients whose values are all known.")
 
 
+def _group_sentences(found: Nomogram, say: Say) -> Iterator[str]:
+    if names := dict.fromkeys(scale.variable.name for scale in found.scales if scale.group):
+        yield say(
+            "For {names}, use only the scale whose condition the patient meets.",
+            names=say.listing(names),
+        )
+
+
 def _points_table(found: Nomogram, say: Say) -> TableBlock:
     several = found.outcome.facts.has_effects_by_class
     has_blanks = any(scale.blank is not None for scale in found.scales)
     rows = [
         [
             *[str(scale.category)] * several,
-            with_unit(scale.variable.name, scale.variable.unit),
+            scale.named(with_unit(scale.variable.name, scale.variable.unit)),
             "; ".join(f"{value} → {fixed(each, 2)}" for value, each in _corners(scale, say)),
             *["" if scale.blank is None else fixed(scale.blank, 2)] * has_blanks,
         ]
         for scale in found.scales
     ]
     note = [say("Points change in a straight line between the values given.")]
+    note += _group_sentences(found, say)
     if not all(all(each.level_beyond) for each in found.scales if not each.variable.levels):
         note.append(say("For a value beyond its scale, use the equation."))
     if found.outcome.log:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from matplotlib.axes import Axes
 
 from diagnostat.equation.effects import Explanation, effect_table
+from diagnostat.equation.interactions import views
 from diagnostat.errors import DataError, require_choice
 from diagnostat.judging.amounts import amount_calibration
 from diagnostat.judging.judged import Judged
@@ -16,7 +17,7 @@ from diagnostat.messages import Note
 from diagnostat.report.figures import effects, importance, intervals, nomogram, paths, performance
 from diagnostat.report.figures.canvas import house_style
 from diagnostat.report.parts.curves import curve_groups
-from diagnostat.report.parts.effects import axis_title, effect_form, effect_rows
+from diagnostat.report.parts.effects import axis_title, conditional, effect_form, effect_rows
 from diagnostat.report.parts.performance import Named, draw_calibrations, draw_decisions
 from diagnostat.report.parts.roc import draw_rocs
 from diagnostat.report.parts.scores import Rival, first_dichotomy
@@ -177,7 +178,7 @@ def plot_effect(
     variable: str,
     model: str | None = None,
 ) -> Axes:
-    """One variable's effect in the readable model, or in another.
+    """One variable's effect in the readable model, or in another, for the typical patient.
 
     >>> from diagnostat import run_study
     >>> result = run_study("examples/cirrhosis.csv", "cirrhosis", "yes", folds=2, repeats=1,
@@ -201,7 +202,7 @@ def plot_effect(
         effects.draw_curve(
             curve,
             ax,
-            variable,
+            conditional(variable, views(equation, position)[0].when, say),
             say.note(result.cohort.outcome.facts.effect.change),
             result.cohort.variables[position].levels,
         )

@@ -115,6 +115,12 @@
   }
 
   function column(term, cells, expected) {
+    if (!term.times) return factor(term, cells, expected);
+    const [first, second] = [term, term.times].map((each, k) => factor(each, cells, expected) - term.centres[k]);
+    return first * second;
+  }
+
+  function factor(term, cells, expected) {
     const given = cells[term.variable].value;
     const estimate = expected.find(({ variable, level }) => variable === term.variable && level === (term.level ?? -1));
     const value = given ?? estimate?.value ?? fields[term.variable].typical;

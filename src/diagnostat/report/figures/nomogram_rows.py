@@ -61,7 +61,7 @@ def variable_rows(
     groups: dict[str | None, list[NomogramRow]] = {}
     for scale, name in zip(nomogram.scales, shortened(names, NAME_LENGTH), strict=True):
         blank = None if scale.blank is None else scale.blank * RULER / 100
-        row = NomogramRow(name, variable_lanes(scale, tolerance, say), True, blank)
+        row = NomogramRow(scale.named(name), variable_lanes(scale, tolerance, say), True, blank)
         groups.setdefault(scale.category, []).append(row)
     if None in groups:
         return [(None, groups[None])]
@@ -168,7 +168,8 @@ def _risk_rows(nomogram: Nomogram, say: Say) -> Iterator[NomogramRow]:
         return (link(np.asarray(risks)) - intercepts[:, None]) / nomogram.slope
 
     at, last = totals(_RISKS), len(_RISKS) - 1
-    typical = [np.interp(sum(each.typical for each in nomogram.scales), row, _RISKS) for row in at]
+    usual = sum(scales[0].typical for scales in nomogram.choices)
+    typical = [np.interp(usual, row, _RISKS) for row in at]
     least = min(_LEAST_RISK, max(typical) / 3)
     greatest = 1 - min(_LEAST_RISK, (1 - min(typical)) / 3)
     spans = []

@@ -30,8 +30,14 @@ def comparison(row: Mapping[Hashable, Any], unit: str, say: Say) -> str:
     """Of a row of `with_steps`."""
     if row["is_step"]:
         step = say("{size:g} unit{size:plural}", size=row["value"])
-        return say("per {amount}", amount=amount_of(row["value"], unit) if unit else step)
-    return contrast(row["value"], row["reference"], say)
+        text = say("per {amount}", amount=amount_of(row["value"], unit) if unit else step)
+    else:
+        text = contrast(row["value"], row["reference"], say)
+    return conditional(text, row.get("when", ""), say)
+
+
+def conditional(text: str, when: str, say: Say) -> str:
+    return say("{effect}, when {condition}", effect=text, condition=when) if when else text
 
 
 def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[IntervalRow]:
@@ -43,6 +49,7 @@ def effect_rows(effects: pd.DataFrame, outcome: Outcome, say: Say) -> list[Inter
         detail = contrast(
             cut.get(row["value"], row["value"]), cut.get(row["reference"], row["reference"]), say
         )
+        detail = conditional(detail, row.get("when", ""), say)
         detail = f"{detail} [{row['class']}]" if "class" in row else detail
         rows.append(
             IntervalRow(

@@ -32,7 +32,7 @@ def equation_blocks(saved: DiagnosticModel, model: str, say: Say) -> Iterator[Bl
         return
     key, lines = _formulas(equation, outcome, say)
     brackets = say("A bracket is 1 if it holds and 0 if not.") * any(
-        t.is_indicator for t in design.terms
+        factor.is_indicator for term in design.terms for factor in term.factors
     )
     clips = say("clip(x, a, b) is x, but never below a or above b.") * equation.has_curves
     units = conversion_sentence(saved, model, say) or say("Variables are in their recorded units.")
@@ -97,6 +97,8 @@ def _terms(equation: Equation, say: Say) -> list[str]:
 
 
 def _term(design: Design, term: Term, say: Say) -> str:
+    if term.times is not None:
+        return " × ".join(_centred(design, factor, say) for factor in term.factors)
     variable = design.variables[term.variable]
     if term.blank:
         return "[" + say("{name} not recorded", name=variable.name) + "]"
@@ -109,3 +111,8 @@ def _term(design: Design, term: Term, say: Say) -> str:
     if term.is_curve and np.isinf(term.low):
         return f"min({variable.name}, {term.high:.10g})"
     return design.name(term)
+
+
+def _centred(design: Design, factor: Term, say: Say) -> str:
+    text, centre = _term(design, factor, say), design.centre(factor)
+    return f"({text} {'+' if centre < 0 else '-'} {abs(centre):.10g})" if centre else text

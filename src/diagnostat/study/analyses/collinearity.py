@@ -40,7 +40,7 @@ def collinearity(equation: Equation, cohort: Cohort, family: Family) -> Collinea
     parts = pd.DataFrame(
         {
             cohort.variables[j].name: _widest(part)
-            for j, part in equation.parts(cohort.values).items()
+            for j, part in equation.parts(cohort.values, products=False).items()
         }
     )
     if len(parts := parts.loc[:, parts.std() > 0].corr()) < 2:
@@ -50,7 +50,8 @@ def collinearity(equation: Equation, cohort: Cohort, family: Family) -> Collinea
     inflation = np.square(directions) @ (1 / np.maximum(sizes, 1e-12))
     effects = effect_table(equation, cohort.values, family)
     strongest = [name for name in effects["variable"].unique()[:_MOST_VARIABLES] if name in parts]
-    effects = effects[effects["variable"].isin(strongest)]
+    # An effect in one group cannot be set against that in all the patients.
+    effects = effects[effects["variable"].isin(strongest) & (effects.get("when", "") == "")]
     return Collinearity(
         dict(zip(parts.index, inflation.tolist(), strict=True)),
         _reversals(effects, univariable_contrasts(effects, cohort), parts.abs(), family),

@@ -17,7 +17,7 @@ MOST_OF_DEFAULT = 10  # variables; exact shares of so few are almost free
 def shared_importance(
     cohort: Cohort, equation: Equation, most: int | None, seed: int, n_jobs: int
 ) -> tuple[Importance | None, list[Note]]:
-    """A variable with a curve, a cut or a term for blanks enters as its effect in the equation."""
+    """A variable that is more than a line or its levels enters as its part of the equation."""
     if len(used := equation.used) < 2 or "importance" not in cohort.outcome.facts.supports:
         return None, []
     notes, parts = [], equation.parts(cohort.values)
@@ -29,7 +29,10 @@ def shared_importance(
         )
     values, variables = cohort.values[:, used], [cohort.variables[j] for j in used]
     shaped = {
-        t.variable for t in equation.design.terms if t.is_curve or t.blank or t.cut is not None
+        factor.variable
+        for term in equation.design.terms
+        for factor in term.factors
+        if term.is_curve or term.blank or term.cut is not None or term.times
     }
     for column, j in enumerate(used):
         if j in shaped:

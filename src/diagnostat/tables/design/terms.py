@@ -15,6 +15,9 @@ class Term:
     """One column of a design: a number, the number clipped to a range, or a 0/1 indicator.
 
     An indicator marks a `level`, a `blank` cell, or a number that is at least `cut`.
+
+    With `times`, it is an interaction: the product of its two `factors`, each less its value for
+    the typical patient. So it is 0 while either variable is typical. Both have terms of their own.
     """
 
     variable: int  # position among the design's variables
@@ -23,6 +26,11 @@ class Term:
     high: float = np.inf
     blank: bool = False
     cut: float | None = None
+    times: "Term | None" = None
+
+    @property
+    def factors(self) -> tuple["Term", ...]:
+        return (self,) if self.times is None else (replace(self, times=None), self.times)
 
     @property
     def is_curve(self) -> bool:
@@ -32,12 +40,14 @@ class Term:
     def is_indicator(self) -> bool:
         return self.blank or self.level is not None or self.cut is not None
 
-    def order(self) -> tuple[int, bool, int, float, float, float]:
+    def order(self) -> tuple[float, ...]:
+        """By variable, with the interactions last."""
         cut = -np.inf if self.cut is None else self.cut
-        return self.variable, self.blank, self.level or 0, cut, self.low, self.high
+        own = self.variable, self.blank, self.level or 0, cut, self.low, self.high
+        return (0, *own) if self.times is None else (1, *own, *self.times.order())
 
     def column(self, cells: np.ndarray, blanks: np.ndarray) -> np.ndarray:
-        """From a variable's imputed cells, and which of them were blank."""
+        """From a variable's imputed cells, and which of them were blank. It ignores `times`."""
         if self.blank:
             return blanks
         if self.cut is not None:
@@ -74,7 +84,22 @@ class Design:
         """(n_variables,): each number's median, and each reference level."""
         return np.where([bool(variable.levels) for variable in self.variables], 0.0, self.fills)
 
+    @cached_property
+    def products(self) -> dict[int, Term]:
+        """The interactions, by their positions among the terms."""
+        return {k: term for k, term in enumerate(self.terms) if term.times is not None}
+
+    def centre(self, factor: Term) -> float:
+        """A factor's value for the typical patient."""
+        return float(factor.column(self.typical[factor.variable], np.array(False)))
+
+    def centred(self, factor: Term, cell: float) -> float:
+        return float(factor.column(np.array(cell), np.array(False))) - self.centre(factor)
+
     def name(self, term: Term) -> str:
+        if term.times is not None:
+            centres = ((self.name(each), -self.centre(each)) for each in term.factors)
+            return " * ".join(f"({name}{at:+.10g})" if at else f"({name})" for name, at in centres)
         variable = self.variables[term.variable]
         if term.blank:
             return f"blank({variable.name})"
@@ -109,14 +134,28 @@ class Design:
         """(n_rows, n_terms), from cells as `encode` gives them."""
         filled, rows, chances = self._filled(values)
         filled, blanks = np.asfortranarray(filled), np.isnan(values)
+
+        def column(factor: Term) -> np.ndarray:
+            j = factor.variable
+            found = factor.column(filled[:, j], blanks[:, j]).astype(float)
+            if factor.level is not None and j in chances:
+                found[rows] = chances[j][:, factor.level]
+            return found
+
         lows, highs, indicators = self._shapes
         matrix = filled.T[self.owners].astype(float, copy=False).T
         np.clip(matrix, lows, highs, out=matrix)
         for position, term in indicators:
-            matrix[:, position] = term.column(filled[:, term.variable], blanks[:, term.variable])
-            if term.level is not None and term.variable in chances:
-                matrix[rows, position] = chances[term.variable][:, term.level]
+            matrix[:, position] = column(term)
+        for position, term in self.products.items():
+            first, second = (column(each) - self.centre(each) for each in term.factors)
+            matrix[:, position] = first * second
         return matrix
+
+    def factors(self, product: Term, values: np.ndarray) -> np.ndarray:
+        """(n_rows, 2): the two centred columns of which it is the product."""
+        columns = self.with_terms([*self.terms, *product.factors]).matrix(values)[:, -2:]
+        return columns - [self.centre(each) for each in product.factors]
 
     @cached_property
     def _shapes(self) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Term]]]:

@@ -1,6 +1,6 @@
 """A study's table of effects: each predictor alone, and in the final model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -84,14 +84,31 @@ _Layout = tuple[pd.DataFrame, dict[tuple[str, str], list[str]], pd.DataFrame | N
 def _beside_univariable(
     result: StudyResult, effects: pd.DataFrame, heading: str, say: Say
 ) -> _Layout:
+    effects = _with_overall_rows(effects)
     alone, over = univariable_contrasts(effects, result.cohort), say("Univariable")
     title = say("{measure} (95% CI)", measure=result.family.facts.effect.abbreviation)
+    is_overall, is_in_model = effects["when"] == "", effects["is_in_model"]
     columns = {
-        (over, title): _cells(result, alone, say),
-        (over, "P"): list(map(numbers.p_value, alone["p"])),
-        (say("Multivariable"), heading): _cells(result, effects, say),
+        (over, title): _only(_cells(result, alone, say), is_overall),
+        (over, "P"): _only(map(numbers.p_value, alone["p"]), is_overall),
+        (say("Multivariable"), heading): _only(_cells(result, effects, say), is_in_model),
     }
-    return effects, columns, alone
+    return effects, columns, alone[is_overall]
+
+
+def _with_overall_rows(effects: pd.DataFrame) -> pd.DataFrame:
+    """A univariable effect is of all the patients, so it cannot share a row with one group's."""
+    effects = effects.assign(when=effects.get("when", ""), is_in_model=True)
+    same = [key for key in ("variable", "value", "reference", "is_step", "class") if key in effects]
+    overall = effects[effects["when"] != ""].drop_duplicates(same)
+    both = pd.concat([overall.assign(when="", is_in_model=False), effects])
+    places = {name: k for k, name in enumerate(effects["variable"].unique())}
+    ordered = both.sort_values("variable", key=lambda names: names.map(places), kind="stable")
+    return ordered.reset_index(drop=True)
+
+
+def _only(cells: Iterable[str], is_shown: pd.Series) -> list[str]:
+    return [cell * shown for cell, shown in zip(cells, is_shown.tolist(), strict=True)]
 
 
 def _by_category(result: StudyResult, effects: pd.DataFrame, heading: str, say: Say) -> _Layout:
@@ -119,6 +136,8 @@ def _key(
     yield say("An odds ratio above 1 means a higher grade.") * outcome.ordered
     if any(not isinstance(value, str) for value in effects["value"]):
         yield say("Numbers are compared at round values near the ends of their usual range.")
+    if "when" in effects:
+        yield say("An effect with a condition is part of an interaction, and differs elsewhere.")
     if effects["is_step"].any():
         yield say("An effect that is a straight line between them is also given for a round step.")
     if alone is not None:

@@ -6,6 +6,8 @@ from functools import partial
 
 import pandas as pd
 
+from diagnostat.equation.equation import Equation
+from diagnostat.equation.interactions import interacting, views
 from diagnostat.regression.assumptions import OVERALL
 from diagnostat.regression.result import Regression
 from diagnostat.report.analyses.regression import forest_figure
@@ -16,6 +18,7 @@ from diagnostat.report.figures.intervals import MOST_ROWS, draw_intervals, inter
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.effects import (
     axis_title,
+    conditional,
     effect_form,
     effect_rows,
 )
@@ -54,6 +57,7 @@ def model_blocks(
         ),
         say("The predictions varied most with {names}.", names=say.listing(strongest[:3]))
         * (len(strongest) > 3),
+        *_interaction_sentences(equation, say),
         say("{figure} gives the model as a nomogram.", figure=refer("nomogram")) * bool(nomogram),
         say("The supplement gives the equation in full.") * (equation.coef.size <= MOST_TERMS),
         inflation_sentence(result.collinearity, say),
@@ -64,6 +68,15 @@ def model_blocks(
     yield Paragraph(say.sentences(sentences))
     yield effects_table(result, effects, say)
     yield from nomogram
+
+
+def _interaction_sentences(equation: Equation, say: Say) -> Iterator[str]:
+    if pairs := interacting(equation):
+        yield say(
+            "In it, the effect of one variable depended on another: {pairs}. That was found in "
+            "these data, and was not specified in advance.",
+            pairs=say.listing((f"{own} × {other}" for own, other in pairs), 10),
+        )
 
 
 def _regression(
@@ -156,20 +169,22 @@ def _curves(result: StudyResult, effects: pd.DataFrame, say: Say) -> Iterator[Fi
     bent = {term.variable for term in equation.design.terms if term.is_curve}
     places = {variable.name: j for j, variable in enumerate(result.cohort.variables)}
     order = [places[name] for name in dict.fromkeys(effects["variable"])]
-    shown = [j for j in order if j in bent][:MOST_CURVES]
-    if not shown:
+    every = [(j, view) for j in order if j in bent for view in views(equation, j)]
+    if not (shown := every[:MOST_CURVES]):
         return
     curves = {
-        result.cohort.variables[j].name: effect_curve(equation, j, result.model.ranges[j])
-        for j in shown
+        conditional(result.cohort.variables[j].name, view.when, say): effect_curve(
+            view.equation, j, result.model.ranges[j]
+        )
+        for j, view in shown
     }
     caption = [
         say("The shape of each continuous predictor's effect, against its median."),
         say("A rise of 0.1 is about 10% more, and one of 0.69 is twice as much.")
         * bool(result.cohort.outcome.log),
         say("Bands are 95% credible intervals.") * (equation.root is not None),
-        say("The first {shown} of {count} are shown.", shown=len(shown), count=len(bent))
-        * (len(shown) < len(bent)),
+        say("The first {shown} of {count} are shown.", shown=len(shown), count=len(every))
+        * (len(shown) < len(every)),
     ]
     draw = partial(draw_curves, curves, y_label=say.note(result.cohort.outcome.facts.effect.change))
     yield Figure("effects", say.sentences(caption), draw, curves_size(len(curves)))

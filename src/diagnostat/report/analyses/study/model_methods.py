@@ -70,7 +70,7 @@ def comparison_methods(result: StudyResult, say: Say) -> Iterator[str]:
         yield say("CatBoost was not run, because it was not installed.")
     if recipe.choice != "default" and told.isdisjoint([*DEFAULT, "score"]):
         yield say(
-            "The full equation is a Bayesian additive model of every predictor, and the short one "
+            "The full equation is a Bayesian regression on every predictor, and the short one "
             "is its projection onto a few {source}.",
             source=cite("piironen2020"),
         )
@@ -205,12 +205,17 @@ def _bayesian(singles: list[str], regression: str, say: Say) -> Iterator[str]:
             "was learnt from the data.",
             regression=regression,
         )
+        yield say(
+            "Interactions among the strongest predictors were added only if the marginal "
+            "likelihood favoured them, and were shrunk too."
+        )
     if "short" in singles:
         yield say(
             "A short equation was derived from it by projection {source}: variables were added one "
             "at a time to reproduce its predictions.",
             source=cite("piironen2020"),
         )
+        yield say("It could keep up to two interactions.")
     if "score" in singles:
         yield say(
             "A points score was derived from the full equation by projection onto yes/no items, "
