@@ -183,3 +183,11 @@ def test_held_out_intervals_allow_for_the_choice_of_the_cut_off():
 
     # A cut-off that wanders trades sensitivity for specificity, so their sum feels it less.
     assert widening("sensitivity") > 3 and widening("youden") > 1.2
+
+
+def test_ratios_that_are_equal_on_paper_tie():
+    """3.3 / 1.1 is a hair under 3 in binary, so a cut-off at 3 could part these two groups."""
+    cells = {"a": [3.3, 6.0, 1.0, 8.0], "b": [1.1, 2.0, 1.0, 2.0], "ill": [0, 1, 0, 1]}
+    table = pd.DataFrame(cells).loc[np.tile(range(4), 10)].assign(row=range(40))
+    options = {"derive": "r=a/b", "predictors": ["r"], "accept": [*table, "r"], "patient_id": ""}
+    assert markers(table, "ill", **options).markers["r"].auc.estimate == pytest.approx(0.875)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from diagnostat.errors import DataError
+from diagnostat.tables.expressions.noise import as_on_paper
 from diagnostat.tables.expressions.parsing import Vocabulary, parse
 from diagnostat.tables.expressions.tree import DIGITS, ColumnName, Constant, Expression, Operation
 
@@ -85,5 +86,5 @@ def converted(written: np.ndarray, rules: Iterable[str]) -> np.ndarray:
     values = written
     for each in filter(None, map(Conversion.of, rules)):
         changed = (written + each.shift) * each.factor / each.divisor + each.offset
-        values = np.where(each.applies(written), changed, values)
+        values = np.where(each.applies(written), as_on_paper(changed), values)
     return values

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from diagnostat.errors import DataError
 from diagnostat.tables.expressions import dates
 from diagnostat.tables.expressions.bands import bands_of
 from diagnostat.tables.expressions.describing import described
+from diagnostat.tables.expressions.noise import as_on_paper
 from diagnostat.tables.expressions.operands import (
     TRUTHS,
     Operand,
@@ -72,6 +74,8 @@ def evaluate(expression: Expression, table: Table, *, as_condition: bool = False
             "The dates in {name!r} may be day first or month first. Write them like 2021-07-01.",
             name=work.ambiguous[0],
         )
+    if result.type == "number":
+        result = replace(result, values=as_on_paper(result.values))
     by_zero = work.divided_by_zero & result.blank
     return Evaluated(result, by_zero, work.undefined & result.blank & ~by_zero, work.unmatched)
 
