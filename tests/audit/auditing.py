@@ -12,10 +12,12 @@ from audit.checks import (
     files,
     later,
     manuscript,
+    markers,
     papers,
     privacy,
     reruns,
 )
+from audit.diagnostic_accuracy import MarkersRun
 from audit.risk_factor import RiskFactorRun
 from audit.run import Run
 
@@ -52,6 +54,9 @@ AUDITS = {
     ),
     "regress": Audit(
         RiskFactorRun, [*exposure.CHECKS, privacy.planted_text_is_not_shared], _PAPER_PROBES
+    ),
+    "markers": Audit(
+        MarkersRun, [*markers.CHECKS, privacy.planted_text_is_not_shared], _PAPER_PROBES
     ),
 }
 

@@ -87,6 +87,22 @@ def baseline_hazard(truth, hazards):
     return total
 
 
+def subdistribution_baseline(truth, hazards, efron):
+    """As `baseline_hazard`. After a competing event, one is at risk while one would be followed."""
+    time, status, total = truth["months"].to_numpy(), truth["outcome"].to_numpy(), 0.0
+    followed = np.ones(len(time))
+    for moment in np.unique(time[status == "no"]):
+        followed[time > moment] *= 1 - np.mean(
+            ((status == "no") & (time == moment))[time >= moment]
+        )
+    for moment in np.unique(time[(status == "yes") & (time <= HORIZON)]):
+        tied = hazards[(status == "yes") & (time == moment)]
+        staying = (status == "other") * followed[time == moment][0] / followed
+        gone = efron * np.arange(len(tied)) / len(tied) * tied.sum()
+        total += np.sum(1 / (np.where(time >= moment, 1, staying) @ hazards - gone))
+    return total
+
+
 def _concordance(values, pairs, folds):
     """`pairs[i, j]` is the weight of the claim that row i should rank above row j."""
     pairs = pairs * (folds[:, None] == folds)

@@ -38,7 +38,7 @@ def converted(column, rule, factor):
 
 
 def mixed_units(ward):
-    ward.truth["creat"] *= 88.4
+    ward.truth["creat"] = (ward.truth["creat"] * 88.4).round(6)  # as a laboratory would write it
     other = ward.some(0.7)
     ward.cells.loc[other, "creat"] = ward.truth.loc[other, "creat"]
     return {"convert": ["{creat}=x*88.4 if x<15"]}
@@ -172,7 +172,7 @@ def criterion(ward):
 
 def ratio(ward):
     """Both sources may have blanks, and one may be converted."""
-    ward.truth["ratio"] = ward.truth["albumin"] / ward.truth["creat"]
+    ward.truth["ratio"] = (ward.truth["albumin"] / ward.truth["creat"]).round(11)
     return {"derive": ["{ratio}={albumin}/{creat}"]}
 
 

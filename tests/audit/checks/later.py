@@ -4,7 +4,7 @@ import numpy as np
 from audit.case import read_json
 from audit.checks.figures import cohort_prevalence
 from audit.checks.privacy import assert_keeps_secrets
-from audit.measures import assert_figures, baseline_hazard
+from audit.measures import assert_figures, baseline_hazard, subdistribution_baseline
 from audit.ward import CLASSES, is_analysed
 
 _SURE = 1 - 1e-9  # a risk beyond this has lost its hazard to rounding
@@ -48,13 +48,12 @@ def an_updated_model_fits_the_file_that_updated_it(run):
         gap, room = np.abs((after - seen).mean(0)).max(), 1e-3
         if run.family == "ordinal":  # its likelihood balances the chances above and below a grade
             gap = np.mean((2 * after.cumsum(1) - after - 1)[seen])
-    elif ward.competes:  # the baseline is fitted to the risk sets, and not to this mean
-        gap, room = after.mean() * (found["observed_expected"] - 1), 0.03
     elif run.family == "cox":
         least = -np.log1p(-np.minimum(after, _SURE))
-        ends = [
-            baseline_hazard(truth, each) for each in (np.where(after > _SURE, 1e9, least), least)
-        ]
+        most = np.where(after > _SURE, 1e9, least)
+        ends = [baseline_hazard(truth, each) for each in (most, least)]
+        if ward.competes:  # ties are Breslow's unless they are heavy, and Efron's give more
+            ends = [subdistribution_baseline(truth, *each) for each in ((most, 0), (least, 1))]
         gap, room = 1 - np.clip(1, *ends), 1e-3
     else:
         gap, room = after.mean() * (found["observed_expected"] - 1), 1e-3
