@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from accuracy_peers import PEERS, SLOW
-from accuracy_tables import tables
+from accuracy_tables import MOST_ROWS, tables
 from harness import print_table
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
@@ -174,9 +174,11 @@ def main() -> None:
     parser.add_argument("--slow", action="store_true", help="add EBM and FasterRisk")
     parser.add_argument("--blanks", type=float, help="also blank this share of held-out cells")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' predictions")
+    parser.add_argument("--rows", type=int, default=MOST_ROWS, help="sample longer tables to this")
     options = parser.parse_args()
     for source in options.sources:
-        tasks = [problem(n, options.family, table) for n, table in tables(options.family, source)]
+        found = tables(options.family, source, options.rows)
+        tasks = [problem(name, options.family, table) for name, table in found]
         results = pd.DataFrame([row for task in tasks for row in records(task, options)])
         whole = {task.name: ours(task, np.arange(len(task.y)))["short"][0] for task in tasks}
         print(f"## {source}")

@@ -23,7 +23,9 @@ DEVELOPMENT = {
         "survset:Pbc3 survset:phpl04K8a survset:NSBCD survset:actg "
         "r:MASS/biopsy/class r:boot/nodal/r survset:Melanoma survset:colon survset:nwtco "
         "survset:rott2 survset:smarto survset:grace survset:uis survset:follic "
-        "survset:pharmacoSmoking survset:dataOvarian1 survset:e1684 survset:acath"
+        "survset:pharmacoSmoking survset:dataOvarian1 survset:e1684 survset:acath "
+        "keel:ionosphere keel:australian keel:abalone9-18 keel:vehicle1 keel:yeast1 keel:glass0 "
+        "survset:mgus survset:retinopathy survset:LeukSurv survset:cancer"
     ),
     "wide": "survset:chop survset:DLBCL survset:DBCD",
     "cox": (
@@ -43,10 +45,26 @@ DEVELOPMENT = {
         "r:MASS/birthwt/bwt"
     ),
 }
+# More development tables with two classes: the outcome, and the columns that are no predictors.
+_FROM_R = {
+    "AER/NMES1988": ("hospital > 0", "hospital emergency"),
+    "AER/Medicaid1986": ("visits > 0", "visits"),
+    "DAAG/headInjury": ("`clinically.important.brain.injury`", "clinically.important.brain.injury"),
+    "vcdExtra/Titanicp": ("survived", "survived"),
+    "survival/nafld1": ("status", "status futime id case.id"),
+    "openintro/smoking": ("smoke", "smoke amt_weekends amt_weekdays type"),
+    "Ecdat/MedExp": ("med > 0", "med"),
+    "AER/HealthInsurance": ("health", "health"),
+    "AER/SmokeBan": ("smoker", "smoker"),
+    "Ecdat/VietNamI": ("pharvis > 0", "pharvis commune"),
+    "Stat2Data/YouthRisk": ("`ride.alc.driver`", "ride.alc.driver"),
+}
 _NOT_PREDICTORS = ["rownames", "ID", "low", "lowbirthweight", "Y1", "Y2", "Y3", "Y4"]
 
 
-def tables(family: str, source: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables(
+    family: str, source: str, most_rows: int = MOST_ROWS
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """`source` is "development", "unseen", a folder of CSV files, or UCI's arrhythmia.data."""
     if source.endswith("arrhythmia.data"):
         X, normal = read_arrhythmia(Path(source))
@@ -54,6 +72,9 @@ def tables(family: str, source: str) -> Iterator[tuple[str, pd.DataFrame]]:
         return
     if source == "development":
         found = {name.split(":")[1]: _load(name, family) for name in DEVELOPMENT[family].split()}
+        for name, (outcome, unused) in _FROM_R.items() if family == "binomial" else ():
+            table = from_r(name).eval(f"outcome = {outcome}").dropna(subset="outcome")
+            found[name] = table.drop(columns=["rownames", *unused.split()])
     elif source == "unseen":
         found = {name: load() for name, load in UNSEEN[family].items()}
     else:
@@ -67,8 +88,8 @@ def tables(family: str, source: str) -> Iterator[tuple[str, pd.DataFrame]]:
         }
     for name, table in found.items():
         if "outcome" in table:
-            cut = len(table) > MOST_ROWS and family != "gaussian"
-            yield name, table.sample(MOST_ROWS, random_state=1) if cut else table
+            cut = len(table) > most_rows and family != "gaussian"
+            yield name, table.sample(most_rows, random_state=1) if cut else table
 
 
 def _load(name: str, family: str) -> pd.DataFrame:

@@ -57,7 +57,7 @@ class ForwardSearch:
 
     parts: np.ndarray  # (n_groups, n_cells)
     ridge: float  # how far their correlations are shrunk
-    pairs: list[tuple[int, int, float]]  # two groups, and what having both adds
+    pairs: list[tuple[list[int], float]]  # two groups, and what having both adds
 
     def order(self, first: list[int], most: int, widths: np.ndarray, room: float) -> list[int]:
         """After the `first`, a group is passed over if its width would exceed the `room`."""
@@ -68,7 +68,7 @@ class ForwardSearch:
         for step in range(len(loadings)):
             if step == len(chosen):
                 gains = products**2 / np.maximum(lengths, 1e-300)
-                for one, other, gain in self.pairs:
+                for (one, other), gain in self.pairs:
                     gains[[one, other]] += gain if one in chosen or other in chosen else gain / 2
                 gains[(own == 0) | (widths > room - widths[chosen].sum())] = -1.0
                 gains[chosen] = -1.0
@@ -88,8 +88,8 @@ class ForwardSearch:
         gram = columns @ columns.T
         root = np.linalg.cholesky(gram + np.diag(1e-9 * gram.diagonal() + 1e-300))
         gains = np.linalg.solve(root, columns @ target) ** 2
-        for one, other, gain in self.pairs:
+        for (one, other), gain in self.pairs:
             if one in chosen and other in chosen:
                 gains[max(chosen.index(one), chosen.index(other))] += gain
-        total = target @ target + sum(gain for *_, gain in self.pairs)
+        total = target @ target + sum(gain for _, gain in self.pairs)
         return np.maximum(total - np.append(0.0, gains.cumsum()), 0.0)

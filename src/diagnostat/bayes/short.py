@@ -1,7 +1,6 @@
 """The short model: the few variables that best reproduce the full one."""
 
 from itertools import compress, pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +62,7 @@ class Shortener:
             for each in coef.reshape(len(coef), -1).T
         ]
         places = np.searchsorted(self._labels, self.groups)
-        linked = [(*itemgetter(*pair.variables)(places), pair.gain) for pair in simplified.pairs]
+        linked = [(places[pair.variables].tolist(), pair.gain) for pair in simplified.pairs]
         search = ForwardSearch(np.hstack(parts), self._ridge, linked)
         room = MOST_VARIABLES if size is None and self._widths.max() <= MOST_VARIABLES else np.inf
         chosen = search.order(self._kept, max(most, size or 0), self._widths, room)

@@ -75,7 +75,7 @@ def _interaction_sentences(equation: Equation, say: Say) -> Iterator[str]:
         yield say(
             "In it, the effect of one variable depended on another: {pairs}. That was found in "
             "these data, and was not specified in advance.",
-            pairs=say.listing((f"{own} × {other}" for own, other in pairs), 10),
+            pairs=say("; ").join(f"{own} × {other}" for own, other in pairs),
         )
 
 
