@@ -73,7 +73,8 @@ def tables(
     if source == "development":
         found = {name.split(":")[1]: _load(name, family) for name in DEVELOPMENT[family].split()}
         for name, (outcome, unused) in _FROM_R.items() if family == "binomial" else ():
-            table = from_r(name).eval(f"outcome = {outcome}").dropna(subset="outcome")
+            table = from_r(name).eval(f"outcome = {outcome}", engine="python")
+            table = table.dropna(subset="outcome")
             found[name] = table.drop(columns=["rownames", *unused.split()])
     elif source == "unseen":
         found = {name: load() for name, load in UNSEEN[family].items()}

@@ -89,7 +89,7 @@ CASES: dict[str, dict[str, Case]] = {
         "three folds": real(*_CRASHES, folds=3, repeats=1),
         "visits": (partial(shifted, [0.7, 0.5, 0.3, 0, 0, 0], 0.3, 4), {"patient_id": "patient"}),
         "selection": real(*_FRAMINGHAM, select="univariable", repeats=1),
-        "smote": real(*_FRAMINGHAM, models=["logistic+smote"], folds=5, repeats=2),
+        "smote": real(*_FRAMINGHAM, models=["smoteenn_logistic"], folds=5, repeats=2),
         "forest": real(*_FRAMINGHAM, models=["forest"], folds=5, repeats=1),
         "tuned threshold": real(*_CRASHES, sensitivity=0.9),
     },
