@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -175,7 +176,10 @@ def main() -> None:
     parser.add_argument("--blanks", type=float, help="also blank this share of held-out cells")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' predictions")
     parser.add_argument("--rows", type=int, default=MOST_ROWS, help="sample longer tables to this")
+    parser.add_argument("--additive", action="store_true", help="fit no interactions")
     options = parser.parse_args()
+    if options.additive:
+        patch("diagnostat.bayes.full.likely_pairs", return_value=None).start()
     for source in options.sources:
         found = tables(options.family, source, options.rows)
         tasks = [problem(name, options.family, table) for name, table in found]
