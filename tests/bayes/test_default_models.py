@@ -9,17 +9,19 @@ from outcomes import FAMILIES, simulate
 from scipy.special import expit
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import log_loss, r2_score, roc_auc_score
 
 from diagnostat.bayes.basis import fit_basis
 from diagnostat.bayes.draws import Draws
 from diagnostat.bayes.full import TrainingRows, fit_full
+from diagnostat.bayes.modes import Modes
 from diagnostat.bayes.path import ForwardSearch
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.quadratic import Quadratic
 from diagnostat.bayes.score import Scorer, _Search
 from diagnostat.bayes.short import Shortener
 from diagnostat.equation.uncertainty import response_interval, score_interval
+from diagnostat.newton import minimise
 from diagnostat.tables.design.terms import fit_design, fit_filling_design
 from diagnostat.tables.typing.variables import Variable
 
@@ -307,3 +309,26 @@ def test_intervals_allow_for_shrinkage():
     equation = Draws(Projector(replace(posterior, prior=prior, coef=0.01 * posterior.coef))).full()
     lower, upper = score_interval(equation, np.array([[1.5]]))
     assert (upper - lower).item() > 1.5
+
+
+@pytest.mark.parametrize(("name", "n_rows"), [("binomial", 9000), ("multinomial", 600)])
+def test_a_mode_that_spares_its_hessians_is_newtons(name, n_rows):
+    X, y = simulate(FAMILIES[name], n_rows, strength=6.0)
+    likelihood = FAMILIES[name].likelihood(np.hstack([X, patients(n_rows, np.zeros(60), 1)[0]]), y)
+    modes = Modes(likelihood, n_rows, likelihood.start())
+    is_coef, deviances = np.arange(len(modes.parameters)) >= likelihood.n_intercepts, []
+    for precision in (4.0 * is_coef, 1.0 * is_coef):
+        exact = minimise(likelihood, precision=precision)
+        assert modes.move(precision, 1e-6)
+        assert np.abs(modes.parameters - exact.parameters).max() < 1e-3
+        volume = exact.log_determinant - np.log(precision[is_coef]).sum()
+        deviances.append(modes.deviance(precision) - 2 * exact.objective - volume)
+    assert np.abs(deviances).max() < 0.02
+
+
+def test_classes_that_are_all_but_separate_are_not_shrunk_more_than_by_a_weak_ridge():
+    X, y = simulate(FAMILIES["multinomial"], 2200, strength=25.0)
+    scores = full(FAMILIES["multinomial"], X[:200], y[:200]).equation.scores(X[200:])
+    rivals = (LogisticRegression(C=C, max_iter=1000).fit(X[:200], y[:200]) for C in (1, 10))
+    losses = [log_loss(y[200:], each.predict_proba(X[200:])) for each in rivals]
+    assert FAMILIES["multinomial"].loss(y[200:], scores).mean() < min(losses)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from diagnostat.bayes.basis import Basis, ShapeKind, fit_basis
+from diagnostat.bayes.modes import Modes
 from diagnostat.bayes.pairs import Additive, likely_pairs
 from diagnostat.bayes.prior import Dense, Prior, fit_dense, fit_prior
 from diagnostat.bayes.quadratic import Quadratic, freedom
@@ -15,10 +16,10 @@ from diagnostat.bayes.separation import loosening
 from diagnostat.bayes.whitening import Whitened
 from diagnostat.equation.equation import Equation
 from diagnostat.families.family import Family, Intercept, with_intercept
-from diagnostat.newton import minimise
 from diagnostat.tables.design.terms import Design
 
 _MOST_PASSES = 8
+_ROUGHLY, _EXACTLY = 0.5, 1e-4  # the log posterior that a mode may fall short by
 # The first order overshoots for a fifth of the rows. Real refits of wide tables match about 0.6.
 _RESPONSE_POWER = 0.75
 _SEPARATE = 0.5  # of the curvature with no predictors; above it, the quadratic's scale holds
@@ -134,7 +135,7 @@ def fit_full(sample: TrainingRows) -> Posterior:
     for attempt in range(_MOST_PASSES):
         if not (attempt and free_noise):
             if not free_noise:
-                coef = _mode(sample, basis, dense.variances(basis), weight, coef, tolerance=0.5)
+                coef = _mode(sample, basis, dense.variances(basis), weight, coef, _ROUGHLY)
             index = basis.matrix @ coef
             slopes = _slopes(sample, with_intercept(family.intercept(y, index), index), weight)
             quadratic = Quadratic(basis, index.reshape(len(y), -1), *slopes)
@@ -149,7 +150,7 @@ def fit_full(sample: TrainingRows) -> Posterior:
     kept = np.isin(basis.owners, sample.keep) & (basis.kinds == ShapeKind.MAIN)
     least = kept * max(dense.scale, Dense().scale) ** 2
     variances, response = (noise * np.maximum(each, least) for each in prior[:2])
-    coef = _mode(sample, basis, variances, weight / noise, coef, tolerance=1e-4)
+    coef = _mode(sample, basis, variances, weight / noise, coef, _EXACTLY)
     prior = Prior(variances, response, prior.sparse_share)
     additive = Posterior(sample, basis, dense, prior, weight / noise, noise, coef)
     return _with_pairs(_loosened(additive))
@@ -162,14 +163,15 @@ def _loosened(posterior: Posterior) -> Posterior:
     if doubt > _SEPARATE * family.curvature(y, _null_scores(sample)).sum():
         return posterior
     whitened = Whitened(basis, prior.variances)
-    likelihood = family.likelihood(whitened.matrix, y, posterior.weight)
-    factor = loosening(likelihood, whitened.whiten(posterior.coef), dense.scale)
+    modes, precision = _modes(sample, whitened, posterior.weight, posterior.coef)
+    factor = loosening(modes, precision, dense.scale)
+    modes.move(precision / factor**2, _EXACTLY)
     variances, response = (factor**2 * each for each in prior[:2])
     return replace(
         posterior,
         dense=dense._replace(scale=factor * dense.scale),
         prior=Prior(variances, response, prior.sparse_share),
-        coef=_mode(sample, basis, variances, posterior.weight, posterior.coef, tolerance=1e-4),
+        coef=whitened.coef(modes.parameters[precision > 0].reshape(-1, *family.index_shape)),
     )
 
 
@@ -188,7 +190,7 @@ def _with_pairs(posterior: Posterior) -> Posterior:
     coef = np.concatenate(
         [posterior.coef, np.zeros((len(pairs.variances), *posterior.coef.shape[1:]))]
     )
-    coef = _mode(sample, pairs.basis, variances, weight, coef, tolerance=1e-4)
+    coef = _mode(sample, pairs.basis, variances, weight, coef, _EXACTLY)
     if sample.has_noise_variance:  # the products explain some of what seemed to be noise
         before, after = (
             np.cov(sample.y - index, aweights=weight)
@@ -197,7 +199,7 @@ def _with_pairs(posterior: Posterior) -> Posterior:
         spent = min(len(pairs.variances) / (weight.sum() * noise), 0.5)
         ratio = float(np.clip(after / before / (1 - spent), 1e-6, 1))
         weight, noise = weight / ratio, noise * ratio
-        coef = _mode(sample, pairs.basis, variances, weight, coef, tolerance=1e-4)
+        coef = _mode(sample, pairs.basis, variances, weight, coef, _EXACTLY)
     prior = Prior(variances, response, prior.sparse_share)
     return Posterior(sample, pairs.basis, posterior.dense, prior, weight, noise, coef)
 
@@ -215,13 +217,21 @@ def _mode(
     near: np.ndarray,
     tolerance: float,
 ) -> np.ndarray:
-    whitened, shape = Whitened(basis, variances), sample.family.index_shape
+    whitened = Whitened(basis, variances)
+    modes, precision = _modes(sample, whitened, weight, near)
+    modes.move(precision, tolerance)
+    return whitened.coef(modes.parameters[precision > 0].reshape(-1, *sample.family.index_shape))
+
+
+def _modes(
+    sample: TrainingRows, whitened: Whitened, weight: np.ndarray, near: np.ndarray
+) -> tuple[Modes, np.ndarray]:
+    """With the prior's precision: 0 for an intercept, and 1 for a whitened coefficient."""
     likelihood = sample.family.likelihood(whitened.matrix, sample.y, weight)
     start = likelihood.start()
     start[likelihood.n_intercepts :] = whitened.whiten(near).ravel()
-    precision = (np.arange(len(start)) >= likelihood.n_intercepts).astype(float)
-    found = minimise(likelihood, start, precision, tolerance=tolerance).parameters
-    return whitened.coef(found[likelihood.n_intercepts :].reshape(-1, *shape))
+    is_coef = np.arange(len(start)) >= likelihood.n_intercepts
+    return Modes(likelihood, len(weight), start), is_coef * 1.0
 
 
 def _slopes(

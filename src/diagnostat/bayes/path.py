@@ -8,6 +8,7 @@ from diagnostat.bayes.short_pairs import Pair, Simplified
 
 USUAL_SIZE, MOST_VARIABLES = 8, 20
 _AFFORDABLE_SHARE = 0.03  # of the full index's variance
+_USEFUL_SHARE = 0.005  # of it, from one variable
 _WORTH_GROWING = 1.0  # in twice the log-likelihood, so that noise does not outgrow the usual size
 _CLEAR_STEP = 10.8  # likewise; a variable that does nothing gains this once in a thousand times
 
@@ -28,9 +29,8 @@ class Path:
             left, is_usual = self.left[:-1], np.arange(len(self.steps)) < USUAL_SIZE
             fits = np.cumsum([len(step) for step in self.steps]) <= MOST_VARIABLES
             is_needed = left > _AFFORDABLE_SHARE * self.left[0]
-            is_clear = (left > self.negligible) & (
-                left - self.left[1:] > min(_CLEAR_STEP, self.negligible)
-            )
+            least = min(_CLEAR_STEP, _USEFUL_SHARE * self.left[0])
+            is_clear = (left > self.negligible) & (left - self.left[1:] > least)
             taken = np.where(
                 is_usual, is_needed | is_clear, is_needed & fits & (left > _WORTH_GROWING)
             )

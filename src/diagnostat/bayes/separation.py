@@ -7,24 +7,20 @@ cannot see that, and so stops too low. Here Laplace's evidence is found anew at 
 import numpy as np
 from scipy.special import softmax
 
+from diagnostat.bayes.modes import Modes
 from diagnostat.bayes.prior import surprise
-from diagnostat.families.family import Likelihood
-from diagnostat.newton import minimise
 
 _MULTIPLES = 1.6 ** np.arange(6)
 _HOPELESS = 4.0  # in -2 log evidence beyond the best, where a scale has a seventh of its weight
 
 
-def loosening(likelihood: Likelihood, coef: np.ndarray, scale: float) -> float:
-    """The posterior mean multiple of `scale`, at which the coefficients are standard normal."""
-    found = np.append(likelihood.start()[: likelihood.n_intercepts], coef)
-    is_coef, deviances = np.arange(len(found)) >= likelihood.n_intercepts, []
+def loosening(modes: Modes, precision: np.ndarray, scale: float) -> float:
+    """The posterior mean multiple of `scale`, at which the prior has this precision."""
+    deviances = []
     for multiple in _MULTIPLES:
-        fit = minimise(likelihood, found, is_coef / multiple**2, tolerance=0.01)
-        if not fit.converged:
+        if not modes.move(precision / multiple**2, tolerance=0.01):
             break
-        found, volume = fit.parameters, fit.log_determinant + 2 * coef.size * np.log(multiple)
-        deviances.append(2 * fit.objective + volume + surprise(multiple * scale))
+        deviances.append(modes.deviance(precision / multiple**2) + surprise(multiple * scale))
         if deviances[-1] > min(deviances) + _HOPELESS:
             break
     weights = softmax(-np.array(deviances or [0.0]) / 2)

@@ -27,6 +27,11 @@ class LinearLikelihood:
     def loss(self, parameters: np.ndarray) -> float:
         return float(self._weight @ self._family.loss(self._y, self._matrix @ parameters))
 
+    def loss_and_gradient(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        scores, family = self._matrix @ parameters, self._family
+        gradient = -(self._weight * family.residuals(self._y, scores)) @ self._matrix
+        return float(self._weight @ family.loss(self._y, scores)), gradient
+
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self._matrix @ parameters
         gradient = -(self._weight * self._family.residuals(self._y, scores)) @ self._matrix

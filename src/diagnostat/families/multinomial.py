@@ -114,12 +114,15 @@ class MultinomialLikelihood:
         return np.append(logs[self._free], np.zeros((len(self._terms) - 1) * self.n_intercepts))
 
     def loss(self, parameters: np.ndarray) -> float:
-        drift = parameters[: self.n_intercepts].sum() if self._reference is None else 0.0
-        return float(drift**2 / 2 - np.vdot(self._targets, self._log_probabilities(parameters)))
+        logs = self._log_probabilities(parameters)
+        return float(self._drift(parameters) ** 2 / 2 - np.vdot(self._targets, logs))
+
+    def loss_and_gradient(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        risks = np.exp(self._log_probabilities(parameters)[self._free])
+        return self.loss(parameters), self._gradient(parameters, risks)
 
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         risks = np.exp(self._log_probabilities(parameters)[self._free])
-        gradient = (self._terms @ (self._weight * risks - self._targets[self._free]).T).ravel()
         count, width, size = self.n_intercepts, len(self._terms), len(parameters)
         hessian, within = np.zeros((size, size)), np.zeros((size, width))
         step = max(_CELLS // size, 500)
@@ -132,9 +135,16 @@ class MultinomialLikelihood:
         for k in range(count):
             hessian[k::count, k::count] += within[k::count]
         if self._reference is None:
-            gradient[:count] += parameters[:count].sum()
             hessian[:count, :count] += 1.0
-        return gradient, hessian
+        return self._gradient(parameters, risks), hessian
+
+    def _gradient(self, parameters: np.ndarray, risks: np.ndarray) -> np.ndarray:
+        gradient = (self._terms @ (self._weight * risks - self._targets[self._free]).T).ravel()
+        gradient[: self.n_intercepts] += self._drift(parameters)
+        return gradient
+
+    def _drift(self, parameters: np.ndarray) -> float:
+        return parameters[: self.n_intercepts].sum() if self._reference is None else 0.0
 
     def row_gradients(self, parameters: np.ndarray) -> np.ndarray:
         slopes = self._weight * np.exp(self._log_probabilities(parameters)) - self._targets

@@ -25,7 +25,7 @@ from diagnostat.validation.instability import probe_rows, trained_on
 from diagnostat.validation.predictions import Predictions
 
 RECOMMENDED = "recommended"  # the model chosen inside each fold
-_REHEARSED_PER_CLASS = 50
+_REHEARSED, _FEWEST_OF_A_CLASS = 60, 10  # rows
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ def fit_and_validate(
 def _rehearse(cohort: Cohort, recipe: Recipe, seed: int) -> None:
     """Fit a few rows, only to compile. If they are too few, that is no fault of the table."""
     strata = recipe.family.strata(cohort.y)
-    few = [np.flatnonzero(strata == k)[:_REHEARSED_PER_CLASS] for k in np.unique(strata)]
+    count = max(_REHEARSED // len(classes := np.unique(strata)), _FEWEST_OF_A_CLASS)
+    few = [np.flatnonzero(strata == k)[:count] for k in classes]
     # Other trees add no kernel that is slow to compile.
     slow = [n for n in recipe.models if complexity(n) >= Complexity.TREES and n != "forest"]
     lighter = replace(recipe.without(slow), inner_folds=2)

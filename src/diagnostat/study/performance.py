@@ -5,11 +5,14 @@ from functools import cache
 
 from diagnostat.fitted.model import DiagnosticModel
 from diagnostat.models.training import Recipe
+from diagnostat.runtime.threads import thread_map
 from diagnostat.study.nested import RECOMMENDED
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.intervals import Estimate
 from diagnostat.validation.measures import Measure, differences, estimates
 from diagnostat.validation.predictions import Predictions
+
+_ROWS_FOR_THREADS = 20_000  # with fewer, the time goes on calls that hold the GIL
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,11 @@ class Performance:
 
 
 def performance_by_model(
-    cohort: Cohort, recipe: Recipe, saved: DiagnosticModel, predictions: dict[str, Predictions]
+    cohort: Cohort,
+    recipe: Recipe,
+    saved: DiagnosticModel,
+    predictions: dict[str, Predictions],
+    n_jobs: int,
 ) -> dict[str, Performance]:
     """Under RECOMMENDED is the whole procedure. Comparisons use the repeats that both have."""
     family = recipe.family
@@ -55,10 +62,9 @@ def performance_by_model(
             paired, measured(name, repeats), measured(baseline, repeats), instability
         )
 
-    found = {}
-    for name in (*recipe.models, RECOMMENDED):
+    def performance(name: str) -> Performance:
         repeats = len(predictions[name].scores)
-        found[name] = Performance(
+        return Performance(
             estimates(predictions[name], measured(name, repeats)),
             apparent(saved.resolve(name)),
             gain(name, recipe.plain),
@@ -66,18 +72,26 @@ def performance_by_model(
             repeats,
             first_repeat(name),
         )
-    return found
+
+    names = (*recipe.models, RECOMMENDED)
+    with thread_map(_threads(recipe, n_jobs)) as run:
+        return dict(zip(names, run(performance, names), strict=True))
 
 
 def performance_by_size(
-    recipe: Recipe, model: str, predictions: dict[str, Predictions]
+    recipe: Recipe, model: str, predictions: dict[str, Predictions], n_jobs: int
 ) -> dict[int, dict[str, Estimate]]:
     """The held-out headline and loss of `model` with each number of variables."""
-    family, found = recipe.family, {}
-    for key, each in predictions.items():
-        name, _, size = key.partition("/")
-        if name == model and size.isdecimal():
-            measures = family.measures(each)
-            kept = {key: measures[key] for key in (family.headline, family.loss_name)}
-            found[int(size)] = estimates(each, kept)
-    return dict(sorted(found.items()))
+    family, keys = recipe.family, (key.partition("/") for key in predictions)
+    sizes = sorted(int(size) for name, _, size in keys if name == model and size.isdecimal())
+
+    def performance(size: int) -> dict[str, Estimate]:
+        measures = family.measures(own := predictions[f"{model}/{size}"])
+        return estimates(own, {key: measures[key] for key in (family.headline, family.loss_name)})
+
+    with thread_map(_threads(recipe, n_jobs)) as run:
+        return dict(zip(sizes, run(performance, sizes), strict=True))
+
+
+def _threads(recipe: Recipe, n_jobs: int) -> int:
+    return n_jobs if recipe.n_rows > _ROWS_FOR_THREADS else 1

@@ -21,6 +21,7 @@ from diagnostat.study.analyses.resampling import arm_rules
 from diagnostat.tables.cohort import Cohort
 from diagnostat.validation.calibration import prevalence_shift
 from diagnostat.validation.folds import content_order
+from diagnostat.validation.instability import probe_rows
 from diagnostat.validation.intervals import by_patient, sampling_variance
 
 
@@ -200,6 +201,11 @@ def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
     family, decision = training.family, training.recipe.decision
     if family.facts.is_amount and not training.recipe.is_refit:  # for its prediction intervals
         scores = fitted.inner
+    elif not (decision.is_tuned or family.facts.is_amount):  # it only matters whether they differ
+        some = fitted.model.scores(training.values[probe_rows(len(training.y))])
+        scores = np.resize(some, (len(training.y), *family.shape))
+        if not np.ptp(some, axis=0).any():
+            scores = fitted.model.scores(training.values)
     else:
         scores = fitted.model.scores(training.values)
         if decision.is_tuned and not is_constant(fitted):

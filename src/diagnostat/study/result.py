@@ -245,7 +245,7 @@ class StudyResult(Counted, Printable):
     @cached_property
     def by_size(self) -> dict[int, dict[str, Estimate]]:
         """What each further variable of `short` buys, held out."""
-        return performance_by_size(self.recipe, "short", self.validation.predictions)
+        return performance_by_size(self.recipe, "short", self.validation.predictions, self.n_jobs)
 
     @cached_property
     def card(self) -> ScoreCard | None:
@@ -377,4 +377,6 @@ class StudyResult(Counted, Printable):
     @cached_property
     def _performance(self) -> dict[str, Performance]:
         predictions = self.validation.predictions
-        return performance_by_model(self.cohort, self.recipe, self._published, predictions)
+        return performance_by_model(
+            self.cohort, self.recipe, self._published, predictions, self.n_jobs
+        )

@@ -25,7 +25,7 @@ def usual_ends(values: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
         (values >= low - margin) & (values <= high + margin) & (margin > 0), values, np.nan
     )
     usual = np.column_stack([np.fmin.reduce(near), np.fmax.reduce(near)])
-    is_scale = ~np.any(values % 1 > 0, axis=0) & (np.diff(ends)[:, 0] <= WIDEST_SCALE)
+    is_scale = ~np.any(np.floor(values) < values, axis=0) & (np.diff(ends)[:, 0] <= WIDEST_SCALE)
     return np.where(is_scale[:, None], ends, usual)
 
 
