@@ -87,8 +87,11 @@ def sampling_variance(influence: np.ndarray) -> float:
 
     Repeats are averaged first, so a patient counts once however many there are.
     """
-    count = influence.shape[1]
-    return float(np.sum(influence.mean(axis=0) ** 2) * count / (count - 1)) if count > 1 else np.nan
+    count, mean = (
+        influence.shape[1],
+        influence[0] if len(influence) == 1 else influence.mean(axis=0),
+    )
+    return float(np.einsum("i,i", mean, mean)) * count / (count - 1) if count > 1 else np.nan
 
 
 def variance_between_folds(
@@ -102,8 +105,9 @@ def variance_between_folds(
     kept = 1.0
     if len(influence) > 1:  # less each row's mean, only the rows near a threshold add noise
         influence, kept = influence - influence.mean(axis=0), 1 - 1 / len(influence)
-    products, shares = -np.sum(by_patient(influence, patients) ** 2), 0.0
+    totals = by_patient(influence, patients)
+    products, shares = -np.einsum("ij,ij", totals, totals), 0.0
     for rows, labels in zip(influence, folds, strict=True):
-        products += np.sum(np.bincount(labels, rows) ** 2)
-        shares += np.sum((np.bincount(labels) / len(labels)) ** 2)
+        sums, sizes = np.bincount(labels, rows), np.bincount(labels)
+        products, shares = products + sums @ sums, shares + sizes @ sizes / len(labels) ** 2
     return float(np.maximum(products, 0.0) / (shares * kept**2))

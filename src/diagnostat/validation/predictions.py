@@ -130,7 +130,7 @@ class Predictions:
         totals = intervals.by_patient(influence, self.patients)
         if not self.cross_validated:
             return intervals.sampling_variance(totals)
-        plain = float(np.mean([intervals.sampling_variance(row[None]) for row in totals]))
+        plain = sum(intervals.sampling_variance(row[None]) for row in totals) / len(totals)
         if at_threshold and len(influence) > 1:
             return plain + intervals.variance_between_folds(influence, self.folds, self.patients)
         added = plain * (self.instability if instability is None else instability)

@@ -14,15 +14,17 @@ class Ranked:
         self, values: np.ndarray, events: np.ndarray, patients: np.ndarray | None = None
     ) -> None:
         self.known, self._events, self._patients = ~np.isnan(values), events, patients
-        self.distinct, self.ranks = np.unique(values[self.known], return_inverse=True)
-        self.higher = True
+        order, self.higher = np.argsort(values), True  # blanks last
+        ordered = values[order[: np.count_nonzero(self.known)]]
+        is_new = np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]
+        self.distinct = ordered[is_new]
         # Rows by class, and then by value. Each row has a run of equals in the other class.
         keys = np.full(len(values), len(self.distinct))
-        keys[self.known] = self.ranks
-        span = len(self.distinct) + 1
-        self._order = np.argsort(keys + span * events)
+        keys[order[: len(ordered)]] = np.cumsum(is_new) - 1
+        self.ranks, span, is_event = keys[self.known], len(self.distinct) + 1, events[order]
+        self._order = np.append(order[~is_event], order[is_event])
         ends = np.append(0, np.cumsum(np.bincount(keys + span * events, minlength=2 * span)))
-        self._equals = ends[keys + span * ~events], ends[keys + span * ~events + 1]
+        self._equals = ends[others := keys + span * ~events], ends[others + 1]
 
     def auc(self) -> Estimate:
         auc, influence = self.influence()
