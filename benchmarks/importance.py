@@ -200,7 +200,7 @@ def large():
         result = work()
         seconds = time.perf_counter() - start
         rows.append([
-            case.name, f"{result.measure} {result.total:.3f}", f"{seconds:.1f} s",
+            case.name, f"{result.total:.3f}", f"{seconds:.1f} s",
             f"{result.orders:,}", f"{result.shares.max():.2g}",
             f"{result.standard_errors.max():.1e}",
         ])  # fmt: skip

@@ -120,6 +120,7 @@ def local(study):
 def assert_same_study(result, local):
     assert result.selection.equals(local.selection)
     assert result.notes == local.notes
+    assert result.procedure.corrected == local.procedure.corrected
     assert result.validation.chosen == local.validation.chosen
     for name, expected in local.validation.predictions.items():
         assert np.array_equal(result.validation.predictions[name].scores, expected.scores)
@@ -240,10 +241,25 @@ def test_without_dask_the_error_names_the_extra(cluster, monkeypatch):
         pass
 
 
-@pytest.mark.parametrize("family", OPTIONS)
-def test_every_family_is_the_same_with_a_worker_killed(cluster, family):
-    table = patients(family, 150, 1.5)
-    options = OPTIONS[family] | {"models": ["short", "forest"], "folds": 6, "bootstraps": 2}
+# The family, a change to its table, and further options.
+DESIGNS = {
+    **{family: (family, {}, {}) for family in OPTIONS},
+    "competing": ("cox", {"ill": lambda t: t.ill.mask(t.index % 5 == 0, 2)}, {"competing": 2}),
+    "skewed": ("gaussian", {"ill": lambda t: np.exp(t.ill / 2)}, {"log_outcome": "always"}),
+    "selected": (
+        "binomial",
+        {},
+        {"select": "lasso", "optimism": 4, "holdout": 0.3, "derive": "w=u*v", "where": "v<2"}
+        | {"models": ["logistic", "tree", "neural"]},
+    ),
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_family_and_design_is_the_same_with_a_worker_killed(cluster, design):
+    family, changes, more = DESIGNS[design]
+    table = patients(family, 150, 1.5).assign(**changes)
+    options = OPTIONS[family] | {"models": ["short", "forest"], "folds": 6, "bootstraps": 2} | more
     doomed = cluster.start_worker()
     cluster.wait_for_workers(3)
     with use_cluster(cluster.address):

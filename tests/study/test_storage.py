@@ -98,6 +98,17 @@ def test_a_version_2_file_still_opens(examples, reference, family):
         assert_allclose(found[list(expected)], pd.DataFrame(expected), atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", ["paired", "skewed", "competing"])
+def test_a_version_3_file_still_opens(examples, reference, kind):
+    """Nor these. They hold an interaction, a derived column, a log scale and expected values."""
+    model = load_model(examples.parent / "tests" / "data" / f"model_v3_{kind}.zip")
+    rows = pd.DataFrame(reference("model_v3")["rows"])
+    assert model.models.keys() == reference("model_v3")[kind].keys()
+    for name, expected in reference("model_v3")[kind].items():
+        found = predict_table(model, rows, name).table
+        assert_allclose(found[list(expected)], pd.DataFrame(expected), atol=1e-9)
+
+
 def test_the_file_holds_no_pickle_no_identifier_and_no_patient_row(full_study, saved):
     members = members_of(saved)
     assert {name.rpartition(".")[2] for name in members} == {"json", "npy", "cbm"}
