@@ -9,6 +9,7 @@ from diagnostat.bayes.short_pairs import Pair, Simplified
 USUAL_SIZE, MOST_VARIABLES = 8, 20
 _AFFORDABLE_SHARE = 0.03  # of the full index's variance
 _USEFUL_SHARE = 0.005  # of it, from one variable
+_OF_THE_DOUBT = 0.05  # where outcomes are all but sure, a small gain is much of the loss
 _WORTH_GROWING = 1.0  # in twice the log-likelihood, so that noise does not outgrow the usual size
 _CLEAR_STEP = 10.8  # likewise; a variable that does nothing gains this once in a thousand times
 
@@ -22,6 +23,7 @@ class Path:
     left: np.ndarray  # (n_steps + 1,): twice the log-likelihood that the full model expects to gain
     negligible: float
     simplified: Simplified
+    doubt: float = 0.0  # the rows' curvature under the full model, such as the sum of p(1 - p)
 
     def size(self, wanted: int | None) -> int:
         """How many steps to take. If none are asked for, as few as will do."""
@@ -29,7 +31,7 @@ class Path:
             left, is_usual = self.left[:-1], np.arange(len(self.steps)) < USUAL_SIZE
             fits = np.cumsum([len(step) for step in self.steps]) <= MOST_VARIABLES
             is_needed = left > _AFFORDABLE_SHARE * self.left[0]
-            least = min(_CLEAR_STEP, _USEFUL_SHARE * self.left[0])
+            least = min(_CLEAR_STEP, _USEFUL_SHARE * self.left[0], _OF_THE_DOUBT * self.doubt)
             is_clear = (left > self.negligible) & (left - self.left[1:] > least)
             taken = np.where(
                 is_usual, is_needed | is_clear, is_needed & fits & (left > _WORTH_GROWING)

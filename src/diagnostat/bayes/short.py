@@ -44,6 +44,7 @@ class Shortener:
         self._kept = np.flatnonzero(np.isin(self._labels, self.groups[list(sample.keep)])).tolist()
         self._has_terms = np.diff(self._bounds) > 0
         self._widths = np.unique(self.groups[self._has_terms], return_counts=True)[1]
+        self._doubt = float(projector.weight.sum() * posterior.noise)
         # Few rows overstate how well one variable can stand in for many others.
         count = max(len(self._labels), 1)
         self._ridge = _RIDGE * count / (count + posterior.weight.sum() * posterior.noise)
@@ -68,7 +69,7 @@ class Shortener:
         chosen = search.order(self._kept, max(most, size or 0), self._widths, room)
         steps = [np.flatnonzero(self._has_terms & (self.groups == self._labels[k])) for k in chosen]
         left, members = search.left(chosen), [step.tolist() for step in steps]
-        return Path(members, len(self._kept), left, self._floor(left[0]), simplified)
+        return Path(members, len(self._kept), left, self._floor(left[0]), simplified, self._doubt)
 
     def equation(self, size: int | None = None) -> Equation:
         path = self.path(self.projector.posterior.coef, size)
