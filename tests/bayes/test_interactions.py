@@ -140,6 +140,19 @@ def test_contributions_are_shapley_values():
         assert_allclose(found.contributions, expected, atol=1e-9)
 
 
+def test_importance_does_not_depend_on_which_level_is_the_reference():
+    table, found = ward(1500), []
+    index = (table["age"] - 60) * 0.15 * (table["sex"] == "M") + 0.6 * table["marker"]
+    table["ill"] = np.where(index + np.random.default_rng(1).logistic(size=1500) > 0, "yes", "no")
+    for reference in ("F", "M"):
+        rows = table.assign(sex=np.where(table["sex"] == reference, "no", "yes"))
+        result = study(rows, models=["short"], importance=True)
+        assert result.cohort.variables[1].levels[0] == "no"
+        assert result.odds_ratios()["variable"].iloc[0] == "age"
+        found.append(result.importance.shares[["age", "sex", "marker"]])
+    assert_allclose(found[0], found[1], atol=0.002)
+
+
 def test_a_product_of_two_numbers_in_the_full_equation_is_shown_without_a_nomogram():
     table = ward()
     table["ill"] = (table["age"] - 60) / 10 * table["marker"] + ward(seed=1)["marker"]

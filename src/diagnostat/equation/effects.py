@@ -80,7 +80,8 @@ def effect_table(equation: Equation, values: np.ndarray, family: Family) -> pd.D
     `per_unit`. Several diagnoses have rows for each `class`, against the first class. If the
     equation has an interaction, `when` says in which patients a row holds.
     """
-    strengths = {j: part.var(axis=0).sum() for j, part in equation.parts(values).items()}
+    parts = equation.parts_among(values, values)
+    strengths = {j: part.var(axis=0).sum() for j, part in parts.items()}
     rows = [
         [equation.design.variables[j].name, *row, view.when]
         for j in sorted(strengths, key=lambda j: -strengths[j])

@@ -85,6 +85,19 @@ class Equation:
                 found[factor.variable] += matrix[:, [k]] @ self.coef[[k]] / 2
         return found
 
+    def parts_among(self, values: np.ndarray, others: np.ndarray) -> dict[int, np.ndarray]:
+        """`parts`, with each product shared as against these `others`, not the typical patient.
+
+        Only then is a part's spread the same whichever level is the reference.
+        """
+        found = self.parts(values)
+        for k, term in self.design.products.items():
+            here, there = (self.design.factors(term, each) for each in (values, others))
+            moved = np.multiply.outer(here * there.mean(axis=0)[::-1] @ [1, -1], self.coef[k]) / 2
+            for factor, sign in zip(term.factors, (1, -1), strict=True):
+                found[factor.variable] += sign * moved
+        return found
+
     def effect(self, variable: int, cells: np.ndarray) -> np.ndarray:
         """One variable's part, at these values of it, while any that it interacts with is typical.
 

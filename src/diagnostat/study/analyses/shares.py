@@ -20,7 +20,7 @@ def shared_importance(
     """A variable that is more than a line or its levels enters as its part of the equation."""
     if len(used := equation.used) < 2 or "importance" not in cohort.outcome.facts.supports:
         return None, []
-    notes, parts = [], equation.parts(cohort.values)
+    notes, parts = [], equation.parts_among(cohort.values, cohort.values)
     if most is not None and len(used) > most:
         spreads = [parts[j].std() for j in used]
         used = sorted(np.take(used, np.argsort(spreads)[-most:]).tolist())
