@@ -336,3 +336,9 @@ def test_a_column_that_is_excluded_from_the_models_can_form_subgroups(table):
 def test_what_cannot_be_right_is_refused(table, options, message):
     with pytest.raises(DataError, match=message):
         fit(table.assign(born=100 - table["age"]), **options)
+
+
+def test_only_the_groups_counts_are_said_to_lack_an_imputed_exposure(table):
+    result = fit(table.assign(age=table["age"].mask(table.index % 10 == 0)), imputations=5)
+    assert sum(each.patients for each in result.exposure.counts) == sum(table.index % 10 > 0)
+    assert re.search(r"The groups\S+ counts leave out", report_text(result))

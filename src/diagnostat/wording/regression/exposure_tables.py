@@ -106,7 +106,7 @@ def models_table(result: Regression, say: Say) -> Iterator[TableBlock]:
         rows += _model_rows(result, study, k, say)
     names = [say("Model {n}", n=n + 1) for n in range(len(study.models))]
     fits = [fit for model in study.models for fit in (model.own, model.grouped)]
-    recorded = say("Counts leave out those whose exposure was imputed.")
+    recorded = say("The groups' counts leave out those whose exposure was imputed.")
     is_imputed = bool(pd.isna(result.cohort.values[:, study.factor.position]).any())
     notes = [*adjustments(study.models, say), recorded * is_imputed, *_fit_notes(result, fits, say)]
     yield TableBlock(
@@ -191,7 +191,7 @@ def subgroup_notes(result: Regression, study: ExposureStudy, say: Say) -> Iterat
         yield say("It leaves out any subgroup that has no estimate.")
     if blank := [by.factor.variable.name for by in study.subgroups if by.blank]:
         yield say(
-            "Patients with no record of {names} are in none of that variable's subgroups.",
+            "The subgroups of {names} leave out patients in whom that variable is blank.",
             names=say.listing(blank),
         )
     yield from _group_notes(result, fits, say)
