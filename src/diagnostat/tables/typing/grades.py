@@ -38,6 +38,8 @@ _RANGE = re.compile(
     r"(?P<sign>[<>]=?|[≤≥])?(?P<low>\d+(?:\.\d+)?)[^\d\-~–]{0,6}?"
     r"(?:(?P<to>[-~–至])\d*(?:\.\d+)?\D{0,6}|(?P<open>\+|及?以[上下]))?"
 )
+_INTERVAL = re.compile(r"[(\[](-?(?:\d+(?:\.\d+)?|inf)),-?(?:\d+(?:\.\d+)?|inf)[)\]]")
+_SIGNS = re.compile(r"\(?(\d?[-−–—+±/]+)\)?")
 _GRADED_NAME = re.compile(
     rf"(?<![a-z])(?:{_SCALE_NAME.replace('class|', '')})(?![a-z])|分期|分级|分級|级别|等级|程度"
 )
@@ -71,6 +73,8 @@ def is_unranked(level: str) -> bool:
 
 def _key(level: str) -> str:
     key = "".join(unicodedata.normalize("NFKC", level).casefold().replace("_", " ").split())
+    if signs := _SIGNS.fullmatch(key):  # a laboratory writes - as (-), or with any dash
+        return re.sub("[−–—]", "-", signs[1])
     return _BEFORE_T1.get(key, key)
 
 
@@ -101,7 +105,9 @@ def _step(text: str) -> int | None:
 
 
 def _by_range(texts: list[str]) -> list[Rank] | None:
-    """Such as <40, 40-59 and ≥60. One bare number may stand among them."""
+    """Such as <40, 40-59 and ≥60, or (0,40]. One bare number may stand among the former."""
+    if all(cut := [_INTERVAL.fullmatch(text) for text in texts]):
+        return [(float(each[1]),) for each in cut if each]
     found = [each for each in map(_RANGE.fullmatch, texts) if each]
     bounded = [each for each in found if each["sign"] or each["to"] or each["open"]]
     if len(found) < len(texts) or not bounded:
