@@ -15,6 +15,7 @@ from diagnostat.families.outcome import Outcome
 from diagnostat.report.analyses.markers import markers_report
 from diagnostat.text.blocks import FormulaLines, TableBlock
 from diagnostat.text.language import Say
+from diagnostat.wording.marker_findings import combination_findings
 
 TESTS = Path(__file__).parent.parent
 CIRRHOSIS = pd.read_csv(TESTS.parent / "examples" / "cirrhosis.csv")
@@ -173,3 +174,20 @@ def test_the_checklist_points_to_the_reports_own_tables(result):
 def test_what_cannot_be_combined_is_refused(table, options, message):
     with pytest.raises(DataError, match=message):
         markers(table, "ill", combine=True, **options)
+
+
+def test_a_marker_in_tiny_units_has_a_ratio_for_a_step_within_its_range():
+    def ratio(scale):
+        table = CIRRHOSIS.assign(albumin=CIRRHOSIS.albumin * scale)
+        found = combined(table, predictors=["albumin", "bilirubin"])
+        blocks = markers_report(found, Say("en")).blocks
+        (rows,) = (b.rows for b in blocks if isinstance(b, TableBlock) and b.name == "coefficients")
+        return next(row[3] for row in rows if row[0] == "albumin")
+
+    assert ratio(2e-4) == f"per 0.0001: {ratio(2)}"
+
+
+def test_a_marker_that_was_given_the_wrong_way_round_is_not_said_to_be_beaten():
+    found = combined(predictors=["albumin", "bilirubin"], cutoffs=["albumin>3.5", "bilirubin<1"])
+    said = Say("en").sentences(combination_findings(found))
+    assert "not shown to discriminate better" in said and "differed from" not in said

@@ -99,3 +99,8 @@ def test_codes_take_their_meaning_from_the_authors_labels(tmp_path):
     useless = (np.arange(200) % 2 == 0) & ~(ILL & (np.arange(200) < 20))
     found = judged([2, 1], useless * 1, labels=sheet).markers["sign"]
     assert found.positive_label == "1" and found.auc.estimate < 0.5
+
+
+def test_a_cut_off_for_a_column_that_was_set_aside_says_why():
+    with pytest.raises(DataError, match=r"'sign', which was set aside.*no known order"):
+        judged(["faint", "patchy", "diffuse", "dense"], cutoffs="sign>=diffuse")

@@ -10,7 +10,9 @@ from diagnostat import DataError, markers
 from diagnostat.biomarkers.search import best_splits, searched_p
 from diagnostat.biomarkers.standard import Standard
 from diagnostat.report.analyses.markers import markers_report
+from diagnostat.text.blocks import Figure
 from diagnostat.text.language import Say
+from diagnostat.wording.marker_findings import split_findings
 
 TESTS = Path(__file__).parent.parent
 R = json.loads((TESTS / "data" / "markers_together.json").read_text())
@@ -131,3 +133,12 @@ def test_on_noise_only_the_apparent_ratio_flatters():
 def test_what_survival_cannot_give_is_refused(options, message):
     with pytest.raises(DataError, match=message):
         judged(**options)
+
+
+def test_a_fourth_marker_that_parts_survival_is_named_and_drawn():
+    noise = np.random.default_rng(0).normal(0, TABLE.size_cm.std() / 5, (4, len(TABLE)))
+    copies = dict(zip(["m1", "m2", "m3", "m4"], TABLE.size_cm.to_numpy() + noise, strict=True))
+    result = judged(TABLE.assign(**copies), predictors=list(copies))
+    said = Say("en").sentences(split_findings(result))
+    drawn = {b.name for b in markers_report(result, Say("en")).blocks if isinstance(b, Figure)}
+    assert all(name in said for name in copies) and "survival_4" in drawn

@@ -89,7 +89,8 @@ def markers(
         ask([_horizon_question(cohort)])
     cohort, columns = marker_columns(cohort, combine or complete_cases)
     labels = {name: each.labels for name, each in columns.items()}
-    rules = given_rules(cutoffs, labels | ({COMBINED: ()} if combine and not time else {}))
+    labels |= {COMBINED: ()} if combine and not time else {}
+    rules = given_rules(cutoffs, labels, cohort.set_aside)
     rarer = min(standards_of(cohort.outcome, cohort.y, cohort.patients)[0].counts)
     if combine:
         require_combinable(list(columns), rarer, folds)

@@ -35,7 +35,11 @@ class CutoffRule(NamedTuple):
         return _COMPARISONS[self.sign](values, self.cutoff)
 
 
-def given_rules(cutoffs: Cutoffs, labels: Mapping[str, Sequence[str]]) -> dict[str, CutoffRule]:
+def given_rules(
+    cutoffs: Cutoffs,
+    labels: Mapping[str, Sequence[str]],
+    set_aside: Mapping[str, str] | None = None,
+) -> dict[str, CutoffRule]:
     """From entries such as "crp>=10" or "crp=10", or from {"crp": ">=10"} or {"crp": 10}.
 
     `labels` has every marker, with those of a yes/no test, whose entry names the positive one, and
@@ -50,6 +54,12 @@ def given_rules(cutoffs: Cutoffs, labels: Mapping[str, Sequence[str]]) -> dict[s
             rules[named[0]] = named[1]
             continue
         found = _ENTRY.fullmatch(entry)
+        if found and set_aside and found[1] in set_aside.keys() - labels.keys():
+            raise DataError(
+                "`cutoffs` names {name!r}, which was set aside: {why}.",
+                name=found[1],
+                why=set_aside[found[1]],
+            )
         if found:
             require_choice(Note("marker"), found[1], labels)
         rule = found and _rule(found[1], _sign(found[2]), found[3], labels[found[1]])

@@ -131,6 +131,11 @@ class Marker:
         return bool(self.p_holm < 0.05 and self.auc.estimate > 0.5)
 
     @property
+    def is_contradicted(self) -> bool:
+        """Whether the data point the other way from the cut-off that was given."""
+        return bool(self.given and self.auc.upper < 0.5)
+
+    @property
     def validated(self) -> Confusion:
         """The figures that no choice from the data flatters."""
         return self.held_out or self.apparent

@@ -70,14 +70,16 @@ def combination_findings(result: Markers) -> Iterator[str]:
         held_out=_with_limits(combined.held_out_auc),
     )
     pairs = result.pairs_of(combined=True)
-    best = pairs.iloc[0]
-    yield Note(
-        "Held out, it differed from {name} alone by {gap}; adjusted {p}.",
-        name=best["second"],
-        gap=interval(best["difference"], best["lower"], best["upper"], signed=True, level=0.95),
-        p=numbers.p_statement(best["p_holm"]),
-    )
-    beaten = (pairs["difference"] > 0) & (pairs["p_holm"] < 0.05) & combined.beats_chance
+    # The regression may turn a marker round, so beating it the wrong way round shows nothing.
+    fair = ~pairs["second"].isin([each.name for each in result.singles if each.is_contradicted])
+    for _, best in pairs[fair].head(1).iterrows():
+        yield Note(
+            "Held out, it differed from {name} alone by {gap}; adjusted {p}.",
+            name=best["second"],
+            gap=interval(best["difference"], best["lower"], best["upper"], signed=True, level=0.95),
+            p=numbers.p_statement(best["p_holm"]),
+        )
+    beaten = fair & (pairs["difference"] > 0) & (pairs["p_holm"] < 0.05) & combined.beats_chance
     if beaten.all():
         yield Note("It discriminated better than each of its markers.")
     else:
@@ -145,3 +147,5 @@ def split_findings(result: Markers) -> Iterator[str]:
             )
         elif ratio.has_interval:
             yield Note("The {measure} was {ratio}.", measure=measure, ratio=hazard_ratio(ratio))
+    if others := [each.name for each in clear[_MOST_CLAIMS:]]:
+        yield Note("Outcomes also differed at the cut-offs of {names}.", names=series(others))

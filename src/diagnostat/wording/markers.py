@@ -97,7 +97,7 @@ def _cautions(result: Markers) -> Iterator[str]:
         yield Note("No marker is clearly better than chance. Do not use the cut-offs.")
     elif len(result.singles) > 5:
         yield Note("The best of many markers is partly lucky. Confirm it in new patients.")
-    if wrong := [m.name for m in each if m.given and m.auc.upper < 0.5]:
+    if wrong := [m.name for m in each if m.is_contradicted]:
         yield Note(
             "For {names}, the data point the other way from the cut-off that was given.",
             names=series(wrong),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from diagnostat.biomarkers.result import Combination, Markers
+from diagnostat.biomarkers.result import Combination, Marker, Markers
 from diagnostat.report.manuscript import refer
 from diagnostat.report.parts.markers.discrimination import pair_cells, under_horizons
 from diagnostat.text import numbers
@@ -56,12 +56,16 @@ def _coefficients(result: Markers, fit: Combination, say: Say) -> TableBlock:
         titles(result, result.singles, say), result.singles, fit.terms.values(), strict=True
     )
     for title, marker, term in named:
+        step = _step(marker)
         with np.errstate(over="ignore"):
-            ratios = np.exp([term.estimate, term.lower, term.upper])
+            ratios = np.exp(step * np.array([term.estimate, term.lower, term.upper]))
+        ratio = say.note(interval(ratios[0], ratios[1], ratios[2], "ratio"))
+        if step != 1:
+            ratio = say("per {step}: {ratio}", step=numbers.quantity(step), ratio=ratio)
         cells = [
             _digits(term.estimate, fit),
             numbers.number(math.sqrt(term.variance)),
-            say.note(interval(ratios[0], ratios[1], ratios[2], "ratio")),
+            ratio,
             numbers.p_value(term.p_value),
         ]
         label = f"{title} {marker.positive_if}" if marker.positive_label else title
@@ -69,6 +73,8 @@ def _coefficients(result: Markers, fit: Combination, say: Say) -> TableBlock:
     header = [say("Marker"), "β", say("SE"), say("{measure} (95% CI)", measure=effect.abbreviation)]
     note = [
         say("Effects are per unit, adjusted for the other markers, with Wald's intervals."),
+        say("Where a marker spans less than one unit, its ratio is for the step that is stated.")
+        * any(_step(each) != 1 for each in result.singles),
         *_grade_scores(result, say),
         say("A dash marks a marker that the others determine, which was left out.")
         * (not all(each.has_interval for each in fit.terms.values())),
@@ -76,6 +82,14 @@ def _coefficients(result: Markers, fit: Combination, say: Say) -> TableBlock:
     ]
     caption = say("The regression that combines the markers")
     return TableBlock(caption, [*header, "P"], rows, say.sentences(note), name="coefficients")
+
+
+def _step(marker: Marker) -> float:
+    """A rise of 1 that no patient could show would give a ratio of 0 or infinity."""
+    values = marker.areas[0].scores.scores[0]
+    if marker.positive_label or not 0 < np.ptp(values) < 1:
+        return 1.0
+    return float(10.0 ** min(round(math.log10(values.std())), -1))
 
 
 def _equation(result: Markers, fit: Combination, say: Say) -> Iterator[Block]:

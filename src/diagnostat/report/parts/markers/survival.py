@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from diagnostat.biomarkers.result import Marker, Markers, Split
+from diagnostat.biomarkers.result import MOST_DRAWN, Marker, Markers, Split
 from diagnostat.report.figures.incidence import draw_incidence
 from diagnostat.report.figures.survival import SIZE, draw_survival
 from diagnostat.report.manuscript import refer
@@ -19,7 +19,6 @@ from diagnostat.wording.marker_findings import clear_splits, hazard_ratio, split
 from diagnostat.wording.markers import own_patients_note, titles
 from diagnostat.wording.outcomes import survival_words
 
-_MOST_FIGURES = 3  # of single markers
 _OPPOSITE = {"≥": "<", ">": "≤", "≤": ">", "<": "≥", "=": "≠"}
 
 
@@ -37,7 +36,7 @@ def survival_blocks(result: Markers, shown: Sequence[Marker], say: Say) -> Itera
 
 def survival_figures(result: Markers, held_out: bool, say: Say) -> Iterator[Figure]:
     singles = {each.name: each for each in (*clear_splits(result), *result.singles)}
-    drawn = [*list(singles.values())[:_MOST_FIGURES], *filter(None, [result.combined])]
+    drawn = [*list(singles.values())[:MOST_DRAWN], *filter(None, [result.combined])]
     for number, marker in enumerate(drawn, 1):
         split = marker.held_out_split if held_out else marker.split
         if split and all(map(len, split.members)):
