@@ -87,6 +87,7 @@ OPTIONS = {
             family="binomial",
         ),
     },
+    "interaction": switch(only(spoiling.reversed_in_smokers, models="bayes default blend")),
     "select": {
         "no": only({}, models=f"{CHOOSING} plain specified"),
         "lasso": only({"select": "lasso"}, models="selected several"),

@@ -5,7 +5,7 @@ In a keyword, "{age}" stands for that column's name, and "{folder}" for the stud
 
 import numpy as np
 import pandas as pd
-from audit.ward import CHINESE, PRIVATE_TEXT
+from audit.ward import CHINESE, OLDEST, PRIVATE_TEXT
 
 
 def chinese_names(ward):
@@ -27,6 +27,15 @@ def skewed(ward):
     cost = np.exp(7 + 1.2 * (amount - amount.mean()) / amount.std()).round(1)
     ward.add("outcome", cost.mask(cost.rank(pct=True) <= zeros, 0.0))
     return {"log_outcome": str(ward.rng.choice(["auto", "always", "never"], p=[0.7, 0.15, 0.15]))}
+
+
+def reversed_in_smokers(ward):
+    """Age and albumin then act the other way in smokers, which an equation should find."""
+    truth = ward.truth
+    for column, middle in {"age": 60, "albumin": 38}.items():
+        is_turned = (truth["smoker"] == "yes") & (truth["age"] <= OLDEST)
+        ward.add(column, truth[column].mask(is_turned, 2 * middle - truth[column]).round(1))
+    return {}
 
 
 def converted(column, rule, factor):

@@ -109,5 +109,5 @@ def variance_between_folds(
     products, shares = -np.einsum("ij,ij", totals, totals), 0.0
     for rows, labels in zip(influence, folds, strict=True):
         sums, sizes = np.bincount(labels, rows), np.bincount(labels)
-        products, shares = products + sums @ sums, shares + sizes @ sizes / len(labels) ** 2
+        products, shares = products + sums @ sums, shares + float(sizes @ sizes) / len(labels) ** 2
     return float(np.maximum(products, 0.0) / (shares * kept**2))
