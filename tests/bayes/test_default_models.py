@@ -224,6 +224,13 @@ def test_groups_do_not_take_it_past_twenty_variables_unless_a_size_is_given():
     assert len(short(posterior).used) == 18 and len(short(posterior, 5).used) == 30
 
 
+def test_a_group_of_over_twenty_does_not_lift_the_limit_for_the_others():
+    groups, is_narrow = np.minimum(np.arange(61) // 6, 6), np.arange(61) < 36
+    assert len(short(full(BINOMIAL, *patients(600, 0.4 * is_narrow), groups=groups)).used) == 18
+    needed = short(full(BINOMIAL, *patients(600, 0.4 * ~is_narrow), groups=groups)).used
+    assert set(range(36, 61)) <= set(needed)
+
+
 def test_each_step_of_the_search_is_the_best_of_a_ridge_toward_the_full_fit():
     parts = np.random.default_rng(0).normal(size=(7, 3)) @ patients(3, np.zeros(40))[0]
     gram, search = parts @ parts.T, ForwardSearch(parts, 0.5, [])

@@ -62,8 +62,11 @@ class ForwardSearch:
     pairs: list[tuple[list[int], float]]  # two groups, and what having both adds
 
     def order(self, first: list[int], most: int, widths: np.ndarray, room: float) -> list[int]:
-        """After the `first`, a group is passed over if its width would exceed the `room`."""
-        parts, chosen = self.parts, list(first)
+        """After the `first`, a group is passed over if its width would exceed the `room`.
+
+        One that could never fit takes no room, but enters only at a step where it is the best.
+        """
+        parts, chosen, is_vast = self.parts, list(first), widths > room
         own = np.einsum("ij,ij->i", parts, parts)
         products, lengths = parts @ parts.sum(axis=0) + self.ridge * own, (1 + self.ridge) * own
         loadings = np.zeros((min(max(most, len(chosen)), len(parts)), len(parts)))
@@ -72,8 +75,9 @@ class ForwardSearch:
                 gains = products**2 / np.maximum(lengths, 1e-300)
                 for (one, other), gain in self.pairs:
                     gains[[one, other]] += gain if one in chosen or other in chosen else gain / 2
-                gains[(own == 0) | (widths > room - widths[chosen].sum())] = -1.0
-                gains[chosen] = -1.0
+                gains[own == 0] = gains[chosen] = -1.0
+                if not is_vast[gains.argmax()]:
+                    gains[widths > room - np.sum((widths * ~is_vast)[chosen])] = -1.0
                 if gains.max() < 0:
                     break
                 chosen.append(int(gains.argmax()))

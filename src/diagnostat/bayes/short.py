@@ -52,7 +52,8 @@ class Shortener:
     def path(self, coef: np.ndarray, size: int | None, most: int = MOST_VARIABLES) -> Path:
         """For a full model with these coefficients. It goes on for `size` or `most` steps.
 
-        With no `size`, it has at most `MOST_VARIABLES`, unless they are kept or one group has more.
+        With no `size`, it has at most `MOST_VARIABLES`, besides any group that alone has more.
+        Kept variables all enter, however many.
         """
         simplified = self._chooser.simplified(coef)
         if not (coef := simplified.additive).any():
@@ -65,7 +66,7 @@ class Shortener:
         places = np.searchsorted(self._labels, self.groups)
         linked = [(places[pair.variables].tolist(), pair.gain) for pair in simplified.pairs]
         search = ForwardSearch(np.hstack(parts), self._ridge, linked)
-        room = MOST_VARIABLES if size is None and self._widths.max() <= MOST_VARIABLES else np.inf
+        room = MOST_VARIABLES if size is None else np.inf
         chosen = search.order(self._kept, max(most, size or 0), self._widths, room)
         steps = [np.flatnonzero(self._has_terms & (self.groups == self._labels[k])) for k in chosen]
         left, members = search.left(chosen), [step.tolist() for step in steps]
