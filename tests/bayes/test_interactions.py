@@ -1,6 +1,7 @@
 """Interactions are found when they are there, and every view of the equation agrees with it."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 
@@ -17,10 +18,14 @@ from diagnostat import load_model, save_model
 from diagnostat.bayes.full import TrainingRows, fit_full
 from diagnostat.bayes.projection import Projector
 from diagnostat.bayes.short import Shortener
+from diagnostat.equation.effects import effect_table
+from diagnostat.equation.equation import Equation
 from diagnostat.equation.interactions import has_nomogram, interacting
+from diagnostat.equation.nomogram import nomogram
 from diagnostat.errors import DataError
+from diagnostat.families.outcome import Outcome
 from diagnostat.fitted.shap import explain_model
-from diagnostat.tables.design.terms import fit_filling_design
+from diagnostat.tables.design.terms import Term, fit_filling_design
 from diagnostat.tables.typing.variables import Variable
 
 KINDS = {**FAMILIES, "competing": COMPETING}
@@ -151,6 +156,50 @@ def test_importance_does_not_depend_on_which_level_is_the_reference():
         assert result.odds_ratios()["variable"].iloc[0] == "age"
         found.append(result.importance.shares[["age", "sex", "marker"]])
     assert_allclose(found[0], found[1], atol=0.002)
+
+
+def test_an_interaction_is_not_taken_for_hazards_that_change_with_time():
+    table, rng = ward(1500).drop(columns="ill"), np.random.default_rng(1)
+    index = (table["age"] - 60) * 0.2 * (table["sex"] == "M") + table["marker"] / 2
+    times = rng.exponential(np.exp(-index))
+    table = table.assign(years=times.clip(max=3), ill=np.where(times < 3, "yes", "no"))
+    tests = study(table, models=["short"], time="years", horizon=1).assumption
+    assert list(tests.index) == ["age", "sex", "marker", "age × sex", "(Overall)"]
+    assert tests.loc["(Overall)", "p"] > 0.05
+
+
+def blended(variables, values, *members):
+    """Each member is some terms, all with a coefficient of 1."""
+    design = fit_filling_design(values, variables)
+    equations = [
+        Equation.of(design.with_terms([*design.terms, *own]), 0.0, np.ones(len(design.terms + own)))
+        for own in members
+    ]
+    return Equation.weighted_sum(equations, np.array([0.5, 0.5]))
+
+
+def test_a_blends_nomogram_counts_a_pair_once_whichever_way_its_members_have_it():
+    variables, values = [Variable(name, ("0", "1")) for name in "ab"], np.eye(2)
+    ways = [(Term(j, 1, times=Term(1 - j, 1)),) for j in (0, 1)]
+    equation = blended(variables, values, *ways)
+    found = nomogram(equation, Outcome("y"), np.zeros((2, 2)), np.zeros((2, 7)))
+    total = sum(scales[-1].points.iloc[1] for scales in found.choices)
+    assert found.intercept + found.slope * total == pytest.approx(3.0)
+
+
+@pytest.mark.parametrize("own", [0, 1])
+def test_a_blend_of_a_cut_and_a_line_has_effects_that_hold_as_stated(own):
+    values = np.random.default_rng(0).integers(-20, 21, (201, 2)) / 10
+    lines = [Term(j, low=-2.0, high=2.0) for j in (0, 1)]
+    cut = (Term(own, low=-3.0, high=2.0, times=Term(1 - own, cut=1.0)),)
+    both = (*lines, replace(lines[0], times=lines[1]))
+    equation = blended([Variable("a"), Variable("b")], values, cut, both)
+    rows = effect_table(equation, values, FAMILIES["gaussian"]).to_dict("records")
+    assert {row["variable"] for row in rows} == {"a", "b"}
+    for row in rows:
+        two = np.full((2, 2), float(row["when"].split(" = ")[1]))
+        two[:, "ab".index(row["variable"])] = row["value"], row["reference"]
+        assert row["estimate"] == pytest.approx(-np.diff(equation.scores(two)).item())
 
 
 def test_a_product_of_two_numbers_in_the_full_equation_is_shown_without_a_nomogram():

@@ -36,7 +36,7 @@ def contrasts(equation: Equation, position: int, cells: np.ndarray) -> list[Cont
         usual: tuple[float, float | str] = (0.0, levels[0])
         if known:
             found = [Contrast((k, 0), (level, levels[0])) for k, level in enumerate(levels)][1:]
-    elif cuts:
+    elif cuts and len(cuts) == len(known):  # beside a line, a band has no one effect
         usual = (np.nextafter(cuts[0], -np.inf), f"< {cuts[0]:.10g}")
         bands = [f"[{low:.10g}, {high:.10g})" for low, high in pairwise(cuts)]
         bands.append(f"≥ {cuts[-1]:.10g}")

@@ -43,8 +43,14 @@ class Equation:
     def weighted_sum(cls, equations: Sequence["Equation"], weights: np.ndarray) -> "Equation":
         """One equation from several that share their variables and imputation."""
         totals: dict[Term, float | np.ndarray] = defaultdict(float)
+        pairs: dict[frozenset[int], int] = {}  # of categories, and which of the two comes first
         for equation, weight in zip(equations, weights, strict=True):
             for term, value in zip(equation.design.terms, equation.coef, strict=True):
+                # A nomogram would count a pair twice if it came both ways round.
+                if term.times is not None and term.level is not None:
+                    pair = frozenset([term.variable, term.times.variable])
+                    if pairs.setdefault(pair, term.variable) != term.variable:
+                        term = replace(term.times, times=term.factors[0])
                 totals[term] += weight * value
         terms = sorted(totals, key=Term.order)
         intercept = weights @ np.array([equation.intercept for equation in equations])

@@ -32,13 +32,11 @@ def views(equation: Equation, position: int) -> list[View]:
     if not design.products:
         return [View(equation)]
     pairs = [term.factors for term in design.products.values()]
-    groups = _groups_by_variable(
-        design, [other for own, other in pairs if own.variable == position]
-    )
-    formed = _groups_by_variable(
-        design, [own for own, other in pairs if other.variable == position]
-    )
-    typical = ", ".join(each[0].text for j, each in formed.items() if j not in groups)
+    partners = [other for own, other in pairs if own.variable == position]
+    formed = [own for own, other in pairs if other.variable == position]
+    every = _groups_by_variable(design, partners + formed)
+    groups = {factor.variable: every[factor.variable] for factor in partners}
+    typical = ", ".join(each[0].text for j, each in every.items() if j not in groups)
     usual = {j: each[0] for j, each in groups.items()}
     chosen = [usual, *(usual | {j: other} for j, each in groups.items() for other in each[1:])]
     return [
@@ -84,7 +82,7 @@ def _groups(design: Design, factors: list[Term]) -> Iterator[_Group]:
         others = " / ".join(levels[k] for k in apart)
         yield _Group(usual, f"{name} = {rest[0]}" if len(rest) == 1 else f"{name} ≠ {others}")
         yield from (_Group(k, f"{name} = {levels[k]}") for k in apart)
-    elif first.cut is not None:
+    elif first.cut is not None and len(factors) == 1:  # a blend may have a line beside the cut
         below = _Group(np.nextafter(first.cut, -np.inf), f"{name} < {first.cut:.10g}")
         above = _Group(first.cut, f"{name} ≥ {first.cut:.10g}")
         yield from (above, below) if usual >= first.cut else (below, above)

@@ -273,7 +273,7 @@ class StudyResult(Counted, Printable):
         """Proportional hazards or odds, for plain regression on the final equation's variables."""
         if self.inference is not None:
             return AssumptionCheck(self.inference.assumption)
-        return assumption_check(self.cohort, self.equation.used if self.equation else [])
+        return assumption_check(self.cohort, self.equation)
 
     @property
     def assumption(self) -> pd.DataFrame | None:
