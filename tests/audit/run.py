@@ -43,6 +43,12 @@ class Run(Case):
         return super().again(file, out, jobs=1, **changes)
 
     @property
+    def saved_terms(self):
+        """Of every part of the model, with a product as its two factors."""
+        stored = [term for part in self.saved["parts"] for term in part.get("terms", ())]
+        return [each for term in stored for each in (term if len(term) == 2 else [term])]
+
+    @property
     def reading(self):
         return {key: self.keywords[key] for key in READING if key in self.keywords}
 

@@ -191,3 +191,14 @@ def test_ratios_that_are_equal_on_paper_tie():
     table = pd.DataFrame(cells).loc[np.tile(range(4), 10)].assign(row=range(40))
     options = {"derive": "r=a/b", "predictors": ["r"], "accept": [*table, "r"], "patient_id": ""}
     assert markers(table, "ill", **options).markers["r"].auc.estimate == pytest.approx(0.875)
+
+
+def test_a_change_of_unit_moves_no_held_out_patient_across_a_cut_off():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(50, 130, (60, 8))).add_prefix("m")
+    found = [
+        markers((table * unit).assign(ill=np.arange(60) % 2), "ill", accept=list(table)).table
+        for unit in (1, 0.1, 88.4 / 7)
+    ]
+    for each in found[1:]:
+        assert_allclose(each["held_out_youden"], found[0]["held_out_youden"], atol=1e-12)

@@ -15,6 +15,8 @@ from diagnostat.biomarkers.search import searched_p
 from diagnostat.biomarkers.standard import Standard
 from diagnostat.validation.intervals import Estimate
 
+_TIE = 1e-9  # of the gap between a cut-off's neighbours
+
 
 def judge_alone(
     name: str, column: MarkerColumn, panel: Panel, given: CutoffRule | None
@@ -34,10 +36,12 @@ def judge_alone(
     if given and given.sign:
         rule, choices.higher[:] = given, given.higher
     is_searched = not (given or column.is_yes_no)
+    # A held-out value often lies just midway between two others. Rounding must not pick its side.
+    slack = _TIE * is_searched * (choices.above - choices.below)[:-1, None]
     by_sample = None
     if is_searched or np.any(choices.higher != rule.higher):
         higher, cuts = choices.higher[:-1, None], cutoffs[:-1, None]
-        by_sample = np.where(higher, values >= cuts, values <= cuts)
+        by_sample = np.where(higher, values >= cuts - slack, values <= cuts + slack)
     shown = (
         rounded(rule.cutoff, choices.below[-1], choices.above[-1]) if is_searched else rule.cutoff
     )
@@ -47,7 +51,7 @@ def judge_alone(
         p_value = searched_p(values, panel.excess_events[-1], panel.patients, panel.seed)
         split = replace(split, p_value=p_value)
         # A ratio compares the same two sides whichever is called positive, so the direction stays.
-        sides = (values >= cutoffs[:-1, None]) == rule.higher
+        sides = (values >= cutoffs[:-1, None] - slack) == rule.higher
         marker = replace(marker, held_out_split=held_out_split(panel, sides))
     elif split:
         split = tested(panel, split)

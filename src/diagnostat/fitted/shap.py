@@ -108,19 +108,15 @@ class _Explainer:
         return float(np.ravel(intercept)[self.score if np.ndim(intercept) else 0])
 
     def _of_equation(self, equation: Equation) -> _Shares:
-        own, parts = explain_rows(equation, self.values, self.family), np.zeros(self.values.shape)
-        parts[:, equation.used] = own.contributions
-        means = np.zeros(self.values.shape[1])
-        if self.background is not None:
-            usual = explain_rows(equation, self.background, self.family)
-            means[equation.used] = usual.contributions.mean()
-            # Against other patients, a product's halves also depend on its factors' means.
-            design = equation.design
-            for k, term in design.products.items():
-                here, there = (design.factors(term, x) for x in (self.values, self.background))
-                moved = equation.coef[k] / 2 * (here * there.mean(axis=0)[::-1]) @ [1, -1]
-                parts[:, [each.variable for each in term.factors]] += np.outer(moved, [1, -1])
-        return _Shares(own.baseline + means.sum(), parts - means)
+        shares = np.zeros(self.values.shape)
+        if self.background is None:
+            own = explain_rows(equation, self.values, self.family)
+            shares[:, equation.used] = own.contributions
+            return _Shares(own.baseline, shares)
+        usual = equation.parts(self.background)
+        for j, part in equation.parts_among(self.values, self.background).items():
+            shares[:, j] = part - usual[j].mean()
+        return _Shares(float(equation.intercept + sum(map(np.mean, usual.values()))), shares)
 
     def _by_variable(self, shap: np.ndarray, owners: list[int], offset: Intercept) -> _Shares:
         """From a library's values: a column for each of `owners`, and then the expected output."""

@@ -1,6 +1,7 @@
 """The report is of the model that was asked for, and agrees with results.json and the patients."""
 
 import re
+from itertools import accumulate
 
 import numpy as np
 from audit.reading import numbers, shows, words
@@ -105,6 +106,12 @@ def the_score_card_follows_one_rule(run):
     assert np.nanmax(gaps) < 1e-9, "predict gives a risk that no total of the card has"
 
 
+def _cells_of(variable, table):
+    """A row that names no variable continues the one above."""
+    names = accumulate((row[0] for row in table.rows), lambda above, own: own or above)
+    return [c for name, row in zip(names, table.rows, strict=True) if variable in name for c in row]
+
+
 def the_printed_effect_is_the_saved_models(run):
     """Of one category. Plain regression, which the data did not choose, has its interval too."""
     final, name = run.results["models"][run.results["recommended"]], run.ward.names["smoker"]
@@ -113,7 +120,7 @@ def the_printed_effect_is_the_saved_models(run):
         if effect["variable"] != name or not run.results["predicts"]:
             continue
         value = list(effect.values())[3]  # its key is the family's name for an effect
-        cells = [c for t in run.report.tables for row in t.rows if shown in row[0] for c in row]
+        cells = [cell for table in run.report.tables for cell in _cells_of(shown, table)]
         found = [each for each in map(numbers, cells) if each and each[0].shows(value)]
         assert found, f"the effect of {name} is {value}, which is not in {cells}"
         if run.case["models"] in ("plain", "specified", "selected"):
@@ -123,9 +130,8 @@ def the_printed_effect_is_the_saved_models(run):
 def blanks_have_terms_only_on_request(run):
     asked = run.keywords.get("use_blanks", ())
     names = [each["name"] for each in run.saved["variables"]]
-    for part in run.saved["parts"]:
-        flagged = {names[term[0]] for term in part.get("terms", ()) if term[4]}
-        assert flagged <= set(asked), f"{sorted(flagged)} have a term for being blank"
+    flagged = {names[term[0]] for term in run.saved_terms if term[4]}
+    assert flagged <= set(asked), f"{sorted(flagged)} have a term for being blank"
 
 
 CHECKS = [

@@ -42,9 +42,7 @@ def the_extreme_value_is_not_shared(run):
     position = [each["name"] for each in run.saved["variables"]].index(name)
     variable = run.saved["variables"][position]
     shown = {"the saved range": [*variable["range"], *variable["centiles"]]}
-    stored = [term for part in run.saved["parts"] for term in part.get("terms", ())]
-    factors = [each for term in stored for each in (term if len(term) == 2 else [term])]
-    terms = [each for each in factors if each[0] == position]
+    terms = [each for each in run.saved_terms if each[0] == position]
     shown["a term's bounds"] = [end for term in terms for end in (*term[2:4], term[5]) if end]
     for model, each in run.results["models"].items():
         shown[f"the effects of {model}"] = [x for x, _ in each.get("effects", {}).get(name, ())]
