@@ -195,7 +195,7 @@ def test_ratios_that_are_equal_on_paper_tie():
 
 def test_a_change_of_unit_moves_no_held_out_patient_across_a_cut_off():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.integers(50, 130, (60, 8))).add_prefix("m")
+    table = pd.DataFrame(rng.integers(50, 130, (60, 40))).add_prefix("m")
     found = [
         markers((table * unit).assign(ill=np.arange(60) % 2), "ill", accept=list(table)).table
         for unit in (1, 0.1, 88.4 / 7)

@@ -67,7 +67,7 @@
     const isSound = fieldsOf(field.formula).every((j) => !cells[j].fault);
     const found = isSound ? workOut(field.formula, cells.map(({ value }) => value)) : null;
     if (found === null) return { value: null };
-    if (!field.levels.length) return { ...judged(field, Number(found.toPrecision(12))), shown: Number(found.toPrecision(4)) };
+    if (!field.levels.length) return { ...judged(field, found), shown: Number(found.toPrecision(4)) };
     const value = field.levels.findIndex(([own]) => own === found);
     if (value >= 0) return { value, shown: field.levels[value][1] };
     const remark = words.rare;

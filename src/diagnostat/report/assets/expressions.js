@@ -101,5 +101,11 @@ const diagnostatFormulas = (() => {
     return date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 ? date / DAY : null;
   }
 
-  return { workOut, fieldsOf, readDate };
+  /** Twelve significant digits, but never fewer than a whole number's (tables/expressions/noise.py). */
+  function asOnPaper(value) {
+    if (typeof value !== "number") return value;
+    return Math.abs(value) < 1e11 ? Number(value.toPrecision(12)) : Math.round(value);
+  }
+
+  return { workOut: (formula, values) => asOnPaper(workOut(formula, values)), fieldsOf, readDate };
 })();
