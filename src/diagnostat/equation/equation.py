@@ -96,9 +96,11 @@ class Equation:
 
         Only then is a part's spread the same whichever level is the reference.
         """
-        found = self.parts(values)
-        for k, term in self.design.products.items():
-            here, there = (self.design.factors(term, each) for each in (values, others))
+        found, design = self.parts(values), self.design
+        if not design.products:
+            return found
+        factors = design.factors(values), design.factors(others)
+        for (k, term), here, there in zip(design.products.items(), *factors, strict=True):
             moved = np.multiply.outer(here * there.mean(axis=0)[::-1] @ [1, -1], self.coef[k]) / 2
             for factor, sign in zip(term.factors, (1, -1), strict=True):
                 found[factor.variable] += sign * moved

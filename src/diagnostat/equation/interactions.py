@@ -29,11 +29,11 @@ class _Group(NamedTuple):
 def views(equation: Equation, position: int) -> list[View]:
     """The typical patient's first, and then with each other group of each partner in turn."""
     design = equation.design
-    if not design.products:
-        return [View(equation)]
     pairs = [term.factors for term in design.products.values()]
     partners = [other for own, other in pairs if own.variable == position]
     formed = [own for own, other in pairs if other.variable == position]
+    if not (partners or formed):
+        return [View(equation)]
     every = _groups_by_variable(design, partners + formed)
     groups = {factor.variable: every[factor.variable] for factor in partners}
     typical = ", ".join(each[0].text for j, each in every.items() if j not in groups)

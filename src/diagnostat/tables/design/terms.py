@@ -152,10 +152,12 @@ class Design:
             matrix[:, position] = first * second
         return matrix
 
-    def factors(self, product: Term, values: np.ndarray) -> np.ndarray:
-        """(n_rows, 2): the two centred columns of which it is the product."""
-        columns = self.with_terms([*self.terms, *product.factors]).matrix(values)[:, -2:]
-        return columns - [self.centre(each) for each in product.factors]
+    def factors(self, values: np.ndarray) -> np.ndarray:
+        """(n_products, n_rows, 2): the two centred columns of each product."""
+        factors = [each for product in self.products.values() for each in product.factors]
+        columns = self.with_terms([*self.terms, *factors]).matrix(values)[:, len(self.terms) :]
+        centred = columns - [self.centre(each) for each in factors]
+        return centred.reshape(len(values), len(self.products), 2).swapaxes(0, 1)
 
     @cached_property
     def _shapes(self) -> tuple[np.ndarray, np.ndarray, list[tuple[int, Term]]]:
