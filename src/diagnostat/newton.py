@@ -1,6 +1,7 @@
 """Newton's method with step halving, for any likelihood and an optional Gaussian prior."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -58,6 +59,27 @@ class Restricted:
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gradient, hessian = self._objective.derivatives(self.unrestricted(parameters))
         return gradient @ self._directions, self._directions.T @ hessian @ self._directions
+
+
+@dataclass(frozen=True)
+class Ridged:
+    """An objective plus a ridge penalty."""
+
+    objective: Objective
+    precision: np.ndarray  # (k, k); zeros for none
+
+    def start(self) -> np.ndarray:
+        return self.objective.start()
+
+    def loss(self, parameters: np.ndarray) -> float:
+        return self.objective.loss(parameters) + parameters @ self.precision @ parameters / 2
+
+    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gradient, hessian = self.objective.derivatives(parameters)
+        return gradient + self.precision @ parameters, hessian + self.precision
+
+    def along(self, origin: np.ndarray, directions: np.ndarray) -> Restricted:
+        return Restricted(self, origin, directions)
 
 
 def minimise(

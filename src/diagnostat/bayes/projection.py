@@ -11,7 +11,7 @@ import numpy as np
 
 from diagnostat.bayes.full import Posterior
 from diagnostat.families.family import Intercept, Likelihood, with_intercept
-from diagnostat.newton import Restricted, minimise
+from diagnostat.newton import Restricted, Ridged, minimise
 
 _EVEN = 0.3  # the share of the weight that is the same for every row
 _MOST_ROWS = 10_000  # predictions hold no noise, so more rows than this add nothing
@@ -72,8 +72,10 @@ class Projector:
         guess = np.linalg.solve(gram + penalty, products)
         likelihood = self.family.likelihood(columns, self.y)
         n_free, tolerance = likelihood.n_intercepts, 1e-2 * self.posterior.noise
-        tilted = _Tilted(likelihood, np.append(np.zeros(n_free), columns.T @ target.residuals))
-        pulled = _Pulled(tilted, near.ravel(), np.kron(per_row * penalty, np.eye(width)))
+        # A ridge around `near` is one around 0, and a tilt.
+        tilt = (columns.T @ target.residuals).reshape(near.shape) - per_row * penalty @ near
+        ridge = np.pad(np.kron(per_row * penalty, np.eye(width)), (n_free, 0))
+        pulled = Ridged(_Tilted(likelihood, tilt), ridge)
         start = np.append(np.ravel(target.intercept)[:n_free], guess)
         found = minimise(pulled, start, tolerance=tolerance).parameters
         coef = found[n_free:].reshape(-1, *shape)
@@ -85,7 +87,7 @@ class Projector:
         """The multiple of this index that comes closest to the full model."""
         columns, n_free = index.reshape(len(index), -1), len(intercepts)
         likelihood, width = self.family.likelihood(columns, self.y), columns.shape[1]
-        tilted = _Tilted(likelihood, np.append(np.zeros(n_free), columns.T @ target.residuals))
+        tilted = _Tilted(likelihood, columns.T @ target.residuals)
         origin = np.append(intercepts, np.eye(width))
         directions = np.eye(len(origin), n_free + 1)
         directions[n_free:, n_free] = origin[n_free:]
@@ -102,7 +104,8 @@ class _Tilted:
     """A loss, less its tangent at the full model. The outcomes cancel, leaving the divergence."""
 
     def __init__(self, likelihood: Likelihood, tilt: np.ndarray) -> None:
-        self._likelihood, self._tilt, self.start = likelihood, tilt, likelihood.start
+        self._likelihood, self.start = likelihood, likelihood.start
+        self._tilt = np.append(np.zeros(likelihood.n_intercepts), tilt)
 
     def loss(self, parameters: np.ndarray) -> float:
         return self._likelihood.loss(parameters) + float(self._tilt @ parameters)
@@ -110,24 +113,6 @@ class _Tilted:
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         gradient, hessian = self._likelihood.derivatives(parameters)
         return gradient + self._tilt, hessian
-
-
-class _Pulled:
-    """With a quadratic penalty on the distance of the last parameters from `near`."""
-
-    def __init__(self, divergence: _Tilted, near: np.ndarray, penalty: np.ndarray) -> None:
-        self._divergence, self._near, self._penalty = divergence, near, penalty
-        self.start, self._last = divergence.start, slice(-len(near), None)
-
-    def loss(self, parameters: np.ndarray) -> float:
-        gap = parameters[self._last] - self._near
-        return self._divergence.loss(parameters) + float(gap @ self._penalty @ gap) / 2
-
-    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient, hessian = self._divergence.derivatives(parameters)
-        gradient[self._last] += self._penalty @ (parameters[self._last] - self._near)
-        hessian[self._last, self._last] += self._penalty
-        return gradient, hessian
 
 
 def _spread_rows(strata: np.ndarray) -> np.ndarray | slice:

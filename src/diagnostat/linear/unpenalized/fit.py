@@ -11,7 +11,7 @@ from diagnostat.linear.unpenalized.aliasing import OrthonormalBasis, is_saturate
 from diagnostat.linear.unpenalized.likelihood import LogisticLikelihood
 from diagnostat.linear.unpenalized.logistic import FIRTH, MAXIMUM_LIKELIHOOD, maximise_logistic
 from diagnostat.linear.unpenalized.response import Response
-from diagnostat.newton import Restricted, minimise
+from diagnostat.newton import Ridged, minimise
 
 WEAK_RIDGE = "weak ridge"
 PRIOR_SD = 2.5  # of a coefficient per standard deviation, or between a column's two values
@@ -30,27 +30,6 @@ class UnpenalizedFit:
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         return with_intercept(self.intercept, X @ self.coef)
-
-
-@dataclass(frozen=True)
-class Ridged:
-    """An `Objective`: a likelihood's loss, and a ridge."""
-
-    likelihood: Likelihood
-    precision: np.ndarray  # (k, k); zeros for none
-
-    def start(self) -> np.ndarray:
-        return self.likelihood.start()
-
-    def loss(self, parameters: np.ndarray) -> float:
-        return self.likelihood.loss(parameters) + parameters @ self.precision @ parameters / 2
-
-    def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient, hessian = self.likelihood.derivatives(parameters)
-        return gradient + self.precision @ parameters, hessian + self.precision
-
-    def along(self, origin: np.ndarray, directions: np.ndarray) -> Restricted:
-        return Restricted(self, origin, directions)
 
 
 class Peak(NamedTuple):
