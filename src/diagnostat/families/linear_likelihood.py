@@ -25,19 +25,23 @@ class LinearLikelihood:
         return np.append(intercept, np.zeros(self._matrix.shape[1] - 1))
 
     def loss(self, parameters: np.ndarray) -> float:
-        return float(self._weight @ self._family.loss(self._y, self._matrix @ parameters))
+        return self._loss(self._matrix @ parameters)
 
     def loss_and_gradient(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, family = self._matrix @ parameters, self._family
-        gradient = -(self._weight * family.residuals(self._y, scores)) @ self._matrix
-        return float(self._weight @ family.loss(self._y, scores)), gradient
+        scores = self._matrix @ parameters
+        return self._loss(scores), self._gradient(scores)
 
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores = self._matrix @ parameters
-        gradient = -(self._weight * self._family.residuals(self._y, scores)) @ self._matrix
         curvature = self._weight * self._family.curvature(self._y, scores)
         scaled = self._matrix * np.sqrt(curvature)[:, None]
-        return gradient, scaled.T @ scaled
+        return self._gradient(scores), scaled.T @ scaled
+
+    def _loss(self, scores: np.ndarray) -> float:
+        return float(self._weight @ self._family.loss(self._y, scores))
+
+    def _gradient(self, scores: np.ndarray) -> np.ndarray:
+        return -(self._weight * self._family.residuals(self._y, scores)) @ self._matrix
 
     def row_gradients(self, parameters: np.ndarray) -> np.ndarray:
         residuals = self._family.residuals(self._y, self._matrix @ parameters)

@@ -114,12 +114,11 @@ class MultinomialLikelihood:
         return np.append(logs[self._free], np.zeros((len(self._terms) - 1) * self.n_intercepts))
 
     def loss(self, parameters: np.ndarray) -> float:
-        logs = self._log_probabilities(parameters)
-        return float(self._drift(parameters) ** 2 / 2 - np.vdot(self._targets, logs))
+        return self._loss(parameters, self._log_probabilities(parameters))
 
     def loss_and_gradient(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        risks = np.exp(self._log_probabilities(parameters)[self._free])
-        return self.loss(parameters), self._gradient(parameters, risks)
+        logs = self._log_probabilities(parameters)
+        return self._loss(parameters, logs), self._gradient(parameters, np.exp(logs[self._free]))
 
     def derivatives(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         risks = np.exp(self._log_probabilities(parameters)[self._free])
@@ -137,6 +136,9 @@ class MultinomialLikelihood:
         if self._reference is None:
             hessian[:count, :count] += 1.0
         return self._gradient(parameters, risks), hessian
+
+    def _loss(self, parameters: np.ndarray, logs: np.ndarray) -> float:
+        return float(self._drift(parameters) ** 2 / 2 - np.vdot(self._targets, logs))
 
     def _gradient(self, parameters: np.ndarray, risks: np.ndarray) -> np.ndarray:
         gradient = (self._terms @ (self._weight * risks - self._targets[self._free]).T).ravel()
