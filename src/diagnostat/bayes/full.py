@@ -177,12 +177,8 @@ def _loosened(posterior: Posterior) -> Posterior:
 
 def _with_pairs(posterior: Posterior) -> Posterior:
     """The additive fit, unless the evidence is for interactions."""
-    sample, prior, weight, noise = (
-        posterior.sample,
-        posterior.prior,
-        posterior.weight,
-        posterior.noise,
-    )
+    sample, prior = posterior.sample, posterior.prior
+    weight, noise = posterior.weight, posterior.noise
     additive = Additive(posterior.basis, prior.variances, posterior.coef, noise, *posterior.slopes)
     if (pairs := likely_pairs(additive, sample.values)) is None:
         return posterior

@@ -56,7 +56,9 @@ class PairChooser:
         scaled = projector.scaled(matrix[projector.rows])
         scaled /= np.linalg.norm(scaled, axis=0) + 1e-100
         self._new = scaled - own @ (mapping @ scaled)
-        self._blocks = np.split(np.arange(len(terms)), np.cumsum(list(map(len, self._offered))))
+        self._gram = self._new.T @ self._new
+        ends = np.cumsum([len(each) for each in self._offered])
+        self._blocks = np.split(np.arange(len(terms)), ends[:-1])
 
     def simplified(self, coef: np.ndarray) -> Simplified:
         if not self._offered:
@@ -66,14 +68,14 @@ class PairChooser:
         coef = coef.reshape(len(coef), -1)
         least = max(_CLEAR_GAIN, _LEAST_SHARE * np.sum((self._projector.scaled_terms @ coef) ** 2))
         target, pairs = self._products @ coef[self._n_additive :], list[Pair]()
-        gram, products = self._new.T @ self._new, self._new.T @ target
+        products = self._new.T @ target
         chosen, reached = np.zeros(0, dtype=np.intp), 0.0
         for _ in range(MOST_PAIRS):
             gains = [
-                _explained(gram, products, np.append(chosen, block)) - reached
+                _explained(self._gram, products, np.append(chosen, block)) - reached
                 if all(_go_together(terms, each.terms) for each in pairs)
                 else 0.0
-                for terms, block in zip(self._offered, self._blocks, strict=False)
+                for terms, block in zip(self._offered, self._blocks, strict=True)
             ]
             best = int(np.argmax(np.round(gains, 4)))  # of two ways to draw one pair, the first
             if gains[best] <= least:

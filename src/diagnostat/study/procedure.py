@@ -201,11 +201,8 @@ def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
     family, decision = training.family, training.recipe.decision
     if family.facts.is_amount and not training.recipe.is_refit:  # for its prediction intervals
         scores = fitted.inner
-    elif not (decision.is_tuned or family.facts.is_amount):  # it only matters whether they differ
-        some = fitted.model.scores(training.values[probe_rows(len(training.y))])
-        scores = np.resize(some, (len(training.y), *family.shape))
-        if not np.ptp(some, axis=0).any():
-            scores = fitted.model.scores(training.values)
+    elif not (decision.is_tuned or family.facts.is_amount):
+        scores = _scores_that_differ(training, fitted)
     else:
         scores = fitted.model.scores(training.values)
         if decision.is_tuned and not is_constant(fitted):
@@ -215,6 +212,14 @@ def _rule(training: Training, fitted: Fitted, shift: float) -> Rule:
     if isinstance(model, Equation):
         model = with_bands(model, family, cutoffs, training.values)
     return Rule(model, cutoffs)
+
+
+def _scores_that_differ(training: Training, fitted: Fitted) -> np.ndarray:
+    """An untuned cut-off only asks whether the scores differ, which a few rows usually show."""
+    some = fitted.model.scores(training.values[probe_rows(len(training.y))])
+    if np.ptp(some, axis=0).any():
+        return np.resize(some, (len(training.y), *training.family.shape))
+    return fitted.model.scores(training.values)
 
 
 def _averaged_among_alike(inner: np.ndarray, own: np.ndarray) -> np.ndarray:

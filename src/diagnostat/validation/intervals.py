@@ -87,10 +87,8 @@ def sampling_variance(influence: np.ndarray) -> float:
 
     Repeats are averaged first, so a patient counts once however many there are.
     """
-    count, mean = (
-        influence.shape[1],
-        influence[0] if len(influence) == 1 else influence.mean(axis=0),
-    )
+    count = influence.shape[1]
+    mean = influence[0] if len(influence) == 1 else influence.mean(axis=0)
     return float(np.einsum("i,i", mean, mean)) * count / (count - 1) if count > 1 else np.nan
 
 
