@@ -87,6 +87,11 @@ class Case:
         keywords = {k: v for k, v in (self.keywords | changes).items() if v is not None}
         return diagnostat(self.command, file, out=out, **keywords)
 
+    def figures(self, folder):
+        """Every number in that folder's `result_tables`, which a subclass names."""
+        tables = {name: read_csv(folder / f"{name}.csv") for name in self.result_tables}
+        return {name: table.select_dtypes(np.number).to_numpy() for name, table in tables.items()}
+
     @cached_property
     def report(self):
         return Manuscript(self.out / "report.html")

@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-import numpy as np
-from audit.case import Case, read_csv, read_json
+from audit.case import Case, read_json
 from audit.cases import Cases
 from audit.options import COMMON, only, switch
 from audit.options import OPTIONS as OF_A_STUDY
@@ -41,7 +40,7 @@ EXCUSED = {
 
 class MarkersRun(Case):
     command, cases = "markers", Cases(OPTIONS, {("probe", "files")})
-    excused = EXCUSED
+    excused, result_tables = EXCUSED, ("markers", "pairs")
 
     @cached_property
     def patients(self):
@@ -60,8 +59,3 @@ class MarkersRun(Case):
         """Each one's true column, and what was written of it."""
         names = MARKERS[self.case["markers"]]
         return {name: self.written["markers"][self.ward.names[name]] for name in names}
-
-    def figures(self, folder):
-        """Every number that the run wrote to that folder's tables."""
-        tables = {name: read_csv(folder / f"{name}.csv") for name in ("markers", "pairs")}
-        return {name: table.select_dtypes(np.number).to_numpy() for name, table in tables.items()}

@@ -204,9 +204,11 @@ COMMON = {
 # The quick set has these values as seldom as it can, and later seeds draw them less often.
 COSTLY = {("models", "default"), ("models", "trees"), ("models", "several"), ("probe", "files")}
 
-# Keywords that no value above gives, each with the reason.
-EXCUSED = {
+# Keywords that no value above gives, each with the reason. Only some commands have workers.
+EXCUSED_WORKERS = {
     "n_jobs": "It changes no figure, as the tests of workers and of the cluster check.",
+}
+EXCUSED = {
     "accept": "It only silences a question, and a case that raises one fails.",
     "not_missing": "It acts on the file's text before any other option, as `missing` does.",
     "header_row": "It acts on the file's layout before any other option, as `sheet` does.",

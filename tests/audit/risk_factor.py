@@ -2,11 +2,10 @@
 
 from functools import cached_property
 
-import numpy as np
 from audit import spoiling
-from audit.case import Case, read_csv
+from audit.case import Case
 from audit.cases import Cases
-from audit.options import COMMON, NOT_SURVIVAL, only, switch
+from audit.options import COMMON, EXCUSED_WORKERS, NOT_SURVIVAL, only, switch
 from audit.options import OPTIONS as OF_A_STUDY
 from audit.ward import is_analysed
 
@@ -58,6 +57,7 @@ OPTIONS = {
 }
 OPTIONS["text"] = {label: value for label, value in COMMON["text"].items() if label != "level"}
 EXCUSED = {
+    **EXCUSED_WORKERS,
     **dict.fromkeys(["predictors", "exclude", "formula"], "`adjust` names the columns."),
     "categorical": "It acts on the table, as in a study, whose audit has it.",
     **dict.fromkeys(["firth", "intervals"], "statsmodels, the reference, lacks these methods."),
@@ -90,8 +90,6 @@ class RiskFactorRun(Case):
             rows = rows.dropna(subset=[self.exposure, *self.confounders[-1]])
         return rows.reset_index(drop=True)
 
-    def figures(self, folder):
-        """Every number that the run wrote to that folder's tables."""
-        names = ["exposure", "coefficients"] + ["subgroups"] * bool(self.subgroups)
-        tables = {name: read_csv(folder / f"{name}.csv") for name in names}
-        return {name: table.select_dtypes(np.number).to_numpy() for name, table in tables.items()}
+    @property
+    def result_tables(self):
+        return ["exposure", "coefficients"] + ["subgroups"] * bool(self.subgroups)

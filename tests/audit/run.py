@@ -9,7 +9,7 @@ from audit.case import READING, Case, questions, read_csv, read_json
 from audit.cases import Cases
 from audit.commands import diagnostat
 from audit.measures import logarithm, measure, on_log_scale
-from audit.options import COSTLY, OPTIONS
+from audit.options import COSTLY, EXCUSED_WORKERS, OPTIONS
 from audit.ward import CLASSES, PRIVATE_TEXT, is_analysed
 
 from diagnostat.errors import DataError
@@ -18,7 +18,7 @@ from diagnostat.tables.answers import merge_options
 
 class Run(Case):
     command, cases = "study", Cases(OPTIONS, COSTLY)
-    excused = ()
+    excused = EXCUSED_WORKERS
 
     def write_files(self):
         super().write_files()

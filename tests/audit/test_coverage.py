@@ -23,7 +23,7 @@ def test_every_option_is_audited_or_excused(command, tmp_path):
     declared = {k for k, each in options_of(command).items() if each.topic != Topic.COMMAND}
     seeds = range(len(case.cases.quick_set))
     given = {key for seed in seeds for key in case(seed, tmp_path).keywords}
-    assert declared - given == {*declared & EXCUSED.keys(), *case.excused}
+    assert declared - given == {*EXCUSED, *case.excused}
 
 
 def test_the_quick_set_has_every_valid_pair_of_values(command):
